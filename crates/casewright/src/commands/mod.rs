@@ -1,0 +1,14 @@
+//! One module for each subcommand.
+
+use clap::Subcommand;
+
+use crate::exit::Ending;
+
+#[derive(Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self) -> Ending {
+        match self {}
+    }
+}

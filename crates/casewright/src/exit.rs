@@ -1,0 +1,60 @@
+//! How a command ends, and the exit status of each ending.
+
+use std::process::ExitCode;
+
+pub type Ending = Result<Verdict, Failure>;
+
+/// The job was done.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Passed,
+    /// A gate that the user asked for did not hold.
+    GateFailed,
+}
+
+/// The job was not done.
+#[derive(Debug)]
+pub enum Failure {
+    /// The call or the input is wrong.
+    Input(anyhow::Error),
+    /// The toolchain or casewright failed.
+    Tool(anyhow::Error),
+}
+
+impl Failure {
+    pub fn input(message: impl std::fmt::Display) -> Self {
+        Self::Input(anyhow::anyhow!("{message}"))
+    }
+
+    pub fn status(&self) -> u8 {
+        match self {
+            Self::Input(_) => 2,
+            Self::Tool(_) => 3,
+        }
+    }
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (Self::Input(error) | Self::Tool(error)) = self;
+        write!(f, "{error:#}")
+    }
+}
+
+impl From<anyhow::Error> for Failure {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Tool(error)
+    }
+}
+
+/// Prints a failure and gives the status to exit with.
+pub fn report(ending: Ending) -> ExitCode {
+    match ending {
+        Ok(Verdict::Passed) => ExitCode::SUCCESS,
+        Ok(Verdict::GateFailed) => ExitCode::from(1),
+        Err(failure) => {
+            eprintln!("error: {failure}");
+            ExitCode::from(failure.status())
+        }
+    }
+}

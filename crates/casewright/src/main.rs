@@ -1,0 +1,23 @@
+//! The `casewright` command: arguments, configuration, progress and wiring.
+
+mod commands;
+mod exit;
+mod files;
+mod interrupt;
+mod options;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Writes small, readable unit-test suites for C, with no harness.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    exit::report(Cli::parse().command.run())
+}

@@ -1,0 +1,18 @@
+//! Options that several commands share, so that each has one spelling.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+/// Reads the value of `--budget`: `30s`, `5m`, `1h 30m`, or a bare number of seconds.
+pub fn parse_budget(text: &str) -> Result<Duration, String> {
+    let budget = match text.parse::<f64>() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(text).ok(),
+    };
+    budget.filter(|budget| !budget.is_zero()).ok_or_else(|| "expected a time above zero, such as 30s or 5m".into())
+}
+
+/// The value of `-j`: one for each core unless given.
+pub fn jobs(given: Option<NonZeroUsize>) -> usize {
+    given.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+}
