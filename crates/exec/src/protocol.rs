@@ -1,0 +1,102 @@
+//! The numbers that casewright and a worker agree on. All words are 32 bits, in the machine's byte order.
+//!
+//! A worker's standard input is a socket and its standard output is the shared memory. A byte on the socket
+//! starts a batch and a byte back ends it. `docs/architecture.md` describes the instructions.
+
+macro_rules! constants {
+    ($($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
+        $($(#[$doc])* pub const $name: u32 = $value;)*
+
+        /// Every constant by name, from which a front end writes its runtime's definitions.
+        pub const ALL: &[(&str, u32)] = &[$((stringify!($name), $name)),*];
+    };
+}
+
+constants! {
+    // Words of the header that casewright writes.
+    HEADER_COUNT = 0;
+    HEADER_FUEL = 1;
+    HEADER_FIND_LEAKS = 2;
+    HEADER_FILL = 3;
+    // Words of the header that the worker writes.
+    HEADER_DONE = 4;
+    HEADER_OUTPUT_WORDS = 5;
+    /// Not zero while a test runs, so that a death can be blamed on it.
+    HEADER_RUNNING = 6;
+    HEADER_WORDS = 7;
+
+    // Regions of the shared memory, in words.
+    /// A table of compared strings: a length, then `WORD_BYTES` bytes.
+    WORDS_START = 16;
+    WORD_SLOTS = 64;
+    WORD_BYTES = 32;
+    INPUT_START = 1024;
+    OUTPUT_START = 4 << 20;
+    SHARED_WORDS = 16 << 20;
+
+    // Instructions, with their operands.
+    /// id, frame size
+    OP_STEP = 1;
+    /// offset, size, low word, high word
+    OP_SCALAR = 2;
+    /// bit offset, width, low word, high word
+    OP_BITS = 3;
+    /// offset, low word, high word: a double, stored in the widest float type
+    OP_WIDE_FLOAT = 4;
+    /// length, bytes
+    OP_DATA = 5;
+    /// offset, size, on the heap
+    OP_ENTER = 6;
+    OP_LEAVE = 7;
+    /// offset, step id, offset in its frame, indirect
+    OP_OBJECT = 8;
+    /// offset, offset of the buffer's pointer, pointers between, bytes
+    OP_END_POINTER = 9;
+    /// offset, index
+    OP_ADDRESS = 10;
+    /// operation, repeat
+    OP_CALL = 11;
+    /// known address plus one or zero for the frame, how, bytes, number of offsets, offsets
+    OP_WATCH = 12;
+    OP_END = 13;
+
+    WATCH_BYTES = 0;
+    WATCH_POINTER = 1;
+    WATCH_TEXT = 2;
+
+    // A reading starts with one of these.
+    READ_MISSING = 0;
+    /// length, bytes
+    READ_BYTES = 1;
+    /// length, bytes
+    READ_TEXT = 2;
+    READ_NULL = 3;
+    READ_ELSEWHERE = 4;
+    /// step id, buffer, offset
+    READ_BUFFER = 5;
+    /// step id
+    READ_RESULT = 6;
+
+    // A result: these words, the hits, then the readings.
+    RESULT_ENDING = 0;
+    RESULT_PLACE = 1;
+    RESULT_UNIT_PLACE = 2;
+    RESULT_STEP = 3;
+    RESULT_FUEL = 4;
+    RESULT_NOVEL = 5;
+    RESULT_LIVE_BLOCKS = 6;
+    RESULT_HITS = 7;
+    RESULT_READING_WORDS = 8;
+    RESULT_WORDS = 10;
+    HIT_WORDS = 8;
+
+    ENDING_RETURNED = 0;
+    ENDING_REJECTED = 1;
+    /// Plus the kind's place in `FaultKind::ALL`.
+    ENDING_FAULT = 2;
+
+    FRAME_RESULT = casewright_model::FRAME_RESULT;
+    /// The worker's first byte on the socket.
+    READY_FILTERED = 1;
+    READY_UNFILTERED = 2;
+}

@@ -1,0 +1,105 @@
+/* How a test ends, and the result that it leaves. */
+
+static int in_unit(uintptr_t address)
+{
+    return address >= (uintptr_t)cw_unit_start && address < (uintptr_t)cw_unit_end;
+}
+
+/* The innermost address within the unit, found by following frame pointers. */
+static u32 unit_place(uintptr_t place, void **frame)
+{
+    for (int depth = 0; !in_unit(place); depth++) {
+        uintptr_t room = (uintptr_t)test.stack_base - (uintptr_t)frame;
+        if (depth == 64 || room < 2 * sizeof *frame || room > (4 << 20))
+            return 0;
+        place = (uintptr_t)frame[1] - 1;
+        frame = frame[0];
+    }
+    return (u32)place;
+}
+
+static void note_ending(u32 ending, uintptr_t place, void **frame)
+{
+    test.result[RESULT_ENDING] = ending;
+    test.result[RESULT_PLACE] = place < (uintptr_t)_end ? (u32)place : 0;
+    test.result[RESULT_UNIT_PLACE] = unit_place(place, frame);
+}
+
+static void publish_result(void)
+{
+    struct hit *hits = (struct hit *)(test.result + RESULT_WORDS);
+    for (struct hit *hit = hits; hit < test.next_hit; hit++)
+        hit_of_site[hit->site < cw_site_count ? hit->site : 0] = NULL;
+
+    int returned = test.result[RESULT_ENDING] == ENDING_RETURNED;
+    /* An edge that only a failing test took is still news. */
+    for (u32 i = 0; !returned && i < test.new_edge_count; i++)
+        *new_edges[i] = 1;
+
+    /* An even number of words keeps the next result's hits aligned. */
+    u32 words = (test.reading_words + 1) & ~1u;
+    if (words)
+        raw_move(test.next_hit, readings, words * sizeof *readings);
+    test.result[RESULT_STEP] = test.step;
+    test.result[RESULT_FUEL] = shared[HEADER_FUEL] - (u32)(test.fuel < 0 ? 0 : test.fuel);
+    test.result[RESULT_NOVEL] = returned && test.new_edge_count;
+    test.result[RESULT_LIVE_BLOCKS] = test.live_blocks;
+    test.result[RESULT_HITS] = (u32)(test.next_hit - hits);
+    test.result[RESULT_READING_WORDS] = words;
+    test.result = (u32 *)test.next_hit + words;
+    shared[HEADER_OUTPUT_WORDS] = (u32)(test.result - shared - OUTPUT_START);
+    shared[HEADER_DONE]++;
+    shared[HEADER_RUNNING] = 0;
+}
+
+static NORETURN void leave_process(int status)
+{
+    for (;;)
+        syscall(SYS_exit_group, status);
+}
+
+/* The frames that a jump skips leave their red zones behind. */
+static void unpoison_stack(char *lowest)
+{
+    if (lowest >= test.stack_base || test.stack_base - lowest > (64 << 20))
+        return;
+    lowest = (char *)((uintptr_t)lowest & ~(uintptr_t)15);
+    __asan_unpoison_memory_region(lowest, (size_t)(test.stack_base - lowest));
+}
+
+static NORETURN __attribute__((noinline)) void end_test(u32 ending, uintptr_t place, void **frame, void *stack)
+{
+    if (!test.running)
+        leave_process(1);
+    test.running = 0;
+    note_ending(ending, place, frame);
+    unpoison_stack(stack);
+    /* siglongjmp is 30 times slower here, because ASan intercepts it. */
+    __builtin_longjmp(test.way_out, 1);
+}
+
+/* For endings that may have interrupted the C library or ASan while it held a lock. */
+static NORETURN void end_test_and_process(u32 ending, uintptr_t place, void **frame)
+{
+    if (test.running) {
+        test.running = 0;
+        note_ending(ending, place, frame);
+        publish_result();
+    }
+    leave_process(0);
+}
+
+#define FAIL_AT(kind, place) end_test(ENDING_FAULT + (kind), place, FRAME, FRAME)
+#define FAIL(kind) FAIL_AT(kind, CALLER)
+#define SPEND(amount) (__builtin_expect((test.fuel -= (long)(amount)) < 0, 0) && test.running ? FAIL(FAULT_HANG) : (void)0)
+
+void cw_reject(void)
+{
+    end_test(ENDING_REJECTED, CALLER, FRAME, FRAME);
+}
+
+void cw_leave(void)
+{
+    unpoison_stack((char *)FRAME);
+    __builtin_longjmp(test.way_out_of_step, 1);
+}

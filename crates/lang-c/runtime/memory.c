@@ -1,0 +1,231 @@
+/* The arena that serves a test's inputs and its heap, with red zones kept in ASan's shadow memory. */
+
+#define ARENA ((char *)0x200000000000)
+enum {
+    ARENA_SIZE = 128 << 20,
+    /* ASan aborts on far larger requests, and a test that needs this much is not worth keeping. */
+    MAX_BLOCK = 16 << 20,
+    MAX_BLOCKS = 1 << 16,
+    POISON_AHEAD = 1 << 20,
+    RED_ZONE = 0xFA,
+    FREED = 0xFD,
+};
+
+enum block_state { BLOCK_INPUT, BLOCK_LIVE, BLOCK_FREED, BLOCK_REACHED };
+
+static struct block {
+    char *start;
+    u32 size;
+    u8 state, step_id;
+    int buffer; /* Its number within the step, or -1 if the test did not provide it. */
+    u32 places[2];
+} blocks[MAX_BLOCKS];
+static u32 block_count;
+static char *arena_top, *poisoned_up_to;
+static size_t shadow_offset;
+static char *initial_state;
+
+static inline int8_t *shadow_of(const void *address)
+{
+    return (int8_t *)(((uintptr_t)address >> 3) + shadow_offset);
+}
+
+static inline int is_poisoned(const char *address)
+{
+    int8_t shadow = *shadow_of(address);
+    return shadow && (int8_t)((uintptr_t)address & 7) >= shadow;
+}
+
+static const char *first_poisoned(const char *start, size_t size)
+{
+    const char *end = start + (size < ARENA_SIZE ? size : ARENA_SIZE);
+    for (const char *at = start; at < end;) {
+        if (*shadow_of(at) == 0)
+            at = (const char *)((uintptr_t)at | 7) + 1;
+        else if (is_poisoned(at))
+            return at;
+        else
+            at++;
+    }
+    return NULL;
+}
+
+static u32 fault_at_address(const void *address)
+{
+    return (u8)*shadow_of(address) == FREED ? FAULT_USE_AFTER_FREE : FAULT_OUT_OF_BOUNDS;
+}
+
+static inline size_t rounded(size_t size)
+{
+    return (size + 15) & ~(size_t)15;
+}
+
+static struct block *new_block(size_t size, enum block_state state, int fill)
+{
+    size_t red_zone = size < 64 ? 64 : size < 2048 ? rounded(size) : 2048;
+    if (size > MAX_BLOCK || block_count == MAX_BLOCKS || arena_top + size + 2 * POISON_AHEAD > ARENA + ARENA_SIZE)
+        cw_reject();
+    char *start = arena_top;
+    arena_top += rounded(size) + red_zone;
+    for (; poisoned_up_to < arena_top + POISON_AHEAD; poisoned_up_to += POISON_AHEAD)
+        raw_set(shadow_of(poisoned_up_to), RED_ZONE, POISON_AHEAD / 8);
+    raw_set(shadow_of(start), 0, size / 8);
+    if (size % 8)
+        *shadow_of(start + size) = (int8_t)(size % 8);
+    raw_set(start, fill, size);
+    test.fuel -= (long)(size / 128);
+    test.live_blocks += state == BLOCK_LIVE;
+    blocks[block_count] = (struct block){.start = start, .size = (u32)size, .state = (u8)state, .buffer = -1};
+    return &blocks[block_count++];
+}
+
+/* The block that an address is in, or just past. */
+static struct block *block_around(const void *pointer)
+{
+    const char *address = pointer;
+    if (address < ARENA || address >= arena_top || block_count == 0)
+        return NULL;
+    u32 low = 0, high = block_count;
+    while (high - low > 1) {
+        u32 middle = (low + high) / 2;
+        *(blocks[middle].start <= address ? &low : &high) = middle;
+    }
+    return (size_t)(address - blocks[low].start) <= blocks[low].size ? &blocks[low] : NULL;
+}
+
+static void *allocate(size_t size, int fill, uintptr_t place, void **frame)
+{
+    struct block *block = new_block(size, BLOCK_LIVE, fill);
+    if (shared[HEADER_FIND_LEAKS]) {
+        block->places[0] = (u32)place;
+        block->places[1] = unit_place(place, frame);
+    }
+    return block->start;
+}
+
+static struct block *block_to_free(void *pointer, uintptr_t place)
+{
+    struct block *block = block_around(pointer);
+    if (block && block->state == BLOCK_FREED)
+        FAIL_AT(FAULT_USE_AFTER_FREE, place);
+    if (!block || block->start != pointer || block->state != BLOCK_LIVE)
+        FAIL_AT(FAULT_BAD_FREE, place);
+    return block;
+}
+
+static void release(struct block *block)
+{
+    block->state = BLOCK_FREED;
+    test.live_blocks--;
+    raw_set(shadow_of(block->start), FREED, rounded(block->size) / 8);
+}
+
+void *__real_malloc(size_t), *__real_calloc(size_t, size_t), *__real_realloc(void *, size_t);
+void __real_free(void *);
+
+/* Memory from before the test, or from inside the C library, is ASan's. */
+static int is_foreign(void *pointer)
+{
+    return !test.running || (pointer && !block_around(pointer) && __sanitizer_get_ownership(pointer));
+}
+
+void *__wrap_malloc(size_t size)
+{
+    return test.running ? allocate(size, test.fill, CALLER, FRAME) : __real_malloc(size);
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+    size_t total;
+    if (!test.running)
+        return __real_calloc(count, size);
+    return allocate(__builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total, 0, CALLER, FRAME);
+}
+
+void __wrap_free(void *pointer)
+{
+    if (is_foreign(pointer))
+        __real_free(pointer);
+    else if (pointer)
+        release(block_to_free(pointer, CALLER));
+}
+
+void *__wrap_realloc(void *pointer, size_t size)
+{
+    if (is_foreign(pointer))
+        return __real_realloc(pointer, size);
+    struct block *old = pointer ? block_to_free(pointer, CALLER) : NULL;
+    void *moved = old && size == 0 ? NULL : allocate(size, test.fill, CALLER, FRAME);
+    if (old) {
+        raw_move(moved, pointer, old->size < size ? old->size : size);
+        release(old);
+    }
+    return moved;
+}
+
+static u32 reached[MAX_BLOCKS], reached_count;
+
+static void reach_from(const char *start, size_t size)
+{
+    for (void *const *word = (void *const *)start; (const char *)(word + 1) <= start + size; word++) {
+        struct block *block = block_around(*word);
+        if (block && block->state == BLOCK_LIVE) {
+            block->state = BLOCK_REACHED;
+            reached[reached_count++] = (u32)(block - blocks);
+        }
+    }
+}
+
+/* The first block that neither a global nor the test can still reach. */
+static const struct block *find_leak(void)
+{
+    reached_count = 0;
+    reach_from(cw_state_start, (size_t)(cw_state_end - cw_state_start));
+    for (u32 i = 0; i < block_count; i++)
+        if (blocks[i].state == BLOCK_INPUT)
+            reach_from(blocks[i].start, blocks[i].size);
+    for (u32 i = 0; i < reached_count; i++)
+        reach_from(blocks[reached[i]].start, blocks[reached[i]].size);
+    for (u32 i = 0; i < block_count; i++)
+        if (blocks[i].state == BLOCK_LIVE)
+            return &blocks[i];
+    return NULL;
+}
+
+static void map_at(void *address, size_t size, int flags)
+{
+    /* ASan's mmap would touch the shadow of the shadow. */
+    flags |= MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    if (syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE, flags, -1, 0) != (long)address) {
+        fprintf(stderr, "cannot map memory at %p: %s\n", address, strerror(errno));
+        leave_process(1);
+    }
+}
+
+static void set_up_memory(void)
+{
+    size_t scale;
+    __asan_get_shadow_mapping(&scale, &shadow_offset);
+    map_at(ARENA, ARENA_SIZE, MAP_FIXED_NOREPLACE);
+    poisoned_up_to = ARENA;
+    arena_top = ARENA + PAGE;
+    for (const unsigned long *page = cw_register_pages; *page; page++) {
+        /* ASan reserves the addresses from its shadow up, but leaves the low gigabytes of them unused. */
+        int reserved = *page >= shadow_offset;
+        map_at((void *)*page, PAGE, reserved ? MAP_FIXED : MAP_FIXED_NOREPLACE);
+        if (reserved)
+            map_at((void *)((uintptr_t)shadow_of((void *)*page) & -(uintptr_t)PAGE), PAGE, MAP_FIXED);
+    }
+    initial_state = __real_malloc((size_t)(cw_state_end - cw_state_start) + 1);
+    raw_move(initial_state, cw_state_start, (size_t)(cw_state_end - cw_state_start));
+}
+
+static void reset_memory(void)
+{
+    raw_set(shadow_of(ARENA + PAGE), RED_ZONE, (size_t)(arena_top - ARENA - PAGE) / 8);
+    arena_top = ARENA + PAGE;
+    block_count = 0;
+    raw_move(cw_state_start, initial_state, (size_t)(cw_state_end - cw_state_start));
+    for (const unsigned long *page = cw_register_pages; *page; page++)
+        raw_set((void *)*page, 0, PAGE);
+}

@@ -1,0 +1,23 @@
+/* What instrumented code calls. This text precedes the unit, so it includes nothing and suits C89. */
+#define CW_COMPARISONS(suffix, type) \
+    int cw_eq_##suffix(unsigned, type, type), cw_ne_##suffix(unsigned, type, type), \
+        cw_lt_##suffix(unsigned, type, type), cw_le_##suffix(unsigned, type, type), \
+        cw_gt_##suffix(unsigned, type, type), cw_ge_##suffix(unsigned, type, type);
+CW_COMPARISONS(s, long)
+CW_COMPARISONS(u, unsigned long)
+CW_COMPARISONS(f, double)
+CW_COMPARISONS(t, long) /* The left operand is what strcmp or its like returned. */
+#undef CW_COMPARISONS
+int cw_eq_m(unsigned, unsigned long, unsigned long), cw_ne_m(unsigned, unsigned long, unsigned long);
+int cw_flag(unsigned site, int holds);
+long cw_switch(unsigned first_site, unsigned cases, const long *ranges, long value);
+void cw_mark(unsigned site);
+int cw_enter(unsigned site);
+int cw_spend(void);
+long cw_index(unsigned site, long len, long index);
+long cw_divisor(unsigned site, long divisor);
+long cw_left(unsigned site, long operand);
+long cw_right(unsigned site, int operation, int bits, long operand);
+void cw_reject(void) __attribute__((noreturn));
+void cw_leave(void) __attribute__((noreturn));
+void *cw_open_stream(const void *contents, unsigned long size);

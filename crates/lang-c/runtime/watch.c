@@ -1,0 +1,83 @@
+/* Reads the values that a test could check, without ever faulting. */
+
+enum { MAX_TEXT = 400 };
+
+static void emit(u32 word)
+{
+    if (test.reading_words + 2 >= MAX_READING_WORDS)
+        cw_reject();
+    readings[test.reading_words++] = word;
+}
+
+static void emit_bytes(u32 kind, const char *bytes, u32 size)
+{
+    emit(kind);
+    emit(size);
+    for (u32 at = 0; at < size; at += 4) {
+        u32 word = 0;
+        raw_move(&word, bytes + at, size - at < 4 ? size - at : 4);
+        emit(word);
+    }
+}
+
+static int is_readable(const char *address, size_t size)
+{
+    extern char etext[], __init_array_start[];
+    /* The linker may leave a hole before the writable segment. */
+    uintptr_t at = (uintptr_t)address, hole_end = (uintptr_t)__init_array_start;
+    unsigned char resident;
+    int known = (address >= ARENA && address < arena_top) || (at >= hole_end && at + size <= (uintptr_t)_end);
+    if (address >= etext && at < hole_end)
+        known = syscall(SYS_mincore, at & -(uintptr_t)PAGE, 1, &resident) == 0;
+    for (const unsigned long *page = cw_register_pages; *page; page++)
+        known |= at >= *page && at + size <= *page + PAGE;
+    return known && size > 0 && !first_poisoned(address, size);
+}
+
+static const char *pointer_at(const char *address)
+{
+    const char *pointer;
+    raw_move(&pointer, address, sizeof pointer);
+    return pointer;
+}
+
+/* A pointer is told by what it points at, never by its address. */
+static void emit_pointer(const char *pointer, int is_text, u32 current_id)
+{
+    if (!pointer)
+        return emit(READ_NULL);
+    const struct block *block = block_around(pointer);
+    if (block && block->buffer >= 0) {
+        emit(READ_BUFFER);
+        emit(block->step_id);
+        emit((u32)block->buffer);
+        return emit((u32)(pointer - block->start));
+    }
+    for (u32 len = 0; is_text && len < MAX_TEXT && is_readable(pointer + len, 1); len++)
+        if (!pointer[len])
+            return emit_bytes(READ_TEXT, pointer, len);
+    for (u32 id = 0; id < MAX_STEP_IDS; id++)
+        if (test.finished_steps >> id & 1 && id != current_id && pointer_at(test.frames[id] + FRAME_RESULT) == pointer) {
+            emit(READ_RESULT);
+            return emit(id);
+        }
+    emit(READ_ELSEWHERE);
+}
+
+static const u32 *watch(const u32 *operands, u32 step_id)
+{
+    u32 how = operands[1], size = operands[2], offset_count = operands[3];
+    const u32 *offsets = operands + 4;
+    const char *address = operands[0] ? cw_addresses[operands[0] - 1] : test.frames[step_id];
+    address += offsets[0];
+    for (u32 i = 1; i < offset_count; i++)
+        address = is_readable(address, sizeof address) && pointer_at(address) ? pointer_at(address) + offsets[i] : NULL;
+
+    if (!is_readable(address, size))
+        emit(READ_MISSING);
+    else if (how == WATCH_BYTES)
+        emit_bytes(READ_BYTES, address, size);
+    else
+        emit_pointer(pointer_at(address), how == WATCH_TEXT, step_id);
+    return offsets + offset_count;
+}

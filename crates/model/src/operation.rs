@@ -1,0 +1,135 @@
+//! The things a test can do, and the program that offers them.
+//!
+//! Calling a function, scripting a stub and setting a global are all operations, so the search treats them alike.
+
+use crate::{Decision, Domain, DomainId, Field, Liberty, Outcome, Shape, Site, Want};
+
+/// An index into [`Program::operations`].
+pub type OperationId = usize;
+
+/// Objects of one kind can stand in for each other.
+pub type ObjectKind = usize;
+
+/// A step's frame starts with a word that says whether a stub left the call. Its result is at this offset.
+pub const FRAME_RESULT: u32 = 16;
+/// The alignment of the arguments, which follow the result.
+pub const FRAME_ARGUMENTS_AFTER: u32 = 16;
+
+/// Everything that the search knows about the code under test.
+#[derive(Debug, Clone, Default)]
+pub struct Program {
+    pub domains: Vec<Domain>,
+    pub operations: Vec<Operation>,
+    pub sites: Vec<Site>,
+    pub decisions: Vec<Decision>,
+    /// Constants from the source, to seed inputs with.
+    pub integers: Vec<i128>,
+    pub floats: Vec<f64>,
+    pub words: Vec<Vec<u8>>,
+    /// Whole inputs that the user supplied.
+    pub samples: Vec<Vec<u8>>,
+}
+
+impl Program {
+    pub fn shape(&self, domain: DomainId) -> &Shape {
+        &self.domains[domain].shape
+    }
+
+    pub fn want(&self, outcome: Outcome) -> Want {
+        self.sites[outcome.site() as usize].wants[usize::from(outcome.holds())]
+    }
+
+    pub fn outcomes(&self) -> impl Iterator<Item = Outcome> + use<> {
+        (0..self.sites.len() as u32 * 2).map(Outcome)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Purpose {
+    /// Runs the code under test.
+    #[default]
+    Subject,
+    /// Makes, fills or frees an object with code from elsewhere.
+    Support,
+    /// Prepares a later call.
+    Setup,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Operation {
+    pub name: String,
+    pub purpose: Purpose,
+    pub parameters: Vec<Field>,
+    pub frame_size: u32,
+    pub products: Vec<Product>,
+    /// The parameter whose object no longer exists afterwards.
+    pub releases: Option<usize>,
+    /// It is safe to append to a test, to free what `releases` names.
+    pub is_destructor: bool,
+    pub liberty: Option<Liberty>,
+    /// Set-ups that can change what this operation does.
+    pub related: Vec<OperationId>,
+    /// Operations that have to come first.
+    pub requires: Vec<OperationId>,
+    /// Whether leaving out `requires` may be tried as a liberty.
+    pub requirements_inferred: bool,
+    /// The functions that it can run, its own first.
+    pub reaches: Vec<u32>,
+    pub observables: Vec<Observable>,
+}
+
+/// An object that exists once a step has run.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Product {
+    pub kind: ObjectKind,
+    /// The parameter that gives it, or none for the result.
+    pub parameter: Option<usize>,
+    /// The parameter points at the object's address, rather than being that address.
+    pub indirect: bool,
+    /// The step only found the object inside another, so the test does not own it.
+    pub borrowed: bool,
+}
+
+/// A value that a test could check after a step.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Observable {
+    pub root: Root,
+    /// Add the first offset to the root; for each further one, follow the pointer there and add it.
+    pub offsets: Vec<u32>,
+    pub leaf: Leaf,
+    /// It lies in a parameter's buffer, which needs at least this many items.
+    pub needs_items: u32,
+    /// It lies in this member of the union with this identity.
+    pub union_member: Option<(usize, usize)>,
+    /// Check it even where the step did not change it.
+    pub always: bool,
+    /// Check it only if this other observable changed, as a stub's arguments follow its count of calls.
+    pub follows: Option<usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Root {
+    /// The word that says whether a stub left the call.
+    Left,
+    Result,
+    Parameter(usize),
+    /// An entry of the front end's table of known addresses.
+    Address(u32),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Leaf {
+    Int {
+        bit_offset: u32,
+        bits: u32,
+        signed: bool,
+    },
+    Float {
+        single: bool,
+    },
+    Pointer {
+        text: bool,
+    },
+    /// So many bytes, or else the whole buffer of the root parameter.
+    Bytes(Option<u32>),
+}

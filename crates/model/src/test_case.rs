@@ -1,0 +1,161 @@
+//! A test case: a sequence of steps, each an operation with its arguments.
+
+use std::sync::Arc;
+
+use crate::{DomainId, Field, OperationId, Program, Shape};
+
+pub const MAX_STEPS: usize = 48;
+
+#[derive(Debug, Clone, PartialEq, Default)]
+pub enum Value {
+    /// Zero, null, or an aggregate of those. For a length: the true one.
+    #[default]
+    Zero,
+    Int(i128),
+    Float(f64),
+    /// A record's fields or an array's items. Those left out at the end are zero.
+    List(Vec<Value>),
+    Member(usize, Box<Value>),
+    /// Fresh memory of `len` bytes that starts with `head` and is zero after it.
+    Bytes {
+        head: Vec<u8>,
+        len: u32,
+    },
+    /// Fresh memory of `len` items that starts with `head` and is zero after it.
+    Items {
+        head: Vec<Value>,
+        len: u32,
+    },
+    Object(Reference),
+    /// An entry of the front end's table of known addresses.
+    Address(u32),
+}
+
+/// A product of an earlier step.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Reference {
+    /// The step's [`Step::id`].
+    pub step: u8,
+    pub product: u8,
+}
+
+impl Value {
+    pub fn children(&self) -> &[Value] {
+        match self {
+            Self::List(items) | Self::Items { head: items, .. } => items,
+            Self::Member(_, value) => std::slice::from_ref(value),
+            _ => &[],
+        }
+    }
+
+    pub fn children_mut(&mut self) -> &mut [Value] {
+        match self {
+            Self::List(items) | Self::Items { head: items, .. } => items,
+            Self::Member(_, value) => std::slice::from_mut(value),
+            _ => &mut [],
+        }
+    }
+
+    /// The number of items, if this is fresh memory.
+    pub fn buffer_len(&self) -> Option<u32> {
+        match self {
+            Self::Bytes { len, .. } | Self::Items { len, .. } => Some(*len),
+            _ => None,
+        }
+    }
+
+    pub fn for_each_reference(&self, visit: &mut impl FnMut(Reference)) {
+        match self {
+            Self::Object(reference) => visit(*reference),
+            _ => self.children().iter().for_each(|child| child.for_each_reference(visit)),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Step {
+    /// Names the step within its test, so that references survive insertions. Below 64.
+    pub id: u8,
+    pub operation: OperationId,
+    pub arguments: Vec<Value>,
+    /// How often the operation runs, at least once.
+    pub repeat: u32,
+}
+
+impl Step {
+    pub fn for_each_reference(&self, mut visit: impl FnMut(Reference)) {
+        self.arguments.iter().for_each(|argument| argument.for_each_reference(&mut visit));
+    }
+
+    /// The ids of the steps that it refers to, as a bit set.
+    pub fn needs(&self) -> u64 {
+        let mut ids = 0;
+        self.for_each_reference(|reference| ids |= 1 << reference.step);
+        ids
+    }
+}
+
+/// Steps are shared, because a variant differs from its parent in one or two.
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct TestCase {
+    pub steps: Vec<Arc<Step>>,
+}
+
+impl TestCase {
+    pub fn step_with_id(&self, id: u8) -> Option<&Step> {
+        self.steps.iter().map(Arc::as_ref).find(|step| step.id == id)
+    }
+
+    pub fn step_mut(&mut self, position: usize) -> &mut Step {
+        Arc::make_mut(&mut self.steps[position])
+    }
+
+    /// The ids in use, as a bit set.
+    pub fn ids(&self) -> u64 {
+        self.steps.iter().fold(0, |ids, step| ids | 1 << step.id)
+    }
+}
+
+impl Program {
+    /// The domain of child number `index` of `value`.
+    pub fn child_domain(&self, domain: DomainId, value: &Value, index: usize) -> DomainId {
+        match (self.shape(domain), value) {
+            (Shape::Record(fields), _) => fields[index].domain,
+            (Shape::Union { members, .. }, Value::Member(member, _)) => members[*member].domain,
+            (Shape::Array { item, .. }, _) => *item,
+            (Shape::Pointer(pointer), _) => pointer.fresh.as_ref().map_or(domain, |fresh| fresh.item),
+            _ => domain,
+        }
+    }
+
+    /// Visits a value and everything in it, parents first.
+    pub fn walk<'a>(&self, domain: DomainId, value: &'a Value, visit: &mut impl FnMut(DomainId, &'a Value)) {
+        visit(domain, value);
+        for (index, child) in value.children().iter().enumerate() {
+            self.walk(self.child_domain(domain, value, index), child, visit);
+        }
+    }
+
+    pub fn walk_step<'a>(&self, step: &'a Step, visit: &mut impl FnMut(DomainId, &'a Value)) {
+        for (parameter, argument) in self.operations[step.operation].parameters.iter().zip(&step.arguments) {
+            self.walk(parameter.domain, argument, visit);
+        }
+    }
+
+    /// The buffer that a length or end pointer describes: its items, the size of one, and how many
+    /// pointers lie between the field and the buffer (one for a cursor).
+    pub fn described_buffer(&self, field: &Field, value: &Value) -> (u32, u32, u32) {
+        let (mut domain, mut value, mut depth) = (field.domain, value, 0);
+        while let Shape::Pointer(pointer) = self.shape(domain)
+            && let Some(fresh) = &pointer.fresh
+        {
+            match value {
+                Value::Items { head, .. } if fresh.is_single() && !head.is_empty() => {
+                    (domain, value, depth) = (fresh.item, &head[0], depth + 1);
+                }
+                _ => return (value.buffer_len().unwrap_or(0), self.domains[fresh.item].size, depth),
+            }
+        }
+        (0, 0, 0)
+    }
+}
