@@ -119,6 +119,8 @@ pub struct Fresh {
     pub max_len: u32,
     /// Items are single bytes, held as [`crate::Value::Bytes`].
     pub bytes: bool,
+    /// The bytes are characters, so printable ones are the simplest.
+    pub text: bool,
     /// One more item follows, which is zero.
     pub terminated: bool,
     /// The callee only writes here, so the contents stay zero.
@@ -138,6 +140,7 @@ impl Fresh {
             min_len: 1,
             max_len: 1,
             bytes: false,
+            text: false,
             terminated: false,
             output: false,
             heap: false,

@@ -62,6 +62,11 @@ impl Liberties {
         self.0 & (1 << liberty as u16) != 0
     }
 
+    /// A number that orders like the set.
+    pub fn severity(self) -> u64 {
+        self.0.into()
+    }
+
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }

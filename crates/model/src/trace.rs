@@ -171,7 +171,7 @@ pub struct StepReadings {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Trace {
     pub ending: Ending,
-    /// The position of the step that ran last.
+    /// The position of the step that ran last, or past the end if that is not known.
     pub last_step: u8,
     pub fuel_used: u32,
     /// The size of the test as it was sent: a measure of its complexity that costs nothing.

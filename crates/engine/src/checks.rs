@@ -1,0 +1,69 @@
+//! Chooses what a test checks, from what it was seen to do.
+
+use casewright_model::{Observable, Purpose, Reading, Root, Shape, StepReadings, TestCase, Value};
+
+use crate::Space;
+
+/// More checks than this after one call are no longer read.
+const MAX_CHECKS_AFTER_A_STEP: usize = 12;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Check {
+    /// The position of the step that it follows.
+    pub position: usize,
+    pub observable: usize,
+    pub expected: Reading,
+}
+
+/// Checks every result, and what the last call changed. `runs` differ in what fresh memory held,
+/// so whatever differs between them was never written.
+pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2]) -> Vec<Check> {
+    let last = runs[0].len().saturating_sub(1);
+    let mut checks = Vec::new();
+    for (position, (first, second)) in runs[0].iter().zip(runs[1]).enumerate() {
+        let operation = space.operation(test.steps[position].operation);
+        let changed = |index: usize| !first.before[index].same(&first.after[index]);
+        let was_left = (operation.observables.iter().enumerate()).any(|(i, seen)| seen.root == Root::Left && changed(i));
+        let is_worth_checking = |&(index, observable): &(usize, &Observable)| {
+            let is_telling = match (observable.root, observable.follows) {
+                (Root::Left, _) => was_left,
+                (Root::Result, _) => {
+                    let is_direct = observable.offsets.len() == 1;
+                    !was_left && (position == last || (is_direct && operation.purpose == Purpose::Subject))
+                }
+                _ if position != last => false,
+                (_, Some(leader)) => changed(leader),
+                _ => changed(index) || observable.always,
+            };
+            let after = &first.after[index];
+            is_telling && *after != Reading::Missing && after.same(&second.after[index]) && is_live(space, test, observable)
+        };
+        let chosen = operation.observables.iter().enumerate().filter(is_worth_checking);
+        // A new object's zero fields say little, so they are the first to go.
+        let mut chosen: Vec<usize> = chosen.map(|(index, _)| index).collect();
+        if chosen.len() > MAX_CHECKS_AFTER_A_STEP {
+            chosen.sort_by_key(|&index| index > 1 && is_blank(&first.after[index]));
+            chosen.truncate(MAX_CHECKS_AFTER_A_STEP);
+            chosen.sort();
+        }
+        checks.extend(chosen.into_iter().map(|observable| Check { position, observable, expected: first.after[observable].clone() }));
+    }
+    checks
+}
+
+fn is_blank(reading: &Reading) -> bool {
+    matches!(reading, Reading::Int(0) | Reading::Float(0.0) | Reading::Pointer(casewright_model::Target::Null))
+}
+
+/// A union's member is checked only if the test itself uses that member.
+fn is_live(space: &Space, test: &TestCase, observable: &Observable) -> bool {
+    let Some((union, member)) = observable.union_member else { return true };
+    let mut live = false;
+    for step in &test.steps {
+        space.program.walk_step(step, &mut |domain, value| {
+            live |= matches!((space.program.shape(domain), value),
+                (Shape::Union { identity, .. }, Value::Member(used, _)) if *identity == union && *used == member);
+        });
+    }
+    live
+}

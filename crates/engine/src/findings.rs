@@ -1,0 +1,93 @@
+//! Turns the faults that a search met into minimal reproducers, one for each place.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use casewright_model::{Ending, Executor, Fault, FaultKind, Liberties, Liberty, RunOptions, TestCase, Traces};
+
+use crate::lane::MAX_FUEL;
+use crate::runner::Runner;
+use crate::shrink::Shrinker;
+use crate::{Harvest, Space};
+
+const REDUCTION_BUDGET: u64 = 4_000_000;
+/// Hints are many and mostly not faults, so only those with the mildest liberties are kept.
+const MAX_HINTS: usize = 12;
+/// A few seconds of a real machine's time. A call that outlasts it on a minimal input is taken not to end.
+const HANG_FUEL: u32 = 8 * MAX_FUEL;
+const MAX_HANGS_TRIED: usize = 3;
+
+#[derive(Debug, Clone)]
+pub struct Finding<Place> {
+    pub kind: FaultKind,
+    pub place: Place,
+    pub test: TestCase,
+    /// With none it is a finding; with any, a hint.
+    pub liberties: Liberties,
+}
+
+fn fault_of(traces: &Traces, index: usize) -> Option<Fault> {
+    if let Ending::Fault(fault) = traces.traces[index].ending { Some(fault) } else { None }
+}
+
+/// `locate` gives the place of each fault. Faults of one kind in one place are the same fault.
+pub fn reduce_findings<Place: Ord + Clone>(
+    space: &Space,
+    executor: &mut dyn Executor,
+    harvest: &Harvest,
+    locate: &dyn Fn(&[Fault]) -> Vec<Place>,
+) -> io::Result<Vec<Finding<Place>>> {
+    let mut runner = Runner::new(space, executor);
+    let mut met: Vec<(Fault, &TestCase, u32)> =
+        harvest.faults.iter().map(|(fault, entry)| (*fault, &entry.test, entry.fuel)).collect();
+    for stone in harvest.stones.iter().filter(|stone| stone.liberties.is_empty() && stone.fuel < 100_000) {
+        let options = RunOptions { find_leaks: true, ..RunOptions::with_fuel(200_000) };
+        met.extend(fault_of(runner.run_one(&stone.test, options)?, 0).map(|leak| (leak, &stone.test, stone.fuel)));
+    }
+    // Calls to internal functions with made-up state fault all the time, and show nothing.
+    met.retain(|(fault, test, _)| {
+        let liberties = space.excuses(test, fault.kind);
+        !liberties.contains(Liberty::FalseLength) && liberties.iter().count() <= 2
+    });
+    met.sort_by_cached_key(|(fault, test, _)| space.simplicity(test, space.excuses(test, fault.kind)));
+
+    let places = locate(&met.iter().map(|(fault, ..)| *fault).collect::<Vec<_>>());
+    let mut findings: BTreeMap<(Place, FaultKind), Finding<Place>> = BTreeMap::new();
+    let mut hung_operations = Vec::new();
+    for ((fault, test, fuel), place) in met.into_iter().zip(places) {
+        let kind = fault.kind;
+        let hints = findings.values().filter(|finding| !finding.liberties.is_empty()).count();
+        let is_hint = !space.excuses(test, kind).is_empty();
+        if findings.contains_key(&(place.clone(), kind)) || (is_hint && hints >= MAX_HINTS) {
+            continue;
+        }
+        // Where fuel runs out is chance, so hangs are told apart by the call that hangs.
+        let operation = test.steps.last().map(|step| step.operation);
+        if kind == FaultKind::Hang {
+            if hung_operations.contains(&operation) || hung_operations.len() == MAX_HANGS_TRIED || is_hint {
+                continue;
+            }
+            hung_operations.push(operation);
+        }
+        let serves = |traces: &Traces, index| {
+            fault_of(traces, index).is_some_and(|seen| seen == fault || (seen.kind == kind && kind == FaultKind::Hang))
+        };
+        let fuel = if kind == FaultKind::Hang { fuel } else { fuel.saturating_mul(2).saturating_add(10_000) };
+        let options = RunOptions { find_leaks: kind == FaultKind::Leak, ..RunOptions::with_fuel(fuel) };
+        let test = Shrinker {
+            deadline: runner.spent + REDUCTION_BUDGET.max(u64::from(fuel) * 4),
+            runner: &mut runner,
+            options,
+            serves: &serves,
+            liberties: &|test| space.excuses(test, kind),
+        }
+        .shrink(test.clone())?;
+        let is_one_call = test.steps.iter().all(|step| step.repeat == 1);
+        let confirming = if kind == FaultKind::Hang && is_one_call { RunOptions::with_fuel(HANG_FUEL) } else { options };
+        if serves(runner.run_one(&test, confirming)?, 0) && (kind != FaultKind::Hang || is_one_call) {
+            let liberties = space.excuses(&test, kind);
+            findings.insert((place.clone(), kind), Finding { kind, place, test, liberties });
+        }
+    }
+    Ok(findings.into_values().collect())
+}

@@ -1,0 +1,160 @@
+//! Keeps a test whole: every object is made before it is used, and required steps come first.
+
+use std::sync::Arc;
+
+use casewright_model::{DomainId, ObjectKind, Product, Purpose, Reference, Step, TestCase, Value};
+
+use super::Varier;
+use super::sequence::graft;
+use crate::Space;
+use crate::nodes::node_mut;
+
+/// How many producers one repair may add before it gives up on a step.
+const MAX_ADDITIONS: u32 = 12;
+
+impl Space {
+    /// Whether a step really makes this product: an initialiser makes nothing of an object that existed.
+    fn makes(&self, step: &Step, product: &Product) -> bool {
+        product.parameter.is_none_or(|index| step.arguments[index].buffer_len().is_some())
+    }
+
+    pub fn may_repeat(&self, step: &Step) -> bool {
+        let operation = self.operation(step.operation);
+        operation.purpose != Purpose::Setup && operation.releases.is_none()
+    }
+
+    /// The objects that exist after `steps`, oldest first.
+    pub fn objects_after(&self, steps: &[Arc<Step>]) -> Vec<(Reference, &Product)> {
+        let mut objects = Vec::new();
+        steps.iter().for_each(|step| self.apply(step, &mut objects));
+        objects
+    }
+
+    fn apply<'a>(&'a self, step: &Step, objects: &mut Vec<(Reference, &'a Product)>) {
+        let operation = self.operation(step.operation);
+        if let Some(Value::Object(released)) = operation.releases.map(|index| &step.arguments[index]) {
+            objects.retain(|(reference, _)| reference != released);
+        }
+        for (index, product) in operation.products.iter().enumerate() {
+            if self.makes(step, product) {
+                objects.push((Reference { step: step.id, product: index as u8 }, product));
+            }
+        }
+    }
+
+    /// The first reference to something that does not exist: its step's position, its node and its domain.
+    pub fn first_dangling(&self, test: &TestCase) -> Option<(usize, usize, DomainId)> {
+        let mut objects = Vec::new();
+        for (position, step) in test.steps.iter().enumerate() {
+            let (mut number, mut dangling) = (0, None);
+            self.program.walk_step(step, &mut |domain, value| {
+                if let Value::Object(reference) = value {
+                    let fits = |(known, product): &(Reference, &Product)| {
+                        known == reference && self.kinds_of(domain).contains(&product.kind)
+                    };
+                    if dangling.is_none() && !objects.iter().any(fits) {
+                        dangling = Some((position, number, domain));
+                    }
+                }
+                number += 1;
+            });
+            if dangling.is_some() {
+                return dangling;
+            }
+            self.apply(step, &mut objects);
+        }
+        None
+    }
+
+    /// The first step that lacks a required operation before it, and that operation.
+    pub fn first_unprepared(&self, test: &TestCase) -> Option<(usize, usize)> {
+        test.steps.iter().enumerate().find_map(|(position, step)| {
+            let is_missing = |&&required: &&usize| !test.steps[..position].iter().any(|s| s.operation == required);
+            self.operation(step.operation).requires.iter().find(is_missing).map(|&required| (position, required))
+        })
+    }
+}
+
+impl Varier<'_> {
+    pub fn repair(&mut self, test: &mut TestCase) {
+        let space = self.space;
+        if !space.has_dependencies {
+            return;
+        }
+        let mut additions = 0;
+        while let Some((position, node, domain)) = space.first_dangling(test) {
+            let (kinds, id) = (space.kinds_of(domain), test.steps[position].id);
+            let objects = space.objects_after(&test.steps[..position]);
+            let at_hand = objects.iter().filter(|(_, product)| kinds.contains(&product.kind));
+            let mut reference = self.rng.pick_from(at_hand).map(|(reference, _)| *reference);
+            // Two objects of one call should usually differ.
+            let taken = reference.is_some_and(|reference| test.steps[position].needs() >> reference.step & 1 == 1);
+            let wants_new = reference.is_none() || if taken { !self.rng.one_in(8) } else { self.rng.one_in(12) };
+            if wants_new && additions < MAX_ADDITIONS {
+                additions += 1;
+                reference = self.rng.pick(kinds).and_then(|&kind| self.produce(test, position, kind)).or(reference);
+            }
+            let position = test.steps.iter().position(|step| step.id == id).unwrap_or(position);
+            match (reference, node_mut(&space.program, test.step_mut(position), node)) {
+                (Some(reference), Some((_, value))) => *value = Value::Object(reference),
+                _ => drop(test.steps.remove(position)),
+            }
+        }
+        let skip_inferred = self.bold && self.rng.one_in(8);
+        while let Some((position, required)) = space.first_unprepared(test) {
+            if skip_inferred && space.operation(test.steps[position].operation).requirements_inferred {
+                break;
+            }
+            let at = test.steps[..position].iter().take_while(|step| space.is_required(step.operation)).count();
+            if self.insert(test, at, required).is_none() {
+                test.steps.clear();
+            }
+        }
+    }
+
+    /// Inserts steps that make an object, at best ones that worked in another test.
+    fn produce(&mut self, test: &mut TestCase, position: usize, kind: ObjectKind) -> Option<Reference> {
+        if !self.rng.one_in(4)
+            && let Some(reference) = (0..3).find_map(|_| self.borrow_object(test, position, kind))
+        {
+            return Some(reference);
+        }
+        let space = self.space;
+        let producers = space.producers.get(kind)?;
+        // A producer that needs an object itself only moves the problem, so it is the second choice.
+        let needs_objects = |operation| {
+            space.operation(operation).parameters.iter().any(|parameter| space.kinds_of(parameter.domain).contains(&kind))
+        };
+        let drawn: Vec<_> = (0..4).filter_map(|_| self.rng.pick(producers).copied()).collect();
+        let &(operation, product) = drawn.iter().min_by_key(|(id, _)| (!self.allows(*id), needs_objects(*id)))?;
+        let id = self.insert(test, position, operation)?;
+        if let Some(index) = space.operation(operation).products[usize::from(product)].parameter {
+            let argument = &mut test.step_mut(position).arguments[index];
+            if argument.buffer_len().is_none() {
+                *argument = space.blank_buffer(space.fresh_of(space.operation(operation).parameters[index].domain)?);
+            }
+        }
+        Some(Reference { step: id, product })
+    }
+
+    /// Copies an object's history from another test: the steps that made it, used it or prepared those.
+    fn borrow_object(&mut self, test: &mut TestCase, position: usize, kind: ObjectKind) -> Option<Reference> {
+        let donor = self.donors.donor(self.rng)?;
+        let cut = if self.rng.one_in(2) { donor.steps.len() } else { 1 + self.rng.below(donor.steps.len()) };
+        let history = donor.steps.get(..cut)?;
+        let objects = self.space.objects_after(history);
+        let &(reference, _) = self.rng.pick_from(objects.iter().filter(|(_, product)| product.kind == kind))?;
+        let mut wanted = 1u64 << reference.step;
+        for step in history.iter().rev() {
+            if (step.needs() | 1 << step.id) & wanted != 0 {
+                wanted |= step.needs() | 1 << step.id;
+            }
+        }
+        let steps: Vec<_> = history.iter().filter(|step| wanted >> step.id & 1 == 1).cloned().collect();
+        if !steps.iter().all(|step| self.allows(step.operation)) {
+            return None;
+        }
+        let index = steps.iter().position(|step| step.id == reference.step)?;
+        Some(Reference { step: *graft(test, position, &steps, false).get(index)?, ..reference })
+    }
+}

@@ -1,0 +1,86 @@
+//! Finds one operand of a failed comparison in the input, and puts the other in its place.
+
+use casewright_model::{Hit, Shape, TestCase, Value};
+
+use super::{Varier, bytes};
+use crate::nodes::{float_of, int_of, node_mut, pick_node};
+
+impl Varier<'_> {
+    pub fn copy_operand(&mut self, test: &mut TestCase, position: usize, hit: &Hit) -> bool {
+        let program = &self.space.program;
+        let [mut found, mut wanted] = hit.operands;
+        if self.rng.one_in(4) {
+            (found, wanted) = (wanted, found);
+        }
+        let nudge = if found == wanted || self.rng.one_in(3) { self.rng.between(0, 1) * 2 - 1 } else { 0 };
+        let is_number = |domain| match program.shape(domain) {
+            Shape::Int(int) => !hit.float && int.choices.is_empty(),
+            Shape::Float(_) => hit.float,
+            _ => false,
+        };
+        let is_input = |domain, value: &Value| {
+            !hit.float && value.buffer_len().is_some() && self.space.fresh_of(domain).is_some_and(|f| !f.is_single())
+        };
+        let holds_it = |domain, value: &Value| match program.shape(domain) {
+            Shape::Int(int) => !hit.float && int_of(value) == int.wrap((found as i64).into()),
+            Shape::Float(_) => hit.float && float_of(value).to_bits() == found,
+            _ => is_input(domain, value),
+        };
+        let step = &test.steps[position];
+        let number = pick_node(program, step, self.rng, holds_it)
+            .or_else(|| pick_node(program, step, self.rng, |domain, _| is_number(domain)));
+        let Some((domain, value)) = number.and_then(|n| node_mut(program, test.step_mut(position), n)) else {
+            return false;
+        };
+        let difference = i128::from(wanted.wrapping_sub(found) as i64) + nudge;
+        match (program.shape(domain), self.space.fresh_of(domain), value) {
+            // Where no input equals the operand, one may still differ from it by a constant.
+            (Shape::Int(int), _, value) => {
+                let changed = int.wrap(int_of(value) + difference);
+                if int.choices.is_empty() || self.bold || int.choices.contains(&changed) {
+                    *value = Value::Int(changed);
+                }
+            }
+            (Shape::Float(float), _, value) => {
+                let changed = float_of(value) - f64::from_bits(found) + f64::from_bits(wanted);
+                *value = Value::Float(float.admit(changed + nudge as f64 * (changed.abs() + 1.0) / 1024.0));
+            }
+            (_, Some(fresh), Value::Bytes { head, len }) if !fresh.output && !self.rng.one_in(6) => {
+                let spare = *len - head.len() as u32;
+                self.replace_bytes(head, found, wanted.wrapping_add(nudge as u64));
+                bytes::settle(fresh, head, len, spare);
+            }
+            (_, Some(fresh), buffer) => {
+                let len = i128::from(buffer.buffer_len().unwrap_or(0)) + difference;
+                if let Ok(len) = u32::try_from(len)
+                    && len <= fresh.max_len
+                {
+                    self.space.resize(fresh, buffer, len);
+                }
+            }
+            _ => {}
+        }
+        true
+    }
+
+    fn replace_bytes(&mut self, bytes: &mut Vec<u8>, found: u64, wanted: u64) {
+        let width_of = |value: u64| {
+            let magnitude = if (value as i64) < 0 { !value << 1 } else { value };
+            (magnitude.max(1).ilog2() as usize / 8 + 1).next_power_of_two()
+        };
+        let width = (width_of(found).max(width_of(wanted)) << usize::from(self.rng.one_in(8))).min(8);
+        let big_endian = self.rng.one_in(2);
+        let encoded = |value: u64| match big_endian {
+            true => value.to_be_bytes()[8 - width..].to_vec(),
+            false => value.to_le_bytes()[..width].to_vec(),
+        };
+        let (old, new) = (encoded(found), encoded(wanted));
+        let places = bytes.windows(width).enumerate().filter(|(_, window)| *window == old).map(|(at, _)| at);
+        let place = if self.rng.one_in(3) { places.map(Some).next_back().flatten() } else { self.rng.pick_from(places) };
+        match place {
+            Some(at) if self.rng.one_in(5) => drop(bytes.splice(at..at, new)),
+            Some(at) => bytes[at..at + width].copy_from_slice(&new),
+            None => bytes.extend(new),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Changes to a test's sequence of steps.
+
+use std::sync::Arc;
+
+use casewright_model::{Liberty, MAX_STEPS, OperationId, Shape, Step, TestCase, Value};
+
+use super::Varier;
+use crate::space::UNBOUND;
+
+pub const MAX_REPEAT: u32 = 70_000;
+
+/// An id that no step has, and that no reference to a removed step still names.
+fn free_id(test: &TestCase) -> Option<u8> {
+    let named = test.steps.iter().fold(test.ids(), |ids, step| ids | step.needs());
+    let id = named.trailing_ones() as u8;
+    (test.steps.len() < MAX_STEPS && id < 63).then_some(id)
+}
+
+impl Varier<'_> {
+    pub fn allows(&self, operation: OperationId) -> bool {
+        self.bold || matches!(self.space.operation(operation).liberty, None | Some(Liberty::OddStub))
+    }
+
+    fn pick_allowed(&mut self, operations: &[OperationId]) -> Option<OperationId> {
+        (0..4).find_map(|_| self.rng.pick(operations).copied().filter(|&operation| self.allows(operation)))
+    }
+
+    /// Inserts a step with new arguments, and gives its id.
+    pub fn insert(&mut self, test: &mut TestCase, position: usize, operation: OperationId) -> Option<u8> {
+        let id = free_id(test)?;
+        let parameters = &self.space.operation(operation).parameters;
+        let arguments = parameters.iter().map(|parameter| self.new_value(parameter.domain, 0)).collect();
+        test.steps.insert(position, Arc::new(Step { id, operation, arguments, repeat: 1 }));
+        Some(id)
+    }
+
+    /// Inserts a call: one that can reach the function `toward`, one that uses an object at hand, or any.
+    pub fn insert_any(&mut self, test: &mut TestCase, position: usize, toward: Option<u32>) {
+        let space = self.space;
+        let candidates = match toward {
+            Some(function) => space.callers.get(function as usize),
+            None if self.rng.one_in(3) => None,
+            None => self
+                .rng
+                .pick(&test.steps[..position])
+                .and_then(|step| self.rng.pick(&space.operation(step.operation).products))
+                .and_then(|product| space.consumers.get(product.kind)),
+        };
+        let operation = candidates
+            .and_then(|candidates| self.pick_allowed(candidates))
+            .or_else(|| self.pick_allowed(&space.subjects))
+            .or_else(|| self.rng.pick_from(space.subjects.iter().copied().filter(|&id| space.operation(id).liberty.is_none())))
+            .or_else(|| self.rng.pick(&space.subjects).copied());
+        if let Some(operation) = operation {
+            self.insert(test, position, operation);
+        }
+    }
+
+    /// Inserts, before a step, something that can change what it does.
+    pub fn insert_setup(&mut self, test: &mut TestCase, position: usize) -> bool {
+        let Some(step) = test.steps.get(position) else { return false };
+        let related = &self.space.operation(step.operation).related;
+        self.pick_allowed(related).and_then(|setup| self.insert(test, position, setup)).is_some()
+    }
+
+    pub fn duplicate(&mut self, test: &mut TestCase, position: usize) {
+        // A set-up and the call after it often have to be repeated together.
+        let first = position.saturating_sub(self.rng.magnitude(3) as usize);
+        let at = if self.rng.one_in(2) { position + 1 } else { test.steps.len() };
+        let steps = test.steps[first..=position].to_vec();
+        let inserted = graft(test, at, &steps, true).len();
+        if inserted > 0 && self.rng.one_in(2) {
+            let changed = at + self.rng.below(inserted);
+            self.change_argument(test, changed);
+        }
+    }
+
+    pub fn change_repeat(&mut self, test: &mut TestCase, position: usize) {
+        let constant = self.rng.pick(&self.space.program.integers).and_then(|&n| u32::try_from(n).ok());
+        let repeat = match self.rng.below(16) {
+            0 if let Some(constant) = constant.filter(|&n| n < 2000) => constant + 1,
+            1 => self.rng.magnitude(300) as u32,
+            2..5 => 1,
+            _ => 2 + self.rng.magnitude(7) as u32,
+        };
+        if self.space.may_repeat(&test.steps[position]) {
+            test.step_mut(position).repeat = repeat.max(1);
+        }
+    }
+
+    /// Brings in a run of another test's steps.
+    pub fn splice(&mut self, test: &mut TestCase, position: usize) {
+        let Some(donor) = self.donors.donor(self.rng).filter(|donor| !donor.steps.is_empty()) else { return };
+        let first = if self.rng.one_in(2) { 0 } else { self.rng.below(donor.steps.len()) };
+        let steps = &donor.steps[first..];
+        if steps.iter().all(|step| self.allows(step.operation)) {
+            graft(test, position + self.rng.below(2), steps, false);
+        }
+    }
+
+    /// Calls something else, with those of the old arguments that fit.
+    pub fn change_operation(&mut self, test: &mut TestCase, position: usize, toward: u32) {
+        let (space, count) = (self.space, test.steps.len());
+        let toward = self.rng.one_in(2).then_some(toward);
+        self.insert_any(test, position, toward);
+        if test.steps.len() == count {
+            return;
+        }
+        let old = test.steps.remove(position + 1);
+        let mut spare: Vec<_> = space.operation(old.operation).parameters.iter().zip(&old.arguments).collect();
+        let step = test.step_mut(position);
+        step.id = old.id;
+        for (parameter, argument) in space.operation(step.operation).parameters.iter().zip(&mut step.arguments) {
+            let fits = |domain, value: &Value| match (space.program.shape(parameter.domain), value) {
+                (Shape::Pointer(_), Value::Bytes { .. }) => {
+                    space.fresh_of(parameter.domain).is_some_and(|fresh| fresh.bytes && !fresh.output)
+                        && !space.fresh_of(domain).is_some_and(|fresh| fresh.output)
+                }
+                (Shape::Pointer(pointer), Value::Object(_)) => !pointer.kinds.is_empty(),
+                (Shape::Length { .. }, _) => false,
+                _ => domain == parameter.domain,
+            };
+            if let Some(index) = spare.iter().position(|(old, value)| fits(old.domain, value)) {
+                *argument = spare.remove(index).1.clone();
+                if let (Value::Bytes { head, len }, Some(fresh)) = (argument, space.fresh_of(parameter.domain)) {
+                    super::bytes::settle(fresh, head, len, 0);
+                }
+            }
+        }
+    }
+}
+
+/// Inserts copies of `steps` under new ids, and gives those. References among them follow;
+/// other references stay if the steps are `native` to the test, and are unbound otherwise.
+pub fn graft(test: &mut TestCase, position: usize, steps: &[Arc<Step>], native: bool) -> Vec<u8> {
+    let mut new_ids = [None; 64];
+    let mut inserted = Vec::new();
+    for step in steps {
+        let Some(id) = free_id(test) else { break };
+        let mut copy = Step { id, ..Step::clone(step) };
+        copy.arguments.iter_mut().for_each(|argument| redirect(argument, &new_ids, native));
+        new_ids[usize::from(step.id)] = Some(id);
+        test.steps.insert(position + inserted.len(), Arc::new(copy));
+        inserted.push(id);
+    }
+    inserted
+}
+
+fn redirect(value: &mut Value, new_ids: &[Option<u8>; 64], native: bool) {
+    match value {
+        Value::Object(reference) => match new_ids[usize::from(reference.step)] {
+            Some(id) => reference.step = id,
+            None if native => {}
+            None => *value = UNBOUND,
+        },
+        _ => value.children_mut().iter_mut().for_each(|child| redirect(child, new_ids, native)),
+    }
+}

@@ -1,0 +1,204 @@
+//! New and changed values of every shape.
+
+use casewright_model::{DomainId, Field, Fresh, PointerDomain, Shape, TestCase, Value};
+
+use super::{Varier, bytes};
+use crate::nodes::{float_of, int_of, node_mut, pick_node};
+use crate::space::UNBOUND;
+
+/// Below this depth new values are the simplest ones, which ends recursive structures.
+const NEW_DEPTH: u32 = 6;
+/// Mutation may grow a structure to this depth, which stays within a worker's limit on nesting.
+const MAX_DEPTH: u32 = 40;
+/// Items that a new buffer or array gets at most; mutation adds more.
+const NEW_ITEMS: u64 = 8;
+
+impl Varier<'_> {
+    pub fn new_value(&mut self, domain: DomainId, depth: u32) -> Value {
+        let space = self.space;
+        if depth > NEW_DEPTH {
+            return space.simplest(domain);
+        }
+        match space.program.shape(domain) {
+            Shape::Int(int) => Value::Int(self.new_int(int)),
+            Shape::Float(float) => Value::Float(self.new_float(float)),
+            Shape::Record(fields) => {
+                // Half-empty records pass more validity checks than fully random ones.
+                let sparse = self.rng.one_in(2);
+                let mut field = |field: &Field| match sparse && self.rng.one_in(2) {
+                    true => space.simplest(field.domain),
+                    false => self.new_value(field.domain, depth + 1),
+                };
+                Value::List(fields.iter().map(&mut field).collect())
+            }
+            Shape::Union { members, .. } if !members.is_empty() => {
+                let member = self.rng.below(members.len());
+                Value::Member(member, Box::new(self.new_value(members[member].domain, depth + 1)))
+            }
+            Shape::Array { item, len } if space.zero_allowed[*item] => {
+                let count = if u64::from(*len) <= NEW_ITEMS { (*len).into() } else { self.rng.magnitude(NEW_ITEMS) };
+                Value::List((0..count).map(|_| self.new_value(*item, depth + 1)).collect())
+            }
+            Shape::Pointer(pointer) => self.new_pointer(pointer, depth),
+            _ => space.simplest(domain),
+        }
+    }
+
+    fn new_pointer(&mut self, pointer: &PointerDomain, depth: u32) -> Value {
+        let may_be_null = pointer.nullable || (self.bold && !pointer.never_null && self.rng.one_in(3));
+        if may_be_null && self.rng.one_in(if depth == 0 { 8 } else { 3 }) {
+            return Value::Zero;
+        }
+        let has_others = !pointer.kinds.is_empty() || !pointer.addresses.is_empty();
+        let fresh = pointer.fresh.as_ref().filter(|fresh| fresh.liberty.is_none() || self.bold || !has_others);
+        match (fresh, self.rng.pick(&pointer.addresses)) {
+            (Some(fresh), _) if !has_others || self.rng.one_in(2) => self.new_buffer(fresh, depth),
+            (_, Some(&address)) if pointer.kinds.is_empty() || self.rng.one_in(3) => Value::Address(address),
+            _ if pointer.kinds.is_empty() => Value::Zero,
+            _ => UNBOUND,
+        }
+    }
+
+    fn new_len(&mut self, fresh: &Fresh) -> u32 {
+        let constant = self.rng.pick(&self.space.program.integers).and_then(|&n| u32::try_from(n).ok());
+        match self.rng.below(8) {
+            0..6 if fresh.size_guessed && fresh.bytes => [64, 256, 1024, 4096, 4096, fresh.max_len][self.rng.below(6)],
+            0..4 if fresh.size_guessed => [4, 16, 64, fresh.max_len][self.rng.below(4)],
+            0 => self.rng.magnitude(fresh.max_len.into()) as u32,
+            1 if let Some(constant) = constant.filter(|&n| n < fresh.max_len) => constant + self.rng.below(2) as u32,
+            2..5 if fresh.output => 8 << self.rng.below(if fresh.bytes { 8 } else { 2 }),
+            _ => self.rng.magnitude(if fresh.bytes { 63 } else { NEW_ITEMS }) as u32,
+        }
+    }
+
+    fn new_buffer(&mut self, fresh: &Fresh, depth: u32) -> Value {
+        if fresh.bytes && !fresh.output {
+            let (mut head, mut len) = (self.new_bytes(fresh), 0);
+            let spare = if fresh.size_guessed { self.new_len(fresh).saturating_sub(head.len() as u32) } else { 0 };
+            bytes::settle(fresh, &mut head, &mut len, spare);
+            return Value::Bytes { head, len };
+        }
+        let mut buffer = self.space.blank_buffer(fresh);
+        if !fresh.is_single() {
+            let len = self.new_len(fresh);
+            self.space.resize(fresh, &mut buffer, len);
+        }
+        if let Value::Items { head, len } = &mut buffer
+            && !fresh.output
+        {
+            let filled = (*len as usize).min(NEW_ITEMS as usize);
+            head.resize(head.len().max(filled), Value::Zero);
+            head[..filled].fill_with(|| self.new_value(fresh.item, depth + 1));
+        }
+        buffer
+    }
+
+    fn weighted_field(&mut self, fields: &[Field]) -> Option<usize> {
+        let weights = fields.iter().map(|field| self.space.weights[field.domain]);
+        let mut ticket = self.rng.below(weights.clone().sum());
+        weights.into_iter().position(|weight| ticket.checked_sub(weight).map(|rest| ticket = rest).is_none())
+    }
+
+    pub fn change_argument(&mut self, test: &mut TestCase, position: usize) {
+        let parameters = &self.space.operation(test.steps[position].operation).parameters;
+        let Some(index) = self.weighted_field(parameters) else {
+            return self.insert_any(test, position, None);
+        };
+        if self.rng.one_in(16) && self.copy_number(test, position) {
+            return;
+        }
+        self.change_value(parameters[index].domain, &mut test.step_mut(position).arguments[index], 0);
+    }
+
+    /// Makes two integers of a test equal, as a key that is stored and then looked up has to be.
+    fn copy_number(&mut self, test: &mut TestCase, position: usize) -> bool {
+        let program = &self.space.program;
+        let is_plain_int = |domain, _: &Value| matches!(program.shape(domain), Shape::Int(int) if int.choices.is_empty());
+        let mut source = test.steps[self.rng.below(test.steps.len())].as_ref().clone();
+        let from = pick_node(program, &source, self.rng, is_plain_int).and_then(|n| node_mut(program, &mut source, n));
+        let to = pick_node(program, &test.steps[position], self.rng, is_plain_int);
+        if let (Some((_, from)), Some(to)) = (from, to)
+            && let Some((domain, value)) = node_mut(program, test.step_mut(position), to)
+            && let Shape::Int(int) = program.shape(domain)
+        {
+            *value = Value::Int(int.wrap(int_of(from)));
+            return true;
+        }
+        false
+    }
+
+    fn change_value(&mut self, domain: DomainId, value: &mut Value, depth: u32) {
+        let space = self.space;
+        match (space.program.shape(domain), &mut *value) {
+            _ if depth > MAX_DEPTH => {}
+            (Shape::Int(int), _) => *value = Value::Int(self.changed_int(int, int_of(value))),
+            (Shape::Float(float), _) => *value = Value::Float(self.changed_float(float, float_of(value))),
+            (Shape::Length { range, .. }, _) => {
+                *value = if self.bold && self.rng.one_in(2) { Value::Int(self.new_int(range)) } else { Value::Zero };
+            }
+            (Shape::Record(fields), Value::Zero) => {
+                *value = Value::List(fields.iter().map(|field| space.simplest(field.domain)).collect());
+                self.change_value(domain, value, depth);
+            }
+            (Shape::Record(fields), Value::List(values)) if !self.rng.one_in(16) => {
+                if let Some(index) = self.weighted_field(fields) {
+                    self.change_value(fields[index].domain, &mut values[index], depth + 1);
+                }
+            }
+            (Shape::Union { members, .. }, Value::Member(member, inner)) if !self.rng.one_in(4) => {
+                self.change_value(members[*member].domain, inner, depth + 1);
+            }
+            (Shape::Array { item, len }, Value::List(items)) => self.change_item(*item, items, *len, depth),
+            (Shape::Pointer(PointerDomain { fresh: Some(fresh), .. }), Value::Bytes { .. } | Value::Items { .. })
+                if !self.rng.one_in(if space.weights[domain] > 4 { 16 } else { 2 }) =>
+            {
+                self.change_buffer(fresh, value, depth);
+            }
+            _ => *value = self.new_value(domain, depth.min(NEW_DEPTH - 1)),
+        }
+    }
+
+    /// Changes one of `len` items, of which `items` holds the start.
+    fn change_item(&mut self, item: DomainId, items: &mut Vec<Value>, len: u32, depth: u32) {
+        if len == 0 {
+            return;
+        }
+        let reach = if self.rng.one_in(8) { 256 } else { items.len() + 1 };
+        let index = self.rng.below(reach.min(len as usize));
+        items.resize_with(items.len().max(index + 1), || self.space.simplest(item));
+        if len > 1 && self.rng.one_in(8) {
+            items[index] = items[self.rng.below(items.len())].clone();
+        } else {
+            self.change_value(item, &mut items[index], depth + 1);
+        }
+    }
+
+    fn change_buffer(&mut self, fresh: &Fresh, buffer: &mut Value, depth: u32) {
+        let resizable = fresh.min_len < fresh.max_len;
+        let old_len = buffer.buffer_len().unwrap_or(0);
+        match buffer {
+            _ if resizable && (fresh.output || self.rng.one_in(if fresh.bytes { 24 } else { 6 })) => {
+                let near = old_len.saturating_add_signed(self.rng.between(-2, 2) as i32);
+                let len = if self.rng.one_in(2) { near } else { self.new_len(fresh) };
+                self.space.resize(fresh, buffer, len);
+            }
+            _ if fresh.output => {}
+            Value::Bytes { head, len } => {
+                let spare = *len - head.len() as u32;
+                self.change_bytes(fresh, head);
+                let keep_len = fresh.size_guessed && spare > 0;
+                bytes::settle(fresh, head, len, if keep_len { old_len.saturating_sub(head.len() as u32) } else { spare });
+            }
+            Value::Items { head, len } if *len < fresh.max_len && (*len == 0 || self.rng.one_in(6)) => {
+                head.insert(self.rng.below(head.len() + 1), self.new_value(fresh.item, depth + 1));
+                *len += 1;
+            }
+            Value::Items { head, len } if *len > fresh.min_len && !head.is_empty() && self.rng.one_in(10) => {
+                head.remove(self.rng.below(head.len()));
+                *len -= 1;
+            }
+            Value::Items { head, len } => self.change_item(fresh.item, head, *len, depth),
+            _ => {}
+        }
+    }
+}
