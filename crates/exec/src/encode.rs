@@ -84,7 +84,7 @@ impl Encoder<'_> {
         let program = self.program;
         let size = program.domains[domain].size;
         match (program.shape(domain), value) {
-            (Shape::Length { of, scale, range }, Value::Zero) => {
+            (Shape::Length { of, scale, range, .. }, Value::Zero) => {
                 let len = range.clamp(i128::from(self.described(scope, *of).0) * i128::from(*scale));
                 self.scalar(offset, size, len as u64);
             }

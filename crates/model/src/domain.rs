@@ -32,6 +32,8 @@ pub enum Shape {
         of: usize,
         scale: u32,
         range: IntDomain,
+        /// A false length is not even tried as a liberty.
+        always_true: bool,
     },
     /// The address just past the buffer in field `of` of the nearest record.
     End {

@@ -53,6 +53,8 @@ pub enum Purpose {
     Support,
     /// Prepares a later call.
     Setup,
+    /// Only ever frees what a finished test made.
+    Cleanup,
 }
 
 #[derive(Debug, Clone, Default)]

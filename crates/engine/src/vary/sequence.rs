@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use casewright_model::{Liberty, MAX_STEPS, OperationId, Shape, Step, TestCase, Value};
+use casewright_model::{Liberty, MAX_STEPS, OperationId, Purpose, Shape, Step, TestCase, Value};
 
 use super::Varier;
 use crate::space::UNBOUND;
@@ -18,7 +18,8 @@ fn free_id(test: &TestCase) -> Option<u8> {
 
 impl Varier<'_> {
     pub fn allows(&self, operation: OperationId) -> bool {
-        self.bold || matches!(self.space.operation(operation).liberty, None | Some(Liberty::OddStub))
+        let operation = self.space.operation(operation);
+        operation.purpose != Purpose::Cleanup && (self.bold || matches!(operation.liberty, None | Some(Liberty::OddStub)))
     }
 
     fn pick_allowed(&mut self, operations: &[OperationId]) -> Option<OperationId> {

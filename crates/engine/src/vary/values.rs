@@ -133,7 +133,7 @@ impl Varier<'_> {
             _ if depth > MAX_DEPTH => {}
             (Shape::Int(int), _) => *value = Value::Int(self.changed_int(int, int_of(value))),
             (Shape::Float(float), _) => *value = Value::Float(self.changed_float(float, float_of(value))),
-            (Shape::Length { range, .. }, _) => {
+            (Shape::Length { range, always_true: false, .. }, _) => {
                 *value = if self.bold && self.rng.one_in(2) { Value::Int(self.new_int(range)) } else { Value::Zero };
             }
             (Shape::Record(fields), Value::Zero) => {

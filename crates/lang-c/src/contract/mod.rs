@@ -1,0 +1,188 @@
+//! Works out what tests may do with a unit: its operations, and the contract of every input.
+
+mod buffers;
+mod calls;
+mod domains;
+mod objects;
+mod observables;
+mod setups;
+mod stand_ins;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use casewright_model::{DomainId, Field, FRAME_ARGUMENTS_AFTER, FRAME_RESULT, Operation, OperationId, Program};
+
+use crate::error::Result;
+use crate::facts::{Facts, Holder};
+use crate::settings::Contracts;
+use crate::stubs::Stub;
+use crate::syntax::{Function, Tree, TypeId, Types};
+
+/// How an operation is spelt in C. The worker's thunk and the written test both come from it.
+#[derive(Debug, Clone)]
+pub enum Form {
+    Call(String),
+    /// Stores each argument in its lvalue. With an `object`, the first argument is that, and they are its members.
+    Assign { lvalues: Vec<Lvalue>, object: bool },
+    /// Gives a stub its answers.
+    Answer(String),
+    /// C text from the user's settings.
+    Statement(String),
+}
+
+#[derive(Debug, Clone)]
+pub struct Lvalue {
+    pub written: String,
+    /// Without macros, which the worker does not have.
+    pub expanded: String,
+}
+
+impl Lvalue {
+    fn plain(text: impl Into<String>) -> Self {
+        let text = text.into();
+        Self { written: text.clone(), expanded: text }
+    }
+}
+
+/// The C side of an observable.
+#[derive(Debug, Clone)]
+pub struct Watched {
+    /// The whole expression for a global; for a result or a parameter, the way from it.
+    pub path: Vec<Access>,
+    pub ty: TypeId,
+    /// Whose constants may give the expected value a name.
+    pub holder: Option<Holder>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Access {
+    Named(String),
+    Item(u32),
+    Member(String),
+}
+
+/// The C side of an operation.
+#[derive(Debug, Clone)]
+pub struct Binding {
+    pub form: Form,
+    pub result: Option<TypeId>,
+    pub preconditions: Vec<String>,
+    pub watched: Vec<Watched>,
+}
+
+/// The C side of a domain.
+#[derive(Debug, Clone)]
+pub struct Typed {
+    pub ty: TypeId,
+    pub holder: Option<Holder>,
+}
+
+/// What is known before contracts are inferred.
+pub struct Setting<'a> {
+    pub tree: &'a Tree,
+    pub facts: &'a Facts,
+    pub is_target: &'a dyn Fn(&Function) -> bool,
+    /// The public functions that linked files define.
+    pub linked: &'a BTreeSet<String>,
+    /// Functions and variables that nothing defines.
+    pub undefined: &'a BTreeSet<String>,
+    pub contracts: &'a Contracts,
+    /// Calls that every test starts with.
+    pub setup: &'a [String],
+    pub stub_names: &'a [String],
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Interface {
+    /// Its domains and operations.
+    pub program: Program,
+    /// The tree's types and some more.
+    pub types: Types,
+    pub bindings: Vec<Binding>,
+    pub typed: Vec<Typed>,
+    pub stubs: Vec<Stub>,
+    /// C expressions for the table of known addresses.
+    pub addresses: Vec<String>,
+    pub register_pages: BTreeSet<u64>,
+    /// For each operation, the functions that it can run.
+    pub closures: Vec<Vec<String>>,
+    /// Functions that no test can call, each with the reason.
+    pub skipped: BTreeMap<String, String>,
+    pub inferred: Contracts,
+    pub warnings: Vec<String>,
+}
+
+struct Builder<'a> {
+    setting: &'a Setting<'a>,
+    tree: &'a Tree,
+    facts: &'a Facts,
+    out: Interface,
+    objects: objects::Objects,
+    /// By the record's index, so that a record that points at itself ends.
+    record_domains: BTreeMap<usize, DomainId>,
+    open_records: Vec<usize>,
+    /// The fields and globals that code which the unit can run reads.
+    read: BTreeSet<Holder>,
+}
+
+pub fn infer(setting: &Setting) -> Result<Interface> {
+    let (tree, facts) = (setting.tree, setting.facts);
+    let reachable: BTreeSet<&str> = tree.own_functions().iter().flat_map(|function| facts.closure(&function.name)).collect();
+    let reachable: Vec<&str> = reachable.into_iter().collect();
+    let mut builder = Builder {
+        setting,
+        tree,
+        facts,
+        out: Interface { types: tree.types.clone(), ..Interface::default() },
+        objects: objects::Objects::find(setting),
+        record_domains: BTreeMap::new(),
+        open_records: Vec::new(),
+        read: facts.effects_within(&reachable).flat_map(|effects| effects.reads.iter().cloned()).collect(),
+    };
+    builder.check_contracts()?;
+    builder.add_function_stubs()?;
+    builder.add_calls()?;
+    builder.add_setups();
+    builder.add_observables();
+    Ok(builder.out)
+}
+
+impl Builder<'_> {
+    fn types(&self) -> &Types {
+        &self.out.types
+    }
+
+    fn address(&mut self, expression: String) -> u32 {
+        let known = self.out.addresses.iter().position(|known| *known == expression);
+        known.unwrap_or_else(|| {
+            self.out.addresses.push(expression);
+            self.out.addresses.len() - 1
+        }) as u32
+    }
+
+    /// Lays the parameters out in the operation's frame, and adds it.
+    fn add_operation(&mut self, mut operation: Operation, form: Form, result: Option<TypeId>) -> OperationId {
+        let result = result.filter(|&ty| !self.types().is_void(ty));
+        let mut end = FRAME_RESULT + result.map_or(0, |ty| self.types()[ty].size).max(8);
+        for parameter in &mut operation.parameters {
+            let start = end.next_multiple_of(FRAME_ARGUMENTS_AFTER);
+            parameter.bit_offset = start * 8;
+            end = start + self.out.program.domains[parameter.domain].size.max(8);
+        }
+        operation.frame_size = end;
+        let closure = if let Form::Call(name) = &form { self.facts.closure(name) } else { Vec::new() };
+        self.out.closures.push(closure.into_iter().map(String::from).collect());
+        self.out.program.operations.push(operation);
+        self.out.bindings.push(Binding { form, result, preconditions: Vec::new(), watched: Vec::new() });
+        self.out.bindings.len() - 1
+    }
+
+    /// Whether something that an operation can run does this.
+    fn can(&self, operation: OperationId, does: impl Fn(&crate::facts::Effects) -> bool) -> bool {
+        self.out.closures[operation].iter().filter_map(|name| self.facts.effects.get(name)).any(does)
+    }
+}
+
+fn parameter(name: &str, domain: DomainId) -> Field {
+    Field { name: name.to_string(), bit_offset: 0, bit_width: None, domain }
+}

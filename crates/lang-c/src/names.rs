@@ -1,0 +1,57 @@
+//! What the words of an identifier say about it.
+
+use heck::ToSnakeCase;
+
+fn has_word(name: &str, test: impl Fn(&str) -> bool) -> bool {
+    name.to_snake_case().split('_').any(|word| test(word.trim_end_matches(|c: char| c.is_ascii_digit())))
+}
+
+pub fn initialises(name: &str) -> bool {
+    has_word(name, |word| word.starts_with("init") || matches!(word, "setup" | "create" | "open" | "construct" | "begin"))
+}
+
+pub fn constructs(name: &str) -> bool {
+    initialises(name) || allocates(name) || has_word(name, |word| word.starts_with("new") || matches!(word, "make" | "dup"))
+}
+
+pub fn allocates(name: &str) -> bool {
+    has_word(name, |word| (word.contains("alloc") && !word.starts_with("dealloc") && word != "alloca") || word == "memalign")
+        && !releases(name)
+}
+
+pub fn releases(name: &str) -> bool {
+    has_word(name, |word| {
+        word.ends_with("free")
+            || word.starts_with("dealloc")
+            || matches!(word, "delete" | "del" | "destroy" | "close" | "deinit" | "dispose" | "release" | "fini" | "cleanup")
+    })
+}
+
+pub fn is_length(name: &str) -> bool {
+    has_word(name, |word| {
+        ["len", "length", "size", "sz", "count", "cnt", "bytes", "capacity"].iter().any(|end| word.ends_with(end))
+            || word.starts_with("num")
+            || matches!(word, "n" | "l" | "nb" | "cap" | "avail" | "argc" | "nmemb" | "nelem" | "nitems" | "max")
+    })
+}
+
+/// A position within a buffer, rather than its size.
+pub fn is_offset(name: &str) -> bool {
+    has_word(name, |word| matches!(word, "offset" | "off" | "pos" | "position" | "index" | "idx" | "start" | "last"))
+}
+
+pub fn is_end(name: &str) -> bool {
+    has_word(name, |word| word.ends_with("end") || matches!(word, "limit" | "last" | "stop" | "e"))
+}
+
+/// Whether a length's name refers to this buffer, as `oid_len` does to `oid`.
+pub fn mentions(length: &str, buffer: &str) -> bool {
+    let (length, buffer) = (length.to_snake_case().replace('_', ""), buffer.to_snake_case().replace('_', ""));
+    buffer.len() > 1 && length.contains(&buffer)
+}
+
+/// A readable C identifier made from any text.
+pub fn identifier(text: &str) -> String {
+    let ascii: String = text.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    ascii.to_snake_case()
+}

@@ -1,0 +1,74 @@
+//! Stand-ins for what the unit calls but does not have. The worker and the written test share their text,
+//! so the search finds only what a test can do.
+
+pub mod library;
+mod text;
+
+pub use text::{ANSWER_MACROS, MAX_ANSWERS, MAX_BYTE_ANSWERS, PLACEHOLDER_BYTES};
+
+use crate::syntax::{Signature, TypeId};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Linkage {
+    /// Nothing else defines it, so the stub does.
+    Undefined,
+    /// It is passed as a pointer.
+    Callback,
+    /// A macro before the unit sends its calls here. The library's header, if it is from one.
+    Redirected(Option<String>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Behaviour {
+    /// It gives the answers that the test set.
+    Scripted,
+    /// It calls the real function, except on the call that is set to fail with this result.
+    Failable(&'static str),
+    Allocates,
+    Frees,
+    /// It is the unit's assertion handler, which no passing test reaches.
+    Asserts,
+    /// It never returns, so it leaves the call that the test made.
+    Leaves,
+}
+
+/// A parameter that a stub writes through.
+#[derive(Debug, Clone)]
+pub struct Output {
+    pub parameter: usize,
+    pub item: TypeId,
+    /// The parameter that gives the number of bytes, if it is a buffer.
+    pub length: Option<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Stub {
+    /// The function that it stands for, or a name made up for a callback.
+    pub name: String,
+    pub signature: Signature,
+    /// None is empty, and none clashes with another member of the stub's record.
+    pub parameter_names: Vec<String>,
+    pub linkage: Linkage,
+    pub behaviour: Behaviour,
+    /// The parameters whose last values are kept.
+    pub recorded: Vec<usize>,
+    pub outputs: Vec<Output>,
+    /// It is called from a loop that never ends, and can be told to leave it.
+    pub can_leave: bool,
+}
+
+impl Stub {
+    /// The C function.
+    pub fn function(&self) -> String {
+        if matches!(self.linkage, Linkage::Redirected(_)) { format!("stubbed_{}", self.name) } else { self.name.clone() }
+    }
+
+    /// The C variable that holds its script and its log.
+    pub fn state(&self) -> String {
+        format!("{}_stub", self.name)
+    }
+
+    pub fn output_member(&self, output: &Output) -> String {
+        format!("sets_{}", self.parameter_names[output.parameter])
+    }
+}

@@ -1,0 +1,12 @@
+//! C as plain owned data, read through libclang.
+
+pub mod assertion;
+mod libclang;
+mod read;
+mod tree;
+mod types;
+
+pub use libclang::load_libclang;
+pub use read::{Original, parse};
+pub use tree::{Function, Kind, Node, Number, Origin, Tree, Variable};
+pub use types::{Member, Signature, TypeId, TypeKind, Types};

@@ -1,0 +1,224 @@
+//! The syntax tree of one preprocessed file.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use super::{Signature, TypeId, Types};
+
+#[derive(Debug, Clone, Default)]
+pub struct Tree {
+    /// The preprocessed text, in which every operator stands between its operands.
+    pub text: Vec<u8>,
+    /// The file as it was written. Empty for linked files.
+    pub source: Vec<u8>,
+    pub types: Types,
+    /// All that are declared outside system headers, and all that are used.
+    pub functions: BTreeMap<String, Function>,
+    pub variables: BTreeMap<String, Variable>,
+    /// Every name declared at file scope outside system headers.
+    pub own_names: BTreeSet<String>,
+    pub enumerators: BTreeSet<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Function {
+    pub name: String,
+    pub signature: Signature,
+    /// One for each parameter; empty where no declaration names it.
+    pub parameter_names: Vec<String>,
+    /// The `N` of parameters declared as `T name[N]`, or zero for `T name[]`.
+    pub parameter_lengths: Vec<Option<u32>>,
+    pub is_static: bool,
+    pub never_returns: bool,
+    pub in_system_header: bool,
+    /// The file that declares it.
+    pub header: String,
+    /// Defined in the file itself, not in one that it includes.
+    pub is_own: bool,
+    pub line: u32,
+    pub body: Option<Node>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Variable {
+    pub ty: TypeId,
+    pub is_static: bool,
+    pub is_defined: bool,
+    pub is_thread_local: bool,
+    pub in_system_header: bool,
+    pub initialiser: Option<Node>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Kind {
+    Block,
+    If,
+    While,
+    Do,
+    /// Which child is the condition, if there is one. The body is the last.
+    For { condition: Option<usize> },
+    Switch,
+    /// One value or the two ends of a range, then the statement.
+    Case,
+    Default,
+    Label,
+    Goto,
+    Break,
+    Continue,
+    Return,
+    Asm,
+    /// A local variable; its child is the initialiser.
+    Declaration { name: String, is_static: bool },
+    /// Includes assignments and the comma. The operator starts at `at`.
+    Binary { operator: &'static str, at: usize },
+    Unary(&'static str),
+    Conditional,
+    /// The callee, then the arguments.
+    Call,
+    Cast,
+    /// Parentheses, or a conversion that the compiler added.
+    Transparent,
+    Subscript,
+    Member { record: String, name: String },
+    Parameter(usize),
+    Local(String),
+    Global(String),
+    Function(String),
+    Text(Vec<u8>),
+    VaArg,
+    /// Never evaluated at run time, like the operand of `sizeof`. It has no children.
+    Unevaluated,
+    Other,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Number {
+    Int(i128),
+    Float(f64),
+}
+
+/// Where a node is in the file as written. A node from a macro's body is where the macro is used.
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct Origin {
+    pub line: u32,
+    pub column: u32,
+    pub range: Range<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Node {
+    pub kind: Kind,
+    /// Within [`Tree::text`].
+    pub range: Range<usize>,
+    pub ty: TypeId,
+    pub constant: Option<Number>,
+    pub origin: Origin,
+    pub children: Vec<Node>,
+}
+
+impl Node {
+    /// Without parentheses and implicit conversions.
+    pub fn bare(&self) -> &Node {
+        if self.kind == Kind::Transparent { self.children[0].bare() } else { self }
+    }
+
+    /// Without explicit casts either.
+    pub fn uncast(&self) -> &Node {
+        match (&self.kind, self.children.first()) {
+            (Kind::Transparent | Kind::Cast, Some(operand)) => operand.uncast(),
+            _ => self,
+        }
+    }
+
+    pub fn operator(&self) -> Option<&'static str> {
+        if let Kind::Binary { operator, .. } = self.kind { Some(operator) } else { None }
+    }
+
+    pub fn is_comparison(&self) -> bool {
+        matches!(self.operator(), Some("==" | "!=" | "<" | "<=" | ">" | ">="))
+    }
+
+    pub fn is_logical(&self) -> bool {
+        matches!(self.operator(), Some("&&" | "||"))
+    }
+
+    pub fn is_assignment(&self) -> bool {
+        self.operator().is_some_and(|operator| operator.ends_with('=')) && !self.is_comparison()
+    }
+
+    pub fn int(&self) -> Option<i128> {
+        if let Some(Number::Int(value)) = self.constant { Some(value) } else { None }
+    }
+
+    pub fn truth(&self) -> Option<bool> {
+        self.constant.map(|constant| !matches!(constant, Number::Int(0) | Number::Float(0.0)))
+    }
+
+    /// The function that a call names.
+    pub fn callee(&self) -> Option<&str> {
+        match (&self.kind, &self.children.first()?.bare().kind) {
+            (Kind::Call, Kind::Function(name)) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// The condition of a statement or of `?:`.
+    pub fn condition(&self) -> Option<&Node> {
+        match self.kind {
+            Kind::If | Kind::While | Kind::Conditional => self.children.first(),
+            Kind::Do => self.children.last(),
+            Kind::For { condition } => self.children.get(condition?),
+            _ => None,
+        }
+    }
+
+    pub fn is_endless_loop(&self) -> bool {
+        matches!(self.kind, Kind::While | Kind::Do | Kind::For { .. })
+            && self.condition().is_none_or(|condition| condition.truth() == Some(true))
+    }
+
+    pub fn any(&self, test: &impl Fn(&Node) -> bool) -> bool {
+        test(self) || self.children.iter().any(|child| child.any(test))
+    }
+
+    pub fn for_each<'a>(&'a self, visit: &mut impl FnMut(&'a Node)) {
+        visit(self);
+        self.children.iter().for_each(|child| child.for_each(visit));
+    }
+}
+
+/// Source text on one line, without the preprocessor's line markers.
+fn tidy(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(bytes);
+    let lines = text.lines().filter(|line| !line.starts_with('#')).map(|line| line.trim_end_matches('\\'));
+    lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+}
+
+impl Tree {
+    pub fn expanded(&self, node: &Node) -> String {
+        tidy(self.text.get(node.range.clone()).unwrap_or_default())
+    }
+
+    /// The text as written, which for a node inside a macro's body is the whole use of the macro.
+    pub fn written(&self, node: &Node) -> String {
+        match self.source.get(node.origin.range.clone()) {
+            Some(bytes) if !bytes.is_empty() => tidy(bytes),
+            _ => self.expanded(node),
+        }
+    }
+
+    /// The macro or enumerator that a constant is written as.
+    pub fn constant_name(&self, node: &Node) -> Option<&str> {
+        let name = std::str::from_utf8(self.source.get(node.origin.range.clone())?).ok()?;
+        let is_identifier = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            && name.starts_with(|first: char| !first.is_ascii_digit());
+        (node.constant.is_some() && is_identifier).then_some(name)
+    }
+
+    /// The functions defined in the file itself, in its order.
+    pub fn own_functions(&self) -> Vec<&Function> {
+        let mut own: Vec<_> = self.functions.values().filter(|function| function.is_own).collect();
+        own.sort_by_key(|function| function.body.as_ref().map(|body| body.range.start));
+        own
+    }
+}

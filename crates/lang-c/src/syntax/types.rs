@@ -1,0 +1,174 @@
+//! C's types, with the spellings that the source uses.
+
+pub type TypeId = usize;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum TypeKind {
+    Void,
+    Bool,
+    /// `plain_char` is neither `signed char` nor `unsigned char`.
+    Int { signed: bool, plain_char: bool },
+    Enum { signed: bool, enumerators: Vec<(String, i128)> },
+    Float,
+    Pointer(TypeId),
+    Array(TypeId, Option<u32>),
+    /// An index into [`Types::records`].
+    Record(usize),
+    Function(Signature),
+    /// Complex, vector and other types that tests leave at zero.
+    Other,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Signature {
+    pub result: TypeId,
+    pub parameters: Vec<TypeId>,
+    pub variadic: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Type {
+    pub kind: TypeKind,
+    /// Its name without qualifiers. Pointers, arrays and functions have one only through a typedef.
+    pub name: Option<String>,
+    /// Zero if it is incomplete.
+    pub size: u32,
+    pub is_const: bool,
+    pub is_volatile: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Record {
+    /// The same in every file that declares it.
+    pub name: String,
+    pub is_union: bool,
+    pub in_system_header: bool,
+    pub members: Vec<Member>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Member {
+    /// Empty for an anonymous struct or union.
+    pub name: String,
+    pub ty: TypeId,
+    pub bit_offset: u32,
+    pub bit_width: Option<u32>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Types {
+    pub all: Vec<Type>,
+    pub records: Vec<Record>,
+}
+
+impl std::ops::Index<TypeId> for Types {
+    type Output = Type;
+
+    fn index(&self, id: TypeId) -> &Type {
+        &self.all[id]
+    }
+}
+
+impl Types {
+    pub fn add(&mut self, kind: TypeKind, name: Option<&str>, size: u32) -> TypeId {
+        self.all.push(Type { kind, name: name.map(String::from), size, is_const: false, is_volatile: false });
+        self.all.len() - 1
+    }
+
+    pub fn pointer_to(&mut self, pointee: TypeId) -> TypeId {
+        self.add(TypeKind::Pointer(pointee), None, 8)
+    }
+
+    pub fn pointee(&self, id: TypeId) -> Option<TypeId> {
+        if let TypeKind::Pointer(pointee) = self[id].kind { Some(pointee) } else { None }
+    }
+
+    pub fn record(&self, id: TypeId) -> Option<&Record> {
+        if let TypeKind::Record(index) = self[id].kind { Some(&self.records[index]) } else { None }
+    }
+
+    pub fn pointed_record(&self, id: TypeId) -> Option<&Record> {
+        self.record(self.pointee(id)?)
+    }
+
+    /// Of a function, or of a pointer to one.
+    pub fn signature(&self, id: TypeId) -> Option<&Signature> {
+        if let TypeKind::Function(signature) = &self[self.pointee(id).unwrap_or(id)].kind { Some(signature) } else { None }
+    }
+
+    /// Whether it is signed, for any integer type.
+    pub fn signedness(&self, id: TypeId) -> Option<bool> {
+        match self[id].kind {
+            TypeKind::Bool => Some(false),
+            TypeKind::Int { signed, .. } | TypeKind::Enum { signed, .. } => Some(signed),
+            _ => None,
+        }
+    }
+
+    pub fn is_int(&self, id: TypeId) -> bool {
+        matches!(self[id].kind, TypeKind::Int { .. })
+    }
+
+    pub fn is_number(&self, id: TypeId) -> bool {
+        self.signedness(id).is_some() || self[id].kind == TypeKind::Float
+    }
+
+    pub fn is_void(&self, id: TypeId) -> bool {
+        self[id].kind == TypeKind::Void
+    }
+
+    pub fn is_byte(&self, id: TypeId) -> bool {
+        self.is_int(id) && self[id].size == 1
+    }
+
+    pub fn is_char(&self, id: TypeId) -> bool {
+        matches!(self[id].kind, TypeKind::Int { plain_char: true, .. })
+    }
+
+    pub fn is_void_pointer(&self, id: TypeId) -> bool {
+        self.pointee(id).is_some_and(|pointee| self.is_void(pointee))
+    }
+
+    /// Whether a declaration can name it, which it cannot for a struct without tag or typedef.
+    pub fn is_nameable(&self, id: TypeId) -> bool {
+        let spelling = self.declare(id, "");
+        !["(unnamed", "(anonymous", "__va_list_tag"].iter().any(|mark| spelling.contains(mark))
+    }
+
+    /// `declarator` declared with this type, without the type's own qualifiers.
+    pub fn declare(&self, id: TypeId, declarator: &str) -> String {
+        self.spell(id, declarator, false)
+    }
+
+    pub fn declare_qualified(&self, id: TypeId, declarator: &str) -> String {
+        self.spell(id, declarator, true)
+    }
+
+    fn spell(&self, id: TypeId, declarator: &str, qualified: bool) -> String {
+        let ty = &self[id];
+        let qualifier = |has: bool, word| if has && qualified { word } else { "" };
+        let qualifiers = format!("{}{}", qualifier(ty.is_const, "const "), qualifier(ty.is_volatile, "volatile "));
+        let grouped = || if declarator.starts_with('*') { format!("({declarator})") } else { declarator.to_string() };
+        match (&ty.name, &ty.kind) {
+            (None, TypeKind::Pointer(pointee)) => self.spell(*pointee, &format!("*{qualifiers}{declarator}"), true),
+            (None, TypeKind::Array(item, len)) => {
+                let len = len.map_or(String::new(), |len| len.to_string());
+                self.spell(*item, &format!("{}[{len}]", grouped()), qualified)
+            }
+            (None, TypeKind::Function(signature)) => {
+                let parameters = signature.parameters.iter().map(|&parameter| self.declare(parameter, ""));
+                self.declare_function(signature, &grouped(), parameters.collect())
+            }
+            (name, _) => format!("{qualifiers}{} {declarator}", name.as_deref().unwrap_or("int")).trim_end().to_string(),
+        }
+    }
+
+    pub fn declare_function(&self, signature: &Signature, name: &str, mut parameters: Vec<String>) -> String {
+        match (parameters.is_empty(), signature.variadic) {
+            (true, false) => parameters.push("void".into()),
+            (false, true) => parameters.push("...".into()),
+            _ => {}
+        }
+        self.spell(signature.result, &format!("{name}({})", parameters.join(", ")), true)
+    }
+}
