@@ -22,7 +22,6 @@ pub struct WorkerProgram {
     pub path: PathBuf,
     /// Its working folder, and the only one that it may write to.
     pub scratch: PathBuf,
-    pub environment: Vec<(String, String)>,
 }
 
 /// What the kernel agreed to enforce.
@@ -58,7 +57,7 @@ impl Process {
         channel.set_read_timeout(Some(SILENCE_LIMIT))?;
 
         let mut command = Command::new(&program.path);
-        command.current_dir(&program.scratch).env_clear().envs(program.environment.iter().cloned());
+        command.current_dir(&program.scratch).env_clear();
         // In its own group, Ctrl-C does not reach it, and the tests found so far can still be reduced.
         command.process_group(0).stdin(OwnedFd::from(theirs)).stdout(shared.try_clone()?).stderr(log.try_clone()?);
         // Landlock binds the calling thread and its children, so a thread is given up for it.

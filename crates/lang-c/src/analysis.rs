@@ -1,0 +1,262 @@
+//! Everything that is learnt about a unit before anything runs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use casewright_model::{Program, Purpose};
+use globset::{Glob, GlobSet, GlobSetBuilder};
+
+use crate::contract::{self, Interface, Setting};
+use crate::error::{Error, Result, suggestion};
+use crate::facts::Facts;
+use crate::instrument::{DecisionInfo, Instrumented, Plan, SiteInfo, instrument};
+use crate::parallel;
+use crate::settings::Contracts;
+use crate::source::SourceFile;
+use crate::stubs::Linkage;
+use crate::syntax::{Function, Kind, Node, Number, Tree};
+use crate::toolchain::{Toolchain, run};
+
+const MAX_WORD_BYTES: usize = 40;
+
+pub struct Request<'a> {
+    pub unit: SourceFile,
+    pub links: Vec<SourceFile>,
+    /// Globs. Without any, every function is tested.
+    pub functions: &'a [String],
+    pub excluded: &'a [String],
+    pub contracts: &'a Contracts,
+    pub setup: &'a [String],
+    pub stubs: &'a [String],
+    pub samples: &'a [Vec<u8>],
+    pub mcdc: bool,
+    pub jobs: usize,
+}
+
+pub struct Linked {
+    pub file: SourceFile,
+    pub prelude: String,
+    /// Its temporary files are this, with extensions.
+    pub stem: PathBuf,
+}
+
+pub struct Analysis {
+    pub program: Arc<Program>,
+    pub warnings: Vec<String>,
+    pub unit: SourceFile,
+    pub(crate) work: PathBuf,
+    pub(crate) prelude: String,
+    pub(crate) tree: Tree,
+    pub(crate) facts: Facts,
+    pub(crate) macros: BTreeMap<String, String>,
+    pub(crate) links: Vec<Linked>,
+    pub(crate) interface: Interface,
+    pub(crate) instrumented: Instrumented,
+    /// What nothing defines, each with its size if it is a variable.
+    pub(crate) undefined: BTreeMap<String, Option<u32>>,
+    /// Whether one test can leave something behind for the next.
+    pub(crate) has_state: bool,
+}
+
+/// The names that a file needs from others, each with its size if it is a variable, and those that it offers.
+pub(crate) fn symbols(tree: &Tree) -> (BTreeMap<String, Option<u32>>, BTreeSet<String>) {
+    let roots = tree.functions.values().filter(|function| function.is_own || !function.is_static);
+    let mut pending: Vec<&Node> = roots.filter_map(|function| function.body.as_ref()).collect();
+    pending.extend(tree.variables.values().filter_map(|variable| variable.initialiser.as_ref()));
+    let (mut needed, mut seen) = (BTreeMap::new(), BTreeSet::new());
+    while let Some(code) = pending.pop() {
+        code.for_each(&mut |node| match &node.kind {
+            Kind::Function(name) if seen.insert(name) => match tree.functions.get(name).and_then(|f| f.body.as_ref()) {
+                Some(body) => pending.push(body),
+                None => needed.extend((!is_builtin(name)).then(|| (name.clone(), None))),
+            },
+            Kind::Global(name) if tree.variables.get(name).is_some_and(|variable| !variable.is_defined) => {
+                needed.insert(name.clone(), Some(tree.types[node.ty].size));
+            }
+            _ => {}
+        });
+    }
+    let functions = tree.functions.values().filter(|f| f.body.is_some() && !f.is_static).map(|f| &f.name);
+    let variables = tree.variables.iter().filter(|(_, v)| v.is_defined && !v.is_static).map(|(name, _)| name);
+    (needed, functions.chain(variables).cloned().collect())
+}
+
+fn is_builtin(name: &str) -> bool {
+    ["__builtin_", "__sync_", "__atomic_", "__c11_", "_mm_"].iter().any(|prefix| name.starts_with(prefix)) || name == "alloca"
+}
+
+fn has_state(tree: &Tree) -> bool {
+    let is_mutable = |ty| match tree.types[ty].kind {
+        crate::syntax::TypeKind::Array(item, _) => !tree.types[ty].is_const && !tree.types[item].is_const,
+        _ => !tree.types[ty].is_const,
+    };
+    let is_static_local = |node: &Node| matches!(node.kind, Kind::Declaration { is_static: true, .. }) && is_mutable(node.ty);
+    tree.variables.values().any(|variable| variable.is_defined && is_mutable(variable.ty))
+        || tree.functions.values().filter_map(|function| function.body.as_ref()).any(|body| body.any(&is_static_local))
+}
+
+/// Asks the linker which of these names the system's libraries lack.
+fn missing_from_libraries(toolchain: &Toolchain, names: &[&String], libraries: &[String], work: &Path) -> Result<BTreeSet<String>> {
+    if names.is_empty() {
+        return Ok(BTreeSet::new());
+    }
+    let declarations: String = names.iter().enumerate().map(|(i, name)| format!("extern char s{i} __asm__(\"{name}\");\n")).collect();
+    let table: String = (0..names.len()).map(|index| format!("&s{index},")).collect();
+    let path = work.join("symbols.c");
+    std::fs::write(&path, format!("{declarations}char *table[] = {{{table}}};\nint main(void) {{ return 0; }}\n"))?;
+    let output = run(Command::new(&toolchain.clang).arg(&path).args(libraries).args(["-lm", "-o"]).arg(work.join("symbols")))?;
+    let missing = output.stderr.lines().filter_map(|line| line.split_once("undefined reference to `")?.1.strip_suffix('\''));
+    let missing: BTreeSet<String> = missing.map(String::from).collect();
+    if !output.success && missing.is_empty() {
+        return Err(Error::Input(format!("the libraries cannot be linked:\n{}", output.stderr.trim_end())));
+    }
+    Ok(missing)
+}
+
+fn glob_set(patterns: &[String]) -> Result<GlobSet> {
+    let invalid = |error: globset::Error| Error::Input(error.to_string());
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        set.add(Glob::new(pattern).map_err(invalid)?);
+    }
+    set.build().map_err(invalid)
+}
+
+/// The unit's constants, and what linked files compare their inputs with.
+fn collect_constants(tree: &Tree, facts: &Facts, program: &mut Program) {
+    let (mut integers, mut words) = (BTreeSet::new(), BTreeSet::new());
+    let bodies = tree.own_functions().into_iter().filter_map(|function| function.body.as_ref());
+    let mut pending: Vec<(&Node, bool)> = bodies.map(|body| (body, false)).collect();
+    pending.extend(tree.variables.values().filter_map(|variable| Some((variable.initialiser.as_ref()?, true))));
+    while let Some((node, in_table)) = pending.pop() {
+        match (&node.kind, node.constant) {
+            _ if crate::syntax::assertion::handler_of(node).is_some() => {}
+            (_, Some(Number::Int(value))) => integers.extend((!in_table || integers.len() < 64).then_some(value)),
+            (_, Some(Number::Float(value))) => program.floats.extend((!program.floats.contains(&value) && program.floats.len() < 256).then_some(value)),
+            (Kind::Text(text), _) => words.extend((1..=MAX_WORD_BYTES).contains(&text.len()).then(|| text.clone())),
+            _ => pending.extend(node.children.iter().map(|child| (child, in_table))),
+        }
+    }
+    let linked = facts.uses.values().flat_map(|uses| uses.constants.keys().copied());
+    let room = (integers.len() / 2).max(16);
+    integers.extend(linked.collect::<BTreeSet<_>>().into_iter().take(room));
+    program.integers = integers.into_iter().collect();
+    program.words = words.into_iter().collect();
+}
+
+impl Analysis {
+    /// `work` is an empty folder for temporary files.
+    pub fn new(toolchain: &Toolchain, request: &Request, work: &Path) -> Result<Self> {
+        let stem = work.join("unit");
+        let unit = request.unit.prepare(toolchain, &stem, true)?;
+        let (tree, mut warnings) = (unit.tree, unit.warnings);
+        let mut facts = Facts::default();
+        facts.gather(&tree);
+        let (mut needed, mut defined) = symbols(&tree);
+        let (mut links, mut linked_names, mut stateful) = (Vec::new(), BTreeSet::new(), has_state(&tree));
+        // In chunks, so that only a few trees are in memory at once.
+        for chunk in request.links.chunks(request.jobs * 2) {
+            let stem_of = |index: usize| work.join(format!("link{}", links.len() + index));
+            let prepared = parallel::map(chunk, request.jobs, |index, file| Result::Ok((stem_of(index), file.prepare(toolchain, &stem_of(index), false)?)));
+            for (file, prepared) in chunk.iter().zip(prepared) {
+                let (stem, linked) = prepared?;
+                let (needs, offers) = symbols(&linked.tree);
+                let is_function = |name: &&String| linked.tree.functions.contains_key(*name);
+                if let Some(name) = offers.iter().filter(is_function).find(|name| defined.contains(*name) || *name == "main") {
+                    let path = file.path.display();
+                    return Err(Error::Input(format!("cannot link {path}: it defines `{name}`, which the test program has already")));
+                }
+                facts.gather(&linked.tree);
+                stateful |= has_state(&linked.tree);
+                needed.extend(needs);
+                linked_names.extend(offers.iter().cloned());
+                defined.extend(offers);
+                links.push(Linked { file: file.clone(), prelude: linked.prelude, stem });
+            }
+        }
+        facts.propagate();
+        needed.retain(|name, _| !defined.contains(name));
+        let missing = missing_from_libraries(toolchain, &needed.keys().collect::<Vec<_>>(), &request.unit.flags.link, work)?;
+        needed.retain(|name, _| missing.contains(name));
+
+        let (wanted, excluded) = (glob_set(request.functions)?, glob_set(request.excluded)?);
+        let is_target = |function: &Function| (wanted.is_empty() || wanted.is_match(&function.name)) && !excluded.is_match(&function.name);
+        let setting = Setting {
+            tree: &tree,
+            facts: &facts,
+            is_target: &is_target,
+            linked: &linked_names,
+            undefined: &missing,
+            contracts: request.contracts,
+            setup: request.setup,
+            stub_names: request.stubs,
+        };
+        let mut interface = contract::infer(&setting)?;
+        warnings.append(&mut interface.warnings);
+        warnings.dedup();
+        let redirected = interface.stubs.iter().filter(|stub| matches!(stub.linkage, Linkage::Redirected(_)));
+        let redirects = redirected.map(|stub| (stub.name.clone(), crate::harness::redirection(stub))).collect();
+        let instrumented = instrument(&tree, &Plan { is_target: &is_target, mcdc: request.mcdc, redirects: &redirects });
+
+        let mut program = Program {
+            sites: instrumented.sites.clone(),
+            decisions: instrumented.decisions.clone(),
+            samples: request.samples.to_vec(),
+            ..interface.program.clone()
+        };
+        let numbers: BTreeMap<&String, u32> = instrumented.functions.iter().zip(0..).collect();
+        for (operation, closure) in program.operations.iter_mut().zip(&interface.closures) {
+            let is_subject = operation.purpose == Purpose::Subject;
+            operation.reaches = closure.iter().filter(|_| is_subject).filter_map(|name| numbers.get(name).copied()).collect();
+        }
+        collect_constants(&tree, &facts, &mut program);
+        stateful |= needed.values().any(Option::is_some) || !interface.register_pages.is_empty();
+        Ok(Self {
+            program: Arc::new(program),
+            warnings,
+            macros: request.unit.macros(toolchain, &unit.prelude, &stem)?,
+            unit: request.unit.clone(),
+            work: work.to_path_buf(),
+            prelude: unit.prelude,
+            tree,
+            facts,
+            links,
+            interface,
+            instrumented,
+            undefined: needed,
+            has_state: stateful,
+        })
+    }
+
+    pub fn site(&self, site: u32) -> &SiteInfo {
+        &self.instrumented.site_infos[site as usize]
+    }
+
+    pub fn decisions(&self) -> &[DecisionInfo] {
+        &self.instrumented.decision_infos
+    }
+
+    pub fn function_name(&self, function: u32) -> &str {
+        &self.instrumented.functions[function as usize]
+    }
+
+    /// Why no test calls this function, if none can.
+    pub fn skip_reason(&self, function: &str) -> Option<&str> {
+        self.interface.skipped.get(function).map(String::as_str)
+    }
+
+    pub fn inferred_contracts(&self) -> &Contracts {
+        &self.interface.inferred
+    }
+
+    pub fn stubbed_names(&self) -> Vec<&str> {
+        self.interface.stubs.iter().map(|stub| stub.name.as_str()).collect()
+    }
+
+    /// "; did you mean ...?" for a name that is not one of the unit's functions.
+    pub fn suggest_function(&self, name: &str) -> String {
+        suggestion(name, self.tree.own_functions().iter().map(|function| function.name.as_str()))
+    }
+}

@@ -1,0 +1,195 @@
+//! Builds a unit's worker, and maps its code addresses back to lines.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use casewright_exec::{WorkerProgram, protocol};
+use casewright_model::{Fault, FaultKind};
+use heck::ToShoutySnakeCase;
+use sha2::{Digest, Sha256};
+
+use crate::analysis::{Analysis, Linked};
+use crate::error::{Error, Result};
+use crate::parallel;
+use crate::source::words_of;
+use crate::toolchain::{Toolchain, run, run_or_fail};
+
+macro_rules! runtime_files {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../runtime/", $name)))),*] };
+}
+
+const RUNTIME: [(&str, &str); 11] = runtime_files!(
+    "probes.h", "runtime.c", "state.h", "ending.c", "memory.c", "probes.c", "faults.c", "library.c", "watch.c", "confine.c", "interpreter.c"
+);
+
+/// Recover mode would report each place only once. The function check misfires on casts that C code relies on.
+pub const SANITIZERS: [&str; 4] =
+    ["-O1", "-fsanitize=address,undefined", "-fno-sanitize=function", "-fno-sanitize-recover=all"];
+const WORKER_FLAGS: [&str; 7] = [
+    "-fno-pie",
+    "-fno-omit-frame-pointer",
+    "-fno-optimize-sibling-calls",
+    "-gdwarf-4",
+    "-gline-tables-only",
+    "-ftrivial-auto-var-init=pattern",
+    "-fsanitize-address-use-after-return=never",
+];
+
+/// Gathers the writable data that is restored between tests, and the unit's code.
+const LINKER_SCRIPT: &str = "\
+SECTIONS { .cw_unit : { cw_unit_start = .; *unit.cw.o(.text .text.*) cw_unit_end = .; } } INSERT AFTER .text;
+SECTIONS { .cw_state : ALIGN(64) { cw_state_start = .; *.cw.o(.data .data.* .bss .bss.* COMMON) cw_state_end = .; } } INSERT AFTER .data;
+";
+
+pub struct BuiltWorker {
+    pub program: WorkerProgram,
+    pub(crate) linked_objects: Vec<PathBuf>,
+    unit: PathBuf,
+}
+
+/// Where a fault happens.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Default)]
+pub struct Place {
+    pub file: PathBuf,
+    pub line: u32,
+    pub function: String,
+}
+
+fn protocol_header() -> String {
+    let constants = protocol::ALL.iter().map(|(name, value)| format!("#define {name} {value}u\n"));
+    let kinds = FaultKind::ALL.iter().enumerate().map(|(number, kind)| format!("#define FAULT_{} {number}u\n", format!("{kind:?}").to_shouty_snake_case()));
+    constants.chain(kinds).collect()
+}
+
+/// Every function that the runtime has a `__wrap_` twin of.
+fn wrapped_symbols(object: &Path) -> Result<Vec<String>> {
+    let bytes = std::fs::read(object)?;
+    let mut flags: Vec<_> = words_of(&bytes).filter_map(|word| word.strip_prefix("__wrap_")).map(|name| format!("-Wl,--wrap={name}")).collect();
+    flags.sort();
+    flags.dedup();
+    Ok(flags)
+}
+
+impl Toolchain {
+    /// The object that `compile` makes, from the cache if it was made from the same `inputs` before.
+    pub(crate) fn cached(&self, inputs: &[&[u8]], extension: &str, work: &Path, compile: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+        let digest = inputs.iter().fold(Sha256::new(), |hash, input| hash.chain_update(input.len().to_le_bytes()).chain_update(input)).finalize();
+        let name: String = digest[..16].iter().map(|byte| format!("{byte:02x}")).chain([extension.to_string()]).collect();
+        let is_usable = self.cache.is_absolute() && std::fs::create_dir_all(&self.cache).is_ok() && tempfile::tempfile_in(&self.cache).is_ok();
+        let folder = if is_usable { &self.cache } else { work };
+        let object = folder.join(name);
+        if !object.exists() {
+            let unfinished = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
+            compile(&unfinished)?;
+            unfinished.persist(&object).map_err(|error| error.error)?;
+        }
+        Ok(object)
+    }
+
+    /// Compiles the worker's runtime with these flags added, into `work`.
+    pub fn compile_runtime(&self, work: &Path, flags: &[&str], object: &Path) -> Result<()> {
+        for (name, text) in RUNTIME {
+            std::fs::write(work.join(name), text)?;
+        }
+        std::fs::write(work.join("protocol.h"), protocol_header())?;
+        let mut command = Command::new(&self.clang);
+        command.args(["-c", "-O2", "-std=gnu11", "-fno-pie", "-fno-omit-frame-pointer", "-fno-builtin", "-fno-optimize-sibling-calls", "-U_FORTIFY_SOURCE"]);
+        run_or_fail(command.args(flags).arg(work.join("runtime.c")).arg("-o").arg(object), "compiling the worker's runtime").map(drop)
+    }
+}
+
+impl Linked {
+    /// Compiles the file once for each set of flags, whichever unit links it.
+    pub(crate) fn object(&self, toolchain: &Toolchain, compiler: &Path, version: &str, flags: &[&str], extension: &str) -> Result<PathBuf> {
+        let text = std::fs::read(self.stem.with_extension("i"))?;
+        let settings = format!("{version} {flags:?} {:?}", self.file.flags.compile);
+        toolchain.cached(&[&text, settings.as_bytes()], extension, self.stem.parent().unwrap_or(&self.stem), |object| {
+            let own_flags = self.file.original_flags(&self.prelude, &self.stem)?.into_iter().filter(|flag| compiler == toolchain.clang || is_portable(flag));
+            let mut command = Command::new(compiler);
+            command.arg("-c").args(flags).args(own_flags).arg(&self.file.path).arg("-o").arg(object);
+            run_or_fail(&mut command, &format!("compiling {}", self.file.path.display())).map(drop)
+        })
+    }
+}
+
+/// Whether gcc knows one of the flags that make clang lenient.
+pub fn is_portable(flag: &OsString) -> bool {
+    !["-Wno-error=incompatible-function-pointer-types", "-fbracket-depth=4096"].iter().any(|own| flag == own)
+}
+
+impl Analysis {
+    pub fn build_worker(&self, toolchain: &Toolchain, jobs: usize) -> Result<BuiltWorker> {
+        enum Part<'a> {
+            Unit,
+            Runtime,
+            Linked(&'a Linked),
+        }
+        let linked_flags = [&SANITIZERS[..], &WORKER_FLAGS, &["-fsanitize-coverage=trace-pc-guard"]].concat();
+        let parts: Vec<Part> = [Part::Unit, Part::Runtime].into_iter().chain(self.links.iter().map(Part::Linked)).collect();
+        let objects = parallel::map(&parts, jobs, |_, part| match part {
+            Part::Unit => self.compile_unit(toolchain),
+            Part::Runtime => {
+                let header = protocol_header();
+                let inputs: Vec<&[u8]> = RUNTIME.iter().map(|(_, text)| text.as_bytes()).chain([header.as_bytes(), toolchain.clang_version.as_bytes()]).collect();
+                toolchain.cached(&inputs, ".o", &self.work, |object| toolchain.compile_runtime(&self.work, &[], object))
+            }
+            Part::Linked(linked) => linked.object(toolchain, &toolchain.clang, &toolchain.clang_version, &linked_flags, ".cw.o"),
+        });
+        let objects = objects.into_iter().collect::<Result<Vec<_>>>()?;
+
+        let (script, path, scratch) = (self.work.join("worker.ld"), self.work.join("worker"), self.work.join("scratch"));
+        std::fs::write(&script, LINKER_SCRIPT)?;
+        std::fs::create_dir_all(&scratch)?;
+        let mut command = Command::new(&toolchain.clang);
+        // Linked high, the program leaves the usual addresses of flash, RAM and peripherals free.
+        command.args(SANITIZERS).args(["-no-pie", "-Wl,-Ttext-segment=0x6a000000", "-Wl,-z,now", "-Wl,-z,norelro", "-T"]).arg(&script);
+        command.args(wrapped_symbols(&objects[1])?).args(&objects).args(&self.unit.flags.link).args(["-lm", "-o"]).arg(&path);
+        run_or_fail(&mut command, "linking the worker")?;
+        let program = WorkerProgram { path, scratch };
+        Ok(BuiltWorker { program, linked_objects: objects[2..].to_vec(), unit: self.unit.path.clone() })
+    }
+
+    fn compile_unit(&self, toolchain: &Toolchain) -> Result<PathBuf> {
+        let (source, object) = (self.work.join("instrumented.c"), self.work.join("unit.cw.o"));
+        std::fs::write(&source, self.worker_source(RUNTIME[0].1))?;
+        let mut command = Command::new(&toolchain.clang);
+        command.args(["-c", "-undef"]).args(SANITIZERS).args(WORKER_FLAGS).args(self.unit.preprocessed_flags());
+        let output = run(command.arg(&source).arg("-o").arg(&object))?;
+        let errors: Vec<&str> = output.stderr.lines().take(16).collect();
+        match errors.iter().find_map(|line| line.strip_prefix("settings:")) {
+            _ if output.success => Ok(object),
+            Some(_) => Err(Error::Input(format!("a precondition or a set-up call in the settings does not compile:\n{}", errors.join("\n")))),
+            None => Err(Error::Tool(format!("the instrumented {} does not compile:\n{}", self.unit.path.display(), errors.join("\n")))),
+        }
+    }
+}
+
+impl BuiltWorker {
+    /// The line of each fault: the innermost one in the unit, or else where it happened.
+    pub fn locate(&self, faults: &[Fault]) -> Vec<Place> {
+        let addresses = faults.iter().flat_map(|fault| fault.places).map(|address| format!("{address:#x}"));
+        let mut command = Command::new("addr2line");
+        let listing = run(command.args(["-a", "-f", "-i", "-e"]).arg(&self.program.path).args(addresses)).map(|output| output.stdout);
+        let mut stacks: Vec<Vec<Place>> = Vec::new();
+        let listing = listing.unwrap_or_default();
+        let mut lines = listing.lines();
+        while let Some(line) = lines.next() {
+            match stacks.last_mut().filter(|_| !line.starts_with("0x")) {
+                None => stacks.push(Vec::new()),
+                Some(stack) => {
+                    let (file, number) = lines.next().and_then(|place| place.rsplit_once(':')).unwrap_or_default();
+                    let number = number.split(' ').next().and_then(|number| number.parse().ok()).unwrap_or(0);
+                    stack.push(Place { file: file.into(), line: number, function: line.into() });
+                }
+            }
+        }
+        let unit = self.unit.canonicalize().ok();
+        let place = |index: usize| {
+            let frames = || stacks.iter().skip(2 * index).take(2).flatten();
+            let own = frames().find(|place| place.file.canonicalize().ok() == unit).map(|place| Place { file: self.unit.clone(), ..place.clone() });
+            own.or(frames().find(|place| place.line > 0 && !place.file.ends_with("harness")).cloned()).unwrap_or_default()
+        };
+        (0..faults.len()).map(place).collect()
+    }
+}

@@ -1,0 +1,133 @@
+//! The C text that joins the instrumented unit to the worker's runtime.
+
+use std::collections::BTreeSet;
+
+use casewright_model::{FRAME_RESULT, Operation};
+
+use crate::analysis::Analysis;
+use crate::contract::{Binding, Form};
+use crate::source::words_of;
+use crate::stubs::{ANSWER_MACROS, Linkage, PLACEHOLDER_BYTES, Stub};
+use crate::syntax::TypeKind;
+
+/// The text is preprocessed already, so what the stubs take from headers has to come from here.
+const STAND_INS: &str = "\
+#define NULL ((void *)0)
+#define EOF (-1)
+#define size_t __SIZE_TYPE__
+#define malloc(size) __builtin_malloc(size)
+#define calloc(count, size) __builtin_calloc(count, size)
+#define realloc(block, size) __builtin_realloc(block, size)
+#define free(block) __builtin_free(block)
+#define open_stream cw_open_stream
+#define LEAVE() cw_leave()
+#define ASSERTION_FAILED() cw_reject()
+";
+
+/// What takes the place of a redirected function's name. The stub's own type is not declared yet.
+pub fn redirection(stub: &Stub) -> String {
+    format!("(*(__typeof__(&{0}))cw_redirected_{0})", stub.name)
+}
+
+impl Analysis {
+    pub(crate) fn worker_source(&self, probes: &str) -> Vec<u8> {
+        let interface = &self.interface;
+        let mut head = format!("{probes}#define main cw_unit_main\n");
+        for stub in interface.stubs.iter().filter(|stub| matches!(stub.linkage, Linkage::Redirected(_))) {
+            head += &format!("void cw_redirected_{}(void) __asm__(\"{}\");\n", stub.name, stub.function());
+        }
+        let mut tail = format!("\n# 1 \"harness\"\n{STAND_INS}{ANSWER_MACROS}{}{}", placeholder_definition(), self.missing_definitions());
+        tail.extend(interface.stubs.iter().map(|stub| stub.definition(&interface.types)));
+        tail += &self.macros_for_settings();
+        for (id, (operation, binding)) in self.program.operations.iter().zip(&interface.bindings).enumerate() {
+            tail += &format!("static void cw_thunk{id}(char *cw_frame)\n{{\n{}}}\n", self.thunk_body(operation, binding));
+        }
+        let thunks: String = (0..interface.bindings.len()).map(|id| format!("cw_thunk{id},")).collect();
+        let addresses: String = interface.addresses.iter().map(|address| format!("(void *){address},")).collect();
+        let pages: String = interface.register_pages.iter().map(|page| format!("{page:#x},")).collect();
+        tail += &format!(
+            "void (*const cw_thunks[])(char *) = {{{thunks}0}};\nvoid *const cw_addresses[] = {{{addresses}0}};\n\
+             const unsigned long cw_register_pages[] = {{{pages}0}};\nconst unsigned cw_site_count = {};\n",
+            self.program.sites.len()
+        );
+        [head.as_bytes(), &self.instrumented.text, tail.as_bytes()].concat()
+    }
+
+    /// Variables that nothing defines, and functions that only linked files know.
+    pub(crate) fn missing_definitions(&self) -> String {
+        let types = &self.interface.types;
+        let define = |(name, size): (&String, &Option<u32>)| match (self.tree.variables.get(name), size) {
+            _ if self.interface.stubs.iter().any(|stub| stub.name == *name) => String::new(),
+            (Some(variable), _) => {
+                let storage = if variable.is_thread_local { "__thread " } else { "" };
+                match types[variable.ty].kind {
+                    TypeKind::Array(item, None) => format!("{storage}{};\n", types.declare_qualified(item, &format!("{name}[256]"))),
+                    _ if types[variable.ty].size == 0 => format!("char storage_of_{name}[1024] __asm__(\"{name}\") __attribute__((aligned(16)));\n"),
+                    _ => format!("{storage}__typeof__({name}) {name};\n"),
+                }
+            }
+            (None, Some(size)) => format!("char {name}[{}] __attribute__((aligned(16)));\n", (*size).max(1024)),
+            (None, None) => format!("long missing_{name}(void) __asm__(\"{name}\");\nlong missing_{name}(void) {{ return 0; }}\n"),
+        };
+        self.undefined.iter().map(define).collect()
+    }
+
+    /// The unit's macros that the user's preconditions and set-up calls need.
+    fn macros_for_settings(&self) -> String {
+        let statements = self.interface.bindings.iter().flat_map(|binding| {
+            let statement = if let Form::Statement(text) = &binding.form { Some(text) } else { None };
+            binding.preconditions.iter().chain(statement)
+        });
+        let mut pending: Vec<&str> = statements.flat_map(|text| words_of(text.as_bytes())).collect();
+        let (mut seen, mut text) = (BTreeSet::new(), String::new());
+        while let Some(word) = pending.pop() {
+            if let Some(definition) = self.macros.get(word).filter(|_| seen.insert(word)) {
+                text += &format!("#undef {word}\n#define {word}{definition}\n");
+                pending.extend(words_of(definition.as_bytes()));
+            }
+        }
+        text
+    }
+
+    fn thunk_body(&self, operation: &Operation, binding: &Binding) -> String {
+        let types = &self.interface.types;
+        let type_of = |index: usize| self.interface.typed[operation.parameters[index].domain].ty;
+        let argument = |index: usize| {
+            format!("(*(__typeof__({}) *)(cw_frame + {}))", types.declare(type_of(index), ""), operation.parameters[index].bit_offset / 8)
+        };
+        match &binding.form {
+            Form::Call(name) => {
+                let mut body = String::new();
+                for condition in &binding.preconditions {
+                    let named = operation.parameters.iter().enumerate().filter(|(_, parameter)| !parameter.name.is_empty());
+                    let copies: String = named.map(|(i, parameter)| format!("{} = {};", types.declare(type_of(i), &parameter.name), argument(i))).collect();
+                    body += &format!("{{{copies}\n# 1 \"settings\"\nif (!({condition})) cw_reject();\n# 1 \"harness\"\n}}\n");
+                }
+                let call = format!("{name}({})", (0..operation.parameters.len()).map(argument).collect::<Vec<_>>().join(", "));
+                body + &match binding.result {
+                    Some(ty) => format!("{{{} = {call};\n__builtin_memcpy(cw_frame + {FRAME_RESULT}, &cw_result, sizeof cw_result);}}\n", types.declare(ty, "cw_result")),
+                    None => format!("{call};\n"),
+                }
+            }
+            Form::Assign { lvalues, object } => (lvalues.iter().zip(usize::from(*object)..))
+                .map(|(lvalue, index)| {
+                    let target = if *object { format!("{}->{}", argument(0), lvalue.expanded) } else { lvalue.expanded.clone() };
+                    match types[type_of(index)].kind {
+                        TypeKind::Array(..) => format!("__builtin_memcpy((void *){target}, {}, sizeof {target});\n", argument(index)),
+                        _ => format!("{target} = {};\n", argument(index)),
+                    }
+                })
+                .collect(),
+            Form::Answer(answers) => format!(
+                "{answers}.count = {1}; {answers}.next = 0;\n__builtin_memcpy({answers}.values, {0}, {1} * sizeof *{0});\n",
+                argument(0),
+                argument(1)
+            ),
+            Form::Statement(text) => format!("# 1 \"settings\"\n{text};\n# 1 \"harness\"\n"),
+        }
+    }
+}
+
+pub fn placeholder_definition() -> String {
+    format!("/* What handles point at, where only a stub knows the real thing. */\nstatic char placeholder[2][{PLACEHOLDER_BYTES}] __attribute__((aligned(16)));\n")
+}

@@ -1,0 +1,114 @@
+//! C's spellings of numbers and text.
+
+const LINE_WIDTH: usize = 100;
+
+/// Text that stays inside a comment, on one line.
+pub fn in_comment(text: &str) -> String {
+    text.replace("*/", "* /").replace("/*", "/ *").replace("??/", "?? /").replace(|c: char| c.is_control(), " ")
+}
+
+fn escaped(byte: u8, quote: u8) -> String {
+    match byte {
+        b'\n' => "\\n".into(),
+        b'\r' => "\\r".into(),
+        b'\t' => "\\t".into(),
+        _ if byte == quote || byte == b'\\' => format!("\\{}", char::from(byte)),
+        b' '..=b'~' => char::from(byte).into(),
+        _ => format!("\\x{byte:02X}"),
+    }
+}
+
+pub fn character(byte: u8) -> String {
+    format!("'{}'", if byte == 0 { "\\0".into() } else { escaped(byte, b'\'') })
+}
+
+pub fn string(bytes: &[u8]) -> String {
+    let (mut text, mut width) = (String::from("\""), 0);
+    for (index, &byte) in bytes.iter().enumerate() {
+        let previous = index.checked_sub(1).map(|index| bytes[index]);
+        if width >= LINE_WIDTH - 20 {
+            text += "\"\n    \"";
+            width = 0;
+        } else if byte.is_ascii_hexdigit() && previous.is_some_and(|previous| escaped(previous, b'"').starts_with("\\x")) {
+            // A hex escape would swallow this digit.
+            text += "\" \"";
+        }
+        // Two question marks may start a trigraph.
+        let piece = if byte == b'?' && previous == Some(b'?') { "\\?".into() } else { escaped(byte, b'"') };
+        width += piece.len();
+        text += &piece;
+    }
+    text + "\""
+}
+
+pub fn hex_string(bytes: &[u8]) -> String {
+    let line = |chunk: &[u8]| format!("\"{}\"", chunk.iter().map(|byte| format!("\\x{byte:02X}")).collect::<String>());
+    bytes.chunks(20).map(line).collect::<Vec<_>>().join("\n    ")
+}
+
+pub fn is_mostly_text(bytes: &[u8]) -> bool {
+    let printable = bytes.iter().filter(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\r' | b'\t')).count();
+    bytes.len() >= 4 && printable * 8 >= bytes.len() * 7
+}
+
+/// Items between commas, on as many lines as they need.
+pub fn list(items: &[String]) -> String {
+    let (mut text, mut width) = (String::new(), 20);
+    for (index, item) in items.iter().enumerate() {
+        if index > 0 {
+            let is_full = width + item.len() > LINE_WIDTH;
+            text += if is_full { ",\n    " } else { ", " };
+            width = if is_full { 0 } else { width + 2 };
+        }
+        width += item.len();
+        text += item;
+    }
+    text
+}
+
+pub fn braced(items: &[String]) -> String {
+    if items.is_empty() { "{0}".into() } else { format!("{{{}}}", list(items)) }
+}
+
+pub fn integer(value: i128, signed: bool) -> String {
+    for bits in [32, 64] {
+        let limits = [(-1 << (bits - 1), "INT", "MIN"), ((1 << (bits - 1)) - 1, "INT", "MAX"), ((1 << bits) - 1, "UINT", "MAX")];
+        if let Some((_, kind, end)) = limits.iter().find(|(limit, ..)| *limit == value) {
+            return format!("{kind}{bits}_{end}");
+        }
+    }
+    let is_pattern = value >= 256 && ((value as u128).is_power_of_two() || (value as u128 + 1).is_power_of_two() || value % 256 == 0);
+    match value {
+        _ if !signed && value > i32::MAX.into() => format!("{value:#X}u").replace("0X", "0x"),
+        _ if !signed && is_pattern && value % 1000 != 0 => format!("0x{value:X}"),
+        _ => value.to_string(),
+    }
+}
+
+/// The shortest literal that reads back as the same value.
+pub fn float(value: f64, single: bool) -> String {
+    match value {
+        _ if value.is_nan() => "NAN".into(),
+        f64::INFINITY => "INFINITY".into(),
+        f64::NEG_INFINITY => "-INFINITY".into(),
+        _ if single => format!("{:?}f", value as f32),
+        _ => format!("{value:?}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_cannot_leave_its_literal_or_its_comment() {
+        assert_eq!(string(b"\"\\\x01a??/"), r#""\"\\\x01" "a?\?/""#);
+        assert_eq!(in_comment("a */ b /* c\n"), "a * / b / * c ");
+    }
+
+    #[test]
+    fn numbers_are_spelt_so_that_they_compile_to_themselves() {
+        assert_eq!([integer(i64::MIN.into(), true), integer(1 << 63, false), integer(-7, true)], ["INT64_MIN", "0x8000000000000000u", "-7"]);
+        assert_eq!([float(0.1f32.into(), true), float(1e300, false), float(5.0, true)], ["0.1f", "1e300", "5.0f"]);
+    }
+}

@@ -1,0 +1,159 @@
+/* The pieces that a test file is made of. Each goes in only if the file uses one of the names on its first line.
+ * A piece comes after the pieces that it uses. */
+
+//: plain failed_checks
+static int failed_checks;
+
+//: plain CHECK
+#define CHECK(condition) check_true(__LINE__, #condition, !!(condition))
+
+static void check_true(int line, const char *what, int holds)
+{
+    if (holds)
+        return;
+    printf("%s:%d: %s is false\n", __FILE__, line, what);
+    failed_checks++;
+}
+
+//: plain CHECK_INT
+#define CHECK_INT(expected, actual) check_int(__LINE__, #actual, expected, actual)
+
+static void check_int(int line, const char *what, long long expected, long long actual)
+{
+    if (expected == actual)
+        return;
+    printf("%s:%d: %s: expected %lld, got %lld\n", __FILE__, line, what, expected, actual);
+    failed_checks++;
+}
+
+//: plain CHECK_UINT
+#define CHECK_UINT(expected, actual) check_uint(__LINE__, #actual, expected, actual)
+
+static void check_uint(int line, const char *what, unsigned long long expected, unsigned long long actual)
+{
+    if (expected == actual)
+        return;
+    printf("%s:%d: %s: expected %llu, got %llu\n", __FILE__, line, what, expected, actual);
+    failed_checks++;
+}
+
+//: any is_near
+/* The last digits of a result can differ between compilers and processors. */
+static int is_near(double expected, double actual, double tolerance)
+{
+    return expected == actual || (!isinf(expected) && fabs(expected - actual) <= fabs(expected) * tolerance);
+}
+
+//: plain CHECK_FLOAT CHECK_DOUBLE
+#define CHECK_FLOAT(expected, actual) check_near(__LINE__, #actual, expected, actual, 1e-5)
+#define CHECK_DOUBLE(expected, actual) check_near(__LINE__, #actual, expected, actual, 1e-12)
+
+static void check_near(int line, const char *what, double expected, double actual, double tolerance)
+{
+    if (is_near(expected, actual, tolerance))
+        return;
+    printf("%s:%d: %s: expected %.17g, got %.17g\n", __FILE__, line, what, expected, actual);
+    failed_checks++;
+}
+
+//: unity CHECK_DOUBLE
+/* Unity compares doubles only if it was built to. */
+#define CHECK_DOUBLE(expected, actual) TEST_ASSERT_TRUE_MESSAGE(is_near(expected, actual, 1e-12), #actual)
+
+//: cmocka CHECK_FLOAT CHECK_DOUBLE
+#define CHECK_FLOAT(expected, actual) assert_true(is_near(expected, actual, 1e-5))
+#define CHECK_DOUBLE(expected, actual) assert_true(is_near(expected, actual, 1e-12))
+
+//: plain CHECK_STRING
+#define CHECK_STRING(expected, actual) check_string(__LINE__, #actual, expected, actual)
+
+static void check_string(int line, const char *what, const char *expected, const char *actual)
+{
+    if (actual && strcmp(expected, actual) == 0)
+        return;
+    printf("%s:%d: %s: expected \"%s\", got \"%s\"\n", __FILE__, line, what, expected, actual ? actual : "(null)");
+    failed_checks++;
+}
+
+//: plain CHECK_BYTES
+#define CHECK_BYTES(expected, actual, size) check_bytes(__LINE__, #actual, expected, actual, size)
+
+static void check_bytes(int line, const char *what, const char *expected, const volatile void *actual, size_t size)
+{
+    size_t at;
+    for (at = 0; at < size; at++) {
+        unsigned want = (unsigned char)expected[at], got = ((const volatile unsigned char *)actual)[at];
+        if (want != got) {
+            printf("%s:%d: %s[%lu]: expected 0x%02X, got 0x%02X\n", __FILE__, line, what, (unsigned long)at, want, got);
+            failed_checks++;
+            return;
+        }
+    }
+}
+
+//: plain CHECK_POINTER
+#define CHECK_POINTER(expected, actual) check_pointer(__LINE__, #actual " == " #expected, expected, actual)
+
+static void check_pointer(int line, const char *what, const volatile void *expected, const volatile void *actual)
+{
+    if (expected == actual)
+        return;
+    printf("%s:%d: %s is false\n", __FILE__, line, what);
+    failed_checks++;
+}
+
+//: any heap_copy
+/* For inputs that the code under test may free. */
+static void *heap_copy(const void *contents, size_t size)
+{
+    return memcpy(malloc(size), contents, size);
+}
+
+//: any open_stream
+static FILE *open_stream(const char *contents, size_t size)
+{
+    FILE *stream = tmpfile();
+    fwrite(contents, 1, size, stream);
+    rewind(stream);
+    return stream;
+}
+
+//: any LEAVE way_out
+/* How a stub gets back to the test from a call that never returns. */
+static jmp_buf way_out;
+#define LEAVE() longjmp(way_out, 1)
+
+//: any ASSERTION_FAILED
+#define ASSERTION_FAILED() (puts("an assertion failed"), fflush(stdout), abort())
+
+//: any map_registers
+/* Gives a page of device registers ordinary memory, so that tests can play the hardware. */
+static void map_registers(unsigned long page)
+{
+    enum { PRIVATE_ANONYMOUS = 0x22, FIXED = 0x10, FIXED_NOREPLACE = 0x100000 };
+    int placement = FIXED_NOREPLACE;
+#if defined(__has_feature) && !defined(__SANITIZE_ADDRESS__)
+#if __has_feature(address_sanitizer)
+#define __SANITIZE_ADDRESS__ 1
+#endif
+#endif
+#ifdef __SANITIZE_ADDRESS__
+    /* AddressSanitizer reserves the addresses from its shadow up, and expects shadow for them too. */
+    if (page >= 0x7FFF8000) {
+        placement = FIXED;
+        syscall(SYS_mmap, ((page >> 3) + 0x7FFF8000) & ~0xFFFul, 4096ul, 3ul, PRIVATE_ANONYMOUS | FIXED, -1l, 0ul);
+    }
+#endif
+    if (syscall(SYS_mmap, page, 4096ul, 3ul, PRIVATE_ANONYMOUS | placement, -1l, 0ul) != (long)page) {
+        printf("cannot map the registers at 0x%lX\n", page);
+        exit(2);
+    }
+}
+
+//: any child_passed
+/* The code under test keeps state that this file cannot reset, so each test gets a process of its own. */
+static int child_passed(int child)
+{
+    int status;
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
