@@ -47,6 +47,21 @@ impl From<anyhow::Error> for Failure {
     }
 }
 
+impl From<casewright_lang_c::Error> for Failure {
+    fn from(error: casewright_lang_c::Error) -> Self {
+        match error {
+            casewright_lang_c::Error::Input(_) => Self::Input(error.into()),
+            casewright_lang_c::Error::Tool(_) => Self::Tool(error.into()),
+        }
+    }
+}
+
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Self {
+        Self::Tool(error.into())
+    }
+}
+
 /// Prints a failure and gives the status to exit with.
 pub fn report(ending: Ending) -> ExitCode {
     match ending {

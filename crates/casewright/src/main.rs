@@ -1,10 +1,13 @@
 //! The `casewright` command: arguments, configuration, progress and wiring.
 
 mod commands;
+mod config;
 mod exit;
 mod files;
 mod interrupt;
 mod options;
+mod owned_files;
+mod progress;
 
 use std::process::ExitCode;
 

@@ -115,7 +115,7 @@ fn missing_from_libraries(toolchain: &Toolchain, names: &[&String], libraries: &
     Ok(missing)
 }
 
-fn glob_set(patterns: &[String]) -> Result<GlobSet> {
+pub fn glob_set(patterns: &[String]) -> Result<GlobSet> {
     let invalid = |error: globset::Error| Error::Input(error.to_string());
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
@@ -242,9 +242,9 @@ impl Analysis {
         &self.instrumented.functions[function as usize]
     }
 
-    /// Why no test calls this function, if none can.
-    pub fn skip_reason(&self, function: &str) -> Option<&str> {
-        self.interface.skipped.get(function).map(String::as_str)
+    /// The functions that no test can call directly, each with the reason.
+    pub fn skipped(&self) -> &BTreeMap<String, String> {
+        &self.interface.skipped
     }
 
     pub fn inferred_contracts(&self) -> &Contracts {

@@ -49,7 +49,7 @@ fn expand_response_files(words: Vec<String>, directory: &Path, depth: u32) -> Re
 }
 
 /// `build` is the database or its folder. `extra` flags are added to every file's.
-pub fn read_project(build: &Path, extra: &[String]) -> Result<Project> {
+pub fn read_project(build: &Path, extra: &Flags) -> Result<Project> {
     let path = if build.is_dir() { build.join("compile_commands.json") } else { build.to_path_buf() };
     let name = path.display();
     let text = std::fs::read_to_string(&path).map_err(|error| {
@@ -71,9 +71,7 @@ pub fn read_project(build: &Path, extra: &[String]) -> Result<Project> {
             let mut words = words.into_iter().skip_while(|word| LAUNCHERS.iter().any(|launcher| word.ends_with(launcher)));
             let compiler = words.next();
             let mut flags = Flags::for_host(compiler.as_deref(), &words.collect::<Vec<_>>(), &directory);
-            let added = Flags::for_host(None, extra, Path::new(""));
-            flags.compile.extend(added.compile);
-            flags.link.extend(added.link);
+            flags.append(extra.clone());
             files.push(SourceFile { path: file, flags });
         }
     }

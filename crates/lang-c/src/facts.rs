@@ -336,7 +336,7 @@ impl Walker<'_> {
             }
             (Kind::Cast | Kind::Transparent, [operand]) if types.is_void_pointer(operand.ty) => {
                 if let Some(record) = types.pointed_record(node.ty) {
-                    self.note(operand, |uses| drop(uses.cast_to.insert(record.name.clone())));
+                    self.note(operand, |uses| uses.cast_to.extend([record.name.clone()]));
                 }
             }
             (Kind::Switch, [value, body]) => body.for_each(&mut |case| {
@@ -345,7 +345,7 @@ impl Walker<'_> {
                 }
             }),
             (Kind::Call, [callee, arguments @ ..]) => self.note_call(node, callee, arguments),
-            (Kind::Function(name), _) => drop(self.effects.functions.insert(name.clone())),
+            (Kind::Function(name), _) => self.effects.functions.extend([name.clone()]),
             (Kind::Return, [value]) => self.note_return(value),
             _ if node.is_endless_loop() && !assertion::is_halt(node) => {
                 self.effects.loops_forever |= !node.any(&|inner| matches!(inner.kind, Kind::Return | Kind::Goto))
@@ -391,7 +391,7 @@ impl Walker<'_> {
             match call.callee() {
                 Some(name) => {
                     let target = Holder::Parameter(name.to_string(), index);
-                    self.note(argument, |uses| drop(uses.flows_to.insert(target.clone())));
+                    self.note(argument, |uses| uses.flows_to.extend([target.clone()]));
                     self.note_constant(vec![target], argument);
                 }
                 None if frees && index + 1 == arguments.len() => self.note(argument, |uses| uses.freed = true),
@@ -412,7 +412,7 @@ impl Walker<'_> {
         for source in self.sources(value) {
             match source {
                 Holder::Result(callee) if callee.is_empty() => self.effects.returns_indirect_result |= returns_pointer,
-                Holder::Result(callee) => drop(self.effects.returns_from.insert(callee)),
+                Holder::Result(callee) => self.effects.returns_from.extend([callee]),
                 _ => {}
             }
         }

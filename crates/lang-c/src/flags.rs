@@ -77,6 +77,13 @@ impl Flags {
         flags
     }
 
+    pub fn append(&mut self, later: Self) {
+        self.compile.extend(later.compile);
+        self.link.extend(later.link);
+        self.dropped.extend(later.dropped);
+        self.target = later.target.or(self.target.take());
+    }
+
     /// They go first, so that flags which the user gave win.
     fn assume_target_defaults(&mut self, triple: &str) {
         let is_arm = triple.starts_with("arm") || triple.starts_with("thumb");

@@ -21,7 +21,7 @@ mod toolchain;
 mod verify;
 mod write;
 
-pub use analysis::{Analysis, Request};
+pub use analysis::{Analysis, Request, glob_set};
 pub use build::{BuiltWorker, Place};
 pub use compile_commands::{Project, read_project};
 pub use error::Error;

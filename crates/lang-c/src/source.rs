@@ -114,6 +114,9 @@ impl SourceFile {
     pub fn prepare(&self, toolchain: &Toolchain, stem: &Path, is_unit: bool) -> Result<Prepared> {
         self.check()?;
         let mut warnings = Vec::new();
+        if !self.flags.dropped.is_empty() {
+            warnings.push(format!("flags for the target are left out: {}", self.flags.dropped.join(" ")));
+        }
         let mut prelude = match &self.flags.target {
             Some(target) => self.target_prelude(toolchain, target, stem, &mut warnings)?,
             None => String::new(),

@@ -41,6 +41,9 @@ pub struct SuiteText {
 #[derive(Debug, Clone, Default)]
 pub struct WrittenTest {
     pub name: String,
+    /// Where its function starts.
+    pub line: usize,
+    /// With its comment.
     pub lines: Range<usize>,
     /// The line of each check, with the check's index.
     pub check_lines: Vec<(usize, usize)>,
@@ -171,8 +174,9 @@ impl<'a> Writer<'a> {
             if !draft.comment.is_empty() {
                 head += &format!("/* {} */\n", draft.comment);
             }
+            let start = line + head.matches('\n').count();
             head += &framework.open_test(&draft.name);
-            let mut test = WrittenTest { name: draft.name.clone(), lines: line..line, check_lines: Vec::new() };
+            let mut test = WrittenTest { name: draft.name.clone(), line: start, lines: line..line, check_lines: Vec::new() };
             line += head.matches('\n').count();
             text += &head;
             for (code, check) in &draft.lines {

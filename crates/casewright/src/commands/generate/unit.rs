@@ -1,0 +1,139 @@
+//! The way through for one unit: analyse, build, search, reduce, verify, write.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Context;
+use casewright_engine::{Harvest, SearchSettings, Space, build_suite, reduce_findings, search};
+use casewright_exec::Worker;
+use casewright_lang_c::{Analysis, Request, Verifier, Writer};
+use casewright_report::Unit;
+
+use super::Run;
+use super::arguments::Criterion;
+use super::reporting::describe;
+use super::units::Job;
+use crate::commands::doctor::missing_confinement;
+use crate::exit::Failure;
+use crate::files::print;
+use crate::owned_files;
+
+impl Run {
+    /// Gives none if no suite was asked for or there is nothing to test, which is an error for a unit that is `alone`.
+    pub(super) fn generate(&self, job: &Job, alone: bool) -> Result<Option<Unit>, Failure> {
+        let started = Instant::now();
+        if !self.arguments.explain {
+            owned_files::check_replaceable(&self.suite_path(job), self.arguments.force)?;
+        }
+        let work = tempfile::Builder::new().prefix("casewright-").tempdir().context("cannot make a temporary folder")?;
+        self.progress.stage("reading");
+        let analysis = self.analyse(job, work.path())?;
+        if self.arguments.explain {
+            return self.explain(&analysis).map(|()| None);
+        }
+        let space = Space::new(Arc::clone(&analysis.program));
+        if space.subjects.is_empty() {
+            let message = self.why_nothing_to_test(&analysis);
+            self.progress.aside(|| if alone { Err(Failure::input(&message)) } else { Ok(eprintln!("skipped: {message}")) })?;
+            return Ok(None);
+        }
+        let folder = &self.arguments.output;
+        std::fs::create_dir_all(folder).map_err(|error| Failure::input(format!("cannot make the folder {}: {error}", folder.display())))?;
+
+        self.progress.stage("building");
+        let built = analysis.build_worker(&self.toolchain, self.jobs)?;
+        let start = |_| Worker::start(Arc::clone(&analysis.program), &built.program);
+        let mut workers = (0..self.jobs).map(start).collect::<Result<Vec<_>, _>>()?;
+        let mut warnings = analysis.warnings.clone();
+        warnings.extend(missing_confinement(workers[0].confinement()).into_iter().map(String::from));
+        warnings.iter().for_each(|warning| self.progress.warn(warning));
+        if self.is_interrupted() {
+            return Ok(None);
+        }
+
+        let search_started = Instant::now();
+        let harvest = self.search(&space, &mut workers)?;
+        let search_seconds = search_started.elapsed().as_secs_f64();
+        drop(workers);
+
+        // Fresh workers, so that nothing that an earlier test did to one is trusted.
+        self.progress.stage("reducing");
+        let (tests, findings) = std::thread::scope(|scope| {
+            let findings = scope.spawn(|| reduce_findings(&space, &mut start(0)?, &harvest, &|faults| built.locate(faults)));
+            let tests = start(0).and_then(|mut worker| build_suite(&space, &mut worker, &harvest));
+            (tests, findings.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        let mut tests = tests?;
+
+        self.progress.stage("verifying");
+        let writer = Writer::new(&self.toolchain, &analysis)?;
+        let verifier = Verifier { toolchain: &self.toolchain, analysis: &analysis, worker: &built, writer: &writer, jobs: self.jobs };
+        let dropped = verifier.verify(&mut tests)?;
+        if dropped > 0 {
+            warnings.push(format!("{dropped} tests were left out, because they did not pass in every build"));
+            warnings.last().into_iter().for_each(|warning| self.progress.warn(warning));
+        }
+        let findings = verifier.confirm(findings?)?;
+
+        let suite = self.write_suite(job, &writer, &tests)?;
+        Ok(Some(Unit {
+            test_file: Some(self.suite_path(job).display().to_string()),
+            runs: harvest.runs,
+            search_seconds,
+            findings: self.write_findings(job, &writer, &findings)?,
+            total_seconds: started.elapsed().as_secs_f64(),
+            warnings,
+            ..describe(&analysis, &space, &harvest, &tests, &suite)
+        }))
+    }
+
+    fn analyse(&self, job: &Job, work: &std::path::Path) -> Result<Analysis, Failure> {
+        let request = Request {
+            unit: job.unit.clone(),
+            links: job.links.clone(),
+            functions: &self.arguments.function,
+            excluded: &self.config.exclude_functions,
+            contracts: &self.config.functions,
+            setup: &self.config.setup,
+            stubs: &[self.config.stubs.as_slice(), &self.arguments.stub].concat(),
+            samples: &self.samples,
+            mcdc: self.arguments.criteria.contains(&Criterion::Mcdc),
+            jobs: self.jobs,
+        };
+        Ok(Analysis::new(&self.toolchain, &request, work)?)
+    }
+
+    fn explain(&self, analysis: &Analysis) -> Result<(), Failure> {
+        let table = std::collections::BTreeMap::from([("functions", analysis.inferred_contracts())]);
+        let settings = toml::to_string(&table).context("cannot spell the contracts")?;
+        let stubs = Some(analysis.stubbed_names().join(", ")).filter(|names| !names.is_empty());
+        let stubs = stubs.map_or(String::new(), |names| format!("# Stubbed: {names}\n"));
+        let file = analysis.unit.path.display();
+        Ok(self.progress.aside(|| print(format!("# Contracts for {file}. Correct them, and paste them into casewright.toml.\n{stubs}\n{settings}\n").as_bytes()))?)
+    }
+
+    fn why_nothing_to_test(&self, analysis: &Analysis) -> String {
+        let file = analysis.unit.path.display();
+        let reasons: String = analysis.skipped().iter().map(|(function, reason)| format!("\n  {function}: {reason}")).collect();
+        match self.arguments.function.first() {
+            _ if !reasons.is_empty() => format!("no function of {file} can be called:{reasons}"),
+            Some(glob) => format!("no function of {file} matches `{glob}`{}", analysis.suggest_function(glob)),
+            None => format!("{file} defines no function to test"),
+        }
+    }
+
+    fn search(&self, space: &Space, workers: &mut [Worker]) -> std::io::Result<Harvest> {
+        let arguments = &self.arguments;
+        let settings = SearchSettings { algorithm: arguments.algorithm, seed: arguments.seed, max_runs: arguments.runs.map(u64::from) };
+        let started = Instant::now();
+        self.progress.stage("searching");
+        search(space, workers, settings, &mut |now| {
+            let elapsed = started.elapsed();
+            let rate = now.runs as f64 / elapsed.as_secs_f64() / 1000.0;
+            self.progress.update(&format!("{}/{} goals after {} s, {rate:.0}k runs a second", now.covered, now.goals, elapsed.as_secs()));
+            let is_over = self.is_interrupted() || (arguments.runs.is_none() && elapsed >= arguments.budget);
+            if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })
+    }
+}

@@ -1,0 +1,109 @@
+//! Decides which files get a suite, what each links, and what its suite is called.
+
+use std::path::{Path, PathBuf};
+
+use casewright_lang_c::{Flags, SourceFile, glob_set, read_project};
+
+use super::Run;
+use crate::exit::Failure;
+
+pub struct Job {
+    pub unit: SourceFile,
+    pub links: Vec<SourceFile>,
+    /// The suite is `test_NAME.c`.
+    pub name: String,
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
+/// A path as seen from the current folder, if it is inside it.
+fn shortened(path: &Path) -> PathBuf {
+    let here = std::env::current_dir().unwrap_or_default();
+    path.strip_prefix(here).unwrap_or(path).to_path_buf()
+}
+
+/// Each file's stem, after as many of its folders as it takes to tell it from the others.
+fn distinct_names(paths: &[PathBuf]) -> Vec<String> {
+    let parts: Vec<Vec<String>> = (paths.iter())
+        .map(|path| path.canonicalize().unwrap_or(path.clone()).with_extension(""))
+        .map(|path| path.iter().skip(1).map(|part| part.to_string_lossy().into_owned()).collect())
+        .collect();
+    let tail = |index: usize, depth: usize| parts[index][parts[index].len().saturating_sub(depth)..].join("_");
+    let mut names: Vec<String> = Vec::new();
+    for index in 0..paths.len() {
+        let is_unique = |&depth: &usize| (0..paths.len()).all(|other| other == index || tail(other, depth) != tail(index, depth));
+        let name = match (1..=parts[index].len()).find(is_unique) {
+            Some(1) => paths[index].file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            depth => tail(index, depth.unwrap_or(1)),
+        };
+        names.push(if names.contains(&name) { format!("{name}_{index}") } else { name });
+    }
+    names
+}
+
+impl Run {
+    pub(super) fn plan_units(&self) -> Result<Vec<Job>, Failure> {
+        let (arguments, config) = (&self.arguments, &self.config);
+        let mut flags = Flags::for_host(None, &config.flags, &config.folder);
+        flags.append(Flags::for_host(None, &arguments.flags, Path::new("")));
+        let given = |path: &PathBuf| SourceFile { path: path.clone(), flags: flags.clone() };
+        let extra: Vec<PathBuf> = config.link.iter().map(|path| config.folder.join(path)).chain(arguments.link.iter().cloned()).collect();
+
+        let mut planned: Vec<(SourceFile, Vec<SourceFile>)> = match &arguments.project {
+            Some(build) => self.project_units(build, &flags)?,
+            None => arguments.files.iter().map(|path| (given(path), Vec::new())).collect(),
+        };
+        let mut seen: Vec<PathBuf> = Vec::new();
+        planned.retain(|(unit, _)| {
+            let is_new = !seen.iter().any(|path| is_same_file(path, &unit.path));
+            seen.push(unit.path.clone());
+            is_new
+        });
+        let names = distinct_names(&planned.iter().map(|(unit, _)| unit.path.clone()).collect::<Vec<_>>());
+        let job = |((unit, mut links), name): ((SourceFile, Vec<SourceFile>), String)| {
+            for path in &extra {
+                if !links.iter().chain([&unit]).any(|known| is_same_file(&known.path, path)) {
+                    links.push(SourceFile { path: path.clone(), flags: unit.flags.clone() });
+                }
+            }
+            Job { unit, links, name }
+        };
+        Ok(planned.into_iter().zip(names).map(job).collect())
+    }
+
+    fn project_units(&self, build: &Path, flags: &Flags) -> Result<Vec<(SourceFile, Vec<SourceFile>)>, Failure> {
+        let project = read_project(build, flags)?;
+        let position = |path: &PathBuf| {
+            let found = project.files.iter().position(|file| is_same_file(&file.path, path));
+            found.ok_or_else(|| Failure::input(format!("{} is not in the compilation database of {}", path.display(), build.display())))
+        };
+        let excluded = glob_set(&self.config.exclude_files)?;
+        let root = self.config.folder.join(".").canonicalize()?;
+        let is_wanted = |&index: &usize| {
+            let path = &project.files[index].path;
+            !excluded.is_match(path.strip_prefix(&root).unwrap_or(path))
+        };
+        let chosen: Vec<usize> = match self.arguments.files.as_slice() {
+            [] => (0..project.files.len()).filter(is_wanted).collect(),
+            files => files.iter().map(position).collect::<Result<_, _>>()?,
+        };
+        self.progress.begin(build.display().to_string());
+        self.progress.stage(&format!("finding what each of {} files needs", project.files.len()));
+        let links = project.links(&self.toolchain, tempfile::tempdir()?.path(), self.jobs);
+        let file = |&index: &usize| SourceFile { path: shortened(&project.files[index].path), ..project.files[index].clone() };
+        Ok(chosen.iter().map(|index| (file(index), links[*index].iter().map(file).collect())).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_of_one_name_are_told_apart_by_their_folders() {
+        let paths = ["/p/net/util.c", "/p/disk/util.c", "/p/main.c"].map(PathBuf::from);
+        assert_eq!(distinct_names(&paths), ["net_util", "disk_util", "main"]);
+    }
+}

@@ -1,0 +1,94 @@
+//! `casewright.toml`.
+
+use std::path::{Path, PathBuf};
+
+use casewright_lang_c::{Contracts, Framework};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::exit::Failure;
+
+const FORMAT_VERSION: u32 = 1;
+const DEFAULT_NAME: &str = "casewright.toml";
+const MAX_SAMPLE_BYTES: u64 = 4096;
+
+/// Settings for casewright. Paths are relative to this file, and the command line wins over it.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Config {
+    /// The version of this format, which is 1.
+    #[schemars(with = "Option<u32>")]
+    version: Option<Spanned<u32>>,
+    /// Compiler flags for every file. Those on the command line follow them.
+    pub flags: Vec<String>,
+    /// Other C files to link with each unit.
+    pub link: Vec<PathBuf>,
+    /// Globs of functions that get no tests.
+    pub exclude_functions: Vec<String>,
+    /// Globs of a project's files that get no suite. They are still linked where they are needed.
+    pub exclude_files: Vec<String>,
+    /// Functions from outside the unit's file to replace with stubs.
+    pub stubs: Vec<String>,
+    /// C calls, such as "board_init()", that every test starts with.
+    pub setup: Vec<String>,
+    /// Files whose contents the search starts from, for inputs that are buffers or strings.
+    samples: Vec<PathBuf>,
+    /// The test framework to write for.
+    pub framework: Option<Framework>,
+    /// Contracts that overrule the inferred ones, by function name.
+    pub functions: Contracts,
+    /// The folder that its paths start from.
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+impl Config {
+    /// Reads the given file, or else the one in the current folder if there is one.
+    pub fn load(given: Option<&Path>) -> Result<Self, Failure> {
+        let path = given.unwrap_or(Path::new(DEFAULT_NAME));
+        if given.is_none() && !path.exists() {
+            return Ok(Self::default());
+        }
+        let name = path.display();
+        let text = std::fs::read_to_string(path).map_err(|error| Failure::input(format!("cannot read {name} as UTF-8 text: {error}")))?;
+        // A newer file may hold keys that are unknown here, and its version is the better explanation.
+        let version = text.parse::<toml::Table>().ok().and_then(|table| table.get("version")?.as_integer());
+        if let Some(version) = version.filter(|&version| version > FORMAT_VERSION.into()) {
+            return Err(Failure::input(format!("{name} has version {version}, and this casewright reads up to version {FORMAT_VERSION}")));
+        }
+        let config: Self = toml::from_str(&text).map_err(|error| Failure::input(format!("{name}: {}", error.to_string().trim_end())))?;
+        if let Some(version) = config.version.as_ref().filter(|version| *version.get_ref() == 0) {
+            let line = text[..version.span().start].matches('\n').count() + 1;
+            return Err(Failure::input(format!("{name}:{line}: versions start at 1")));
+        }
+        Ok(Self { folder: path.parent().unwrap_or(Path::new("")).to_path_buf(), ..config })
+    }
+
+    pub fn read_samples(&self) -> Result<Vec<Vec<u8>>, Failure> {
+        let read = |path: &PathBuf| {
+            let path = self.folder.join(path);
+            let unreadable = |error| Failure::input(format!("cannot read the sample {}: {error}", path.display()));
+            if std::fs::metadata(&path).map_err(unreadable)?.len() > MAX_SAMPLE_BYTES {
+                return Err(Failure::input(format!("the sample {} is larger than the limit of {MAX_SAMPLE_BYTES} bytes", path.display())));
+            }
+            std::fs::read(&path).map_err(unreadable)
+        };
+        self.samples.iter().map(read).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_published_schema_is_that_of_the_settings() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/casewright.schema.json");
+        let schema = serde_json::to_string_pretty(&schemars::schema_for!(Config)).unwrap() + "\n";
+        if std::env::var_os("UPDATE_SCHEMA").is_some() {
+            std::fs::write(path, &schema).unwrap();
+        }
+        assert_eq!(std::fs::read_to_string(path).unwrap(), schema, "run the test with UPDATE_SCHEMA=1");
+    }
+}
