@@ -5,11 +5,11 @@ use std::io;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use casewright_model::{Executor, Fault, Outcome, Want};
+use casewright_model::{Executor, Fault, Hit, Outcome, Want};
 use casewright_search::{AlgorithmName, Rng};
 
 use crate::Space;
-use crate::archive::{Archive, Class, Entry};
+use crate::archive::{Archive, Entry};
 use crate::fitness::{Miss, nearest, proven_pair};
 use crate::lane::Lane;
 
@@ -38,12 +38,11 @@ pub struct Progress {
 /// What the lanes found, merged.
 pub struct Harvest {
     pub runs: u64,
-    /// Whether it stopped because every goal was covered.
-    pub complete: bool,
     pub(crate) holders: Vec<Option<Arc<Entry>>>,
     pub(crate) faults: BTreeMap<Fault, Arc<Entry>>,
     pub(crate) stones: Vec<Arc<Entry>>,
-    archives: Vec<Archive>,
+    /// For each outcome that is not covered. A distance of zero means that the run then failed.
+    closest: Vec<Option<Hit>>,
 }
 
 /// Searches with one lane for each executor. `report` is called between epochs and can end the search;
@@ -60,7 +59,7 @@ pub fn search<E: Executor>(
     let lane_count = lanes.len() as u64;
     let program = &space.program;
     let goals: Vec<Outcome> = program.outcomes().filter(|&outcome| program.want(outcome) == Want::Goal).collect();
-    let (mut runs, mut epoch_runs, mut advances, mut stalled, mut complete) = (0, 16, 0, 0, false);
+    let (mut runs, mut epoch_runs, mut advances, mut stalled) = (0, 16, 0, 0);
 
     for epoch in 0.. {
         let total = settings.max_runs.map_or(u64::MAX, |max| max - runs).min(epoch_runs * lane_count);
@@ -81,7 +80,7 @@ pub fn search<E: Executor>(
         let is_covered = |goal: Outcome| lanes.iter().any(|lane| lane.testing.archive.holders[goal.index()].is_some());
         let covered = goals.iter().filter(|&&goal| is_covered(goal)).count();
         let mut conditions = program.decisions.iter().flat_map(|decision| &decision.pairs);
-        complete = covered == goals.len()
+        let complete = covered == goals.len()
             && stalled >= GRACE_EPOCHS
             && conditions.all(|pairs| pairs.is_empty() || proven_pair(pairs, is_covered).is_some());
         let stop = report(Progress { runs, covered, goals: goals.len() }).is_break();
@@ -89,7 +88,7 @@ pub fn search<E: Executor>(
             break;
         }
     }
-    Ok(Harvest::merge(lanes.into_iter().map(|lane| lane.testing.archive).collect(), runs, complete))
+    Ok(Harvest::merge(lanes.into_iter().map(|lane| lane.testing.archive).collect(), runs))
 }
 
 fn run_epoch(lanes: &mut [Lane], total: u64) -> io::Result<()> {
@@ -114,7 +113,7 @@ fn exchange_news(lanes: &mut [Lane]) {
 }
 
 impl Harvest {
-    fn merge(archives: Vec<Archive>, runs: u64, complete: bool) -> Self {
+    fn merge(archives: Vec<Archive>, runs: u64) -> Self {
         let outcomes = archives.first().map_or(0, |archive| archive.holders.len());
         let best = |index: usize| archives.iter().filter_map(|a| a.holders[index].clone()).min_by_key(|entry| entry.rank);
         let mut faults: BTreeMap<Fault, Arc<Entry>> = BTreeMap::new();
@@ -126,7 +125,11 @@ impl Harvest {
         let mut seen = std::collections::HashSet::new();
         let stones = archives.iter().flat_map(Archive::stones).filter(|entry| seen.insert(Arc::as_ptr(entry)));
         let stones = stones.cloned().collect();
-        Self { runs, complete, holders: (0..outcomes).map(best).collect(), faults, stones, archives }
+        let closest = |index: usize| {
+            let kept = archives.iter().flat_map(|archive| archive.closest[index].iter().flatten());
+            kept.map(|kept| kept.hit).min_by_key(|hit| hit.distance)
+        };
+        Self { runs, holders: (0..outcomes).map(best).collect(), faults, stones, closest: (0..outcomes).map(closest).collect() }
     }
 
     pub fn reached(&self, outcome: Outcome) -> bool {
@@ -135,14 +138,8 @@ impl Harvest {
 
     /// How close the search came to an outcome that no test reached.
     pub fn miss(&self, space: &Space, goal: Outcome) -> Miss {
-        let closest = |outcome: Outcome| {
-            let kept = self.archives.iter().flat_map(|archive| archive.closest[outcome.index()].iter().flatten());
-            kept.map(|kept| kept.hit).min_by_key(|hit| hit.distance)
-        };
-        let failed_there = |archive: &Archive| {
-            archive.closest[goal.index()][Class::Failed as usize].as_ref().is_some_and(|kept| kept.hit.distance == 0)
-        };
-        if self.archives.iter().any(failed_there) {
+        let closest = |outcome: Outcome| self.closest[outcome.index()];
+        if closest(goal).is_some_and(|hit| hit.distance == 0) {
             return Miss::OnlyWithFault;
         }
         match nearest(&space.program, goal, u32::MAX, |outcome| Some(closest(outcome)?.distance)) {

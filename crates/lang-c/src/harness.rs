@@ -14,7 +14,7 @@ use crate::syntax::TypeKind;
 const STAND_INS: &str = "\
 #define NULL ((void *)0)
 #define EOF (-1)
-#define size_t __SIZE_TYPE__
+#define size_t __typeof__(sizeof 0)
 #define malloc(size) __builtin_malloc(size)
 #define calloc(count, size) __builtin_calloc(count, size)
 #define realloc(block, size) __builtin_realloc(block, size)

@@ -17,7 +17,7 @@ fn operands(analysis: &Analysis, hit: &Hit) -> String {
     match (&site.comparison, hit.operands) {
         _ if site.tests_pointer || site.role == Role::Default => "it was evaluated, but never went this way".into(),
         (Some(_), [left, right]) if left != 0 || right != 0 => format!("the closest operands were {} and {}", spell(left), spell(right)),
-        (None, [value @ 1.., _]) => format!("the closest value was {}", spell(value)),
+        (None, [value @ (1..), _]) => format!("the closest value was {}", spell(value)),
         _ => "it was evaluated, but never went this way".into(),
     }
 }
