@@ -5,6 +5,7 @@
 mod archive;
 mod campaign;
 mod checks;
+mod enrich;
 mod findings;
 mod fitness;
 mod lane;

@@ -136,6 +136,15 @@ impl Shrinker<'_, '_> {
             (Shape::Array { item, .. }, Value::List(items)) if space.zero_allowed[*item] => {
                 values.extend(toward_zero(items.len() as i128).map(|len| Value::List(items[..len as usize].to_vec())));
             }
+            // A number may have been set through a member that only overlaps the one which the code reads.
+            (Shape::Union { members, .. }, Value::Member(_, inner)) => {
+                let number = int_of(inner.children().first().unwrap_or(inner));
+                for (index, member) in members.iter().enumerate() {
+                    if let Shape::Int(int) = space.program.shape(member.domain) {
+                        values.push(Value::Member(index, Box::new(Value::Int(int.wrap(number)))));
+                    }
+                }
+            }
             (Shape::Pointer(pointer), _) => {
                 let objects = space.objects_after(&test.steps[..position]);
                 let others = objects.iter().filter(|(_, product)| pointer.kinds.contains(&product.kind));

@@ -9,6 +9,7 @@ use casewright_model::{
 };
 
 use crate::checks::{Check, choose_checks};
+use crate::enrich::enrich;
 use crate::runner::Runner;
 use crate::shrink::Shrinker;
 use crate::{Harvest, Space};
@@ -39,7 +40,7 @@ fn returned_and_took(traces: &Traces, index: usize, outcome: Outcome) -> bool {
 fn needed_outcomes(space: &Space, harvest: &Harvest) -> BTreeSet<Outcome> {
     let program = &space.program;
     let mut needed: BTreeSet<Outcome> =
-        program.outcomes().filter(|&outcome| program.want(outcome) == Want::Goal && harvest.reached(outcome)).collect();
+        program.outcomes().filter(|&outcome| matches!(program.want(outcome), Want::Goal | Want::Extra) && harvest.reached(outcome)).collect();
     for pairs in program.decisions.iter().flat_map(|decision| &decision.pairs) {
         let cost = |outcome: Outcome| {
             let rank = harvest.holders[outcome.index()].as_ref()?.rank;
@@ -80,6 +81,8 @@ pub fn build_suite(space: &Space, executor: &mut dyn Executor, harvest: &Harvest
             liberties: &|test| space.liberties(test),
         }
         .shrink(holder.test.clone())?;
+        let deadline = runner.spent + allowance / 4;
+        let reduced = enrich(&mut runner, reduced, options, deadline)?;
         let finished = match finish(&mut runner, reduced, goal, options)? {
             None => finish(&mut runner, holder.test.clone(), goal, options)?,
             finished => finished,

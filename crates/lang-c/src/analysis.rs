@@ -11,7 +11,7 @@ use globset::{Glob, GlobSet, GlobSetBuilder};
 use crate::contract::{self, Interface, Setting};
 use crate::error::{Error, Result, suggestion};
 use crate::facts::Facts;
-use crate::instrument::{DecisionInfo, Instrumented, Plan, SiteInfo, instrument};
+use crate::instrument::{DecisionInfo, Instrumented, Plan, SiteInfo, instrument, with_traps_for_halts};
 use crate::parallel;
 use crate::settings::Contracts;
 use crate::source::SourceFile;
@@ -168,6 +168,7 @@ impl Analysis {
                     let path = file.path.display();
                     return Err(Error::Input(format!("cannot link {path}: it defines `{name}`, which the test program has already")));
                 }
+                std::fs::write(stem.with_extension("i"), with_traps_for_halts(&linked.tree))?;
                 facts.gather(&linked.tree);
                 stateful |= has_state(&linked.tree);
                 needed.extend(needs);
@@ -177,6 +178,17 @@ impl Analysis {
             }
         }
         facts.propagate();
+        // A constructor of an opaque type is needed by the tests, even if the unit never calls it.
+        let makes_handle = |function: &&Function| {
+            let is_opaque = tree.types.pointee(function.signature.result).is_some_and(|ty| tree.types[ty].size == 0 && tree.types.record(ty).is_some());
+            is_opaque && function.body.is_none() && !function.in_system_header && crate::names::constructs(&function.name)
+        };
+        let takes = |maker: &Function| {
+            let made = tree.types.pointed_record(maker.signature.result).map(|record| &record.name);
+            let is_made = |&ty: &usize| tree.types.pointed_record(ty).map(|record| &record.name) == made;
+            tree.own_functions().iter().any(|function| function.signature.parameters.iter().any(is_made))
+        };
+        needed.extend(tree.functions.values().filter(makes_handle).filter(|maker| takes(maker)).map(|maker| (maker.name.clone(), None)));
         needed.retain(|name, _| !defined.contains(name));
         let missing = missing_from_libraries(toolchain, &needed.keys().collect::<Vec<_>>(), &request.unit.flags.link, work)?;
         needed.retain(|name, _| missing.contains(name));

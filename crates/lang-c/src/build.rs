@@ -105,9 +105,13 @@ impl Linked {
         let text = std::fs::read(self.stem.with_extension("i"))?;
         let settings = format!("{version} {flags:?} {:?}", self.file.flags.compile);
         toolchain.cached(&[&text, settings.as_bytes()], extension, self.stem.parent().unwrap_or(&self.stem), |object| {
-            let own_flags = self.file.original_flags(&self.prelude, &self.stem)?.into_iter().filter(|flag| compiler == toolchain.clang || is_portable(flag));
             let mut command = Command::new(compiler);
-            command.arg("-c").args(flags).args(own_flags).arg(&self.file.path).arg("-o").arg(object);
+            command.arg("-c").args(flags).arg("-o").arg(object);
+            // Only clang can read what clang preprocessed.
+            match compiler == toolchain.clang {
+                true => command.args(self.file.preprocessed_flags()).args(["-undef", "-x", "c"]).arg(self.stem.with_extension("i")),
+                false => command.args(self.file.original_flags(&self.prelude, &self.stem)?.into_iter().filter(is_portable)).arg(&self.file.path),
+            };
             run_or_fail(&mut command, &format!("compiling {}", self.file.path.display())).map(drop)
         })
     }

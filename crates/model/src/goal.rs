@@ -35,6 +35,8 @@ pub enum Want {
     Goal,
     /// One evaluation of a decision. The suite needs only those that pair up; see [`Decision`].
     Vector,
+    /// It gets a test if it is reached, but no criterion counts it: a comparison whose result is a value.
+    Extra,
     /// Worth reaching on the way to a goal, but no test is written for it.
     Guide,
     /// Reaching it is a fault.

@@ -192,10 +192,20 @@ impl Builder<'_> {
             pointer.fresh = Some(fresh);
         }
         // A record that can contain itself has to end somewhere.
-        let is_recursive = matches!(self.types()[item].kind, TypeKind::Record(index) if self.open_records.contains(&index));
+        let is_recursive = self.contains_open_record(item);
         let is_unmakeable = pointer.fresh.is_none() && pointer.kinds.is_empty() && pointer.addresses.is_empty();
         pointer.nullable |= is_recursive || (is_unmakeable && !matches!(slot.holder, Some(Holder::Parameter(..))));
         self.add_domain(slot.ty, slot.holder.clone(), Shape::Pointer(pointer))
+    }
+
+    fn contains_open_record(&self, ty: TypeId) -> bool {
+        match self.types()[ty].kind {
+            TypeKind::Array(item, _) => self.contains_open_record(item),
+            TypeKind::Record(index) => {
+                self.open_records.contains(&index) || self.types().records[index].members.iter().any(|member| self.contains_open_record(member.ty))
+            }
+            _ => false,
+        }
     }
 
     pub(super) fn placeholders(&mut self) -> Vec<u32> {

@@ -64,7 +64,7 @@ impl Builder<'_> {
             }
             for register in &registers {
                 if register.users.iter().any(|user| self.out.closures[id].contains(user)) && !self.is_bit_field(&register.lvalue.expanded) {
-                    self.observe_named(&register.lvalue.written, &register.lvalue.expanded, register.ty, None, &mut found);
+                    self.observe_named(&register.lvalue.written, &register.lvalue.expanded, register.ty, register.holder.clone(), &mut found);
                 }
             }
             for stub in self.out.stubs.clone() {

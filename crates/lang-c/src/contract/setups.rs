@@ -19,6 +19,7 @@ const MAX_CALL_NUMBER: i128 = 40;
 pub struct Register {
     pub lvalue: Lvalue,
     pub ty: TypeId,
+    pub holder: Option<Holder>,
     /// The functions that use it.
     pub users: Vec<String>,
 }
@@ -137,7 +138,8 @@ impl Builder<'_> {
                     let is_just_it = !written.contains([',', ' ']) && (!written.ends_with(')') || written == expanded) && function.is_own
                         && expanded.rsplit(['>', '.']).next().is_some_and(|member| written.ends_with(member) || !member.chars().all(|c| c.is_alphanumeric() || c == '_'));
                     let lvalue = Lvalue { written: if is_just_it { written } else { expanded.clone() }, expanded: expanded.clone() };
-                    registers.entry(expanded).or_insert(Register { lvalue, ty: node.ty, users: Vec::new() }).users.push(function.name.clone());
+                    let holder = if let Kind::Member { record, name } = &node.kind { Some(Holder::Field(record.clone(), name.clone())) } else { None };
+                    registers.entry(expanded).or_insert(Register { lvalue, ty: node.ty, holder, users: Vec::new() }).users.push(function.name.clone());
                 }
             }));
         }
@@ -161,7 +163,7 @@ impl Builder<'_> {
                 }
             });
         }
-        for Register { lvalue, ty, users } in self.registers() {
+        for Register { lvalue, ty, holder, users } in self.registers() {
             let form = match self.types()[ty].is_const {
                 // Read-only to the program, but the test plays the hardware.
                 true => {
@@ -170,7 +172,7 @@ impl Builder<'_> {
                 }
                 false => lvalue,
             };
-            let domain = self.domain(&Slot::new("value", ty, None));
+            let domain = self.domain(&Slot::new("value", ty, holder));
             let affects = |this: &Self, id: OperationId| users.iter().any(|user| this.out.closures[id].contains(user));
             self.add_setup(Form::Assign { lvalues: vec![form], object: false }, vec![("value", domain)], Some(Liberty::OddStub), &affects);
         }

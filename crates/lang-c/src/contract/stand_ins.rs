@@ -92,7 +92,8 @@ impl Builder<'_> {
         let name = numbered.into_iter().find(|name| !is_taken(name))?;
         if !self.out.stubs.iter().any(|stub| stub.name == name) {
             let behaviour = self.behaviour_of(&format!("{stem}_{type_name}"), &signature);
-            let slots = signature.parameters.iter().map(|&ty| Slot::new("", ty, None)).collect();
+            let names = self.tree.callback_parameters.get(&slot.ty).into_iter().flatten().map(String::as_str).chain(std::iter::repeat(""));
+            let slots = signature.parameters.iter().zip(names).map(|(&ty, name)| Slot::new(name, ty, None)).collect();
             self.add_stub(&name, signature, slots, Linkage::Callback, behaviour);
         }
         Some(self.address(name))

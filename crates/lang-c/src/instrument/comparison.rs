@@ -70,11 +70,11 @@ impl Instrumenter<'_> {
             Some((left, operator, _, right)) => self.probe_family(left, Some(right), operator),
             None => self.probe_family(core, None, "!="),
         };
-        if want == Want::Guide && family.is_none() {
+        if want == Want::Extra && family.is_none() {
             core.children.iter().for_each(|child| self.visit(child));
             return None;
         }
-        let role = if want == Want::Guide { Role::Guide } else { Role::Condition };
+        let role = if want == Want::Extra { Role::Guide } else { Role::Condition };
         let site = self.add_site(role, core, self.describe(core, context), [want; 2]);
         let sides = comparison.map(|(left, operator, _, right)| {
             let hidden = self.describe(core, context) != self.tree.written(core);

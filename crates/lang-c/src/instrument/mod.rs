@@ -137,6 +137,18 @@ pub fn instrument(tree: &Tree, plan: &Plan) -> Instrumented {
     Instrumented { text, ..this.out }
 }
 
+/// A linked file's text, in which `while (1);` traps. No probe sees such a loop, and waiting for it is slow.
+pub fn with_traps_for_halts(tree: &Tree) -> Vec<u8> {
+    let mut places = Vec::new();
+    for body in tree.functions.values().filter_map(|function| function.body.as_ref()) {
+        body.for_each(&mut |node| places.extend(assertion::is_halt(node).then_some(node.range.start)));
+    }
+    places.sort();
+    let mut text = tree.text.clone();
+    places.into_iter().rev().for_each(|at| drop(text.splice(at..at, *b"if(__builtin_trap(),0);else ")));
+    text
+}
+
 /// Whether control never goes on to the statement after this one.
 fn jumps_away(node: &Node) -> bool {
     match node.kind {
@@ -215,7 +227,7 @@ impl Instrumenter<'_> {
             // The `else` keeps an `else` that follows with its own `if`.
             Kind::Goto => self.insert(node.range.start, "if(!cw_spend());else "),
             Kind::Binary { .. } if node.is_logical() => drop(self.decision(node, node, None)),
-            Kind::Binary { .. } if node.is_comparison() => drop(self.probe(node, node, Want::Guide)),
+            Kind::Binary { .. } if node.is_comparison() => drop(self.probe(node, node, Want::Extra)),
             Kind::Binary { .. } | Kind::Subscript if self.watch_hazard(node) => {}
             _ => {
                 self.calls.extend(node.callee().map(|callee| (callee.to_string(), self.control.clone())));

@@ -305,6 +305,10 @@ impl<'a> Type<'a> {
     }
 
     pub fn size(self) -> u32 {
+        // libclang crashes on the placeholder type that a builtin's name has.
+        if self.canonical().kind() == CXType_Unexposed {
+            return 0;
+        }
         ask!(clang_Type_getSizeOf(self.0)).try_into().unwrap_or(0)
     }
 

@@ -18,6 +18,8 @@ pub struct Tree {
     /// Every name declared at file scope outside system headers.
     pub own_names: BTreeSet<String>,
     pub enumerators: BTreeSet<String>,
+    /// For function pointer types, the names that some declaration gives their parameters.
+    pub callback_parameters: BTreeMap<TypeId, Vec<String>>,
 }
 
 #[derive(Debug, Clone)]

@@ -29,6 +29,8 @@ pub struct Writer<'a> {
     analysis: &'a Analysis,
     /// The unit's own names that the standard headers declare too.
     clashing: Vec<String>,
+    /// The unit's macros that would break those headers, like one called `printf`.
+    shadowing: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -67,8 +69,12 @@ impl<'a> Writer<'a> {
     pub fn new(toolchain: &Toolchain, analysis: &'a Analysis) -> Result<Self> {
         let probe = analysis.work.join("headers.c");
         std::fs::write(&probe, support::HEADERS.iter().map(|header| format!("#include <{header}>\n")).collect::<String>())?;
-        let text = run_or_fail(Command::new(&toolchain.clang).args(["-E", "-P", "-D_GNU_SOURCE"]).arg(&probe), "reading the standard headers")?;
-        let declared: BTreeSet<&str> = words_of(text.as_bytes()).collect();
+        let text = run_or_fail(Command::new(&toolchain.clang).args(["-E", "-P", "-dD", "-D_GNU_SOURCE"]).arg(&probe), "reading the standard headers")?;
+        let (directives, code): (Vec<&str>, Vec<&str>) = text.lines().partition(|line| line.starts_with('#'));
+        let declared: BTreeSet<&str> = code.iter().flat_map(|line| words_of(line.as_bytes())).collect();
+        let standard: BTreeSet<&str> = directives.iter().filter_map(|line| words_of(line.as_bytes()).nth(1)).collect();
+        let shadows = |name: &&String| declared.contains(name.as_str()) && !standard.contains(name.as_str()) && !name.starts_with("__");
+        let shadowing = analysis.macros.keys().filter(shadows).cloned().collect();
         let tree = &analysis.tree;
         let is_own = |name: &&String| {
             let is_library = |function: &crate::syntax::Function| function.body.is_none() && !analysis.undefined.contains_key(&function.name);
@@ -76,7 +82,7 @@ impl<'a> Writer<'a> {
             !tree.functions.get(*name).is_some_and(is_library) && !is_library_variable && !analysis.macros.contains_key(*name)
         };
         let clashing = tree.own_names.iter().filter(|name| declared.contains(name.as_str()) && !tree.types.records.iter().any(|r| r.name.ends_with(&format!(" {name}")))).filter(is_own);
-        Ok(Self { analysis, clashing: clashing.cloned().collect() })
+        Ok(Self { analysis, clashing: clashing.cloned().collect(), shadowing })
     }
 
     fn file_name(&self) -> String {

@@ -41,8 +41,9 @@ fn words(expression: &str) -> String {
             kept.push(if is_number { word.trim_end_matches(['u', 'U', 'l', 'L']).to_lowercase() } else { identifier(word) });
         }
         rest = after;
-        // A call is known by its function.
+        // A call is known by its function, and a comparison of strings by its literal.
         if after.starts_with('(') && !is_type {
+            kept.extend(after.split('"').nth(1).filter(|_| word.contains("cmp")).map(identifier));
             break;
         }
     }

@@ -138,6 +138,7 @@ impl Writer<'_> {
         // A member of the same name was renamed too, and tests have to go on calling it so.
         let is_member = |name: &str| types.records.iter().any(|record| !record.in_system_header && record.members.iter().any(|member| member.name == name));
         text.extend(renamed.iter().filter(|(name, _)| !is_member(name)).map(|(name, _)| format!("#undef {name}\n")));
+        text.extend(self.shadowing.iter().map(|name| format!("#undef {name}\n")));
         if analysis.prelude.contains("target_assembly") {
             text += "#undef __asm__\n#undef __asm\n";
         }

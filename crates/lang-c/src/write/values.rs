@@ -212,6 +212,6 @@ impl Body<'_> {
         }
         let spell = |&byte: &u8| if signed && byte > 127 { (byte as i8).to_string() } else { format!("0x{byte:02X}") };
         let items: Vec<String> = head.iter().map(spell).collect();
-        (if is_whole { "[]".into() } else { format!("[{total}]") }, if fresh.text { "\"\"".into() } else { braced(&items) }, size)
+        (if is_whole || (len == 0 && fresh.text) { "[]".into() } else { format!("[{total}]") }, if fresh.text { "\"\"".into() } else { braced(&items) }, size)
     }
 }

@@ -97,6 +97,7 @@ impl Reader {
         let Some(mut signature) = self.tree.types.signature(ty).cloned() else { return };
         let parameters = cursor.parameters();
         let declared: Vec<TypeId> = parameters.iter().map(|parameter| self.type_of(parameter.ty())).collect();
+        declared.iter().zip(&parameters).for_each(|(&ty, &parameter)| self.note_callback(ty, parameter));
         let length = |&ty: &TypeId| match self.tree.types[ty].kind {
             TypeKind::Array(_, len) => Some(len.unwrap_or(0)),
             _ => None,

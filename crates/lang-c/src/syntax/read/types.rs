@@ -3,7 +3,7 @@
 use clang_sys::*;
 
 use super::Reader;
-use crate::syntax::libclang::Type;
+use crate::syntax::libclang::{Cursor, Type};
 use crate::syntax::types::Record;
 use crate::syntax::{Member, Signature, TypeId, TypeKind};
 
@@ -17,6 +17,14 @@ fn unqualified(mut spelling: &str) -> &str {
 
 fn is_signed(ty: Type) -> bool {
     (CXType_Char_S..=CXType_Int128).contains(&ty.canonical().kind())
+}
+
+fn unwrapped(ty: Type) -> Type {
+    match ty.kind() {
+        CXType_Elaborated => unwrapped(ty.named()),
+        CXType_Pointer => unwrapped(ty.pointee()),
+        _ => ty,
+    }
 }
 
 /// Looks through typedefs one at a time, so that the parts of the type keep theirs.
@@ -55,6 +63,15 @@ impl Reader {
         (entry.is_const, entry.is_volatile) = (canonical.is_const(), canonical.is_volatile());
         self.tree.types.all[id].kind = self.kind_of(inner);
         id
+    }
+
+    pub(super) fn note_callback(&mut self, ty: TypeId, declaration: Cursor) {
+        if self.tree.types.signature(ty).is_some() {
+            let named = |cursor: Cursor| cursor.children().into_iter().filter(|child| child.kind() == CXCursor_ParmDecl).map(Cursor::name).collect::<Vec<_>>();
+            let names = Some(named(declaration)).filter(|names| !names.is_empty());
+            let typedef = || named(unwrapped(declaration.ty()).declaration());
+            self.tree.callback_parameters.insert(ty, names.unwrap_or_else(typedef));
+        }
     }
 
     fn kind_of(&mut self, ty: Type) -> TypeKind {
@@ -123,6 +140,7 @@ impl Reader {
             // An unnamed bit-field is padding.
             if !name.is_empty() || bit_width.is_none() {
                 let member = Member { name, ty: self.type_of(field.ty()), bit_offset, bit_width };
+                self.note_callback(member.ty, field);
                 self.tree.types.records[index].members.push(member);
             }
         }

@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# Installs what is missing on Debian or Ubuntu, and says so. Usage: install-dependencies.sh run|test|lint
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+install_packages() {
+    local missing=()
+    for package in "$@"; do
+        dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+    done
+    [ ${#missing[@]} = 0 ] && return
+    echo "Installing ${missing[*]}"
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Unity has no package of its own, but cJSON's source package carries it.
+fetch_unity() {
+    [ -f target/unity/unity.c ] && return
+    echo "Fetching Unity from the source package cjson"
+    local work
+    work=$(mktemp -d)
+    mkdir -p "$work/sources" "$work/lists/partial" target/unity
+    for list in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
+        [ -f "$list" ] && sed -E 's/^deb /deb-src /; s/^Types:.*/Types: deb-src/' "$list" >"$work/sources/$(basename "$list")"
+    done
+    local options=(-qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$work/sources"
+        -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")
+    (cd "$work" && apt-get "${options[@]}" update && apt-get "${options[@]}" source --download-only cjson)
+    tar -xf "$work"/cjson_*.orig.tar.* -C target/unity --strip-components=4 --wildcards '*/tests/unity/src/unity*'
+    rm -rf "$work"
+}
+
+to_run=(clang libclang-dev libclang-rt-dev binutils gcc libc6-dev)
+case "${1:-}" in
+run)
+    install_packages "${to_run[@]}"
+    ;;
+test)
+    install_packages "${to_run[@]}" clang-14 libclang-14-dev libclang-rt-14-dev clang-19 libclang-19-dev \
+        libclang-rt-19-dev llvm-19 g++ cmake bear libcmocka-dev libgtest-dev
+    fetch_unity
+    ;;
+lint)
+    install_packages shellcheck python3-venv
+    cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
+    cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
+    if [ ! -x target/lint/bin/mypy ]; then
+        echo "Installing ruff and mypy into target/lint"
+        python3 -m venv target/lint
+        target/lint/bin/pip install --quiet 'ruff==0.14.*' 'mypy==1.18.*'
+    fi
+    ;;
+*)
+    echo "usage: $0 run|test|lint" >&2
+    exit 2
+    ;;
+esac
