@@ -46,7 +46,9 @@ impl Progress {
     }
 
     pub fn warn(&self, message: &str) {
-        self.aside(|| eprintln!("warning: {}: {message}", self.bar.prefix()));
+        // The bar is locked while it is set aside.
+        let subject = self.bar.prefix();
+        self.aside(|| eprintln!("warning: {subject}: {message}"));
     }
 }
 

@@ -30,12 +30,12 @@ fn fault_of(traces: &Traces, index: usize) -> Option<Fault> {
     if let Ending::Fault(fault) = traces.traces[index].ending { Some(fault) } else { None }
 }
 
-/// `locate` gives the place of each fault. Faults of one kind in one place are the same fault.
+/// `locate` gives the place of each fault that involves the unit. Faults of one kind in one place are the same fault.
 pub fn reduce_findings<Place: Ord + Clone>(
     space: &Space,
     executor: &mut dyn Executor,
     harvest: &Harvest,
-    locate: &dyn Fn(&[Fault]) -> Vec<Place>,
+    locate: &dyn Fn(&[Fault]) -> Vec<Option<Place>>,
 ) -> io::Result<Vec<Finding<Place>>> {
     let mut runner = Runner::new(space, executor);
     let mut met: Vec<(Fault, &TestCase, u32)> =
@@ -55,6 +55,7 @@ pub fn reduce_findings<Place: Ord + Clone>(
     let mut findings: BTreeMap<(Place, FaultKind), Finding<Place>> = BTreeMap::new();
     let mut hung_operations = Vec::new();
     for ((fault, test, fuel), place) in met.into_iter().zip(places) {
+        let Some(place) = place else { continue };
         let kind = fault.kind;
         let hints = findings.values().filter(|finding| !finding.liberties.is_empty()).count();
         let is_hint = !space.excuses(test, kind).is_empty();

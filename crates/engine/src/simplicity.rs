@@ -1,6 +1,6 @@
 //! The one ordering of "simpler", and the liberties that a test takes.
 
-use casewright_model::{DomainId, FaultKind, Liberties, Liberty, Shape, TestCase, Value};
+use casewright_model::{DomainId, FaultKind, Field, Liberties, Liberty, Shape, TestCase, Value};
 
 use crate::Space;
 
@@ -25,8 +25,12 @@ pub fn byte_bulk(byte: u8, text: bool) -> u64 {
 }
 
 impl Space {
-    pub fn is_required(&self, operation: usize) -> bool {
-        self.program.operations.iter().any(|other| other.requires.contains(&operation))
+    fn initialises_twice(&self, test: &TestCase) -> bool {
+        test.steps.iter().enumerate().any(|(position, step)| {
+            let is_again = || test.steps[..position].iter().any(|earlier| earlier.operation == step.operation);
+            let makes_objects = || self.operation(step.operation).products.iter().any(|product| product.parameter.is_some());
+            (self.required[step.operation] && (step.repeat > 1 || is_again())) || (step.repeat > 1 && makes_objects())
+        })
     }
 
     pub fn can_take_liberties(&self) -> bool {
@@ -47,7 +51,7 @@ impl Space {
             liberties.add(self.operation(step.operation).liberty.filter(|&liberty| liberty != Liberty::OddStub));
             self.program.walk_step(step, &mut |domain, value| liberties.add(self.liberty_of(domain, value)));
         }
-        if self.has_dependencies && self.first_unprepared(test).is_some() {
+        if self.has_dependencies && (self.first_unprepared(test).is_some() || self.initialises_twice(test)) {
             liberties.add(Liberty::SkippedInit);
         }
         liberties
@@ -62,6 +66,14 @@ impl Space {
             (Shape::Length { .. }, _) => Some(Liberty::FalseLength),
             (Shape::Pointer(pointer), Value::Bytes { .. } | Value::Items { .. }) => pointer.fresh.as_ref()?.liberty,
             _ => None,
+        }
+    }
+
+    fn holds_null(&self, domain: DomainId, value: &Value) -> bool {
+        match (self.program.shape(domain), value) {
+            (Shape::Pointer(pointer), Value::Zero) => pointer.fresh.is_some() || !pointer.kinds.is_empty(),
+            (Shape::Record(fields), Value::Zero) => fields.iter().any(|field| self.holds_null(field.domain, value)),
+            _ => value.children().iter().enumerate().any(|(i, child)| self.holds_null(self.program.child_domain(domain, value, i), child)),
         }
     }
 
@@ -89,10 +101,17 @@ impl Space {
                 }
                 _ => {}
             });
-            if is_memory_fault && (objects > 1 || borrowed || (released && objects > 0)) {
+            // A member that one function tests for null may still be needed by another.
+            let has_null_member = |(parameter, argument): (&Field, &Value)| *argument != Value::Zero && self.holds_null(parameter.domain, argument);
+            if kind == FaultKind::NullDereference && operation.parameters.iter().zip(&step.arguments).any(has_null_member) {
+                liberties.add(Liberty::Null);
+            }
+            // A loop keeps only the last of the objects that it makes.
+            let drops_objects = kind == FaultKind::Leak && step.repeat > 1 && !operation.products.is_empty();
+            if objects > 1 || drops_objects || (is_memory_fault && (borrowed || (released && objects > 0))) {
                 liberties.add(Liberty::SharedObjects);
             }
-            released |= operation.releases.is_some();
+            released |= operation.releases.is_some() || operation.may_free;
         }
         liberties
     }

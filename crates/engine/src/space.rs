@@ -22,6 +22,8 @@ pub struct Space {
     /// For each function, the operations that can run it.
     pub callers: Vec<Vec<OperationId>>,
     pub subjects: Vec<OperationId>,
+    /// For each operation, whether another requires it.
+    pub required: Vec<bool>,
     /// Whether steps can depend on each other's presence.
     pub has_dependencies: bool,
 }
@@ -42,6 +44,7 @@ impl Space {
             consumers: Vec::new(),
             callers: Vec::new(),
             subjects: Vec::new(),
+            required: vec![false; program.operations.len()],
             has_dependencies: false,
         };
         // Domains can be recursive, so go round until nothing changes. Both tables only move one way.
@@ -63,6 +66,7 @@ impl Space {
                 }
             }
             operation.reaches.iter().for_each(|&function| push_at(&mut space.callers, function as usize, id));
+            operation.requires.iter().for_each(|&required| space.required[required] = true);
             space.subjects.extend((operation.purpose == Purpose::Subject).then_some(id));
             space.has_dependencies |= !operation.requires.is_empty() || !operation.products.is_empty();
         }

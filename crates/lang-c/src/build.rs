@@ -170,8 +170,8 @@ impl Analysis {
 }
 
 impl BuiltWorker {
-    /// The line of each fault: the innermost one in the unit, or else where it happened.
-    pub fn locate(&self, faults: &[Fault]) -> Vec<Place> {
+    /// The innermost line of the unit on the way to each fault. There is none if a test only misused a helper.
+    pub fn locate(&self, faults: &[Fault]) -> Vec<Option<Place>> {
         let addresses = faults.iter().flat_map(|fault| fault.places).map(|address| format!("{address:#x}"));
         let mut command = Command::new("addr2line");
         let listing = run(command.args(["-a", "-f", "-i", "-e"]).arg(&self.program.path).args(addresses)).map(|output| output.stdout);
@@ -190,9 +190,8 @@ impl BuiltWorker {
         }
         let unit = self.unit.canonicalize().ok();
         let place = |index: usize| {
-            let frames = || stacks.iter().skip(2 * index).take(2).flatten();
-            let own = frames().find(|place| place.file.canonicalize().ok() == unit).map(|place| Place { file: self.unit.clone(), ..place.clone() });
-            own.or(frames().find(|place| place.line > 0 && !place.file.ends_with("harness")).cloned()).unwrap_or_default()
+            let mut frames = stacks.iter().skip(2 * index).take(2).flatten();
+            frames.find(|place| place.file.canonicalize().ok() == unit).map(|place| Place { file: self.unit.clone(), ..place.clone() })
         };
         (0..faults.len()).map(place).collect()
     }

@@ -14,6 +14,8 @@ pub enum Holder {
     Global(String),
     /// What a function returns.
     Result(String),
+    /// The pointer that another holder points at.
+    Pointee(Box<Holder>),
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -34,6 +36,7 @@ pub struct Uses {
     /// Kept, or given to code that is not known.
     pub escapes: bool,
     pub compared_with_sizeof: bool,
+    /// It is an upper bound for a local, as a count is in a loop.
     pub compared_with_local: bool,
     /// The records that it is cast to a pointer to.
     pub cast_to: BTreeSet<String>,
@@ -76,7 +79,8 @@ impl Facts {
         for (name, function, code) in bodies.chain(initialisers) {
             if !self.effects.contains_key(name) {
                 let mut walker = Walker { facts: self, tree, function, name, effects: Effects::default(), aliases: BTreeMap::new(), asserting: false };
-                walker.visit(code, Access::Read);
+                // Twice, as a loop can use a local before the text assigns to it.
+                (0..2).for_each(|_| walker.visit(code, Access::Read));
                 let effects = walker.effects;
                 self.effects.insert(name.clone(), effects);
             }
@@ -208,7 +212,7 @@ struct Walker<'a> {
     function: Option<&'a Function>,
     name: &'a str,
     effects: Effects,
-    /// Where each local's value came from.
+    /// Where each local's value came from. A parameter that is assigned to is here under its index.
     aliases: BTreeMap<String, BTreeSet<Holder>>,
     asserting: bool,
 }
@@ -219,7 +223,14 @@ impl Walker<'_> {
         let node = node.uncast();
         let is_pointer = |node: &Node| !self.tree.types.is_number(node.ty);
         match &node.kind {
-            Kind::Parameter(index) => vec![Holder::Parameter(self.name.to_string(), *index)],
+            Kind::Parameter(index) => {
+                let assigned = self.aliases.get(&index.to_string()).into_iter().flatten().cloned();
+                assigned.chain([Holder::Parameter(self.name.to_string(), *index)]).collect()
+            }
+            Kind::Unary("*") if self.tree.types.pointee(node.ty).is_some() => {
+                let outer = self.bases(node).into_iter().filter(|holder| matches!(holder, Holder::Parameter(..)));
+                outer.map(|holder| Holder::Pointee(Box::new(holder))).collect()
+            }
             Kind::Global(name) => vec![Holder::Global(name.clone())],
             Kind::Member { record, name } => vec![Holder::Field(record.clone(), name.clone())],
             Kind::Local(name) => self.aliases.get(name).into_iter().flatten().cloned().collect(),
@@ -264,8 +275,10 @@ impl Walker<'_> {
 
     fn note_truth_test(&mut self, node: &Node) {
         let is_exact = !matches!(node.uncast().operator(), Some("+" | "-"));
-        if self.tree.types.pointee(node.ty).is_some() && !self.asserting && is_exact {
-            self.note(node, |uses| uses.null_tested = true);
+        if self.tree.types.pointee(node.ty).is_some() && is_exact {
+            // An assertion may still allow null in some cases.
+            let asserting = self.asserting;
+            self.note(node, |uses| *(if asserting { &mut uses.null_tested_later } else { &mut uses.null_tested }) = true);
         }
     }
 
@@ -316,8 +329,8 @@ impl Walker<'_> {
                 children.iter().for_each(|child| self.note_truth_test(child));
             }
             (Kind::Binary { operator, .. }, [left, right]) if node.is_comparison() || *operator == "&" => {
-                self.note_comparison(left, right);
-                self.note_comparison(right, left);
+                self.note_comparison(left, right, matches!(*operator, ">" | ">=" | "!="));
+                self.note_comparison(right, left, matches!(*operator, "<" | "<=" | "!="));
             }
             (Kind::Binary { operator: "=", .. }, [target, value]) => self.note_assignment(target.bare(), value),
             (Kind::Declaration { name, is_static }, _) => {
@@ -355,7 +368,7 @@ impl Walker<'_> {
         }
     }
 
-    fn note_comparison(&mut self, side: &Node, other: &Node) {
+    fn note_comparison(&mut self, side: &Node, other: &Node, is_bound: bool) {
         if self.tree.types.pointee(side.ty).is_some() {
             if other.int() == Some(0) {
                 self.note_truth_test(side);
@@ -366,7 +379,7 @@ impl Walker<'_> {
         let (is_sizeof, is_local) = (other.uncast().kind == Kind::Unevaluated, matches!(other.bare().kind, Kind::Local(_)));
         self.note(side, |uses| {
             uses.compared_with_sizeof |= is_sizeof;
-            uses.compared_with_local |= is_local;
+            uses.compared_with_local |= is_local && is_bound;
         });
     }
 
@@ -379,8 +392,18 @@ impl Walker<'_> {
                 self.update(sources, |uses| uses.flows_to.extend(targets.iter().cloned()));
                 self.note_constant(targets, value);
             }
-            Kind::Parameter(_) => {}
-            _ => self.update(sources, |uses| uses.escapes = true),
+            Kind::Parameter(index) => {
+                let members = sources.into_iter().filter(|source| matches!(source, Holder::Field(..)));
+                self.aliases.entry(index.to_string()).or_default().extend(members);
+            }
+            _ => {
+                // `*head = node->next` moves along a list, whose nodes are then used alike.
+                let targets = self.sources(target);
+                self.update(sources, |uses| {
+                    uses.escapes = true;
+                    uses.flows_to.extend(targets.iter().cloned());
+                });
+            }
         }
     }
 

@@ -35,6 +35,11 @@ pub fn is_length(name: &str) -> bool {
     })
 }
 
+/// How much a buffer can hold, as opposed to how much it does.
+pub fn is_capacity(name: &str) -> bool {
+    has_word(name, |word| matches!(word, "max" | "cap" | "capacity"))
+}
+
 /// A position within a buffer, rather than its size.
 pub fn is_offset(name: &str) -> bool {
     has_word(name, |word| matches!(word, "offset" | "off" | "pos" | "position" | "index" | "idx" | "start" | "last"))

@@ -37,7 +37,7 @@ impl Liberty {
             Self::SharedObjects => "objects that are passed together or used after a hand-over",
             Self::OddEnum => "a value outside its enumeration",
             Self::Null => "a null pointer that the function does not test for",
-            Self::SkippedInit => "a call before initialisation",
+            Self::SkippedInit => "initialisation that is skipped or repeated",
             Self::FalseLength => "a length that does not match its buffer",
             Self::ForgedState => "state that was not built through the API",
             Self::PrivateCall => "a direct call to an internal function",

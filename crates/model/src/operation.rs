@@ -68,6 +68,8 @@ pub struct Operation {
     pub releases: Option<usize>,
     /// It is safe to append to a test, to free what `releases` names.
     pub is_destructor: bool,
+    /// It can free objects on its own account, as a scheduler frees finished tasks.
+    pub may_free: bool,
     pub liberty: Option<Liberty>,
     /// Set-ups that can change what this operation does.
     pub related: Vec<OperationId>,

@@ -105,7 +105,7 @@ impl Varier<'_> {
             if skip_inferred && space.operation(test.steps[position].operation).requirements_inferred {
                 break;
             }
-            let at = test.steps[..position].iter().take_while(|step| space.is_required(step.operation)).count();
+            let at = test.steps[..position].iter().take_while(|step| space.required[step.operation]).count();
             if self.insert(test, at, required).is_none() {
                 test.steps.clear();
             }

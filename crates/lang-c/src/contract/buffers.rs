@@ -14,12 +14,14 @@ pub struct Slot {
     /// The `N` of `T name[N]`, or zero for `T name[]`.
     pub declared_len: Option<u32>,
     pub bit_width: Option<u32>,
+    /// It is freed through the pointer that points at it.
+    pub is_freed: bool,
     pub contract: ParameterContract,
 }
 
 impl Slot {
     pub fn new(name: &str, ty: TypeId, holder: Option<Holder>) -> Self {
-        Self { name: name.to_string(), ty, holder, declared_len: None, bit_width: None, contract: ParameterContract::default() }
+        Self { name: name.to_string(), ty, holder, declared_len: None, bit_width: None, is_freed: false, contract: ParameterContract::default() }
     }
 
     pub fn uses<'a>(&self, facts: &'a Facts) -> &'a Uses {
@@ -76,8 +78,9 @@ pub fn pair(types: &Types, facts: &Facts, owner: &str, slots: &[Slot]) -> Vec<Pa
     };
 
     // The surest rule goes first, so that a weaker one cannot take a length away.
-    let rules: [&dyn Fn(usize, usize) -> bool; 5] = [
+    let rules: [&dyn Fn(usize, usize) -> bool; 6] = [
         &|b, s| b < s && ends(&slots[b], &slots[s]),
+        &|b, s| can_be_buffer(&slots[b]) && can_be_length(&slots[s]) && names::is_capacity(&slots[s].name) && names::mentions(&slots[s].name, &slots[b].name),
         &|b, s| can_be_buffer(&slots[b]) && can_be_length(&slots[s]) && is_named(&slots[s]) && names::mentions(&slots[s].name, &slots[b].name),
         &|b, s| s == b + 1 && can_be_buffer(&slots[b]) && can_be_length(&slots[s]) && (is_named(&slots[s]) || is_loop_bound(&slots[b], &slots[s])),
         &|b, s| s + 1 == b && can_be_buffer(&slots[b]) && can_be_length(&slots[s]) && is_named(&slots[s]) && !slots[b].uses(facts).text,

@@ -118,6 +118,7 @@ impl Builder<'_> {
             parameters: slots.iter().zip(domains).map(|(slot, domain)| parameter(&slot.name, domain)).collect(),
             products,
             releases,
+            may_free: self.facts.closure(name).iter().skip(1).any(|callee| names::releases(callee) && self.facts.effects.contains_key(*callee)),
             is_destructor: releases.is_some() && !is_private && !name.contains("realloc"),
             // Nothing says how many arguments a format or a count will ask for.
             liberty: if is_private { Some(Liberty::PrivateCall) } else { signature.variadic.then_some(Liberty::OddStub) },

@@ -248,7 +248,10 @@ impl Builder<'_> {
         let holder = slot.holder.clone().filter(|_| inner.is_none());
         let domain = match inner {
             _ if output => self.add_domain(item, holder, Shape::Blank),
-            _ => self.domain(&Slot::new(&slot.name, item, holder)),
+            _ => {
+                let is_freed = slot.holder.as_ref().is_some_and(|outer| self.facts.of(&Holder::Pointee(Box::new(outer.clone()))).freed);
+                self.domain(&Slot { is_freed, ..Slot::new(&slot.name, item, holder) })
+            }
         };
         let size_guessed = fixed.is_none() && max_len.is_none() && (!terminated || (uses.written && is_byte));
         Fresh {
@@ -259,7 +262,7 @@ impl Builder<'_> {
             text: is_char || terminated,
             terminated,
             output,
-            heap: uses.freed && matches!(slot.holder, Some(Holder::Parameter(..) | Holder::Field(..))),
+            heap: slot.is_freed || (uses.freed && matches!(slot.holder, Some(Holder::Parameter(..) | Holder::Field(..)))),
             size_guessed,
             liberty: None,
         }
