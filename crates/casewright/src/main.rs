@@ -13,6 +13,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// The search makes and drops millions of small test cases a second.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Writes small, readable unit-test suites for C, with no harness.
 #[derive(Parser)]
 #[command(version)]

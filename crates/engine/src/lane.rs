@@ -11,7 +11,10 @@ use crate::archive::{Archive, Class, Kept, RUN_OVERHEAD};
 use crate::fitness::{distance_in, nearest};
 use crate::vary::{Donors, Focus, Varier};
 
-const MIN_FUEL: u32 = 20_000;
+const MIN_FUEL: u32 = 1000;
+/// One batch in this many gets so many times the fuel, so that tests can outgrow the kept ones.
+const GENEROUS_FACTOR: u32 = 8;
+const GENEROUS_SHARE: usize = 16;
 /// About a tenth of a second.
 pub const MAX_FUEL: u32 = 30_000_000;
 const MAX_SEEN_WORDS: usize = 256;
@@ -142,16 +145,18 @@ impl<'a> Lane<'a> {
         let mut fuels: Vec<u32> = self.testing.archive.stones().map(|entry| entry.fuel).collect();
         let index = fuels.len() * 19 / 20;
         let usual = if fuels.is_empty() { 0 } else { *fuels.select_nth_unstable(index).1 };
-        usual.saturating_mul(3).clamp(MIN_FUEL, MAX_FUEL)
+        let closest = self.testing.archive.open.iter().filter_map(|&goal| self.testing.closest_that_returned(goal));
+        let needed = closest.map(|kept| kept.entry.fuel).max().unwrap_or(0).min(usual.saturating_mul(16));
+        usual.max(needed).saturating_mul(2).clamp(MIN_FUEL, MAX_FUEL)
     }
 
     /// Runs exactly `runs` tests.
     pub fn run_epoch(&mut self, runs: usize) -> io::Result<()> {
         let fuel = self.fuel_limit();
-        let batch_size = (runs / 8).clamp(16, 256);
+        let batch_size = (runs / 8).clamp(16, 512);
         let mut batch = std::mem::take(&mut self.inbox);
         self.inbox = batch.split_off(batch.len().min(runs / 2));
-        self.run(&batch, fuel.saturating_mul(8).min(MAX_FUEL))?;
+        self.run(&batch, MAX_FUEL)?;
         let mut left = runs - batch.len();
 
         while left > 0 {
@@ -160,7 +165,7 @@ impl<'a> Lane<'a> {
                 && let Some(test) = self.retries.pop()
             {
                 let before = self.spent;
-                let limit = fuel.saturating_mul(8 << self.rng.below(6)).min(MAX_FUEL);
+                let limit = fuel.saturating_mul(8 << self.rng.below(10)).min(MAX_FUEL);
                 let queued = std::mem::take(&mut self.retries);
                 self.run(&[test], limit)?;
                 self.retries = queued;
@@ -169,7 +174,8 @@ impl<'a> Lane<'a> {
                 continue;
             }
             self.algorithm.ask(&self.testing, &mut self.rng, batch_size.min(left), &mut batch);
-            self.run(&batch, fuel)?;
+            let factor = if self.rng.one_in(GENEROUS_SHARE) { GENEROUS_FACTOR } else { 1 };
+            self.run(&batch, fuel.saturating_mul(factor).min(MAX_FUEL))?;
             let (program, traces) = (&self.testing.space.program, &self.traces);
             self.algorithm.tell(&batch, &|index, goal| {
                 let goal = Outcome(goal);

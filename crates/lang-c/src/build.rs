@@ -94,7 +94,7 @@ impl Toolchain {
         }
         std::fs::write(work.join("protocol.h"), protocol_header())?;
         let mut command = Command::new(&self.clang);
-        command.args(["-c", "-O2", "-std=gnu11", "-fno-pie", "-fno-omit-frame-pointer", "-fno-builtin", "-fno-optimize-sibling-calls", "-U_FORTIFY_SOURCE"]);
+        command.args(["-c", "-O2", "-mpopcnt", "-std=gnu11", "-fno-pie", "-fno-omit-frame-pointer", "-fno-builtin", "-fno-optimize-sibling-calls", "-U_FORTIFY_SOURCE"]);
         run_or_fail(command.args(flags).arg(work.join("runtime.c")).arg("-o").arg(object), "compiling the worker's runtime").map(drop)
     }
 }
