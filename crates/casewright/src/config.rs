@@ -51,13 +51,17 @@ impl Config {
             return Ok(Self::default());
         }
         let name = path.display();
-        let text = std::fs::read_to_string(path).map_err(|error| Failure::input(format!("cannot read {name} as UTF-8 text: {error}")))?;
+        let text = std::fs::read_to_string(path)
+            .map_err(|error| Failure::input(format!("cannot read {name} as UTF-8 text: {error}")))?;
         // A newer file may hold keys that are unknown here, and its version is the better explanation.
         let version = text.parse::<toml::Table>().ok().and_then(|table| table.get("version")?.as_integer());
         if let Some(version) = version.filter(|&version| version > FORMAT_VERSION.into()) {
-            return Err(Failure::input(format!("{name} has version {version}, and this casewright reads up to version {FORMAT_VERSION}")));
+            return Err(Failure::input(format!(
+                "{name} has version {version}, and this casewright reads up to version {FORMAT_VERSION}"
+            )));
         }
-        let config: Self = toml::from_str(&text).map_err(|error| Failure::input(format!("{name}: {}", error.to_string().trim_end())))?;
+        let config: Self = toml::from_str(&text)
+            .map_err(|error| Failure::input(format!("{name}: {}", error.to_string().trim_end())))?;
         if let Some(version) = config.version.as_ref().filter(|version| *version.get_ref() == 0) {
             let line = text[..version.span().start].matches('\n').count() + 1;
             return Err(Failure::input(format!("{name}:{line}: versions start at 1")));
@@ -68,9 +72,13 @@ impl Config {
     pub fn read_samples(&self) -> Result<Vec<Vec<u8>>, Failure> {
         let read = |path: &PathBuf| {
             let path = self.folder.join(path);
-            let unreadable = |error| Failure::input(format!("cannot read the sample {}: {error}", path.display()));
+            let unreadable =
+                |error| Failure::input(format!("cannot read the sample {}: {error}", path.display()));
             if std::fs::metadata(&path).map_err(unreadable)?.len() > MAX_SAMPLE_BYTES {
-                return Err(Failure::input(format!("the sample {} is larger than the limit of {MAX_SAMPLE_BYTES} bytes", path.display())));
+                return Err(Failure::input(format!(
+                    "the sample {} is larger than the limit of {MAX_SAMPLE_BYTES} bytes",
+                    path.display()
+                )));
             }
             std::fs::read(&path).map_err(unreadable)
         };

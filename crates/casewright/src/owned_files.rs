@@ -34,7 +34,9 @@ pub fn check_replaceable(path: &Path, force: bool) -> Result<(), Failure> {
         return Ok(());
     }
     let name = path.display();
-    Err(Failure::input(format!("{name} has been edited, or is not casewright's; move it, choose another folder with -o, or overwrite it with --force")))
+    Err(Failure::input(format!(
+        "{name} has been edited, or is not casewright's; move it, choose another folder with -o, or overwrite it with --force"
+    )))
 }
 
 pub fn write(path: &Path, text: &str, force: bool) -> Result<(), Failure> {

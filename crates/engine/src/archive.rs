@@ -77,7 +77,9 @@ pub struct Archive {
 #[inline]
 fn bucket(count: u8) -> usize {
     const FIRST: [u8; 16] = [0, 0, 1, 2, 3, 3, 3, 3, 4, 4, 4, 4, 4, 4, 4, 4];
-    usize::from(FIRST.get(usize::from(count)).copied().unwrap_or(5 + u8::from(count >= 32) + u8::from(count >= 128)))
+    usize::from(
+        FIRST.get(usize::from(count)).copied().unwrap_or(5 + u8::from(count >= 32) + u8::from(count >= 128)),
+    )
 }
 
 fn rank(liberties: Liberties, trace: &Trace) -> u64 {
@@ -132,7 +134,15 @@ impl Archive {
 
     /// Keeps a test wherever it is the best. With `drift`, it also replaces tests that are only as close,
     /// which carries the search across plateaus.
-    pub fn judge(&mut self, space: &Space, test: &TestCase, liberties: Liberties, trace: &Trace, hits: &[Hit], drift: bool) {
+    pub fn judge(
+        &mut self,
+        space: &Space,
+        test: &TestCase,
+        liberties: Liberties,
+        trace: &Trace,
+        hits: &[Hit],
+        drift: bool,
+    ) {
         let class = match trace.ending {
             Ending::Returned if liberties.is_empty() => Class::Ordinary,
             Ending::Returned => Class::Bold,
@@ -187,7 +197,9 @@ impl Archive {
         if distance < *bar {
             // Endless small gains, as when a counter is pushed up, should not hold all the attention.
             self.effort[index].update(|effort| effort - effort / 4);
-        } else if slot.as_ref().is_some_and(|old| rank(run.liberties, run.trace) > old.entry.rank + old.entry.rank % (1 << 40) / 8) {
+        } else if slot.as_ref().is_some_and(|old| {
+            rank(run.liberties, run.trace) > old.entry.rank + old.entry.rank % (1 << 40) / 8
+        }) {
             return;
         }
         *bar = distance;
@@ -261,7 +273,8 @@ impl Archive {
     pub fn stepping_stone(&self, rng: &mut Rng) -> Option<&Kept> {
         let score = |stone: &&Stone| {
             let taken = |holds| self.bars[Outcome::new(stone.kept.hit.site, holds).index()].times_taken;
-            let times = [false, true].into_iter().filter(|&holds| stone.kept.hit.took(holds)).map(taken).min();
+            let times =
+                [false, true].into_iter().filter(|&holds| stone.kept.hit.took(holds)).map(taken).min();
             let commonness = u64::from(times.unwrap_or(0).max(2).ilog2()).pow(2);
             let boldness = if stone.kept.entry.liberties.is_empty() { 1 } else { 4 };
             stone.effort.get() * commonness * boldness

@@ -58,7 +58,8 @@ pub fn search<E: Executor>(
         .collect();
     let lane_count = lanes.len() as u64;
     let program = &space.program;
-    let goals: Vec<Outcome> = program.outcomes().filter(|&outcome| program.want(outcome) == Want::Goal).collect();
+    let goals: Vec<Outcome> =
+        program.outcomes().filter(|&outcome| program.want(outcome) == Want::Goal).collect();
     let (mut runs, mut epoch_runs, mut advances, mut stalled) = (0, 16, 0, 0);
 
     for epoch in 0.. {
@@ -77,7 +78,8 @@ pub fn search<E: Executor>(
             lanes.iter_mut().for_each(|lane| lane.testing.bold = true);
         }
 
-        let is_covered = |goal: Outcome| lanes.iter().any(|lane| lane.testing.archive.holders[goal.index()].is_some());
+        let is_covered =
+            |goal: Outcome| lanes.iter().any(|lane| lane.testing.archive.holders[goal.index()].is_some());
         let covered = goals.iter().filter(|&&goal| is_covered(goal)).count();
         let mut conditions = program.decisions.iter().flat_map(|decision| &decision.pairs);
         let complete = covered == goals.len()
@@ -96,10 +98,15 @@ fn run_epoch(lanes: &mut [Lane], total: u64) -> io::Result<()> {
     let share = |index: u64| ((total + count - 1 - index) / count) as usize;
     let Some((first, others)) = lanes.split_first_mut() else { return Ok(()) };
     std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            others.iter_mut().zip(1..).map(|(lane, index)| scope.spawn(move || lane.run_epoch(share(index)))).collect();
+        let threads: Vec<_> = others
+            .iter_mut()
+            .zip(1..)
+            .map(|(lane, index)| scope.spawn(move || lane.run_epoch(share(index))))
+            .collect();
         first.run_epoch(share(0))?;
-        threads.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }
 
@@ -115,7 +122,9 @@ fn exchange_news(lanes: &mut [Lane]) {
 impl Harvest {
     fn merge(archives: Vec<Archive>, runs: u64) -> Self {
         let outcomes = archives.first().map_or(0, |archive| archive.holders.len());
-        let best = |index: usize| archives.iter().filter_map(|a| a.holders[index].clone()).min_by_key(|entry| entry.rank);
+        let best = |index: usize| {
+            archives.iter().filter_map(|a| a.holders[index].clone()).min_by_key(|entry| entry.rank)
+        };
         let mut faults: BTreeMap<Fault, Arc<Entry>> = BTreeMap::new();
         for (fault, entry) in archives.iter().flat_map(|archive| &archive.faults) {
             if faults.get(fault).is_none_or(|known| entry.rank < known.rank) {
@@ -123,13 +132,20 @@ impl Harvest {
             }
         }
         let mut seen = std::collections::HashSet::new();
-        let stones = archives.iter().flat_map(Archive::stones).filter(|entry| seen.insert(Arc::as_ptr(entry)));
+        let stones =
+            archives.iter().flat_map(Archive::stones).filter(|entry| seen.insert(Arc::as_ptr(entry)));
         let stones = stones.cloned().collect();
         let closest = |index: usize| {
             let kept = archives.iter().flat_map(|archive| archive.closest[index].iter().flatten());
             kept.map(|kept| kept.hit).min_by_key(|hit| hit.distance)
         };
-        Self { runs, holders: (0..outcomes).map(best).collect(), faults, stones, closest: (0..outcomes).map(closest).collect() }
+        Self {
+            runs,
+            holders: (0..outcomes).map(best).collect(),
+            faults,
+            stones,
+            closest: (0..outcomes).map(closest).collect(),
+        }
     }
 
     pub fn reached(&self, outcome: Outcome) -> bool {

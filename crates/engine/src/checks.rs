@@ -23,7 +23,8 @@ pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2])
     for (position, (first, second)) in runs[0].iter().zip(runs[1]).enumerate() {
         let operation = space.operation(test.steps[position].operation);
         let changed = |index: usize| !first.before[index].same(&first.after[index]);
-        let was_left = (operation.observables.iter().enumerate()).any(|(i, seen)| seen.root == Root::Left && changed(i));
+        let was_left =
+            (operation.observables.iter().enumerate()).any(|(i, seen)| seen.root == Root::Left && changed(i));
         let is_worth_checking = |&(index, observable): &(usize, &Observable)| {
             let is_telling = match (observable.root, observable.follows) {
                 (Root::Left, _) => was_left,
@@ -36,7 +37,10 @@ pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2])
                 _ => changed(index) || observable.always,
             };
             let after = &first.after[index];
-            is_telling && *after != Reading::Missing && after.same(&second.after[index]) && is_live(space, test, observable)
+            is_telling
+                && *after != Reading::Missing
+                && after.same(&second.after[index])
+                && is_live(space, test, observable)
         };
         let chosen = operation.observables.iter().enumerate().filter(is_worth_checking);
         // A new object's zero fields say little, so they are the first to go.
@@ -46,13 +50,20 @@ pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2])
             chosen.truncate(MAX_CHECKS_AFTER_A_STEP);
             chosen.sort();
         }
-        checks.extend(chosen.into_iter().map(|observable| Check { position, observable, expected: first.after[observable].clone() }));
+        checks.extend(chosen.into_iter().map(|observable| Check {
+            position,
+            observable,
+            expected: first.after[observable].clone(),
+        }));
     }
     checks
 }
 
 fn is_blank(reading: &Reading) -> bool {
-    matches!(reading, Reading::Int(0) | Reading::Float(0.0) | Reading::Pointer(casewright_model::Target::Null))
+    matches!(
+        reading,
+        Reading::Int(0) | Reading::Float(0.0) | Reading::Pointer(casewright_model::Target::Null)
+    )
 }
 
 /// A union's member is checked only if the test itself uses that member.

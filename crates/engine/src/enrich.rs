@@ -16,22 +16,33 @@ const DISTINCT: [u8; 12] = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37];
 /// Longer buffers keep their zeros, as they would be mostly noise.
 const MAX_FILLED_ITEMS: u32 = 8;
 
-fn behaviour(runner: &mut Runner, test: &TestCase, options: RunOptions) -> io::Result<Option<(Vec<Outcome>, Vec<Check>)>> {
+fn behaviour(
+    runner: &mut Runner,
+    test: &TestCase,
+    options: RunOptions,
+) -> io::Result<Option<(Vec<Outcome>, Vec<Check>)>> {
     let space = runner.space;
     let traces = runner.run_one(test, RunOptions { observe: true, ..options })?;
     let mut outcomes: Vec<Outcome> = traces.outcomes_of(0).collect();
     outcomes.sort();
     let readings = traces.traces[0].readings.as_slice();
-    Ok((traces.traces[0].ending == Ending::Returned).then(|| (outcomes, choose_checks(space, test, [readings; 2]))))
+    Ok((traces.traces[0].ending == Ending::Returned)
+        .then(|| (outcomes, choose_checks(space, test, [readings; 2]))))
 }
 
 /// Writes out the zeros that a value leaves implicit, so that each is a node of its own.
 fn spell_out(space: &Space, domain: DomainId, value: &mut Value) {
     match (space.program.shape(domain), &mut *value) {
         (Shape::Record(fields), Value::Zero) => *value = Value::List(vec![Value::Zero; fields.len()]),
-        (Shape::Union { members, .. }, Value::Zero) if !members.is_empty() => *value = Value::Member(0, Box::new(Value::Zero)),
-        (Shape::Array { len, .. }, Value::Zero) if *len <= MAX_FILLED_ITEMS => *value = Value::List(vec![Value::Zero; *len as usize]),
-        (_, Value::Items { head, len }) if *len <= MAX_FILLED_ITEMS => head.resize(*len as usize, Value::Zero),
+        (Shape::Union { members, .. }, Value::Zero) if !members.is_empty() => {
+            *value = Value::Member(0, Box::new(Value::Zero))
+        }
+        (Shape::Array { len, .. }, Value::Zero) if *len <= MAX_FILLED_ITEMS => {
+            *value = Value::List(vec![Value::Zero; *len as usize])
+        }
+        (_, Value::Items { head, len }) if *len <= MAX_FILLED_ITEMS => {
+            head.resize(*len as usize, Value::Zero)
+        }
         _ => {}
     }
 }
@@ -40,24 +51,38 @@ fn spell_out(space: &Space, domain: DomainId, value: &mut Value) {
 fn variants(space: &Space, domain: DomainId, value: &Value, next: usize) -> Vec<Value> {
     let number = |offset: usize| DISTINCT[(next + offset) % DISTINCT.len()];
     match (space.program.shape(domain), value) {
-        (Shape::Int(int), Value::Zero) if int.choices.is_empty() => vec![Value::Int(int.clamp(number(0).into()))],
-        (Shape::Float(float), Value::Zero) => [1.0, 0.125].map(|scale| Value::Float(float.admit(f64::from(number(0)) * scale))).into(),
-        (_, Value::Bytes { head, len }) if *len <= MAX_FILLED_ITEMS && space.fresh_of(domain).is_some_and(|f| !f.output && !f.text) => {
-            let byte = |index: usize| head.get(index).copied().filter(|&byte| byte != 0).unwrap_or(number(index));
+        (Shape::Int(int), Value::Zero) if int.choices.is_empty() => {
+            vec![Value::Int(int.clamp(number(0).into()))]
+        }
+        (Shape::Float(float), Value::Zero) => {
+            [1.0, 0.125].map(|scale| Value::Float(float.admit(f64::from(number(0)) * scale))).into()
+        }
+        (_, Value::Bytes { head, len })
+            if *len <= MAX_FILLED_ITEMS && space.fresh_of(domain).is_some_and(|f| !f.output && !f.text) =>
+        {
+            let byte =
+                |index: usize| head.get(index).copied().filter(|&byte| byte != 0).unwrap_or(number(index));
             vec![Value::Bytes { head: (0..*len as usize).map(byte).collect(), len: *len }]
         }
         _ => Vec::new(),
     }
 }
 
-pub fn enrich(runner: &mut Runner, mut test: TestCase, options: RunOptions, deadline: u64) -> io::Result<TestCase> {
+pub fn enrich(
+    runner: &mut Runner,
+    mut test: TestCase,
+    options: RunOptions,
+    deadline: u64,
+) -> io::Result<TestCase> {
     let space = runner.space;
     let Some((outcomes, mut checks)) = behaviour(runner, &test, options)? else { return Ok(test) };
     // Spelt-out zeros are kept only as far as the last change, and write as nothing anyway.
     let (mut working, mut next) = (test.clone(), 0);
     for position in (0..test.steps.len()).rev() {
         for number in 0.. {
-            let Some((domain, value)) = node_mut(&space.program, working.step_mut(position), number) else { break };
+            let Some((domain, value)) = node_mut(&space.program, working.step_mut(position), number) else {
+                break;
+            };
             if runner.spent > deadline || next == DISTINCT.len() {
                 return Ok(test);
             }
@@ -66,8 +91,12 @@ pub fn enrich(runner: &mut Runner, mut test: TestCase, options: RunOptions, dead
             }
             for variant in variants(space, domain, value, next) {
                 let mut candidate = working.clone();
-                node_mut(&space.program, candidate.step_mut(position), number).into_iter().for_each(|(_, value)| *value = variant.clone());
-                let same = |a: &Check, b: &Check| (a.position, a.observable) == (b.position, b.observable) && a.expected.same(&b.expected);
+                node_mut(&space.program, candidate.step_mut(position), number)
+                    .into_iter()
+                    .for_each(|(_, value)| *value = variant.clone());
+                let same = |a: &Check, b: &Check| {
+                    (a.position, a.observable) == (b.position, b.observable) && a.expected.same(&b.expected)
+                };
                 if let Some((taken, seen)) = behaviour(runner, &candidate, options)?
                     && taken == outcomes
                     && seen.iter().any(|new| !checks.iter().any(|old| same(old, new)))

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use casewright_model::{Ending, Executor, Fault, FaultKind, Liberties, Liberty, RunOptions, TestCase, Traces};
+use casewright_model::{
+    Ending, Executor, Fault, FaultKind, Liberties, Liberty, RunOptions, TestCase, Traces,
+};
 
 use crate::lane::MAX_FUEL;
 use crate::runner::Runner;
@@ -42,7 +44,9 @@ pub fn reduce_findings<Place: Ord + Clone>(
         harvest.faults.iter().map(|(fault, entry)| (*fault, &entry.test, entry.fuel)).collect();
     for stone in harvest.stones.iter().filter(|stone| stone.liberties.is_empty() && stone.fuel < 100_000) {
         let options = RunOptions { find_leaks: true, ..RunOptions::with_fuel(200_000) };
-        met.extend(fault_of(runner.run_one(&stone.test, options)?, 0).map(|leak| (leak, &stone.test, stone.fuel)));
+        met.extend(
+            fault_of(runner.run_one(&stone.test, options)?, 0).map(|leak| (leak, &stone.test, stone.fuel)),
+        );
     }
     // Calls to internal functions with made-up state fault all the time, and show nothing.
     met.retain(|(fault, test, _)| {
@@ -71,7 +75,8 @@ pub fn reduce_findings<Place: Ord + Clone>(
             hung_operations.push(operation);
         }
         let serves = |traces: &Traces, index| {
-            fault_of(traces, index).is_some_and(|seen| seen == fault || (seen.kind == kind && kind == FaultKind::Hang))
+            fault_of(traces, index)
+                .is_some_and(|seen| seen == fault || (seen.kind == kind && kind == FaultKind::Hang))
         };
         let fuel = if kind == FaultKind::Hang { fuel } else { fuel.saturating_mul(2).saturating_add(10_000) };
         let options = RunOptions { find_leaks: kind == FaultKind::Leak, ..RunOptions::with_fuel(fuel) };
@@ -84,7 +89,8 @@ pub fn reduce_findings<Place: Ord + Clone>(
         }
         .shrink(test.clone())?;
         let is_one_call = test.steps.iter().all(|step| step.repeat == 1);
-        let confirming = if kind == FaultKind::Hang && is_one_call { RunOptions::with_fuel(HANG_FUEL) } else { options };
+        let confirming =
+            if kind == FaultKind::Hang && is_one_call { RunOptions::with_fuel(HANG_FUEL) } else { options };
         if serves(runner.run_one(&test, confirming)?, 0) && (kind != FaultKind::Hang || is_one_call) {
             let liberties = space.excuses(&test, kind);
             findings.insert((place.clone(), kind), Finding { kind, place, test, liberties });

@@ -11,7 +11,10 @@ pub enum Miss {
     /// Its condition was evaluated; these were the closest operands.
     Near(Hit),
     /// This outcome, `approach` decisions earlier, was never taken.
-    Blocked { by: Outcome, approach: u32 },
+    Blocked {
+        by: Outcome,
+        approach: u32,
+    },
     NeverCalled,
 }
 
@@ -30,7 +33,11 @@ pub fn nearest(
     for approach in 1..=max_approach {
         level.retain(|outcome| !visited.contains(&outcome.site()));
         visited.extend(level.iter().map(|outcome| outcome.site()));
-        level = level.iter().flat_map(|outcome| &program.sites[outcome.site() as usize].parents).copied().collect();
+        level = level
+            .iter()
+            .flat_map(|outcome| &program.sites[outcome.site() as usize].parents)
+            .copied()
+            .collect();
         level.sort();
         level.dedup();
         let known = level.iter().filter_map(|&outcome| Some((distance(outcome)?, outcome))).min();
@@ -50,7 +57,10 @@ pub fn distance_in(hits: &[Hit], outcome: Outcome) -> Option<u64> {
 }
 
 /// The first pair of evaluations, both `covered`, that shows a condition to matter.
-pub fn proven_pair(pairs: &[(Outcome, Outcome)], covered: impl Fn(Outcome) -> bool) -> Option<(Outcome, Outcome)> {
+pub fn proven_pair(
+    pairs: &[(Outcome, Outcome)],
+    covered: impl Fn(Outcome) -> bool,
+) -> Option<(Outcome, Outcome)> {
     pairs.iter().copied().find(|&(first, second)| covered(first) && covered(second))
 }
 

@@ -46,7 +46,10 @@ impl Testing<'_> {
     }
 
     fn closest_that_returned(&self, goal: Goal) -> Option<&Kept> {
-        self.archive.closest[goal as usize][..Class::Failed as usize].iter().flatten().min_by_key(|kept| kept.hit.distance)
+        self.archive.closest[goal as usize][..Class::Failed as usize]
+            .iter()
+            .flatten()
+            .min_by_key(|kept| kept.hit.distance)
     }
 }
 
@@ -83,7 +86,8 @@ impl Problem for Testing<'_> {
     fn approach(&self, goal: Goal, rng: &mut Rng) -> TestCase {
         let slots = &self.archive.closest[goal as usize];
         let preferred = [Class::Ordinary, Class::Ordinary, Class::Bold, Class::Failed][rng.below(4)];
-        let Some(Kept { entry, hit }) = slots[preferred as usize].as_ref().or(slots.iter().flatten().next()) else {
+        let Some(Kept { entry, hit }) = slots[preferred as usize].as_ref().or(slots.iter().flatten().next())
+        else {
             return self.explore(rng);
         };
         self.archive.effort[goal as usize].update(|effort| effort + RUN_OVERHEAD + u64::from(entry.fuel));
@@ -94,7 +98,8 @@ impl Problem for Testing<'_> {
 
     fn closest(&self, goal: Goal) -> Option<(&TestCase, Fitness)> {
         let kept = self.closest_that_returned(goal)?;
-        self.archive.effort[goal as usize].update(|effort| effort + RUN_OVERHEAD + u64::from(kept.entry.fuel));
+        self.archive.effort[goal as usize]
+            .update(|effort| effort + RUN_OVERHEAD + u64::from(kept.entry.fuel));
         Some((&kept.entry.test, Fitness { approach: 0, distance: kept.hit.distance }))
     }
 
@@ -127,7 +132,13 @@ impl<'a> Lane<'a> {
     pub fn new(space: &'a Space, executor: &'a mut dyn Executor, algorithm: AlgorithmName, rng: Rng) -> Self {
         let guided = algorithm != AlgorithmName::Random;
         Self {
-            testing: Testing { space, archive: Archive::new(space), seen_words: Vec::new(), bold: false, guided },
+            testing: Testing {
+                space,
+                archive: Archive::new(space),
+                seen_words: Vec::new(),
+                bold: false,
+                guided,
+            },
             algorithm: algorithm.start(),
             executor,
             rng,
@@ -145,7 +156,8 @@ impl<'a> Lane<'a> {
         let mut fuels: Vec<u32> = self.testing.archive.stones().map(|entry| entry.fuel).collect();
         let index = fuels.len() * 19 / 20;
         let usual = if fuels.is_empty() { 0 } else { *fuels.select_nth_unstable(index).1 };
-        let closest = self.testing.archive.open.iter().filter_map(|&goal| self.testing.closest_that_returned(goal));
+        let closest =
+            self.testing.archive.open.iter().filter_map(|&goal| self.testing.closest_that_returned(goal));
         let needed = closest.map(|kept| kept.entry.fuel).max().unwrap_or(0).min(usual.saturating_mul(16));
         usual.max(needed).saturating_mul(2).clamp(MIN_FUEL, MAX_FUEL)
     }

@@ -3,7 +3,11 @@
 use casewright_model::{DomainId, Program, Step, Value};
 use casewright_search::Rng;
 
-pub fn node_mut<'a>(program: &Program, step: &'a mut Step, mut number: usize) -> Option<(DomainId, &'a mut Value)> {
+pub fn node_mut<'a>(
+    program: &Program,
+    step: &'a mut Step,
+    mut number: usize,
+) -> Option<(DomainId, &'a mut Value)> {
     let parameters = &program.operations[step.operation].parameters;
     let mut arguments = parameters.iter().zip(&mut step.arguments);
     arguments.find_map(|(parameter, argument)| descend(program, parameter.domain, argument, &mut number))

@@ -39,19 +39,27 @@ impl Shrinker<'_, '_> {
     }
 
     /// Takes the first candidate that is whole, simpler and still serves.
-    fn adopt(&mut self, test: &mut TestCase, candidates: impl IntoIterator<Item = TestCase>) -> io::Result<bool> {
+    fn adopt(
+        &mut self,
+        test: &mut TestCase,
+        candidates: impl IntoIterator<Item = TestCase>,
+    ) -> io::Result<bool> {
         let (space, current) = (self.runner.space, self.simplicity(test));
         let mut candidates = candidates.into_iter();
         // Cheap tests go in batches, as a round trip costs more than a run.
-        let batch_size = (20_000 / self.runner.traces.traces.first().map_or(1, |t| t.fuel_used.max(1))).clamp(1, 16);
+        let batch_size =
+            (20_000 / self.runner.traces.traces.first().map_or(1, |t| t.fuel_used.max(1))).clamp(1, 16);
         while self.runner.spent < self.deadline {
             let is_worth_running = |candidate: &TestCase| {
                 let is_prepared = space.first_unprepared(candidate).is_none_or(|(position, _)| {
                     space.operation(candidate.steps[position].operation).requirements_inferred
                 });
-                is_prepared && space.first_dangling(candidate).is_none() && self.simplicity(candidate) < current
+                is_prepared
+                    && space.first_dangling(candidate).is_none()
+                    && self.simplicity(candidate) < current
             };
-            let mut batch: Vec<_> = candidates.by_ref().filter(is_worth_running).take(batch_size as usize).collect();
+            let mut batch: Vec<_> =
+                candidates.by_ref().filter(is_worth_running).take(batch_size as usize).collect();
             if batch.is_empty() {
                 break;
             }
@@ -104,7 +112,8 @@ impl Shrinker<'_, '_> {
             };
             let simpler = self.simpler_values(&base, position, domain, value);
             if !self.adopt(test, simpler.into_iter().map(with))? {
-                if let (Value::Bytes { head, len }, Some(fresh)) = (value, self.runner.space.fresh_of(domain)) {
+                if let (Value::Bytes { head, len }, Some(fresh)) = (value, self.runner.space.fresh_of(domain))
+                {
                     self.shrink_bytes(test, fresh, head.clone(), *len, &with)?;
                 }
                 number += 1;
@@ -114,27 +123,42 @@ impl Shrinker<'_, '_> {
     }
 
     /// Values to try in place of one, most promising first.
-    fn simpler_values(&self, test: &TestCase, position: usize, domain: DomainId, value: &Value) -> Vec<Value> {
+    fn simpler_values(
+        &self,
+        test: &TestCase,
+        position: usize,
+        domain: DomainId,
+        value: &Value,
+    ) -> Vec<Value> {
         let space = self.runner.space;
         let mut values = vec![space.simplest(domain)];
         match (space.program.shape(domain), value) {
             (_, Value::Zero) if space.zero_allowed[domain] => return Vec::new(),
-            (Shape::Int(int), _) if !int.choices.is_empty() => values.extend(int.choices.iter().map(|&n| Value::Int(n))),
+            (Shape::Int(int), _) if !int.choices.is_empty() => {
+                values.extend(int.choices.iter().map(|&n| Value::Int(n)))
+            }
             (Shape::Int(int) | Shape::Length { range: int, .. }, _) => {
                 let number = int_of(value);
-                let bits = (0..64).rev().filter(|bit| number > 0 && number >> bit & 1 == 1).map(|bit| number ^ 1 << bit);
+                let bits = (0..64)
+                    .rev()
+                    .filter(|bit| number > 0 && number >> bit & 1 == 1)
+                    .map(|bit| number ^ 1 << bit);
                 let numbers = [1, -1, -number].into_iter().chain(toward_zero(number)).chain(bits);
                 values.extend(numbers.filter(|n| (int.min..=int.max).contains(n)).map(Value::Int));
             }
             (Shape::Float(float), _) => {
                 let number = float_of(value);
-                let powers = (0..10).chain([20, 38]).flat_map(|power| [10f64.powi(power), -(10f64.powi(power))]);
+                let powers =
+                    (0..10).chain([20, 38]).flat_map(|power| [10f64.powi(power), -(10f64.powi(power))]);
                 let rounded = (0..16).filter_map(|digits| format!("{number:.digits$e}").parse().ok());
-                let numbers = powers.chain([0.5, 0.1, -number, number.trunc(), number.trunc() + number.signum()]);
+                let numbers =
+                    powers.chain([0.5, 0.1, -number, number.trunc(), number.trunc() + number.signum()]);
                 values.extend(numbers.chain(rounded).map(|number| Value::Float(float.admit(number))));
             }
             (Shape::Array { item, .. }, Value::List(items)) if space.zero_allowed[*item] => {
-                values.extend(toward_zero(items.len() as i128).map(|len| Value::List(items[..len as usize].to_vec())));
+                values.extend(
+                    toward_zero(items.len() as i128).map(|len| Value::List(items[..len as usize].to_vec())),
+                );
             }
             // A number may have been set through a member that only overlaps the one which the code reads.
             (Shape::Union { members, .. }, Value::Member(_, inner)) => {
@@ -175,7 +199,8 @@ impl Shrinker<'_, '_> {
             && !fresh.is_single()
         {
             for index in (0..head.len()).rev() {
-                let mut fewer = Value::Items { head: [&head[..index], &head[index + 1..]].concat(), len: *len };
+                let mut fewer =
+                    Value::Items { head: [&head[..index], &head[index + 1..]].concat(), len: *len };
                 space.resize(fresh, &mut fewer, if fresh.size_guessed { *len } else { len - 1 });
                 values.push(fewer);
             }
@@ -199,7 +224,9 @@ impl Shrinker<'_, '_> {
                 let head = [&bytes[..end - width], &bytes[end..]].concat();
                 let shorter = if fresh.size_guessed { len } else { (len - width as u32).max(fresh.min_len) };
                 let is_allowed = fresh.size_guessed || !fresh.terminated || shorter as usize == head.len();
-                if is_allowed && self.adopt(test, [with(Value::Bytes { head: head.clone(), len: shorter })])? {
+                if is_allowed
+                    && self.adopt(test, [with(Value::Bytes { head: head.clone(), len: shorter })])?
+                {
                     (bytes, len, end) = (head, shorter, end - width);
                 } else {
                     end -= if bytes.len() > 40 { width } else { 1 };
@@ -209,11 +236,14 @@ impl Shrinker<'_, '_> {
         }
         let plain: &[u8] = if fresh.text { b"a01 " } else { &[0, 1] };
         for index in 0..bytes.len() {
-            let is_plainer = |byte: u8, old: u8| (byte_bulk(byte, fresh.text), byte) < (byte_bulk(old, fresh.text), old);
+            let is_plainer =
+                |byte: u8, old: u8| (byte_bulk(byte, fresh.text), byte) < (byte_bulk(old, fresh.text), old);
             for &byte in plain {
                 let mut head = bytes.clone();
                 let old = std::mem::replace(&mut head[index], byte);
-                if is_plainer(byte, old) && self.adopt(test, [with(Value::Bytes { head: head.clone(), len })])? {
+                if is_plainer(byte, old)
+                    && self.adopt(test, [with(Value::Bytes { head: head.clone(), len })])?
+                {
                     bytes = head;
                     break;
                 }

@@ -27,16 +27,21 @@ pub fn byte_bulk(byte: u8, text: bool) -> u64 {
 impl Space {
     fn initialises_twice(&self, test: &TestCase) -> bool {
         test.steps.iter().enumerate().any(|(position, step)| {
-            let is_again = || test.steps[..position].iter().any(|earlier| earlier.operation == step.operation);
-            let makes_objects = || self.operation(step.operation).products.iter().any(|product| product.parameter.is_some());
-            (self.required[step.operation] && (step.repeat > 1 || is_again())) || (step.repeat > 1 && makes_objects())
+            let is_again =
+                || test.steps[..position].iter().any(|earlier| earlier.operation == step.operation);
+            let makes_objects =
+                || self.operation(step.operation).products.iter().any(|product| product.parameter.is_some());
+            (self.required[step.operation] && (step.repeat > 1 || is_again()))
+                || (step.repeat > 1 && makes_objects())
         })
     }
 
     pub fn can_take_liberties(&self) -> bool {
         let is_plain = |shape: &Shape| match shape {
             Shape::Int(int) => int.choices.is_empty(),
-            Shape::Pointer(pointer) => pointer.never_null && pointer.fresh.as_ref().is_none_or(|f| f.liberty.is_none()),
+            Shape::Pointer(pointer) => {
+                pointer.never_null && pointer.fresh.as_ref().is_none_or(|f| f.liberty.is_none())
+            }
             shape => !matches!(shape, Shape::Length { .. }),
         };
         self.has_dependencies
@@ -48,7 +53,8 @@ impl Space {
     pub fn liberties(&self, test: &TestCase) -> Liberties {
         let mut liberties = Liberties::NONE;
         for step in &test.steps {
-            liberties.add(self.operation(step.operation).liberty.filter(|&liberty| liberty != Liberty::OddStub));
+            liberties
+                .add(self.operation(step.operation).liberty.filter(|&liberty| liberty != Liberty::OddStub));
             self.program.walk_step(step, &mut |domain, value| liberties.add(self.liberty_of(domain, value)));
         }
         if self.has_dependencies && (self.first_unprepared(test).is_some() || self.initialises_twice(test)) {
@@ -64,7 +70,9 @@ impl Space {
                 (!int.choices.is_empty() && !int.choices.contains(number)).then_some(Liberty::OddEnum)
             }
             (Shape::Length { .. }, _) => Some(Liberty::FalseLength),
-            (Shape::Pointer(pointer), Value::Bytes { .. } | Value::Items { .. }) => pointer.fresh.as_ref()?.liberty,
+            (Shape::Pointer(pointer), Value::Bytes { .. } | Value::Items { .. }) => {
+                pointer.fresh.as_ref()?.liberty
+            }
             _ => None,
         }
     }
@@ -72,8 +80,14 @@ impl Space {
     fn holds_null(&self, domain: DomainId, value: &Value) -> bool {
         match (self.program.shape(domain), value) {
             (Shape::Pointer(pointer), Value::Zero) => pointer.fresh.is_some() || !pointer.kinds.is_empty(),
-            (Shape::Record(fields), Value::Zero) => fields.iter().any(|field| self.holds_null(field.domain, value)),
-            _ => value.children().iter().enumerate().any(|(i, child)| self.holds_null(self.program.child_domain(domain, value, i), child)),
+            (Shape::Record(fields), Value::Zero) => {
+                fields.iter().any(|field| self.holds_null(field.domain, value))
+            }
+            _ => value
+                .children()
+                .iter()
+                .enumerate()
+                .any(|(i, child)| self.holds_null(self.program.child_domain(domain, value, i), child)),
         }
     }
 
@@ -82,7 +96,10 @@ impl Space {
         let mut liberties = self.liberties(test);
         let is_memory_fault = !matches!(
             kind,
-            FaultKind::DivisionByZero | FaultKind::SignedOverflow | FaultKind::BadShift | FaultKind::BadConversion
+            FaultKind::DivisionByZero
+                | FaultKind::SignedOverflow
+                | FaultKind::BadShift
+                | FaultKind::BadConversion
         );
         let mut released = false;
         for step in &test.steps {
@@ -92,8 +109,10 @@ impl Space {
             self.program.walk_step(step, &mut |domain, value| match value {
                 Value::Object(reference) => {
                     objects += 1;
-                    let producer = test.step_with_id(reference.step).map(|step| self.operation(step.operation));
-                    borrowed |= producer.is_some_and(|producer| producer.products[usize::from(reference.product)].borrowed);
+                    let producer =
+                        test.step_with_id(reference.step).map(|step| self.operation(step.operation));
+                    borrowed |= producer
+                        .is_some_and(|producer| producer.products[usize::from(reference.product)].borrowed);
                 }
                 Value::Bytes { .. } | Value::Items { .. } if is_memory_fault => {
                     let guessed = self.fresh_of(domain).is_some_and(|fresh| fresh.size_guessed);
@@ -102,8 +121,12 @@ impl Space {
                 _ => {}
             });
             // A member that one function tests for null may still be needed by another.
-            let has_null_member = |(parameter, argument): (&Field, &Value)| *argument != Value::Zero && self.holds_null(parameter.domain, argument);
-            if kind == FaultKind::NullDereference && operation.parameters.iter().zip(&step.arguments).any(has_null_member) {
+            let has_null_member = |(parameter, argument): (&Field, &Value)| {
+                *argument != Value::Zero && self.holds_null(parameter.domain, argument)
+            };
+            if kind == FaultKind::NullDereference
+                && operation.parameters.iter().zip(&step.arguments).any(has_null_member)
+            {
                 liberties.add(Liberty::Null);
             }
             // A loop keeps only the last of the objects that it makes.

@@ -96,7 +96,9 @@ impl Space {
             Shape::Int(int) => int.simplest() == 0,
             Shape::Float(float) => float.admit(0.0) == 0.0,
             Shape::Record(fields) => fields.iter().all(|field| self.zero_allowed[field.domain]),
-            Shape::Union { members, .. } => members.is_empty() || members.iter().any(|m| self.zero_allowed[m.domain]),
+            Shape::Union { members, .. } => {
+                members.is_empty() || members.iter().any(|m| self.zero_allowed[m.domain])
+            }
             Shape::Array { item, .. } => self.zero_allowed[*item],
             Shape::Pointer(pointer) => pointer.nullable,
             Shape::Length { .. } | Shape::End { .. } | Shape::Blank => true,
@@ -130,12 +132,16 @@ impl Space {
         match self.program.shape(domain) {
             Shape::Int(int) => Value::Int(int.simplest()),
             Shape::Float(float) => Value::Float(float.admit(0.0)),
-            Shape::Record(fields) => Value::List(fields.iter().map(|field| self.simplest(field.domain)).collect()),
+            Shape::Record(fields) => {
+                Value::List(fields.iter().map(|field| self.simplest(field.domain)).collect())
+            }
             Shape::Union { members, .. } => Value::Member(0, Box::new(self.simplest(members[0].domain))),
             Shape::Array { item, len } => Value::List(vec![self.simplest(*item); *len as usize]),
             Shape::Pointer(pointer) => match (pointer.addresses.first(), &pointer.fresh) {
                 (Some(&address), _) => Value::Address(address),
-                (_, Some(fresh)) if fresh.liberty.is_none() || pointer.kinds.is_empty() => self.blank_buffer(fresh),
+                (_, Some(fresh)) if fresh.liberty.is_none() || pointer.kinds.is_empty() => {
+                    self.blank_buffer(fresh)
+                }
                 _ if pointer.kinds.is_empty() => Value::Zero,
                 _ => UNBOUND,
             },

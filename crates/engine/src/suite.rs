@@ -39,8 +39,12 @@ fn returned_and_took(traces: &Traces, index: usize, outcome: Outcome) -> bool {
 /// Every goal that was reached, and for each condition the cheapest pair of evaluations that proves it.
 fn needed_outcomes(space: &Space, harvest: &Harvest) -> BTreeSet<Outcome> {
     let program = &space.program;
-    let mut needed: BTreeSet<Outcome> =
-        program.outcomes().filter(|&outcome| matches!(program.want(outcome), Want::Goal | Want::Extra) && harvest.reached(outcome)).collect();
+    let mut needed: BTreeSet<Outcome> = program
+        .outcomes()
+        .filter(|&outcome| {
+            matches!(program.want(outcome), Want::Goal | Want::Extra) && harvest.reached(outcome)
+        })
+        .collect();
     for pairs in program.decisions.iter().flat_map(|decision| &decision.pairs) {
         let cost = |outcome: Outcome| {
             let rank = harvest.holders[outcome.index()].as_ref()?.rank;
@@ -52,10 +56,15 @@ fn needed_outcomes(space: &Space, harvest: &Harvest) -> BTreeSet<Outcome> {
     needed
 }
 
-pub fn build_suite(space: &Space, executor: &mut dyn Executor, harvest: &Harvest) -> io::Result<Vec<SuiteTest>> {
+pub fn build_suite(
+    space: &Space,
+    executor: &mut dyn Executor,
+    harvest: &Harvest,
+) -> io::Result<Vec<SuiteTest>> {
     let mut runner = Runner::new(space, executor);
     let needed = needed_outcomes(space, harvest);
-    let mut order: Vec<_> = needed.iter().filter_map(|&goal| Some((goal, harvest.holders[goal.index()].as_ref()?))).collect();
+    let mut order: Vec<_> =
+        needed.iter().filter_map(|&goal| Some((goal, harvest.holders[goal.index()].as_ref()?))).collect();
     // The hardest goal comes first, because its test covers many easier ones on the way.
     order.sort_by_key(|(goal, holder)| std::cmp::Reverse((holder.liberties.is_empty(), holder.rank, *goal)));
 
@@ -69,7 +78,8 @@ pub fn build_suite(space: &Space, executor: &mut dyn Executor, harvest: &Harvest
         if cover_counts[goal.index()] > 0 {
             continue;
         }
-        let uncovered = order[index..].iter().filter(|(goal, _)| cover_counts[goal.index()] == 0).count() as u64;
+        let uncovered =
+            order[index..].iter().filter(|(goal, _)| cover_counts[goal.index()] == 0).count() as u64;
         // Most of the uncovered goals will need no test of their own.
         let allowance = REDUCTION_BUDGET.saturating_sub(runner.spent) / (2 + uncovered / 6);
         let options = RunOptions::with_fuel(holder.fuel.saturating_mul(2).saturating_add(10_000));
@@ -105,7 +115,12 @@ pub fn build_suite(space: &Space, executor: &mut dyn Executor, harvest: &Harvest
 }
 
 /// Adds the clean-up and the checks. Gives none if the test's purpose depends on uninitialised memory.
-fn finish(runner: &mut Runner, mut test: TestCase, purpose: Outcome, options: RunOptions) -> io::Result<Option<SuiteTest>> {
+fn finish(
+    runner: &mut Runner,
+    mut test: TestCase,
+    purpose: Outcome,
+    options: RunOptions,
+) -> io::Result<Option<SuiteTest>> {
     let cleanup = test.steps.len();
     free_objects(runner, &mut test, RunOptions { fuel: options.fuel.saturating_add(1_000_000), ..options })?;
     let observed = RunOptions { observe: true, fuel: options.fuel.saturating_add(8_000_000), ..options };
@@ -115,7 +130,8 @@ fn finish(runner: &mut Runner, mut test: TestCase, purpose: Outcome, options: Ru
         return Ok(None);
     }
     let steady: BTreeSet<Outcome> = second.outcomes_of(0).collect();
-    let mut outcomes: Vec<Outcome> = first.outcomes_of(0).filter(|outcome| steady.contains(outcome)).collect();
+    let mut outcomes: Vec<Outcome> =
+        first.outcomes_of(0).filter(|outcome| steady.contains(outcome)).collect();
     outcomes.sort();
     let mut hit = first.hits.iter().copied().find(|hit| hit.site == purpose.site()).unwrap_or_default();
     hit.step = hit.step.min(cleanup.saturating_sub(1) as u8);
@@ -135,7 +151,9 @@ fn free_objects(runner: &mut Runner, test: &mut TestCase, options: RunOptions) -
         for (reference, product) in objects.iter().rev().filter(|(_, product)| !product.borrowed) {
             for &operation in space.consumers.get(product.kind).into_iter().flatten() {
                 let destructor = space.operation(operation);
-                let Some(released) = destructor.releases.filter(|_| destructor.is_destructor) else { continue };
+                let Some(released) = destructor.releases.filter(|_| destructor.is_destructor) else {
+                    continue;
+                };
                 let argument = |(index, parameter): (usize, &casewright_model::Field)| {
                     let kinds = space.kinds_of(parameter.domain);
                     let context = objects.iter().find(|(_, other)| kinds.contains(&other.kind));

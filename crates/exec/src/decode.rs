@@ -46,8 +46,10 @@ impl<'a> Decoder<'a> {
                 operands: [wide(2), wide(3)],
             });
         }
-        let mut readings = Self { program: self.program, rest: self.take(word(RESULT_READING_WORDS) as usize * 4)? };
-        let readings = if observed && ending == Ending::Returned { readings.steps(test)? } else { Vec::new() };
+        let mut readings =
+            Self { program: self.program, rest: self.take(word(RESULT_READING_WORDS) as usize * 4)? };
+        let readings =
+            if observed && ending == Ending::Returned { readings.steps(test)? } else { Vec::new() };
         traces.traces.push(Trace {
             ending,
             last_step: word(RESULT_STEP).min(last.into()) as u8,
@@ -80,7 +82,8 @@ impl<'a> Decoder<'a> {
             .iter()
             .map(|step| {
                 let observables = &program.operations[step.operation].observables;
-                let mut all = || observables.iter().map(|seen| self.reading(seen.leaf)).collect::<Option<_>>();
+                let mut all =
+                    || observables.iter().map(|seen| self.reading(seen.leaf)).collect::<Option<_>>();
                 Some(StepReadings { before: all()?, after: all()? })
             })
             .collect()
@@ -93,9 +96,11 @@ impl<'a> Decoder<'a> {
             READ_TEXT => Reading::Text(self.bytes()?.to_vec()),
             READ_NULL => Reading::Pointer(Target::Null),
             READ_ELSEWHERE => Reading::Pointer(Target::Elsewhere),
-            READ_BUFFER => {
-                Reading::Pointer(Target::Buffer { step: self.word()? as u8, buffer: self.word()?, offset: self.word()? })
-            }
+            READ_BUFFER => Reading::Pointer(Target::Buffer {
+                step: self.word()? as u8,
+                buffer: self.word()?,
+                offset: self.word()?,
+            }),
             READ_RESULT => Reading::Pointer(Target::ResultOf(self.word()? as u8)),
             _ => return None,
         })

@@ -65,7 +65,13 @@ impl Encoder<'_> {
     fn field(&mut self, field: &Field, value: &Value, offset: u32, scope: Scope) {
         match (field.bit_width, value) {
             (Some(width), Value::Int(bits)) => {
-                self.words([OP_BITS, offset * 8 + field.bit_offset, width, *bits as u32, (*bits >> 32) as u32]);
+                self.words([
+                    OP_BITS,
+                    offset * 8 + field.bit_offset,
+                    width,
+                    *bits as u32,
+                    (*bits >> 32) as u32,
+                ]);
             }
             (Some(_), _) => {}
             (None, _) => self.value(field.domain, value, offset + field.bit_offset / 8, scope),
@@ -97,7 +103,12 @@ impl Encoder<'_> {
             (_, Value::Float(number)) => match size {
                 4 => self.scalar(offset, 4, (*number as f32).to_bits().into()),
                 8 => self.scalar(offset, 8, number.to_bits()),
-                _ => self.words([OP_WIDE_FLOAT, offset, number.to_bits() as u32, (number.to_bits() >> 32) as u32]),
+                _ => self.words([
+                    OP_WIDE_FLOAT,
+                    offset,
+                    number.to_bits() as u32,
+                    (number.to_bits() >> 32) as u32,
+                ]),
             },
             (Shape::Record(fields), Value::List(values)) => self.record(fields, values, offset),
             (Shape::Union { members, .. }, Value::Member(member, value)) => {
@@ -120,7 +131,8 @@ impl Encoder<'_> {
                 let Some(producer) = self.test.step_with_id(reference.step) else { return };
                 let operation = &program.operations[producer.operation];
                 let product = &operation.products[usize::from(reference.product)];
-                let source = product.parameter.map_or(FRAME_RESULT, |k| operation.parameters[k].bit_offset / 8);
+                let source =
+                    product.parameter.map_or(FRAME_RESULT, |k| operation.parameters[k].bit_offset / 8);
                 self.words([OP_OBJECT, offset, reference.step.into(), source, product.indirect.into()]);
             }
             (_, Value::Address(index)) => self.words([OP_ADDRESS, offset, *index]),
@@ -146,7 +158,9 @@ impl Encoder<'_> {
             _ if items.unwrap_or(1) < observable.needs_items => (WATCH_BYTES, 0),
             Leaf::Int { bit_offset, bits, .. } => (WATCH_BYTES, (bit_offset + bits).div_ceil(8)),
             Leaf::Float { single } => (WATCH_BYTES, if single { 4 } else { 8 }),
-            Leaf::Pointer { text } => (if text { WATCH_TEXT } else { WATCH_POINTER }, size_of::<usize>() as u32),
+            Leaf::Pointer { text } => {
+                (if text { WATCH_TEXT } else { WATCH_POINTER }, size_of::<usize>() as u32)
+            }
             Leaf::Bytes(len) => (WATCH_BYTES, len.or(items).unwrap_or(0).min(MAX_WATCHED_BYTES)),
         };
         self.words([OP_WATCH, address, how, bytes, observable.offsets.len() as u32]);

@@ -59,7 +59,11 @@ impl Process {
         let mut command = Command::new(&program.path);
         command.current_dir(&program.scratch).env_clear();
         // In its own group, Ctrl-C does not reach it, and the tests found so far can still be reduced.
-        command.process_group(0).stdin(OwnedFd::from(theirs)).stdout(shared.try_clone()?).stderr(log.try_clone()?);
+        command
+            .process_group(0)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(shared.try_clone()?)
+            .stderr(log.try_clone()?);
         // Landlock binds the calling thread and its children, so a thread is given up for it.
         let spawn = move || (forbid_writes_outside(&program.scratch), command.spawn());
         let (files, child) = std::thread::scope(|scope| scope.spawn(spawn).join())

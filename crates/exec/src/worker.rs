@@ -28,7 +28,14 @@ pub struct Worker {
 impl Worker {
     pub fn start(program: Arc<Program>, binary: &WorkerProgram) -> io::Result<Self> {
         let process = Process::start(binary)?;
-        Ok(Self { program, binary: binary.clone(), process, input: Vec::new(), ends: Vec::new(), output: Vec::new() })
+        Ok(Self {
+            program,
+            binary: binary.clone(),
+            process,
+            input: Vec::new(),
+            ends: Vec::new(),
+            output: Vec::new(),
+        })
     }
 
     pub fn confinement(&self) -> Confinement {
@@ -66,7 +73,9 @@ impl Worker {
         let mut answer = self.process.ask();
         let mut header = self.header()?;
         let mut seen = 0;
-        while matches!(answer, Answer::Silent) && (seen + 1..=count as u32).contains(&word_at(&header, HEADER_DONE)) {
+        while matches!(answer, Answer::Silent)
+            && (seen + 1..=count as u32).contains(&word_at(&header, HEADER_DONE))
+        {
             seen = word_at(&header, HEADER_DONE);
             answer = self.process.wait();
             header = self.header()?;
@@ -135,7 +144,11 @@ impl Executor for Worker {
         let offset = u64::from(WORDS_START) * 4;
         let shared = &self.process.shared;
         // The words only help the search, so it goes on without them.
-        if shared.read_exact_at(&mut table, offset).and(shared.write_all_at(&[0; SLOT * WORD_SLOTS as usize], offset)).is_err() {
+        if shared
+            .read_exact_at(&mut table, offset)
+            .and(shared.write_all_at(&[0; SLOT * WORD_SLOTS as usize], offset))
+            .is_err()
+        {
             return Vec::new();
         }
         let words = table.chunks(SLOT).filter_map(|slot| slot[4..].get(..word_at(slot, 0) as usize));

@@ -68,10 +68,12 @@ pub(crate) fn symbols(tree: &Tree) -> (BTreeMap<String, Option<u32>>, BTreeSet<S
     let (mut needed, mut seen) = (BTreeMap::new(), BTreeSet::new());
     while let Some(code) = pending.pop() {
         code.for_each(&mut |node| match &node.kind {
-            Kind::Function(name) if seen.insert(name) => match tree.functions.get(name).and_then(|f| f.body.as_ref()) {
-                Some(body) => pending.push(body),
-                None => needed.extend((!is_builtin(name)).then(|| (name.clone(), None))),
-            },
+            Kind::Function(name) if seen.insert(name) => {
+                match tree.functions.get(name).and_then(|f| f.body.as_ref()) {
+                    Some(body) => pending.push(body),
+                    None => needed.extend((!is_builtin(name)).then(|| (name.clone(), None))),
+                }
+            }
             Kind::Global(name) if tree.variables.get(name).is_some_and(|variable| !variable.is_defined) => {
                 needed.insert(name.clone(), Some(tree.types[node.ty].size));
             }
@@ -84,7 +86,8 @@ pub(crate) fn symbols(tree: &Tree) -> (BTreeMap<String, Option<u32>>, BTreeSet<S
 }
 
 fn is_builtin(name: &str) -> bool {
-    ["__builtin_", "__sync_", "__atomic_", "__c11_", "_mm_"].iter().any(|prefix| name.starts_with(prefix)) || name == "alloca"
+    ["__builtin_", "__sync_", "__atomic_", "__c11_", "_mm_"].iter().any(|prefix| name.starts_with(prefix))
+        || name == "alloca"
 }
 
 fn has_state(tree: &Tree) -> bool {
@@ -92,22 +95,46 @@ fn has_state(tree: &Tree) -> bool {
         crate::syntax::TypeKind::Array(item, _) => !tree.types[ty].is_const && !tree.types[item].is_const,
         _ => !tree.types[ty].is_const,
     };
-    let is_static_local = |node: &Node| matches!(node.kind, Kind::Declaration { is_static: true, .. }) && is_mutable(node.ty);
+    let is_static_local =
+        |node: &Node| matches!(node.kind, Kind::Declaration { is_static: true, .. }) && is_mutable(node.ty);
     tree.variables.values().any(|variable| variable.is_defined && is_mutable(variable.ty))
-        || tree.functions.values().filter_map(|function| function.body.as_ref()).any(|body| body.any(&is_static_local))
+        || tree
+            .functions
+            .values()
+            .filter_map(|function| function.body.as_ref())
+            .any(|body| body.any(&is_static_local))
 }
 
 /// Asks the linker which of these names the system's libraries lack.
-fn missing_from_libraries(toolchain: &Toolchain, names: &[&String], libraries: &[String], work: &Path) -> Result<BTreeSet<String>> {
+fn missing_from_libraries(
+    toolchain: &Toolchain,
+    names: &[&String],
+    libraries: &[String],
+    work: &Path,
+) -> Result<BTreeSet<String>> {
     if names.is_empty() {
         return Ok(BTreeSet::new());
     }
-    let declarations: String = names.iter().enumerate().map(|(i, name)| format!("extern char s{i} __asm__(\"{name}\");\n")).collect();
+    let declarations: String = names
+        .iter()
+        .enumerate()
+        .map(|(i, name)| format!("extern char s{i} __asm__(\"{name}\");\n"))
+        .collect();
     let table: String = (0..names.len()).map(|index| format!("&s{index},")).collect();
     let path = work.join("symbols.c");
-    std::fs::write(&path, format!("{declarations}char *table[] = {{{table}}};\nint main(void) {{ return 0; }}\n"))?;
-    let output = run(Command::new(&toolchain.clang).arg(&path).args(libraries).args(["-lm", "-o"]).arg(work.join("symbols")))?;
-    let missing = output.stderr.lines().filter_map(|line| line.split_once("undefined reference to `")?.1.strip_suffix('\''));
+    std::fs::write(
+        &path,
+        format!("{declarations}char *table[] = {{{table}}};\nint main(void) {{ return 0; }}\n"),
+    )?;
+    let output = run(Command::new(&toolchain.clang)
+        .arg(&path)
+        .args(libraries)
+        .args(["-lm", "-o"])
+        .arg(work.join("symbols")))?;
+    let missing = output
+        .stderr
+        .lines()
+        .filter_map(|line| line.split_once("undefined reference to `")?.1.strip_suffix('\''));
     let missing: BTreeSet<String> = missing.map(String::from).collect();
     if !output.success && missing.is_empty() {
         return Err(Error::Input(format!("the libraries cannot be linked:\n{}", output.stderr.trim_end())));
@@ -129,13 +156,20 @@ fn collect_constants(tree: &Tree, facts: &Facts, program: &mut Program) {
     let (mut integers, mut words) = (BTreeSet::new(), BTreeSet::new());
     let bodies = tree.own_functions().into_iter().filter_map(|function| function.body.as_ref());
     let mut pending: Vec<(&Node, bool)> = bodies.map(|body| (body, false)).collect();
-    pending.extend(tree.variables.values().filter_map(|variable| Some((variable.initialiser.as_ref()?, true))));
+    pending
+        .extend(tree.variables.values().filter_map(|variable| Some((variable.initialiser.as_ref()?, true))));
     while let Some((node, in_table)) = pending.pop() {
         match (&node.kind, node.constant) {
             _ if crate::syntax::assertion::handler_of(node).is_some() => {}
-            (_, Some(Number::Int(value))) => integers.extend((!in_table || integers.len() < 64).then_some(value)),
-            (_, Some(Number::Float(value))) => program.floats.extend((!program.floats.contains(&value) && program.floats.len() < 256).then_some(value)),
-            (Kind::Text(text), _) => words.extend((1..=MAX_WORD_BYTES).contains(&text.len()).then(|| text.clone())),
+            (_, Some(Number::Int(value))) => {
+                integers.extend((!in_table || integers.len() < 64).then_some(value))
+            }
+            (_, Some(Number::Float(value))) => program
+                .floats
+                .extend((!program.floats.contains(&value) && program.floats.len() < 256).then_some(value)),
+            (Kind::Text(text), _) => {
+                words.extend((1..=MAX_WORD_BYTES).contains(&text.len()).then(|| text.clone()))
+            }
             _ => pending.extend(node.children.iter().map(|child| (child, in_table))),
         }
     }
@@ -159,14 +193,20 @@ impl Analysis {
         // In chunks, so that only a few trees are in memory at once.
         for chunk in request.links.chunks(request.jobs * 2) {
             let stem_of = |index: usize| work.join(format!("link{}", links.len() + index));
-            let prepared = parallel::map(chunk, request.jobs, |index, file| Result::Ok((stem_of(index), file.prepare(toolchain, &stem_of(index), false)?)));
+            let prepared = parallel::map(chunk, request.jobs, |index, file| {
+                Result::Ok((stem_of(index), file.prepare(toolchain, &stem_of(index), false)?))
+            });
             for (file, prepared) in chunk.iter().zip(prepared) {
                 let (stem, linked) = prepared?;
                 let (needs, offers) = symbols(&linked.tree);
                 let is_function = |name: &&String| linked.tree.functions.contains_key(*name);
-                if let Some(name) = offers.iter().filter(is_function).find(|name| defined.contains(*name) || *name == "main") {
+                if let Some(name) =
+                    offers.iter().filter(is_function).find(|name| defined.contains(*name) || *name == "main")
+                {
                     let path = file.path.display();
-                    return Err(Error::Input(format!("cannot link {path}: it defines `{name}`, which the test program has already")));
+                    return Err(Error::Input(format!(
+                        "cannot link {path}: it defines `{name}`, which the test program has already"
+                    )));
                 }
                 std::fs::write(stem.with_extension("i"), with_traps_for_halts(&linked.tree))?;
                 facts.gather(&linked.tree);
@@ -180,21 +220,40 @@ impl Analysis {
         facts.propagate();
         // A constructor of an opaque type is needed by the tests, even if the unit never calls it.
         let makes_handle = |function: &&Function| {
-            let is_opaque = tree.types.pointee(function.signature.result).is_some_and(|ty| tree.types[ty].size == 0 && tree.types.record(ty).is_some());
-            is_opaque && function.body.is_none() && !function.in_system_header && crate::names::constructs(&function.name)
+            let is_opaque = tree
+                .types
+                .pointee(function.signature.result)
+                .is_some_and(|ty| tree.types[ty].size == 0 && tree.types.record(ty).is_some());
+            is_opaque
+                && function.body.is_none()
+                && !function.in_system_header
+                && crate::names::constructs(&function.name)
         };
         let takes = |maker: &Function| {
             let made = tree.types.pointed_record(maker.signature.result).map(|record| &record.name);
             let is_made = |&ty: &usize| tree.types.pointed_record(ty).map(|record| &record.name) == made;
             tree.own_functions().iter().any(|function| function.signature.parameters.iter().any(is_made))
         };
-        needed.extend(tree.functions.values().filter(makes_handle).filter(|maker| takes(maker)).map(|maker| (maker.name.clone(), None)));
+        needed.extend(
+            tree.functions
+                .values()
+                .filter(makes_handle)
+                .filter(|maker| takes(maker))
+                .map(|maker| (maker.name.clone(), None)),
+        );
         needed.retain(|name, _| !defined.contains(name));
-        let missing = missing_from_libraries(toolchain, &needed.keys().collect::<Vec<_>>(), &request.unit.flags.link, work)?;
+        let missing = missing_from_libraries(
+            toolchain,
+            &needed.keys().collect::<Vec<_>>(),
+            &request.unit.flags.link,
+            work,
+        )?;
         needed.retain(|name, _| missing.contains(name));
 
         let (wanted, excluded) = (glob_set(request.functions)?, glob_set(request.excluded)?);
-        let is_target = |function: &Function| (wanted.is_empty() || wanted.is_match(&function.name)) && !excluded.is_match(&function.name);
+        let is_target = |function: &Function| {
+            (wanted.is_empty() || wanted.is_match(&function.name)) && !excluded.is_match(&function.name)
+        };
         let setting = Setting {
             tree: &tree,
             facts: &facts,
@@ -209,8 +268,10 @@ impl Analysis {
         warnings.append(&mut interface.warnings);
         warnings.dedup();
         let redirected = interface.stubs.iter().filter(|stub| matches!(stub.linkage, Linkage::Redirected(_)));
-        let redirects = redirected.map(|stub| (stub.name.clone(), crate::harness::redirection(stub))).collect();
-        let instrumented = instrument(&tree, &Plan { is_target: &is_target, mcdc: request.mcdc, redirects: &redirects });
+        let redirects =
+            redirected.map(|stub| (stub.name.clone(), crate::harness::redirection(stub))).collect();
+        let instrumented =
+            instrument(&tree, &Plan { is_target: &is_target, mcdc: request.mcdc, redirects: &redirects });
 
         let mut program = Program {
             sites: instrumented.sites.clone(),
@@ -221,7 +282,8 @@ impl Analysis {
         let numbers: BTreeMap<&String, u32> = instrumented.functions.iter().zip(0..).collect();
         for (operation, closure) in program.operations.iter_mut().zip(&interface.closures) {
             let is_subject = operation.purpose == Purpose::Subject;
-            operation.reaches = closure.iter().filter(|_| is_subject).filter_map(|name| numbers.get(name).copied()).collect();
+            operation.reaches =
+                closure.iter().filter(|_| is_subject).filter_map(|name| numbers.get(name).copied()).collect();
         }
         collect_constants(&tree, &facts, &mut program);
         stateful |= needed.values().any(Option::is_some) || !interface.register_pages.is_empty();

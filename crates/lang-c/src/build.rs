@@ -20,7 +20,17 @@ macro_rules! runtime_files {
 }
 
 const RUNTIME: [(&str, &str); 11] = runtime_files!(
-    "probes.h", "runtime.c", "state.h", "ending.c", "memory.c", "probes.c", "faults.c", "library.c", "watch.c", "confine.c", "interpreter.c"
+    "probes.h",
+    "runtime.c",
+    "state.h",
+    "ending.c",
+    "memory.c",
+    "probes.c",
+    "faults.c",
+    "library.c",
+    "watch.c",
+    "confine.c",
+    "interpreter.c"
 );
 
 /// Recover mode would report each place only once. The function check misfires on casts that C code relies on.
@@ -58,14 +68,19 @@ pub struct Place {
 
 fn protocol_header() -> String {
     let constants = protocol::ALL.iter().map(|(name, value)| format!("#define {name} {value}u\n"));
-    let kinds = FaultKind::ALL.iter().enumerate().map(|(number, kind)| format!("#define FAULT_{} {number}u\n", format!("{kind:?}").to_shouty_snake_case()));
+    let kinds = FaultKind::ALL.iter().enumerate().map(|(number, kind)| {
+        format!("#define FAULT_{} {number}u\n", format!("{kind:?}").to_shouty_snake_case())
+    });
     constants.chain(kinds).collect()
 }
 
 /// Every function that the runtime has a `__wrap_` twin of.
 fn wrapped_symbols(object: &Path) -> Result<Vec<String>> {
     let bytes = std::fs::read(object)?;
-    let mut flags: Vec<_> = words_of(&bytes).filter_map(|word| word.strip_prefix("__wrap_")).map(|name| format!("-Wl,--wrap={name}")).collect();
+    let mut flags: Vec<_> = words_of(&bytes)
+        .filter_map(|word| word.strip_prefix("__wrap_"))
+        .map(|name| format!("-Wl,--wrap={name}"))
+        .collect();
     flags.sort();
     flags.dedup();
     Ok(flags)
@@ -73,10 +88,24 @@ fn wrapped_symbols(object: &Path) -> Result<Vec<String>> {
 
 impl Toolchain {
     /// The object that `compile` makes, from the cache if it was made from the same `inputs` before.
-    pub(crate) fn cached(&self, inputs: &[&[u8]], extension: &str, work: &Path, compile: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-        let digest = inputs.iter().fold(Sha256::new(), |hash, input| hash.chain_update(input.len().to_le_bytes()).chain_update(input)).finalize();
-        let name: String = digest[..16].iter().map(|byte| format!("{byte:02x}")).chain([extension.to_string()]).collect();
-        let is_usable = self.cache.is_absolute() && std::fs::create_dir_all(&self.cache).is_ok() && tempfile::tempfile_in(&self.cache).is_ok();
+    pub(crate) fn cached(
+        &self,
+        inputs: &[&[u8]],
+        extension: &str,
+        work: &Path,
+        compile: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<PathBuf> {
+        let digest = inputs
+            .iter()
+            .fold(Sha256::new(), |hash, input| {
+                hash.chain_update(input.len().to_le_bytes()).chain_update(input)
+            })
+            .finalize();
+        let name: String =
+            digest[..16].iter().map(|byte| format!("{byte:02x}")).chain([extension.to_string()]).collect();
+        let is_usable = self.cache.is_absolute()
+            && std::fs::create_dir_all(&self.cache).is_ok()
+            && tempfile::tempfile_in(&self.cache).is_ok();
         let folder = if is_usable { &self.cache } else { work };
         let object = folder.join(name);
         if !object.exists() {
@@ -94,26 +123,62 @@ impl Toolchain {
         }
         std::fs::write(work.join("protocol.h"), protocol_header())?;
         let mut command = Command::new(&self.clang);
-        command.args(["-c", "-O2", "-mpopcnt", "-std=gnu11", "-fno-pie", "-fno-omit-frame-pointer", "-fno-builtin", "-fno-optimize-sibling-calls", "-U_FORTIFY_SOURCE"]);
-        run_or_fail(command.args(flags).arg(work.join("runtime.c")).arg("-o").arg(object), "compiling the worker's runtime").map(drop)
+        command.args([
+            "-c",
+            "-O2",
+            "-mpopcnt",
+            "-std=gnu11",
+            "-fno-pie",
+            "-fno-omit-frame-pointer",
+            "-fno-builtin",
+            "-fno-optimize-sibling-calls",
+            "-U_FORTIFY_SOURCE",
+        ]);
+        run_or_fail(
+            command.args(flags).arg(work.join("runtime.c")).arg("-o").arg(object),
+            "compiling the worker's runtime",
+        )
+        .map(drop)
     }
 }
 
 impl Linked {
     /// Compiles the file once for each set of flags, whichever unit links it.
-    pub(crate) fn object(&self, toolchain: &Toolchain, compiler: &Path, version: &str, flags: &[&str], extension: &str) -> Result<PathBuf> {
+    pub(crate) fn object(
+        &self,
+        toolchain: &Toolchain,
+        compiler: &Path,
+        version: &str,
+        flags: &[&str],
+        extension: &str,
+    ) -> Result<PathBuf> {
         let text = std::fs::read(self.stem.with_extension("i"))?;
         let settings = format!("{version} {flags:?} {:?}", self.file.flags.compile);
-        toolchain.cached(&[&text, settings.as_bytes()], extension, self.stem.parent().unwrap_or(&self.stem), |object| {
-            let mut command = Command::new(compiler);
-            command.arg("-c").args(flags).arg("-o").arg(object);
-            // Only clang can read what clang preprocessed.
-            match compiler == toolchain.clang {
-                true => command.args(self.file.preprocessed_flags()).args(["-undef", "-x", "c"]).arg(self.stem.with_extension("i")),
-                false => command.args(self.file.original_flags(&self.prelude, &self.stem)?.into_iter().filter(is_portable)).arg(&self.file.path),
-            };
-            run_or_fail(&mut command, &format!("compiling {}", self.file.path.display())).map(drop)
-        })
+        toolchain.cached(
+            &[&text, settings.as_bytes()],
+            extension,
+            self.stem.parent().unwrap_or(&self.stem),
+            |object| {
+                let mut command = Command::new(compiler);
+                command.arg("-c").args(flags).arg("-o").arg(object);
+                // Only clang can read what clang preprocessed.
+                match compiler == toolchain.clang {
+                    true => command
+                        .args(self.file.preprocessed_flags())
+                        .args(["-undef", "-x", "c"])
+                        .arg(self.stem.with_extension("i")),
+                    false => command
+                        .args(
+                            self.file
+                                .original_flags(&self.prelude, &self.stem)?
+                                .into_iter()
+                                .filter(is_portable),
+                        )
+                        .arg(&self.file.path),
+                };
+                run_or_fail(&mut command, &format!("compiling {}", self.file.path.display())).map(drop)
+            },
+        )
     }
 }
 
@@ -130,25 +195,43 @@ impl Analysis {
             Linked(&'a Linked),
         }
         let linked_flags = [&SANITIZERS[..], &WORKER_FLAGS, &["-fsanitize-coverage=trace-pc-guard"]].concat();
-        let parts: Vec<Part> = [Part::Unit, Part::Runtime].into_iter().chain(self.links.iter().map(Part::Linked)).collect();
+        let parts: Vec<Part> =
+            [Part::Unit, Part::Runtime].into_iter().chain(self.links.iter().map(Part::Linked)).collect();
         let objects = parallel::map(&parts, jobs, |_, part| match part {
             Part::Unit => self.compile_unit(toolchain),
             Part::Runtime => {
                 let header = protocol_header();
-                let inputs: Vec<&[u8]> = RUNTIME.iter().map(|(_, text)| text.as_bytes()).chain([header.as_bytes(), toolchain.clang_version.as_bytes()]).collect();
-                toolchain.cached(&inputs, ".o", &self.work, |object| toolchain.compile_runtime(&self.work, &[], object))
+                let inputs: Vec<&[u8]> = RUNTIME
+                    .iter()
+                    .map(|(_, text)| text.as_bytes())
+                    .chain([header.as_bytes(), toolchain.clang_version.as_bytes()])
+                    .collect();
+                toolchain.cached(&inputs, ".o", &self.work, |object| {
+                    toolchain.compile_runtime(&self.work, &[], object)
+                })
             }
-            Part::Linked(linked) => linked.object(toolchain, &toolchain.clang, &toolchain.clang_version, &linked_flags, ".cw.o"),
+            Part::Linked(linked) => {
+                linked.object(toolchain, &toolchain.clang, &toolchain.clang_version, &linked_flags, ".cw.o")
+            }
         });
         let objects = objects.into_iter().collect::<Result<Vec<_>>>()?;
 
-        let (script, path, scratch) = (self.work.join("worker.ld"), self.work.join("worker"), self.work.join("scratch"));
+        let (script, path, scratch) =
+            (self.work.join("worker.ld"), self.work.join("worker"), self.work.join("scratch"));
         std::fs::write(&script, LINKER_SCRIPT)?;
         std::fs::create_dir_all(&scratch)?;
         let mut command = Command::new(&toolchain.clang);
         // Linked high, the program leaves the usual addresses of flash, RAM and peripherals free.
-        command.args(SANITIZERS).args(["-no-pie", "-Wl,-Ttext-segment=0x6a000000", "-Wl,-z,now", "-Wl,-z,norelro", "-T"]).arg(&script);
-        command.args(wrapped_symbols(&objects[1])?).args(&objects).args(&self.unit.flags.link).args(["-lm", "-o"]).arg(&path);
+        command
+            .args(SANITIZERS)
+            .args(["-no-pie", "-Wl,-Ttext-segment=0x6a000000", "-Wl,-z,now", "-Wl,-z,norelro", "-T"])
+            .arg(&script);
+        command
+            .args(wrapped_symbols(&objects[1])?)
+            .args(&objects)
+            .args(&self.unit.flags.link)
+            .args(["-lm", "-o"])
+            .arg(&path);
         run_or_fail(&mut command, "linking the worker")?;
         let program = WorkerProgram { path, scratch };
         Ok(BuiltWorker { program, linked_objects: objects[2..].to_vec(), unit: self.unit.path.clone() })
@@ -158,13 +241,24 @@ impl Analysis {
         let (source, object) = (self.work.join("instrumented.c"), self.work.join("unit.cw.o"));
         std::fs::write(&source, self.worker_source(RUNTIME[0].1))?;
         let mut command = Command::new(&toolchain.clang);
-        command.args(["-c", "-undef"]).args(SANITIZERS).args(WORKER_FLAGS).args(self.unit.preprocessed_flags());
+        command
+            .args(["-c", "-undef"])
+            .args(SANITIZERS)
+            .args(WORKER_FLAGS)
+            .args(self.unit.preprocessed_flags());
         let output = run(command.arg(&source).arg("-o").arg(&object))?;
         let errors: Vec<&str> = output.stderr.lines().take(16).collect();
         match errors.iter().find_map(|line| line.strip_prefix("settings:")) {
             _ if output.success => Ok(object),
-            Some(_) => Err(Error::Input(format!("a precondition or a set-up call in the settings does not compile:\n{}", errors.join("\n")))),
-            None => Err(Error::Tool(format!("the instrumented {} does not compile:\n{}", self.unit.path.display(), errors.join("\n")))),
+            Some(_) => Err(Error::Input(format!(
+                "a precondition or a set-up call in the settings does not compile:\n{}",
+                errors.join("\n")
+            ))),
+            None => Err(Error::Tool(format!(
+                "the instrumented {} does not compile:\n{}",
+                self.unit.path.display(),
+                errors.join("\n")
+            ))),
         }
     }
 }
@@ -174,7 +268,8 @@ impl BuiltWorker {
     pub fn locate(&self, faults: &[Fault]) -> Vec<Option<Place>> {
         let addresses = faults.iter().flat_map(|fault| fault.places).map(|address| format!("{address:#x}"));
         let mut command = Command::new("addr2line");
-        let listing = run(command.args(["-a", "-f", "-i", "-e"]).arg(&self.program.path).args(addresses)).map(|output| output.stdout);
+        let listing = run(command.args(["-a", "-f", "-i", "-e"]).arg(&self.program.path).args(addresses))
+            .map(|output| output.stdout);
         let mut stacks: Vec<Vec<Place>> = Vec::new();
         let listing = listing.unwrap_or_default();
         let mut lines = listing.lines();
@@ -182,7 +277,8 @@ impl BuiltWorker {
             match stacks.last_mut().filter(|_| !line.starts_with("0x")) {
                 None => stacks.push(Vec::new()),
                 Some(stack) => {
-                    let (file, number) = lines.next().and_then(|place| place.rsplit_once(':')).unwrap_or_default();
+                    let (file, number) =
+                        lines.next().and_then(|place| place.rsplit_once(':')).unwrap_or_default();
                     let number = number.split(' ').next().and_then(|number| number.parse().ok()).unwrap_or(0);
                     stack.push(Place { file: file.into(), line: number, function: line.into() });
                 }
@@ -191,7 +287,9 @@ impl BuiltWorker {
         let unit = self.unit.canonicalize().ok();
         let place = |index: usize| {
             let mut frames = stacks.iter().skip(2 * index).take(2).flatten();
-            frames.find(|place| place.file.canonicalize().ok() == unit).map(|place| Place { file: self.unit.clone(), ..place.clone() })
+            frames
+                .find(|place| place.file.canonicalize().ok() == unit)
+                .map(|place| Place { file: self.unit.clone(), ..place.clone() })
         };
         (0..faults.len()).map(place).collect()
     }

@@ -75,10 +75,19 @@ impl Facts {
     /// Adds a file's facts. Where two files define one name, the earlier file's function counts.
     pub fn gather(&mut self, tree: &Tree) {
         let bodies = tree.functions.values().filter_map(|f| Some((&f.name, Some(f), f.body.as_ref()?)));
-        let initialisers = tree.variables.iter().filter_map(|(name, v)| Some((name, None, v.initialiser.as_ref()?)));
+        let initialisers =
+            tree.variables.iter().filter_map(|(name, v)| Some((name, None, v.initialiser.as_ref()?)));
         for (name, function, code) in bodies.chain(initialisers) {
             if !self.effects.contains_key(name) {
-                let mut walker = Walker { facts: self, tree, function, name, effects: Effects::default(), aliases: BTreeMap::new(), asserting: false };
+                let mut walker = Walker {
+                    facts: self,
+                    tree,
+                    function,
+                    name,
+                    effects: Effects::default(),
+                    aliases: BTreeMap::new(),
+                    asserting: false,
+                };
                 // Twice, as a loop can use a local before the text assigns to it.
                 (0..2).for_each(|_| walker.visit(code, Access::Read));
                 let effects = walker.effects;
@@ -135,7 +144,9 @@ impl Facts {
                 Holder::Global(table) if self.effects.contains_key(table) => Some(table),
                 _ => None,
             });
-            reached.extend(effects.functions.iter().chain(tables).map(String::as_str).filter(|name| seen.insert(name)));
+            reached.extend(
+                effects.functions.iter().chain(tables).map(String::as_str).filter(|name| seen.insert(name)),
+            );
         }
         reached
     }
@@ -149,7 +160,8 @@ impl Facts {
         match self.effects.get(function) {
             _ if names::allocates(function) || matches!(function, "strdup" | "strndup" | "fopen") => true,
             Some(effects) if depth < 6 => {
-                effects.returns_indirect_result || effects.returns_from.iter().any(|callee| self.returns_new(callee, depth + 1))
+                effects.returns_indirect_result
+                    || effects.returns_from.iter().any(|callee| self.returns_new(callee, depth + 1))
             }
             _ => false,
         }
@@ -178,9 +190,13 @@ fn inherit(uses: &mut Uses, other: &Uses, is_call: bool) {
 /// What passing something to a function without a body says about it.
 fn library_use(function: &str, index: usize, uses: &mut Uses) {
     let name = function.trim_start_matches("__builtin_");
-    let writes_first = ["cpy", "cat", "move", "set", "sprintf", "snprintf"].iter().any(|end| name.ends_with(end))
-        || matches!(name, "fread" | "fgets");
-    let is_text = name.starts_with("str") || name.starts_with("ato") || name.ends_with("printf") || name.ends_with("scanf")
+    let writes_first =
+        ["cpy", "cat", "move", "set", "sprintf", "snprintf"].iter().any(|end| name.ends_with(end))
+            || matches!(name, "fread" | "fgets");
+    let is_text = name.starts_with("str")
+        || name.starts_with("ato")
+        || name.ends_with("printf")
+        || name.ends_with("scanf")
         || matches!(name, "puts" | "fputs" | "fopen" | "getenv" | "remove");
     if name == "free" || (name == "realloc" && index == 0) {
         uses.freed = true;
@@ -228,18 +244,24 @@ impl Walker<'_> {
                 assigned.chain([Holder::Parameter(self.name.to_string(), *index)]).collect()
             }
             Kind::Unary("*") if self.tree.types.pointee(node.ty).is_some() => {
-                let outer = self.bases(node).into_iter().filter(|holder| matches!(holder, Holder::Parameter(..)));
+                let outer =
+                    self.bases(node).into_iter().filter(|holder| matches!(holder, Holder::Parameter(..)));
                 outer.map(|holder| Holder::Pointee(Box::new(holder))).collect()
             }
             Kind::Global(name) => vec![Holder::Global(name.clone())],
             Kind::Member { record, name } => vec![Holder::Field(record.clone(), name.clone())],
             Kind::Local(name) => self.aliases.get(name).into_iter().flatten().cloned().collect(),
             Kind::Call => vec![Holder::Result(node.callee().unwrap_or_default().to_string())],
-            Kind::Unary("++" | "--") | Kind::Binary { operator: "+=" | "-=", .. } => self.sources(&node.children[0]),
-            Kind::Binary { operator: "=" | ",", .. } => self.sources(&node.children[1]),
-            Kind::Binary { operator: "+" | "-", .. } if is_pointer(node) => {
-                node.children.iter().filter(|child| is_pointer(child)).flat_map(|child| self.sources(child)).collect()
+            Kind::Unary("++" | "--") | Kind::Binary { operator: "+=" | "-=", .. } => {
+                self.sources(&node.children[0])
             }
+            Kind::Binary { operator: "=" | ",", .. } => self.sources(&node.children[1]),
+            Kind::Binary { operator: "+" | "-", .. } if is_pointer(node) => node
+                .children
+                .iter()
+                .filter(|child| is_pointer(child))
+                .flat_map(|child| self.sources(child))
+                .collect(),
             Kind::Binary { operator: "&", .. } => self.sources(&node.children[0]),
             Kind::Conditional => node.children[1..].iter().flat_map(|child| self.sources(child)).collect(),
             _ => Vec::new(),
@@ -250,7 +272,9 @@ impl Walker<'_> {
     fn bases(&self, lvalue: &Node) -> Vec<Holder> {
         let lvalue = lvalue.bare();
         match (&lvalue.kind, lvalue.children.first()) {
-            (Kind::Member { .. }, Some(base)) if self.tree.types.record(base.ty).is_some() => self.bases(base),
+            (Kind::Member { .. }, Some(base)) if self.tree.types.record(base.ty).is_some() => {
+                self.bases(base)
+            }
             (Kind::Member { .. } | Kind::Subscript | Kind::Unary("*"), Some(base)) => self.sources(base),
             _ => Vec::new(),
         }
@@ -278,7 +302,9 @@ impl Walker<'_> {
         if self.tree.types.pointee(node.ty).is_some() && is_exact {
             // An assertion may still allow null in some cases.
             let asserting = self.asserting;
-            self.note(node, |uses| *(if asserting { &mut uses.null_tested_later } else { &mut uses.null_tested }) = true);
+            self.note(node, |uses| {
+                *(if asserting { &mut uses.null_tested_later } else { &mut uses.null_tested }) = true
+            });
         }
     }
 
@@ -332,13 +358,18 @@ impl Walker<'_> {
                 self.note_comparison(left, right, matches!(*operator, ">" | ">=" | "!="));
                 self.note_comparison(right, left, matches!(*operator, "<" | "<=" | "!="));
             }
-            (Kind::Binary { operator: "=", .. }, [target, value]) => self.note_assignment(target.bare(), value),
+            (Kind::Binary { operator: "=", .. }, [target, value]) => {
+                self.note_assignment(target.bare(), value)
+            }
             (Kind::Declaration { name, is_static }, _) => {
                 self.effects.has_static_locals |= *is_static && !types[node.ty].is_const;
                 let sources: Vec<_> = children.iter().flat_map(|value| self.sources(value)).collect();
                 self.aliases.entry(name.clone()).or_default().extend(sources);
             }
-            (Kind::Subscript, [base, index]) => match index.int().and_then(|index| u32::try_from(index + 1).ok()) {
+            (Kind::Subscript, [base, index]) => match index
+                .int()
+                .and_then(|index| u32::try_from(index + 1).ok())
+            {
                 Some(items) => self.note(base, |uses| uses.constant_items = uses.constant_items.max(items)),
                 None => self.note(base, |uses| uses.indexed = true),
             },
@@ -361,8 +392,8 @@ impl Walker<'_> {
             (Kind::Function(name), _) => self.effects.functions.extend([name.clone()]),
             (Kind::Return, [value]) => self.note_return(value),
             _ if node.is_endless_loop() && !assertion::is_halt(node) => {
-                self.effects.loops_forever |= !node.any(&|inner| matches!(inner.kind, Kind::Return | Kind::Goto))
-                    && !breaks_out(node);
+                self.effects.loops_forever |=
+                    !node.any(&|inner| matches!(inner.kind, Kind::Return | Kind::Goto)) && !breaks_out(node);
             }
             _ => {}
         }
@@ -376,7 +407,8 @@ impl Walker<'_> {
             return;
         }
         self.note_constant([self.sources(side), self.bases(side.uncast())].concat(), other);
-        let (is_sizeof, is_local) = (other.uncast().kind == Kind::Unevaluated, matches!(other.bare().kind, Kind::Local(_)));
+        let (is_sizeof, is_local) =
+            (other.uncast().kind == Kind::Unevaluated, matches!(other.bare().kind, Kind::Local(_)));
         self.note(side, |uses| {
             uses.compared_with_sizeof |= is_sizeof;
             uses.compared_with_local |= is_local && is_bound;
@@ -408,7 +440,9 @@ impl Walker<'_> {
     }
 
     fn note_call(&mut self, call: &Node, callee: &Node, arguments: &[Node]) {
-        self.facts.assertion_handlers.extend(assertion::handler_of(call).filter(|_| self.asserting).map(String::from));
+        self.facts
+            .assertion_handlers
+            .extend(assertion::handler_of(call).filter(|_| self.asserting).map(String::from));
         let frees = call.callee().is_none() && names::releases(&self.tree.expanded(callee));
         for (index, argument) in arguments.iter().enumerate() {
             match call.callee() {
@@ -417,7 +451,9 @@ impl Walker<'_> {
                     self.note(argument, |uses| uses.flows_to.extend([target.clone()]));
                     self.note_constant(vec![target], argument);
                 }
-                None if frees && index + 1 == arguments.len() => self.note(argument, |uses| uses.freed = true),
+                None if frees && index + 1 == arguments.len() => {
+                    self.note(argument, |uses| uses.freed = true)
+                }
                 None => self.note(argument, |uses| uses.escapes = true),
             }
         }
@@ -429,12 +465,19 @@ impl Walker<'_> {
 
     fn note_return(&mut self, value: &Node) {
         let result = Holder::Result(self.name.to_string());
-        let choices = if value.uncast().kind == Kind::Conditional { &value.uncast().children[1..] } else { std::slice::from_ref(value) };
+        let choices = if value.uncast().kind == Kind::Conditional {
+            &value.uncast().children[1..]
+        } else {
+            std::slice::from_ref(value)
+        };
         choices.iter().for_each(|choice| self.note_constant(vec![result.clone()], choice));
-        let returns_pointer = self.function.is_some_and(|f| self.tree.types.pointee(f.signature.result).is_some());
+        let returns_pointer =
+            self.function.is_some_and(|f| self.tree.types.pointee(f.signature.result).is_some());
         for source in self.sources(value) {
             match source {
-                Holder::Result(callee) if callee.is_empty() => self.effects.returns_indirect_result |= returns_pointer,
+                Holder::Result(callee) if callee.is_empty() => {
+                    self.effects.returns_indirect_result |= returns_pointer
+                }
                 Holder::Result(callee) => self.effects.returns_from.extend([callee]),
                 _ => {}
             }
@@ -454,6 +497,9 @@ fn breaks_out(node: &Node) -> bool {
 /// The type that a variadic function first takes from its list.
 pub fn variadic_type(function: &Function) -> Option<TypeId> {
     let mut found = None;
-    function.body.as_ref()?.for_each(&mut |node| found = found.or((node.kind == Kind::VaArg).then_some(node.ty)));
+    function
+        .body
+        .as_ref()?
+        .for_each(&mut |node| found = found.or((node.kind == Kind::VaArg).then_some(node.ty)));
     found
 }

@@ -7,9 +7,26 @@ const WITH_PATH: [&str; 6] = ["-I", "-isystem", "-iquote", "-idirafter", "-inclu
 const DROPPED_WITH_VALUE: [&str; 11] =
     ["-o", "-MF", "-MT", "-MQ", "-x", "-Xlinker", "-Xassembler", "-Xclang", "-T", "--sysroot", "--param"];
 const KEPT: [&str; 20] = [
-    "-ansi", "-funsigned-char", "-fsigned-char", "-fshort-enums", "-fno-short-enums", "-fshort-wchar", "-fwrapv",
-    "-fno-strict-overflow", "-fno-strict-aliasing", "-fcommon", "-fno-common", "-fgnu89-inline", "-fms-extensions",
-    "-fpack-struct", "-pthread", "-trigraphs", "-maes", "-mpclmul", "-mpopcnt", "-mfma",
+    "-ansi",
+    "-funsigned-char",
+    "-fsigned-char",
+    "-fshort-enums",
+    "-fno-short-enums",
+    "-fshort-wchar",
+    "-fwrapv",
+    "-fno-strict-overflow",
+    "-fno-strict-aliasing",
+    "-fcommon",
+    "-fno-common",
+    "-fgnu89-inline",
+    "-fms-extensions",
+    "-fpack-struct",
+    "-pthread",
+    "-trigraphs",
+    "-maes",
+    "-mpclmul",
+    "-mpopcnt",
+    "-mfma",
 ];
 const KEPT_PREFIXES: [&str; 7] = ["-std=", "-fpack-struct=", "-msse", "-mssse", "-mavx", "-mbmi", "-msha"];
 
@@ -46,30 +63,42 @@ impl Flags {
             if let Some(flag) = WITH_PATH.iter().find(|flag| word.starts_with(**flag)) {
                 let value = value_of(flag);
                 // A forced include may be meant to be found on the include path.
-                let path = Some(directory.join(&value)).filter(|path| !flag.starts_with("-i") || path.exists());
+                let path =
+                    Some(directory.join(&value)).filter(|path| !flag.starts_with("-i") || path.exists());
                 let path = path.map_or(value, |path| path.to_string_lossy().into_owned());
-                flags.compile.extend(if *flag == "-I" { vec![format!("-I{path}")] } else { vec![flag.to_string(), path] });
+                flags.compile.extend(if *flag == "-I" {
+                    vec![format!("-I{path}")]
+                } else {
+                    vec![flag.to_string(), path]
+                });
             } else if let Some(flag) = ["-D", "-U"].iter().find(|flag| word.starts_with(**flag)) {
                 let definition = value_of(flag);
                 // Fortified calls bypass the worker's wrappers, and ASan checks more anyway.
-                flags.compile.extend((!definition.starts_with("_FORTIFY_SOURCE")).then(|| format!("{flag}{definition}")));
+                flags.compile.extend(
+                    (!definition.starts_with("_FORTIFY_SOURCE")).then(|| format!("{flag}{definition}")),
+                );
             } else if let Some(flag) = ["-l", "-L"].iter().find(|flag| word.starts_with(**flag)) {
                 flags.link.push(format!("{flag}{}", value_of(flag)));
             } else if let Some(flag) = ["--target=", "-target"].iter().find(|flag| word.starts_with(**flag)) {
                 triple = Some(value_of(flag));
                 flags.dropped.push(word.clone());
-            } else if KEPT.contains(&word.as_str()) || KEPT_PREFIXES.iter().any(|prefix| word.starts_with(prefix)) {
+            } else if KEPT.contains(&word.as_str())
+                || KEPT_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
+            {
                 flags.compile.push(word.clone());
             } else if DROPPED_WITH_VALUE.contains(&word.as_str()) {
                 words.next();
             } else if word.starts_with("-m") || word.starts_with("--specs") || word.starts_with("-specs") {
-                let names_cpu = ["-mcpu=", "-mthumb", "-mmcu=", "-mfpu=", "-mfloat-abi="].iter().any(|flag| word.starts_with(flag));
+                let names_cpu = ["-mcpu=", "-mthumb", "-mmcu=", "-mfpu=", "-mfloat-abi="]
+                    .iter()
+                    .any(|flag| word.starts_with(flag));
                 cpu_flags.extend((names_cpu && word != "-mthumb-interwork").then(|| word.clone()));
                 flags.dropped.push(word.clone());
             }
         }
         let is_arm = cpu_flags.iter().any(|flag| flag.starts_with("-mcpu=cortex") || flag == "-mthumb");
-        let triple = triple.or(is_arm.then(|| "arm-none-eabi".into())).filter(|triple| !triple.starts_with("x86_64"));
+        let triple =
+            triple.or(is_arm.then(|| "arm-none-eabi".into())).filter(|triple| !triple.starts_with("x86_64"));
         if let Some(triple) = triple {
             flags.assume_target_defaults(&triple);
             flags.target = Some(Target { triple, cpu_flags });
@@ -97,7 +126,9 @@ impl Flags {
 
     /// Those that still matter once the text is preprocessed.
     pub fn after_preprocessing(&self) -> Vec<OsString> {
-        let matters = |flag: &&String| KEPT.contains(&flag.as_str()) || KEPT_PREFIXES.iter().any(|prefix| flag.starts_with(prefix));
+        let matters = |flag: &&String| {
+            KEPT.contains(&flag.as_str()) || KEPT_PREFIXES.iter().any(|prefix| flag.starts_with(prefix))
+        };
         self.compile.iter().filter(matters).map(OsString::from).collect()
     }
 }
@@ -108,12 +139,16 @@ mod tests {
 
     #[test]
     fn a_cross_command_keeps_its_meaning_and_loses_its_target() {
-        let words = "-mcpu=cortex-m4 -mthumb -Os -Wall -I inc -DBOARD=2 --specs=nano.specs -MF a.d -std=c99 -c";
+        let words =
+            "-mcpu=cortex-m4 -mthumb -Os -Wall -I inc -DBOARD=2 --specs=nano.specs -MF a.d -std=c99 -c";
         let words: Vec<String> = words.split(' ').map(String::from).collect();
 
         let flags = Flags::for_host(Some("/opt/bin/arm-none-eabi-gcc"), &words, Path::new("/project"));
 
-        assert_eq!(flags.compile, ["-funsigned-char", "-fshort-enums", "-I/project/inc", "-DBOARD=2", "-std=c99"]);
+        assert_eq!(
+            flags.compile,
+            ["-funsigned-char", "-fshort-enums", "-I/project/inc", "-DBOARD=2", "-std=c99"]
+        );
         assert_eq!(flags.dropped, ["-mcpu=cortex-m4", "-mthumb", "--specs=nano.specs"]);
     }
 }

@@ -36,14 +36,23 @@ impl Analysis {
         for stub in interface.stubs.iter().filter(|stub| matches!(stub.linkage, Linkage::Redirected(_))) {
             head += &format!("void cw_redirected_{}(void) __asm__(\"{}\");\n", stub.name, stub.function());
         }
-        let mut tail = format!("\n# 1 \"harness\"\n{STAND_INS}{ANSWER_MACROS}{}{}", placeholder_definition(), self.missing_definitions());
+        let mut tail = format!(
+            "\n# 1 \"harness\"\n{STAND_INS}{ANSWER_MACROS}{}{}",
+            placeholder_definition(),
+            self.missing_definitions()
+        );
         tail.extend(interface.stubs.iter().map(|stub| stub.definition(&interface.types)));
         tail += &self.macros_for_settings();
-        for (id, (operation, binding)) in self.program.operations.iter().zip(&interface.bindings).enumerate() {
-            tail += &format!("static void cw_thunk{id}(char *cw_frame)\n{{\n{}}}\n", self.thunk_body(operation, binding));
+        for (id, (operation, binding)) in self.program.operations.iter().zip(&interface.bindings).enumerate()
+        {
+            tail += &format!(
+                "static void cw_thunk{id}(char *cw_frame)\n{{\n{}}}\n",
+                self.thunk_body(operation, binding)
+            );
         }
         let thunks: String = (0..interface.bindings.len()).map(|id| format!("cw_thunk{id},")).collect();
-        let addresses: String = interface.addresses.iter().map(|address| format!("(void *){address},")).collect();
+        let addresses: String =
+            interface.addresses.iter().map(|address| format!("(void *){address},")).collect();
         let pages: String = interface.register_pages.iter().map(|page| format!("{page:#x},")).collect();
         tail += &format!(
             "void (*const cw_thunks[])(char *) = {{{thunks}0}};\nvoid *const cw_addresses[] = {{{addresses}0}};\n\
@@ -61,13 +70,21 @@ impl Analysis {
             (Some(variable), _) => {
                 let storage = if variable.is_thread_local { "__thread " } else { "" };
                 match types[variable.ty].kind {
-                    TypeKind::Array(item, None) => format!("{storage}{};\n", types.declare_qualified(item, &format!("{name}[256]"))),
-                    _ if types[variable.ty].size == 0 => format!("char storage_of_{name}[1024] __asm__(\"{name}\") __attribute__((aligned(16)));\n"),
+                    TypeKind::Array(item, None) => {
+                        format!("{storage}{};\n", types.declare_qualified(item, &format!("{name}[256]")))
+                    }
+                    _ if types[variable.ty].size == 0 => format!(
+                        "char storage_of_{name}[1024] __asm__(\"{name}\") __attribute__((aligned(16)));\n"
+                    ),
                     _ => format!("{storage}__typeof__({name}) {name};\n"),
                 }
             }
-            (None, Some(size)) => format!("char {name}[{}] __attribute__((aligned(16)));\n", (*size).max(1024)),
-            (None, None) => format!("long missing_{name}(void) __asm__(\"{name}\");\nlong missing_{name}(void) {{ return 0; }}\n"),
+            (None, Some(size)) => {
+                format!("char {name}[{}] __attribute__((aligned(16)));\n", (*size).max(1024))
+            }
+            (None, None) => format!(
+                "long missing_{name}(void) __asm__(\"{name}\");\nlong missing_{name}(void) {{ return 0; }}\n"
+            ),
         };
         self.undefined.iter().map(define).collect()
     }
@@ -93,27 +110,54 @@ impl Analysis {
         let types = &self.interface.types;
         let type_of = |index: usize| self.interface.typed[operation.parameters[index].domain].ty;
         let argument = |index: usize| {
-            format!("(*(__typeof__({}) *)(cw_frame + {}))", types.declare(type_of(index), ""), operation.parameters[index].bit_offset / 8)
+            format!(
+                "(*(__typeof__({}) *)(cw_frame + {}))",
+                types.declare(type_of(index), ""),
+                operation.parameters[index].bit_offset / 8
+            )
         };
         match &binding.form {
             Form::Call(name) => {
                 let mut body = String::new();
                 for condition in &binding.preconditions {
-                    let named = operation.parameters.iter().enumerate().filter(|(_, parameter)| !parameter.name.is_empty());
-                    let copies: String = named.map(|(i, parameter)| format!("{} = {};", types.declare(type_of(i), &parameter.name), argument(i))).collect();
-                    body += &format!("{{{copies}\n# 1 \"settings\"\nif (!({condition})) cw_reject();\n# 1 \"harness\"\n}}\n");
+                    let named = operation
+                        .parameters
+                        .iter()
+                        .enumerate()
+                        .filter(|(_, parameter)| !parameter.name.is_empty());
+                    let copies: String = named
+                        .map(|(i, parameter)| {
+                            format!("{} = {};", types.declare(type_of(i), &parameter.name), argument(i))
+                        })
+                        .collect();
+                    body += &format!(
+                        "{{{copies}\n# 1 \"settings\"\nif (!({condition})) cw_reject();\n# 1 \"harness\"\n}}\n"
+                    );
                 }
-                let call = format!("{name}({})", (0..operation.parameters.len()).map(argument).collect::<Vec<_>>().join(", "));
+                let call = format!(
+                    "{name}({})",
+                    (0..operation.parameters.len()).map(argument).collect::<Vec<_>>().join(", ")
+                );
                 body + &match binding.result {
-                    Some(ty) => format!("{{{} = {call};\n__builtin_memcpy(cw_frame + {FRAME_RESULT}, &cw_result, sizeof cw_result);}}\n", types.declare(ty, "cw_result")),
+                    Some(ty) => format!(
+                        "{{{} = {call};\n__builtin_memcpy(cw_frame + {FRAME_RESULT}, &cw_result, sizeof cw_result);}}\n",
+                        types.declare(ty, "cw_result")
+                    ),
                     None => format!("{call};\n"),
                 }
             }
             Form::Assign { lvalues, object } => (lvalues.iter().zip(usize::from(*object)..))
                 .map(|(lvalue, index)| {
-                    let target = if *object { format!("{}->{}", argument(0), lvalue.expanded) } else { lvalue.expanded.clone() };
+                    let target = if *object {
+                        format!("{}->{}", argument(0), lvalue.expanded)
+                    } else {
+                        lvalue.expanded.clone()
+                    };
                     match types[type_of(index)].kind {
-                        TypeKind::Array(..) => format!("__builtin_memcpy((void *){target}, {}, sizeof {target});\n", argument(index)),
+                        TypeKind::Array(..) => format!(
+                            "__builtin_memcpy((void *){target}, {}, sizeof {target});\n",
+                            argument(index)
+                        ),
                         _ => format!("{target} = {};\n", argument(index)),
                     }
                 })
@@ -129,5 +173,7 @@ impl Analysis {
 }
 
 pub fn placeholder_definition() -> String {
-    format!("/* What handles point at, where only a stub knows the real thing. */\nstatic char placeholder[2][{PLACEHOLDER_BYTES}] __attribute__((aligned(16)));\n")
+    format!(
+        "/* What handles point at, where only a stub knows the real thing. */\nstatic char placeholder[2][{PLACEHOLDER_BYTES}] __attribute__((aligned(16)));\n"
+    )
 }

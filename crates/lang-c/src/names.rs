@@ -7,31 +7,52 @@ fn has_word(name: &str, test: impl Fn(&str) -> bool) -> bool {
 }
 
 pub fn initialises(name: &str) -> bool {
-    has_word(name, |word| word.starts_with("init") || matches!(word, "setup" | "create" | "open" | "construct" | "begin"))
+    has_word(name, |word| {
+        word.starts_with("init") || matches!(word, "setup" | "create" | "open" | "construct" | "begin")
+    })
 }
 
 pub fn constructs(name: &str) -> bool {
-    initialises(name) || allocates(name) || has_word(name, |word| word.starts_with("new") || matches!(word, "make" | "dup"))
+    initialises(name)
+        || allocates(name)
+        || has_word(name, |word| word.starts_with("new") || matches!(word, "make" | "dup"))
 }
 
 pub fn allocates(name: &str) -> bool {
-    has_word(name, |word| (word.contains("alloc") && !word.starts_with("dealloc") && word != "alloca") || word == "memalign")
-        && !releases(name)
+    has_word(name, |word| {
+        (word.contains("alloc") && !word.starts_with("dealloc") && word != "alloca") || word == "memalign"
+    }) && !releases(name)
 }
 
 pub fn releases(name: &str) -> bool {
     has_word(name, |word| {
         word.ends_with("free")
             || word.starts_with("dealloc")
-            || matches!(word, "delete" | "del" | "destroy" | "close" | "deinit" | "dispose" | "release" | "fini" | "cleanup")
+            || matches!(
+                word,
+                "delete"
+                    | "del"
+                    | "destroy"
+                    | "close"
+                    | "deinit"
+                    | "dispose"
+                    | "release"
+                    | "fini"
+                    | "cleanup"
+            )
     })
 }
 
 pub fn is_length(name: &str) -> bool {
     has_word(name, |word| {
-        ["len", "length", "size", "sz", "count", "cnt", "bytes", "capacity"].iter().any(|end| word.ends_with(end))
+        ["len", "length", "size", "sz", "count", "cnt", "bytes", "capacity"]
+            .iter()
+            .any(|end| word.ends_with(end))
             || word.starts_with("num")
-            || matches!(word, "n" | "l" | "nb" | "cap" | "avail" | "argc" | "nmemb" | "nelem" | "nitems" | "max")
+            || matches!(
+                word,
+                "n" | "l" | "nb" | "cap" | "avail" | "argc" | "nmemb" | "nelem" | "nitems" | "max"
+            )
     })
 }
 
@@ -42,7 +63,9 @@ pub fn is_capacity(name: &str) -> bool {
 
 /// A position within a buffer, rather than its size.
 pub fn is_offset(name: &str) -> bool {
-    has_word(name, |word| matches!(word, "offset" | "off" | "pos" | "position" | "index" | "idx" | "start" | "last"))
+    has_word(name, |word| {
+        matches!(word, "offset" | "off" | "pos" | "position" | "index" | "idx" | "start" | "last")
+    })
 }
 
 pub fn is_end(name: &str) -> bool {

@@ -25,11 +25,32 @@ pub const LENIENT: [&str; 6] = [
 
 /// Words of IAR's, Keil's, SDCC's, TI's and Microchip's compilers, with what they become on the host.
 const VENDOR_KEYWORDS: [(&str, &str); 27] = [
-    ("__no_init", ""), ("__ramfunc", ""), ("__root", ""), ("__interrupt", ""), ("__irq", ""), ("__fiq", ""),
-    ("__task", ""), ("__monitor", ""), ("__noreturn", ""), ("__near", ""), ("__far", ""), ("__huge", ""),
-    ("__flash", ""), ("__eeprom", ""), ("__xdata", ""), ("__idata", ""), ("__pdata", ""), ("__code", ""),
-    ("__reentrant", ""), ("__persistent", ""), ("__packed", ""), ("__intrinsic", ""), ("__stackless", ""),
-    ("__weak", " __attribute__((weak))"), ("__forceinline", " __inline__"), ("__bit", " unsigned char"),
+    ("__no_init", ""),
+    ("__ramfunc", ""),
+    ("__root", ""),
+    ("__interrupt", ""),
+    ("__irq", ""),
+    ("__fiq", ""),
+    ("__task", ""),
+    ("__monitor", ""),
+    ("__noreturn", ""),
+    ("__near", ""),
+    ("__far", ""),
+    ("__huge", ""),
+    ("__flash", ""),
+    ("__eeprom", ""),
+    ("__xdata", ""),
+    ("__idata", ""),
+    ("__pdata", ""),
+    ("__code", ""),
+    ("__reentrant", ""),
+    ("__persistent", ""),
+    ("__packed", ""),
+    ("__intrinsic", ""),
+    ("__stackless", ""),
+    ("__weak", " __attribute__((weak))"),
+    ("__forceinline", " __inline__"),
+    ("__bit", " unsigned char"),
     ("__at", "(address)"),
 ];
 
@@ -68,18 +89,26 @@ pub fn words_of(text: &[u8]) -> impl Iterator<Item = &str> {
 /// Each macro's name, with the rest of its definition.
 fn read_macros(listing: &str) -> BTreeMap<String, String> {
     let definitions = listing.lines().filter_map(|line| line.strip_prefix("#define "));
-    definitions.map(|line| line.split_at(line.find([' ', '(']).unwrap_or(line.len()))).map(|(a, b)| (a.into(), b.into())).collect()
+    definitions
+        .map(|line| line.split_at(line.find([' ', '(']).unwrap_or(line.len())))
+        .map(|(a, b)| (a.into(), b.into()))
+        .collect()
 }
 
 impl SourceFile {
     fn check(&self) -> Result<()> {
         let name = self.path.display();
         let refuse = |why: String| Err(Error::Input(why));
-        let metadata = std::fs::metadata(&self.path).map_err(|error| Error::Input(format!("cannot read {name}: {error}")))?;
+        let metadata = std::fs::metadata(&self.path)
+            .map_err(|error| Error::Input(format!("cannot read {name}: {error}")))?;
         match self.path.extension().and_then(|extension| extension.to_str()) {
             _ if !metadata.is_file() => refuse(format!("{name} is not a file")),
-            Some(extension) if CPP_EXTENSIONS.contains(&extension) => refuse(format!("{name} is C++, and casewright reads only C")),
-            _ if metadata.len() > MAX_SOURCE_BYTES => refuse(format!("{name} is larger than the limit of {} MB", MAX_SOURCE_BYTES >> 20)),
+            Some(extension) if CPP_EXTENSIONS.contains(&extension) => {
+                refuse(format!("{name} is C++, and casewright reads only C"))
+            }
+            _ if metadata.len() > MAX_SOURCE_BYTES => {
+                refuse(format!("{name} is larger than the limit of {} MB", MAX_SOURCE_BYTES >> 20))
+            }
             _ if self.path.to_str().is_none_or(|path| path.contains(['"', '\n', '\\'])) => {
                 refuse(format!("{name} has a path that an #include line cannot hold; rename it"))
             }
@@ -104,7 +133,12 @@ impl SourceFile {
     }
 
     /// The macros that are defined at the end of the file.
-    pub fn macros(&self, toolchain: &Toolchain, prelude: &str, stem: &Path) -> Result<BTreeMap<String, String>> {
+    pub fn macros(
+        &self,
+        toolchain: &Toolchain,
+        prelude: &str,
+        stem: &Path,
+    ) -> Result<BTreeMap<String, String>> {
         let mut command = Command::new(&toolchain.clang);
         command.args(["-E", "-dM"]).args(self.original_flags(prelude, stem)?).arg(&self.path);
         Ok(read_macros(&run_or_fail(&mut command, "listing macros")?))
@@ -150,15 +184,27 @@ impl SourceFile {
         }
     }
 
-    fn read(&self, toolchain: &Toolchain, prelude: &str, stem: &Path, is_unit: bool) -> Result<std::result::Result<Tree, String>> {
+    fn read(
+        &self,
+        toolchain: &Toolchain,
+        prelude: &str,
+        stem: &Path,
+        is_unit: bool,
+    ) -> Result<std::result::Result<Tree, String>> {
         let (mut flags, preprocessed) = (self.original_flags(prelude, stem)?, stem.with_extension("i"));
-        let output = run(Command::new(&toolchain.clang).arg("-E").args(&flags).arg(&self.path).arg("-o").arg(&preprocessed))?;
+        let output = run(Command::new(&toolchain.clang)
+            .arg("-E")
+            .args(&flags)
+            .arg(&self.path)
+            .arg("-o")
+            .arg(&preprocessed))?;
         if !output.success {
             return Ok(Err(output.stderr));
         }
         flags.extend(["-resource-dir".into(), toolchain.resource_dir.clone().into()]);
         let original = is_unit.then_some(Original { path: &self.path, flags: &flags });
-        let plain_flags = [self.preprocessed_flags(), vec!["-undef".into(), "-x".into(), "c".into()]].concat();
+        let plain_flags =
+            [self.preprocessed_flags(), vec!["-undef".into(), "-x".into(), "c".into()]].concat();
         Ok(parse(&preprocessed, &plain_flags, original))
     }
 
@@ -167,45 +213,76 @@ impl SourceFile {
         let name = self.path.display();
         let compile = |language: &str| -> Result<_> {
             let flags = self.original_flags(prelude, stem)?;
-            run(Command::new(&toolchain.clang).args(["-fsyntax-only", "-ferror-limit=5"]).args(flags).args(["-x", language]).arg(&self.path))
+            run(Command::new(&toolchain.clang)
+                .args(["-fsyntax-only", "-ferror-limit=5"])
+                .args(flags)
+                .args(["-x", language])
+                .arg(&self.path))
         };
         let output = compile("c")?;
         Ok(Error::Input(match output.success {
             true => format!("cannot read {name}: {problem}"),
             false if compile("c++")?.success => format!("{name} is C++, and casewright reads only C"),
-            false => format!("{name} does not compile (compiler flags go after `--`):\n{}", output.stderr.trim_end()),
+            false => format!(
+                "{name} does not compile (compiler flags go after `--`):\n{}",
+                output.stderr.trim_end()
+            ),
         }))
     }
 
     /// Defines the macros by which code recognises its processor, where the code asks for them.
-    fn target_prelude(&self, toolchain: &Toolchain, target: &Target, stem: &Path, warnings: &mut Vec<String>) -> Result<String> {
-        let list = |flags: &[String]| run(Command::new(&toolchain.clang).args(["-E", "-dM", "-x", "c", "/dev/null"]).args(flags));
-        let theirs = read_macros(&list(&[vec![format!("--target={}", target.triple)], target.cpu_flags.clone()].concat())?.stdout);
+    fn target_prelude(
+        &self,
+        toolchain: &Toolchain,
+        target: &Target,
+        stem: &Path,
+        warnings: &mut Vec<String>,
+    ) -> Result<String> {
+        let list = |flags: &[String]| {
+            run(Command::new(&toolchain.clang).args(["-E", "-dM", "-x", "c", "/dev/null"]).args(flags))
+        };
+        let theirs = read_macros(
+            &list(&[vec![format!("--target={}", target.triple)], target.cpu_flags.clone()].concat())?.stdout,
+        );
         let ours = read_macros(&list(&[])?.stdout);
-        let widths = [("int", "__SIZEOF_INT__"), ("long", "__SIZEOF_LONG__"), ("a pointer", "__SIZEOF_POINTER__")];
+        let widths =
+            [("int", "__SIZEOF_INT__"), ("long", "__SIZEOF_LONG__"), ("a pointer", "__SIZEOF_POINTER__")];
         let differences: Vec<String> = (widths.iter())
             .filter_map(|(what, name)| Some((what, theirs.get(*name)?, ours.get(*name)?)))
             .filter(|(_, theirs, ours)| theirs != ours)
             .map(|(what, theirs, ours)| format!("{what} has{theirs} bytes there and{ours} here"))
             .collect();
         if !differences.is_empty() {
-            warnings.push(format!("tests run on the host, not on {}: {}", target.triple, differences.join(", ")));
+            warnings.push(format!(
+                "tests run on the host, not on {}: {}",
+                target.triple,
+                differences.join(", ")
+            ));
         }
         if self.flags.compile.iter().any(|flag| flag == "-funsigned-char") {
             warnings.push("plain char is unsigned on the target and signed on the host, so build the tests with -funsigned-char".into());
         }
 
         let mut command = Command::new(&toolchain.clang);
-        let rule = run(command.args(["-MM", "-MG"]).args(self.original_flags("", stem)?).arg(&self.path))?.stdout;
+        let rule =
+            run(command.args(["-MM", "-MG"]).args(self.original_flags("", stem)?).arg(&self.path))?.stdout;
         let files = shlex::split(&rule.replace("\\\n", " ")).unwrap_or_default();
         let texts: Vec<Vec<u8>> = files.iter().skip(1).filter_map(|file| std::fs::read(file).ok()).collect();
         let mentioned: BTreeSet<&str> = texts.iter().flat_map(|text| words_of(text)).collect();
-        let names_processor = |name: &str| ["__arm", "__thumb", "__ARM_ARCH", "__riscv", "__AVR", "__MSP430", "__aarch64"].iter().any(|start| name.starts_with(start));
+        let names_processor = |name: &str| {
+            ["__arm", "__thumb", "__ARM_ARCH", "__riscv", "__AVR", "__MSP430", "__aarch64"]
+                .iter()
+                .any(|start| name.starts_with(start))
+        };
         let definitions: String = (theirs.iter())
             .filter(|(name, _)| names_processor(name) && mentioned.contains(name.as_str()))
             .map(|(name, value)| format!("#define {name}{value}\n"))
             .collect();
-        Ok(if definitions.is_empty() { definitions } else { format!("{}/* As on {}. */\n{definitions}", host_includes(""), target.triple) })
+        Ok(if definitions.is_empty() {
+            definitions
+        } else {
+            format!("{}/* As on {}. */\n{definitions}", host_includes(""), target.triple)
+        })
     }
 }
 

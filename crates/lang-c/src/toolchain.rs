@@ -42,12 +42,18 @@ pub struct Output {
 /// Runs a program to its end or to the limit. In its own process group, Ctrl-C does not cut it short.
 pub fn run_for(command: &mut Command, limit: Duration) -> Result<Output> {
     let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    command.env("LC_ALL", "C").process_group(0).stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    command
+        .env("LC_ALL", "C")
+        .process_group(0)
+        .stdin(Stdio::null())
+        .stdout(stdout.try_clone()?)
+        .stderr(stderr.try_clone()?);
     let name = command.get_program().to_string_lossy().into_owned();
     let mut child = command.spawn().map_err(|error| Error::Tool(format!("cannot run {name}: {error}")))?;
     let (id, limit) = (Pid::from_child(&child), Timespec::try_from(limit).unwrap_or_default());
     let handle = pidfd_open(id, PidfdFlags::empty()).map_err(std::io::Error::from)?;
-    retry_on_intr(|| poll(&mut [PollFd::new(&handle, PollFlags::IN)], Some(&limit))).map_err(std::io::Error::from)?;
+    retry_on_intr(|| poll(&mut [PollFd::new(&handle, PollFlags::IN)], Some(&limit)))
+        .map_err(std::io::Error::from)?;
     // Until the child is waited for, its id is still its own. This fails if the whole group has ended already.
     let _ = kill_process_group(id, Signal::KILL);
     let status = child.wait()?;
@@ -68,7 +74,11 @@ pub fn run(command: &mut Command) -> Result<Output> {
 pub fn run_or_fail(command: &mut Command, doing: &str) -> Result<String> {
     let output = run(command)?;
     let message: Vec<&str> = output.stderr.lines().take(20).collect();
-    if output.success { Ok(output.stdout) } else { Err(Error::Tool(format!("{doing} failed:\n{}", message.join("\n")))) }
+    if output.success {
+        Ok(output.stdout)
+    } else {
+        Err(Error::Tool(format!("{doing} failed:\n{}", message.join("\n"))))
+    }
 }
 
 fn ask(program: &OsStr, question: &str) -> Option<String> {
@@ -79,40 +89,57 @@ fn ask(program: &OsStr, question: &str) -> Option<String> {
 fn find_clang() -> std::result::Result<(PathBuf, String, u32), String> {
     let versioned = (OLDEST_CLANG..=NEWEST_CLANG_TRIED).rev().map(|major| format!("clang-{major}").into());
     let chosen = std::env::var_os("CASEWRIGHT_CLANG");
-    let names: Vec<OsString> = chosen.clone().map_or_else(|| ["clang".into()].into_iter().chain(versioned).collect(), |name| vec![name]);
+    let names: Vec<OsString> = chosen
+        .clone()
+        .map_or_else(|| ["clang".into()].into_iter().chain(versioned).collect(), |name| vec![name]);
     let found = names.into_iter().find_map(|name| {
         let version = ask(&name, "--version")?;
         let major = version.split_once("clang version ")?.1.split('.').next()?.parse().ok()?;
         (major >= OLDEST_CLANG).then(|| (name.into(), version, major))
     });
     found.ok_or_else(|| match chosen {
-        Some(name) => format!("CASEWRIGHT_CLANG names {}, which is not clang {OLDEST_CLANG} or later", name.display()),
-        None => format!("no clang {OLDEST_CLANG} or later was found; {INSTALL} clang libclang-dev libclang-rt-dev"),
+        Some(name) => {
+            format!("CASEWRIGHT_CLANG names {}, which is not clang {OLDEST_CLANG} or later", name.display())
+        }
+        None => format!(
+            "no clang {OLDEST_CLANG} or later was found; {INSTALL} clang libclang-dev libclang-rt-dev"
+        ),
     })
 }
 
 /// Loads the libclang that belongs to this clang, so that both see the same built-in headers.
 fn find_libclang(resource_dir: &Path, major: u32) -> std::result::Result<PathBuf, String> {
     let beside = resource_dir.ancestors().nth(2).unwrap_or(resource_dir);
-    let folders = [beside.to_path_buf(), beside.with_file_name("lib64"), format!("/usr/lib/llvm-{major}/lib").into()];
+    let folders =
+        [beside.to_path_buf(), beside.with_file_name("lib64"), format!("/usr/lib/llvm-{major}/lib").into()];
     let names = ["libclang.so".to_string(), "libclang.so.1".into(), format!("libclang-{major}.so.1")];
-    let installed = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))).find(|path| path.exists());
+    let installed = folders
+        .iter()
+        .flat_map(|folder| names.iter().map(|name| folder.join(name)))
+        .find(|path| path.exists());
     let path = std::env::var_os("LIBCLANG_PATH").map(PathBuf::from).or(installed);
-    let path = path.ok_or_else(|| format!("libclang {major} was not found; {INSTALL} libclang-{major}-dev"))?;
+    let path =
+        path.ok_or_else(|| format!("libclang {major} was not found; {INSTALL} libclang-{major}-dev"))?;
     load_libclang(&path).map(|()| path)
 }
 
 fn find_sanitizers(resource_dir: &Path, major: u32) -> std::result::Result<PathBuf, String> {
     let header = resource_dir.join("include/sanitizer/asan_interface.h");
     let folders = std::fs::read_dir(resource_dir.join("lib")).into_iter().flatten().flatten();
-    let mut files = folders.flat_map(|folder| std::fs::read_dir(folder.path()).into_iter().flatten().flatten());
-    let library = files.find(|file| ["libclang_rt.asan-x86_64.a", "libclang_rt.asan.a"].iter().any(|name| file.file_name() == *name));
+    let mut files =
+        folders.flat_map(|folder| std::fs::read_dir(folder.path()).into_iter().flatten().flatten());
+    let library = files.find(|file| {
+        ["libclang_rt.asan-x86_64.a", "libclang_rt.asan.a"].iter().any(|name| file.file_name() == *name)
+    });
     let found = library.map(|file| file.path()).filter(|_| header.exists());
-    found.ok_or_else(|| format!("the sanitizer runtimes of clang {major} were not found; {INSTALL} libclang-rt-{major}-dev"))
+    found.ok_or_else(|| {
+        format!("the sanitizer runtimes of clang {major} were not found; {INSTALL} libclang-rt-{major}-dev")
+    })
 }
 
 fn find_addr2line() -> std::result::Result<String, String> {
-    ask("addr2line".as_ref(), "--version").ok_or_else(|| format!("addr2line was not found; {INSTALL} binutils"))
+    ask("addr2line".as_ref(), "--version")
+        .ok_or_else(|| format!("addr2line was not found; {INSTALL} binutils"))
 }
 
 /// Each part of the toolchain, with what was found or how to get it. Call it before starting threads.
@@ -142,7 +169,16 @@ impl Toolchain {
             None => (clang.clone(), clang_version.clone()),
         };
         let folder = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let cache = folder("XDG_CACHE_HOME").or(folder("HOME").map(|home| home.join(".cache"))).unwrap_or_default();
-        Ok(Self { clang, clang_version, clang_major, resource_dir, cc, cc_version, cache: cache.join("casewright") })
+        let cache =
+            folder("XDG_CACHE_HOME").or(folder("HOME").map(|home| home.join(".cache"))).unwrap_or_default();
+        Ok(Self {
+            clang,
+            clang_version,
+            clang_major,
+            resource_dir,
+            cc,
+            cc_version,
+            cache: cache.join("casewright"),
+        })
     }
 }

@@ -58,53 +58,100 @@ fn lines_named<'a>(messages: impl Iterator<Item = &'a str>, file: &Path) -> Vec<
 impl Verifier<'_> {
     fn plain_objects(&self) -> Result<Vec<PathBuf>> {
         let toolchain = self.toolchain;
-        let compile = |_, linked: &crate::analysis::Linked| linked.object(toolchain, &toolchain.cc, &toolchain.cc_version, &["-O2", "-fPIE"], ".o");
+        let compile = |_, linked: &crate::analysis::Linked| {
+            linked.object(toolchain, &toolchain.cc, &toolchain.cc_version, &["-O2", "-fPIE"], ".o")
+        };
         parallel::map(&self.analysis.links, self.jobs, compile).into_iter().collect()
     }
 
     /// The program, or the compiler's messages.
-    fn build(&self, build: Build, source: &Path, plain_objects: &[PathBuf]) -> Result<std::result::Result<PathBuf, String>> {
+    fn build(
+        &self,
+        build: Build,
+        source: &Path,
+        plain_objects: &[PathBuf],
+    ) -> Result<std::result::Result<PathBuf, String>> {
         let (toolchain, flags) = (self.toolchain, &self.analysis.unit.flags);
         let program = source.with_extension(format!("{}.out", build as u8));
-        let mut command = Command::new(if build == Build::Optimised { &toolchain.cc } else { &toolchain.clang });
+        let mut command =
+            Command::new(if build == Build::Optimised { &toolchain.cc } else { &toolchain.clang });
         match build {
-            Build::Sanitized => command.args(SANITIZERS).args(["-no-pie", "-Wl,-Ttext-segment=0x6a000000", "-ftrivial-auto-var-init=pattern"]),
+            Build::Sanitized => command.args(SANITIZERS).args([
+                "-no-pie",
+                "-Wl,-Ttext-segment=0x6a000000",
+                "-ftrivial-auto-var-init=pattern",
+            ]),
             Build::Unoptimised => command.arg("-O0"),
             Build::Optimised => command.arg("-O2"),
         };
-        let lenient = crate::source::LENIENT.iter().map(OsString::from).filter(|flag| build != Build::Optimised || is_portable(flag));
+        let lenient = crate::source::LENIENT
+            .iter()
+            .map(OsString::from)
+            .filter(|flag| build != Build::Optimised || is_portable(flag));
         let objects = if build == Build::Sanitized { &self.worker.linked_objects } else { plain_objects };
-        let output = run(command.args(lenient).args(&flags.compile).arg(source).args(objects).args(&flags.link).args(["-lm", "-o"]).arg(&program))?;
+        let output = run(command
+            .args(lenient)
+            .args(&flags.compile)
+            .arg(source)
+            .args(objects)
+            .args(&flags.link)
+            .args(["-lm", "-o"])
+            .arg(&program))?;
         Ok(if output.success { Ok(program) } else { Err(output.stderr) })
     }
 
     fn command(&self, program: &Path, build: Build, leaks: bool) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.worker.program.scratch);
-        command.env("ASAN_OPTIONS", format!("detect_leaks={}:symbolize=0:max_malloc_fill_size=1048576", u8::from(leaks)));
+        command.env(
+            "ASAN_OPTIONS",
+            format!("detect_leaks={}:symbolize=0:max_malloc_fill_size=1048576", u8::from(leaks)),
+        );
         command.env("MALLOC_PERTURB_", if build == Build::Unoptimised { "77" } else { "0" });
         command
     }
 
     /// Runs every test, going on after one that ends the program.
-    fn run_all(&self, program: &Path, build: Build, source: &Path, suite: &SuiteText, failures: &mut Failures) -> Result<()> {
+    fn run_all(
+        &self,
+        program: &Path,
+        build: Build,
+        source: &Path,
+        suite: &SuiteText,
+        failures: &mut Failures,
+    ) -> Result<()> {
         let mut pending: Vec<usize> = (0..suite.tests.len()).collect();
         pending.sort_by_key(|&index| suite.tests[index].lines.start);
         while !pending.is_empty() {
             let mut command = self.command(program, build, false);
-            let output = run_for(command.args(pending.iter().map(|&index| &suite.tests[index].name)), SUITE_TIME_LIMIT)?;
+            let output = run_for(
+                command.args(pending.iter().map(|&index| &suite.tests[index].name)),
+                SUITE_TIME_LIMIT,
+            )?;
             if output.success && output.stdout.ends_with(&format!("{} tests, 0 failed\n", pending.len())) {
                 break;
             }
             let failed_lines = lines_named(output.stdout.lines(), source);
-            let verdicts: BTreeSet<(&str, &str)> = output.stdout.lines().filter_map(|line| {
-                let (before, name) = line.rsplit_once(' ')?;
-                ["ok  ", "FAIL"].into_iter().find(|verdict| before.ends_with(verdict)).map(|verdict| (verdict, name))
-            }).collect();
+            let verdicts: BTreeSet<(&str, &str)> = output
+                .stdout
+                .lines()
+                .filter_map(|line| {
+                    let (before, name) = line.rsplit_once(' ')?;
+                    ["ok  ", "FAIL"]
+                        .into_iter()
+                        .find(|verdict| before.ends_with(verdict))
+                        .map(|verdict| (verdict, name))
+                })
+                .collect();
             let mut unreported = Vec::new();
             for index in pending {
                 let test = &suite.tests[index];
-                let failed: Vec<_> = test.check_lines.iter().filter(|(line, _)| failed_lines.contains(line)).map(|(_, check)| (index, *check)).collect();
+                let failed: Vec<_> = test
+                    .check_lines
+                    .iter()
+                    .filter(|(line, _)| failed_lines.contains(line))
+                    .map(|(_, check)| (index, *check))
+                    .collect();
                 if verdicts.contains(&("FAIL", &test.name)) {
                     failures.tests.extend(failed.is_empty().then_some(index));
                     failures.checks.extend(failed);
@@ -118,21 +165,41 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn try_build(&self, build: Build, source: &Path, suite: &SuiteText, objects: &[PathBuf]) -> Result<Failures> {
+    fn try_build(
+        &self,
+        build: Build,
+        source: &Path,
+        suite: &SuiteText,
+        objects: &[PathBuf],
+    ) -> Result<Failures> {
         let mut failures = Failures::default();
         match self.build(build, source, objects)? {
             Ok(program) => {
                 let started = Instant::now();
-                for _ in (0..if build == Build::Optimised { RERUNS } else { 1 }).take_while(|_| started.elapsed() < RERUN_TIME) {
+                for _ in (0..if build == Build::Optimised { RERUNS } else { 1 })
+                    .take_while(|_| started.elapsed() < RERUN_TIME)
+                {
                     self.run_all(&program, build, source, suite, &mut failures)?;
                 }
             }
             Err(messages) => {
-                let lines = lines_named(messages.lines().filter(|line| line.contains("error") || line.contains("in expansion of")), source);
-                failures.tests.extend((0..suite.tests.len()).filter(|&index| lines.iter().any(|line| suite.tests[index].lines.contains(line))));
+                let lines = lines_named(
+                    messages
+                        .lines()
+                        .filter(|line| line.contains("error") || line.contains("in expansion of")),
+                    source,
+                );
+                failures.tests.extend(
+                    (0..suite.tests.len())
+                        .filter(|&index| lines.iter().any(|line| suite.tests[index].lines.contains(line))),
+                );
                 if failures.tests.is_empty() {
                     let messages: Vec<&str> = messages.lines().take(20).collect();
-                    return Err(Error::Tool(format!("the suite for {} does not build:\n{}", self.analysis.unit.path.display(), messages.join("\n"))));
+                    return Err(Error::Tool(format!(
+                        "the suite for {} does not build:\n{}",
+                        self.analysis.unit.path.display(),
+                        messages.join("\n")
+                    )));
                 }
             }
         }
@@ -141,13 +208,16 @@ impl Verifier<'_> {
 
     /// Removes the checks and tests that fail in any build. Gives how many tests went.
     pub fn verify(&self, tests: &mut Vec<SuiteTest>) -> Result<usize> {
-        let (source, objects, count) = (self.analysis.work.join("suite.c"), self.plain_objects()?, tests.len());
+        let (source, objects, count) =
+            (self.analysis.work.join("suite.c"), self.plain_objects()?, tests.len());
         for _ in 0..MAX_ROUNDS {
             let suite = self.writer.suite(tests, Framework::Plain, &source)?;
             std::fs::write(&source, &suite.text)?;
             let builds = [Build::Sanitized, Build::Optimised, Build::Unoptimised];
             let mut all = Failures::default();
-            for failures in parallel::map(&builds, self.jobs, |_, &build| self.try_build(build, &source, &suite, &objects)) {
+            for failures in parallel::map(&builds, self.jobs, |_, &build| {
+                self.try_build(build, &source, &suite, &objects)
+            }) {
                 let mut failures = failures?;
                 all.tests.append(&mut failures.tests);
                 all.checks.append(&mut failures.checks);
@@ -156,24 +226,35 @@ impl Verifier<'_> {
                 return Ok(count - tests.len());
             }
             // A check that varies is of a kind that varies, even where this round was lucky.
-            let kind_of = |test: &SuiteTest, check: &casewright_engine::Check| (test.test.steps[check.position].operation, check.observable);
-            let kinds: Vec<_> = all.checks.iter().map(|&(test, check)| kind_of(&tests[test], &tests[test].checks[check])).collect();
+            let kind_of = |test: &SuiteTest, check: &casewright_engine::Check| {
+                (test.test.steps[check.position].operation, check.observable)
+            };
+            let kinds: Vec<_> = all
+                .checks
+                .iter()
+                .map(|&(test, check)| kind_of(&tests[test], &tests[test].checks[check]))
+                .collect();
             for (index, test) in tests.iter_mut().enumerate() {
                 let checks = std::mem::take(&mut test.checks).into_iter().enumerate();
                 let is_steady = |(number, check): &(usize, _)| {
-                    !all.checks.contains(&(index, *number)) && kinds.iter().filter(|&&kind| kind == kind_of(test, check)).count() < 3
+                    !all.checks.contains(&(index, *number))
+                        && kinds.iter().filter(|&&kind| kind == kind_of(test, check)).count() < 3
                 };
                 test.checks = checks.filter(is_steady).map(|(_, check)| check).collect();
             }
             let mut index = 0..;
             tests.retain(|_| index.next().is_some_and(|index| !all.tests.contains(&index)));
         }
-        Err(Error::Tool(format!("the tests for {} keep failing in new ways; its behaviour varies from run to run", self.analysis.unit.path.display())))
+        Err(Error::Tool(format!(
+            "the tests for {} keep failing in new ways; its behaviour varies from run to run",
+            self.analysis.unit.path.display()
+        )))
     }
 
     /// Keeps the findings whose reproducers fail when they are built from the untouched source.
     pub fn confirm(&self, findings: Vec<Finding<Place>>) -> Result<Vec<Finding<Place>>> {
-        let (hangs, others): (Vec<_>, Vec<_>) = findings.into_iter().partition(|finding| finding.kind == FaultKind::Hang);
+        let (hangs, others): (Vec<_>, Vec<_>) =
+            findings.into_iter().partition(|finding| finding.kind == FaultKind::Hang);
         let groups = [(Build::Sanitized, others), (Build::Unoptimised, hangs)];
         let objects = self.plain_objects()?;
         let confirmed = parallel::map(&groups, self.jobs, |number, (build, findings)| -> Result<Vec<_>> {
@@ -188,10 +269,17 @@ impl Verifier<'_> {
             for (finding, test) in findings.iter().zip(&written.tests) {
                 let mut command = self.command(&program, *build, finding.kind == FaultKind::Leak);
                 let started = Instant::now();
-                let output = run_for(command.arg(&test.name), if finding.kind == FaultKind::Hang { HANG_TIME } else { RERUN_TIME })?;
+                let output = run_for(
+                    command.arg(&test.name),
+                    if finding.kind == FaultKind::Hang { HANG_TIME } else { RERUN_TIME },
+                )?;
                 let shows = match finding.kind {
                     FaultKind::Hang => started.elapsed() >= HANG_TIME,
-                    _ => !output.success && (output.stderr.contains("Sanitizer") || output.stderr.contains("runtime error")),
+                    _ => {
+                        !output.success
+                            && (output.stderr.contains("Sanitizer")
+                                || output.stderr.contains("runtime error"))
+                    }
                 };
                 confirmed.extend(shows.then(|| finding.clone()));
             }

@@ -11,8 +11,10 @@ pub use domain::{Domain, DomainId, Field, FloatDomain, Fresh, IntDomain, Pointer
 pub use goal::{Decision, Outcome, Site, SiteId, Want};
 pub use liberty::{Liberties, Liberty};
 pub use operation::{
-    FRAME_ARGUMENTS_AFTER, FRAME_RESULT, Leaf, ObjectKind, Observable, Operation, OperationId, Product, Program,
-    Purpose, Root,
+    FRAME_ARGUMENTS_AFTER, FRAME_RESULT, Leaf, ObjectKind, Observable, Operation, OperationId, Product,
+    Program, Purpose, Root,
 };
 pub use test_case::{MAX_STEPS, Reference, Step, TestCase, Value};
-pub use trace::{Ending, Executor, Fault, FaultKind, Hit, Reading, RunOptions, StepReadings, Target, Trace, Traces};
+pub use trace::{
+    Ending, Executor, Fault, FaultKind, Hit, Reading, RunOptions, StepReadings, Target, Trace, Traces,
+};

@@ -200,7 +200,10 @@ impl Traces {
 
     pub fn outcomes_of(&self, index: usize) -> impl Iterator<Item = Outcome> {
         self.hits_of(index).iter().flat_map(|hit| {
-            [false, true].into_iter().filter(|&holds| hit.took(holds)).map(|holds| Outcome::new(hit.site, holds))
+            [false, true]
+                .into_iter()
+                .filter(|&holds| hit.took(holds))
+                .map(|holds| Outcome::new(hit.site, holds))
         })
     }
 }

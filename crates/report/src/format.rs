@@ -53,7 +53,8 @@ impl Tally {
 
 impl std::iter::Sum for Tally {
     fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
-        tallies.fold(Self::default(), |a, b| Self { covered: a.covered + b.covered, total: a.total + b.total })
+        tallies
+            .fold(Self::default(), |a, b| Self { covered: a.covered + b.covered, total: a.total + b.total })
     }
 }
 

@@ -41,7 +41,8 @@ impl<P: Problem> Algorithm<P> for Guided<P::Candidate> {
         });
         self.proposed = batch.len();
         for _ in self.climbers.len()..slots {
-            self.climbers.extend(choose_goal(problem, rng).and_then(|goal| Climber::start(problem, goal, rng)));
+            self.climbers
+                .extend(choose_goal(problem, rng).and_then(|goal| Climber::start(problem, goal, rng)));
         }
         while batch.len() < count {
             let candidate = match rng.below(16) {

@@ -13,7 +13,11 @@ pub fn run() -> Ending {
     if parts.iter().all(|(_, state)| state.is_ok()) {
         let described = |confinement: Confinement| {
             let missing = missing_confinement(confinement);
-            if missing.is_empty() { "run, confined by Landlock and seccomp".into() } else { format!("run, but {}", missing.join("; ")) }
+            if missing.is_empty() {
+                "run, confined by Landlock and seccomp".into()
+            } else {
+                format!("run, but {}", missing.join("; "))
+            }
         };
         parts.push(("workers", try_worker().map(described).map_err(|failure| failure.to_string())));
     }
@@ -32,9 +36,15 @@ pub fn run() -> Ending {
 pub fn missing_confinement(confinement: Confinement) -> Vec<&'static str> {
     match (confinement.files, confinement.system_calls) {
         (true, true) => vec![],
-        (false, true) => vec!["this kernel has no Landlock, so seccomp alone keeps the code under test from files, the network and other programs"],
-        (true, false) => vec!["this kernel has no seccomp, so the code under test can use the network and start programs"],
-        (false, false) => vec!["this kernel has neither Landlock nor seccomp, so the code under test runs unconfined"],
+        (false, true) => vec![
+            "this kernel has no Landlock, so seccomp alone keeps the code under test from files, the network and other programs",
+        ],
+        (true, false) => {
+            vec!["this kernel has no seccomp, so the code under test can use the network and start programs"]
+        }
+        (false, false) => {
+            vec!["this kernel has neither Landlock nor seccomp, so the code under test runs unconfined"]
+        }
     }
 }
 

@@ -63,7 +63,9 @@ impl<'a> Varier<'a> {
             0 | 1 if let Some(sample) = self.rng.pick(&self.space.program.samples) => sample.clone(),
             0..3 if let Some(bytes) = self.borrowed_bytes() => bytes.to_vec(),
             3 | 4 => self.new_word(),
-            _ => (0..self.rng.magnitude(31).max(fresh.min_len.min(32).into())).map(|_| self.new_byte(fresh)).collect(),
+            _ => (0..self.rng.magnitude(31).max(fresh.min_len.min(32).into()))
+                .map(|_| self.new_byte(fresh))
+                .collect(),
         }
     }
 
@@ -92,7 +94,11 @@ impl<'a> Varier<'a> {
             }
             16..19 if let Some(other) = self.borrowed_bytes() => {
                 let start = if self.rng.one_in(2) { 0 } else { self.rng.below(other.len()) };
-                let end = if self.rng.one_in(2) { other.len() } else { start + self.rng.below(other.len() - start) + 1 };
+                let end = if self.rng.one_in(2) {
+                    other.len()
+                } else {
+                    start + self.rng.below(other.len() - start) + 1
+                };
                 let replaced = if self.rng.one_in(3) { gap..len } else { gap..gap };
                 bytes.splice(replaced, other[start..end].iter().copied());
             }

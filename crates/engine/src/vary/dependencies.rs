@@ -69,8 +69,13 @@ impl Space {
     /// The first step that lacks a required operation before it, and that operation.
     pub fn first_unprepared(&self, test: &TestCase) -> Option<(usize, usize)> {
         test.steps.iter().enumerate().find_map(|(position, step)| {
-            let is_missing = |&&required: &&usize| !test.steps[..position].iter().any(|s| s.operation == required);
-            self.operation(step.operation).requires.iter().find(is_missing).map(|&required| (position, required))
+            let is_missing =
+                |&&required: &&usize| !test.steps[..position].iter().any(|s| s.operation == required);
+            self.operation(step.operation)
+                .requires
+                .iter()
+                .find(is_missing)
+                .map(|&required| (position, required))
         })
     }
 }
@@ -88,11 +93,14 @@ impl Varier<'_> {
             let at_hand = objects.iter().filter(|(_, product)| kinds.contains(&product.kind));
             let mut reference = self.rng.pick_from(at_hand).map(|(reference, _)| *reference);
             // Two objects of one call should usually differ.
-            let taken = reference.is_some_and(|reference| test.steps[position].needs() >> reference.step & 1 == 1);
-            let wants_new = reference.is_none() || if taken { !self.rng.one_in(8) } else { self.rng.one_in(12) };
+            let taken =
+                reference.is_some_and(|reference| test.steps[position].needs() >> reference.step & 1 == 1);
+            let wants_new =
+                reference.is_none() || if taken { !self.rng.one_in(8) } else { self.rng.one_in(12) };
             if wants_new && additions < MAX_ADDITIONS {
                 additions += 1;
-                reference = self.rng.pick(kinds).and_then(|&kind| self.produce(test, position, kind)).or(reference);
+                reference =
+                    self.rng.pick(kinds).and_then(|&kind| self.produce(test, position, kind)).or(reference);
             }
             let position = test.steps.iter().position(|step| step.id == id).unwrap_or(position);
             match (reference, node_mut(&space.program, test.step_mut(position), node)) {
@@ -123,15 +131,21 @@ impl Varier<'_> {
         let producers = space.producers.get(kind)?;
         // A producer that needs an object itself only moves the problem, so it is the second choice.
         let needs_objects = |operation| {
-            space.operation(operation).parameters.iter().any(|parameter| space.kinds_of(parameter.domain).contains(&kind))
+            space
+                .operation(operation)
+                .parameters
+                .iter()
+                .any(|parameter| space.kinds_of(parameter.domain).contains(&kind))
         };
         let drawn: Vec<_> = (0..4).filter_map(|_| self.rng.pick(producers).copied()).collect();
-        let &(operation, product) = drawn.iter().min_by_key(|(id, _)| (!self.allows(*id), needs_objects(*id)))?;
+        let &(operation, product) =
+            drawn.iter().min_by_key(|(id, _)| (!self.allows(*id), needs_objects(*id)))?;
         let id = self.insert(test, position, operation)?;
         if let Some(index) = space.operation(operation).products[usize::from(product)].parameter {
             let argument = &mut test.step_mut(position).arguments[index];
             if argument.buffer_len().is_none() {
-                *argument = space.blank_buffer(space.fresh_of(space.operation(operation).parameters[index].domain)?);
+                *argument =
+                    space.blank_buffer(space.fresh_of(space.operation(operation).parameters[index].domain)?);
             }
         }
         Some(Reference { step: id, product })
@@ -143,7 +157,8 @@ impl Varier<'_> {
         let cut = if self.rng.one_in(2) { donor.steps.len() } else { 1 + self.rng.below(donor.steps.len()) };
         let history = donor.steps.get(..cut)?;
         let objects = self.space.objects_after(history);
-        let &(reference, _) = self.rng.pick_from(objects.iter().filter(|(_, product)| product.kind == kind))?;
+        let &(reference, _) =
+            self.rng.pick_from(objects.iter().filter(|(_, product)| product.kind == kind))?;
         let mut wanted = 1u64 << reference.step;
         for step in history.iter().rev() {
             if (step.needs() | 1 << step.id) & wanted != 0 {

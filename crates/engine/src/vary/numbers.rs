@@ -23,7 +23,9 @@ impl Varier<'_> {
         }
         let value = match self.rng.below(16) {
             0..3 if let Some(hint) = self.rng.pick(&int.hints) => hint + self.nudge(),
-            0..6 if let Some(constant) = self.rng.pick(&self.space.program.integers) => constant + self.nudge(),
+            0..6 if let Some(constant) = self.rng.pick(&self.space.program.integers) => {
+                constant + self.nudge()
+            }
             6..10 => self.rng.magnitude(15) as i128 * self.sign(int),
             10 => [int.min, int.max, -1, int.max / 2 + 1][self.rng.below(4)] + self.nudge(),
             11 => self.rng.between(int.min, int.max),

@@ -19,7 +19,9 @@ impl Varier<'_> {
             _ => false,
         };
         let is_input = |domain, value: &Value| {
-            !hit.float && value.buffer_len().is_some() && self.space.fresh_of(domain).is_some_and(|f| !f.is_single())
+            !hit.float
+                && value.buffer_len().is_some()
+                && self.space.fresh_of(domain).is_some_and(|f| !f.is_single())
         };
         let holds_it = |domain, value: &Value| match program.shape(domain) {
             Shape::Int(int) => !hit.float && int_of(value) == int.wrap((found as i64).into()),
@@ -76,7 +78,11 @@ impl Varier<'_> {
         };
         let (old, new) = (encoded(found), encoded(wanted));
         let places = bytes.windows(width).enumerate().filter(|(_, window)| *window == old).map(|(at, _)| at);
-        let place = if self.rng.one_in(3) { places.map(Some).next_back().flatten() } else { self.rng.pick_from(places) };
+        let place = if self.rng.one_in(3) {
+            places.map(Some).next_back().flatten()
+        } else {
+            self.rng.pick_from(places)
+        };
         match place {
             Some(at) if self.rng.one_in(5) => drop(bytes.splice(at..at, new)),
             Some(at) => bytes[at..at + width].copy_from_slice(&new),

@@ -19,7 +19,8 @@ fn free_id(test: &TestCase) -> Option<u8> {
 impl Varier<'_> {
     pub fn allows(&self, operation: OperationId) -> bool {
         let operation = self.space.operation(operation);
-        operation.purpose != Purpose::Cleanup && (self.bold || matches!(operation.liberty, None | Some(Liberty::OddStub)))
+        operation.purpose != Purpose::Cleanup
+            && (self.bold || matches!(operation.liberty, None | Some(Liberty::OddStub)))
     }
 
     fn pick_allowed(&mut self, operations: &[OperationId]) -> Option<OperationId> {
@@ -50,7 +51,11 @@ impl Varier<'_> {
         let operation = candidates
             .and_then(|candidates| self.pick_allowed(candidates))
             .or_else(|| self.pick_allowed(&space.subjects))
-            .or_else(|| self.rng.pick_from(space.subjects.iter().copied().filter(|&id| space.operation(id).liberty.is_none())))
+            .or_else(|| {
+                self.rng.pick_from(
+                    space.subjects.iter().copied().filter(|&id| space.operation(id).liberty.is_none()),
+                )
+            })
             .or_else(|| self.rng.pick(&space.subjects).copied());
         if let Some(operation) = operation {
             self.insert(test, position, operation);
@@ -108,10 +113,13 @@ impl Varier<'_> {
             return;
         }
         let old = test.steps.remove(position + 1);
-        let mut spare: Vec<_> = space.operation(old.operation).parameters.iter().zip(&old.arguments).collect();
+        let mut spare: Vec<_> =
+            space.operation(old.operation).parameters.iter().zip(&old.arguments).collect();
         let step = test.step_mut(position);
         step.id = old.id;
-        for (parameter, argument) in space.operation(step.operation).parameters.iter().zip(&mut step.arguments) {
+        for (parameter, argument) in
+            space.operation(step.operation).parameters.iter().zip(&mut step.arguments)
+        {
             let fits = |domain, value: &Value| match (space.program.shape(parameter.domain), value) {
                 (Shape::Pointer(_), Value::Bytes { .. }) => {
                     space.fresh_of(parameter.domain).is_some_and(|fresh| fresh.bytes && !fresh.output)
@@ -123,7 +131,9 @@ impl Varier<'_> {
             };
             if let Some(index) = spare.iter().position(|(old, value)| fits(old.domain, value)) {
                 *argument = spare.remove(index).1.clone();
-                if let (Value::Bytes { head, len }, Some(fresh)) = (argument, space.fresh_of(parameter.domain)) {
+                if let (Value::Bytes { head, len }, Some(fresh)) =
+                    (argument, space.fresh_of(parameter.domain))
+                {
                     super::bytes::settle(fresh, head, len, 0);
                 }
             }

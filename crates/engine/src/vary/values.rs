@@ -36,7 +36,8 @@ impl Varier<'_> {
                 Value::Member(member, Box::new(self.new_value(members[member].domain, depth + 1)))
             }
             Shape::Array { item, len } if space.zero_allowed[*item] => {
-                let count = if u64::from(*len) <= NEW_ITEMS { (*len).into() } else { self.rng.magnitude(NEW_ITEMS) };
+                let count =
+                    if u64::from(*len) <= NEW_ITEMS { (*len).into() } else { self.rng.magnitude(NEW_ITEMS) };
                 Value::List((0..count).map(|_| self.new_value(*item, depth + 1)).collect())
             }
             Shape::Pointer(pointer) => self.new_pointer(pointer, depth),
@@ -50,7 +51,8 @@ impl Varier<'_> {
             return Value::Zero;
         }
         let has_others = !pointer.kinds.is_empty() || !pointer.addresses.is_empty();
-        let fresh = pointer.fresh.as_ref().filter(|fresh| fresh.liberty.is_none() || self.bold || !has_others);
+        let fresh =
+            pointer.fresh.as_ref().filter(|fresh| fresh.liberty.is_none() || self.bold || !has_others);
         match (fresh, self.rng.pick(&pointer.addresses)) {
             (Some(fresh), _) if !has_others || self.rng.one_in(2) => self.new_buffer(fresh, depth),
             (_, Some(&address)) if pointer.kinds.is_empty() || self.rng.one_in(3) => Value::Address(address),
@@ -62,10 +64,14 @@ impl Varier<'_> {
     fn new_len(&mut self, fresh: &Fresh) -> u32 {
         let constant = self.rng.pick(&self.space.program.integers).and_then(|&n| u32::try_from(n).ok());
         match self.rng.below(8) {
-            0..6 if fresh.size_guessed && fresh.bytes => [64, 256, 1024, 4096, 4096, fresh.max_len][self.rng.below(6)],
+            0..6 if fresh.size_guessed && fresh.bytes => {
+                [64, 256, 1024, 4096, 4096, fresh.max_len][self.rng.below(6)]
+            }
             0..4 if fresh.size_guessed => [4, 16, 64, fresh.max_len][self.rng.below(4)],
             0 => self.rng.magnitude(fresh.max_len.into()) as u32,
-            1 if let Some(constant) = constant.filter(|&n| n < fresh.max_len) => constant + self.rng.below(2) as u32,
+            1 if let Some(constant) = constant.filter(|&n| n < fresh.max_len) => {
+                constant + self.rng.below(2) as u32
+            }
             2..5 if fresh.output => 8 << self.rng.below(if fresh.bytes { 8 } else { 2 }),
             _ => self.rng.magnitude(if fresh.bytes { 63 } else { NEW_ITEMS }) as u32,
         }
@@ -74,7 +80,8 @@ impl Varier<'_> {
     fn new_buffer(&mut self, fresh: &Fresh, depth: u32) -> Value {
         if fresh.bytes && !fresh.output {
             let (mut head, mut len) = (self.new_bytes(fresh), 0);
-            let spare = if fresh.size_guessed { self.new_len(fresh).saturating_sub(head.len() as u32) } else { 0 };
+            let spare =
+                if fresh.size_guessed { self.new_len(fresh).saturating_sub(head.len() as u32) } else { 0 };
             bytes::settle(fresh, &mut head, &mut len, spare);
             return Value::Bytes { head, len };
         }
@@ -113,9 +120,11 @@ impl Varier<'_> {
     /// Makes two integers of a test equal, as a key that is stored and then looked up has to be.
     fn copy_number(&mut self, test: &mut TestCase, position: usize) -> bool {
         let program = &self.space.program;
-        let is_plain_int = |domain, _: &Value| matches!(program.shape(domain), Shape::Int(int) if int.choices.is_empty());
+        let is_plain_int =
+            |domain, _: &Value| matches!(program.shape(domain), Shape::Int(int) if int.choices.is_empty());
         let mut source = test.steps[self.rng.below(test.steps.len())].as_ref().clone();
-        let from = pick_node(program, &source, self.rng, is_plain_int).and_then(|n| node_mut(program, &mut source, n));
+        let from = pick_node(program, &source, self.rng, is_plain_int)
+            .and_then(|n| node_mut(program, &mut source, n));
         let to = pick_node(program, &test.steps[position], self.rng, is_plain_int);
         if let (Some((_, from)), Some(to)) = (from, to)
             && let Some((domain, value)) = node_mut(program, test.step_mut(position), to)
@@ -134,7 +143,11 @@ impl Varier<'_> {
             (Shape::Int(int), _) => *value = Value::Int(self.changed_int(int, int_of(value))),
             (Shape::Float(float), _) => *value = Value::Float(self.changed_float(float, float_of(value))),
             (Shape::Length { range, always_true: false, .. }, _) => {
-                *value = if self.bold && self.rng.one_in(2) { Value::Int(self.new_int(range)) } else { Value::Zero };
+                *value = if self.bold && self.rng.one_in(2) {
+                    Value::Int(self.new_int(range))
+                } else {
+                    Value::Zero
+                };
             }
             (Shape::Record(fields), Value::Zero) => {
                 *value = Value::List(fields.iter().map(|field| space.simplest(field.domain)).collect());
@@ -149,9 +162,10 @@ impl Varier<'_> {
                 self.change_value(members[*member].domain, inner, depth + 1);
             }
             (Shape::Array { item, len }, Value::List(items)) => self.change_item(*item, items, *len, depth),
-            (Shape::Pointer(PointerDomain { fresh: Some(fresh), .. }), Value::Bytes { .. } | Value::Items { .. })
-                if !self.rng.one_in(if space.weights[domain] > 4 { 16 } else { 2 }) =>
-            {
+            (
+                Shape::Pointer(PointerDomain { fresh: Some(fresh), .. }),
+                Value::Bytes { .. } | Value::Items { .. },
+            ) if !self.rng.one_in(if space.weights[domain] > 4 { 16 } else { 2 }) => {
                 self.change_buffer(fresh, value, depth);
             }
             _ => *value = self.new_value(domain, depth.min(NEW_DEPTH - 1)),
@@ -187,7 +201,12 @@ impl Varier<'_> {
                 let spare = *len - head.len() as u32;
                 self.change_bytes(fresh, head);
                 let keep_len = fresh.size_guessed && spare > 0;
-                bytes::settle(fresh, head, len, if keep_len { old_len.saturating_sub(head.len() as u32) } else { spare });
+                bytes::settle(
+                    fresh,
+                    head,
+                    len,
+                    if keep_len { old_len.saturating_sub(head.len() as u32) } else { spare },
+                );
             }
             Value::Items { head, len } if *len < fresh.max_len && (*len == 0 || self.rng.one_in(6)) => {
                 head.insert(self.rng.below(head.len() + 1), self.new_value(fresh.item, depth + 1));

@@ -16,7 +16,9 @@ impl Space {
             (Shape::Int(int), _) => usize::from(int.choices.is_empty()),
             (Shape::Float(_), _) => 1,
             (_, Value::Bytes { head, .. }) => 1 + head.len().min(MAX_BYTE_VARIABLES),
-            (_, Value::Items { .. }) => usize::from(self.fresh_of(domain).is_some_and(|fresh| !fresh.is_single())),
+            (_, Value::Items { .. }) => {
+                usize::from(self.fresh_of(domain).is_some_and(|fresh| !fresh.is_single()))
+            }
             _ => 0,
         }
     }
@@ -37,12 +39,12 @@ impl Space {
             variable.checked_sub(self.variables_in_step(step)).map(|rest| variable = rest).is_none()
         })?;
         let (mut number, mut found) = (0, None);
-        self.program.walk_step(&test.steps[position], &mut |domain, value| {
-            match variable.checked_sub(self.variables_in(domain, value)) {
-                _ if found.is_some() => {}
-                Some(rest) => (variable, number) = (rest, number + 1),
-                None => found = Some(number),
-            }
+        self.program.walk_step(&test.steps[position], &mut |domain, value| match variable
+            .checked_sub(self.variables_in(domain, value))
+        {
+            _ if found.is_some() => {}
+            Some(rest) => (variable, number) = (rest, number + 1),
+            None => found = Some(number),
         });
         let delta = delta.clamp(-(1 << 65), 1 << 65);
         let mut shifted = test.clone();
@@ -53,7 +55,10 @@ impl Space {
                 self.shift(domain, value, variable, delta);
             }
             // Repeats are costly, so they grow no faster than this.
-            None => step.repeat = (i128::from(step.repeat) + delta.min(i128::from(step.repeat) * 8)).clamp(1, MAX_REPEAT.into()) as u32,
+            None => {
+                step.repeat = (i128::from(step.repeat) + delta.min(i128::from(step.repeat) * 8))
+                    .clamp(1, MAX_REPEAT.into()) as u32
+            }
         }
         let whole = !self.has_dependencies || self.first_dangling(&shifted).is_none();
         (whole && shifted.steps[position] != test.steps[position]).then_some(shifted)

@@ -1,6 +1,8 @@
 //! The domain of an input, from its type and from how the code uses it.
 
-use casewright_model::{Domain, DomainId, Field, FloatDomain, Fresh, IntDomain, Liberty, PointerDomain, Shape};
+use casewright_model::{
+    Domain, DomainId, Field, FloatDomain, Fresh, IntDomain, Liberty, PointerDomain, Shape,
+};
 
 use super::buffers::{Part, Slot, pair};
 use super::objects::{PLAIN_MEMORY, kind_name};
@@ -30,17 +32,33 @@ impl Builder<'_> {
     pub(super) fn sibling_domains(&mut self, owner: &str, slots: &[Slot]) -> Vec<DomainId> {
         let parts = pair(self.types(), self.facts, owner, slots);
         let has_offset = slots.iter().zip(&parts).any(|(slot, part)| {
-            *part == Part::Alone && self.types().is_int(slot.ty) && names::is_offset(&slot.name) && slot.contract.range.is_none()
+            *part == Part::Alone
+                && self.types().is_int(slot.ty)
+                && names::is_offset(&slot.name)
+                && slot.contract.range.is_none()
         });
         let domain = |(slot, part): (&Slot, &Part)| match *part {
             Part::Alone => self.domain(slot),
             Part::Buffer(size) => {
                 let counter = self.types().pointee(slots[size].ty).unwrap_or(slots[size].ty);
                 let is_end = matches!(parts[size], Part::EndOf(_));
-                let max_len = if is_end { u32::MAX } else { self.int_domain(&Slot::new("", counter, None)).max.min(u32::MAX.into()) as u32 };
-                let is_cursor = is_end && self.types().pointee(slot.ty).and_then(|item| self.types().pointee(item)).is_some()
-                    && self.types().pointee(slots[size].ty).and_then(|item| self.types().pointee(item)).is_none();
-                if is_cursor { self.cursor(slot, Some(max_len)) } else { self.pointer(slot, Some(max_len), has_offset) }
+                let max_len = if is_end {
+                    u32::MAX
+                } else {
+                    self.int_domain(&Slot::new("", counter, None)).max.min(u32::MAX.into()) as u32
+                };
+                let is_cursor = is_end
+                    && self.types().pointee(slot.ty).and_then(|item| self.types().pointee(item)).is_some()
+                    && self
+                        .types()
+                        .pointee(slots[size].ty)
+                        .and_then(|item| self.types().pointee(item))
+                        .is_none();
+                if is_cursor {
+                    self.cursor(slot, Some(max_len))
+                } else {
+                    self.pointer(slot, Some(max_len), has_offset)
+                }
             }
             Part::EndOf(of) => self.add_domain(slot.ty, None, Shape::End { of }),
             Part::LengthOf(of) => self.length(slot, of, &slots[of]),
@@ -53,7 +71,11 @@ impl Builder<'_> {
         let item_size = self.types().pointee(buffer.ty).map_or(1, |item| self.types()[item].size.max(1));
         let scale = if slot.name.to_lowercase().contains("byte") { item_size } else { 1 };
         let range = self.int_domain(&Slot { ty: counter, ..slot.clone() });
-        let length = self.add_domain(counter, slot.holder.clone(), Shape::Length { of, scale, range, always_true: false });
+        let length = self.add_domain(
+            counter,
+            slot.holder.clone(),
+            Shape::Length { of, scale, range, always_true: false },
+        );
         if counter == slot.ty { length } else { self.to_single(slot, length) }
     }
 
@@ -64,26 +86,43 @@ impl Builder<'_> {
 
     /// A pointer to a pointer that moves through a buffer.
     fn cursor(&mut self, slot: &Slot, max_len: Option<u32>) -> DomainId {
-        let inner = Slot { ty: self.types().pointee(slot.ty).unwrap_or(slot.ty), ..Slot::new(&slot.name, slot.ty, None) };
+        let inner = Slot {
+            ty: self.types().pointee(slot.ty).unwrap_or(slot.ty),
+            ..Slot::new(&slot.name, slot.ty, None)
+        };
         let buffer = self.pointer(&inner, max_len, false);
         self.to_single(slot, buffer)
     }
 
     fn int_domain(&self, slot: &Slot) -> IntDomain {
         let ty = &self.types()[slot.ty];
-        let bits = if ty.kind == TypeKind::Bool { 1 } else { slot.bit_width.unwrap_or(ty.size * 8).clamp(1, 64) };
+        let bits =
+            if ty.kind == TypeKind::Bool { 1 } else { slot.bit_width.unwrap_or(ty.size * 8).clamp(1, 64) };
         let signed = self.types().signedness(slot.ty) == Some(true);
-        let (mut min, mut max) = if signed { (-1 << (bits - 1), (1 << (bits - 1)) - 1) } else { (0, (1 << bits) - 1) };
-        if let Some([Some(low), Some(high)]) = slot.contract.range.as_ref().map(|range| range.each_ref().map(|bound| bound.as_int())) {
+        let (mut min, mut max) =
+            if signed { (-1 << (bits - 1), (1 << (bits - 1)) - 1) } else { (0, (1 << bits) - 1) };
+        if let Some([Some(low), Some(high)]) =
+            slot.contract.range.as_ref().map(|range| range.each_ref().map(|bound| bound.as_int()))
+        {
             (min, max) = (low.clamp(min, max), high.clamp(min, max));
         }
         let allowed = |value: &i128| (min..=max).contains(value);
         let choices = match &ty.kind {
             TypeKind::Enum { enumerators, .. } => {
                 // A last enumerator that counts the others is not a value.
-                let counts = |name: &str| ["COUNT", "MAX", "NUM", "LAST", "END"].iter().any(|word| name.to_uppercase().split('_').any(|part| part == *word));
-                let is_counter = enumerators.last().is_some_and(|(name, value)| counts(name) && *value + 1 == enumerators.len() as i128 && *value > 0);
-                enumerators[..enumerators.len() - usize::from(is_counter)].iter().map(|(_, value)| *value).filter(allowed).collect()
+                let counts = |name: &str| {
+                    ["COUNT", "MAX", "NUM", "LAST", "END"]
+                        .iter()
+                        .any(|word| name.to_uppercase().split('_').any(|part| part == *word))
+                };
+                let is_counter = enumerators.last().is_some_and(|(name, value)| {
+                    counts(name) && *value + 1 == enumerators.len() as i128 && *value > 0
+                });
+                enumerators[..enumerators.len() - usize::from(is_counter)]
+                    .iter()
+                    .map(|(_, value)| *value)
+                    .filter(allowed)
+                    .collect()
             }
             _ => Vec::new(),
         };
@@ -93,12 +132,17 @@ impl Builder<'_> {
     pub(super) fn domain(&mut self, slot: &Slot) -> DomainId {
         let ty = self.types()[slot.ty].clone();
         let shape = match ty.kind {
-            TypeKind::Bool | TypeKind::Int { .. } | TypeKind::Enum { .. } => Shape::Int(self.int_domain(slot)),
+            TypeKind::Bool | TypeKind::Int { .. } | TypeKind::Enum { .. } => {
+                Shape::Int(self.int_domain(slot))
+            }
             TypeKind::Float => {
-                let range = slot.contract.range.as_ref().and_then(|[low, high]| low.as_float().zip(high.as_float()));
+                let range =
+                    slot.contract.range.as_ref().and_then(|[low, high]| low.as_float().zip(high.as_float()));
                 Shape::Float(FloatDomain { single: ty.size == 4, range })
             }
-            TypeKind::Array(item, Some(len)) => Shape::Array { item: self.domain(&Slot { ty: item, ..slot.clone() }), len },
+            TypeKind::Array(item, Some(len)) => {
+                Shape::Array { item: self.domain(&Slot { ty: item, ..slot.clone() }), len }
+            }
             TypeKind::Record(index) => return self.record(slot.ty, index),
             TypeKind::Pointer(_) => return self.pointer(slot, None, false),
             _ => Shape::Blank,
@@ -116,10 +160,12 @@ impl Builder<'_> {
             self.open_records.push(index);
             let read = self.read.clone();
             let is_read = |holder: &Holder| read.contains(holder);
-            let is_ever_read = self.member_slots(index).iter().any(|slot| slot.holder.as_ref().is_some_and(is_read));
+            let is_ever_read =
+                self.member_slots(index).iter().any(|slot| slot.holder.as_ref().is_some_and(is_read));
             // One that is only copied or passed on still needs values, for the checks to see them arrive.
             let is_small = self.types()[ty].size <= 64 && !self.types().records[index].in_system_header;
-            self.out.program.domains[domain].shape = self.record_shape(index, &|holder| is_read(holder) || (!is_ever_read && is_small));
+            self.out.program.domains[domain].shape =
+                self.record_shape(index, &|holder| is_read(holder) || (!is_ever_read && is_small));
             self.open_records.pop();
         }
         domain
@@ -129,7 +175,11 @@ impl Builder<'_> {
         let record = &self.types().records[index];
         let slot = |member: &crate::syntax::Member| Slot {
             bit_width: member.bit_width,
-            ..Slot::new(&member.name, member.ty, Some(Holder::Field(record.name.clone(), member.name.clone())))
+            ..Slot::new(
+                &member.name,
+                member.ty,
+                Some(Holder::Field(record.name.clone(), member.name.clone())),
+            )
         };
         record.members.iter().map(slot).collect()
     }
@@ -137,19 +187,35 @@ impl Builder<'_> {
     /// A record with only the members that `matters` accepts; the others stay zero.
     pub(super) fn record_shape(&mut self, index: usize, matters: &dyn Fn(&Holder) -> bool) -> Shape {
         let record = self.types().records[index].clone();
-        let is_kept = |(slot, _): &(Slot, _)| slot.name.is_empty() || slot.holder.as_ref().is_some_and(matters);
-        let (slots, members): (Vec<_>, Vec<_>) = self.member_slots(index).into_iter().zip(&record.members).filter(is_kept).unzip();
-        let domains: Vec<_> = if record.is_union { slots.iter().map(|slot| self.domain(slot)).collect() } else { self.sibling_domains("", &slots) };
-        let field = |(member, domain): (&crate::syntax::Member, _)| Field { name: member.name.clone(), bit_offset: member.bit_offset, bit_width: member.bit_width, domain };
+        let is_kept =
+            |(slot, _): &(Slot, _)| slot.name.is_empty() || slot.holder.as_ref().is_some_and(matters);
+        let (slots, members): (Vec<_>, Vec<_>) =
+            self.member_slots(index).into_iter().zip(&record.members).filter(is_kept).unzip();
+        let domains: Vec<_> = if record.is_union {
+            slots.iter().map(|slot| self.domain(slot)).collect()
+        } else {
+            self.sibling_domains("", &slots)
+        };
+        let field = |(member, domain): (&crate::syntax::Member, _)| Field {
+            name: member.name.clone(),
+            bit_offset: member.bit_offset,
+            bit_width: member.bit_width,
+            domain,
+        };
         let fields = members.into_iter().zip(domains).map(field).collect();
-        if record.is_union { Shape::Union { identity: index, members: fields } } else { Shape::Record(fields) }
+        if record.is_union {
+            Shape::Union { identity: index, members: fields }
+        } else {
+            Shape::Record(fields)
+        }
     }
 
     fn nullability(&self, slot: &Slot) -> PointerDomain {
         let uses = slot.uses(self.facts);
         let is_member = matches!(slot.holder, Some(Holder::Field(..) | Holder::Global(_)));
         let is_untouched = is_member && !uses.dereferenced_here && uses.flows_to.is_empty();
-        let inferred = is_untouched || slot.holder.as_ref().is_some_and(|holder| self.facts.tolerates_null(holder, 0));
+        let inferred =
+            is_untouched || slot.holder.as_ref().is_some_and(|holder| self.facts.tolerates_null(holder, 0));
         let nullable = slot.contract.nullable.unwrap_or(inferred);
         let may_be_handled = uses.null_tested_later && slot.contract.nullable.is_none();
         PointerDomain { nullable, never_null: !nullable && !may_be_handled, ..PointerDomain::default() }
@@ -170,22 +236,40 @@ impl Builder<'_> {
         let is_void = self.types().is_void(item);
         if is_void && max_len.is_none() {
             kind_names.extend(uses.cast_to.iter().cloned());
-            let is_target = |ty: &TypeId| self.types().record(*ty).is_some_and(|record| uses.cast_to.len() == 1 && uses.cast_to.contains(&record.name));
-            item = (0..self.types().all.len()).filter(|&ty| !self.types()[ty].is_const).find(is_target).filter(|_| !uses.indexed).unwrap_or(item);
+            let is_target = |ty: &TypeId| {
+                self.types()
+                    .record(*ty)
+                    .is_some_and(|record| uses.cast_to.len() == 1 && uses.cast_to.contains(&record.name))
+            };
+            item = (0..self.types().all.len())
+                .filter(|&ty| !self.types()[ty].is_const)
+                .find(is_target)
+                .filter(|_| !uses.indexed)
+                .unwrap_or(item);
         }
         let is_many = max_len.is_some() || slot.contract.length.is_some();
         let may_be_object = !is_many && slot.contract.constructed != Some(false);
-        pointer.kinds = kind_names.iter().filter(|_| may_be_object).filter_map(|name| self.objects.known(name)).collect();
-        let is_handle = |name: &String| name != PLAIN_MEMORY || uses.indexed || uses.read || uses.written || uses.freed;
+        pointer.kinds =
+            kind_names.iter().filter(|_| may_be_object).filter_map(|name| self.objects.known(name)).collect();
+        let is_handle =
+            |name: &String| name != PLAIN_MEMORY || uses.indexed || uses.read || uses.written || uses.freed;
         let is_constructed = |name: &String| self.objects.constructed.contains(name) && is_handle(name);
-        let is_forged = !pointer.kinds.is_empty() && (slot.contract.constructed == Some(true) || kind_names.iter().any(is_constructed));
+        let is_forged = !pointer.kinds.is_empty()
+            && (slot.contract.constructed == Some(true) || kind_names.iter().any(is_constructed));
 
         let is_opaque = !is_void && self.types()[item].size == 0;
-        let is_system = self.types().record(item).is_some_and(|record| record.in_system_header && record.name == super::objects::STREAM);
+        let is_system = self
+            .types()
+            .record(item)
+            .is_some_and(|record| record.in_system_header && record.name == super::objects::STREAM);
         if is_opaque && pointer.kinds.is_empty() && !uses.read && !uses.written {
             // Nothing that can run looks inside, so any address will do.
             pointer.addresses = self.placeholders();
-        } else if !is_opaque && !is_system && self.types()[item].size <= MAX_OBJECT_BYTES && self.types().is_nameable(item) {
+        } else if !is_opaque
+            && !is_system
+            && self.types()[item].size <= MAX_OBJECT_BYTES
+            && self.types().is_nameable(item)
+        {
             let mut fresh = self.fresh(slot, item, max_len);
             fresh.size_guessed |= has_offset && max_len.is_some() && uses.indexed && !fresh.bytes;
             fresh.liberty = is_forged.then_some(Liberty::ForgedState);
@@ -193,8 +277,10 @@ impl Builder<'_> {
         }
         // A record that can contain itself has to end somewhere.
         let is_recursive = self.contains_open_record(item);
-        let is_unmakeable = pointer.fresh.is_none() && pointer.kinds.is_empty() && pointer.addresses.is_empty();
-        pointer.nullable |= is_recursive || (is_unmakeable && !matches!(slot.holder, Some(Holder::Parameter(..))));
+        let is_unmakeable =
+            pointer.fresh.is_none() && pointer.kinds.is_empty() && pointer.addresses.is_empty();
+        pointer.nullable |=
+            is_recursive || (is_unmakeable && !matches!(slot.holder, Some(Holder::Parameter(..))));
         self.add_domain(slot.ty, slot.holder.clone(), Shape::Pointer(pointer))
     }
 
@@ -202,7 +288,11 @@ impl Builder<'_> {
         match self.types()[ty].kind {
             TypeKind::Array(item, _) => self.contains_open_record(item),
             TypeKind::Record(index) => {
-                self.open_records.contains(&index) || self.types().records[index].members.iter().any(|member| self.contains_open_record(member.ty))
+                self.open_records.contains(&index)
+                    || self.types().records[index]
+                        .members
+                        .iter()
+                        .any(|member| self.contains_open_record(member.ty))
             }
             _ => false,
         }
@@ -225,9 +315,15 @@ impl Builder<'_> {
         let (is_byte, is_char, item_size) = (types.is_byte(item), types.is_char(item), types[item].size);
         let inner = types.pointee(item);
         let is_unused = !uses.read && !uses.written && !uses.escapes && slot.holder.is_some();
-        let output = contract.output.unwrap_or(!is_const && !uses.read && (uses.written || (is_unused && !is_char)));
+        let output =
+            contract.output.unwrap_or(!is_const && !uses.read && (uses.written || (is_unused && !is_char)));
 
-        let is_many = uses.indexed || slot.declared_len == Some(0) || uses.text || is_void || (is_byte && !uses.dereferenced_here) || (is_char && !output);
+        let is_many = uses.indexed
+            || slot.declared_len == Some(0)
+            || uses.text
+            || is_void
+            || (is_byte && !uses.dereferenced_here)
+            || (is_char && !output);
         let fixed = match (&contract.length, slot.declared_len) {
             (Some(Length::Items(len)), _) => Some(*len),
             _ if max_len.is_some() => None,
@@ -235,7 +331,8 @@ impl Builder<'_> {
             _ if is_many => None,
             _ => Some(uses.constant_items.max(1)),
         };
-        let is_string = is_byte && !output && (uses.text || (is_char && max_len.is_none() && fixed.is_none()));
+        let is_string =
+            is_byte && !output && (uses.text || (is_char && max_len.is_none() && fixed.is_none()));
         let is_vector = inner.is_some() && !output && fixed.is_none() && max_len.is_none();
         let terminated = contract.terminated.unwrap_or(is_string || is_vector);
         let is_room = output || !uses.cast_to.is_empty() || (uses.written && max_len.is_none());
@@ -249,7 +346,10 @@ impl Builder<'_> {
         let domain = match inner {
             _ if output => self.add_domain(item, holder, Shape::Blank),
             _ => {
-                let is_freed = slot.holder.as_ref().is_some_and(|outer| self.facts.of(&Holder::Pointee(Box::new(outer.clone()))).freed);
+                let is_freed = slot
+                    .holder
+                    .as_ref()
+                    .is_some_and(|outer| self.facts.of(&Holder::Pointee(Box::new(outer.clone()))).freed);
                 self.domain(&Slot { is_freed, ..Slot::new(&slot.name, item, holder) })
             }
         };
@@ -262,7 +362,8 @@ impl Builder<'_> {
             text: is_char || terminated,
             terminated,
             output,
-            heap: slot.is_freed || (uses.freed && matches!(slot.holder, Some(Holder::Parameter(..) | Holder::Field(..)))),
+            heap: slot.is_freed
+                || (uses.freed && matches!(slot.holder, Some(Holder::Parameter(..) | Holder::Field(..)))),
             size_guessed,
             liberty: None,
         }

@@ -10,7 +10,9 @@ mod stand_ins;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use casewright_model::{DomainId, Field, FRAME_ARGUMENTS_AFTER, FRAME_RESULT, Operation, OperationId, Program};
+use casewright_model::{
+    DomainId, FRAME_ARGUMENTS_AFTER, FRAME_RESULT, Field, Operation, OperationId, Program,
+};
 
 use crate::error::Result;
 use crate::facts::{Facts, Holder};
@@ -23,7 +25,10 @@ use crate::syntax::{Function, Tree, TypeId, Types};
 pub enum Form {
     Call(String),
     /// Stores each argument in its lvalue. With an `object`, the first argument is that, and they are its members.
-    Assign { lvalues: Vec<Lvalue>, object: bool },
+    Assign {
+        lvalues: Vec<Lvalue>,
+        object: bool,
+    },
     /// Gives a stub its answers.
     Answer(String),
     /// C text from the user's settings.
@@ -127,7 +132,8 @@ struct Builder<'a> {
 
 pub fn infer(setting: &Setting) -> Result<Interface> {
     let (tree, facts) = (setting.tree, setting.facts);
-    let reachable: BTreeSet<&str> = tree.own_functions().iter().flat_map(|function| facts.closure(&function.name)).collect();
+    let reachable: BTreeSet<&str> =
+        tree.own_functions().iter().flat_map(|function| facts.closure(&function.name)).collect();
     let reachable: Vec<&str> = reachable.into_iter().collect();
     let mut builder = Builder {
         setting,

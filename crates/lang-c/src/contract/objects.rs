@@ -32,7 +32,9 @@ pub fn kind_name(types: &Types, ty: TypeId) -> Option<String> {
     match (types.record(pointee), &types[ty].name) {
         (Some(record), _) => Some(record.name.clone()),
         (None, Some(handle)) if types.is_void(pointee) => Some(handle.clone()),
-        (None, _) if types.is_void(pointee) => types[pointee].name.clone().filter(|name| name != "void").or(Some(PLAIN_MEMORY.into())),
+        (None, _) if types.is_void(pointee) => {
+            types[pointee].name.clone().filter(|name| name != "void").or(Some(PLAIN_MEMORY.into()))
+        }
         _ => None,
     }
 }
@@ -68,7 +70,9 @@ fn offers(setting: &Setting, function: &Function) -> Vec<Offer> {
     let is_stubbed = setting.undefined.contains(name);
     let mut offers = Vec::new();
     let is_new = facts.returns_new(name, 0) || names::constructs(name);
-    let owned_bytes = types.pointee(signature.result).filter(|&item| is_new && !types[item].is_const && types.is_number(item));
+    let owned_bytes = types
+        .pointee(signature.result)
+        .filter(|&item| is_new && !types[item].is_const && types.is_number(item));
     if let Some(kind) = kind_name(types, signature.result).or(owned_bytes.map(|_| PLAIN_MEMORY.into())) {
         offers.push(Offer { kind, parameter: None, indirect: false, is_new });
     }
@@ -76,8 +80,15 @@ fn offers(setting: &Setting, function: &Function) -> Vec<Offer> {
     for (index, &ty) in signature.parameters.iter().enumerate() {
         let Some(pointee) = types.pointee(ty).filter(|&pointee| !types[pointee].is_const) else { continue };
         let uses = facts.of_parameter(name, index);
-        if let Some(kind) = kind_name(types, pointee).filter(|_| (uses.written && !uses.read) || names::constructs(name)) {
-            offers.push(Offer { kind, parameter: Some(index), indirect: true, is_new: names::constructs(name) });
+        if let Some(kind) =
+            kind_name(types, pointee).filter(|_| (uses.written && !uses.read) || names::constructs(name))
+        {
+            offers.push(Offer {
+                kind,
+                parameter: Some(index),
+                indirect: true,
+                is_new: names::constructs(name),
+            });
         } else if let Some(record) = types.record(pointee)
             && types[pointee].size > 0
             && names::initialises(name)
@@ -85,7 +96,12 @@ fn offers(setting: &Setting, function: &Function) -> Vec<Offer> {
             && !is_stubbed
             && !std::mem::replace(&mut has_initialised, true)
         {
-            offers.push(Offer { kind: record.name.clone(), parameter: Some(index), indirect: false, is_new: true });
+            offers.push(Offer {
+                kind: record.name.clone(),
+                parameter: Some(index),
+                indirect: false,
+                is_new: true,
+            });
         }
     }
     offers
@@ -105,9 +121,17 @@ impl Objects {
     pub fn find(setting: &Setting) -> Self {
         let (tree, types) = (setting.tree, &setting.tree.types);
         let mut makers: Vec<&Function> = tree.own_functions();
-        let is_incomplete = |function: &Function| types.pointee(function.signature.result).is_some_and(|ty| types[ty].size == 0 && types.record(ty).is_some());
+        let is_incomplete = |function: &Function| {
+            types
+                .pointee(function.signature.result)
+                .is_some_and(|ty| types[ty].size == 0 && types.record(ty).is_some())
+        };
         let outsiders: Vec<&Function> = (tree.functions.values())
-            .filter(|function| !function.is_own && !function.signature.variadic && !setting.stub_names.contains(&function.name))
+            .filter(|function| {
+                !function.is_own
+                    && !function.signature.variadic
+                    && !setting.stub_names.contains(&function.name)
+            })
             .filter(|function| {
                 setting.linked.contains(&function.name)
                     || (function.body.is_some() && function.is_static)
@@ -121,15 +145,28 @@ impl Objects {
             for function in &makers {
                 for (index, &ty) in function.signature.parameters.iter().enumerate() {
                     kinds_within(types, ty, 0, &mut wanted);
-                    wanted.extend(setting.facts.of(&Holder::Parameter(function.name.clone(), index)).cast_to.iter().cloned());
+                    wanted.extend(
+                        setting
+                            .facts
+                            .of(&Holder::Parameter(function.name.clone(), index))
+                            .cast_to
+                            .iter()
+                            .cloned(),
+                    );
                 }
             }
             wanted.remove(PLAIN_MEMORY);
             let makes_wanted = |function: &&Function| {
-                let is_constructor = names::constructs(&function.name) || setting.undefined.contains(&function.name);
+                let is_constructor =
+                    names::constructs(&function.name) || setting.undefined.contains(&function.name);
                 is_constructor && offers(setting, function).iter().any(|offer| wanted.contains(&offer.kind))
             };
-            let more: Vec<_> = outsiders.iter().copied().filter(makes_wanted).filter(|f| !makers.iter().any(|m| m.name == f.name)).collect();
+            let more: Vec<_> = outsiders
+                .iter()
+                .copied()
+                .filter(makes_wanted)
+                .filter(|f| !makers.iter().any(|m| m.name == f.name))
+                .collect();
             makers.extend(more);
         }
 
@@ -142,7 +179,10 @@ impl Objects {
             let is_private = function.is_own && function.is_static;
             for offer in offers(setting, function) {
                 // An internal function's results serve other internal ones, but prove nothing about the API.
-                if is_private && (offer.parameter.is_some() || !objects.kinds.contains(&offer.kind) && offer.kind == PLAIN_MEMORY) {
+                if is_private
+                    && (offer.parameter.is_some()
+                        || !objects.kinds.contains(&offer.kind) && offer.kind == PLAIN_MEMORY)
+                {
                     continue;
                 }
                 if offer.is_new && !is_private {
@@ -157,11 +197,14 @@ impl Objects {
             }
         }
         let frees_ours = |function: &&Function| {
-            let kind = released_parameter(setting, function).and_then(|index| kind_name(types, function.signature.parameters[index]));
-            kind.is_some_and(|kind| kind != PLAIN_MEMORY && objects.constructed.contains(&kind)) && setting.linked.contains(&function.name)
+            let kind = released_parameter(setting, function)
+                .and_then(|index| kind_name(types, function.signature.parameters[index]));
+            kind.is_some_and(|kind| kind != PLAIN_MEMORY && objects.constructed.contains(&kind))
+                && setting.linked.contains(&function.name)
         };
         let destructors = outsiders.iter().copied().filter(frees_ours);
-        let helpers: BTreeSet<_> = makers.iter().copied().filter(|f| !f.is_own).chain(destructors).map(|f| f.name.clone()).collect();
+        let helpers: BTreeSet<_> =
+            makers.iter().copied().filter(|f| !f.is_own).chain(destructors).map(|f| f.name.clone()).collect();
         objects.helpers = helpers.into_iter().collect();
         objects
     }

@@ -24,7 +24,15 @@ struct Cursor {
 impl Cursor {
     fn at(root: Root, name: Option<String>, holder: Option<Holder>) -> Self {
         let leaf = Leaf::Bytes(None);
-        let observable = Observable { root, offsets: vec![0], leaf, needs_items: 0, union_member: None, always: false, follows: None };
+        let observable = Observable {
+            root,
+            offsets: vec![0],
+            leaf,
+            needs_items: 0,
+            union_member: None,
+            always: false,
+            follows: None,
+        };
         Self { observable, path: name.map(Access::Named).into_iter().collect(), holder, reach: 0 }
     }
 
@@ -57,38 +65,72 @@ impl Builder<'_> {
             self.observe_call(id, &mut found);
             for (name, variable) in &self.tree.variables {
                 let holder = Holder::Global(name.clone());
-                let is_ours = (variable.is_defined || self.setting.undefined.contains(name)) && !variable.is_thread_local;
-                if is_ours && !self.types()[variable.ty].is_const && self.can(id, |effects| effects.writes.contains(&holder)) {
+                let is_ours = (variable.is_defined || self.setting.undefined.contains(name))
+                    && !variable.is_thread_local;
+                if is_ours
+                    && !self.types()[variable.ty].is_const
+                    && self.can(id, |effects| effects.writes.contains(&holder))
+                {
                     self.observe_named(name, name, variable.ty, Some(holder), &mut found);
                 }
             }
             for register in &registers {
-                if register.users.iter().any(|user| self.out.closures[id].contains(user)) && !self.is_bit_field(&register.lvalue.expanded) {
-                    self.observe_named(&register.lvalue.written, &register.lvalue.expanded, register.ty, register.holder.clone(), &mut found);
+                if register.users.iter().any(|user| self.out.closures[id].contains(user))
+                    && !self.is_bit_field(&register.lvalue.expanded)
+                {
+                    self.observe_named(
+                        &register.lvalue.written,
+                        &register.lvalue.expanded,
+                        register.ty,
+                        register.holder.clone(),
+                        &mut found,
+                    );
                 }
             }
             for stub in self.out.stubs.clone() {
-                if self.can_call(id, &stub) && matches!(stub.behaviour, Behaviour::Scripted | Behaviour::Leaves) {
+                if self.can_call(id, &stub)
+                    && matches!(stub.behaviour, Behaviour::Scripted | Behaviour::Leaves)
+                {
                     let (calls, count) = (found.len(), format!("{}.calls", stub.state()));
                     self.observe_named(&count, &count, int, None, &mut found);
                     for &index in &stub.recorded {
                         let member = format!("{}.{}", stub.state(), stub.parameter_names[index]);
                         let holder = Some(Holder::Parameter(stub.name.clone(), index));
-                        self.observe_named(&member, &member, stub.signature.parameters[index], holder, &mut found);
+                        self.observe_named(
+                            &member,
+                            &member,
+                            stub.signature.parameters[index],
+                            holder,
+                            &mut found,
+                        );
                     }
-                    found[calls + 1..].iter_mut().for_each(|(observable, _)| observable.follows = Some(calls));
+                    found[calls + 1..]
+                        .iter_mut()
+                        .for_each(|(observable, _)| observable.follows = Some(calls));
                 }
             }
-            (self.out.program.operations[id].observables, self.out.bindings[id].watched) = found.into_iter().unzip();
+            (self.out.program.operations[id].observables, self.out.bindings[id].watched) =
+                found.into_iter().unzip();
         }
     }
 
     fn is_bit_field(&self, lvalue: &str) -> bool {
         let member = lvalue.rsplit(['>', '.']).next().unwrap_or_default();
-        self.types().records.iter().flat_map(|record| &record.members).any(|known| known.name == member && known.bit_width.is_some())
+        self.types()
+            .records
+            .iter()
+            .flat_map(|record| &record.members)
+            .any(|known| known.name == member && known.bit_width.is_some())
     }
 
-    fn observe_named(&mut self, written: &str, expanded: &str, ty: TypeId, holder: Option<Holder>, found: &mut Found) {
+    fn observe_named(
+        &mut self,
+        written: &str,
+        expanded: &str,
+        ty: TypeId,
+        holder: Option<Holder>,
+        found: &mut Found,
+    ) {
         let root = Root::Address(self.address(format!("&{expanded}")));
         self.observe(ty, Cursor::at(root, Some(written.into()), holder), found);
     }
@@ -107,21 +149,33 @@ impl Builder<'_> {
             self.observe(result, cursor, found);
         }
         for (index, parameter) in operation.parameters.iter().enumerate() {
-            let (typed, Shape::Pointer(pointer)) = (&self.out.typed[parameter.domain], self.out.program.shape(parameter.domain)) else { continue };
-            let Some(declared) = types.pointee(typed.ty).filter(|&item| !types[item].is_const) else { continue };
+            let (typed, Shape::Pointer(pointer)) =
+                (&self.out.typed[parameter.domain], self.out.program.shape(parameter.domain))
+            else {
+                continue;
+            };
+            let Some(declared) = types.pointee(typed.ty).filter(|&item| !types[item].is_const) else {
+                continue;
+            };
             let mut cursor = Cursor::at(Root::Parameter(index), None, typed.holder.clone()).through_pointer();
             let fresh = pointer.fresh.as_ref();
             if fresh.is_some_and(|fresh| fresh.bytes) {
                 // Memory that the code builds structures in holds addresses, which no test can expect.
-                if pointer.kinds.is_empty() && typed.holder.as_ref().is_none_or(|holder| self.facts.of(holder).cast_to.is_empty()) {
+                if pointer.kinds.is_empty()
+                    && typed.holder.as_ref().is_none_or(|holder| self.facts.of(holder).cast_to.is_empty())
+                {
                     found.push((cursor.observable, Watched { path: Vec::new(), ty: declared, holder: None }));
                 }
                 continue;
             }
             let uses = typed.holder.as_ref().map(|holder| self.facts.of(holder));
-            cursor.observable.always = fresh.is_some_and(|fresh| fresh.output && fresh.is_single()) && types.is_number(declared) && uses.is_some_and(|uses| uses.written);
+            cursor.observable.always = fresh.is_some_and(|fresh| fresh.output && fresh.is_single())
+                && types.is_number(declared)
+                && uses.is_some_and(|uses| uses.written);
             cursor.reach = u32::from(types.pointee(declared).is_some());
-            for item in 0..fresh.map_or(1, |fresh| fresh.max_len.min(if types.is_number(declared) { MAX_ARRAY_ITEMS } else { 2 })) {
+            for item in 0..fresh.map_or(1, |fresh| {
+                fresh.max_len.min(if types.is_number(declared) { MAX_ARRAY_ITEMS } else { 2 })
+            }) {
                 let mut cursor = cursor.moved(Access::Item(item), item * types[declared].size);
                 cursor.observable.needs_items = item + 1;
                 self.observe(declared, cursor, found);
@@ -134,7 +188,10 @@ impl Builder<'_> {
         let size = types[ty].size;
         let mut add = |cursor: &mut Cursor, leaf| {
             cursor.observable.leaf = leaf;
-            found.push((cursor.observable.clone(), Watched { path: cursor.path.clone(), ty, holder: cursor.holder.clone() }));
+            found.push((
+                cursor.observable.clone(),
+                Watched { path: cursor.path.clone(), ty, holder: cursor.holder.clone() },
+            ));
         };
         match &types[ty].kind {
             _ if size == 0 => {}
@@ -150,27 +207,48 @@ impl Builder<'_> {
                     self.leaves(*item, cursor.through_pointer().moved(Access::Item(0), 0), None, found);
                 }
             }
-            TypeKind::Array(item, Some(len)) if types.is_byte(*item) => add(&mut cursor, Leaf::Bytes(Some(*len))),
+            TypeKind::Array(item, Some(len)) if types.is_byte(*item) => {
+                add(&mut cursor, Leaf::Bytes(Some(*len)))
+            }
             TypeKind::Array(item, Some(len)) => {
                 for index in 0..(*len).min(MAX_ARRAY_ITEMS) {
-                    self.leaves(*item, cursor.moved(Access::Item(index), index * types[*item].size), None, found);
+                    self.leaves(
+                        *item,
+                        cursor.moved(Access::Item(index), index * types[*item].size),
+                        None,
+                        found,
+                    );
                 }
             }
             TypeKind::Record(identity) => {
                 let record = &types.records[*identity];
                 // Members of one size that are all numbers are views of the same data, and the last names it best.
-                let is_overlay = record.is_union && record.members.iter().all(|member| types[member.ty].size == size && !types.is_number(member.ty) && types.pointee(member.ty).is_none());
+                let is_overlay = record.is_union
+                    && record.members.iter().all(|member| {
+                        types[member.ty].size == size
+                            && !types.is_number(member.ty)
+                            && types.pointee(member.ty).is_none()
+                    });
                 let inputs = self.record_domains.get(identity).map(|&domain| self.out.program.shape(domain));
-                for member in &record.members[if is_overlay { record.members.len().saturating_sub(1) } else { 0 }..] {
+                for member in
+                    &record.members[if is_overlay { record.members.len().saturating_sub(1) } else { 0 }..]
+                {
                     let mut next = cursor.moved(Access::Member(member.name.clone()), member.bit_offset / 8);
                     next.holder = Some(Holder::Field(record.name.clone(), member.name.clone()));
                     if record.is_union && !is_overlay {
                         let Some(Shape::Union { members, .. }) = inputs else { return };
-                        let Some(index) = members.iter().position(|known| known.name == member.name) else { continue };
+                        let Some(index) = members.iter().position(|known| known.name == member.name) else {
+                            continue;
+                        };
                         next.observable.union_member = Some((*identity, index));
                     }
                     if found.len() < MAX_PER_ROOT {
-                        self.leaves(member.ty, next, member.bit_width.map(|width| (member.bit_offset % 8, width)), found);
+                        self.leaves(
+                            member.ty,
+                            next,
+                            member.bit_width.map(|width| (member.bit_offset % 8, width)),
+                            found,
+                        );
                     }
                 }
             }

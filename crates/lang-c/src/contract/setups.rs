@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use casewright_model::{DomainId, Fresh, IntDomain, Liberty, Operation, OperationId, PointerDomain, Purpose, Shape};
+use casewright_model::{
+    DomainId, Fresh, IntDomain, Liberty, Operation, OperationId, PointerDomain, Purpose, Shape,
+};
 
 use super::buffers::{Part, Slot, pair};
 use super::{Builder, Form, Lvalue, parameter};
@@ -37,36 +39,59 @@ impl Builder<'_> {
         }
     }
 
-    fn add_setup(&mut self, form: Form, parameters: Vec<(&str, DomainId)>, liberty: Option<Liberty>, affects: &dyn Fn(&Self, OperationId) -> bool) {
-        let affected: Vec<OperationId> = (0..self.out.bindings.len()).filter(|&id| affects(self, id)).collect();
+    fn add_setup(
+        &mut self,
+        form: Form,
+        parameters: Vec<(&str, DomainId)>,
+        liberty: Option<Liberty>,
+        affects: &dyn Fn(&Self, OperationId) -> bool,
+    ) {
+        let affected: Vec<OperationId> =
+            (0..self.out.bindings.len()).filter(|&id| affects(self, id)).collect();
         if affected.is_empty() {
             return;
         }
         let parameters = parameters.into_iter().map(|(name, domain)| parameter(name, domain)).collect();
-        let setup = self.add_operation(Operation { purpose: Purpose::Setup, parameters, liberty, ..Operation::default() }, form, None);
+        let setup = self.add_operation(
+            Operation { purpose: Purpose::Setup, parameters, liberty, ..Operation::default() },
+            form,
+            None,
+        );
         affected.into_iter().for_each(|id| self.out.program.operations[id].related.push(setup));
     }
 
     fn is_assignable(&self, ty: TypeId) -> bool {
         let types = self.types();
-        let has_const_member = types.record(ty).is_some_and(|record| record.members.iter().any(|member| types[member.ty].is_const));
-        (1..=4096).contains(&types[ty].size) && !types[ty].is_const && !has_const_member && types.is_nameable(ty)
+        let has_const_member = types
+            .record(ty)
+            .is_some_and(|record| record.members.iter().any(|member| types[member.ty].is_const));
+        (1..=4096).contains(&types[ty].size)
+            && !types[ty].is_const
+            && !has_const_member
+            && types.is_nameable(ty)
     }
 
     fn add_global_setups(&mut self) {
         for (name, variable) in &self.tree.variables {
             let holder = Holder::Global(name.clone());
             let is_ours = variable.is_defined || self.setting.undefined.contains(name);
-            if !is_ours || variable.in_system_header || !self.read.contains(&holder) || !self.is_assignable(variable.ty) {
+            if !is_ours
+                || variable.in_system_header
+                || !self.read.contains(&holder)
+                || !self.is_assignable(variable.ty)
+            {
                 continue;
             }
             let is_array = matches!(self.types()[variable.ty].kind, TypeKind::Array(..));
-            let is_written = self.facts.effects.values().any(|effects| effects.writes.contains(&holder)) && (variable.is_defined || !is_array);
+            let is_written = self.facts.effects.values().any(|effects| effects.writes.contains(&holder))
+                && (variable.is_defined || !is_array);
             let is_input = !variable.is_defined || (!variable.is_static && !is_written);
             let domain = self.domain(&Slot::new(name, variable.ty, Some(holder.clone())));
             let form = Form::Assign { lvalues: vec![Lvalue::plain(name)], object: false };
             let liberty = (!is_input).then_some(Liberty::ForgedState);
-            self.add_setup(form, vec![(name, domain)], liberty, &|this, id| this.can(id, |effects| effects.reads.contains(&holder)));
+            self.add_setup(form, vec![(name, domain)], liberty, &|this, id| {
+                this.can(id, |effects| effects.reads.contains(&holder))
+            });
         }
     }
 
@@ -74,14 +99,31 @@ impl Builder<'_> {
     fn add_member_setups(&mut self) {
         for index in 0..self.tree.types.records.len() {
             let record = self.types().records[index].clone();
-            let Some(kind) = self.objects.known(&record.name).filter(|_| self.objects.constructed.contains(&record.name) && !record.is_union && !record.in_system_header) else { continue };
+            let Some(kind) = self.objects.known(&record.name).filter(|_| {
+                self.objects.constructed.contains(&record.name)
+                    && !record.is_union
+                    && !record.in_system_header
+            }) else {
+                continue;
+            };
             let is_its_pointer = |&ty: &TypeId| {
-                self.types().pointee(ty).is_some_and(|item| self.types()[item].kind == TypeKind::Record(index) && !self.types()[item].is_const) && self.types().is_nameable(ty)
+                self.types().pointee(ty).is_some_and(|item| {
+                    self.types()[item].kind == TypeKind::Record(index) && !self.types()[item].is_const
+                }) && self.types().is_nameable(ty)
             };
             let Some(pointer) = (0..self.types().all.len()).find(is_its_pointer) else { continue };
-            let object = self.add_domain(pointer, None, Shape::Pointer(PointerDomain { kinds: vec![kind], never_null: true, ..PointerDomain::default() }));
+            let object = self.add_domain(
+                pointer,
+                None,
+                Shape::Pointer(PointerDomain {
+                    kinds: vec![kind],
+                    never_null: true,
+                    ..PointerDomain::default()
+                }),
+            );
             let initialisers = self.objects.initialisers.get(&record.name).cloned().unwrap_or_default();
-            let initialising: Vec<&str> = initialisers.iter().flat_map(|name| self.facts.closure(name)).collect();
+            let initialising: Vec<&str> =
+                initialisers.iter().flat_map(|name| self.facts.closure(name)).collect();
             let is_cleared = initialising.iter().any(|name| name.contains("memset") || name.contains("zero"));
 
             let slots = self.member_slots(index);
@@ -92,24 +134,42 @@ impl Builder<'_> {
                     Part::Buffer(size) => vec![slot.clone(), slots[size].clone()],
                     _ => continue,
                 };
-                let Some(holder) = slot.holder.clone().filter(|holder| self.read.contains(holder)) else { continue };
-                let is_settable = |slot: &Slot| !slot.name.is_empty() && self.is_assignable(slot.ty) && !matches!(self.types()[slot.ty].kind, TypeKind::Array(..));
+                let Some(holder) = slot.holder.clone().filter(|holder| self.read.contains(holder)) else {
+                    continue;
+                };
+                let is_settable = |slot: &Slot| {
+                    !slot.name.is_empty()
+                        && self.is_assignable(slot.ty)
+                        && !matches!(self.types()[slot.ty].kind, TypeKind::Array(..))
+                };
                 if !group.iter().all(is_settable) {
                     continue;
                 }
-                let is_initialised = self.facts.effects_within(&initialising).any(|effects| effects.writes.contains(&holder));
-                let is_callers = !initialisers.is_empty() && !is_initialised && !is_cleared && group.len() == 2;
+                let is_initialised =
+                    self.facts.effects_within(&initialising).any(|effects| effects.writes.contains(&holder));
+                let is_callers =
+                    !initialisers.is_empty() && !is_initialised && !is_cleared && group.len() == 2;
                 // The object comes first, so that the members' lengths count from it.
                 let group = [vec![Slot::new("", self.byte_type(), None)], group].concat();
                 let domains = self.sibling_domains("", &group);
-                let members = group[1..].iter().zip(&domains[1..]).map(|(slot, &domain)| (slot.name.as_str(), domain));
-                let form = Form::Assign { lvalues: group[1..].iter().map(|slot| Lvalue::plain(&slot.name)).collect(), object: true };
+                let members =
+                    group[1..].iter().zip(&domains[1..]).map(|(slot, &domain)| (slot.name.as_str(), domain));
+                let form = Form::Assign {
+                    lvalues: group[1..].iter().map(|slot| Lvalue::plain(&slot.name)).collect(),
+                    object: true,
+                };
                 let liberty = (!is_callers).then_some(Liberty::ForgedState);
                 let affects = |this: &Self, id: OperationId| {
                     let takes_it = |field: &casewright_model::Field| matches!(this.out.program.shape(field.domain), Shape::Pointer(pointer) if pointer.kinds.contains(&kind));
-                    this.out.program.operations[id].parameters.iter().any(takes_it) && this.can(id, |effects| effects.reads.contains(&holder))
+                    this.out.program.operations[id].parameters.iter().any(takes_it)
+                        && this.can(id, |effects| effects.reads.contains(&holder))
                 };
-                self.add_setup(form, [("object", object)].into_iter().chain(members).collect(), liberty, &affects);
+                self.add_setup(
+                    form,
+                    [("object", object)].into_iter().chain(members).collect(),
+                    liberty,
+                    &affects,
+                );
             }
         }
     }
@@ -121,7 +181,9 @@ impl Builder<'_> {
         match lvalue.kind {
             Kind::Member { .. } | Kind::Subscript | Kind::Unary("*") if is_fixed_part => match base.int() {
                 Some(address) => u64::try_from(address).ok().filter(|&address| address > 0),
-                None => self.fixed_address(base.bare()).filter(|_| self.types().pointee(base.bare().ty).is_none()),
+                None => {
+                    self.fixed_address(base.bare()).filter(|_| self.types().pointee(base.bare().ty).is_none())
+                }
             },
             _ => None,
         }
@@ -131,26 +193,50 @@ impl Builder<'_> {
         let mut registers: BTreeMap<String, Register> = BTreeMap::new();
         for function in self.tree.functions.values() {
             let is_mapped = |address: u64| self.out.register_pages.contains(&(address / PAGE * PAGE));
-            function.body.iter().for_each(|body| body.for_each(&mut |node| {
-                if self.types().is_number(node.ty) && self.fixed_address(node).is_some_and(is_mapped) {
-                    let (written, expanded) = (self.tree.written(node), self.tree.expanded(node));
-                    // Within a larger macro, the text as written is more than the register.
-                    let is_just_it = !written.contains([',', ' ']) && (!written.ends_with(')') || written == expanded) && function.is_own
-                        && expanded.rsplit(['>', '.']).next().is_some_and(|member| written.ends_with(member) || !member.chars().all(|c| c.is_alphanumeric() || c == '_'));
-                    let lvalue = Lvalue { written: if is_just_it { written } else { expanded.clone() }, expanded: expanded.clone() };
-                    let holder = if let Kind::Member { record, name } = &node.kind { Some(Holder::Field(record.clone(), name.clone())) } else { None };
-                    registers.entry(expanded).or_insert(Register { lvalue, ty: node.ty, holder, users: Vec::new() }).users.push(function.name.clone());
-                }
-            }));
+            function.body.iter().for_each(|body| {
+                body.for_each(&mut |node| {
+                    if self.types().is_number(node.ty) && self.fixed_address(node).is_some_and(is_mapped) {
+                        let (written, expanded) = (self.tree.written(node), self.tree.expanded(node));
+                        // Within a larger macro, the text as written is more than the register.
+                        let is_just_it = !written.contains([',', ' '])
+                            && (!written.ends_with(')') || written == expanded)
+                            && function.is_own
+                            && expanded.rsplit(['>', '.']).next().is_some_and(|member| {
+                                written.ends_with(member)
+                                    || !member.chars().all(|c| c.is_alphanumeric() || c == '_')
+                            });
+                        let lvalue = Lvalue {
+                            written: if is_just_it { written } else { expanded.clone() },
+                            expanded: expanded.clone(),
+                        };
+                        let holder = if let Kind::Member { record, name } = &node.kind {
+                            Some(Holder::Field(record.clone(), name.clone()))
+                        } else {
+                            None
+                        };
+                        registers
+                            .entry(expanded)
+                            .or_insert(Register { lvalue, ty: node.ty, holder, users: Vec::new() })
+                            .users
+                            .push(function.name.clone());
+                    }
+                })
+            });
         }
         registers.into_values().collect()
     }
 
     fn add_register_setups(&mut self) {
         let tree = self.tree;
-        let used: Vec<&str> = tree.own_functions().iter().flat_map(|function| self.facts.closure(&function.name)).collect();
-        let bodies = tree.functions.values().filter(|function| used.contains(&function.name.as_str())).filter_map(|function| function.body.as_ref());
-        for code in bodies.chain(tree.variables.values().filter_map(|variable| variable.initialiser.as_ref())) {
+        let used: Vec<&str> =
+            tree.own_functions().iter().flat_map(|function| self.facts.closure(&function.name)).collect();
+        let bodies = tree
+            .functions
+            .values()
+            .filter(|function| used.contains(&function.name.as_str()))
+            .filter_map(|function| function.body.as_ref());
+        for code in bodies.chain(tree.variables.values().filter_map(|variable| variable.initialiser.as_ref()))
+        {
             code.for_each(&mut |node| {
                 let item = tree.types.pointee(node.ty).filter(|&item| node.kind == Kind::Cast && tree.types[item].size > 0);
                 let Some((item, address)) = item.zip(node.int().and_then(|address| u64::try_from(address).ok())) else { return };
@@ -173,8 +259,14 @@ impl Builder<'_> {
                 false => lvalue,
             };
             let domain = self.domain(&Slot::new("value", ty, holder));
-            let affects = |this: &Self, id: OperationId| users.iter().any(|user| this.out.closures[id].contains(user));
-            self.add_setup(Form::Assign { lvalues: vec![form], object: false }, vec![("value", domain)], Some(Liberty::OddStub), &affects);
+            let affects =
+                |this: &Self, id: OperationId| users.iter().any(|user| this.out.closures[id].contains(user));
+            self.add_setup(
+                Form::Assign { lvalues: vec![form], object: false },
+                vec![("value", domain)],
+                Some(Liberty::OddStub),
+                &affects,
+            );
         }
     }
 
@@ -191,17 +283,28 @@ impl Builder<'_> {
         let affects = |this: &Self, id| this.can_call(id, stub);
         let int = self.out.types.add(TypeKind::Int { signed: true, plain_char: false }, Some("int"), 4);
         let can_fail = matches!(stub.behaviour, Behaviour::Failable(_) | Behaviour::Allocates);
-        for (member, _) in [("fails_on_call", can_fail), ("leaves_on_call", stub.can_leave)].into_iter().filter(|(_, has)| *has) {
-            let number = IntDomain { min: 1, max: MAX_CALL_NUMBER, choices: Vec::new(), hints: vec![1, 2, 3] };
+        for (member, _) in [("fails_on_call", can_fail), ("leaves_on_call", stub.can_leave)]
+            .into_iter()
+            .filter(|(_, has)| *has)
+        {
+            let number =
+                IntDomain { min: 1, max: MAX_CALL_NUMBER, choices: Vec::new(), hints: vec![1, 2, 3] };
             let number = self.add_domain(int, None, Shape::Int(number));
-            let form = Form::Assign { lvalues: vec![Lvalue::plain(format!("{state}.{member}"))], object: false };
+            let form =
+                Form::Assign { lvalues: vec![Lvalue::plain(format!("{state}.{member}"))], object: false };
             self.add_setup(form, vec![("call", number)], Some(Liberty::OddStub), &affects);
         }
         if stub.behaviour != Behaviour::Scripted {
             return;
         }
         let result = Some(stub.signature.result).filter(|&ty| !self.types().is_void(ty));
-        let result = result.map(|ty| ("returns".to_string(), Slot::new("answer", ty, Some(Holder::Result(stub.name.clone()))), MAX_ANSWERS));
+        let result = result.map(|ty| {
+            (
+                "returns".to_string(),
+                Slot::new("answer", ty, Some(Holder::Result(stub.name.clone()))),
+                MAX_ANSWERS,
+            )
+        });
         let outputs = stub.outputs.iter().map(|output| {
             let most = if output.length.is_some() { MAX_BYTE_ANSWERS } else { MAX_ANSWERS };
             (stub.output_member(output), Slot::new("answer", output.item, None), most)
@@ -210,16 +313,31 @@ impl Builder<'_> {
             let item = self.answer_domain(stub, &slot);
             let fresh = Fresh { max_len: most, bytes: most == MAX_BYTE_ANSWERS, ..Fresh::single(item) };
             let list = self.out.types.pointer_to(slot.ty);
-            let values = self.add_domain(list, None, Shape::Pointer(PointerDomain { fresh: Some(fresh), never_null: true, ..PointerDomain::default() }));
+            let values = self.add_domain(
+                list,
+                None,
+                Shape::Pointer(PointerDomain {
+                    fresh: Some(fresh),
+                    never_null: true,
+                    ..PointerDomain::default()
+                }),
+            );
             let parameters = vec![("answers", values), ("count", self.true_length(int, 0))];
-            self.add_setup(Form::Answer(format!("{state}.{member}")), parameters, Some(Liberty::OddStub), &affects);
+            self.add_setup(
+                Form::Answer(format!("{state}.{member}")),
+                parameters,
+                Some(Liberty::OddStub),
+                &affects,
+            );
         }
     }
 
     fn answer_domain(&mut self, stub: &Stub, slot: &Slot) -> DomainId {
-        let is_handle = self.types().pointee(slot.ty).is_some_and(|item| self.types()[item].size == 0) && stub.returns_placeholder(self.types());
+        let is_handle = self.types().pointee(slot.ty).is_some_and(|item| self.types()[item].size == 0)
+            && stub.returns_placeholder(self.types());
         if is_handle {
-            let pointer = PointerDomain { nullable: true, addresses: self.placeholders(), ..PointerDomain::default() };
+            let pointer =
+                PointerDomain { nullable: true, addresses: self.placeholders(), ..PointerDomain::default() };
             return self.add_domain(slot.ty, None, Shape::Pointer(pointer));
         }
         let domain = self.domain(slot);

@@ -17,15 +17,25 @@ impl Builder<'_> {
     pub(super) fn add_function_stubs(&mut self) -> Result<()> {
         let (tree, setting) = (self.tree, self.setting);
         let mut named = BTreeSet::new();
-        let code = tree.functions.values().filter(|function| function.body.is_some()).map(|function| &function.name).chain(tree.variables.keys());
-        code.filter_map(|name| self.facts.effects.get(name)).for_each(|effects| named.extend(&effects.functions));
+        let code = tree
+            .functions
+            .values()
+            .filter(|function| function.body.is_some())
+            .map(|function| &function.name)
+            .chain(tree.variables.keys());
+        code.filter_map(|name| self.facts.effects.get(name))
+            .for_each(|effects| named.extend(&effects.functions));
         for name in setting.stub_names {
             if tree.functions.get(name).is_some_and(|function| function.body.is_some()) {
-                return Err(Error::Input(format!("cannot stub `{name}`: it is defined in the unit's own file or in a header that it includes")));
+                return Err(Error::Input(format!(
+                    "cannot stub `{name}`: it is defined in the unit's own file or in a header that it includes"
+                )));
             }
             if !named.contains(name) {
                 let hint = suggestion(name, named.iter().map(|name| name.as_str()));
-                self.out.warnings.push(format!("`{name}` is not stubbed, because the unit never calls it{hint}"));
+                self.out
+                    .warnings
+                    .push(format!("`{name}` is not stubbed, because the unit never calls it{hint}"));
             }
         }
 
@@ -34,15 +44,27 @@ impl Builder<'_> {
             let is_helper = self.objects.helpers.contains(name);
             let failure = library::failure_of(name).filter(|_| function.in_system_header);
             let header = library::replaced_header(name).filter(|_| function.in_system_header);
-            let is_linked_allocator = setting.linked.contains(name) && self.is_allocator(name, &function.signature) && !is_helper;
+            let is_linked_allocator =
+                setting.linked.contains(name) && self.is_allocator(name, &function.signature) && !is_helper;
             let (linkage, behaviour) = match (failure, header) {
                 _ if setting.undefined.contains(name) => (Linkage::Undefined, None),
                 _ if !named.contains(name) => continue,
                 _ if setting.stub_names.contains(name) => {
-                    let header = header.or(failure.map(|(header, _)| header)).or(function.in_system_header.then(|| function.header.rsplit("include/").next().unwrap_or_default().trim_start_matches("x86_64-linux-gnu/")));
+                    let header = header.or(failure.map(|(header, _)| header)).or(function
+                        .in_system_header
+                        .then(|| {
+                            function
+                                .header
+                                .rsplit("include/")
+                                .next()
+                                .unwrap_or_default()
+                                .trim_start_matches("x86_64-linux-gnu/")
+                        }));
                     (Linkage::Redirected(header.map(String::from)), None)
                 }
-                (Some((header, result)), _) => (Linkage::Redirected(Some(header.into())), Some(Behaviour::Failable(result))),
+                (Some((header, result)), _) => {
+                    (Linkage::Redirected(Some(header.into())), Some(Behaviour::Failable(result)))
+                }
                 (_, Some(header)) => (Linkage::Redirected(Some(header.into())), None),
                 _ if is_linked_allocator => (Linkage::Redirected(None), Some(Behaviour::Failable("NULL"))),
                 _ => continue,
@@ -73,36 +95,79 @@ impl Builder<'_> {
         let frees = name.to_lowercase().contains("free") || name.to_lowercase().contains("dealloc");
         match signature.parameters.last() {
             _ if self.is_allocator(name, signature) => Behaviour::Allocates,
-            Some(&last) if frees && types.is_void(signature.result) && types.is_void_pointer(last) => Behaviour::Frees,
+            Some(&last) if frees && types.is_void(signature.result) && types.is_void_pointer(last) => {
+                Behaviour::Frees
+            }
             _ => Behaviour::Scripted,
         }
     }
 
     /// The address of the stub for a function pointer.
     pub(super) fn callback(&mut self, slot: &Slot) -> Option<u32> {
-        let signature = self.types().signature(slot.ty).filter(|_| self.types().is_nameable(slot.ty))?.clone();
+        let signature =
+            self.types().signature(slot.ty).filter(|_| self.types().is_nameable(slot.ty))?.clone();
         let type_name = self.types()[slot.ty].name.clone().unwrap_or_default();
-        let stem = names::identifier(if slot.name.len() > 2 || type_name.is_empty() { &slot.name } else { &type_name });
-        let stem = ["_t", "_cb", "_fn", "_func", "_callback"].iter().fold(stem.as_str(), |stem, end| stem.trim_end_matches(end));
-        let spelling = |signature: &Signature| self.types().declare_function(signature, "", signature.parameters.iter().map(|&ty| self.types().declare(ty, "")).collect());
-        let numbered = (1..).map(|number| format!("{}_callback{}", if stem.is_empty() { "a" } else { stem }, if number > 1 { number.to_string() } else { String::new() }));
+        let stem = names::identifier(if slot.name.len() > 2 || type_name.is_empty() {
+            &slot.name
+        } else {
+            &type_name
+        });
+        let stem = ["_t", "_cb", "_fn", "_func", "_callback"]
+            .iter()
+            .fold(stem.as_str(), |stem, end| stem.trim_end_matches(end));
+        let spelling = |signature: &Signature| {
+            self.types().declare_function(
+                signature,
+                "",
+                signature.parameters.iter().map(|&ty| self.types().declare(ty, "")).collect(),
+            )
+        };
+        let numbered = (1..).map(|number| {
+            format!(
+                "{}_callback{}",
+                if stem.is_empty() { "a" } else { stem },
+                if number > 1 { number.to_string() } else { String::new() }
+            )
+        });
         let is_taken = |name: &String| {
-            self.tree.own_names.contains(name) || self.out.stubs.iter().any(|stub| stub.name == *name && spelling(&stub.signature) != spelling(&signature))
+            self.tree.own_names.contains(name)
+                || self
+                    .out
+                    .stubs
+                    .iter()
+                    .any(|stub| stub.name == *name && spelling(&stub.signature) != spelling(&signature))
         };
         let name = numbered.into_iter().find(|name| !is_taken(name))?;
         if !self.out.stubs.iter().any(|stub| stub.name == name) {
             let behaviour = self.behaviour_of(&format!("{stem}_{type_name}"), &signature);
-            let names = self.tree.callback_parameters.get(&slot.ty).into_iter().flatten().map(String::as_str).chain(std::iter::repeat(""));
-            let slots = signature.parameters.iter().zip(names).map(|(&ty, name)| Slot::new(name, ty, None)).collect();
+            let names = self
+                .tree
+                .callback_parameters
+                .get(&slot.ty)
+                .into_iter()
+                .flatten()
+                .map(String::as_str)
+                .chain(std::iter::repeat(""));
+            let slots =
+                signature.parameters.iter().zip(names).map(|(&ty, name)| Slot::new(name, ty, None)).collect();
             self.add_stub(&name, signature, slots, Linkage::Callback, behaviour);
         }
         Some(self.address(name))
     }
 
-    fn add_stub(&mut self, name: &str, signature: Signature, mut slots: Vec<Slot>, linkage: Linkage, behaviour: Behaviour) {
+    fn add_stub(
+        &mut self,
+        name: &str,
+        signature: Signature,
+        mut slots: Vec<Slot>,
+        linkage: Linkage,
+        behaviour: Behaviour,
+    ) {
         for index in 0..slots.len() {
             let plain = slots[index].name.trim_start_matches('_').to_string();
-            let is_usable = !plain.is_empty() && !RESERVED.contains(&plain.as_str()) && !self.tree.functions.contains_key(&plain)
+            let is_usable = !plain.is_empty()
+                && !RESERVED.contains(&plain.as_str())
+                && !self.tree.functions.contains_key(&plain)
                 && !["new", "delete", "int", "signed", "long"].contains(&plain.as_str())
                 && slots[..index].iter().all(|earlier| earlier.name != plain);
             slots[index].name = if is_usable { plain } else { format!("arg{}", index + 1) };
@@ -110,12 +175,22 @@ impl Builder<'_> {
         let byte = self.byte_type();
         let types = self.types();
         let parts = pair(types, self.facts, name, &slots);
-        let sends = ["write", "send", "put", "tx", "transmit", "print", "set", "log"].iter().any(|word| names::identifier(name).split('_').any(|part| part.starts_with(word)));
+        let sends = ["write", "send", "put", "tx", "transmit", "print", "set", "log"]
+            .iter()
+            .any(|word| names::identifier(name).split('_').any(|part| part.starts_with(word)));
         let output = |(parameter, slot): (usize, &Slot)| {
-            let item = types.pointee(slot.ty).filter(|&item| !types[item].is_const && behaviour == Behaviour::Scripted)?;
+            let item = types
+                .pointee(slot.ty)
+                .filter(|&item| !types[item].is_const && behaviour == Behaviour::Scripted)?;
             match parts[parameter] {
-                Part::Buffer(length) if types.is_int(slots[length].ty) && (types.is_byte(item) || types.is_void(item)) => {
-                    (!sends).then_some(Output { parameter, item: if types.is_void(item) { byte } else { item }, length: Some(length) })
+                Part::Buffer(length)
+                    if types.is_int(slots[length].ty) && (types.is_byte(item) || types.is_void(item)) =>
+                {
+                    (!sends).then_some(Output {
+                        parameter,
+                        item: if types.is_void(item) { byte } else { item },
+                        length: Some(length),
+                    })
                 }
                 Part::Alone if self.is_plain_output(item) => Some(Output { parameter, item, length: None }),
                 _ => None,
@@ -128,7 +203,12 @@ impl Builder<'_> {
             matches!(behaviour, Behaviour::Scripted | Behaviour::Leaves) && (types.is_number(ty) || is_text)
         };
         let calls_it = |function: &&String| self.facts.closure(function).contains(&name);
-        let mut endless = self.facts.effects.iter().filter(|(_, effects)| effects.loops_forever).map(|(function, _)| function);
+        let mut endless = self
+            .facts
+            .effects
+            .iter()
+            .filter(|(_, effects)| effects.loops_forever)
+            .map(|(function, _)| function);
         let stub = Stub {
             name: name.to_string(),
             recorded: (0..slots.len()).filter(is_recorded).collect(),
@@ -147,9 +227,16 @@ impl Builder<'_> {
         let types = self.types();
         let Some(record) = types.record(item) else { return types.is_number(item) && !types.is_char(item) };
         let is_parameter = |function: &&crate::syntax::Function| {
-            !function.is_static && function.signature.parameters.iter().any(|&ty| types.pointed_record(ty).is_some_and(|other| other.name == record.name))
+            !function.is_static
+                && function
+                    .signature
+                    .parameters
+                    .iter()
+                    .any(|&ty| types.pointed_record(ty).is_some_and(|other| other.name == record.name))
         };
-        let is_read = |member: &crate::syntax::Member| self.read.contains(&Holder::Field(record.name.clone(), member.name.clone()));
+        let is_read = |member: &crate::syntax::Member| {
+            self.read.contains(&Holder::Field(record.name.clone(), member.name.clone()))
+        };
         (1..=64).contains(&types[item].size)
             && record.members.iter().all(|member| types.is_number(member.ty) && !types[member.ty].is_const)
             && record.members.iter().any(is_read)

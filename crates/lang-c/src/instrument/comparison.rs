@@ -32,21 +32,32 @@ impl Instrumenter<'_> {
 
     /// The suffix of the probe that compares `left` with `right` or else with zero, and the cast for both.
     /// The cast repeats the conversion that C would have made, before the call widens the operand.
-    fn probe_family(&self, left: &Node, right: Option<&Node>, operator: &str) -> Option<(&'static str, &'static str)> {
+    fn probe_family(
+        &self,
+        left: &Node,
+        right: Option<&Node>,
+        operator: &str,
+    ) -> Option<(&'static str, &'static str)> {
         let types = &self.tree.types;
         let is_equality = matches!(operator, "==" | "!=");
         let is_mask = |node: &Node| node.uncast().operator() == Some("&");
         match types[left.ty].kind {
             TypeKind::Float if right.is_none_or(|right| types[right.ty].kind == TypeKind::Float) => {
-                [(4, ("f", "(float)")), (8, ("f", "(double)"))].into_iter().find(|(size, _)| *size == types[left.ty].size).map(|(_, family)| family)
+                [(4, ("f", "(float)")), (8, ("f", "(double)"))]
+                    .into_iter()
+                    .find(|(size, _)| *size == types[left.ty].size)
+                    .map(|(_, family)| family)
             }
             // Addresses are near or far only within one buffer.
             TypeKind::Pointer(pointee) => {
-                let is_position = right.is_some_and(|right| right.constant.is_none()) && left.constant.is_none();
+                let is_position =
+                    right.is_some_and(|right| right.constant.is_none()) && left.constant.is_none();
                 (is_position && (!is_equality || types.is_byte(pointee))).then_some(("u", "(unsigned long)"))
             }
             _ => {
-                let cast = self.integer_cast(left.ty).filter(|_| right.is_none_or(|right| types.signedness(right.ty).is_some()))?;
+                let cast = self
+                    .integer_cast(left.ty)
+                    .filter(|_| right.is_none_or(|right| types.signedness(right.ty).is_some()))?;
                 let compares_text = left.bare().callee().is_some_and(|name| TEXT_COMPARISONS.contains(&name));
                 Some(match types.signedness(left.ty)? {
                     true if compares_text && right.is_none_or(|right| right.int() == Some(0)) => ("t", cast),
@@ -63,7 +74,9 @@ impl Instrumenter<'_> {
         let core = node.bare();
         let types = &self.tree.types;
         let comparison = match (&core.kind, core.children.as_slice()) {
-            (Kind::Binary { operator, at }, [left, right]) if core.is_comparison() => Some((left, *operator, *at, right)),
+            (Kind::Binary { operator, at }, [left, right]) if core.is_comparison() => {
+                Some((left, *operator, *at, right))
+            }
             _ => None,
         };
         let family = match comparison {

@@ -49,7 +49,12 @@ fn flatten<'a>(node: &'a Node, next: [Next; 2], conditions: &mut Vec<Condition<'
 }
 
 /// Every path, false before true, which is the order of their numbers.
-fn paths(conditions: &[Condition], from: Next, values: &mut Vec<Option<bool>>, found: &mut Vec<(Vec<Option<bool>>, bool)>) {
+fn paths(
+    conditions: &[Condition],
+    from: Next,
+    values: &mut Vec<Option<bool>>,
+    found: &mut Vec<(Vec<Option<bool>>, bool)>,
+) {
     match from {
         Next::Result(result) => found.push((values.clone(), result)),
         Next::Condition(index) => {
@@ -65,24 +70,38 @@ fn paths(conditions: &[Condition], from: Next, values: &mut Vec<Option<bool>>, f
 /// clang's rule: the results differ, and of the conditions evaluated in both, only this one does.
 fn independence_pairs(vectors: &[Vector], condition: usize) -> Vec<(Outcome, Outcome)> {
     let with = |holds| vectors.iter().filter(move |vector| vector.values[condition] == Some(holds));
-    let differences = |a: &Vector, b: &Vector| a.values.iter().zip(&b.values).filter(|(a, b)| a.is_some() && b.is_some() && a != b).count();
+    let differences = |a: &Vector, b: &Vector| {
+        a.values.iter().zip(&b.values).filter(|(a, b)| a.is_some() && b.is_some() && a != b).count()
+    };
     let pairs = with(false).flat_map(|a| with(true).map(move |b| (a, b)));
-    pairs.filter(|(a, b)| a.result != b.result && differences(a, b) == 1).map(|(a, b)| (a.outcome, b.outcome)).collect()
+    pairs
+        .filter(|(a, b)| a.result != b.result && differences(a, b) == 1)
+        .map(|(a, b)| (a.outcome, b.outcome))
+        .collect()
 }
 
 impl Instrumenter<'_> {
     /// Instruments a decision, and gives the outcomes by which it ends as false and as true.
     /// If it belongs to an assertion, `failing` is the result that fails.
-    pub(super) fn decision(&mut self, root: &Node, context: &Node, failing: Option<bool>) -> [Vec<Outcome>; 2] {
+    pub(super) fn decision(
+        &mut self,
+        root: &Node,
+        context: &Node,
+        failing: Option<bool>,
+    ) -> [Vec<Outcome>; 2] {
         let mut conditions = Vec::new();
         flatten(root, [Next::Result(false), Next::Result(true)], &mut conditions);
         let mut path_counts = vec![0usize; conditions.len()];
-        let paths_from = |next, counts: &[usize]| if let Next::Condition(index) = next { counts[index] } else { 1 };
+        let paths_from =
+            |next, counts: &[usize]| if let Next::Condition(index) = next { counts[index] } else { 1 };
         for (index, condition) in conditions.iter().enumerate().rev() {
             let [on_false, on_true] = condition.next.map(|next| paths_from(next, &path_counts));
             path_counts[index] = on_false.saturating_add(on_true);
         }
-        let has_vectors = self.plan.mcdc && self.is_target && failing.is_none() && (3..=MAX_VECTORS).contains(&path_counts[0]);
+        let has_vectors = self.plan.mcdc
+            && self.is_target
+            && failing.is_none()
+            && (3..=MAX_VECTORS).contains(&path_counts[0]);
         let first_vector = has_vectors.then(|| self.add_vectors(root, context, &conditions));
         if let Some(first) = first_vector {
             self.locals += &format!("unsigned cw_path{first};");
@@ -100,7 +119,10 @@ impl Instrumenter<'_> {
             first_vector.into_iter().for_each(|_| self.insert(node.range.start, "(("));
             let site = if node.constant.is_some() { None } else { self.probe(node, context, Want::Goal) };
             if let Some(first) = first_vector {
-                self.insert(node.range.end, format!(")?(cw_path{first}+={},1):0)", paths_from(next[0], &path_counts)));
+                self.insert(
+                    node.range.end,
+                    format!(")?(cw_path{first}+={},1):0)", paths_from(next[0], &path_counts)),
+                );
             }
             for holds in [false, true] {
                 let outcomes = site.map_or(arrived.clone(), |site| vec![Outcome::new(site, holds)]);
@@ -117,11 +139,17 @@ impl Instrumenter<'_> {
             }
         }
         if let Some(first) = first_vector {
-            self.insert(root.range.end, format!(")?(cw_mark(cw_path{first}),1):(cw_mark(cw_path{first}),0))"));
+            self.insert(
+                root.range.end,
+                format!(")?(cw_mark(cw_path{first}),1):(cw_mark(cw_path{first}),0))"),
+            );
         }
         // The test ends before an assertion's handler runs, whatever that would do.
         if let Some(failing) = failing {
-            self.insert(root.range.end, if failing { ")?(cw_reject(),1):0)" } else { ")?1:(cw_reject(),0))" });
+            self.insert(
+                root.range.end,
+                if failing { ")?(cw_reject(),1):0)" } else { ")?1:(cw_reject(),0))" },
+            );
         }
         self.control = before;
         exits
@@ -133,19 +161,34 @@ impl Instrumenter<'_> {
         let (first, text) = (self.out.sites.len() as SiteId, self.describe(root.bare(), context));
         let mut vectors = Vec::new();
         for (values, result) in found {
-            let is_possible = values.iter().zip(conditions).all(|(value, c)| value.zip(c.node.truth()).is_none_or(|(a, b)| a == b));
+            let is_possible = values
+                .iter()
+                .zip(conditions)
+                .all(|(value, c)| value.zip(c.node.truth()).is_none_or(|(a, b)| a == b));
             let site = self.add_site(Role::Vector, root, text.clone(), [Want::Nothing, Want::Vector]);
-            vectors.extend(is_possible.then_some(Vector { outcome: Outcome::new(site, true), values, result }));
+            vectors.extend(is_possible.then_some(Vector {
+                outcome: Outcome::new(site, true),
+                values,
+                result,
+            }));
         }
-        let variable: Vec<usize> = (0..conditions.len()).filter(|&index| conditions[index].node.constant.is_none()).collect();
-        self.out.decisions.push(Decision { pairs: variable.iter().map(|&index| independence_pairs(&vectors, index)).collect() });
-        vectors.iter_mut().for_each(|vector| vector.values = variable.iter().map(|&index| vector.values[index]).collect());
+        let variable: Vec<usize> =
+            (0..conditions.len()).filter(|&index| conditions[index].node.constant.is_none()).collect();
+        self.out.decisions.push(Decision {
+            pairs: variable.iter().map(|&index| independence_pairs(&vectors, index)).collect(),
+        });
+        vectors
+            .iter_mut()
+            .for_each(|vector| vector.values = variable.iter().map(|&index| vector.values[index]).collect());
         self.out.decision_infos.push(DecisionInfo {
             function: self.out.functions.len() as u32 - 1,
             line: root.origin.line,
             column: root.origin.column,
             text,
-            conditions: variable.iter().map(|&index| self.describe(conditions[index].node, context)).collect(),
+            conditions: variable
+                .iter()
+                .map(|&index| self.describe(conditions[index].node, context))
+                .collect(),
             vectors,
         });
         first

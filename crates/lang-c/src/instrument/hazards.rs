@@ -26,11 +26,17 @@ impl Instrumenter<'_> {
             }
             // In a loop the probes would cost more runs than they save.
             (Kind::Binary { operator: operator @ ("+" | "-" | "*"), .. }, _)
-                if types.signedness(node.ty) == Some(true) && self.loop_depth == 0 && !(is_narrow(left) && is_narrow(right)) =>
+                if types.signedness(node.ty) == Some(true)
+                    && self.loop_depth == 0
+                    && !(is_narrow(left) && is_narrow(right)) =>
             {
                 let site = self.hazard_site(node);
                 self.wrap(left, format!(" {cast}cw_left({site},"), ")");
-                self.wrap(right, format!(" {cast}cw_right({site},'{operator}',{},", types[node.ty].size * 8), ")");
+                self.wrap(
+                    right,
+                    format!(" {cast}cw_right({site},'{operator}',{},", types[node.ty].size * 8),
+                    ")",
+                );
                 return true;
             }
             _ => return false,

@@ -115,13 +115,17 @@ pub fn instrument(tree: &Tree, plan: &Plan) -> Instrumented {
     };
     let mut functions: Vec<_> = tree.functions.values().filter_map(|f| Some((f, f.body.as_ref()?))).collect();
     functions.sort_by_key(|(_, body)| body.range.start);
-    let entries: BTreeMap<&str, SiteId> = functions.iter().map(|(f, body)| (f.name.as_str(), this.function(f, body))).collect();
+    let entries: BTreeMap<&str, SiteId> =
+        functions.iter().map(|(f, body)| (f.name.as_str(), this.function(f, body))).collect();
     for (callee, control) in std::mem::take(&mut this.calls) {
         if let Some(&entry) = entries.get(callee.as_str()) {
             this.out.sites[entry as usize].parents.extend(control);
         }
     }
-    tree.variables.values().filter_map(|variable| variable.initialiser.as_ref()).for_each(|code| this.redirect_within(code));
+    tree.variables
+        .values()
+        .filter_map(|variable| variable.initialiser.as_ref())
+        .for_each(|code| this.redirect_within(code));
 
     this.edits.sort_by_key(|edit| edit.at);
     let mut text = this.preamble.into_bytes();
@@ -171,7 +175,9 @@ impl Instrumenter<'_> {
     }
 
     fn add_site(&mut self, role: Role, node: &Node, text: String, wants: [Want; 2]) -> SiteId {
-        let demoted = |want| if self.is_target || matches!(want, Want::Nothing | Want::Fault) { want } else { Want::Guide };
+        let demoted = |want| {
+            if self.is_target || matches!(want, Want::Nothing | Want::Fault) { want } else { Want::Guide }
+        };
         let function = self.out.functions.len() as u32 - 1;
         self.out.sites.push(Site { function, wants: wants.map(demoted), parents: self.control.clone() });
         self.out.site_infos.push(SiteInfo {
@@ -215,7 +221,9 @@ impl Instrumenter<'_> {
         let children = node.children.as_slice();
         match &node.kind {
             _ if node.constant.is_some() => {}
-            Kind::Function(_) | Kind::Asm | Kind::Declaration { is_static: true, .. } => self.redirect_within(node),
+            Kind::Function(_) | Kind::Asm | Kind::Declaration { is_static: true, .. } => {
+                self.redirect_within(node)
+            }
             Kind::If | Kind::Conditional => self.branch(node),
             Kind::While | Kind::Do | Kind::For { .. } => self.repetition(node),
             Kind::Switch => self.switch(node),
@@ -245,7 +253,8 @@ impl Instrumenter<'_> {
             self.visit(arm);
         }
         // After an early exit, the rest depends on not having taken it.
-        let goes_on = |holds: bool| node.children.get(2 - usize::from(holds)).is_none_or(|arm| !jumps_away(arm));
+        let goes_on =
+            |holds: bool| node.children.get(2 - usize::from(holds)).is_none_or(|arm| !jumps_away(arm));
         self.control = match (goes_on(true), goes_on(false)) {
             (true, false) => exits[1].clone(),
             (false, true) => exits[0].clone(),
@@ -255,12 +264,20 @@ impl Instrumenter<'_> {
 
     fn repetition(&mut self, node: &Node) {
         let before = self.control.clone();
-        let body = if node.kind == Kind::Do { &node.children[0] } else { &node.children[node.children.len() - 1] };
+        let body =
+            if node.kind == Kind::Do { &node.children[0] } else { &node.children[node.children.len() - 1] };
         self.loop_depth += 1;
         for child in &node.children {
             let is = |other: &Node| std::ptr::eq(child, other);
             if is(body) && node.is_endless_loop() {
-                self.insert(child.range.start, if assertion::is_halt(node) { "if(cw_reject(),0);else " } else { "if(!cw_spend());else " });
+                self.insert(
+                    child.range.start,
+                    if assertion::is_halt(node) {
+                        "if(cw_reject(),0);else "
+                    } else {
+                        "if(!cw_spend());else "
+                    },
+                );
             }
             if node.condition().is_some_and(is) {
                 let [_, entered] = self.decision(child, node, None);
@@ -280,7 +297,8 @@ impl Instrumenter<'_> {
         let (value, body) = (&node.children[0], &node.children[1]);
         let (mut cases, mut default) = (Vec::new(), None);
         collect_labels(body, &mut cases, &mut default);
-        let bounds = |case: &&Node| Some([case.children[0].int()?, case.children[case.children.len() - 2].int()?]);
+        let bounds =
+            |case: &&Node| Some([case.children[0].int()?, case.children[case.children.len() - 2].int()?]);
         let ranges: Option<Vec<[i128; 2]>> = cases.iter().map(bounds).collect();
         let mut labels = BTreeMap::new();
         let before = self.control.clone();
@@ -294,12 +312,25 @@ impl Instrumenter<'_> {
                 labels.insert(case.range.start, site);
             }
             let wants = [if cases.is_empty() { Want::Nothing } else { Want::Goal }, Want::Goal];
-            let site = self.add_site(Role::Default, default.unwrap_or(value), format!("default of switch ({subject})"), wants);
+            let site = self.add_site(
+                Role::Default,
+                default.unwrap_or(value),
+                format!("default of switch ({subject})"),
+                wants,
+            );
             self.out.site_infos[site as usize].comparison = Some((subject, "==", String::new()));
             labels.extend(default.map(|default| (default.range.start, site)));
-            let table: String = ranges.as_flattened().iter().map(|&bound| format!("(long){cast}{}UL,", bound as u64)).collect();
+            let table: String = ranges
+                .as_flattened()
+                .iter()
+                .map(|&bound| format!("(long){cast}{}UL,", bound as u64))
+                .collect();
             self.preamble += &format!("static const long cw_cases_{first}[]={{{table}0}};\n");
-            self.wrap(value, format!("{cast}cw_switch({first},{},cw_cases_{first},{cast}(", cases.len()), "))");
+            self.wrap(
+                value,
+                format!("{cast}cw_switch({first},{},cw_cases_{first},{cast}(", cases.len()),
+                "))",
+            );
         } else {
             self.visit(value);
         }
@@ -312,8 +343,10 @@ impl Instrumenter<'_> {
     /// A node as written, or as expanded if it comes from the body of the macro that `context` is in too.
     fn describe(&self, node: &Node, context: &Node) -> String {
         let is_hidden = !std::ptr::eq(node, context) && node.origin.range == context.origin.range;
-        let starts_hidden = node.origin.range.start == context.origin.range.start && node.range.start != context.range.start;
-        let text = if is_hidden || starts_hidden { self.tree.expanded(node) } else { self.tree.written(node) };
+        let starts_hidden =
+            node.origin.range.start == context.origin.range.start && node.range.start != context.range.start;
+        let text =
+            if is_hidden || starts_hidden { self.tree.expanded(node) } else { self.tree.written(node) };
         text.replace("((void*)0)", "NULL").replace("((void *)0)", "NULL")
     }
 }

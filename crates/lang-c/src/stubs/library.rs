@@ -4,14 +4,23 @@
 const REPLACED: [(&str, &str); 17] = [
     ("time.h", "time clock clock_gettime nanosleep timespec_get clock_settime"),
     ("sys/time.h", "gettimeofday settimeofday setitimer utimes"),
-    ("stdlib.h", "rand srand random srandom drand48 lrand48 getenv setenv unsetenv putenv system exit _Exit atexit mkstemp mkdtemp"),
+    (
+        "stdlib.h",
+        "rand srand random srandom drand48 lrand48 getenv setenv unsetenv putenv system exit _Exit atexit mkstemp mkdtemp",
+    ),
     ("stdio.h", "remove rename fopen fopen64 freopen fdopen popen pclose tmpfile getchar"),
-    ("unistd.h", "read write pread pwrite close lseek lseek64 unlink rmdir link symlink sleep usleep pause alarm fork vfork execv execve \
-        execvp execl execlp pipe dup dup2 chdir chown truncate ftruncate fsync access isatty getpid getuid geteuid setuid _exit"),
+    (
+        "unistd.h",
+        "read write pread pwrite close lseek lseek64 unlink rmdir link symlink sleep usleep pause alarm fork vfork execv execve \
+        execvp execl execlp pipe dup dup2 chdir chown truncate ftruncate fsync access isatty getpid getuid geteuid setuid _exit",
+    ),
     ("fcntl.h", "open openat creat fcntl"),
     ("sys/stat.h", "mkdir chmod stat fstat lstat mkfifo umask"),
     ("signal.h", "kill raise signal sigaction"),
-    ("sys/socket.h", "socket connect bind listen accept send sendto recv recvfrom sendmsg recvmsg setsockopt getsockopt shutdown"),
+    (
+        "sys/socket.h",
+        "socket connect bind listen accept send sendto recv recvfrom sendmsg recvmsg setsockopt getsockopt shutdown",
+    ),
     ("netdb.h", "getaddrinfo freeaddrinfo gethostbyname"),
     ("sys/ioctl.h", "ioctl"),
     ("poll.h", "poll"),
@@ -31,7 +40,10 @@ const FAILABLE: [(&str, &str, &str); 4] = [
 ];
 
 pub fn replaced_header(function: &str) -> Option<&'static str> {
-    REPLACED.iter().find(|(_, names)| names.split_whitespace().any(|name| name == function)).map(|(header, _)| *header)
+    REPLACED
+        .iter()
+        .find(|(_, names)| names.split_whitespace().any(|name| name == function))
+        .map(|(header, _)| *header)
 }
 
 /// The header, and the result of a failed call.

@@ -60,7 +60,11 @@ pub struct Stub {
 impl Stub {
     /// The C function.
     pub fn function(&self) -> String {
-        if matches!(self.linkage, Linkage::Redirected(_)) { format!("stubbed_{}", self.name) } else { self.name.clone() }
+        if matches!(self.linkage, Linkage::Redirected(_)) {
+            format!("stubbed_{}", self.name)
+        } else {
+            self.name.clone()
+        }
     }
 
     /// The C variable that holds its script and its log.

@@ -22,7 +22,8 @@ pub const ANSWER_MACROS: &str = "\
 
 impl Stub {
     pub fn has_answers(&self, types: &Types) -> bool {
-        self.behaviour == Behaviour::Scripted && (!types.is_void(self.signature.result) || !self.outputs.is_empty())
+        self.behaviour == Behaviour::Scripted
+            && (!types.is_void(self.signature.result) || !self.outputs.is_empty())
     }
 
     /// An unscripted stub hands out a placeholder rather than null, which few callers expect.
@@ -39,7 +40,11 @@ impl Stub {
 
     pub fn prototype_named(&self, types: &Types, name: &str) -> String {
         let parameters = self.signature.parameters.iter().zip(&self.parameter_names);
-        types.declare_function(&self.signature, name, parameters.map(|(&ty, name)| types.declare(ty, name)).collect())
+        types.declare_function(
+            &self.signature,
+            name,
+            parameters.map(|(&ty, name)| types.declare(ty, name)).collect(),
+        )
     }
 
     /// The record and the function. They rely on `LEAVE`, `ASSERTION_FAILED`, `placeholder` and the answer macros.
@@ -74,15 +79,26 @@ impl Stub {
         let text = body.join(" ");
         let is_used = |name: &&String| crate::source::words_of(text.as_bytes()).any(|word| word == *name);
         let unused = names.iter().filter(|name| !is_used(name)).map(|name| format!("(void){name};"));
-        let lines = |lines: Vec<String>, end| lines.iter().map(|line| format!("    {line}{end}\n")).collect::<String>();
+        let lines = |lines: Vec<String>, end| {
+            lines.iter().map(|line| format!("    {line}{end}\n")).collect::<String>()
+        };
         let head = self.prototype(types);
-        format!("static struct {{\n{}}} {state};\n\n{head}\n{{\n{}}}\n", lines(members, ";"), lines(unused.chain(body).collect(), ""))
+        format!(
+            "static struct {{\n{}}} {state};\n\n{head}\n{{\n{}}}\n",
+            lines(members, ";"),
+            lines(unused.chain(body).collect(), "")
+        )
     }
 
     fn finish(&self, types: &Types, members: &mut Vec<String>, body: &mut Vec<String>) {
         let (state, names, result) = (self.state(), &self.parameter_names, self.signature.result);
         let those = |test: &dyn Fn(usize) -> bool| -> Vec<&str> {
-            names.iter().zip(&self.signature.parameters).filter(|(_, ty)| test(**ty)).map(|(name, _)| name.as_str()).collect()
+            names
+                .iter()
+                .zip(&self.signature.parameters)
+                .filter(|(_, ty)| test(**ty))
+                .map(|(name, _)| name.as_str())
+                .collect()
         };
         let (pointers, sizes) = (those(&|ty| types.pointee(ty).is_some()), those(&|ty| types.is_int(ty)));
         let mut fail_with = |value: &str| {
@@ -103,15 +119,25 @@ impl Stub {
                 });
             }
             // With a block and a size it reallocates; a pointer before those is only a context.
-            Behaviour::Allocates if pointers.len() > 1 || (pointers.len() == 1 && self.name.contains("realloc")) => {
+            Behaviour::Allocates
+                if pointers.len() > 1 || (pointers.len() == 1 && self.name.contains("realloc")) =>
+            {
                 let (block, size) = (pointers[pointers.len() - 1], sizes[sizes.len() - 1]);
                 members.push("int fails_on_call".into());
-                body.push(format!("if ({size} == 0) {{\n        free({block});\n        return NULL;\n    }}"));
-                body.push(format!("return {state}.calls == {state}.fails_on_call ? NULL : realloc({block}, {size});"));
+                body.push(format!(
+                    "if ({size} == 0) {{\n        free({block});\n        return NULL;\n    }}"
+                ));
+                body.push(format!(
+                    "return {state}.calls == {state}.fails_on_call ? NULL : realloc({block}, {size});"
+                ));
             }
             Behaviour::Allocates => {
                 fail_with("NULL");
-                body.push(if let [count, size] = sizes[..] { format!("return calloc({count}, {size});") } else { format!("return malloc({});", sizes[0]) });
+                body.push(if let [count, size] = sizes[..] {
+                    format!("return calloc({count}, {size});")
+                } else {
+                    format!("return malloc({});", sizes[0])
+                });
             }
             Behaviour::Frees => body.push(format!("free({});", pointers[pointers.len() - 1])),
             Behaviour::Asserts => body.push("ASSERTION_FAILED();".into()),
@@ -122,7 +148,9 @@ impl Stub {
                 members.push(format!("ANSWERS({spelling}, {MAX_ANSWERS}) returns"));
                 let next = format!("NEXT_ANSWER({state}.returns)");
                 body.push(match self.returns_placeholder(types) {
-                    true => format!("return {state}.returns.count ? {next} : ({spelling})(void *)placeholder[0];"),
+                    true => {
+                        format!("return {state}.returns.count ? {next} : ({spelling})(void *)placeholder[0];")
+                    }
                     false => format!("return {next};"),
                 });
             }

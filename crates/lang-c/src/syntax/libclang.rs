@@ -37,7 +37,11 @@ fn owned(text: CXString) -> String {
     // SAFETY: the string came from libclang, is read before it is disposed of, and is not used after.
     unsafe {
         let bytes = clang_getCString(text);
-        let copy = if bytes.is_null() { String::new() } else { CStr::from_ptr(bytes).to_string_lossy().into_owned() };
+        let copy = if bytes.is_null() {
+            String::new()
+        } else {
+            CStr::from_ptr(bytes).to_string_lossy().into_owned()
+        };
         clang_disposeString(text);
         copy
     }
@@ -60,7 +64,10 @@ impl File {
         let file = unsafe {
             let index = clang_createIndex(0, 0);
             let (flags, count) = (pointers.as_ptr(), pointers.len() as i32);
-            Self { index, unit: clang_parseTranslationUnit(index, path.as_ptr(), flags, count, null_mut(), 0, 0) }
+            Self {
+                index,
+                unit: clang_parseTranslationUnit(index, path.as_ptr(), flags, count, null_mut(), 0, 0),
+            }
         };
         if file.unit.is_null() { Err("libclang could not parse the file".into()) } else { Ok(file) }
     }
@@ -213,7 +220,8 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn bit_width(self) -> Option<u32> {
-        (ask!(clang_Cursor_isBitField(self.0)) != 0).then(|| ask!(clang_getFieldDeclBitWidth(self.0)).max(0) as u32)
+        (ask!(clang_Cursor_isBitField(self.0)) != 0)
+            .then(|| ask!(clang_getFieldDeclBitWidth(self.0)).max(0) as u32)
     }
 
     pub fn typedef_target(self) -> Type<'a> {

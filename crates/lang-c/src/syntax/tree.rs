@@ -58,7 +58,9 @@ pub enum Kind {
     While,
     Do,
     /// Which child is the condition, if there is one. The body is the last.
-    For { condition: Option<usize> },
+    For {
+        condition: Option<usize>,
+    },
     Switch,
     /// One value or the two ends of a range, then the statement.
     Case,
@@ -70,9 +72,15 @@ pub enum Kind {
     Return,
     Asm,
     /// A local variable; its child is the initialiser.
-    Declaration { name: String, is_static: bool },
+    Declaration {
+        name: String,
+        is_static: bool,
+    },
     /// Includes assignments and the comma. The operator starts at `at`.
-    Binary { operator: &'static str, at: usize },
+    Binary {
+        operator: &'static str,
+        at: usize,
+    },
     Unary(&'static str),
     Conditional,
     /// The callee, then the arguments.
@@ -81,7 +89,10 @@ pub enum Kind {
     /// Parentheses, or a conversion that the compiler added.
     Transparent,
     Subscript,
-    Member { record: String, name: String },
+    Member {
+        record: String,
+        name: String,
+    },
     Parameter(usize),
     Local(String),
     Global(String),

@@ -7,8 +7,14 @@ pub enum TypeKind {
     Void,
     Bool,
     /// `plain_char` is neither `signed char` nor `unsigned char`.
-    Int { signed: bool, plain_char: bool },
-    Enum { signed: bool, enumerators: Vec<(String, i128)> },
+    Int {
+        signed: bool,
+        plain_char: bool,
+    },
+    Enum {
+        signed: bool,
+        enumerators: Vec<(String, i128)>,
+    },
     Float,
     Pointer(TypeId),
     Array(TypeId, Option<u32>),
@@ -93,7 +99,11 @@ impl Types {
 
     /// Of a function, or of a pointer to one.
     pub fn signature(&self, id: TypeId) -> Option<&Signature> {
-        if let TypeKind::Function(signature) = &self[self.pointee(id).unwrap_or(id)].kind { Some(signature) } else { None }
+        if let TypeKind::Function(signature) = &self[self.pointee(id).unwrap_or(id)].kind {
+            Some(signature)
+        } else {
+            None
+        }
     }
 
     /// Whether it is signed, for any integer type.
@@ -147,10 +157,14 @@ impl Types {
     fn spell(&self, id: TypeId, declarator: &str, qualified: bool) -> String {
         let ty = &self[id];
         let qualifier = |has: bool, word| if has && qualified { word } else { "" };
-        let qualifiers = format!("{}{}", qualifier(ty.is_const, "const "), qualifier(ty.is_volatile, "volatile "));
-        let grouped = || if declarator.starts_with('*') { format!("({declarator})") } else { declarator.to_string() };
+        let qualifiers =
+            format!("{}{}", qualifier(ty.is_const, "const "), qualifier(ty.is_volatile, "volatile "));
+        let grouped =
+            || if declarator.starts_with('*') { format!("({declarator})") } else { declarator.to_string() };
         match (&ty.name, &ty.kind) {
-            (None, TypeKind::Pointer(pointee)) => self.spell(*pointee, &format!("*{qualifiers}{declarator}"), true),
+            (None, TypeKind::Pointer(pointee)) => {
+                self.spell(*pointee, &format!("*{qualifiers}{declarator}"), true)
+            }
             (None, TypeKind::Array(item, len)) => {
                 let len = len.map_or(String::new(), |len| len.to_string());
                 self.spell(*item, &format!("{}[{len}]", grouped()), qualified)
@@ -159,7 +173,9 @@ impl Types {
                 let parameters = signature.parameters.iter().map(|&parameter| self.declare(parameter, ""));
                 self.declare_function(signature, &grouped(), parameters.collect())
             }
-            (name, _) => format!("{qualifiers}{} {declarator}", name.as_deref().unwrap_or("int")).trim_end().to_string(),
+            (name, _) => format!("{qualifiers}{} {declarator}", name.as_deref().unwrap_or("int"))
+                .trim_end()
+                .to_string(),
         }
     }
 

@@ -52,7 +52,13 @@ pub struct Body<'a> {
 
 impl<'a> Body<'a> {
     /// Each line, with the index of the check that it makes. A reproducer has no `cleanup`.
-    pub fn write(analysis: &'a Analysis, framework: Framework, test: &'a TestCase, checks: &'a [Check], cleanup: Option<usize>) -> Vec<(String, Option<usize>)> {
+    pub fn write(
+        analysis: &'a Analysis,
+        framework: Framework,
+        test: &'a TestCase,
+        checks: &'a [Check],
+        cleanup: Option<usize>,
+    ) -> Vec<(String, Option<usize>)> {
         let mut body = Self {
             analysis,
             framework,
@@ -91,14 +97,21 @@ impl<'a> Body<'a> {
     /// A variable name like `wanted` that hides nothing.
     pub fn claim(&mut self, wanted: &str, otherwise: &str) -> String {
         let wanted = wanted.trim_start_matches('_');
-        let stem = if wanted.starts_with(|first: char| first.is_ascii_alphabetic()) { wanted } else { otherwise };
+        let stem =
+            if wanted.starts_with(|first: char| first.is_ascii_alphabetic()) { wanted } else { otherwise };
         let analysis = self.analysis;
         let is_free = |name: &String| {
-            !self.names.contains(name) && !analysis.tree.own_names.contains(name) && !analysis.macros.contains_key(name)
+            !self.names.contains(name)
+                && !analysis.tree.own_names.contains(name)
+                && !analysis.macros.contains_key(name)
                 && !KEYWORDS.split_whitespace().any(|keyword| keyword == name)
                 && !analysis.interface.types.all.iter().any(|ty| ty.name.as_ref() == Some(name))
         };
-        let name = [stem.to_string()].into_iter().chain((2..).map(|number| format!("{stem}{number}"))).find(is_free).unwrap_or_default();
+        let name = [stem.to_string()]
+            .into_iter()
+            .chain((2..).map(|number| format!("{stem}{number}")))
+            .find(is_free)
+            .unwrap_or_default();
         self.names.insert(name.clone());
         name
     }
@@ -109,34 +122,61 @@ impl<'a> Body<'a> {
     }
 
     pub fn object(&self, reference: Reference, wanted: TypeId) -> String {
-        let (Some(step), Some(written)) = (self.test.step_with_id(reference.step), self.steps.get(&reference.step)) else { return "NULL".into() };
+        let (Some(step), Some(written)) =
+            (self.test.step_with_id(reference.step), self.steps.get(&reference.step))
+        else {
+            return "NULL".into();
+        };
         let (interface, types) = (&self.analysis.interface, &self.analysis.interface.types);
         let operation = &self.analysis.program.operations[step.operation];
         let product = &operation.products[usize::from(reference.product)];
         let (text, ty) = match product.parameter {
             None => (written.result.clone().unwrap_or_default(), interface.bindings[step.operation].result),
             Some(index) => {
-                let (argument, ty) = (&written.arguments[index], interface.typed[operation.parameters[index].domain].ty);
-                if product.indirect { (follow(argument, &[Access::Item(0)]), types.pointee(ty)) } else { (argument.clone(), Some(ty)) }
+                let (argument, ty) =
+                    (&written.arguments[index], interface.typed[operation.parameters[index].domain].ty);
+                if product.indirect {
+                    (follow(argument, &[Access::Item(0)]), types.pointee(ty))
+                } else {
+                    (argument.clone(), Some(ty))
+                }
             }
         };
-        let (Some(from), Some(to)) = (ty.and_then(|ty| types.pointee(ty)), types.pointee(wanted)) else { return text };
-        let converts = (types.is_void(from) || types.is_void(to) || types[from].kind == types[to].kind) && (types[to].is_const || !types[from].is_const);
+        let (Some(from), Some(to)) = (ty.and_then(|ty| types.pointee(ty)), types.pointee(wanted)) else {
+            return text;
+        };
+        let converts = (types.is_void(from) || types.is_void(to) || types[from].kind == types[to].kind)
+            && (types[to].is_const || !types[from].is_const);
         if converts { text } else { format!("({}){text}", types.declare(wanted, "")) }
     }
 
     fn step(&mut self, position: usize, step: &Step, is_last_call: bool) {
         let analysis = self.analysis;
-        let (operation, binding) = (&analysis.program.operations[step.operation], &analysis.interface.bindings[step.operation]);
+        let (operation, binding) =
+            (&analysis.program.operations[step.operation], &analysis.interface.bindings[step.operation]);
         match &binding.form {
             Form::Statement(text) => self.declare(format!("{text};")),
             Form::Answer(answers) => {
-                let Shape::Pointer(casewright_model::PointerDomain { fresh: Some(fresh), .. }) = analysis.program.shape(operation.parameters[0].domain) else { return };
+                let Shape::Pointer(casewright_model::PointerDomain { fresh: Some(fresh), .. }) =
+                    analysis.program.shape(operation.parameters[0].domain)
+                else {
+                    return;
+                };
                 self.next_buffer += 1;
                 let len = step.arguments[0].buffer_len().unwrap_or(1) as usize;
                 let mut items: Vec<String> = match &step.arguments[0] {
-                    Value::Bytes { head, .. } => (0..len).map(|index| format!("0x{:02X}", head.get(index).unwrap_or(&0))).collect(),
-                    list => (0..len).map(|index| self.lone_value(fresh.item, list.children().get(index).unwrap_or(&Value::Zero), "answer")).collect(),
+                    Value::Bytes { head, .. } => {
+                        (0..len).map(|index| format!("0x{:02X}", head.get(index).unwrap_or(&0))).collect()
+                    }
+                    list => (0..len)
+                        .map(|index| {
+                            self.lone_value(
+                                fresh.item,
+                                list.children().get(index).unwrap_or(&Value::Zero),
+                                "answer",
+                            )
+                        })
+                        .collect(),
                 };
                 // The last answer repeats anyway.
                 while items.len() > 1 && items[items.len() - 1] == items[items.len() - 2] {
@@ -147,13 +187,24 @@ impl<'a> Body<'a> {
             Form::Assign { lvalues, object } => {
                 let arguments = self.siblings(&operation.parameters, &step.arguments, false);
                 for (lvalue, index) in lvalues.iter().zip(usize::from(*object)..) {
-                    let target = if *object { follow(&arguments[0], &[Access::Item(0), Access::Member(lvalue.written.clone())]) } else { lvalue.written.clone() };
-                    let (types, ty) = (&analysis.interface.types, analysis.interface.typed[operation.parameters[index].domain].ty);
+                    let target = if *object {
+                        follow(&arguments[0], &[Access::Item(0), Access::Member(lvalue.written.clone())])
+                    } else {
+                        lvalue.written.clone()
+                    };
+                    let (types, ty) = (
+                        &analysis.interface.types,
+                        analysis.interface.typed[operation.parameters[index].domain].ty,
+                    );
                     if let TypeKind::Array(..) = types[ty].kind {
-                        let (values, initialiser) = (self.claim(&format!("new_{target}"), "values"), &arguments[index]);
+                        let (values, initialiser) =
+                            (self.claim(&format!("new_{target}"), "values"), &arguments[index]);
                         let initialiser = if initialiser.starts_with('{') { initialiser } else { "{0}" };
                         self.declare(format!("{} = {initialiser};", types.declare(ty, &values)));
-                        self.declare(format!("memcpy({}{target}, {values}, sizeof {target});", if types[ty].is_volatile { "(void *)" } else { "" }));
+                        self.declare(format!(
+                            "memcpy({}{target}, {values}, sizeof {target});",
+                            if types[ty].is_volatile { "(void *)" } else { "" }
+                        ));
                     } else {
                         self.declare(format!("{target} = {};", arguments[index]));
                     }
@@ -172,13 +223,20 @@ impl<'a> Body<'a> {
 
     fn call(&mut self, position: usize, step: &Step, call: String, arguments: Vec<String>) {
         let analysis = self.analysis;
-        let (operation, binding) = (&analysis.program.operations[step.operation], &analysis.interface.bindings[step.operation]);
-        let checks: Vec<(usize, &Check)> = self.checks.iter().enumerate().filter(|(_, check)| check.position == position).collect();
+        let (operation, binding) =
+            (&analysis.program.operations[step.operation], &analysis.interface.bindings[step.operation]);
+        let checks: Vec<(usize, &Check)> =
+            self.checks.iter().enumerate().filter(|(_, check)| check.position == position).collect();
         let root = |check: &Check| operation.observables[check.observable].root;
-        let of_result: Vec<&Check> = checks.iter().map(|(_, check)| *check).filter(|check| root(check) == Root::Result).collect();
-        let mut is_used = self.checks.iter().any(|check| check.expected == Reading::Pointer(Target::ResultOf(step.id)));
+        let of_result: Vec<&Check> =
+            checks.iter().map(|(_, check)| *check).filter(|check| root(check) == Root::Result).collect();
+        let mut is_used =
+            self.checks.iter().any(|check| check.expected == Reading::Pointer(Target::ResultOf(step.id)));
         for later in &self.test.steps[position + 1..] {
-            later.for_each_reference(|reference| is_used |= reference.step == step.id && operation.products[usize::from(reference.product)].parameter.is_none());
+            later.for_each_reference(|reference| {
+                is_used |= reference.step == step.id
+                    && operation.products[usize::from(reference.product)].parameter.is_none()
+            });
         }
         let is_direct = |check: &Check| binding.watched[check.observable].path.is_empty();
         let is_inline = !is_used && matches!(of_result[..], [only] if is_direct(only));
@@ -194,7 +252,10 @@ impl<'a> Body<'a> {
         }
         if is_left {
             let inner = statement.replace('\n', "\n    ");
-            self.declare(format!("if (setjmp(way_out) == 0) {{\n    {inner}\n    {}\n}}", self.framework.spell(&Claim::Unreached)));
+            self.declare(format!(
+                "if (setjmp(way_out) == 0) {{\n    {inner}\n    {}\n}}",
+                self.framework.spell(&Claim::Unreached)
+            ));
         } else if turns > 0 {
             self.declare(statement);
         }
@@ -215,13 +276,27 @@ impl<'a> Body<'a> {
     /// An object is named as the next call names it.
     fn result_name(&mut self, step: &Step, ty: TypeId, is_used: bool) -> String {
         let program = &self.analysis.program;
-        let uses = self.test.steps.iter().filter(|later| program.operations[later.operation].releases.is_none() && !program.operations[later.operation].name.is_empty());
-        let mut uses = uses.flat_map(|later| program.operations[later.operation].parameters.iter().zip(&later.arguments));
-        let parameter = uses.find(|(_, argument)| matches!(argument, Value::Object(reference) if reference.step == step.id));
+        let uses = self.test.steps.iter().filter(|later| {
+            program.operations[later.operation].releases.is_none()
+                && !program.operations[later.operation].name.is_empty()
+        });
+        let mut uses = uses
+            .flat_map(|later| program.operations[later.operation].parameters.iter().zip(&later.arguments));
+        let parameter = uses
+            .find(|(_, argument)| matches!(argument, Value::Object(reference) if reference.step == step.id));
         let types = &self.analysis.interface.types;
-        let by_type = types.pointee(ty).and_then(|item| types[item].name.as_deref().filter(|_| is_used && types.record(item).is_some()));
-        let by_type = by_type.map(|name| names::identifier(name.trim_start_matches("struct ").trim_end_matches("_t")));
-        self.claim(&parameter.map(|(field, _)| field.name.clone()).or(by_type.filter(|_| self.test.steps.len() > 2)).unwrap_or_default(), "result")
+        let by_type = types
+            .pointee(ty)
+            .and_then(|item| types[item].name.as_deref().filter(|_| is_used && types.record(item).is_some()));
+        let by_type =
+            by_type.map(|name| names::identifier(name.trim_start_matches("struct ").trim_end_matches("_t")));
+        self.claim(
+            &parameter
+                .map(|(field, _)| field.name.clone())
+                .or(by_type.filter(|_| self.test.steps.len() > 2))
+                .unwrap_or_default(),
+            "result",
+        )
     }
 
     fn claim_of(&mut self, step: &Step, check: &Check) -> Option<Claim> {
@@ -233,12 +308,19 @@ impl<'a> Body<'a> {
             Root::Left => return None,
             Root::Result => follow(written.result.as_ref()?, &watched.path),
             Root::Parameter(index) => {
-                let (argument, is_array) = (&written.arguments[index], step.arguments[index].buffer_len().is_some_and(|len| len > 1));
-                let declared = analysis.interface.typed[analysis.program.operations[step.operation].parameters[index].domain].ty;
+                let (argument, is_array) = (
+                    &written.arguments[index],
+                    step.arguments[index].buffer_len().is_some_and(|len| len > 1),
+                );
+                let declared = analysis.interface.typed
+                    [analysis.program.operations[step.operation].parameters[index].domain]
+                    .ty;
                 match watched.path.as_slice() {
                     [Access::Item(0), rest @ ..] if is_array => follow(&format!("{argument}[0]"), rest),
                     // The object may be held as a `void *`.
-                    path if self.is_untyped(&step.arguments[index]) => follow(&format!("({}){argument}", types.declare(declared, "")), path),
+                    path if self.is_untyped(&step.arguments[index]) => {
+                        follow(&format!("({}){argument}", types.declare(declared, "")), path)
+                    }
                     path => follow(argument, path),
                 }
             }
@@ -252,15 +334,32 @@ impl<'a> Body<'a> {
                 if is_wide { Claim::Unsigned(expected, actual) } else { Claim::Int(expected, actual) }
             }
             Reading::Float(value) if value.is_nan() => Claim::Holds(format!("isnan({actual})")),
-            Reading::Float(value) => Claim::Float(literals::float(*value, types[watched.ty].size == 4), actual, types[watched.ty].size == 4),
+            Reading::Float(value) => Claim::Float(
+                literals::float(*value, types[watched.ty].size == 4),
+                actual,
+                types[watched.ty].size == 4,
+            ),
             Reading::Text(text) => Claim::Text(literals::string(text), actual),
             Reading::Bytes(bytes) => {
                 let used = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-                if types.is_char(watched.ty) && used < bytes.len() && used <= MAX_CHECKED_BYTES && !bytes[..used].contains(&0) {
+                if types.is_char(watched.ty)
+                    && used < bytes.len()
+                    && used <= MAX_CHECKED_BYTES
+                    && !bytes[..used].contains(&0)
+                {
                     return Some(Claim::Text(literals::string(&bytes[..used]), actual));
                 }
-                let shown = &bytes[..if bytes.len() <= 4 { bytes.len() } else { used.clamp(1, MAX_CHECKED_BYTES) }];
-                Claim::Bytes(if literals::is_mostly_text(shown) { literals::string(shown) } else { literals::hex_string(shown) }, actual, shown.len())
+                let shown =
+                    &bytes[..if bytes.len() <= 4 { bytes.len() } else { used.clamp(1, MAX_CHECKED_BYTES) }];
+                Claim::Bytes(
+                    if literals::is_mostly_text(shown) {
+                        literals::string(shown)
+                    } else {
+                        literals::hex_string(shown)
+                    },
+                    actual,
+                    shown.len(),
+                )
             }
             Reading::Pointer(Target::Null) => Claim::Null(actual),
             Reading::Pointer(target) => match self.pointer(*target) {
@@ -272,7 +371,10 @@ impl<'a> Body<'a> {
 
     fn is_untyped(&self, argument: &Value) -> bool {
         let Value::Object(reference) = argument else { return false };
-        let result = self.test.step_with_id(reference.step).and_then(|step| self.analysis.interface.bindings[step.operation].result);
+        let result = self
+            .test
+            .step_with_id(reference.step)
+            .and_then(|step| self.analysis.interface.bindings[step.operation].result);
         result.is_some_and(|ty| self.analysis.interface.types.is_void_pointer(ty))
     }
 
@@ -298,7 +400,13 @@ const MAX_CHECKED_BYTES: usize = 96;
 /// The expression that a path leads to from `start`, as a person would write it.
 pub fn follow(start: &str, path: &[Access]) -> String {
     let mut text = start.to_string();
-    let grouped = |text: &str| if text.starts_with(['(', '*']) || (text.contains(" + ") && !text.ends_with(')')) { format!("({text})") } else { text.to_string() };
+    let grouped = |text: &str| {
+        if text.starts_with(['(', '*']) || (text.contains(" + ") && !text.ends_with(')')) {
+            format!("({text})")
+        } else {
+            text.to_string()
+        }
+    };
     let mut path = path.iter().filter(|access| **access != Access::Member(String::new())).peekable();
     let mut is_array = false;
     while let Some(access) = path.next() {

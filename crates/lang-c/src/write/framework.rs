@@ -5,7 +5,9 @@ use std::path::Path;
 use super::Writer;
 use crate::names::identifier;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Framework {
     /// The file holds its own checks and `main`.
@@ -51,24 +53,46 @@ impl Framework {
                 Self::Unity => unity,
                 Self::Cmocka => cmocka,
             };
-            format!("{name}({});", operands.iter().map(|operand| operand.as_str()).collect::<Vec<_>>().join(", "))
+            format!(
+                "{name}({});",
+                operands.iter().map(|operand| operand.as_str()).collect::<Vec<_>>().join(", ")
+            )
         };
         let is_plain = matches!(self, Self::Plain | Self::Gtest);
         match claim {
-            Claim::Int(expected, actual) => choose("CHECK_INT", "TEST_ASSERT_EQUAL_INT64", "assert_int_equal", &[expected, actual]),
-            Claim::Unsigned(expected, actual) => choose("CHECK_UINT", "TEST_ASSERT_EQUAL_UINT64", "assert_int_equal", &[expected, actual]),
-            Claim::Float(expected, actual, true) => choose("CHECK_FLOAT", "TEST_ASSERT_EQUAL_FLOAT", "CHECK_FLOAT", &[expected, actual]),
-            Claim::Float(expected, actual, false) => choose("CHECK_DOUBLE", "CHECK_DOUBLE", "CHECK_DOUBLE", &[expected, actual]),
-            Claim::Text(expected, actual) => choose("CHECK_STRING", "TEST_ASSERT_EQUAL_STRING", "assert_string_equal", &[expected, actual]),
-            Claim::Bytes(expected, actual, len) => choose("CHECK_BYTES", "TEST_ASSERT_EQUAL_MEMORY", "assert_memory_equal", &[expected, actual, &len.to_string()]),
-            Claim::Pointer(expected, actual) => choose("CHECK_POINTER", "TEST_ASSERT_EQUAL_PTR", "assert_ptr_equal", &[expected, actual]),
+            Claim::Int(expected, actual) => {
+                choose("CHECK_INT", "TEST_ASSERT_EQUAL_INT64", "assert_int_equal", &[expected, actual])
+            }
+            Claim::Unsigned(expected, actual) => {
+                choose("CHECK_UINT", "TEST_ASSERT_EQUAL_UINT64", "assert_int_equal", &[expected, actual])
+            }
+            Claim::Float(expected, actual, true) => {
+                choose("CHECK_FLOAT", "TEST_ASSERT_EQUAL_FLOAT", "CHECK_FLOAT", &[expected, actual])
+            }
+            Claim::Float(expected, actual, false) => {
+                choose("CHECK_DOUBLE", "CHECK_DOUBLE", "CHECK_DOUBLE", &[expected, actual])
+            }
+            Claim::Text(expected, actual) => {
+                choose("CHECK_STRING", "TEST_ASSERT_EQUAL_STRING", "assert_string_equal", &[expected, actual])
+            }
+            Claim::Bytes(expected, actual, len) => choose(
+                "CHECK_BYTES",
+                "TEST_ASSERT_EQUAL_MEMORY",
+                "assert_memory_equal",
+                &[expected, actual, &len.to_string()],
+            ),
+            Claim::Pointer(expected, actual) => {
+                choose("CHECK_POINTER", "TEST_ASSERT_EQUAL_PTR", "assert_ptr_equal", &[expected, actual])
+            }
             Claim::Null(actual) if is_plain => format!("CHECK({actual} == NULL);"),
             Claim::NotNull(actual) if is_plain => format!("CHECK({actual} != NULL);"),
             Claim::Null(actual) => choose("", "TEST_ASSERT_NULL", "assert_null", &[actual]),
             Claim::NotNull(actual) => choose("", "TEST_ASSERT_NOT_NULL", "assert_non_null", &[actual]),
             Claim::Holds(condition) => choose("CHECK", "TEST_ASSERT_TRUE", "assert_true", &[condition]),
             Claim::Unreached if is_plain => "CHECK(!\"the call returns\");".into(),
-            Claim::Unreached => choose("", "TEST_FAIL_MESSAGE", "fail_msg", &[&"\"the call returns\"".to_string()]),
+            Claim::Unreached => {
+                choose("", "TEST_FAIL_MESSAGE", "fail_msg", &[&"\"the call returns\"".to_string()])
+            }
         }
     }
 
@@ -87,7 +111,9 @@ impl Framework {
             Self::Unity => writer.build_command("cc", path, &["-I$UNITY/src", "$UNITY/src/unity.c"]),
             Self::Cmocka => writer.build_command("cc", path, &["-lcmocka"]),
             Self::Gtest => {
-                let registration = shlex::try_quote(&path.with_extension("gtest.cc").to_string_lossy()).unwrap_or_default().into_owned();
+                let registration = shlex::try_quote(&path.with_extension("gtest.cc").to_string_lossy())
+                    .unwrap_or_default()
+                    .into_owned();
                 writer.build_command("cc", path, &[&registration, "-lgtest", "-lgtest_main", "-lstdc++"])
             }
         }
@@ -103,7 +129,12 @@ impl Writer<'_> {
     /// The C++ file that makes each C test a GoogleTest test.
     pub fn gtest_registration(&self, names: &[&str]) -> String {
         let unit = self.unit_identifier();
-        let register = |name: &&str| format!("TEST({unit}_tests, {}) {{ EXPECT_TRUE(run_{unit}_test(\"{name}\")); }}\n", name.trim_start_matches("test_"));
+        let register = |name: &&str| {
+            format!(
+                "TEST({unit}_tests, {}) {{ EXPECT_TRUE(run_{unit}_test(\"{name}\")); }}\n",
+                name.trim_start_matches("test_")
+            )
+        };
         format!(
             "// Registers the C tests beside this file with GoogleTest. Written by casewright.\n#include <gtest/gtest.h>\n\n\
              extern \"C\" int run_{unit}_test(const char *name);\n\n{}",
@@ -112,12 +143,22 @@ impl Writer<'_> {
     }
 
     /// What a `CMakeLists.txt` in `folder` needs to build the suite `name`.c there and run it under CTest.
-    pub fn cmake_fragment(&self, name: &str, framework: Framework, folder: &Path) -> crate::error::Result<String> {
-        let escaped = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$").replace(';', "\\;");
+    pub fn cmake_fragment(
+        &self,
+        name: &str,
+        framework: Framework,
+        folder: &Path,
+    ) -> crate::error::Result<String> {
+        let escaped = |text: &str| {
+            text.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$").replace(';', "\\;")
+        };
         let folder = folder.canonicalize()?;
         let path = |path: &Path| {
             let found = path.canonicalize().map(|path| super::relative(&folder, &path));
-            format!("${{CMAKE_CURRENT_LIST_DIR}}/{}", escaped(&found.as_deref().unwrap_or(path).to_string_lossy()))
+            format!(
+                "${{CMAKE_CURRENT_LIST_DIR}}/{}",
+                escaped(&found.as_deref().unwrap_or(path).to_string_lossy())
+            )
         };
         let options = |flags: &[String]| -> String {
             let option = |flag: &String| match flag.strip_prefix("-I") {
@@ -130,24 +171,40 @@ impl Writer<'_> {
         let target: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
         let own = |suffix: &str| format!("${{CMAKE_CURRENT_LIST_DIR}}/{}{suffix}", escaped(name));
         let mut sources = vec![(own(".c"), options(&self.analysis.unit.flags.compile))];
-        sources.extend(self.analysis.links.iter().map(|linked| (path(&linked.file.path), options(&linked.file.flags.compile))));
+        sources.extend(
+            self.analysis
+                .links
+                .iter()
+                .map(|linked| (path(&linked.file.path), options(&linked.file.flags.compile))),
+        );
 
-        let mut text = format!("# Builds the suite and registers it with CTest. Written by casewright.\nadd_executable({target}\n");
+        let mut text = format!(
+            "# Builds the suite and registers it with CTest. Written by casewright.\nadd_executable({target}\n"
+        );
         text.extend(sources.iter().map(|(source, _)| format!("    \"{source}\"\n")));
         text += ")\n";
         for (source, options) in sources.iter().filter(|(_, options)| !options.is_empty()) {
-            text += &format!("set_source_files_properties(\"{source}\" PROPERTIES COMPILE_OPTIONS \"{options}\")\n");
+            text += &format!(
+                "set_source_files_properties(\"{source}\" PROPERTIES COMPILE_OPTIONS \"{options}\")\n"
+            );
         }
         let libraries = match framework {
             Framework::Plain => "",
             Framework::Unity => " unity",
             Framework::Cmocka => " cmocka",
             Framework::Gtest => {
-                text += &format!("enable_language(CXX)\ntarget_sources({target} PRIVATE \"{}\")\n", own(".gtest.cc"));
+                text += &format!(
+                    "enable_language(CXX)\ntarget_sources({target} PRIVATE \"{}\")\n",
+                    own(".gtest.cc")
+                );
                 " gtest gtest_main"
             }
         };
-        let own_libraries: String = self.analysis.unit.flags.link.iter().map(|flag| format!(" \"{}\"", escaped(flag))).collect();
-        Ok(text + &format!("target_link_libraries({target} PRIVATE{libraries}{own_libraries} m)\nadd_test(NAME {target} COMMAND {target})\n"))
+        let own_libraries: String =
+            self.analysis.unit.flags.link.iter().map(|flag| format!(" \"{}\"", escaped(flag))).collect();
+        Ok(text
+            + &format!(
+                "target_link_libraries({target} PRIVATE{libraries}{own_libraries} m)\nadd_test(NAME {target} COMMAND {target})\n"
+            ))
     }
 }

@@ -4,7 +4,10 @@ const LINE_WIDTH: usize = 100;
 
 /// Text that stays inside a comment, on one line.
 pub fn in_comment(text: &str) -> String {
-    text.replace("*/", "* /").replace("/*", "/ *").replace("??/", "?? /").replace(|c: char| c.is_control(), " ")
+    text.replace("*/", "* /")
+        .replace("/*", "/ *")
+        .replace("??/", "?? /")
+        .replace(|c: char| c.is_control(), " ")
 }
 
 fn escaped(byte: u8, quote: u8) -> String {
@@ -29,7 +32,9 @@ pub fn string(bytes: &[u8]) -> String {
         if width >= LINE_WIDTH - 20 {
             text += "\"\n    \"";
             width = 0;
-        } else if byte.is_ascii_hexdigit() && previous.is_some_and(|previous| escaped(previous, b'"').starts_with("\\x")) {
+        } else if byte.is_ascii_hexdigit()
+            && previous.is_some_and(|previous| escaped(previous, b'"').starts_with("\\x"))
+        {
             // A hex escape would swallow this digit.
             text += "\" \"";
         }
@@ -42,7 +47,9 @@ pub fn string(bytes: &[u8]) -> String {
 }
 
 pub fn hex_string(bytes: &[u8]) -> String {
-    let line = |chunk: &[u8]| format!("\"{}\"", chunk.iter().map(|byte| format!("\\x{byte:02X}")).collect::<String>());
+    let line = |chunk: &[u8]| {
+        format!("\"{}\"", chunk.iter().map(|byte| format!("\\x{byte:02X}")).collect::<String>())
+    };
     bytes.chunks(20).map(line).collect::<Vec<_>>().join("\n    ")
 }
 
@@ -72,12 +79,17 @@ pub fn braced(items: &[String]) -> String {
 
 pub fn integer(value: i128, signed: bool) -> String {
     for bits in [32, 64] {
-        let limits = [(-1 << (bits - 1), "INT", "MIN"), ((1 << (bits - 1)) - 1, "INT", "MAX"), ((1 << bits) - 1, "UINT", "MAX")];
+        let limits = [
+            (-1 << (bits - 1), "INT", "MIN"),
+            ((1 << (bits - 1)) - 1, "INT", "MAX"),
+            ((1 << bits) - 1, "UINT", "MAX"),
+        ];
         if let Some((_, kind, end)) = limits.iter().find(|(limit, ..)| *limit == value) {
             return format!("{kind}{bits}_{end}");
         }
     }
-    let is_pattern = value >= 256 && ((value as u128).is_power_of_two() || (value as u128 + 1).is_power_of_two() || value % 256 == 0);
+    let is_pattern = value >= 256
+        && ((value as u128).is_power_of_two() || (value as u128 + 1).is_power_of_two() || value % 256 == 0);
     match value {
         _ if !signed && value > i32::MAX.into() => format!("{value:#X}u").replace("0X", "0x"),
         _ if !signed && is_pattern && value % 1000 != 0 => format!("0x{value:X}"),
@@ -108,7 +120,13 @@ mod tests {
 
     #[test]
     fn numbers_are_spelt_so_that_they_compile_to_themselves() {
-        assert_eq!([integer(i64::MIN.into(), true), integer(1 << 63, false), integer(-7, true)], ["INT64_MIN", "0x8000000000000000u", "-7"]);
-        assert_eq!([float(0.1f32.into(), true), float(1e300, false), float(5.0, true)], ["0.1f", "1e300", "5.0f"]);
+        assert_eq!(
+            [integer(i64::MIN.into(), true), integer(1 << 63, false), integer(-7, true)],
+            ["INT64_MIN", "0x8000000000000000u", "-7"]
+        );
+        assert_eq!(
+            [float(0.1f32.into(), true), float(1e300, false), float(5.0, true)],
+            ["0.1f", "1e300", "5.0f"]
+        );
     }
 }

@@ -62,26 +62,51 @@ struct Draft {
 /// `to` as seen from the folder `from`. Both are absolute and free of links.
 fn relative(from: &Path, to: &Path) -> PathBuf {
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    from.components().skip(shared).map(|_| Path::new("..").components()).flatten().chain(to.components().skip(shared)).collect()
+    from.components()
+        .skip(shared)
+        .map(|_| Path::new("..").components())
+        .flatten()
+        .chain(to.components().skip(shared))
+        .collect()
 }
 
 impl<'a> Writer<'a> {
     pub fn new(toolchain: &Toolchain, analysis: &'a Analysis) -> Result<Self> {
         let probe = analysis.work.join("headers.c");
-        std::fs::write(&probe, support::HEADERS.iter().map(|header| format!("#include <{header}>\n")).collect::<String>())?;
-        let text = run_or_fail(Command::new(&toolchain.clang).args(["-E", "-P", "-dD", "-D_GNU_SOURCE"]).arg(&probe), "reading the standard headers")?;
+        std::fs::write(
+            &probe,
+            support::HEADERS.iter().map(|header| format!("#include <{header}>\n")).collect::<String>(),
+        )?;
+        let text = run_or_fail(
+            Command::new(&toolchain.clang).args(["-E", "-P", "-dD", "-D_GNU_SOURCE"]).arg(&probe),
+            "reading the standard headers",
+        )?;
         let (directives, code): (Vec<&str>, Vec<&str>) = text.lines().partition(|line| line.starts_with('#'));
         let declared: BTreeSet<&str> = code.iter().flat_map(|line| words_of(line.as_bytes())).collect();
-        let standard: BTreeSet<&str> = directives.iter().filter_map(|line| words_of(line.as_bytes()).nth(1)).collect();
-        let shadows = |name: &&String| declared.contains(name.as_str()) && !standard.contains(name.as_str()) && !name.starts_with("__");
+        let standard: BTreeSet<&str> =
+            directives.iter().filter_map(|line| words_of(line.as_bytes()).nth(1)).collect();
+        let shadows = |name: &&String| {
+            declared.contains(name.as_str()) && !standard.contains(name.as_str()) && !name.starts_with("__")
+        };
         let shadowing = analysis.macros.keys().filter(shadows).cloned().collect();
         let tree = &analysis.tree;
         let is_own = |name: &&String| {
-            let is_library = |function: &crate::syntax::Function| function.body.is_none() && !analysis.undefined.contains_key(&function.name);
+            let is_library = |function: &crate::syntax::Function| {
+                function.body.is_none() && !analysis.undefined.contains_key(&function.name)
+            };
             let is_library_variable = tree.variables.get(*name).is_some_and(|variable| !variable.is_defined);
-            !tree.functions.get(*name).is_some_and(is_library) && !is_library_variable && !analysis.macros.contains_key(*name)
+            !tree.functions.get(*name).is_some_and(is_library)
+                && !is_library_variable
+                && !analysis.macros.contains_key(*name)
         };
-        let clashing = tree.own_names.iter().filter(|name| declared.contains(name.as_str()) && !tree.types.records.iter().any(|r| r.name.ends_with(&format!(" {name}")))).filter(is_own);
+        let clashing = tree
+            .own_names
+            .iter()
+            .filter(|name| {
+                declared.contains(name.as_str())
+                    && !tree.types.records.iter().any(|r| r.name.ends_with(&format!(" {name}")))
+            })
+            .filter(is_own);
         Ok(Self { analysis, clashing: clashing.cloned().collect(), shadowing })
     }
 
@@ -91,32 +116,58 @@ impl<'a> Writer<'a> {
 
     /// The unit's path for an `#include` in `folder`, which has to exist.
     fn include_path(&self, folder: &Path) -> Result<String> {
-        Ok(relative(&folder.canonicalize()?, &self.analysis.unit.path.canonicalize()?).to_string_lossy().into_owned())
+        Ok(relative(&folder.canonicalize()?, &self.analysis.unit.path.canonicalize()?)
+            .to_string_lossy()
+            .into_owned())
     }
 
     /// The command that builds `file`, from the folder that casewright was run in.
     pub fn build_command(&self, compiler: &str, file: &Path, libraries: &[&str]) -> String {
         let (flags, links) = (&self.analysis.unit.flags, &self.analysis.links);
-        let paths = [file].into_iter().chain(links.iter().map(|linked| linked.file.path.as_path())).map(|path| path.to_string_lossy().into_owned());
+        let paths = [file]
+            .into_iter()
+            .chain(links.iter().map(|linked| linked.file.path.as_path()))
+            .map(|path| path.to_string_lossy().into_owned());
         let words = flags.compile.iter().cloned().chain(paths).chain(flags.link.iter().cloned());
         let is_plain = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "-_=./+,:@".contains(c));
-        let quoted = words.map(|word| if is_plain(&word) { word } else { shlex::try_quote(&word).unwrap_or_default().into_owned() });
-        [compiler.to_string()].into_iter().chain(quoted).chain(libraries.iter().map(|word| word.to_string())).chain(["-lm".into()]).collect::<Vec<_>>().join(" ")
+        let quoted = words.map(|word| {
+            if is_plain(&word) { word } else { shlex::try_quote(&word).unwrap_or_default().into_owned() }
+        });
+        [compiler.to_string()]
+            .into_iter()
+            .chain(quoted)
+            .chain(libraries.iter().map(|word| word.to_string()))
+            .chain(["-lm".into()])
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// The suite as it goes to `path`, whose folder has to exist.
     pub fn suite(&self, tests: &[SuiteTest], framework: Framework, path: &Path) -> Result<SuiteText> {
-        let mut drafts: Vec<(usize, Draft)> = tests.iter().map(|test| self.draft(test, framework)).enumerate().collect();
+        let mut drafts: Vec<(usize, Draft)> =
+            tests.iter().map(|test| self.draft(test, framework)).enumerate().collect();
         let place = |index: usize| {
             let (test, program) = (&tests[index], &self.analysis.program);
             let subject = &program.operations[test.test.steps[usize::from(test.hit.step)].operation];
-            (self.analysis.tree.functions.get(&subject.name).map(|function| (!function.is_own, function.line)), subject.name.clone(), test.purpose)
+            (
+                self.analysis
+                    .tree
+                    .functions
+                    .get(&subject.name)
+                    .map(|function| (!function.is_own, function.line)),
+                subject.name.clone(),
+                test.purpose,
+            )
         };
         drafts.sort_by_cached_key(|(index, _)| place(*index));
         let mut taken: BTreeSet<String> = self.analysis.tree.own_names.clone();
         for (_, draft) in &mut drafts {
             let numbered = (2..).map(|number| format!("{}_{number}", draft.name));
-            draft.name = [draft.name.clone()].into_iter().chain(numbered).find(|name| !taken.contains(name)).unwrap_or_default();
+            draft.name = [draft.name.clone()]
+                .into_iter()
+                .chain(numbered)
+                .find(|name| !taken.contains(name))
+                .unwrap_or_default();
             taken.insert(draft.name.clone());
         }
         let header = format!(
@@ -132,7 +183,8 @@ impl<'a> Writer<'a> {
     }
 
     fn draft(&self, test: &SuiteTest, framework: Framework) -> Draft {
-        let operation = &self.analysis.program.operations[test.test.steps[usize::from(test.hit.step)].operation];
+        let operation =
+            &self.analysis.program.operations[test.test.steps[usize::from(test.hit.step)].operation];
         Draft {
             section: operation.name.clone(),
             comment: self.reason(test),
@@ -152,20 +204,36 @@ impl<'a> Writer<'a> {
         let mut header = String::new();
         if let [Finding { kind, place, liberties, .. }] = findings {
             let file = in_comment(&place.file.file_name().unwrap_or_default().to_string_lossy());
-            header = format!("/* {file}:{}: {} in {}, found by casewright.\n", place.line, kind.name(), place.function);
+            header = format!(
+                "/* {file}:{}: {} in {}, found by casewright.\n",
+                place.line,
+                kind.name(),
+                place.function
+            );
             if !liberties.is_empty() {
                 let needs: Vec<_> = liberties.iter().map(|liberty| liberty.need()).collect();
                 header += &format!(" * This is only a hint: it needs {}.\n", needs.join(", and "));
             }
-            let compiler = if *kind == FaultKind::Hang { "cc" } else { "cc -g -fsanitize=address,undefined -fno-sanitize-recover=all" };
+            let compiler = if *kind == FaultKind::Hang {
+                "cc"
+            } else {
+                "cc -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+            };
             header += &format!(" * Build: {} */\n", in_comment(&self.build_command(compiler, path, &[])));
         }
         let drafts: Vec<Draft> = findings.iter().enumerate().map(draft).collect();
         self.assemble(header, &drafts, Framework::Plain, path)
     }
 
-    fn assemble(&self, header: String, drafts: &[Draft], framework: Framework, path: &Path) -> Result<SuiteText> {
-        let bodies: String = drafts.iter().flat_map(|draft| &draft.lines).map(|(line, _)| format!("{line}\n")).collect();
+    fn assemble(
+        &self,
+        header: String,
+        drafts: &[Draft],
+        framework: Framework,
+        path: &Path,
+    ) -> Result<SuiteText> {
+        let bodies: String =
+            drafts.iter().flat_map(|draft| &draft.lines).map(|(line, _)| format!("{line}\n")).collect();
         let names: Vec<&str> = drafts.iter().map(|draft| draft.name.as_str()).collect();
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let (before, after) = self.surroundings(&self.include_path(folder)?, &bodies, &names, framework);
@@ -182,7 +250,12 @@ impl<'a> Writer<'a> {
             }
             let start = line + head.matches('\n').count();
             head += &framework.open_test(&draft.name);
-            let mut test = WrittenTest { name: draft.name.clone(), line: start, lines: line..line, check_lines: Vec::new() };
+            let mut test = WrittenTest {
+                name: draft.name.clone(),
+                line: start,
+                lines: line..line,
+                check_lines: Vec::new(),
+            };
             line += head.matches('\n').count();
             text += &head;
             for (code, check) in &draft.lines {

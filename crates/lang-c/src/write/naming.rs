@@ -13,11 +13,40 @@ const MAX_WORDS_OF_A_SIDE: usize = 5;
 const MAX_QUOTED_CHARS: usize = 90;
 
 const PUNCTUATION: [(&str, &str); 34] = [
-    (" ", "space"), ("\\t", "tab"), ("\\n", "lf"), ("\\r", "cr"), ("\\015", "cr"), ("\\012", "lf"), ("\\0", "nul"), ("\\\\", "backslash"),
-    ("\\'", "apostrophe"), ("\"", "quote"), ("\\\"", "quote"), (",", "comma"), (".", "dot"), (":", "colon"), (";", "semicolon"),
-    ("-", "minus"), ("+", "plus"), ("*", "star"), ("/", "slash"), ("=", "equals"), ("?", "question"), ("|", "bar"), ("^", "caret"),
-    ("$", "dollar"), ("#", "hash"), ("%", "percent"), ("_", "underscore"), ("!", "bang"), ("[", "open_bracket"),
-    ("]", "close_bracket"), ("{", "open_brace"), ("}", "close_brace"), ("(", "open_paren"), (")", "close_paren"),
+    (" ", "space"),
+    ("\\t", "tab"),
+    ("\\n", "lf"),
+    ("\\r", "cr"),
+    ("\\015", "cr"),
+    ("\\012", "lf"),
+    ("\\0", "nul"),
+    ("\\\\", "backslash"),
+    ("\\'", "apostrophe"),
+    ("\"", "quote"),
+    ("\\\"", "quote"),
+    (",", "comma"),
+    (".", "dot"),
+    (":", "colon"),
+    (";", "semicolon"),
+    ("-", "minus"),
+    ("+", "plus"),
+    ("*", "star"),
+    ("/", "slash"),
+    ("=", "equals"),
+    ("?", "question"),
+    ("|", "bar"),
+    ("^", "caret"),
+    ("$", "dollar"),
+    ("#", "hash"),
+    ("%", "percent"),
+    ("_", "underscore"),
+    ("!", "bang"),
+    ("[", "open_bracket"),
+    ("]", "close_bracket"),
+    ("{", "open_brace"),
+    ("}", "close_brace"),
+    ("(", "open_paren"),
+    (")", "close_paren"),
 ];
 
 /// The words that carry an expression's meaning: `dev->regs.status & READY` gives `status_ready`.
@@ -33,12 +62,22 @@ fn words(expression: &str) -> String {
     }
     let mut rest = expression;
     while let Some(start) = rest.find(is_word) {
-        let (word, after) = rest[start..].split_at(rest[start..].find(|c| !is_word(c)).unwrap_or(rest.len() - start));
+        let (word, after) =
+            rest[start..].split_at(rest[start..].find(|c| !is_word(c)).unwrap_or(rest.len() - start));
         let is_number = word.starts_with(|c: char| c.is_ascii_digit());
-        let leads_on = after.trim_start_matches(')').starts_with("->") || (after.starts_with('.') && !is_number);
-        let is_type = word.ends_with("_t") || matches!(word, "int" | "unsigned" | "char" | "long" | "const" | "void" | "double" | "float" | "sizeof");
+        let leads_on =
+            after.trim_start_matches(')').starts_with("->") || (after.starts_with('.') && !is_number);
+        let is_type = word.ends_with("_t")
+            || matches!(
+                word,
+                "int" | "unsigned" | "char" | "long" | "const" | "void" | "double" | "float" | "sizeof"
+            );
         if !leads_on && !is_type {
-            kept.push(if is_number { word.trim_end_matches(['u', 'U', 'l', 'L']).to_lowercase() } else { identifier(word) });
+            kept.push(if is_number {
+                word.trim_end_matches(['u', 'U', 'l', 'L']).to_lowercase()
+            } else {
+                identifier(word)
+            });
         }
         rest = after;
         // A call is known by its function, and a comparison of strings by its literal.
@@ -47,16 +86,24 @@ fn words(expression: &str) -> String {
             break;
         }
     }
-    kept.join("_").split('_').filter(|word| !word.is_empty()).take(MAX_WORDS_OF_A_SIDE).collect::<Vec<_>>().join("_")
+    kept.join("_")
+        .split('_')
+        .filter(|word| !word.is_empty())
+        .take(MAX_WORDS_OF_A_SIDE)
+        .collect::<Vec<_>>()
+        .join("_")
 }
 
 fn circumstance(site: &SiteInfo, holds: bool) -> String {
     let Some((left, operator, right)) = &site.comparison else {
-        let state = [["is_zero", "is_nonzero"], ["is_null", "is_not_null"]][usize::from(site.tests_pointer)][usize::from(holds)];
+        let state = [["is_zero", "is_nonzero"], ["is_null", "is_not_null"]][usize::from(site.tests_pointer)]
+            [usize::from(holds)];
         return format!("{}_{state}", words(&site.text));
     };
     let relation = match (*operator, holds) {
-        _ if site.role == Role::Default => return format!("{}_{}", words(left), if holds { "has_no_case" } else { "has_a_case" }),
+        _ if site.role == Role::Default => {
+            return format!("{}_{}", words(left), if holds { "has_no_case" } else { "has_a_case" });
+        }
         ("==", true) | ("!=", false) => "is",
         ("==", false) | ("!=", true) => "is_not",
         ("<", true) | (">=", false) => "is_below",
@@ -72,50 +119,74 @@ impl Writer<'_> {
     fn effect(&self, test: &SuiteTest) -> Option<String> {
         let position = usize::from(test.hit.step);
         let id = test.test.steps[position].operation;
-        let (operation, binding) = (&self.analysis.program.operations[id], &self.analysis.interface.bindings[id]);
+        let (operation, binding) =
+            (&self.analysis.program.operations[id], &self.analysis.interface.bindings[id]);
         let check = test.checks.iter().find(|check| check.position == position)?;
-        let (root, watched) = (operation.observables[check.observable].root, &binding.watched[check.observable]);
+        let (root, watched) =
+            (operation.observables[check.observable].root, &binding.watched[check.observable]);
         Some(match (root, &check.expected) {
             (Root::Left, _) => "does_not_return".into(),
             (Root::Result, Reading::Int(value)) if watched.path.is_empty() => {
-                let spelling = self.analysis.spell_integer(watched.ty, watched.holder.as_ref(), *value, false);
+                let spelling =
+                    self.analysis.spell_integer(watched.ty, watched.holder.as_ref(), *value, false);
                 // CHARGER_DONE is just "done" in a test of charger_step.
                 let (all, own) = (words(&spelling), identifier(&operation.name));
-                let telling: Vec<&str> = all.split('_').skip_while(|word| own.split('_').any(|own| own == *word)).collect();
+                let telling: Vec<&str> =
+                    all.split('_').skip_while(|word| own.split('_').any(|own| own == *word)).collect();
                 format!("returns_{}", if telling.is_empty() { all.clone() } else { telling.join("_") })
             }
-            (Root::Result, Reading::Pointer(Target::Null)) if watched.path.is_empty() => "returns_null".into(),
+            (Root::Result, Reading::Pointer(Target::Null)) if watched.path.is_empty() => {
+                "returns_null".into()
+            }
             (Root::Result, _) => return None,
             _ => {
                 let named = watched.path.iter().rev().find_map(|access| match access {
                     Access::Named(name) | Access::Member(name) => Some(name),
                     Access::Item(_) => None,
                 });
-                let parameter = if let Root::Parameter(index) = root { Some(&operation.parameters[index].name) } else { None };
+                let parameter = if let Root::Parameter(index) = root {
+                    Some(&operation.parameters[index].name)
+                } else {
+                    None
+                };
                 let name = named.or(parameter)?;
-                name.strip_suffix("_stub.calls").map_or(format!("sets_{}", words(name)), |stub| format!("calls_{}", words(stub)))
+                name.strip_suffix("_stub.calls")
+                    .map_or(format!("sets_{}", words(name)), |stub| format!("calls_{}", words(stub)))
             }
         })
     }
 
     pub(super) fn test_name(&self, test: &SuiteTest) -> String {
-        let operation = &self.analysis.program.operations[test.test.steps[usize::from(test.hit.step)].operation];
+        let operation =
+            &self.analysis.program.operations[test.test.steps[usize::from(test.hit.step)].operation];
         let site = self.analysis.site(test.purpose.site());
         let when = match site.role {
             Role::Entry if site.text == operation.name => None,
             Role::Entry => Some(format!("through_{}", words(&site.text))),
-            Role::Vector => self.deciding_condition(test).map(|(text, holds)| format!("when_{}_{}", words(text), if holds { "holds" } else { "fails" })),
+            Role::Vector => self.deciding_condition(test).map(|(text, holds)| {
+                format!("when_{}_{}", words(text), if holds { "holds" } else { "fails" })
+            }),
             _ => Some(format!("when_{}", circumstance(site, test.purpose.holds()))),
         };
         let parts = [Some("test".to_string()), Some(operation.name.clone()), self.effect(test), when];
         let name = parts.into_iter().flatten().collect::<Vec<_>>().join("_");
-        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
+        name.split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join("_")
     }
 
     fn vector_of(&self, test: &SuiteTest) -> Option<Vec<(&str, bool)>> {
         self.analysis.decisions().iter().find_map(|decision| {
             let vector = decision.vectors.iter().find(|vector| vector.outcome == test.purpose)?;
-            Some(decision.conditions.iter().zip(&vector.values).filter_map(|(text, value)| Some((text.as_str(), (*value)?))).collect())
+            Some(
+                decision
+                    .conditions
+                    .iter()
+                    .zip(&vector.values)
+                    .filter_map(|(text, value)| Some((text.as_str(), (*value)?)))
+                    .collect(),
+            )
         })
     }
 
@@ -132,17 +203,39 @@ impl Writer<'_> {
         let verdict = |holds| if holds { "holds" } else { "is false" };
         let holds = test.purpose.holds();
         let [left, right] = test.hit.operands;
-        let is_order = site.comparison.as_ref().is_some_and(|(_, operator, _)| operator.starts_with(['<', '>']));
-        let on_boundary = is_order && !test.hit.float && !test.hit.took(!holds) && left.wrapping_sub(right).wrapping_add(1) <= 2 && test.hit.distance == 1;
+        let is_order =
+            site.comparison.as_ref().is_some_and(|(_, operator, _)| operator.starts_with(['<', '>']));
+        let on_boundary = is_order
+            && !test.hit.float
+            && !test.hit.took(!holds)
+            && left.wrapping_sub(right).wrapping_add(1) <= 2
+            && test.hit.distance == 1;
         let what = match (site.role, self.vector_of(test)) {
             (Role::Entry, _) => format!("{} runs", site.text),
-            (Role::Case | Role::Default, _) => format!("{} is {}", quoted(&site.text), if holds { "taken" } else { "not taken" }),
-            (_, Some(values)) => values.iter().map(|(text, holds)| format!("{} {}", quoted(text), verdict(*holds))).collect::<Vec<_>>().join(", "),
-            _ if site.tests_pointer && site.comparison.is_none() => format!("{} is {}NULL", quoted(&site.text), if holds { "not " } else { "" }),
-            _ => format!("{} {}{}", quoted(&site.text), verdict(holds), if on_boundary { ", on the boundary" } else { "" }),
+            (Role::Case | Role::Default, _) => {
+                format!("{} is {}", quoted(&site.text), if holds { "taken" } else { "not taken" })
+            }
+            (_, Some(values)) => values
+                .iter()
+                .map(|(text, holds)| format!("{} {}", quoted(text), verdict(*holds)))
+                .collect::<Vec<_>>()
+                .join(", "),
+            _ if site.tests_pointer && site.comparison.is_none() => {
+                format!("{} is {}NULL", quoted(&site.text), if holds { "not " } else { "" })
+            }
+            _ => format!(
+                "{} {}{}",
+                quoted(&site.text),
+                verdict(holds),
+                if on_boundary { ", on the boundary" } else { "" }
+            ),
         };
         // A direct call speaks for itself; the rest of what a test dares should be pointed out.
-        let dared = test.liberties.iter().filter(|&liberty| !matches!(liberty, Liberty::PrivateCall | Liberty::Null)).last();
+        let dared = test
+            .liberties
+            .iter()
+            .filter(|&liberty| !matches!(liberty, Liberty::PrivateCall | Liberty::Null))
+            .last();
         let caveat = dared.map_or(String::new(), |liberty| format!(" It takes {}.", liberty.need()));
         in_comment(&format!("{}:{}  {what}.{caveat}", self.file_name(), site.line))
     }
@@ -154,7 +247,8 @@ mod tests {
 
     #[test]
     fn an_expression_is_named_by_its_telling_words() {
-        let expressions = ["dev->regs.status & READY", "(size_t)count", "'\\n'", "-1", "strcmp(a, b)", "0xA5u"];
+        let expressions =
+            ["dev->regs.status & READY", "(size_t)count", "'\\n'", "-1", "strcmp(a, b)", "0xA5u"];
         assert_eq!(expressions.map(words), ["status_ready", "count", "lf", "minus_1", "strcmp", "0xa5"]);
     }
 }

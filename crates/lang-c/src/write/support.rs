@@ -23,10 +23,18 @@ const NEEDS: [(&str, &str); 9] = [
     ("sys/wait.h", "waitpid"),
     ("unistd.h", "alarm fork"),
 ];
-pub const HEADERS: [&str; 8] = ["math.h", "setjmp.h", "stdint.h", "stdio.h", "stdlib.h", "string.h", "sys/wait.h", "unistd.h"];
+pub const HEADERS: [&str; 8] =
+    ["math.h", "setjmp.h", "stdint.h", "stdio.h", "stdlib.h", "string.h", "sys/wait.h", "unistd.h"];
 
 const FEATURE_MACROS: [&str; 8] = [
-    "_GNU_SOURCE", "_DEFAULT_SOURCE", "_BSD_SOURCE", "_POSIX_C_SOURCE", "_XOPEN_SOURCE", "_FILE_OFFSET_BITS", "_LARGEFILE64_SOURCE", "_LARGEFILE_SOURCE",
+    "_GNU_SOURCE",
+    "_DEFAULT_SOURCE",
+    "_BSD_SOURCE",
+    "_POSIX_C_SOURCE",
+    "_XOPEN_SOURCE",
+    "_FILE_OFFSET_BITS",
+    "_LARGEFILE64_SOURCE",
+    "_LARGEFILE_SOURCE",
 ];
 
 fn uses(text: &str, names: &str) -> bool {
@@ -41,7 +49,9 @@ fn pieces_for(text: &str, framework: Framework) -> String {
     for piece in PIECES.split("\n//: ").skip(1).collect::<Vec<_>>().into_iter().rev() {
         let (head, code) = piece.split_once('\n').unwrap_or_default();
         let mut words = head.split(' ');
-        if words.next().is_some_and(|owner| owner == "any" || owner == framework.as_str()) && words.any(|name| used.contains(name)) {
+        if words.next().is_some_and(|owner| owner == "any" || owner == framework.as_str())
+            && words.any(|name| used.contains(name))
+        {
             used.extend(words_of(code.as_bytes()));
             chosen.push(format!("\n{code}"));
         }
@@ -51,31 +61,50 @@ fn pieces_for(text: &str, framework: Framework) -> String {
 
 impl Writer<'_> {
     /// The text before the tests and the text after them.
-    pub(super) fn surroundings(&self, unit_path: &str, bodies: &str, names: &[&str], framework: Framework) -> (String, String) {
+    pub(super) fn surroundings(
+        &self,
+        unit_path: &str,
+        bodies: &str,
+        names: &[&str],
+        framework: Framework,
+    ) -> (String, String) {
         let analysis = self.analysis;
         let types = &analysis.interface.types;
         let mentioned: BTreeSet<&str> = words_of(bodies.as_bytes()).collect();
         let is_needed = |stub: &&Stub| match (&stub.linkage, stub.behaviour) {
-            (Linkage::Callback, _) | (_, Behaviour::Failable(_)) => mentioned.contains(stub.name.as_str()) && stub.linkage == Linkage::Callback || mentioned.contains(stub.state().as_str()),
+            (Linkage::Callback, _) | (_, Behaviour::Failable(_)) => {
+                mentioned.contains(stub.name.as_str()) && stub.linkage == Linkage::Callback
+                    || mentioned.contains(stub.state().as_str())
+            }
             _ => true,
         };
         let stubs: Vec<&Stub> = analysis.interface.stubs.iter().filter(is_needed).collect();
         let mut definitions = analysis.missing_definitions();
         for stub in &stubs {
-            if matches!((&stub.linkage, stub.behaviour), (Linkage::Redirected(None), Behaviour::Failable(_))) {
+            if matches!((&stub.linkage, stub.behaviour), (Linkage::Redirected(None), Behaviour::Failable(_)))
+            {
                 definitions += &format!("\n{};\n", stub.prototype_named(types, &stub.name));
             }
             definitions += &format!("\n{}", stub.definition(types));
         }
         let has_placeholder = uses(&definitions, "placeholder") || mentioned.contains("placeholder");
         let stub_text = [
-            if stubs.iter().any(|stub| stub.has_answers(types)) { format!("\n{ANSWER_MACROS}") } else { String::new() },
+            if stubs.iter().any(|stub| stub.has_answers(types)) {
+                format!("\n{ANSWER_MACROS}")
+            } else {
+                String::new()
+            },
             if has_placeholder { format!("\n{}", placeholder_definition()) } else { String::new() },
-            if definitions.starts_with('\n') || definitions.is_empty() { definitions } else { format!("\n{definitions}") },
+            if definitions.starts_with('\n') || definitions.is_empty() {
+                definitions
+            } else {
+                format!("\n{definitions}")
+            },
         ]
         .concat();
 
-        let mut resets: Vec<String> = stubs.iter().map(|stub| format!("memset(&{0}, 0, sizeof {0});", stub.state())).collect();
+        let mut resets: Vec<String> =
+            stubs.iter().map(|stub| format!("memset(&{0}, 0, sizeof {0});", stub.state())).collect();
         resets.extend(has_placeholder.then(|| "memset(placeholder, 0, sizeof placeholder);".into()));
         let runner = self.runner(names, framework, resets);
         let pieces = pieces_for(&[bodies, &stub_text, &runner].concat(), framework);
@@ -83,8 +112,13 @@ impl Writer<'_> {
 
         let mut before = self.unit_inclusion(unit_path, &stubs);
         before += &self.includes(&everything, framework);
-        let defined = [pieces.as_str(), &stub_text].into_iter().flat_map(str::lines).filter_map(|line| line.strip_prefix("#define ")?.split(['(', ' ']).next());
-        before.extend(defined.filter(|name| analysis.macros.contains_key(*name)).map(|name| format!("#undef {name}\n")));
+        let defined = [pieces.as_str(), &stub_text]
+            .into_iter()
+            .flat_map(str::lines)
+            .filter_map(|line| line.strip_prefix("#define ")?.split(['(', ' ']).next());
+        before.extend(
+            defined.filter(|name| analysis.macros.contains_key(*name)).map(|name| format!("#undef {name}\n")),
+        );
         before += &self.with_own_names(&pieces);
         if !stub_text.is_empty() {
             before += &format!("\n/* Stubs */\n{stub_text}");
@@ -95,21 +129,36 @@ impl Writer<'_> {
     /// Renames the helpers whose names the unit has taken.
     fn with_own_names(&self, text: &str) -> String {
         let helpers = "failed_checks check_true check_int check_uint check_near is_near check_string check_bytes check_pointer child_passed run_test all_tests";
-        let taken = helpers.split(' ').filter(|name| self.analysis.tree.own_names.contains(*name) || self.analysis.macros.contains_key(*name));
+        let taken = helpers.split(' ').filter(|name| {
+            self.analysis.tree.own_names.contains(*name) || self.analysis.macros.contains_key(*name)
+        });
         taken.fold(text.to_string(), |text, name| text.replace(name, &format!("{name}_of_suite")))
     }
 
     fn unit_inclusion(&self, path: &str, stubs: &[&Stub]) -> String {
         let analysis = self.analysis;
         let types = &analysis.interface.types;
-        let redirected: Vec<_> = stubs.iter().filter_map(|stub| if let Linkage::Redirected(header) = &stub.linkage { Some((stub, header)) } else { None }).collect();
-        let headers: BTreeSet<&String> = redirected.iter().filter_map(|(_, header)| header.as_ref()).collect();
+        let redirected: Vec<_> = stubs
+            .iter()
+            .filter_map(|stub| {
+                if let Linkage::Redirected(header) = &stub.linkage { Some((stub, header)) } else { None }
+            })
+            .collect();
+        let headers: BTreeSet<&String> =
+            redirected.iter().filter_map(|(_, header)| header.as_ref()).collect();
         let mut text = String::new();
         if !headers.is_empty() || analysis.prelude.contains("#include") {
             // They count only before the first system header, which is now here and not in the unit.
             let written = String::from_utf8_lossy(&analysis.tree.source);
-            let is_asked_for = |name: &str| uses(&written, name) || matches!(name, "_GNU_SOURCE" | "_FILE_OFFSET_BITS") || (name == "_XOPEN_SOURCE" && !analysis.macros.contains_key("_GNU_SOURCE"));
-            for (name, value) in FEATURE_MACROS.iter().filter_map(|name| Some((name, analysis.macros.get(*name).filter(|_| is_asked_for(name))?))) {
+            let is_asked_for = |name: &str| {
+                uses(&written, name)
+                    || matches!(name, "_GNU_SOURCE" | "_FILE_OFFSET_BITS")
+                    || (name == "_XOPEN_SOURCE" && !analysis.macros.contains_key("_GNU_SOURCE"))
+            };
+            for (name, value) in FEATURE_MACROS
+                .iter()
+                .filter_map(|name| Some((name, analysis.macros.get(*name).filter(|_| is_asked_for(name))?)))
+            {
                 text += &format!("#ifndef {name}\n#define {name}{}\n#endif\n", value.trim_end());
             }
         }
@@ -136,8 +185,14 @@ impl Writer<'_> {
         }
         text += &format!("#include \"{path}\"\n");
         // A member of the same name was renamed too, and tests have to go on calling it so.
-        let is_member = |name: &str| types.records.iter().any(|record| !record.in_system_header && record.members.iter().any(|member| member.name == name));
-        text.extend(renamed.iter().filter(|(name, _)| !is_member(name)).map(|(name, _)| format!("#undef {name}\n")));
+        let is_member = |name: &str| {
+            types.records.iter().any(|record| {
+                !record.in_system_header && record.members.iter().any(|member| member.name == name)
+            })
+        };
+        text.extend(
+            renamed.iter().filter(|(name, _)| !is_member(name)).map(|(name, _)| format!("#undef {name}\n")),
+        );
         text.extend(self.shadowing.iter().map(|name| format!("#undef {name}\n")));
         if analysis.prelude.contains("target_assembly") {
             text += "#undef __asm__\n#undef __asm\n";
@@ -146,12 +201,17 @@ impl Writer<'_> {
     }
 
     fn includes(&self, text: &str, framework: Framework) -> String {
-        let needed = NEEDS.iter().filter(|(_, names)| uses(text, names)).map(|(header, _)| format!("#include <{header}>\n"));
+        let needed = NEEDS
+            .iter()
+            .filter(|(_, names)| uses(text, names))
+            .map(|(header, _)| format!("#include <{header}>\n"));
         let mut includes: String = needed.collect();
         includes += match framework {
             Framework::Plain | Framework::Gtest => "",
             Framework::Unity => "#include \"unity.h\"\n",
-            Framework::Cmocka => "\n#include <setjmp.h>\n#include <stdarg.h>\n#include <stddef.h>\n#include <stdint.h>\n#include <cmocka.h>\n",
+            Framework::Cmocka => {
+                "\n#include <setjmp.h>\n#include <stdarg.h>\n#include <stddef.h>\n#include <stdint.h>\n#include <cmocka.h>\n"
+            }
         };
         if uses(text, "SYS_mmap") {
             includes += "long syscall(long number, ...);\n";
@@ -159,16 +219,24 @@ impl Writer<'_> {
         if self.clashing.is_empty() {
             return format!("\n{includes}");
         }
-        let hide: String = self.clashing.iter().map(|name| format!("#define {name} library_{name}\n")).collect();
+        let hide: String =
+            self.clashing.iter().map(|name| format!("#define {name} library_{name}\n")).collect();
         let show: String = self.clashing.iter().map(|name| format!("#undef {name}\n")).collect();
         format!("\n/* The unit has its own meaning for these names. */\n{hide}{includes}{show}")
     }
 
     fn runner(&self, names: &[&str], framework: Framework, resets: Vec<String>) -> String {
         let forks = self.analysis.has_state;
-        let pages = self.analysis.interface.register_pages.iter().map(|page| format!("map_registers(0x{page:X});"));
+        let pages =
+            self.analysis.interface.register_pages.iter().map(|page| format!("map_registers(0x{page:X});"));
         // A new process starts with fresh stubs.
-        let preparation: String = resets.into_iter().filter(|_| !forks).chain(pages).chain([format!("alarm({TIME_LIMIT});")]).map(|line| format!("    {line}\n")).collect();
+        let preparation: String = resets
+            .into_iter()
+            .filter(|_| !forks)
+            .chain(pages)
+            .chain([format!("alarm({TIME_LIMIT});")])
+            .map(|line| format!("    {line}\n"))
+            .collect();
         let each = |spell: &dyn Fn(&str) -> String| names.iter().map(|name| spell(name)).collect::<String>();
         match framework {
             Framework::Plain | Framework::Gtest => {
@@ -177,7 +245,9 @@ impl Writer<'_> {
                         "    int child;\n    fflush(stdout);\n    child = fork();\n    if (child != 0)\n        return child_passed(child);\n\
                          {preparation}    test();\n    exit(failed_checks != 0);\n"
                     ),
-                    false => format!("    failed_checks = 0;\n{preparation}    test();\n    alarm(0);\n    return failed_checks == 0;\n"),
+                    false => format!(
+                        "    failed_checks = 0;\n{preparation}    test();\n    alarm(0);\n    return failed_checks == 0;\n"
+                    ),
                 };
                 let run = format!("\nstatic int run_test(void (*test)(void))\n{{\n{run}}}\n");
                 if let [only @ "reproduce"] = names {
@@ -187,7 +257,11 @@ impl Writer<'_> {
                     "\n#define NAMED(test) {{#test, test}}\nstatic const struct {{\n    const char *name;\n    void (*run)(void);\n}} all_tests[] = {{\n{}    {{NULL, NULL}},\n}};\n",
                     each(&|name| format!("    NAMED({name}),\n"))
                 );
-                let entry = if framework == Framework::Plain { PLAIN_MAIN.to_string() } else { GTEST_ENTRY.replace("UNIT", &self.unit_identifier()) };
+                let entry = if framework == Framework::Plain {
+                    PLAIN_MAIN.to_string()
+                } else {
+                    GTEST_ENTRY.replace("UNIT", &self.unit_identifier())
+                };
                 [run, table, entry].concat()
             }
             Framework::Unity => {
@@ -200,7 +274,11 @@ impl Writer<'_> {
             }
             Framework::Cmocka => {
                 let table = each(&|name| format!("        cmocka_unit_test_setup({name}, prepare_test),\n"));
-                let run = if forks { CMOCKA_FORKING_RUN } else { "    return cmocka_run_group_tests(all_tests, NULL, NULL);\n" };
+                let run = if forks {
+                    CMOCKA_FORKING_RUN
+                } else {
+                    "    return cmocka_run_group_tests(all_tests, NULL, NULL);\n"
+                };
                 format!(
                     "\nstatic int prepare_test(void **state)\n{{\n    (void)state;\n{preparation}    return 0;\n}}\n\n\
                      int main(void)\n{{\n    const struct CMUnitTest all_tests[] = {{\n{table}    }};\n{run}}}\n"

@@ -18,7 +18,10 @@ impl Analysis {
     /// The macro or enumerator by which the code knows this value of a holder.
     fn constant_name(&self, holder: &Holder, value: i128, depth: u32) -> Option<&str> {
         let own = self.facts.of(holder).constants.get(&value).and_then(Option::as_deref);
-        let is_visible = |name: &&str| self.macros.get(*name).is_some_and(|rest| rest.starts_with(' ')) || self.tree.enumerators.contains(*name);
+        let is_visible = |name: &&str| {
+            self.macros.get(*name).is_some_and(|rest| rest.starts_with(' '))
+                || self.tree.enumerators.contains(*name)
+        };
         own.filter(is_visible).filter(|name| *name != "NULL").or_else(|| {
             let Holder::Result(function) = holder else { return None };
             let mut callees = self.facts.effects.get(function).filter(|_| depth < 4)?.returns_from.iter();
@@ -26,20 +29,39 @@ impl Analysis {
         })
     }
 
-    pub(super) fn spell_integer(&self, ty: TypeId, holder: Option<&Holder>, value: i128, is_input: bool) -> String {
+    pub(super) fn spell_integer(
+        &self,
+        ty: TypeId,
+        holder: Option<&Holder>,
+        value: i128,
+        is_input: bool,
+    ) -> String {
         let types = &self.interface.types;
         let named = |value| self.constant_name(holder?, value, 0);
         let plain = literals::integer(value, types.signedness(ty) == Some(true));
         match &types[ty].kind {
-            TypeKind::Enum { enumerators, .. } => match enumerators.iter().find(|(_, known)| *known == value) {
+            TypeKind::Enum { enumerators, .. } => match enumerators.iter().find(|(_, known)| *known == value)
+            {
                 Some((name, _)) => name.clone(),
                 None if is_input && types.is_nameable(ty) => format!("({}){plain}", types.declare(ty, "")),
                 None => plain,
             },
-            TypeKind::Bool if self.macros.contains_key("true") && (0..=1).contains(&value) => (value == 1).to_string(),
+            TypeKind::Bool if self.macros.contains_key("true") && (0..=1).contains(&value) => {
+                (value == 1).to_string()
+            }
             _ if let Some(name) = named(value) => name.into(),
-            _ if is_input && value.abs() > 2 && let Some(name) = named(value - 1) => format!("{name} + 1"),
-            _ if is_input && value.abs() > 2 && let Some(name) = named(value + 1) => format!("{name} - 1"),
+            _ if is_input
+                && value.abs() > 2
+                && let Some(name) = named(value - 1) =>
+            {
+                format!("{name} + 1")
+            }
+            _ if is_input
+                && value.abs() > 2
+                && let Some(name) = named(value + 1) =>
+            {
+                format!("{name} - 1")
+            }
             _ if types.is_char(ty) && (32..127).contains(&value) => literals::character(value as u8),
             _ => plain,
         }
@@ -50,10 +72,11 @@ impl Body<'_> {
     /// The expressions for a call's arguments or a record's fields. They are `initialisers` if braces may stand alone.
     pub fn siblings(&mut self, fields: &[Field], values: &[Value], initialisers: bool) -> Vec<String> {
         let program = &self.analysis.program;
-        let described = |field: &Field| match program.shape(self.pointed_item(field.domain).unwrap_or(field.domain)) {
-            Shape::Length { of, .. } | Shape::End { of } => Some(*of),
-            _ => None,
-        };
+        let described =
+            |field: &Field| match program.shape(self.pointed_item(field.domain).unwrap_or(field.domain)) {
+                Shape::Length { of, .. } | Shape::End { of } => Some(*of),
+                _ => None,
+            };
         let sizes: Vec<Option<usize>> = fields.iter().map(described).collect();
         let mut siblings = Siblings { fields, buffers: vec![None; fields.len()] };
         let mut texts = vec![String::new(); fields.len()];
@@ -61,15 +84,24 @@ impl Body<'_> {
         let mut first_numbers = Vec::new();
         for (field, value) in fields.iter().zip(values) {
             first_numbers.push(self.next_buffer);
-            program.walk(field.domain, value, &mut |_, value| self.next_buffer += u32::from(value.buffer_len().is_some()));
+            program.walk(field.domain, value, &mut |_, value| {
+                self.next_buffer += u32::from(value.buffer_len().is_some())
+            });
         }
         let after = self.next_buffer;
-        let (plain, derived): (Vec<usize>, Vec<usize>) = (0..values.len()).partition(|&index| sizes[index].is_none());
+        let (plain, derived): (Vec<usize>, Vec<usize>) =
+            (0..values.len()).partition(|&index| sizes[index].is_none());
         for index in plain.into_iter().chain(derived) {
             self.next_buffer = first_numbers[index];
             self.last_array = None;
             self.must_name = sizes.contains(&Some(index));
-            texts[index] = self.value(fields[index].domain, &values[index], &fields[index].name, &siblings, initialisers);
+            texts[index] = self.value(
+                fields[index].domain,
+                &values[index],
+                &fields[index].name,
+                &siblings,
+                initialisers,
+            );
             siblings.buffers[index] = self.last_array.take();
         }
         self.next_buffer = after;
@@ -85,30 +117,57 @@ impl Body<'_> {
         self.value(domain, value, name, &Siblings { fields: &[], buffers: Vec::new() }, true)
     }
 
-    fn value(&mut self, domain: DomainId, value: &Value, name: &str, siblings: &Siblings, initialiser: bool) -> String {
+    fn value(
+        &mut self,
+        domain: DomainId,
+        value: &Value,
+        name: &str,
+        siblings: &Siblings,
+        initialiser: bool,
+    ) -> String {
         let (analysis, types) = (self.analysis, &self.analysis.interface.types);
         let typed = &analysis.interface.typed[domain];
         let ty = typed.ty;
-        let aggregate = |text: String| if initialiser { text } else { format!("({}){text}", types.declare(ty, "")) };
+        let aggregate =
+            |text: String| if initialiser { text } else { format!("({}){text}", types.declare(ty, "")) };
         match (analysis.program.shape(domain), value) {
             (Shape::Length { of, scale, .. }, Value::Zero) => {
-                let length = siblings.buffers.get(*of).and_then(Option::as_ref).map_or("0".into(), |buffer| buffer.length.clone());
-                if *scale > 1 && length != "0" { format!("{length} * sizeof *{}", siblings.buffers[*of].as_ref().map_or("", |b| &b.name)) } else { length }
+                let length = siblings
+                    .buffers
+                    .get(*of)
+                    .and_then(Option::as_ref)
+                    .map_or("0".into(), |buffer| buffer.length.clone());
+                if *scale > 1 && length != "0" {
+                    format!("{length} * sizeof *{}", siblings.buffers[*of].as_ref().map_or("", |b| &b.name))
+                } else {
+                    length
+                }
             }
-            (Shape::End { of }, _) => match siblings.buffers.get(*of).and_then(Option::as_ref).filter(|_| *of < siblings.fields.len()) {
+            (Shape::End { of }, _) => match siblings
+                .buffers
+                .get(*of)
+                .and_then(Option::as_ref)
+                .filter(|_| *of < siblings.fields.len())
+            {
                 Some(buffer) if buffer.length == "0" => buffer.start.clone(),
                 Some(buffer) => format!("{} + {}", buffer.start, buffer.length),
                 None => "NULL".into(),
             },
             (_, Value::Int(number)) => analysis.spell_integer(ty, typed.holder.as_ref(), *number, true),
             (_, Value::Float(number)) => literals::float(*number, types[ty].size == 4),
-            (Shape::Record(fields), Value::List(values)) => aggregate(braced(&self.designated(fields, values))),
+            (Shape::Record(fields), Value::List(values)) => {
+                aggregate(braced(&self.designated(fields, values)))
+            }
             (Shape::Union { members, .. }, Value::Member(member, value)) => {
                 let members = std::slice::from_ref(&members[*member]);
                 aggregate(braced(&self.designated(members, std::slice::from_ref(value))))
             }
-            (Shape::Array { item, .. }, Value::List(items)) => braced(&self.items(*item, items, name, siblings)),
-            (Shape::Pointer(pointer), Value::Bytes { .. } | Value::Items { .. }) if let Some(fresh) = &pointer.fresh => {
+            (Shape::Array { item, .. }, Value::List(items)) => {
+                braced(&self.items(*item, items, name, siblings))
+            }
+            (Shape::Pointer(pointer), Value::Bytes { .. } | Value::Items { .. })
+                if let Some(fresh) = &pointer.fresh =>
+            {
                 self.buffer(ty, fresh, value, name, siblings)
             }
             (_, Value::Object(reference)) => self.object(*reference, ty),
@@ -130,7 +189,15 @@ impl Body<'_> {
         let texts = self.siblings(fields, values, true);
         let is_zero = |text: &str| matches!(text, "0" | "0.0" | "0.0f" | "NULL" | "{0}" | "false");
         let entries = fields.iter().zip(texts).filter(|(_, text)| !is_zero(text));
-        entries.map(|(field, text)| if field.name.is_empty() { text[1..text.len() - 1].into() } else { format!(".{} = {text}", field.name) }).collect()
+        entries
+            .map(|(field, text)| {
+                if field.name.is_empty() {
+                    text[1..text.len() - 1].into()
+                } else {
+                    format!(".{} = {text}", field.name)
+                }
+            })
+            .collect()
     }
 
     fn items(&mut self, item: DomainId, items: &[Value], name: &str, siblings: &Siblings) -> Vec<String> {
@@ -138,18 +205,34 @@ impl Body<'_> {
     }
 
     /// Declares fresh memory, and gives the pointer to it.
-    fn buffer(&mut self, pointer: TypeId, fresh: &Fresh, value: &Value, name: &str, siblings: &Siblings) -> String {
+    fn buffer(
+        &mut self,
+        pointer: TypeId,
+        fresh: &Fresh,
+        value: &Value,
+        name: &str,
+        siblings: &Siblings,
+    ) -> String {
         let (analysis, types) = (self.analysis, &self.analysis.interface.types);
         let number = self.next_buffer;
         self.next_buffer += 1;
-        let (declared, item) = (types.pointee(pointer).unwrap_or(pointer), analysis.interface.typed[fresh.item].ty);
+        let (declared, item) =
+            (types.pointee(pointer).unwrap_or(pointer), analysis.interface.typed[fresh.item].ty);
         let len = value.buffer_len().unwrap_or(0);
         let is_const = types[declared].is_const;
         if let Value::Bytes { head, .. } = value
-            && fresh.terminated && is_const && !fresh.heap && head.len() == len as usize
-            && !self.must_name && !self.is_pointed_at(number)
+            && fresh.terminated
+            && is_const
+            && !fresh.heap
+            && head.len() == len as usize
+            && !self.must_name
+            && !self.is_pointed_at(number)
         {
-            let cast = if types.is_char(declared) || types.is_void(declared) { String::new() } else { format!("({})", types.declare(pointer, "")) };
+            let cast = if types.is_char(declared) || types.is_void(declared) {
+                String::new()
+            } else {
+                format!("({})", types.declare(pointer, ""))
+            };
             return cast + &literals::string(head);
         }
 
@@ -158,30 +241,60 @@ impl Body<'_> {
         let name = self.claim(name, if fresh.is_single() { "value" } else { "buffer" });
         let inner_name = if is_cursor { "input".to_string() } else { format!("{name}_item") };
         let (dimension, initialiser, length) = match value {
-            Value::Bytes { head, .. } => self.bytes(fresh, head, len, &name, types.signedness(item) == Some(true)),
-            _ if fresh.is_single() => {
-                (String::new(), self.value(fresh.item, value.children().first().unwrap_or(&Value::Zero), &inner_name, siblings, true), "1".into())
+            Value::Bytes { head, .. } => {
+                self.bytes(fresh, head, len, &name, types.signedness(item) == Some(true))
             }
+            _ if fresh.is_single() => (
+                String::new(),
+                self.value(
+                    fresh.item,
+                    value.children().first().unwrap_or(&Value::Zero),
+                    &inner_name,
+                    siblings,
+                    true,
+                ),
+                "1".into(),
+            ),
             _ => {
                 self.must_name = false;
                 let mut items = self.items(fresh.item, value.children(), &inner_name, siblings);
-                items.extend((fresh.terminated && items.len() == len as usize).then(|| if types.pointee(item).is_some() { "NULL" } else { "0" }.into()));
+                items.extend(
+                    (fresh.terminated && items.len() == len as usize)
+                        .then(|| if types.pointee(item).is_some() { "NULL" } else { "0" }.into()),
+                );
                 let total = (len + u32::from(fresh.terminated)).max(1);
-                (if items.len() == total as usize { "[]".into() } else { format!("[{total}]") }, braced(&items), len.to_string())
+                (
+                    if items.len() == total as usize { "[]".into() } else { format!("[{total}]") },
+                    braced(&items),
+                    len.to_string(),
+                )
             }
         };
         let variable = if fresh.heap { self.claim(&format!("{name}_contents"), "") } else { name.clone() };
-        let declaration = match types.is_void(declared) || types.record(declared).is_some() != types.record(item).is_some() {
-            true => format!("{}{}", if is_const { "const " } else { "" }, types.declare(item, &format!("{variable}{dimension}"))),
+        let declaration = match types.is_void(declared)
+            || types.record(declared).is_some() != types.record(item).is_some()
+        {
+            true => format!(
+                "{}{}",
+                if is_const { "const " } else { "" },
+                types.declare(item, &format!("{variable}{dimension}"))
+            ),
             false if is_const => types.declare_qualified(declared, &format!("{variable}{dimension}")),
             false => types.declare(declared, &format!("{variable}{dimension}")),
         };
-        let needs_alignment = fresh.bytes && len >= 8 && (types.is_void(declared) || fresh.max_len > 4096 && !fresh.output);
-        self.declare(format!("{declaration}{} = {initialiser};", if needs_alignment { " __attribute__((aligned(16)))" } else { "" }));
+        let needs_alignment =
+            fresh.bytes && len >= 8 && (types.is_void(declared) || fresh.max_len > 4096 && !fresh.output);
+        self.declare(format!(
+            "{declaration}{} = {initialiser};",
+            if needs_alignment { " __attribute__((aligned(16)))" } else { "" }
+        ));
 
         let address = if dimension.is_empty() { format!("&{variable}") } else { variable.clone() };
         let start = if fresh.heap {
-            self.declare(format!("{} = heap_copy({address}, sizeof {variable});", types.declare(pointer, &name)));
+            self.declare(format!(
+                "{} = heap_copy({address}, sizeof {variable});",
+                types.declare(pointer, &name)
+            ));
             name.clone()
         } else if self.is_reproducer && len == 0 && !fresh.terminated {
             // C has no empty arrays, but the end of one is as good.
@@ -199,19 +312,38 @@ impl Body<'_> {
     }
 
     /// The dimension, the initialiser and the expression for the length.
-    fn bytes(&self, fresh: &Fresh, head: &[u8], len: u32, name: &str, signed: bool) -> (String, String, String) {
+    fn bytes(
+        &self,
+        fresh: &Fresh,
+        head: &[u8],
+        len: u32,
+        name: &str,
+        signed: bool,
+    ) -> (String, String, String) {
         let is_whole = head.len() == len as usize && len > 0;
         let total = (len + u32::from(fresh.terminated)).max(1);
-        let size = if len == 0 { "0".into() } else { format!("sizeof {name}{}", if fresh.terminated { " - 1" } else { "" }) };
+        let size = if len == 0 {
+            "0".into()
+        } else {
+            format!("sizeof {name}{}", if fresh.terminated { " - 1" } else { "" })
+        };
         if !head.is_empty() && (fresh.text || literals::is_mostly_text(head)) {
             return match is_whole {
                 // A reproducer's buffer has to end exactly where its contents do.
-                true if !self.is_reproducer || fresh.terminated => ("[]".into(), literals::string(head), format!("sizeof {name} - 1")),
+                true if !self.is_reproducer || fresh.terminated => {
+                    ("[]".into(), literals::string(head), format!("sizeof {name} - 1"))
+                }
                 _ => (format!("[{total}]"), literals::string(head), size),
             };
         }
-        let spell = |&byte: &u8| if signed && byte > 127 { (byte as i8).to_string() } else { format!("0x{byte:02X}") };
+        let spell = |&byte: &u8| {
+            if signed && byte > 127 { (byte as i8).to_string() } else { format!("0x{byte:02X}") }
+        };
         let items: Vec<String> = head.iter().map(spell).collect();
-        (if is_whole || (len == 0 && fresh.text) { "[]".into() } else { format!("[{total}]") }, if fresh.text { "\"\"".into() } else { braced(&items) }, size)
+        (
+            if is_whole || (len == 0 && fresh.text) { "[]".into() } else { format!("[{total}]") },
+            if fresh.text { "\"\"".into() } else { braced(&items) },
+            size,
+        )
     }
 }

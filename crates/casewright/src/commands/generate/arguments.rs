@@ -85,6 +85,10 @@ impl Criterion {
     }
 }
 
-fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(all: [T; N], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(all.map(name)).map(move |given| all.into_iter().find(|&choice| name(choice) == given).unwrap_or(all[0]))
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    all: [T; N],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(all.map(name))
+        .map(move |given| all.into_iter().find(|&choice| name(choice) == given).unwrap_or(all[0]))
 }

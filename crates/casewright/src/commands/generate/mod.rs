@@ -58,7 +58,11 @@ impl Run {
         let (mut units, mut failures) = (Vec::new(), Vec::new());
         for (index, job) in jobs.iter().enumerate().take_while(|_| !self.is_interrupted()) {
             let file = job.unit.path.display().to_string();
-            self.progress.begin(if jobs.len() > 1 { format!("[{}/{}] {file}", index + 1, jobs.len()) } else { file.clone() });
+            self.progress.begin(if jobs.len() > 1 {
+                format!("[{}/{}] {file}", index + 1, jobs.len())
+            } else {
+                file.clone()
+            });
             match self.generate(job, jobs.len() == 1) {
                 Ok(None) => {}
                 Ok(Some(unit)) => {
@@ -75,9 +79,14 @@ impl Run {
             }
         }
         if self.is_interrupted() {
-            self.progress.warn(if units.is_empty() { "interrupted before any search, so nothing was written" } else { "interrupted; what was found so far is written" });
+            self.progress.warn(if units.is_empty() {
+                "interrupted before any search, so nothing was written"
+            } else {
+                "interrupted; what was found so far is written"
+            });
         }
-        let has_findings = units.iter().flat_map(|unit| &unit.findings).any(|finding| finding.needs.is_empty());
+        let has_findings =
+            units.iter().flat_map(|unit| &unit.findings).any(|finding| finding.needs.is_empty());
         if units.iter().any(|unit| unit.test_file.is_some()) {
             self.write_cmake_list()?;
             self.write_report(units)?;

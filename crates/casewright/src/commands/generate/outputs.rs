@@ -34,15 +34,23 @@ impl Run {
     fn write_companion(&self, path: &Path, text: &str) -> Result<(), Failure> {
         match owned_files::check_replaceable(path, self.arguments.force) {
             Ok(()) => owned_files::write(path, text, true),
-            Err(_) => Ok(self.progress.warn(&format!("{} has been edited, so it is left as it is", path.display()))),
+            Err(_) => {
+                Ok(self.progress.warn(&format!("{} has been edited, so it is left as it is", path.display())))
+            }
         }
     }
 
-    pub(super) fn write_suite(&self, job: &Job, writer: &Writer, tests: &[SuiteTest]) -> Result<SuiteText, Failure> {
+    pub(super) fn write_suite(
+        &self,
+        job: &Job,
+        writer: &Writer,
+        tests: &[SuiteTest],
+    ) -> Result<SuiteText, Failure> {
         let path = self.suite_path(job);
         let suite = writer.suite(tests, self.framework, &path)?;
         owned_files::write(&path, &suite.text, self.arguments.force)?;
-        let fragment = writer.cmake_fragment(&format!("test_{}", job.name), self.framework, &self.arguments.output)?;
+        let fragment =
+            writer.cmake_fragment(&format!("test_{}", job.name), self.framework, &self.arguments.output)?;
         self.write_companion(&path.with_extension("cmake"), &fragment)?;
         if self.framework == Framework::Gtest {
             let mut in_order: Vec<_> = suite.tests.iter().collect();
@@ -60,7 +68,12 @@ impl Run {
     }
 
     /// Writes the reproducers, and removes the unit's earlier ones that nobody has edited.
-    pub(super) fn write_findings(&self, job: &Job, writer: &Writer, findings: &[Finding<Place>]) -> Result<Vec<report::Finding>, Failure> {
+    pub(super) fn write_findings(
+        &self,
+        job: &Job,
+        writer: &Writer,
+        findings: &[Finding<Place>],
+    ) -> Result<Vec<report::Finding>, Failure> {
         let findings_folder = self.arguments.output.join("findings");
         let hints_folder = findings_folder.join("hints");
         std::fs::create_dir_all(&findings_folder)?;
@@ -69,14 +82,20 @@ impl Run {
             let rest = path.file_name().and_then(|name| name.to_str()?.strip_prefix(&prefix));
             rest.is_some_and(|rest| rest.matches('.').count() == 1) && owned_files::is_untouched(path)
         };
-        let mut stale: Vec<PathBuf> = files_in(&findings_folder).chain(files_in(&hints_folder)).filter(is_ours).collect();
+        let mut stale: Vec<PathBuf> =
+            files_in(&findings_folder).chain(files_in(&hints_folder)).filter(is_ours).collect();
 
         let mut written = Vec::new();
         for finding in findings {
             let Finding { kind, place, liberties, .. } = finding;
             let folder = if liberties.is_empty() { &findings_folder } else { &hints_folder };
             std::fs::create_dir_all(folder)?;
-            let path = folder.join(format!("{prefix}{}-{}-{}.c", place.function.replace(['.', '?'], ""), place.line, kind.name().replace(' ', "-")));
+            let path = folder.join(format!(
+                "{prefix}{}-{}-{}.c",
+                place.function.replace(['.', '?'], ""),
+                place.line,
+                kind.name().replace(' ', "-")
+            ));
             self.write_companion(&path, &writer.reproducers(std::slice::from_ref(finding), &path)?.text)?;
             stale.retain(|old| *old != path);
             written.push(report::Finding {

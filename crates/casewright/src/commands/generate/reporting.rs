@@ -15,8 +15,12 @@ fn operands(analysis: &Analysis, hit: &Hit) -> String {
         _ => (bits as i64).to_string(),
     };
     match (&site.comparison, hit.operands) {
-        _ if site.tests_pointer || site.role == Role::Default => "it was evaluated, but never went this way".into(),
-        (Some(_), [left, right]) if left != 0 || right != 0 => format!("the closest operands were {} and {}", spell(left), spell(right)),
+        _ if site.tests_pointer || site.role == Role::Default => {
+            "it was evaluated, but never went this way".into()
+        }
+        (Some(_), [left, right]) if left != 0 || right != 0 => {
+            format!("the closest operands were {} and {}", spell(left), spell(right))
+        }
         (None, [value @ (1..), _]) => format!("the closest value was {}", spell(value)),
         _ => "it was evaluated, but never went this way".into(),
     }
@@ -31,7 +35,8 @@ fn closeness(analysis: &Analysis, space: &Space, harvest: &Harvest, goal: Outcom
         Miss::Near(hit) => operands(analysis, &hit),
         Miss::Blocked { by, approach } => {
             let site = analysis.site(by.site());
-            let levels = if approach == 1 { String::new() } else { format!(", {approach} decisions earlier") };
+            let levels =
+                if approach == 1 { String::new() } else { format!(", {approach} decisions earlier") };
             format!("blocked at line {}{levels}, which was never {}", site.line, by.holds())
         }
         Miss::NeverCalled => {
@@ -41,10 +46,17 @@ fn closeness(analysis: &Analysis, space: &Space, harvest: &Harvest, goal: Outcom
     }
 }
 
-pub fn describe(analysis: &Analysis, space: &Space, harvest: &Harvest, tests: &[SuiteTest], suite: &SuiteText) -> Unit {
+pub fn describe(
+    analysis: &Analysis,
+    space: &Space,
+    harvest: &Harvest,
+    tests: &[SuiteTest],
+    suite: &SuiteText,
+) -> Unit {
     let program = &space.program;
     let named = || tests.iter().zip(&suite.tests).map(|(test, written)| (test, &written.name));
-    let mut covering: BTreeMap<Outcome, &String> = named().flat_map(|(test, name)| test.outcomes.iter().map(move |&outcome| (outcome, name))).collect();
+    let mut covering: BTreeMap<Outcome, &String> =
+        named().flat_map(|(test, name)| test.outcomes.iter().map(move |&outcome| (outcome, name))).collect();
     covering.extend(named().map(|(test, name)| (test.purpose, name)));
     let test_of = |outcome: Outcome| covering.get(&outcome).map(|name| name.to_string());
 
@@ -53,14 +65,22 @@ pub fn describe(analysis: &Analysis, space: &Space, harvest: &Harvest, tests: &[
         let (site, number) = (analysis.site(outcome.site()), program.sites[outcome.site() as usize].function);
         if program.want(outcome) != Want::Goal {
             let fails_assertion = site.fails_assertion[usize::from(outcome.holds())];
-            functions.entry(number).and_modify(|function| function.assertion_outcomes += usize::from(fails_assertion));
+            functions
+                .entry(number)
+                .and_modify(|function| function.assertion_outcomes += usize::from(fails_assertion));
             continue;
         }
         let (name, test) = (analysis.function_name(number), test_of(outcome));
         let function = functions.entry(number).or_default();
         if site.role == Role::Entry {
             let skipped = analysis.skipped().get(name).cloned();
-            *function = Function { name: name.into(), line: site.line, called: test.is_some(), skipped, ..Function::default() };
+            *function = Function {
+                name: name.into(),
+                line: site.line,
+                called: test.is_some(),
+                skipped,
+                ..Function::default()
+            };
         } else {
             function.branches.count(test.is_some());
         }
@@ -77,7 +97,9 @@ pub fn describe(analysis: &Analysis, space: &Space, harvest: &Harvest, tests: &[
     }
     goals.sort_by_key(|goal| goal.line);
     for test in tests {
-        functions.entry(program.sites[test.purpose.site() as usize].function).and_modify(|function| function.tests += 1);
+        functions
+            .entry(program.sites[test.purpose.site() as usize].function)
+            .and_modify(|function| function.tests += 1);
     }
 
     let mut decisions = Vec::new();
@@ -86,19 +108,42 @@ pub fn describe(analysis: &Analysis, space: &Space, harvest: &Harvest, tests: &[
             let (with_false, with_true) = proven_pair(pairs, |outcome| covering.contains_key(&outcome))?;
             Some([test_of(with_false)?, test_of(with_true)?])
         };
-        let conditions: Vec<_> = info.conditions.iter().zip(&decision.pairs).map(|(text, pairs)| Condition { text: text.clone(), proven_by: proof(pairs) }).collect();
-        functions.entry(info.function).and_modify(|function| conditions.iter().for_each(|condition| function.mcdc.count(condition.proven_by.is_some())));
+        let conditions: Vec<_> = info
+            .conditions
+            .iter()
+            .zip(&decision.pairs)
+            .map(|(text, pairs)| Condition { text: text.clone(), proven_by: proof(pairs) })
+            .collect();
+        functions.entry(info.function).and_modify(|function| {
+            conditions.iter().for_each(|condition| function.mcdc.count(condition.proven_by.is_some()))
+        });
         decisions.push(Decision {
             function: analysis.function_name(info.function).into(),
             line: info.line,
             column: info.column,
             text: info.text.clone(),
             conditions,
-            rows: info.vectors.iter().map(|vector| Row { values: vector.values.clone(), result: vector.result, test: test_of(vector.outcome) }).collect(),
+            rows: info
+                .vectors
+                .iter()
+                .map(|vector| Row {
+                    values: vector.values.clone(),
+                    result: vector.result,
+                    test: test_of(vector.outcome),
+                })
+                .collect(),
         });
     }
 
-    let mut written: Vec<Test> = tests.iter().zip(&suite.tests).map(|(test, written)| Test { name: written.name.clone(), line: written.line, checks: test.checks.len() }).collect();
+    let mut written: Vec<Test> = tests
+        .iter()
+        .zip(&suite.tests)
+        .map(|(test, written)| Test {
+            name: written.name.clone(),
+            line: written.line,
+            checks: test.checks.len(),
+        })
+        .collect();
     written.sort_by_key(|test| test.line);
     Unit {
         file: analysis.unit.path.display().to_string(),

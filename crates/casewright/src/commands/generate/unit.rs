@@ -26,7 +26,10 @@ impl Run {
         if !self.arguments.explain {
             owned_files::check_replaceable(&self.suite_path(job), self.arguments.force)?;
         }
-        let work = tempfile::Builder::new().prefix("casewright-").tempdir().context("cannot make a temporary folder")?;
+        let work = tempfile::Builder::new()
+            .prefix("casewright-")
+            .tempdir()
+            .context("cannot make a temporary folder")?;
         self.progress.stage("reading");
         let analysis = self.analyse(job, work.path())?;
         if self.arguments.explain {
@@ -35,11 +38,15 @@ impl Run {
         let space = Space::new(Arc::clone(&analysis.program));
         if space.subjects.is_empty() {
             let message = self.why_nothing_to_test(&analysis);
-            self.progress.aside(|| if alone { Err(Failure::input(&message)) } else { Ok(eprintln!("skipped: {message}")) })?;
+            self.progress.aside(|| {
+                if alone { Err(Failure::input(&message)) } else { Ok(eprintln!("skipped: {message}")) }
+            })?;
             return Ok(None);
         }
         let folder = &self.arguments.output;
-        std::fs::create_dir_all(folder).map_err(|error| Failure::input(format!("cannot make the folder {}: {error}", folder.display())))?;
+        std::fs::create_dir_all(folder).map_err(|error| {
+            Failure::input(format!("cannot make the folder {}: {error}", folder.display()))
+        })?;
 
         self.progress.stage("building");
         let built = analysis.build_worker(&self.toolchain, self.jobs)?;
@@ -60,7 +67,8 @@ impl Run {
         // Fresh workers, so that nothing that an earlier test did to one is trusted.
         self.progress.stage("reducing");
         let (tests, findings) = std::thread::scope(|scope| {
-            let findings = scope.spawn(|| reduce_findings(&space, &mut start(0)?, &harvest, &|faults| built.locate(faults)));
+            let findings = scope
+                .spawn(|| reduce_findings(&space, &mut start(0)?, &harvest, &|faults| built.locate(faults)));
             let tests = start(0).and_then(|mut worker| build_suite(&space, &mut worker, &harvest));
             (tests, findings.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
@@ -68,7 +76,13 @@ impl Run {
 
         self.progress.stage("verifying");
         let writer = Writer::new(&self.toolchain, &analysis)?;
-        let verifier = Verifier { toolchain: &self.toolchain, analysis: &analysis, worker: &built, writer: &writer, jobs: self.jobs };
+        let verifier = Verifier {
+            toolchain: &self.toolchain,
+            analysis: &analysis,
+            worker: &built,
+            writer: &writer,
+            jobs: self.jobs,
+        };
         let dropped = verifier.verify(&mut tests)?;
         if dropped > 0 {
             warnings.push(format!("{dropped} tests were left out, because they did not pass in every build"));
@@ -115,23 +129,35 @@ impl Run {
 
     fn why_nothing_to_test(&self, analysis: &Analysis) -> String {
         let file = analysis.unit.path.display();
-        let reasons: String = analysis.skipped().iter().map(|(function, reason)| format!("\n  {function}: {reason}")).collect();
+        let reasons: String =
+            analysis.skipped().iter().map(|(function, reason)| format!("\n  {function}: {reason}")).collect();
         match self.arguments.function.first() {
             _ if !reasons.is_empty() => format!("no function of {file} can be called:{reasons}"),
-            Some(glob) => format!("no function of {file} matches `{glob}`{}", analysis.suggest_function(glob)),
+            Some(glob) => {
+                format!("no function of {file} matches `{glob}`{}", analysis.suggest_function(glob))
+            }
             None => format!("{file} defines no function to test"),
         }
     }
 
     fn search(&self, space: &Space, workers: &mut [Worker]) -> std::io::Result<Harvest> {
         let arguments = &self.arguments;
-        let settings = SearchSettings { algorithm: arguments.algorithm, seed: arguments.seed, max_runs: arguments.runs.map(u64::from) };
+        let settings = SearchSettings {
+            algorithm: arguments.algorithm,
+            seed: arguments.seed,
+            max_runs: arguments.runs.map(u64::from),
+        };
         let started = Instant::now();
         self.progress.stage("searching");
         search(space, workers, settings, &mut |now| {
             let elapsed = started.elapsed();
             let rate = now.runs as f64 / elapsed.as_secs_f64() / 1000.0;
-            self.progress.update(&format!("{}/{} goals after {} s, {rate:.0}k runs a second", now.covered, now.goals, elapsed.as_secs()));
+            self.progress.update(&format!(
+                "{}/{} goals after {} s, {rate:.0}k runs a second",
+                now.covered,
+                now.goals,
+                elapsed.as_secs()
+            ));
             let is_over = self.is_interrupted() || (arguments.runs.is_none() && elapsed >= arguments.budget);
             if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })

@@ -30,10 +30,13 @@ fn distinct_names(paths: &[PathBuf]) -> Vec<String> {
         .map(|path| path.canonicalize().unwrap_or(path.clone()).with_extension(""))
         .map(|path| path.iter().skip(1).map(|part| part.to_string_lossy().into_owned()).collect())
         .collect();
-    let tail = |index: usize, depth: usize| parts[index][parts[index].len().saturating_sub(depth)..].join("_");
+    let tail =
+        |index: usize, depth: usize| parts[index][parts[index].len().saturating_sub(depth)..].join("_");
     let mut names: Vec<String> = Vec::new();
     for index in 0..paths.len() {
-        let is_unique = |&depth: &usize| (0..paths.len()).all(|other| other == index || tail(other, depth) != tail(index, depth));
+        let is_unique = |&depth: &usize| {
+            (0..paths.len()).all(|other| other == index || tail(other, depth) != tail(index, depth))
+        };
         let name = match (1..=parts[index].len()).find(is_unique) {
             Some(1) => paths[index].file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             depth => tail(index, depth.unwrap_or(1)),
@@ -49,7 +52,12 @@ impl Run {
         let mut flags = Flags::for_host(None, &config.flags, &config.folder);
         flags.append(Flags::for_host(None, &arguments.flags, Path::new("")));
         let given = |path: &PathBuf| SourceFile { path: path.clone(), flags: flags.clone() };
-        let extra: Vec<PathBuf> = config.link.iter().map(|path| config.folder.join(path)).chain(arguments.link.iter().cloned()).collect();
+        let extra: Vec<PathBuf> = config
+            .link
+            .iter()
+            .map(|path| config.folder.join(path))
+            .chain(arguments.link.iter().cloned())
+            .collect();
 
         let mut planned: Vec<(SourceFile, Vec<SourceFile>)> = match &arguments.project {
             Some(build) => self.project_units(build, &flags)?,
@@ -73,11 +81,21 @@ impl Run {
         Ok(planned.into_iter().zip(names).map(job).collect())
     }
 
-    fn project_units(&self, build: &Path, flags: &Flags) -> Result<Vec<(SourceFile, Vec<SourceFile>)>, Failure> {
+    fn project_units(
+        &self,
+        build: &Path,
+        flags: &Flags,
+    ) -> Result<Vec<(SourceFile, Vec<SourceFile>)>, Failure> {
         let project = read_project(build, flags)?;
         let position = |path: &PathBuf| {
             let found = project.files.iter().position(|file| is_same_file(&file.path, path));
-            found.ok_or_else(|| Failure::input(format!("{} is not in the compilation database of {}", path.display(), build.display())))
+            found.ok_or_else(|| {
+                Failure::input(format!(
+                    "{} is not in the compilation database of {}",
+                    path.display(),
+                    build.display()
+                ))
+            })
         };
         let excluded = glob_set(&self.config.exclude_files)?;
         let root = self.config.folder.join(".").canonicalize()?;
@@ -92,7 +110,10 @@ impl Run {
         self.progress.begin(build.display().to_string());
         self.progress.stage(&format!("finding what each of {} files needs", project.files.len()));
         let links = project.links(&self.toolchain, tempfile::tempdir()?.path(), self.jobs);
-        let file = |&index: &usize| SourceFile { path: shortened(&project.files[index].path), ..project.files[index].clone() };
+        let file = |&index: &usize| SourceFile {
+            path: shortened(&project.files[index].path),
+            ..project.files[index].clone()
+        };
         Ok(chosen.iter().map(|index| (file(index), links[*index].iter().map(file).collect())).collect())
     }
 }

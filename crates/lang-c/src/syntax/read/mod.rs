@@ -40,10 +40,13 @@ pub fn parse(preprocessed: &Path, flags: &[OsString], original: Option<Original>
     }
     let read = |path: &Path| std::fs::read(path).map_err(|error| format!("{}: {error}", path.display()));
     let mut tree = Tree { text: read(preprocessed)?, ..Tree::default() };
-    let twin_file = original.as_ref().map(|original| File::parse(original.path, original.flags)).transpose()?;
+    let twin_file =
+        original.as_ref().map(|original| File::parse(original.path, original.flags)).transpose()?;
     tree.source = original.as_ref().map(|original| read(original.path)).transpose()?.unwrap_or_default();
     let twins: HashMap<String, Cursor> = (twin_file.iter().flat_map(|file| file.root().children()))
-        .filter(|cursor| cursor.kind() == CXCursor_FunctionDecl && cursor.is_definition() && !cursor.in_system_header())
+        .filter(|cursor| {
+            cursor.kind() == CXCursor_FunctionDecl && cursor.is_definition() && !cursor.in_system_header()
+        })
         .map(|cursor| (cursor.name(), cursor))
         .collect();
 
@@ -111,7 +114,9 @@ impl Reader {
             parameter_names: parameters.into_iter().map(Cursor::name).collect(),
             parameter_lengths,
             is_static: cursor.linkage() == CXLinkage_Internal,
-            never_returns: never_returned || head.starts_with(b"_Noreturn") || cursor.ty().spelling().contains("noreturn"),
+            never_returns: never_returned
+                || head.starts_with(b"_Noreturn")
+                || cursor.ty().spelling().contains("noreturn"),
             in_system_header: cursor.in_system_header(),
             header: cursor.presumed().0,
             is_own: false,
@@ -122,8 +127,14 @@ impl Reader {
     }
 
     fn define_function(&mut self, cursor: Cursor, is_own: bool, twin: Option<Cursor>) {
-        let body_of = |cursor: Cursor<'_>| cursor.children().into_iter().rposition(|child| child.kind() == CXCursor_CompoundStmt);
-        let Some(body) = body_of(cursor).filter(|_| cursor.is_definition()).map(|index| cursor.children()[index]) else { return };
+        let body_of = |cursor: Cursor<'_>| {
+            cursor.children().into_iter().rposition(|child| child.kind() == CXCursor_CompoundStmt)
+        };
+        let Some(body) =
+            body_of(cursor).filter(|_| cursor.is_definition()).map(|index| cursor.children()[index])
+        else {
+            return;
+        };
         self.parameter_names = cursor.parameters().into_iter().map(Cursor::name).collect();
         self.source_file = twin.map_or(0, |twin| twin.start().file);
         let twin_body = twin.and_then(|twin| Some(twin.children()[body_of(twin)?]));

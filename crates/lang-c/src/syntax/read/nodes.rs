@@ -15,8 +15,8 @@ const MAX_TABLE_ITEMS: usize = 4096;
 
 /// Longer ones come first, so that the first match is the whole token.
 const BINARY_OPERATORS: [&str; 30] = [
-    "<<=", ">>=", "==", "!=", "<=", ">=", "&&", "||", "<<", ">>", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<",
-    ">", "+", "-", "*", "/", "%", "&", "|", "^", "=", ",",
+    "<<=", ">>=", "==", "!=", "<=", ">=", "&&", "||", "<<", ">>", "+=", "-=", "*=", "/=", "%=", "&=", "|=",
+    "^=", "<", ">", "+", "-", "*", "/", "%", "&", "|", "^", "=", ",",
 ];
 const UNARY_OPERATORS: [&str; 9] = ["++", "--", "!", "~", "-", "+", "*", "&", "__extension__"];
 /// Their operands are not evaluated, or have to stay constant.
@@ -38,7 +38,8 @@ fn code_children(cursor: Cursor) -> Vec<Cursor> {
         return cursor.initialiser().into_iter().collect();
     }
     let mut children = cursor.children();
-    children.retain(|child| child.is_expression() || child.is_statement() || child.kind() == CXCursor_VarDecl);
+    children
+        .retain(|child| child.is_expression() || child.is_statement() || child.kind() == CXCursor_VarDecl);
     // The children before the last are the sizes and `typeof`s within the type.
     if matches!(cursor.kind(), CXCursor_CStyleCastExpr | CXCursor_CompoundLiteralExpr) {
         children.drain(..children.len().saturating_sub(1));
@@ -63,14 +64,19 @@ impl Reader {
     }
 
     fn token_among(&self, at: usize, tokens: &[&'static str]) -> Option<&'static str> {
-        tokens.iter().copied().find(|token| self.tree.text[at.min(self.tree.text.len())..].starts_with(token.as_bytes()))
+        tokens
+            .iter()
+            .copied()
+            .find(|token| self.tree.text[at.min(self.tree.text.len())..].starts_with(token.as_bytes()))
     }
 
     fn origin(&self, cursor: Cursor, twin: Option<Cursor>) -> Origin {
         match twin.map(|twin| (twin.start(), twin.end())) {
-            Some((start, end)) if start.file == self.source_file && end.file == start.file => {
-                Origin { line: start.line, column: start.column, range: start.offset..end.offset.max(start.offset) }
-            }
+            Some((start, end)) if start.file == self.source_file && end.file == start.file => Origin {
+                line: start.line,
+                column: start.column,
+                range: start.offset..end.offset.max(start.offset),
+            },
             _ if self.source_file == 0 => Origin::default(),
             _ => Origin { line: cursor.presumed().1, column: 1, range: 0..0 },
         }
@@ -80,8 +86,10 @@ impl Reader {
         let twin = twin.filter(|twin| twin.kind() == cursor.kind());
         let range = cursor.start().offset..cursor.end().offset;
         self.too_deep |= depth == MAX_NESTING;
-        let is_builtin = matches!(cursor.kind(), CXCursor_CallExpr | CXCursor_UnexposedExpr | CXCursor_GenericSelectionExpr)
-            && self.token_among(range.start, &UNEVALUATED).is_some();
+        let is_builtin = matches!(
+            cursor.kind(),
+            CXCursor_CallExpr | CXCursor_UnexposedExpr | CXCursor_GenericSelectionExpr
+        ) && self.token_among(range.start, &UNEVALUATED).is_some();
         let is_opaque = is_builtin || depth == MAX_NESTING || cursor.kind() == CXCursor_UnaryExpr;
 
         let mut children: Vec<Node> = Vec::new();
@@ -90,7 +98,8 @@ impl Reader {
             let twins = twin.map(code_children).filter(|twins| twins.len() == cursors.len());
             for (index, child) in cursors.into_iter().enumerate() {
                 // GNU's `a ?: b` lists its first operand three times.
-                let is_repeat = cursor.is_expression() && children.last().is_some_and(|last| child.start().offset < last.range.end);
+                let is_repeat = cursor.is_expression()
+                    && children.last().is_some_and(|last| child.start().offset < last.range.end);
                 if !is_repeat {
                     children.push(self.node(child, twins.as_ref().map(|twins| twins[index]), depth + 1));
                 }
@@ -104,7 +113,8 @@ impl Reader {
 
     /// Asks libclang only where the answer can be yes, as it would fold `(f(), 1)` too.
     fn constant(&self, cursor: Cursor, kind: &Kind, children: &[Node]) -> Option<Number> {
-        let is_pure_builtin = || matches!(&children[0].bare().kind, Kind::Function(name) if name.starts_with("__builtin_"));
+        let is_pure_builtin =
+            || matches!(&children[0].bare().kind, Kind::Function(name) if name.starts_with("__builtin_"));
         let operands = match kind {
             Kind::Transparent | Kind::Cast if cursor.ty().canonical().kind() == CXType_Pointer => {
                 return children.first()?.constant;
@@ -116,7 +126,8 @@ impl Reader {
             _ => children,
         };
         // A 128-bit constant would come back cut short.
-        let is_foldable = operands.iter().all(|operand| operand.constant.is_some()) && cursor.ty().size() <= 8;
+        let is_foldable =
+            operands.iter().all(|operand| operand.constant.is_some()) && cursor.ty().size() <= 8;
         is_foldable.then(|| cursor.evaluate()).flatten()
     }
 
@@ -136,13 +147,20 @@ impl Reader {
             (CXCursor_ContinueStmt, _) => Kind::Continue,
             (CXCursor_ReturnStmt, _) => Kind::Return,
             (CXCursor_AsmStmt, _) => Kind::Asm,
-            (CXCursor_VarDecl, _) => Kind::Declaration { name: cursor.name(), is_static: cursor.storage() == CX_SC_Static },
+            (CXCursor_VarDecl, _) => {
+                Kind::Declaration { name: cursor.name(), is_static: cursor.storage() == CX_SC_Static }
+            }
             (CXCursor_BinaryOperator | CXCursor_CompoundAssignOperator, [left, _]) => {
                 let at = self.token_at(left.range.end);
-                self.token_among(at, &BINARY_OPERATORS).map_or(Kind::Other, |operator| Kind::Binary { operator, at })
+                self.token_among(at, &BINARY_OPERATORS)
+                    .map_or(Kind::Other, |operator| Kind::Binary { operator, at })
             }
             (CXCursor_UnaryOperator, [operand]) => {
-                let at = if operand.range.start > range.start { range.start } else { self.token_at(operand.range.end) };
+                let at = if operand.range.start > range.start {
+                    range.start
+                } else {
+                    self.token_at(operand.range.end)
+                };
                 match self.token_among(at, &UNARY_OPERATORS) {
                     Some("__extension__") => Kind::Transparent,
                     operator => operator.map_or(Kind::Other, Kind::Unary),
@@ -153,14 +171,19 @@ impl Reader {
             (CXCursor_CStyleCastExpr, [_]) => Kind::Cast,
             (CXCursor_ParenExpr, [_]) => Kind::Transparent,
             (CXCursor_UnexposedExpr, [inner]) if inner.range == *range => Kind::Transparent,
-            (CXCursor_UnexposedExpr, _) if self.token_among(range.start, &["__builtin_va_arg"]).is_some() => Kind::VaArg,
+            (CXCursor_UnexposedExpr, _) if self.token_among(range.start, &["__builtin_va_arg"]).is_some() => {
+                Kind::VaArg
+            }
             (CXCursor_ArraySubscriptExpr, [_, _]) => Kind::Subscript,
             (CXCursor_MemberRefExpr, [_]) => {
-                let record = cursor.referenced().and_then(Cursor::parent).map(|parent| self.record_of(parent.ty()));
+                let record =
+                    cursor.referenced().and_then(Cursor::parent).map(|parent| self.record_of(parent.ty()));
                 let record = record.map(|index| self.tree.types.records[index].name.clone());
                 Kind::Member { record: record.unwrap_or_default(), name: cursor.name() }
             }
-            (CXCursor_DeclRefExpr, _) => cursor.referenced().map_or(Kind::Other, |target| self.reference(target)),
+            (CXCursor_DeclRefExpr, _) => {
+                cursor.referenced().map_or(Kind::Other, |target| self.reference(target))
+            }
             (CXCursor_StringLiteral, _) => Kind::Text(unescape(&cursor.name())),
             _ => Kind::Other,
         }
@@ -170,7 +193,9 @@ impl Reader {
     fn for_condition(&self, head: &[Node]) -> Option<usize> {
         let text = &self.tree.text;
         head.iter().position(|child| {
-            let mut lines = text[..child.range.start].rsplit(|&byte| byte == b'\n').filter(|line| !line.starts_with(b"#"));
+            let mut lines = text[..child.range.start]
+                .rsplit(|&byte| byte == b'\n')
+                .filter(|line| !line.starts_with(b"#"));
             let before = lines.find_map(|line| line.trim_ascii_end().last());
             before == Some(&b';') && text.get(self.token_at(child.range.end)) == Some(&b';')
         })
@@ -185,7 +210,11 @@ impl Reader {
                 }
                 Kind::Function(name)
             }
-            CXCursor_ParmDecl => self.parameter_names.iter().position(|known| *known == name).map_or(Kind::Other, Kind::Parameter),
+            CXCursor_ParmDecl => self
+                .parameter_names
+                .iter()
+                .position(|known| *known == name)
+                .map_or(Kind::Other, Kind::Parameter),
             CXCursor_VarDecl if target.linkage() == CXLinkage_NoLinkage => Kind::Local(name),
             CXCursor_VarDecl => {
                 self.declare_variable(target, false);
@@ -204,8 +233,12 @@ fn unescape(literal: &str) -> Vec<u8> {
     while let Some(byte) = rest.next() {
         bytes.push(match (byte == b'\\').then(|| rest.next()).flatten() {
             None => byte,
-            Some(first @ b'0'..=b'3') => rest.by_ref().take(2).fold(first - b'0', |sum, digit| sum << 3 | digit & 7),
-            Some(letter) => b"abtnvfr".iter().position(|&known| known == letter).map_or(letter, |index| 7 + index as u8),
+            Some(first @ b'0'..=b'3') => {
+                rest.by_ref().take(2).fold(first - b'0', |sum, digit| sum << 3 | digit & 7)
+            }
+            Some(letter) => {
+                b"abtnvfr".iter().position(|&known| known == letter).map_or(letter, |index| 7 + index as u8)
+            }
         });
     }
     bytes

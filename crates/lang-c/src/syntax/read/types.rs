@@ -53,13 +53,21 @@ impl Reader {
         let is_named = matches!(ty.kind(), CXType_Typedef | CXType_Elaborated);
         let is_derived = matches!(
             inner.kind(),
-            CXType_Pointer | CXType_ConstantArray | CXType_IncompleteArray | CXType_VariableArray
-                | CXType_FunctionProto | CXType_FunctionNoProto
+            CXType_Pointer
+                | CXType_ConstantArray
+                | CXType_IncompleteArray
+                | CXType_VariableArray
+                | CXType_FunctionProto
+                | CXType_FunctionNoProto
         );
         let name = (is_named || !is_derived).then(|| if is_named { ty } else { inner }.spelling());
         let entry = &mut self.tree.types.all[id];
         entry.name = name.map(|name| unqualified(&name).to_string());
-        entry.size = if matches!(inner.kind(), CXType_Void | CXType_FunctionProto | CXType_FunctionNoProto) { 0 } else { ty.size() };
+        entry.size = if matches!(inner.kind(), CXType_Void | CXType_FunctionProto | CXType_FunctionNoProto) {
+            0
+        } else {
+            ty.size()
+        };
         (entry.is_const, entry.is_volatile) = (canonical.is_const(), canonical.is_volatile());
         self.tree.types.all[id].kind = self.kind_of(inner);
         id
@@ -67,7 +75,14 @@ impl Reader {
 
     pub(super) fn note_callback(&mut self, ty: TypeId, declaration: Cursor) {
         if self.tree.types.signature(ty).is_some() {
-            let named = |cursor: Cursor| cursor.children().into_iter().filter(|child| child.kind() == CXCursor_ParmDecl).map(Cursor::name).collect::<Vec<_>>();
+            let named = |cursor: Cursor| {
+                cursor
+                    .children()
+                    .into_iter()
+                    .filter(|child| child.kind() == CXCursor_ParmDecl)
+                    .map(Cursor::name)
+                    .collect::<Vec<_>>()
+            };
             let names = Some(named(declaration)).filter(|names| !names.is_empty());
             let typedef = || named(unwrapped(declaration.ty()).declaration());
             self.tree.callback_parameters.insert(ty, names.unwrap_or_else(typedef));
@@ -78,14 +93,19 @@ impl Reader {
         match ty.kind() {
             CXType_Void => TypeKind::Void,
             CXType_Bool => TypeKind::Bool,
-            kind @ CXType_Char_U..=CXType_Int128 => {
-                TypeKind::Int { signed: is_signed(ty), plain_char: matches!(kind, CXType_Char_S | CXType_Char_U) }
-            }
+            kind @ CXType_Char_U..=CXType_Int128 => TypeKind::Int {
+                signed: is_signed(ty),
+                plain_char: matches!(kind, CXType_Char_S | CXType_Char_U),
+            },
             CXType_Float | CXType_Double | CXType_LongDouble => TypeKind::Float,
             CXType_Enum => {
                 let signed = is_signed(ty.declaration().enum_base());
-                let constants = ty.declaration().children().into_iter().filter(|c| c.kind() == CXCursor_EnumConstantDecl);
-                TypeKind::Enum { signed, enumerators: constants.map(|c| (c.name(), c.enumerator_value(signed))).collect() }
+                let constants =
+                    ty.declaration().children().into_iter().filter(|c| c.kind() == CXCursor_EnumConstantDecl);
+                TypeKind::Enum {
+                    signed,
+                    enumerators: constants.map(|c| (c.name(), c.enumerator_value(signed))).collect(),
+                }
             }
             CXType_Pointer => TypeKind::Pointer(self.type_of(ty.pointee())),
             CXType_ConstantArray | CXType_IncompleteArray | CXType_VariableArray => {
@@ -93,7 +113,8 @@ impl Reader {
             }
             CXType_Record => TypeKind::Record(self.record_of(ty)),
             CXType_FunctionProto | CXType_FunctionNoProto => {
-                let declared: Vec<_> = ty.parameters().into_iter().map(|parameter| self.type_of(parameter)).collect();
+                let declared: Vec<_> =
+                    ty.parameters().into_iter().map(|parameter| self.type_of(parameter)).collect();
                 TypeKind::Function(Signature {
                     result: self.type_of(ty.result()),
                     parameters: declared.into_iter().map(|parameter| self.decayed(parameter)).collect(),

@@ -1,0 +1,172 @@
+//! Inputs of every kind are made within their contracts, so correct code has no findings.
+
+use crate::support::{Folder, generate, generate_with, missed_goals};
+
+#[test]
+fn ordinary_types_are_all_inputs() {
+    let source = "#include <stdbool.h>\n#include <stddef.h>\n#include <string.h>
+        struct inner { short values[3]; unsigned low : 3; signed high : 5; };
+        struct outer { struct inner inner; double ratio; bool on; const char *name; };
+        int nested(const struct outer *o) {
+            if (o->on && o->inner.values[2] == -77 && o->inner.high == -9 && o->inner.low == 5) return 1;
+            return o->ratio > 1e6 && strcmp(o->name, \"alpha\") == 0 ? 2 : 0;
+        }
+        int sum(const short *values, size_t count) { int s = 0; for (size_t i = 0; i < count; i++) s += values[i]; return s == 12345 ? 1 : 0; }
+        int magic(const void *data, size_t size) { return size >= 4 && memcmp(data, \"RIFF\", 4) == 0; }
+        int next(const unsigned char **cursor, const unsigned char *end, int *out) {
+            if (end - *cursor < 2) return -1;
+            *out = *(*cursor)++;
+            return **cursor == 0x80 ? 1 : 0;
+        }
+        int wide(long double x, __int128 y, int grid[2][2]) { return x > 3 && y < -5 && grid[1][1] == 9; }";
+    generate(source).covers_all().finds(&[]).says("CHECK_POINTER(input + 1, cursor);");
+}
+
+#[test]
+fn objects_are_made_used_and_freed_through_the_api() {
+    let source = "#include <stdlib.h>
+        typedef struct stack { int items[4]; int count; } stack;
+        stack *stack_new(void) { stack *s = malloc(sizeof *s); if (!s) return NULL; s->count = 0; return s; }
+        int stack_push(stack *s, int item) { if (s->count == 4) return -1; s->items[s->count++] = item; return 0; }
+        void stack_free(stack *s) { free(s); }";
+    let generated = generate(source)
+        .covers_all()
+        .finds(&[])
+        .says("stack *s = stack_new();")
+        .says("malloc_stub.fails_on_call = 1;");
+    let folder = &generated.folder;
+    folder.run("clang", &["-fsanitize=address", "out/test_unit.c", "-o", "checked"]).ok();
+    folder.run(folder.path("checked"), &[]).ok();
+}
+
+#[test]
+fn linked_constructors_and_init_functions_are_used() {
+    let files = [
+        (
+            "api.h",
+            "typedef struct ring ring; ring *ring_create(unsigned char size); int ring_size(const ring *r); void ring_destroy(ring *r);",
+        ),
+        (
+            "ring.c",
+            "#include <stdlib.h>\n#include \"api.h\"\nstruct ring { int size; };
+            ring *ring_create(unsigned char size) { ring *r = malloc(sizeof *r); r->size = size; return r; }
+            int ring_size(const ring *r) { return r->size; }\nvoid ring_destroy(ring *r) { free(r); }",
+        ),
+        (
+            "unit.c",
+            "#include \"api.h\"\nint is_large(const ring *r) { if (ring_size(r) > 200) return 1; return 0; }",
+        ),
+    ];
+    generate_with(&files, &["--link", "ring.c"], &["ring.c"])
+        .covers_all()
+        .says("ring_create(201)")
+        .says("ring_destroy(r);");
+    generate_with(&files, &["--link", "ring.c", "--stub", "ring_size"], &["ring.c"])
+        .covers_all()
+        .says("ANSWER(ring_size_stub.returns, 201);");
+}
+
+#[test]
+fn lists_jumps_variadics_and_flexible_members_work() {
+    let source = "#include <setjmp.h>\n#include <stdarg.h>\n#include <stdlib.h>
+        struct node { int value; struct node *next; };
+        int is_long(const struct node *n) { int k = 0; for (; n; n = n->next) k++; return k > 3 ? 1 : 0; }
+        static jmp_buf failed;
+        static void check(int n) { if (n == 42) longjmp(failed, 1); }
+        int guarded(int n) { if (setjmp(failed)) return -1; check(n); return 0; }
+        int any_seven(int count, ...) { va_list l; int seen = 0; va_start(l, count); while (count--) if (va_arg(l, int) == 7) seen = 1; va_end(l); return seen; }
+        struct blob { unsigned char size; char data[]; };
+        struct blob *blob_new(unsigned char size) { struct blob *b = calloc(1, sizeof *b + size); if (b) b->size = size; return b; }
+        int blob_last(const struct blob *b) { return b->size ? b->data[b->size - 1] : -1; }";
+    generate(source).covers_all().finds(&[]);
+}
+
+#[test]
+fn state_that_takes_hundreds_of_calls_is_a_loop() {
+    generate_with(
+        &[("unit.c", "int tick(void) { static int n; if (++n == 700) return 1; return 0; }")],
+        &[],
+        &[],
+    )
+    .covers_all()
+    .says("i < 699;");
+}
+
+#[test]
+fn stubs_end_polling_loops_and_leave_endless_ones() {
+    let source = "int ready(void); void work(int mode);
+        int wait(void) { int polls = 0; while (!ready()) polls++; return polls > 2 ? 1 : 0; }
+        void forever(int mode) { for (;;) { if (mode == 3) work(1); else work(2); } }";
+    generate(source).covers_all().says("leaves_on_call").says("setjmp(way_out)");
+}
+
+#[test]
+fn time_randomness_and_the_environment_are_stubbed() {
+    let source = "#include <stdlib.h>\n#include <time.h>
+        int lucky(void) { if (time(NULL) == 86400 && rand() == 4) return 1; const char *v = getenv(\"MODE\"); if (v && *v == 'x') exit(3); return 0; }";
+    generate(source)
+        .covers_all()
+        .says("ANSWER(time_stub.returns, 86400);")
+        .says("CHECK_INT(3, exit_stub.status);");
+}
+
+#[test]
+fn system_registers_work_and_flags_can_change_while_they_are_polled() {
+    let source = "#define CTRL (*(volatile unsigned *)0xE000E010u)
+        void delay(void);
+        int expired(void) { if (CTRL & 0x10000) return 1; CTRL = 5; return 0; }";
+    generate(source).covers_all().finds(&[]).says("CHECK_INT(5, CTRL);");
+}
+
+#[test]
+fn a_units_names_may_clash_with_the_librarys_and_the_suites() {
+    let source = "#define printf(...) ((void)0)\n#define CHECK_INT 3
+        static int read(int alarm) { return alarm > CHECK_INT ? 1 : 0; }
+        int run_test(int n) { printf(\"x\"); return read(n); }
+        int main(void) { return run_test(1); }";
+    generate(source).covers_all();
+}
+
+const SCALE: &str = "#define LIMIT 100\nint mode;\nvoid set_mode(int m) { mode = m; }
+    int scale(const unsigned char *table, int which, int divisor) { if (mode != 7) return 0; return table[which] * LIMIT / divisor; }";
+
+#[test]
+fn settings_overrule_what_is_inferred() {
+    let settings = "version = 1\nexclude_functions = [\"set_*\"]
+        [functions.scale]\nrequires = [\"divisor > 0 && divisor < LIMIT\"]\nsetup = [\"set_mode(7)\"]
+        [functions.scale.parameters]\ntable = { length = 4 }\nwhich = { range = [0, 3] }";
+    generate_with(&[("unit.c", SCALE), ("casewright.toml", settings)], &[], &[])
+        .finds(&[])
+        .says("set_mode(7);")
+        .says("table[");
+}
+
+#[test]
+fn explained_contracts_can_be_pasted_as_settings() {
+    let folder = Folder::with(&[("unit.c", include_str!("../../../../examples/charger.c"))]);
+    let explained = folder.generate(&["unit.c", "--explain"]).ok().stdout;
+    assert!(explained.contains("length = \"len\""), "{explained}");
+    folder.generate(&["unit.c"]).ok();
+    let inferred = folder.read("out/test_unit.c");
+
+    folder.write("casewright.toml", explained);
+    folder.generate(&["unit.c"]).ok();
+
+    assert_eq!(folder.read("out/test_unit.c"), inferred);
+}
+
+#[test]
+fn a_sample_opens_what_the_search_cannot() {
+    let source = "int is_known(const char *s) { unsigned long h = 5381; while (*s) h = h * 33 ^ (unsigned char)*s++;
+        h ^= h >> 29; h *= 0x9E3779B97F4A7C15ul; if ((h ^ h >> 31) % 1000000007 == HASH) return 1; return 0; }";
+    let mut hash = b"open sesame".iter().fold(5381u64, |hash, &byte| hash.wrapping_mul(33) ^ u64::from(byte));
+    hash = (hash ^ hash >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    let source = source.replace("HASH", &((hash ^ hash >> 31) % 1_000_000_007).to_string());
+    assert_eq!(missed_goals(&generate(&source).unit).len(), 1);
+    let files = [
+        ("unit.c", source.as_str()),
+        ("casewright.toml", "samples = [\"word.txt\"]"),
+        ("word.txt", "open sesame"),
+    ];
+    generate_with(&files, &[], &[]).covers_all().says("\"open sesame\"");
+}

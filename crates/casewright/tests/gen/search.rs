@@ -1,0 +1,67 @@
+//! The search as a statistic, and its repeatability.
+
+use crate::support::{Folder, Run, items, missed_goals};
+
+const HARD: &str = "int hard(int a, int b, int c, double x) {
+    if (a - b != 100003) return 0;
+    if ((c & 0xFFF0) != 0xBEE0) return 1;
+    if (b / 7 != 31337) return 2;
+    return x / 3 > 41.5 && x / 3 < 41.5001 ? 4 : 3;
+}";
+
+#[test]
+fn the_guided_search_solves_what_random_search_does_not() {
+    let folder = Folder::with(&[("unit.c", HARD)]);
+    let successes = |algorithm: &str| {
+        let solves = |seed: &u32| {
+            folder.generate(&["unit.c", "--algorithm", algorithm, "--seed", &seed.to_string()]).ok();
+            missed_goals(&folder.report()["units"][0]).is_empty()
+        };
+        (1..=10).filter(solves).count()
+    };
+    let (guided, random) = (successes("guided"), successes("random"));
+    assert!(guided >= 9 && random <= 1, "guided {guided}, random {random} of 10");
+}
+
+#[test]
+fn the_reported_seed_and_runs_repeat_a_timed_search() {
+    let source = format!("{HARD}\nint never(unsigned char n) {{ int m = n; return m > 300 ? 1 : 0; }}");
+    let folder = Folder::with(&[("unit.c", &source)]);
+    folder.generate(&["unit.c", "--budget", "300ms", "--seed", "7", "-j", "2"]).ok();
+    let (timed, report) = (folder.read("out/test_unit.c"), folder.report());
+    let missed = items(&report["units"][0]["goals"])
+        .iter()
+        .find(|goal| goal["text"] == "m > 300" && goal["test"].is_null());
+    assert_eq!(missed.unwrap()["closest"], "the closest operands were 255 and 300");
+    assert_eq!(report["format_version"], 1);
+
+    let runs = report["units"][0]["runs"].to_string();
+    folder.generate(&["unit.c", "--runs", &runs, "--seed", report["seed"].as_str().unwrap(), "-j", "2"]).ok();
+
+    assert_eq!(folder.read("out/test_unit.c"), timed);
+}
+
+#[test]
+fn the_search_stops_when_nothing_is_left() {
+    let folder = Folder::with(&[("unit.c", "int sign(int n) { return n < 0 ? -1 : 1; }")]);
+    folder.generate(&["unit.c", "--runs", "1000000000"]).ok();
+    assert!(folder.report()["units"][0]["runs"].as_u64().unwrap() < 10_000_000);
+}
+
+#[test]
+fn the_oldest_and_a_recent_clang_give_the_same_suite() {
+    let folder = Folder::with(&[("unit.c", include_str!("../../../../examples/charger.c"))]);
+    let suites = ["14", "19"].map(|version| {
+        Run::from(
+            folder
+                .gen_command(&["unit.c"])
+                .env("CASEWRIGHT_CLANG", format!("clang-{version}"))
+                .output()
+                .unwrap(),
+        )
+        .ok();
+        assert!(folder.report()["compiler"].as_str().unwrap().contains(&format!("version {version}")));
+        folder.read("out/test_unit.c")
+    });
+    assert_eq!(suites[0], suites[1]);
+}
