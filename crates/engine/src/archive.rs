@@ -16,12 +16,14 @@ const BUCKETS: usize = 8;
 const MAX_FAULTS: usize = 512;
 const MAX_FOREIGN_STONES: usize = 1024;
 /// What a run costs beyond its fuel, in fuel.
-pub const RUN_OVERHEAD: u64 = 100;
+const RUN_OVERHEAD: u64 = 100;
 
 pub struct Entry {
     pub test: TestCase,
     pub liberties: Liberties,
     pub fuel: u32,
+    /// Of making and running a variant, in fuel.
+    pub cost: u64,
     /// Less is better: fewer liberties, then less size and fuel.
     pub rank: u64,
 }
@@ -82,6 +84,10 @@ fn bucket(count: u8) -> usize {
     )
 }
 
+pub fn cost(trace: &Trace) -> u64 {
+    RUN_OVERHEAD + u64::from(trace.fuel_used) + u64::from(trace.size.min(1 << 20) / 2)
+}
+
 fn rank(liberties: Liberties, trace: &Trace) -> u64 {
     liberties.severity() << 40 | (u64::from(trace.size) + u64::from(trace.fuel_used / 32))
 }
@@ -103,7 +109,7 @@ impl Run<'_> {
             if trace.ending != Ending::Returned {
                 test.steps.truncate(usize::from(trace.last_step) + 1);
             }
-            Arc::new(Entry { test, liberties, fuel: trace.fuel_used, rank: rank(liberties, trace) })
+            Arc::new(Entry { test, liberties, fuel: trace.fuel_used, cost: cost(trace), rank: rank(liberties, trace) })
         }))
     }
 }
@@ -280,7 +286,7 @@ impl Archive {
             stone.effort.get() * commonness * boldness
         };
         let stone = (0..3).filter_map(|_| rng.pick(&self.stones)).min_by_key(score)?;
-        stone.effort.update(|effort| effort + RUN_OVERHEAD + u64::from(stone.kept.entry.fuel));
+        stone.effort.update(|effort| effort + stone.kept.entry.cost);
         Some(&stone.kept)
     }
 

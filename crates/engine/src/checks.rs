@@ -6,6 +6,7 @@ use crate::Space;
 
 /// More checks than this after one call are no longer read.
 const MAX_CHECKS_AFTER_A_STEP: usize = 12;
+const MAX_UNCHANGED_CHECKS: usize = 3;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Check {
@@ -25,26 +26,35 @@ pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2])
         let changed = |index: usize| !first.before[index].same(&first.after[index]);
         let was_left =
             (operation.observables.iter().enumerate()).any(|(i, seen)| seen.root == Root::Left && changed(i));
+        let is_steady = |index: usize| {
+            let after = &first.after[index];
+            *after != Reading::Missing && after.same(&second.after[index]) && is_live(space, test, &operation.observables[index])
+        };
         let is_worth_checking = |&(index, observable): &(usize, &Observable)| {
             let is_telling = match (observable.root, observable.follows) {
                 (Root::Left, _) => was_left,
                 (Root::Result, _) => {
                     let is_direct = observable.offsets.len() == 1;
-                    !was_left && (position == last || (is_direct && operation.purpose == Purpose::Subject))
+                    // The zero members of a returned object say little.
+                    let is_filled = is_direct || !is_blank(&first.after[index]);
+                    !was_left && is_filled && (position == last || (is_direct && operation.purpose == Purpose::Subject))
                 }
                 _ if position != last => false,
                 (_, Some(leader)) => changed(leader),
                 _ => changed(index) || observable.always,
             };
-            let after = &first.after[index];
-            is_telling
-                && *after != Reading::Missing
-                && after.same(&second.after[index])
-                && is_live(space, test, observable)
+            is_telling && is_steady(index)
         };
         let chosen = operation.observables.iter().enumerate().filter(is_worth_checking);
-        // A new object's zero fields say little, so they are the first to go.
         let mut chosen: Vec<usize> = chosen.map(|(index, _)| index).collect();
+        // That a call changes nothing is worth saying, where there is nothing else to say.
+        if chosen.is_empty() && position == last {
+            let can_say = |&index: &usize| {
+                let observable = &operation.observables[index];
+                observable.root != Root::Left && observable.follows.is_none() && is_steady(index)
+            };
+            chosen.extend((0..operation.observables.len()).filter(can_say).take(MAX_UNCHANGED_CHECKS));
+        }
         if chosen.len() > MAX_CHECKS_AFTER_A_STEP {
             chosen.sort_by_key(|&index| index > 1 && is_blank(&first.after[index]));
             chosen.truncate(MAX_CHECKS_AFTER_A_STEP);

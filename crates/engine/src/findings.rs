@@ -32,12 +32,14 @@ fn fault_of(traces: &Traces, index: usize) -> Option<Fault> {
     if let Ending::Fault(fault) = traces.traces[index].ending { Some(fault) } else { None }
 }
 
+/// `is_near` says whether two places are in one function.
 /// `locate` gives the place of each fault that involves the unit. Faults of one kind in one place are the same fault.
 pub fn reduce_findings<Place: Ord + Clone>(
     space: &Space,
     executor: &mut dyn Executor,
     harvest: &Harvest,
     locate: &dyn Fn(&[Fault]) -> Vec<Option<Place>>,
+    is_near: &dyn Fn(&Place, &Place) -> bool,
 ) -> io::Result<Vec<Finding<Place>>> {
     let mut runner = Runner::new(space, executor);
     let mut met: Vec<(Fault, &TestCase, u32)> =
@@ -64,6 +66,14 @@ pub fn reduce_findings<Place: Ord + Clone>(
         let hints = findings.values().filter(|finding| !finding.liberties.is_empty()).count();
         let is_hint = !space.excuses(test, kind).is_empty();
         if findings.contains_key(&(place.clone(), kind)) || (is_hint && hints >= MAX_HINTS) {
+            continue;
+        }
+        // One buffer that is too short is overrun on line after line of a function.
+        let is_same_overrun = |known: &Finding<Place>| {
+            let last_call = |test: &TestCase| test.steps.last().map(|step| step.operation);
+            known.kind == kind && is_near(&known.place, &place) && last_call(&known.test) == last_call(test)
+        };
+        if kind == FaultKind::OutOfBounds && findings.values().any(is_same_overrun) {
             continue;
         }
         // Where fuel runs out is chance, so hangs are told apart by the call that hangs.

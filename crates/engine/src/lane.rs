@@ -7,9 +7,9 @@ use casewright_model::{Ending, Executor, FaultKind, Liberties, Outcome, RunOptio
 use casewright_search::{Algorithm, AlgorithmName, Fitness, Goal, Problem, Rng};
 
 use crate::Space;
-use crate::archive::{Archive, Class, Kept, RUN_OVERHEAD};
+use crate::archive::{Archive, Class, Kept, cost};
 use crate::fitness::{distance_in, nearest};
-use crate::vary::{Donors, Focus, Varier};
+use crate::vary::{Donors, Focus, NEW_VALUES, Varier};
 
 const MIN_FUEL: u32 = 1000;
 /// One batch in this many gets so many times the fuel, so that tests can outgrow the kept ones.
@@ -42,7 +42,7 @@ impl Testing<'_> {
     fn varier<'a>(&'a self, rng: &'a mut Rng) -> Varier<'a> {
         let bold = self.bold && rng.one_in(4);
         let donors: &dyn Donors = if self.guided { &self.archive } else { &NoDonors };
-        Varier { space: self.space, rng, donors, seen_words: &self.seen_words, bold }
+        Varier { space: self.space, rng, donors, seen_words: &self.seen_words, bold, values_left: NEW_VALUES }
     }
 
     fn closest_that_returned(&self, goal: Goal) -> Option<&Kept> {
@@ -90,7 +90,7 @@ impl Problem for Testing<'_> {
         else {
             return self.explore(rng);
         };
-        self.archive.effort[goal as usize].update(|effort| effort + RUN_OVERHEAD + u64::from(entry.fuel));
+        self.archive.effort[goal as usize].update(|effort| effort + entry.cost);
         // The closest test may be a dead end, so go on from another that reaches the site now and then.
         let other = self.archive.holders[Outcome(goal).opposite().index()].as_ref().filter(|_| rng.one_in(8));
         self.varier(rng).variant(&other.unwrap_or(entry).test, Focus { hit: *hit, missed: hit.distance > 0 })
@@ -99,7 +99,7 @@ impl Problem for Testing<'_> {
     fn closest(&self, goal: Goal) -> Option<(&TestCase, Fitness)> {
         let kept = self.closest_that_returned(goal)?;
         self.archive.effort[goal as usize]
-            .update(|effort| effort + RUN_OVERHEAD + u64::from(kept.entry.fuel));
+            .update(|effort| effort + kept.entry.cost);
         Some((&kept.entry.test, Fitness { approach: 0, distance: kept.hit.distance }))
     }
 
@@ -211,7 +211,7 @@ impl<'a> Lane<'a> {
         for (index, (test, trace)) in batch.iter().zip(&self.traces.traces).enumerate() {
             let hits = self.traces.hits_of(index);
             let liberties = if self.checks_liberties { space.liberties(test) } else { Liberties::NONE };
-            self.spent += RUN_OVERHEAD + u64::from(trace.fuel_used) + u64::from(trace.size.min(1 << 20) / 4);
+            self.spent += cost(trace);
             let ran_dry = matches!(trace.ending, Ending::Fault(fault) if fault.kind == FaultKind::Hang);
             if ran_dry && archive.shows_promise(hits) {
                 self.retries.truncate(15);

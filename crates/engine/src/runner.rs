@@ -5,10 +5,12 @@ use std::io;
 use casewright_model::{Executor, RunOptions, TestCase, Traces};
 
 use crate::Space;
-use crate::archive::RUN_OVERHEAD;
+use crate::archive::cost;
 
 /// A round trip to a worker, in fuel.
-const EXCHANGE_COST: u64 = 3000;
+const EXCHANGE_COST: u64 = 6000;
+/// Reduction does more work on a candidate before it runs than the search does.
+const HANDLING_FACTOR: u64 = 4;
 
 pub struct Runner<'a> {
     pub space: &'a Space,
@@ -25,7 +27,7 @@ impl<'a> Runner<'a> {
 
     pub fn run(&mut self, tests: &[TestCase], options: RunOptions) -> io::Result<&Traces> {
         self.executor.run(tests, options, &mut self.traces)?;
-        let costs = self.traces.traces.iter().map(|trace| RUN_OVERHEAD + u64::from(trace.fuel_used));
+        let costs = self.traces.traces.iter().map(|trace| HANDLING_FACTOR * (cost(trace) - u64::from(trace.fuel_used)) + u64::from(trace.fuel_used));
         self.spent += EXCHANGE_COST + costs.sum::<u64>();
         Ok(&self.traces)
     }

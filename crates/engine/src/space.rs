@@ -9,6 +9,9 @@ use casewright_model::{
 /// A reference that [`crate::vary::Varier::repair`] has yet to point at an object.
 pub const UNBOUND: Value = Value::Object(Reference { step: 63, product: u8::MAX });
 
+/// Items that cannot be left zero each need memory of their own, so a buffer of unknown size gets only so many.
+const MAX_COSTLY_ITEMS: u32 = 3;
+
 pub struct Space {
     pub program: Arc<Program>,
     /// For each domain, whether all zeros is within its contract.
@@ -161,7 +164,8 @@ impl Space {
 
     /// Gives a buffer the allowed length nearest to `wanted`, with valid items all the way.
     pub fn resize(&self, fresh: &Fresh, buffer: &mut Value, wanted: u32) {
-        let new_len = wanted.clamp(fresh.min_len, fresh.max_len);
+        let is_costly = !fresh.output && !self.zero_allowed[fresh.item] && fresh.size_guessed;
+        let new_len = wanted.min(if is_costly { MAX_COSTLY_ITEMS } else { u32::MAX }).clamp(fresh.min_len, fresh.max_len);
         match buffer {
             Value::Bytes { head, len } => {
                 *len = new_len;

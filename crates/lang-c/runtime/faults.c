@@ -83,6 +83,9 @@ static void on_signal(int number, siginfo_t *info, void *untyped_context)
     char *stack = (char *)SP_OF(context);
     void **frame = (void **)FP_OF(context);
 
+    if (step_over_register(number, info->si_addr, context->uc_mcontext.gregs))
+        return;
+
     u32 ending = ENDING_FAULT + FAULT_WILD_POINTER;
     if (number == SIGSYS || number == SIGILL || number == SIGTRAP || number == SIGABRT)
         ending = ENDING_REJECTED;

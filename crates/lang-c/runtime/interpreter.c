@@ -113,7 +113,9 @@ static __attribute__((noinline)) void interpret(const u32 *code)
             code += 3;
             break;
         case OP_CALL:
+            guard_registers(PROT_NONE);
             call(operand[0], operand[1], test.frames[id]);
+            guard_registers(PROT_READ | PROT_WRITE);
             test.finished_steps |= 1ull << id;
             code += 3;
             break;
@@ -126,7 +128,7 @@ static __attribute__((noinline)) void interpret(const u32 *code)
     }
 }
 
-/* Where the next test starts: each is preceded by its length. */
+/* Gives where the next test starts: each is preceded by its length. */
 static __attribute__((noinline)) const u32 *run_test(const u32 *code)
 {
     shared[HEADER_RUNNING] = 1;
@@ -151,6 +153,8 @@ static __attribute__((noinline)) const u32 *run_test(const u32 *code)
             test.result[RESULT_UNIT_PLACE] = leak->places[1];
         }
     }
+    guard_registers(PROT_READ | PROT_WRITE);
+    read_script_count = 0;
     close_streams();
     publish_result();
     return code + 1 + *code;

@@ -20,4 +20,5 @@ long cw_left(unsigned site, long operand);
 long cw_right(unsigned site, int operation, int bits, long operand);
 void cw_reject(void) __attribute__((noreturn));
 void cw_leave(void) __attribute__((noreturn));
+void cw_script_reads(const volatile void *address, unsigned long size, const void *values, unsigned long count);
 void *cw_open_stream(const void *contents, unsigned long size);

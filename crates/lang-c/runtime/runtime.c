@@ -33,6 +33,7 @@
 #include "ending.c"
 #include "memory.c"
 #include "probes.c"
+#include "registers.c"
 #include "faults.c"
 #include "library.c"
 #include "watch.c"

@@ -19,13 +19,14 @@ macro_rules! runtime_files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../runtime/", $name)))),*] };
 }
 
-const RUNTIME: [(&str, &str); 11] = runtime_files!(
+const RUNTIME: [(&str, &str); 12] = runtime_files!(
     "probes.h",
     "runtime.c",
     "state.h",
     "ending.c",
     "memory.c",
     "probes.c",
+    "registers.c",
     "faults.c",
     "library.c",
     "watch.c",

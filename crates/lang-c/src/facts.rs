@@ -57,7 +57,7 @@ pub struct Effects {
     /// The functions whose results it returns.
     pub returns_from: BTreeSet<String>,
     pub returns_indirect_result: bool,
-    pub has_static_locals: bool,
+    pub has_loop: bool,
     pub loops_forever: bool,
 }
 
@@ -349,6 +349,8 @@ impl Walker<'_> {
     fn note_operands(&mut self, node: &Node) {
         let types = &self.tree.types;
         let children = node.children.as_slice();
+        self.effects.has_loop |= matches!(node.kind, Kind::While | Kind::Do | Kind::For { .. })
+            && node.condition().and_then(Node::truth) != Some(false);
         node.condition().into_iter().for_each(|condition| self.note_truth_test(condition));
         match (&node.kind, children) {
             (Kind::Unary("!"), _) | (Kind::Binary { operator: "&&" | "||", .. }, _) => {
@@ -361,8 +363,7 @@ impl Walker<'_> {
             (Kind::Binary { operator: "=", .. }, [target, value]) => {
                 self.note_assignment(target.bare(), value)
             }
-            (Kind::Declaration { name, is_static }, _) => {
-                self.effects.has_static_locals |= *is_static && !types[node.ty].is_const;
+            (Kind::Declaration { name, .. }, _) => {
                 let sources: Vec<_> = children.iter().flat_map(|value| self.sources(value)).collect();
                 self.aliases.entry(name.clone()).or_default().extend(sources);
             }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use casewright_model::{FRAME_RESULT, Operation};
 
 use crate::analysis::Analysis;
-use crate::contract::{Binding, Form};
+use crate::contract::{Binding, Form, Lvalue};
 use crate::source::words_of;
 use crate::stubs::{ANSWER_MACROS, Linkage, PLACEHOLDER_BYTES, Stub};
 use crate::syntax::TypeKind;
@@ -167,6 +167,9 @@ impl Analysis {
                 argument(0),
                 argument(1)
             ),
+            Form::Reads(Lvalue { expanded, .. }) => {
+                format!("cw_script_reads(&{expanded}, sizeof({expanded}), {}, {});\n", argument(0), argument(1))
+            }
             Form::Statement(text) => format!("# 1 \"settings\"\n{text};\n# 1 \"harness\"\n"),
         }
     }

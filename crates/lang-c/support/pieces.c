@@ -150,6 +150,58 @@ static void map_registers(unsigned long page)
     }
 }
 
+//: any READS
+/* A register gives these values on its next reads. Until then its page is closed, and each access to the page
+ * is stepped over with the trap flag of x86-64. */
+#define READS(reg, ...) \
+    do { \
+        static const __typeof__(reg) given_[] = {__VA_ARGS__}; \
+        script_reads(&(reg), sizeof(reg), given_, sizeof given_ / sizeof(reg)); \
+    } while (0)
+
+static struct { char *address; const char *values; size_t size, left; } read_scripts[4];
+static size_t read_script_count;
+
+static void guard_registers(int closed)
+{
+    size_t at;
+    for (at = 0; at < read_script_count; at++)
+        if (!closed || read_scripts[at].left)
+            syscall(SYS_mprotect, (unsigned long)read_scripts[at].address & ~0xFFFul, 4096ul, closed ? 0ul : 3ul);
+}
+
+static void step_over_register(int number, siginfo_t *info, void *context)
+{
+    enum { FLAGS = 22, ERROR_CODE = 24, TRAP_FLAG = 0x100, WRITE_FAULT = 2 };
+    long long *words = (long long *)context;
+    size_t at;
+    /* A second fault in one access is a real one. */
+    if (number == SIGSEGV && words[FLAGS] & TRAP_FLAG)
+        signal(SIGSEGV, SIG_DFL);
+    words[FLAGS] ^= TRAP_FLAG;
+    guard_registers(number == SIGTRAP);
+    for (at = 0; number == SIGSEGV && !(words[ERROR_CODE] & WRITE_FAULT) && at < read_script_count; at++)
+        if (read_scripts[at].address == info->si_addr && read_scripts[at].left) {
+            memcpy(info->si_addr, read_scripts[at].values, read_scripts[at].size);
+            read_scripts[at].values += read_scripts[at].size;
+            read_scripts[at].left--;
+        }
+}
+
+static void script_reads(const volatile void *address, size_t size, const volatile void *values, size_t count)
+{
+    static struct sigaction action;
+    action.sa_sigaction = step_over_register;
+    action.sa_flags = SA_SIGINFO;
+    sigaction(SIGSEGV, &action, NULL);
+    sigaction(SIGTRAP, &action, NULL);
+    read_scripts[read_script_count].address = (char *)(size_t)address;
+    read_scripts[read_script_count].values = (const char *)(size_t)values;
+    read_scripts[read_script_count].size = size;
+    read_scripts[read_script_count++].left = count;
+    guard_registers(1);
+}
+
 //: any child_passed
 /* The code under test keeps state that this file cannot reset, so each test gets a process of its own. */
 static int child_passed(int child)

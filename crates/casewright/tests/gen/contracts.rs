@@ -113,9 +113,9 @@ fn time_randomness_and_the_environment_are_stubbed() {
 #[test]
 fn system_registers_work_and_flags_can_change_while_they_are_polled() {
     let source = "#define CTRL (*(volatile unsigned *)0xE000E010u)
-        void delay(void);
+        int waits(void) { int turns = 0; while (!(CTRL & 2)) turns++; while (CTRL & 2) {} return turns; }
         int expired(void) { if (CTRL & 0x10000) return 1; CTRL = 5; return 0; }";
-    generate(source).covers_all().finds(&[]).says("CHECK_INT(5, CTRL);");
+    generate(source).covers_all().finds(&[]).says("CHECK_INT(5, CTRL);").says("READS(CTRL, ");
 }
 
 #[test]

@@ -13,6 +13,9 @@ use casewright_search::Rng;
 
 use crate::Space;
 
+/// Recursive types would otherwise give values of any size.
+pub const NEW_VALUES: u32 = 120;
+
 /// Other tests to borrow from.
 pub trait Donors {
     fn donor(&self, rng: &mut Rng) -> Option<&TestCase>;
@@ -26,6 +29,8 @@ pub struct Varier<'a> {
     pub seen_words: &'a [Vec<u8>],
     /// Whether liberties may be taken.
     pub bold: bool,
+    /// How many more values this candidate may get before new ones are the simplest.
+    pub values_left: u32,
 }
 
 /// Where in a test a change is most likely to matter.

@@ -16,7 +16,8 @@ const NEW_ITEMS: u64 = 8;
 impl Varier<'_> {
     pub fn new_value(&mut self, domain: DomainId, depth: u32) -> Value {
         let space = self.space;
-        if depth > NEW_DEPTH {
+        self.values_left = self.values_left.saturating_sub(1);
+        if depth > NEW_DEPTH || (self.values_left == 0 && depth > 0) {
             return space.simplest(domain);
         }
         match space.program.shape(domain) {

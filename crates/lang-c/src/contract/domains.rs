@@ -302,6 +302,10 @@ impl Builder<'_> {
         (0..2).map(|index| self.address(format!("placeholder[{index}]"))).collect()
     }
 
+    pub(super) fn int_type(&mut self) -> TypeId {
+        self.out.types.add(TypeKind::Int { signed: true, plain_char: false }, Some("int"), 4)
+    }
+
     pub(super) fn byte_type(&mut self) -> TypeId {
         self.out.types.add(TypeKind::Int { signed: false, plain_char: false }, Some("unsigned char"), 1)
     }

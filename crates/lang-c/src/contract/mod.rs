@@ -31,6 +31,8 @@ pub enum Form {
     },
     /// Gives a stub its answers.
     Answer(String),
+    /// Gives a register the values of its next reads.
+    Reads(Lvalue),
     /// C text from the user's settings.
     Statement(String),
 }

@@ -60,7 +60,7 @@ impl Builder<'_> {
                 continue;
             }
             let mut found = Found::new();
-            let int = self.out.types.add(TypeKind::Int { signed: true, plain_char: false }, Some("int"), 4);
+            let int = self.int_type();
             self.leaves(int, Cursor::at(Root::Left, None, None), None, &mut found);
             self.observe_call(id, &mut found);
             for (name, variable) in &self.tree.variables {
@@ -114,7 +114,7 @@ impl Builder<'_> {
         }
     }
 
-    fn is_bit_field(&self, lvalue: &str) -> bool {
+    pub(super) fn is_bit_field(&self, lvalue: &str) -> bool {
         let member = lvalue.rsplit(['>', '.']).next().unwrap_or_default();
         self.types()
             .records

@@ -256,7 +256,7 @@ impl Builder<'_> {
                     let cast = |text: &str| format!("*(volatile {} *)&{text}", self.types().declare(ty, ""));
                     Lvalue { written: cast(&lvalue.written), expanded: cast(&lvalue.expanded) }
                 }
-                false => lvalue,
+                false => lvalue.clone(),
             };
             let domain = self.domain(&Slot::new("value", ty, holder));
             let affects =
@@ -267,6 +267,11 @@ impl Builder<'_> {
                 Some(Liberty::OddStub),
                 &affects,
             );
+            if self.types()[ty].is_volatile && !self.is_bit_field(&lvalue.expanded) {
+                let parameters = self.script_parameters(domain, MAX_ANSWERS);
+                let polls = |this: &Self, id| affects(this, id) && this.can(id, |effects| effects.has_loop);
+                self.add_setup(Form::Reads(lvalue), parameters, Some(Liberty::OddStub), &polls);
+            }
         }
     }
 
@@ -281,7 +286,7 @@ impl Builder<'_> {
     fn add_scripts(&mut self, stub: &Stub) {
         let state = stub.state();
         let affects = |this: &Self, id| this.can_call(id, stub);
-        let int = self.out.types.add(TypeKind::Int { signed: true, plain_char: false }, Some("int"), 4);
+        let int = self.int_type();
         let can_fail = matches!(stub.behaviour, Behaviour::Failable(_) | Behaviour::Allocates);
         for (member, _) in [("fails_on_call", can_fail), ("leaves_on_call", stub.can_leave)]
             .into_iter()
@@ -311,18 +316,7 @@ impl Builder<'_> {
         });
         for (member, slot, most) in result.into_iter().chain(outputs) {
             let item = self.answer_domain(stub, &slot);
-            let fresh = Fresh { max_len: most, bytes: most == MAX_BYTE_ANSWERS, ..Fresh::single(item) };
-            let list = self.out.types.pointer_to(slot.ty);
-            let values = self.add_domain(
-                list,
-                None,
-                Shape::Pointer(PointerDomain {
-                    fresh: Some(fresh),
-                    never_null: true,
-                    ..PointerDomain::default()
-                }),
-            );
-            let parameters = vec![("answers", values), ("count", self.true_length(int, 0))];
+            let parameters = self.script_parameters(item, most);
             self.add_setup(
                 Form::Answer(format!("{state}.{member}")),
                 parameters,
@@ -330,6 +324,15 @@ impl Builder<'_> {
                 &affects,
             );
         }
+    }
+
+    /// A list of up to `most` values, and its length.
+    fn script_parameters(&mut self, item: DomainId, most: u32) -> Vec<(&'static str, DomainId)> {
+        let fresh = Fresh { max_len: most, bytes: most == MAX_BYTE_ANSWERS, ..Fresh::single(item) };
+        let list = self.out.types.pointer_to(self.out.typed[item].ty);
+        let pointer = PointerDomain { fresh: Some(fresh), never_null: true, ..PointerDomain::default() };
+        let int = self.int_type();
+        vec![("answers", self.add_domain(list, None, Shape::Pointer(pointer))), ("count", self.true_length(int, 0))]
     }
 
     fn answer_domain(&mut self, stub: &Stub, slot: &Slot) -> DomainId {

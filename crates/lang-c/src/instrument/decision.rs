@@ -27,7 +27,7 @@ struct Condition<'a> {
 fn count_conditions(node: &Node) -> usize {
     let core = node.bare();
     match core.kind {
-        _ if core.constant.is_some() => 1,
+        _ if core.truth().is_some() => 1,
         Kind::Unary("!") => count_conditions(&core.children[0]),
         _ if core.is_logical() => core.children.iter().map(count_conditions).sum(),
         _ => 1,
@@ -37,7 +37,7 @@ fn count_conditions(node: &Node) -> usize {
 fn flatten<'a>(node: &'a Node, next: [Next; 2], conditions: &mut Vec<Condition<'a>>) {
     let core = node.bare();
     match (&core.kind, core.children.as_slice()) {
-        _ if core.constant.is_some() => conditions.push(Condition { node: core, next }),
+        _ if core.truth().is_some() => conditions.push(Condition { node: core, next }),
         (Kind::Unary("!"), [operand]) => flatten(operand, [next[1], next[0]], conditions),
         (Kind::Binary { operator, .. }, [left, right]) if core.is_logical() => {
             let onward = Next::Condition(conditions.len() + count_conditions(left));
@@ -117,7 +117,7 @@ impl Instrumenter<'_> {
             self.control = std::mem::take(&mut arrivals[index]);
             let arrived = self.control.clone();
             first_vector.into_iter().for_each(|_| self.insert(node.range.start, "(("));
-            let site = if node.constant.is_some() { None } else { self.probe(node, context, Want::Goal) };
+            let site = if node.truth().is_some() { None } else { self.probe(node, context, Want::Goal) };
             if let Some(first) = first_vector {
                 self.insert(
                     node.range.end,
@@ -173,7 +173,7 @@ impl Instrumenter<'_> {
             }));
         }
         let variable: Vec<usize> =
-            (0..conditions.len()).filter(|&index| conditions[index].node.constant.is_none()).collect();
+            (0..conditions.len()).filter(|&index| conditions[index].node.truth().is_none()).collect();
         self.out.decisions.push(Decision {
             pairs: variable.iter().map(|&index| independence_pairs(&vectors, index)).collect(),
         });

@@ -163,7 +163,11 @@ impl Node {
         if let Some(Number::Int(value)) = self.constant { Some(value) } else { None }
     }
 
+    /// Its value as a condition, if that is always the same.
     pub fn truth(&self) -> Option<bool> {
+        if let Kind::Text(_) = self.bare().kind {
+            return Some(true);
+        }
         self.constant.map(|constant| !matches!(constant, Number::Int(0) | Number::Float(0.0)))
     }
 

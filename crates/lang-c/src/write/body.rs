@@ -8,7 +8,7 @@ use casewright_model::{Reading, Reference, Root, Shape, Step, Target, TestCase, 
 use super::framework::{Claim, Framework};
 use super::literals;
 use crate::analysis::Analysis;
-use crate::contract::{Access, Form};
+use crate::contract::{Access, Form, Lvalue};
 use crate::names;
 use crate::syntax::{TypeId, TypeKind};
 
@@ -156,7 +156,7 @@ impl<'a> Body<'a> {
             (&analysis.program.operations[step.operation], &analysis.interface.bindings[step.operation]);
         match &binding.form {
             Form::Statement(text) => self.declare(format!("{text};")),
-            Form::Answer(answers) => {
+            Form::Answer(answers) | Form::Reads(Lvalue { written: answers, .. }) => {
                 let Shape::Pointer(casewright_model::PointerDomain { fresh: Some(fresh), .. }) =
                     analysis.program.shape(operation.parameters[0].domain)
                 else {
@@ -179,10 +179,11 @@ impl<'a> Body<'a> {
                         .collect(),
                 };
                 // The last answer repeats anyway.
-                while items.len() > 1 && items[items.len() - 1] == items[items.len() - 2] {
+                while matches!(binding.form, Form::Answer(_)) && items.len() > 1 && items[items.len() - 1] == items[items.len() - 2] {
                     items.pop();
                 }
-                self.declare(format!("ANSWER({answers}, {});", literals::list(&items)));
+                let name = if matches!(binding.form, Form::Reads(_)) { "READS" } else { "ANSWER" };
+                self.declare(format!("{name}({answers}, {});", literals::list(&items)));
             }
             Form::Assign { lvalues, object } => {
                 let arguments = self.siblings(&operation.parameters, &step.arguments, false);

@@ -76,7 +76,7 @@ fn words(expression: &str) -> String {
             kept.push(if is_number {
                 word.trim_end_matches(['u', 'U', 'l', 'L']).to_lowercase()
             } else {
-                identifier(word)
+                if word.contains('_') { word.to_lowercase() } else { identifier(word) }
             });
         }
         rest = after;
@@ -111,7 +111,10 @@ fn circumstance(site: &SiteInfo, holds: bool) -> String {
         (">", true) | ("<=", false) => "exceeds",
         _ => "reaches",
     };
-    format!("{}_{relation}_{}", words(left), words(right))
+    let is_constant = |side: &str| !side.contains(char::is_lowercase) || side.starts_with(|c: char| c.is_ascii_digit());
+    let is_reversed = matches!(*operator, "==" | "!=") && is_constant(left);
+    let (subject, value) = if is_reversed { (right, left) } else { (left, right) };
+    format!("{}_{relation}_{}", words(subject), if site.tests_pointer && is_constant(value) { "null".into() } else { words(value) })
 }
 
 impl Writer<'_> {

@@ -12,9 +12,10 @@ const PIECES: &str = include_str!("../../support/pieces.c");
 pub const TIME_LIMIT: u32 = 10;
 
 /// Each header, with the names that call for it.
-const NEEDS: [(&str, &str); 9] = [
+const NEEDS: [(&str, &str); 10] = [
     ("math.h", "NAN INFINITY isnan fabs"),
     ("setjmp.h", "jmp_buf"),
+    ("signal.h", "sigaction"),
     ("stdint.h", "INT32_MIN INT32_MAX UINT32_MAX INT64_MIN INT64_MAX UINT64_MAX"),
     ("stdio.h", "printf puts fflush"),
     ("stdlib.h", "exit abort malloc calloc realloc free"),
@@ -23,8 +24,8 @@ const NEEDS: [(&str, &str); 9] = [
     ("sys/wait.h", "waitpid"),
     ("unistd.h", "alarm fork"),
 ];
-pub const HEADERS: [&str; 8] =
-    ["math.h", "setjmp.h", "stdint.h", "stdio.h", "stdlib.h", "string.h", "sys/wait.h", "unistd.h"];
+pub const HEADERS: [&str; 9] =
+    ["math.h", "setjmp.h", "signal.h", "stdint.h", "stdio.h", "stdlib.h", "string.h", "sys/wait.h", "unistd.h"];
 
 const FEATURE_MACROS: [&str; 8] = [
     "_GNU_SOURCE",
@@ -110,7 +111,9 @@ impl Writer<'_> {
         let pieces = pieces_for(&[bodies, &stub_text, &runner].concat(), framework);
         let everything = [bodies, &stub_text, &runner, &pieces].concat();
 
-        let mut before = self.unit_inclusion(unit_path, &stubs);
+        // Under a strict -std, signal.h would lack sigaction.
+        let features = if mentioned.contains("READS") { "#ifndef _DEFAULT_SOURCE\n#define _DEFAULT_SOURCE\n#endif\n" } else { "" };
+        let mut before = features.to_string() + &self.unit_inclusion(unit_path, &stubs);
         before += &self.includes(&everything, framework);
         let defined = [pieces.as_str(), &stub_text]
             .into_iter()

@@ -68,7 +68,7 @@ impl Run {
         self.progress.stage("reducing");
         let (tests, findings) = std::thread::scope(|scope| {
             let findings = scope
-                .spawn(|| reduce_findings(&space, &mut start(0)?, &harvest, &|faults| built.locate(faults)));
+                .spawn(|| reduce_findings(&space, &mut start(0)?, &harvest, &|faults| built.locate(faults), &|a, b| a.function == b.function));
             let tests = start(0).and_then(|mut worker| build_suite(&space, &mut worker, &harvest));
             (tests, findings.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
