@@ -20,7 +20,7 @@ install_packages() {
 
 # Unity has no package of its own, but cJSON's source package carries it.
 fetch_unity() {
-    [ -f target/unity/unity.c ] && return
+    [ -f target/unity/src/unity.c ] && return
     echo "Fetching Unity from the source package cjson"
     local work
     work=$(mktemp -d)
@@ -31,7 +31,7 @@ fetch_unity() {
     local options=(-qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$work/sources"
         -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")
     (cd "$work" && apt-get "${options[@]}" update && apt-get "${options[@]}" source --download-only cjson)
-    tar -xf "$work"/cjson_*.orig.tar.* -C target/unity --strip-components=4 --wildcards '*/tests/unity/src/unity*'
+    tar -xf "$work"/cjson_*.orig.tar.* -C target/unity --strip-components=3 --wildcards '*/tests/unity/*'
     rm -rf "$work"
 }
 

@@ -102,12 +102,16 @@ static void on_signal(int number, siginfo_t *info, void *untyped_context)
 static void on_tick(int number, siginfo_t *info, void *untyped_context)
 {
     static u32 serial, ticks;
+    static long fuel;
     ucontext_t *context = untyped_context;
     (void)number, (void)info;
-    ticks = test.running && serial == test.serial ? ticks + 1 : 0;
+    ticks = test.running && serial == test.serial && fuel == test.fuel ? ticks + 1 : 0;
     serial = test.serial;
-    if (ticks == 8)
+    fuel = test.fuel;
+    if (ticks == 5) {
+        test.fuel = 0;
         end_test_and_process(ENDING_FAULT + FAULT_HANG, (uintptr_t)PC_OF(context), (void **)FP_OF(context));
+    }
 }
 
 static void catch_signals(void)
@@ -121,5 +125,5 @@ static void catch_signals(void)
     action.sa_sigaction = on_tick;
     sigaction(SIGPROF, &action, NULL);
     /* Processor time, so that a busy machine changes no result. */
-    setitimer(ITIMER_PROF, &(struct itimerval){{0, 250000}, {0, 250000}}, NULL);
+    setitimer(ITIMER_PROF, &(struct itimerval){{0, 50000}, {0, 50000}}, NULL);
 }

@@ -91,10 +91,7 @@ fn is_builtin(name: &str) -> bool {
 }
 
 fn has_state(tree: &Tree) -> bool {
-    let is_mutable = |ty| match tree.types[ty].kind {
-        crate::syntax::TypeKind::Array(item, _) => !tree.types[ty].is_const && !tree.types[item].is_const,
-        _ => !tree.types[ty].is_const,
-    };
+    let is_mutable = |ty| tree.types.is_mutable(ty);
     let is_static_local =
         |node: &Node| matches!(node.kind, Kind::Declaration { is_static: true, .. }) && is_mutable(node.ty);
     tree.variables.values().any(|variable| variable.is_defined && is_mutable(variable.ty))

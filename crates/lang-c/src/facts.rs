@@ -58,6 +58,7 @@ pub struct Effects {
     pub returns_from: BTreeSet<String>,
     pub returns_indirect_result: bool,
     pub has_loop: bool,
+    pub has_static_locals: bool,
     pub loops_forever: bool,
 }
 
@@ -363,7 +364,8 @@ impl Walker<'_> {
             (Kind::Binary { operator: "=", .. }, [target, value]) => {
                 self.note_assignment(target.bare(), value)
             }
-            (Kind::Declaration { name, .. }, _) => {
+            (Kind::Declaration { name, is_static }, _) => {
+                self.effects.has_static_locals |= *is_static && types.is_mutable(node.ty);
                 let sources: Vec<_> = children.iter().flat_map(|value| self.sources(value)).collect();
                 self.aliases.entry(name.clone()).or_default().extend(sources);
             }

@@ -70,6 +70,8 @@ pub struct Operation {
     pub is_destructor: bool,
     /// It can free objects on its own account, as a scheduler frees finished tasks.
     pub may_free: bool,
+    /// It changes nothing but what its arguments point at.
+    pub is_stateless: bool,
     pub liberty: Option<Liberty>,
     /// Set-ups that can change what this operation does.
     pub related: Vec<OperationId>,

@@ -64,7 +64,7 @@ mod tests {
     #[test]
     fn a_seed_always_gives_the_same_draws() {
         let mut rng = Rng::new(1, 2);
-        assert_eq!((rng.below(1000), rng.between(-50, 50), rng.magnitude(u64::MAX)), (0, 0, 0));
+        assert_eq!((rng.below(1000), rng.between(-50, 50), rng.magnitude(u64::MAX)), (224, -17, 2_851_873));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use crate::support::Folder;
 
-const UNITY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/unity");
+const UNITY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/unity/src");
 
 /// It has every kind of check, and is not legal C++.
 const STATELESS: &str = "#include <stddef.h>\n#include <string.h>\nint sensor(void);

@@ -33,7 +33,7 @@ fn integer(rng: &mut Rng, depth: u32) -> String {
             integer(rng, depth - 1),
             integer(rng, depth - 1)
         ),
-        _ => format!("({})", condition(rng, depth - 1)),
+        _ => format!("!!({})", condition(rng, depth - 1)),
     }
 }
 
@@ -72,7 +72,7 @@ fn instrumented_and_plain_builds_agree() {
         let function = |number| {
             format!(
                 "long f{number}(int a, unsigned u, signed char c, unsigned long w, long l, float f, double d, struct bits b) {{
-                    int n = 0; long r = 0; if ({}) r += 1; r += 2 * ({}); switch ({}) {{ case -1: r += 4; case 3 ... 97: r += 8; }}
+                    int n = 0; long r = 0; if ({}) r += 1; r += 2 * !({}); switch ({}) {{ case -1: r += 4; case 3 ... 97: r += 8; }}
                     return r * 1000 + n * 10 + (a & 7); }}\n",
                 condition(&mut rng, 3),
                 condition(&mut rng, 2),

@@ -20,7 +20,11 @@ impl Space {
 
     pub fn may_repeat(&self, step: &Step) -> bool {
         let operation = self.operation(step.operation);
-        operation.purpose != Purpose::Setup && operation.releases.is_none()
+        operation.purpose != Purpose::Setup && operation.releases.is_none() && !self.leaves_no_trace(step)
+    }
+
+    fn leaves_no_trace(&self, step: &Step) -> bool {
+        self.operation(step.operation).is_stateless && (!self.has_dependencies || step.needs() == 0)
     }
 
     /// The objects that exist after `steps`, oldest first.
@@ -83,6 +87,12 @@ impl Space {
 impl Varier<'_> {
     pub fn repair(&mut self, test: &mut TestCase) {
         let space = self.space;
+        // Steps that cannot affect each other are better run as tests of their own, so only a new one stays.
+        if test.steps.len() > 1 {
+            let loners = test.steps.iter().filter(|step| space.leaves_no_trace(step));
+            let kept = loners.max_by_key(|step| Arc::strong_count(step) == 1).map(|step| step.id);
+            test.steps.retain(|step| Some(step.id) == kept || !space.leaves_no_trace(step));
+        }
         if !space.has_dependencies {
             return;
         }

@@ -1,6 +1,6 @@
 //! Finds one operand of a failed comparison in the input, and puts the other in its place.
 
-use casewright_model::{Hit, Shape, TestCase, Value};
+use casewright_model::{Hit, Shape, Step, TestCase, Value};
 
 use super::{Varier, bytes};
 use crate::nodes::{float_of, int_of, node_mut, pick_node};
@@ -38,14 +38,20 @@ impl Varier<'_> {
         match (program.shape(domain), self.space.fresh_of(domain), value) {
             // Where no input equals the operand, one may still differ from it by a constant.
             (Shape::Int(int), _, value) => {
-                let changed = int.wrap(int_of(value) + difference);
+                let old = int_of(value);
+                let scaled = old.checked_mul((wanted as i64).into()).and_then(|product| product.checked_div((found as i64).into()));
+                let changed = int.wrap(scaled.filter(|_| self.rng.one_in(4)).unwrap_or(old + difference));
                 if int.choices.is_empty() || self.bold || int.choices.contains(&changed) {
                     *value = Value::Int(changed);
+                    if self.rng.one_in(3) {
+                        self.shift_another(test.step_mut(position), number, changed - old);
+                    }
                 }
             }
             (Shape::Float(float), _, value) => {
-                let changed = float_of(value) - f64::from_bits(found) + f64::from_bits(wanted);
-                *value = Value::Float(float.admit(changed + nudge as f64 * (changed.abs() + 1.0) / 1024.0));
+                let (old, found, wanted) = (float_of(value), f64::from_bits(found), f64::from_bits(wanted));
+                let changed = if self.rng.one_in(2) && found != 0.0 { old * wanted / found } else { old - found + wanted };
+                *value = Value::Float(float.admit(changed + nudge as f64 * (changed.abs() + 1.0) * 0.5f64.powi(4 + self.rng.below(24) as i32)));
             }
             (_, Some(fresh), Value::Bytes { head, len }) if !fresh.output && !self.rng.one_in(6) => {
                 let spare = *len - head.len() as u32;
@@ -63,6 +69,18 @@ impl Varier<'_> {
             _ => {}
         }
         true
+    }
+
+    /// Moves a second number along with the first, which keeps an earlier condition on their sum or difference.
+    fn shift_another(&mut self, step: &mut Step, moved: Option<usize>, delta: i128) {
+        let program = &self.space.program;
+        let is_plain = |domain, _: &Value| matches!(program.shape(domain), Shape::Int(int) if int.choices.is_empty());
+        if let Some(number) = pick_node(program, step, self.rng, is_plain).filter(|&number| Some(number) != moved)
+            && let Some((domain, value)) = node_mut(program, step, number)
+            && let Shape::Int(int) = program.shape(domain)
+        {
+            *value = Value::Int(int.wrap(int_of(value) + if self.rng.one_in(2) { delta } else { -delta }));
+        }
     }
 
     fn replace_bytes(&mut self, bytes: &mut Vec<u8>, found: u64, wanted: u64) {

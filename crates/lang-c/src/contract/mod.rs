@@ -10,7 +10,7 @@ mod stand_ins;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use casewright_model::{
+use casewright_model::{Liberty, Purpose, 
     DomainId, FRAME_ARGUMENTS_AFTER, FRAME_RESULT, Field, Operation, OperationId, Program,
 };
 
@@ -152,6 +152,7 @@ pub fn infer(setting: &Setting) -> Result<Interface> {
     builder.add_calls()?;
     builder.add_setups();
     builder.add_observables();
+    builder.mark_stateless();
     Ok(builder.out)
 }
 
@@ -183,6 +184,22 @@ impl Builder<'_> {
         self.out.program.operations.push(operation);
         self.out.bindings.push(Binding { form, result, preconditions: Vec::new(), watched: Vec::new() });
         self.out.bindings.len() - 1
+    }
+
+    fn mark_stateless(&mut self) {
+        let is_variable = |holder: &Holder| match holder {
+            Holder::Global(name) => self.tree.variables.get(name).is_none_or(|variable| self.tree.types.is_mutable(variable.ty)),
+            _ => false,
+        };
+        let is_stateless = |id: OperationId| {
+            let keeps_state = self.can(id, |effects| effects.has_static_locals || effects.writes.iter().any(is_variable));
+            let operation = &self.out.program.operations[id];
+            // An operation with set-ups may use up a script, or change a register.
+            let is_scripted = operation.related.iter().any(|&setup| self.out.program.operations[setup].liberty == Some(Liberty::OddStub));
+            operation.purpose == Purpose::Subject && operation.products.is_empty() && !keeps_state && !is_scripted
+        };
+        let verdicts: Vec<bool> = (0..self.out.bindings.len()).map(is_stateless).collect();
+        self.out.program.operations.iter_mut().zip(verdicts).for_each(|(operation, verdict)| operation.is_stateless = verdict);
     }
 
     /// Whether something that an operation can run does this.

@@ -123,6 +123,10 @@ impl Types {
         self.signedness(id).is_some() || self[id].kind == TypeKind::Float
     }
 
+    pub fn is_mutable(&self, id: TypeId) -> bool {
+        !self[id].is_const && if let TypeKind::Array(item, _) = self[id].kind { self.is_mutable(item) } else { true }
+    }
+
     pub fn is_void(&self, id: TypeId) -> bool {
         self[id].kind == TypeKind::Void
     }

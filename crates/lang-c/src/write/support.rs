@@ -42,6 +42,12 @@ fn uses(text: &str, names: &str) -> bool {
     words_of(text.as_bytes()).any(|word| names.split(' ').any(|name| name == word))
 }
 
+/// Whether a suite may define this macro itself, and so take it from the unit.
+pub fn is_suite_macro(name: &str) -> bool {
+    let definitions = [PIECES, ANSWER_MACROS].into_iter().flat_map(str::lines);
+    definitions.filter(|line| line.starts_with("#define ")).any(|line| words_of(line.as_bytes()).nth(1) == Some(name))
+}
+
 /// The pieces that `text` needs, and those that they need.
 fn pieces_for(text: &str, framework: Framework) -> String {
     let framework = if framework == Framework::Gtest { Framework::Plain } else { framework };

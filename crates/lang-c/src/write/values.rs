@@ -22,7 +22,7 @@ impl Analysis {
             self.macros.get(*name).is_some_and(|rest| rest.starts_with(' '))
                 || self.tree.enumerators.contains(*name)
         };
-        own.filter(is_visible).filter(|name| *name != "NULL").or_else(|| {
+        own.filter(is_visible).filter(|name| *name != "NULL" && !super::support::is_suite_macro(name)).or_else(|| {
             let Holder::Result(function) = holder else { return None };
             let mut callees = self.facts.effects.get(function).filter(|_| depth < 4)?.returns_from.iter();
             callees.find_map(|callee| self.constant_name(&Holder::Result(callee.clone()), value, depth + 1))
