@@ -76,10 +76,10 @@ impl Builder<'_> {
             slot.holder.clone(),
             Shape::Length { of, scale, range, always_true: false },
         );
-        if counter == slot.ty { length } else { self.to_single(slot, length) }
+        if counter == slot.ty { length } else { self.pointer_to_one(slot, length) }
     }
 
-    fn to_single(&mut self, slot: &Slot, item: DomainId) -> DomainId {
+    fn pointer_to_one(&mut self, slot: &Slot, item: DomainId) -> DomainId {
         let pointer = PointerDomain { fresh: Some(Fresh::single(item)), ..self.nullability(slot) };
         self.add_domain(slot.ty, slot.holder.clone(), Shape::Pointer(pointer))
     }
@@ -91,7 +91,7 @@ impl Builder<'_> {
             ..Slot::new(&slot.name, slot.ty, None)
         };
         let buffer = self.pointer(&inner, max_len, false);
-        self.to_single(slot, buffer)
+        self.pointer_to_one(slot, buffer)
     }
 
     fn int_domain(&self, slot: &Slot) -> IntDomain {

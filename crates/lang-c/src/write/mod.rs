@@ -64,8 +64,7 @@ fn relative(from: &Path, to: &Path) -> PathBuf {
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     from.components()
         .skip(shared)
-        .map(|_| Path::new("..").components())
-        .flatten()
+        .flat_map(|_| Path::new("..").components())
         .chain(to.components().skip(shared))
         .collect()
 }
