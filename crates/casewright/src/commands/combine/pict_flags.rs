@@ -1,0 +1,128 @@
+//! PICT's flags, such as `/o:3` and `-C`, as other spellings of our own options.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use casewright_combine::Strength;
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
+
+use super::arguments::{Arguments, FormatName, parse_character};
+
+pub const HELP: &str = "PICT's flags work too, with / or -: /o:N /o:max /d:C /a:C /n:C /e:ROWS /r /r:N /c /s /f:json";
+
+/// The letters that can follow a dash. A small `o` is missing, because `--output` has it.
+const LETTERS: [&str; 23] =
+    ["O", "d", "D", "a", "A", "n", "N", "e", "E", "r", "R", "c", "C", "s", "S", "f", "F", "p", "P", "v", "V", "x", "X"];
+
+/// The flags that were written with a dash, respelt with a slash.
+///
+/// To clap, `-r:5` is the option `r` with the value `:5`. A value without the colon is a word that
+/// only happened to follow the flag, and is handed back.
+pub struct DashedFlags(Vec<OsString>);
+
+impl Args for DashedFlags {
+    fn augment_args(command: Command) -> Command {
+        command.args(LETTERS.map(|letter| {
+            let flag = Arg::new(letter).short(letter.chars().next()).hide(true).action(ArgAction::Append);
+            flag.num_args(0..=1).default_missing_value("").value_parser(value_parser!(String))
+        }))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for DashedFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut words = Vec::new();
+        for letter in LETTERS {
+            for value in matches.get_many::<String>(letter).into_iter().flatten() {
+                if value.is_empty() || value.starts_with(':') {
+                    words.push(format!("/{letter}{value}").into());
+                } else {
+                    words.extend([format!("/{letter}").into(), value.into()]);
+                }
+            }
+        }
+        Ok(Self(words))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
+    }
+}
+
+/// Moves PICT's flags into the options that they stand for, and gives the model's path.
+pub fn resolve(arguments: &mut Arguments) -> Result<PathBuf, String> {
+    let mut words = std::mem::take(&mut arguments.words);
+    words.append(&mut arguments.dashed.0);
+    let strengths = arguments.output.extract_if(.., |path| path.to_string_lossy().starts_with(':'));
+    words.extend(strengths.map(|strength| format!("/o{}", strength.display()).into()));
+    if arguments.output.len() > 1 {
+        return Err("--output is given twice".into());
+    }
+    let mut paths = Vec::new();
+    for word in words {
+        match word.to_str().and_then(split) {
+            Some((letter, value)) => apply(arguments, letter, value).map_err(|fault| format!("{}: {fault}", word.display()))?,
+            None => paths.push(PathBuf::from(word)),
+        }
+    }
+    match &paths[..] {
+        [model] => Ok(model.clone()),
+        [] => Err("no model is given".into()),
+        [first, second, ..] => Err(format!("expected one model, but both {} and {} are given", first.display(), second.display())),
+    }
+}
+
+/// `/O:3` as the letter `o` and the value `3`.
+fn split(word: &str) -> Option<(char, Option<&str>)> {
+    let flag = word.strip_prefix('/')?;
+    let (letter, value) = flag.split_once(':').map_or((flag, None), |(letter, value)| (letter, Some(value)));
+    Some((letter.parse::<char>().ok().filter(char::is_ascii_alphabetic)?.to_ascii_lowercase(), value))
+}
+
+fn apply(arguments: &mut Arguments, letter: char, value: Option<&str>) -> Result<(), String> {
+    match (letter, value) {
+        ('o', Some(text)) => set(&mut arguments.strength, strength(text)?),
+        ('d', Some(text)) => set(&mut arguments.separator, parse_character(text)?),
+        ('a', Some(text)) => set(&mut arguments.alias_separator, parse_character(text)?),
+        ('n', Some(text)) => set(&mut arguments.negative_prefix, parse_character(text)?),
+        ('e', Some(path)) if !path.is_empty() => set(&mut arguments.seed_rows, path.into()),
+        ('f', Some(text)) if text.eq_ignore_ascii_case("text") => set(&mut arguments.format, FormatName::Tsv),
+        ('f', Some(text)) if text.eq_ignore_ascii_case("json") => set(&mut arguments.format, FormatName::PictJson),
+        ('f', _) => Err("expected /f:text or /f:json".into()),
+        ('r', text) => {
+            // As in PICT, what is not a number means 0.
+            let clock = || SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.subsec_micros().into());
+            let seed = text.map_or_else(clock, |text| text.parse().unwrap_or(0));
+            set(&mut arguments.seed, seed).inspect(|()| eprintln!("Used seed: {seed}"))
+        }
+        ('c', None) => switch_on(&mut arguments.case_sensitive),
+        ('s', None) => switch_on(&mut arguments.stats),
+        ('p' | 'v', None) | ('x', _) => {
+            eprintln!("warning: /{letter} has no effect; the table is always complete");
+            Ok(())
+        }
+        ('c' | 's' | 'p' | 'v', Some(_)) => Err("this flag takes no value".into()),
+        ('o' | 'd' | 'a' | 'n' | 'e', _) => Err("this flag needs a value after a colon".into()),
+        _ => Err(format!("there is no such flag. {HELP}")),
+    }
+}
+
+/// PICT cuts off a fraction.
+fn strength(text: &str) -> Result<Strength, String> {
+    text.parse::<f64>().map_or_else(|_| text.parse(), |number| number.trunc().to_string().parse())
+}
+
+fn set<T>(option: &mut Option<T>, value: T) -> Result<(), String> {
+    option.replace(value).map_or(Ok(()), |_| Err(REPEATED.into()))
+}
+
+fn switch_on(option: &mut bool) -> Result<(), String> {
+    if std::mem::replace(option, true) { Err(REPEATED.into()) } else { Ok(()) }
+}
+
+const REPEATED: &str = "this option is given twice";

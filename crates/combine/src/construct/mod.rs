@@ -1,0 +1,125 @@
+//! Algebraic constructions, which give far smaller tables than a search where they apply.
+//!
+//! Each builds an array for columns that all have the same number of levels, which may be more
+//! than the problem's. The surplus levels become open cells, and the engine mends and shrinks the rest.
+
+pub mod binary;
+mod cyclic;
+mod field;
+mod orthogonal;
+mod permutation;
+mod product;
+
+use std::ops::Range;
+
+use crate::engine::{Problem, Solution, useful_work};
+use crate::rng::Rng;
+use crate::{Algorithm, Level, OPEN, Row};
+use field::Field;
+
+/// The array that is asked for.
+#[derive(Debug, Clone, Copy)]
+struct Shape {
+    strength: usize,
+    columns: usize,
+    levels: usize,
+}
+
+/// What a construction may spend on searches of its own.
+pub struct Workshop<'a> {
+    pub work: u64,
+    pub rng: &'a mut Rng,
+    pub go_on: &'a dyn Fn() -> bool,
+}
+
+impl Workshop<'_> {
+    /// A smaller array for a product to be made from, found by the whole engine.
+    fn ingredient(&mut self, shape: Shape) -> Option<Vec<Row>> {
+        let problem = Problem::plain(vec![shape.levels; shape.columns], shape.strength).ok()?;
+        let mut solution = Solution::start(&problem, Algorithm::Auto, self.rng).ok()?;
+        solution.improve(&problem, useful_work(&problem, self.work / 4), self.rng, &|_| (self.go_on)());
+        Some(solution.rows)
+    }
+}
+
+/// Partial tables to start from. `sizes` runs from the lower bound to the size of a greedy table.
+pub fn arrays(problem: &Problem, sizes: Range<usize>, workshop: &mut Workshop) -> Vec<Vec<Row>> {
+    let size = |column: usize| problem.levels[column];
+    let blocks = problem.blocks.iter().filter(|block| block.required.is_empty() && block.choose > 1);
+    let Some(block) = blocks.max_by(|a, b| a.count(size).total_cmp(&b.count(size))) else { return Vec::new() };
+    let mut columns = block.pool.clone();
+    columns.sort_by_key(|&column| std::cmp::Reverse(size(column)));
+    let levels: Vec<usize> = columns.iter().map(|&column| size(column)).collect();
+    let place = |row: &Row| {
+        let mut placed = vec![OPEN; problem.width()];
+        for (&column, &level) in columns.iter().zip(row).filter(|&(&column, &level)| usize::from(level) < size(column)) {
+            placed[column] = level;
+        }
+        placed
+    };
+    let is_useful = |row: &Row| row.iter().filter(|&&level| level != OPEN).count() >= block.choose;
+    let arrays = candidates(&levels, block.choose, sizes, workshop);
+    arrays.iter().map(|array| array.iter().map(place).filter(is_useful).collect()).collect()
+}
+
+/// `levels` is sorted, largest first.
+fn candidates(levels: &[usize], strength: usize, sizes: Range<usize>, workshop: &mut Workshop) -> Vec<Vec<Row>> {
+    let shape = Shape { strength, columns: levels.len(), levels: levels[0] };
+    // An array with surplus levels has many open cells, so it may start larger and still win.
+    let mut most = sizes.end + sizes.end / 8;
+    if shape.columns == strength + 1 {
+        return vec![orthogonal::zero_sum(levels)];
+    }
+    if strength == 2 && shape.levels == 2 {
+        return vec![binary::pairwise(shape.columns)];
+    }
+    if (shape.levels as f64).powi(strength as i32) > most as f64 {
+        return Vec::new();
+    }
+    let mut arrays = Vec::new();
+    for order in (shape.levels..).filter(|&order| field::is_prime_power(order)).take(2) {
+        if (order as f64).powi(strength as i32) > most as f64 {
+            break;
+        }
+        let field = Field::new(order);
+        let array = match orthogonal::array(&field, strength, shape.columns) {
+            Some(array) if array.len() <= sizes.start => return vec![array],
+            Some(array) => Some(array),
+            None if strength == 2 => product::of_orthogonal_arrays(&field, shape.columns, most),
+            None => permutation::array(&field, shape, most, workshop),
+        };
+        arrays.extend(array);
+        most = arrays.iter().map(|array| array.len() + array.len() / 8).fold(most, usize::min);
+    }
+    // These build on searches for the widest level everywhere, which few such columns do not repay.
+    if levels[levels.len() / 2] == shape.levels {
+        if strength == 3 {
+            arrays.extend(product::doubling(shape, workshop));
+            arrays.extend(product::power(shape, workshop));
+        }
+        let best = arrays.iter().map(Vec::len).fold(sizes.end, usize::min);
+        arrays.extend(cyclic::array(shape, sizes.start..best, workshop));
+    }
+    arrays.retain(|array| array.len() <= most);
+    arrays
+}
+
+/// The `count` digits of `number`, least significant first.
+fn digits(number: usize, base: usize, count: usize) -> Row {
+    (0..count).scan(number, |rest, _| Some((std::mem::replace(rest, *rest / base) % base) as Level)).collect()
+}
+
+/// Panics unless `rows` holds every tuple of the shape.
+#[cfg(test)]
+fn assert_covers(rows: &[Row], shape: Shape) {
+    crate::engine::Block::of((0..shape.columns).collect(), shape.strength).for_each(|set| {
+        let tuple = |row: &Row| set.iter().map(|&column| row[usize::from(column)]).collect::<Row>();
+        let held: std::collections::BTreeSet<Row> = rows.iter().map(tuple).filter(|tuple| !tuple.contains(&OPEN)).collect();
+        assert_eq!(held.len(), shape.levels.pow(shape.strength as u32), "{shape:?}, columns {set:?}");
+    });
+}
+
+#[cfg(test)]
+fn with_workshop<T>(seed: u64, make: impl FnOnce(&mut Workshop) -> T) -> T {
+    make(&mut Workshop { work: crate::engine::STANDARD_WORK / 4, rng: &mut Rng::new(seed), go_on: &|| true })
+}

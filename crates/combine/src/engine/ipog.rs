@@ -1,0 +1,121 @@
+//! IPOG (Lei and others, 2007): grows the table one column at a time.
+//!
+//! Each row first takes the level that covers the most new tuples; the tuples left over then go
+//! into open cells or new rows. It also completes any partial table, such as a construction's.
+
+use std::cmp::Reverse;
+
+use super::draft::Draft;
+use super::problem::Problem;
+use super::sets::Sets;
+use crate::rng::Rng;
+use crate::{Cell, Level, OPEN, Row, cells_of};
+
+/// A complete table that begins with the given rows, and then what the rules allow of `start`.
+pub fn build(problem: &Problem, start: &[Row], rng: &mut Rng) -> Vec<Row> {
+    let mut draft = Draft::new(problem);
+    start.iter().for_each(|row| draft.add(&cells_of(row).collect::<Vec<_>>()));
+    for (column, sets) in problem.sets.before(problem.width()).iter().enumerate() {
+        let mut wanted = Wanted::new(&problem.levels, sets, column);
+        grow_sideways(&mut draft, &mut wanted);
+        wanted.for_each(|tuple| {
+            if draft.oracle.allows(tuple) && !draft.table.covers(tuple) {
+                draft.place_among(draft.table.len(), tuple);
+            }
+        });
+        if sets.has_empty_set() {
+            for cell in (0..problem.levels[column] as Level).map(|level| [(column, level)]) {
+                if draft.oracle.allows(&cell) && !draft.table.covers(&cell) {
+                    draft.place_among(draft.table.len(), &cell);
+                }
+            }
+        }
+    }
+    draft.finish(rng)
+}
+
+/// The uncovered tuples that end in one column.
+///
+/// Invalid tuples stay in it. They do no harm: only a level that a row cannot take gains from them.
+struct Wanted<'a> {
+    levels: &'a [usize],
+    sets: &'a Sets,
+    column: usize,
+    /// One flag for each tuple: set by set, with the last column varying fastest.
+    flags: Vec<bool>,
+}
+
+impl<'a> Wanted<'a> {
+    fn new(levels: &'a [usize], sets: &'a Sets, column: usize) -> Self {
+        let size = |&column: &u16| levels[usize::from(column)];
+        let fans = sets.fans().map(|fan| fan.stem.iter().map(size).product::<usize>() * fan.tips.iter().map(size).sum::<usize>());
+        Self { levels, sets, column, flags: vec![true; fans.sum::<usize>() * levels[column]] }
+    }
+
+    /// Finds where the flags start for each tuple that `row` lacks only the last level of.
+    fn locate(&self, row: &[Level], places: &mut Vec<usize>) {
+        places.clear();
+        let mut start = 0;
+        for fan in self.sets.fans() {
+            let (mut rank, mut size, mut is_set) = (0, 1, true);
+            for column in fan.stem.iter().map(|&column| usize::from(column)) {
+                is_set &= row[column] != OPEN;
+                rank = rank * self.levels[column] + if is_set { usize::from(row[column]) } else { 0 };
+                size *= self.levels[column];
+            }
+            for tip in fan.tips.iter().map(|&tip| usize::from(tip)) {
+                if is_set && row[tip] != OPEN {
+                    places.push((start + rank * self.levels[tip] + usize::from(row[tip])) * self.levels[self.column]);
+                }
+                start += size * self.levels[tip];
+            }
+        }
+    }
+
+    fn for_each(&self, mut visit: impl FnMut(&[Cell])) {
+        let mut flags = &self.flags[..];
+        let mut tuple: Vec<Cell> = Vec::new();
+        for fan in self.sets.fans() {
+            for &tip in fan.tips {
+                tuple.clear();
+                tuple.extend(fan.stem.iter().chain([&tip]).map(|&column| (column.into(), 0)));
+                tuple.push((self.column, 0));
+                let (own, rest) = flags.split_at(tuple.iter().map(|cell| self.levels[cell.0]).product());
+                flags = rest;
+                for mut rank in (0..own.len()).filter(|&rank| own[rank]) {
+                    for (column, level) in tuple.iter_mut().rev() {
+                        *level = (rank % self.levels[*column]) as Level;
+                        rank /= self.levels[*column];
+                    }
+                    visit(&tuple);
+                }
+            }
+        }
+    }
+}
+
+fn grow_sideways(draft: &mut Draft, wanted: &mut Wanted) {
+    let column = wanted.column;
+    let count = wanted.levels[column];
+    let mut places = Vec::new();
+    let mut uses = vec![0_usize; count];
+    let mut ranked: Vec<(u32, usize)> = Vec::new();
+    // Rows that have their level already go first, so that the others do not repeat their tuples.
+    let mut rows: Vec<usize> = (0..draft.table.len()).collect();
+    rows.sort_by_key(|&row| draft.table.row(row)[column] == OPEN);
+    for row in rows {
+        wanted.locate(draft.table.row(row), &mut places);
+        if draft.table.row(row)[column] == OPEN {
+            let gain = |level: usize| places.iter().map(|&place| u32::from(wanted.flags[place + level])).sum();
+            ranked.clear();
+            ranked.extend((0..count).map(|level| (gain(level), level)).filter(|&(gain, _)| gain > 0));
+            ranked.sort_unstable_by_key(|&(gain, level)| (Reverse(gain), uses[level], level));
+            if !ranked.iter().any(|&(_, level)| draft.try_set(row, &[(column, level as Level)])) {
+                continue;
+            }
+        }
+        let level = usize::from(draft.table.row(row)[column]);
+        uses[level] += 1;
+        places.iter().for_each(|&place| wanted.flags[place + level] = false);
+    }
+}

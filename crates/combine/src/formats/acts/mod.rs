@@ -1,0 +1,104 @@
+//! The text format of NIST's ACTS: sections of parameters, relations, constraints and rows.
+
+mod constraints;
+
+use std::collections::HashSet;
+
+use super::rows::{self, Purpose};
+use crate::model::{Group, Parameter, Value};
+use crate::source::suggestion;
+use crate::{Error, Model, Source, Warnings};
+
+const SECTIONS: [&str; 5] = ["System", "Parameter", "Relation", "Constraint", "Test Set"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Type {
+    Int,
+    Enum,
+    Boolean,
+}
+
+fn lines(source: &Source) -> impl Iterator<Item = &str> {
+    source.text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("--"))
+}
+
+fn heading(line: &str) -> Option<&str> {
+    Some(line.strip_prefix('[')?.strip_suffix(']')?.trim())
+}
+
+/// A PICT model starts with a parameter, never with a name in brackets.
+pub fn recognises(source: &Source) -> bool {
+    lines(source).find(|line| !line.starts_with('#')).and_then(heading).is_some_and(|name| !name.contains(']'))
+}
+
+pub fn read(source: &Source, warnings: &mut Warnings) -> Result<Model, Error> {
+    let mut sections: [Vec<&str>; SECTIONS.len()] = Default::default();
+    let mut current = 0;
+    for line in lines(source) {
+        match heading(line) {
+            Some(name) => {
+                let unknown = || source.error_at(name, format!("there is no section `{name}`{}", suggestion(name, SECTIONS.into_iter())));
+                current = SECTIONS.iter().position(|known| known.eq_ignore_ascii_case(name)).ok_or_else(unknown)?;
+            }
+            None => sections[current].push(line),
+        }
+    }
+    let [_, parameters, relations, constraints, test_set] = sections;
+    let mut model = Model { source: source.clone(), is_case_sensitive: true, ..Model::default() };
+    let types: Vec<Type> = parameters.into_iter().map(|line| parameter(source, line, &mut model)).collect::<Result<_, _>>()?;
+    if types.is_empty() {
+        return Err(Error::Input(format!("{} has no parameters in a [Parameter] section", source.name)));
+    }
+    model.relations = relations.into_iter().map(|line| relation(source, line, &model)).collect::<Result<_, _>>()?;
+    let constraints = constraints.into_iter().map(|line| constraints::read(source, line, &model, &types, warnings));
+    model.constraints = constraints.collect::<Result<_, _>>()?;
+    if !test_set.is_empty() {
+        let records = test_set.into_iter().map(|line| rows::Record::split(source, line, ',')).collect();
+        model.rows = rows::interpret(source, records, &model, Purpose::Extend, warnings)?;
+    }
+    Ok(model)
+}
+
+/// `name (type) : a, b, c`
+fn parameter(source: &Source, line: &str, model: &mut Model) -> Result<Type, Error> {
+    let parts = line.split_once(':').and_then(|(head, list)| Some((head.trim().strip_suffix(')')?.rsplit_once('(')?, list)));
+    let Some(((name, kind), list)) = parts else {
+        return Err(source.error_at(line, "expected a parameter, such as `Name (enum) : a, b, c`"));
+    };
+    let kind = match kind.trim().to_lowercase().as_str() {
+        "int" => Type::Int,
+        "enum" => Type::Enum,
+        "boolean" | "bool" => Type::Boolean,
+        _ => return Err(source.error_at(kind, "expected the type int, enum or boolean")),
+    };
+    let mut values = Vec::new();
+    let mut seen = HashSet::new();
+    for text in list.split(',').map(str::trim) {
+        let fault = match kind {
+            _ if text.is_empty() => Some("expected a value"),
+            _ if !seen.insert(text) => Some("this value is repeated"),
+            Type::Int if text.parse::<i64>().is_err() => Some("expected a whole number"),
+            Type::Boolean if truth(text).is_none() => Some("expected true or false"),
+            _ => None,
+        };
+        fault.map_or(Ok(()), |fault| Err(source.error_at(text, fault)))?;
+        values.push(Value::plain(text));
+    }
+    let name = name.trim();
+    model.add(Parameter::plain(name, values)).map_err(|message| source.error_at(name, message))?;
+    Ok(kind)
+}
+
+fn truth(text: &str) -> Option<bool> {
+    text.to_lowercase().parse().ok()
+}
+
+/// `R1 : (a, b, c, 3)`
+fn relation(source: &Source, line: &str, model: &Model) -> Result<Group, Error> {
+    let parts = line.split_once('(').and_then(|(_, list)| list.strip_suffix(')')?.rsplit_once(','));
+    let Some((names, Ok(strength))) = parts.map(|(names, strength)| (names, strength.trim().parse())) else {
+        return Err(source.error_at(line, "expected parameters and a strength, such as `R1 : (a, b, c, 3)`"));
+    };
+    let members = names.split(',').map(str::trim).map(|name| model.find(name).map_err(|message| source.error_at(name, message)));
+    Group::new(members.collect::<Result<_, _>>()?, Some(strength)).map_err(|message| source.error_at(line, message))
+}

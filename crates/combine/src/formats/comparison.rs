@@ -1,0 +1,60 @@
+//! The six comparisons, which both constraint languages have.
+
+use std::cmp::Ordering;
+
+use crate::limits::{MAX_VALUE_PAIRS, grouped};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Comparison {
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+impl Comparison {
+    /// Longer symbols come before their prefixes.
+    pub const SYMBOLS: [(&str, Self); 8] = [
+        ("==", Self::Equal),
+        ("<>", Self::Unequal),
+        ("!=", Self::Unequal),
+        ("<=", Self::AtMost),
+        (">=", Self::AtLeast),
+        ("=", Self::Equal),
+        ("<", Self::Less),
+        (">", Self::Greater),
+    ];
+
+    pub fn holds<T: PartialOrd>(self, left: &T, right: &T) -> bool {
+        let order = left.partial_cmp(right);
+        match self {
+            Self::Equal => order == Some(Ordering::Equal),
+            Self::Unequal => order != Some(Ordering::Equal),
+            Self::Less => order.is_some_and(Ordering::is_lt),
+            Self::AtMost => order.is_some_and(Ordering::is_le),
+            Self::Greater => order.is_some_and(Ordering::is_gt),
+            Self::AtLeast => order.is_some_and(Ordering::is_ge),
+        }
+    }
+
+    pub fn is_ordering(self) -> bool {
+        !matches!(self, Self::Equal | Self::Unequal)
+    }
+}
+
+/// The pairs of values that one constraint has compared or combined so far.
+#[derive(Default)]
+pub struct PairCount(usize);
+
+impl PairCount {
+    pub fn add(&mut self, left: usize, right: usize) -> Result<(), String> {
+        self.0 += left * right;
+        if self.0 <= MAX_VALUE_PAIRS {
+            return Ok(());
+        }
+        let [needed, limit] = [self.0, MAX_VALUE_PAIRS].map(|count| grouped(count as u64));
+        Err(format!("the constraint relates {needed} pairs of values or more, and the limit is {limit}"))
+    }
+}

@@ -1,0 +1,67 @@
+//! Writes what a check found.
+
+use serde::Serialize;
+
+use super::JSON_VERSION;
+use super::table::{Object, json};
+use crate::limits::grouped;
+use crate::{Cell, Coverage, Model};
+
+/// The names and the values of a combination.
+fn spell(model: &Model, tuple: &[Cell]) -> (Vec<String>, Vec<String>) {
+    tuple.iter().map(|&cell| (model.parameters[cell.0].name.clone(), model.spell(cell, 0))).unzip()
+}
+
+pub fn coverage_text(model: &Model, coverage: &Coverage) -> Vec<u8> {
+    let total = coverage.covered + coverage.missing;
+    // Rounded down, so that only a complete table shows 100%.
+    let permille = (coverage.covered * 1000).checked_div(total).unwrap_or(1000);
+    let mut lines = vec![format!(
+        "{} {} {} of {} combinations at strength {} ({}.{}%)",
+        grouped(coverage.rows as u64),
+        if coverage.rows == 1 { "row covers" } else { "rows cover" },
+        grouped(coverage.covered),
+        grouped(total),
+        coverage.strength,
+        permille / 10,
+        permille % 10
+    )];
+    lines.extend(coverage.faults.iter().map(|(line, fault)| format!("invalid: the row on line {line} {fault}")));
+    for (names, values) in coverage.listed.iter().map(|tuple| spell(model, tuple)) {
+        let cells: Vec<String> = names.iter().zip(values).map(|(name, value)| format!("{name} = {value}")).collect();
+        lines.push(format!("missing: {}", cells.join(", ")));
+    }
+    let unlisted = coverage.missing - coverage.listed.len() as u64;
+    lines.extend((unlisted > 0).then(|| format!("and {} more missing combinations", grouped(unlisted))));
+    (lines.join("\n") + "\n").into_bytes()
+}
+
+pub fn coverage_json(model: &Model, coverage: &Coverage) -> Vec<u8> {
+    #[derive(Serialize)]
+    struct InvalidRow<'a> {
+        line: usize,
+        reason: &'a str,
+    }
+    #[derive(Serialize)]
+    struct Document<'a> {
+        version: u32,
+        complete: bool,
+        strength: usize,
+        row_count: usize,
+        combinations: u64,
+        covered: u64,
+        invalid_rows: Vec<InvalidRow<'a>>,
+        missing: Vec<Object<'a>>,
+    }
+    let missing: Vec<_> = coverage.listed.iter().map(|tuple| spell(model, tuple)).collect();
+    json(&Document {
+        version: JSON_VERSION,
+        complete: coverage.is_complete(),
+        strength: coverage.strength,
+        row_count: coverage.rows,
+        combinations: coverage.covered + coverage.missing,
+        covered: coverage.covered,
+        invalid_rows: coverage.faults.iter().map(|(line, reason)| InvalidRow { line: *line, reason }).collect(),
+        missing: missing.iter().map(|(names, values)| Object { names, values }).collect(),
+    })
+}

@@ -1,0 +1,162 @@
+//! Writes a finished table.
+
+use rust_xlsxwriter::{DocProperties, ExcelDateTime, Workbook, XlsxError};
+use serde::{Serialize, Serializer};
+
+use super::JSON_VERSION;
+use crate::{Error, Model, OPEN, Suite, Warnings};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    /// PICT's output: tabs, and no quoting.
+    Tsv,
+    Csv,
+    Json,
+    /// The shape of PICT's `/f:json`.
+    PictJson,
+    Markdown,
+    Xlsx,
+    /// A matrix for GitHub Actions.
+    Github,
+}
+
+/// GitHub refuses a matrix of more jobs.
+const MOST_GITHUB_JOBS: usize = 256;
+
+/// The table as text, with the header as its first line.
+type Grid = Vec<Vec<String>>;
+
+pub fn write_table(model: &Model, suite: &Suite, format: Format, warnings: &mut Warnings) -> Result<Vec<u8>, Error> {
+    let grid = spell(model, suite);
+    let objects = || grid[1..].iter().map(|values| Object { names: &grid[0], values }).collect::<Vec<_>>();
+    Ok(match format {
+        Format::Tsv => tsv(&grid, warnings).into_bytes(),
+        Format::Csv => csv(&grid, warnings).map_err(|error| Error::Internal(format!("cannot write CSV: {error}")))?,
+        Format::Markdown => markdown(&grid).into_bytes(),
+        Format::Xlsx => xlsx(&grid).map_err(|error| Error::Input(format!("the table does not fit in a workbook: {error}")))?,
+        Format::Json => json(&Document {
+            version: JSON_VERSION,
+            strength: suite.strength,
+            combinations: suite.combinations,
+            lower_bound: suite.lower_bound,
+            optimal: suite.is_optimal(),
+            parameters: &grid[0],
+            rows: objects(),
+        }),
+        Format::PictJson => {
+            let entries = |values| grid[0].iter().zip(values).map(|(key, value)| Entry { key, value }).collect::<Vec<_>>();
+            json(&grid[1..].iter().map(entries).collect::<Vec<_>>())
+        }
+        Format::Github => {
+            if suite.rows.len() > MOST_GITHUB_JOBS {
+                warnings.add(|| format!("GitHub runs at most {MOST_GITHUB_JOBS} jobs from one matrix, and this has {}", suite.rows.len()));
+            }
+            // One line, as a step's output must be.
+            let line = serde_json::to_string(&Matrix { include: objects() }).expect("strings always serialise");
+            (line + "\n").into_bytes()
+        }
+    })
+}
+
+/// Given cells keep the name that they were written with. In the others, a value's names take turns.
+fn spell(model: &Model, suite: &Suite) -> Grid {
+    let mut turns: Vec<Vec<usize>> = model.levels().into_iter().map(|count| vec![0; count]).collect();
+    let mut grid = vec![model.names().map(String::from).collect()];
+    for (place, row) in suite.rows.iter().enumerate() {
+        let text = |(column, &level): (usize, _)| {
+            if level == OPEN {
+                return "?".into();
+            }
+            let turn = &mut turns[column][usize::from(level)];
+            let alias = suite.aliases.get(place).map_or(*turn, |aliases| aliases[column]);
+            *turn = alias + 1;
+            model.spell((column, level), alias)
+        };
+        grid.push(row.iter().enumerate().map(text).collect());
+    }
+    grid
+}
+
+fn tsv(grid: &Grid, warnings: &mut Warnings) -> String {
+    if let Some(text) = grid.iter().flatten().find(|text| text.contains('\t')) {
+        warnings.add(|| format!("a tab in a name or value, as in {text:?}, is printed as a space; other formats keep it"));
+    }
+    grid.iter().map(|row| row.iter().map(|text| text.replace('\t', " ")).collect::<Vec<_>>().join("\t") + "\n").collect()
+}
+
+fn csv(grid: &Grid, warnings: &mut Warnings) -> csv::Result<Vec<u8>> {
+    // Defusing a formula would change the value for the programs that read the file.
+    let is_formula = |text: &&String| text.len() > 1 && text.starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
+    if let Some(text) = grid.iter().flatten().find(is_formula) {
+        warnings.add(|| format!("a spreadsheet would take `{text}` in a CSV file for a formula; `--format xlsx` keeps it as text"));
+    }
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    grid.iter().try_for_each(|row| writer.write_record(row))?;
+    Ok(writer.into_inner().map_err(csv::IntoInnerError::into_error)?)
+}
+
+fn markdown(grid: &Grid) -> String {
+    let escape = |text: &String| {
+        let is_special = |character| r"\`*_[]<>|~&$".contains(character);
+        text.chars().flat_map(|character| is_special(character).then_some('\\').into_iter().chain([character])).collect()
+    };
+    let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+    let mut lines: Vec<String> = grid.iter().map(|row| line(row.iter().map(escape).collect())).collect();
+    lines.insert(1, line(vec!["---".into(); grid[0].len()]));
+    lines.concat()
+}
+
+fn xlsx(grid: &Grid) -> Result<Vec<u8>, XlsxError> {
+    let mut workbook = Workbook::new();
+    // A fixed date makes the same table the same file.
+    workbook.set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?));
+    // The text format keeps a cell as text even after it is edited.
+    let text_format = rust_xlsxwriter::Format::new().set_num_format("@");
+    let header_format = text_format.clone().set_bold();
+    let sheet = workbook.add_worksheet().set_name("Tests")?.set_freeze_panes(1, 0)?;
+    for (line, row) in (0..).zip(grid) {
+        for (column, text) in (0..).zip(row) {
+            sheet.write_string_with_format(line, column, text, if line == 0 { &header_format } else { &text_format })?;
+        }
+    }
+    sheet.autofit();
+    workbook.save_to_buffer()
+}
+
+pub(super) fn json(value: &impl Serialize) -> Vec<u8> {
+    (serde_json::to_string_pretty(value).expect("strings and numbers always serialise") + "\n").into_bytes()
+}
+
+/// A JSON object whose keys stay in the model's order.
+pub(super) struct Object<'a> {
+    pub names: &'a [String],
+    pub values: &'a [String],
+}
+
+impl Serialize for Object<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.names.iter().zip(self.values))
+    }
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    strength: usize,
+    combinations: u64,
+    lower_bound: Option<usize>,
+    optimal: bool,
+    parameters: &'a [String],
+    rows: Vec<Object<'a>>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    key: &'a str,
+    value: &'a String,
+}
+
+#[derive(Serialize)]
+struct Matrix<'a> {
+    include: Vec<Object<'a>>,
+}

@@ -1,0 +1,188 @@
+//! The SAT solver, in terms of columns, levels and rules. Nothing else knows which solver it is.
+
+use batsat::{Callbacks, Lit, Solver, SolverInterface, SolverOpts, lbool};
+
+use super::rule::{Gate, Rule};
+use crate::{Cell, Level};
+
+pub type Literal = Lit;
+
+/// The solver's own callbacks cannot move between threads.
+struct Silent;
+
+impl Callbacks for Silent {}
+
+pub struct Sat {
+    solver: Solver<Silent>,
+    /// Sorted, and parallel to `choices`.
+    columns: Vec<usize>,
+    /// One literal for each level; exactly one of them is true.
+    choices: Vec<Vec<Literal>>,
+}
+
+impl Sat {
+    /// A solver for the sorted `columns` of a model with these `levels`.
+    pub fn new(levels: &[usize], columns: Vec<usize>) -> Self {
+        let mut sat = Self { solver: Solver::new(SolverOpts::default(), Silent), columns, choices: Vec::new() };
+        for index in 0..sat.columns.len() {
+            let choice = sat.choice_of(levels[sat.columns[index]]);
+            sat.choices.push(choice);
+        }
+        sat
+    }
+
+    /// A solver for whole rows that obey `rules`.
+    pub fn with_rules<'a>(levels: &[usize], rules: impl IntoIterator<Item = &'a Rule>) -> Self {
+        let mut sat = Self::new(levels, (0..levels.len()).collect());
+        rules.into_iter().for_each(|rule| sat.require(rule));
+        sat
+    }
+
+    pub fn columns(&self) -> &[usize] {
+        &self.columns
+    }
+
+    fn fresh(&mut self) -> Literal {
+        Lit::new(self.solver.new_var_default(), true)
+    }
+
+    fn clause(&mut self, mut literals: Vec<Literal>) {
+        self.solver.add_clause_reuse(&mut literals);
+    }
+
+    fn choice_of(&mut self, count: usize) -> Vec<Literal> {
+        if count == 2 {
+            let first = self.fresh();
+            return vec![first, !first];
+        }
+        let choice: Vec<Literal> = (0..count).map(|_| self.fresh()).collect();
+        self.clause(choice.clone());
+        // Every few levels one literal takes over for the earlier ones, which keeps the clauses linear.
+        let mut earlier: Vec<Literal> = Vec::new();
+        for &literal in &choice {
+            if earlier.len() == 8 {
+                earlier = vec![self.any(earlier)];
+            }
+            for &other in &earlier {
+                self.clause(vec![!literal, !other]);
+            }
+            earlier.push(literal);
+        }
+        choice
+    }
+
+    fn choice(&self, column: usize) -> &[Literal] {
+        &self.choices[self.columns.binary_search(&column).expect("the column belongs to this solver")]
+    }
+
+    pub fn is(&self, (column, level): Cell) -> Literal {
+        self.choice(column)[usize::from(level)]
+    }
+
+    /// A literal that is true exactly when one of `inputs` is.
+    pub fn any(&mut self, mut inputs: Vec<Literal>) -> Literal {
+        if let [only] = inputs[..] {
+            return only;
+        }
+        let output = self.fresh();
+        for &input in &inputs {
+            self.clause(vec![output, !input]);
+        }
+        inputs.push(!output);
+        self.clause(inputs);
+        output
+    }
+
+    /// A literal that is true exactly when all of `inputs` are.
+    pub fn all(&mut self, inputs: impl IntoIterator<Item = Literal>) -> Literal {
+        !self.any(inputs.into_iter().map(|input| !input).collect())
+    }
+
+    fn encode(&mut self, gates: &[Gate]) -> Vec<Literal> {
+        let mut wires: Vec<Literal> = Vec::with_capacity(gates.len());
+        for gate in gates {
+            wires.push(match gate {
+                Gate::Among(column, levels) => self.among(*column, levels),
+                Gate::Not(input) => !wires[*input],
+                Gate::All(inputs) => self.all(inputs.iter().map(|&input| wires[input])),
+                Gate::Any(inputs) => self.any(inputs.iter().map(|&input| wires[input]).collect()),
+            });
+        }
+        wires
+    }
+
+    fn among(&mut self, column: usize, levels: &[Level]) -> Literal {
+        let choice = self.choice(column);
+        if levels.len() * 2 <= choice.len() {
+            return self.any(levels.iter().map(|&level| choice[usize::from(level)]).collect());
+        }
+        let others = (0..choice.len()).filter(|&level| levels.binary_search(&(level as Level)).is_err());
+        !self.any(others.map(|level| choice[level]).collect())
+    }
+
+    /// A literal that is true exactly when `rule` holds.
+    pub fn literal(&mut self, rule: &Rule) -> Literal {
+        self.encode(&rule.gates)[rule.gates.len() - 1]
+    }
+
+    pub fn require(&mut self, rule: &Rule) {
+        let clause = match rule.gates.split_last() {
+            Some((Gate::Any(inputs), earlier)) => {
+                let wires = self.encode(earlier);
+                inputs.iter().map(|&input| wires[input]).collect()
+            }
+            _ => vec![self.literal(rule)],
+        };
+        self.clause(clause);
+    }
+
+    pub fn solve(&mut self, assumptions: &[Literal]) -> bool {
+        self.solver.solve_limited(assumptions) == lbool::TRUE
+    }
+
+    pub fn allows(&mut self, cells: impl IntoIterator<Item = Cell>) -> bool {
+        let assumptions: Vec<Literal> = cells.into_iter().map(|cell| self.is(cell)).collect();
+        self.solve(&assumptions)
+    }
+
+    /// After a success: writes this solver's columns into `row`.
+    pub fn read(&self, row: &mut [Level]) {
+        for (&column, choice) in self.columns.iter().zip(&self.choices) {
+            let level = choice.iter().position(|&literal| self.solver.value_lit(literal) == lbool::TRUE);
+            row[column] = level.expect("a solution chooses a level") as Level;
+        }
+    }
+
+    /// After a failure: whether `assumption` is among its causes.
+    pub fn blames(&self, assumption: Literal) -> bool {
+        self.solver.unsat_core_contains_lit(!assumption)
+    }
+
+    /// Solves with all of `needs`, giving up the last blamed of `wishes` until that succeeds.
+    pub fn solve_wishing(&mut self, needs: &[Literal], wishes: &[Literal]) -> bool {
+        let mut assumptions = [needs, wishes].concat();
+        while !self.solve(&assumptions) {
+            match assumptions[needs.len()..].iter().rposition(|&wish| self.blames(wish)) {
+                Some(wish) => assumptions.remove(needs.len() + wish),
+                None => return false,
+            };
+        }
+        true
+    }
+
+    /// For each column, which levels some solution holds.
+    pub fn live_levels(&mut self) -> Vec<Vec<bool>> {
+        let mut live: Vec<Vec<bool>> = self.choices.iter().map(|choice| vec![false; choice.len()]).collect();
+        for column in 0..live.len() {
+            for level in 0..live[column].len() {
+                if !live[column][level] && self.solve(&[self.choices[column][level]]) {
+                    let literals = self.choices.iter().flatten();
+                    for (seen, &literal) in live.iter_mut().flatten().zip(literals) {
+                        *seen |= self.solver.value_lit(literal) == lbool::TRUE;
+                    }
+                }
+            }
+        }
+        live
+    }
+}

@@ -1,0 +1,54 @@
+//! Negative values split a table into cases that share no rows.
+//!
+//! A negative value makes a test fail early, which hides the rest of its row. So valid values must
+//! meet in rows that have none, and a row has at most one.
+
+use crate::logic::Rule;
+use crate::{Cell, Level, Model, cells_of};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Case {
+    /// The rows without a negative value.
+    Positive,
+    /// The rows with this negative value.
+    Negative(Cell),
+    /// Every valid row.
+    Any,
+}
+
+impl Case {
+    pub fn of_row(model: &Model, row: &[Level]) -> Self {
+        cells_of(row).find(|&cell| model.value(cell).is_negative).map_or(Self::Positive, Self::Negative)
+    }
+
+    /// What the rows of this case obey: the model's constraints, and its own.
+    pub fn rules(self, model: &Model) -> Vec<Rule> {
+        let constraints = model.constraints.iter().map(|constraint| constraint.rule.clone());
+        constraints.chain(self.own_rules(model)).collect()
+    }
+
+    pub fn own_rules(self, model: &Model) -> Vec<Rule> {
+        let mut columns: Vec<usize> = model.negatives().map(|(column, _)| column).collect();
+        columns.dedup();
+        let levels = |column: usize, negative| model.parameters[column].levels_where(move |value| value.is_negative == negative);
+        let restriction = |&column: &usize| match self {
+            Self::Negative((own, level)) if own == column => Rule::build(|circuit| circuit.among(column, [level.into()])),
+            _ => Rule::build(|circuit| circuit.among(column, levels(column, false))),
+        };
+        match self {
+            Self::Positive | Self::Negative(_) => columns.iter().map(restriction).collect(),
+            Self::Any if columns.len() < 2 => Vec::new(),
+            Self::Any => vec![Rule::build(|circuit| {
+                let mut seen = circuit.constant(false);
+                let mut clashes = Vec::new();
+                for &column in &columns {
+                    let negative = circuit.among(column, levels(column, true));
+                    clashes.push(circuit.all(vec![seen, negative]));
+                    seen = circuit.any(vec![seen, negative]);
+                }
+                let clash = circuit.any(clashes);
+                circuit.not(clash)
+            })],
+        }
+    }
+}

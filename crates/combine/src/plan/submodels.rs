@@ -1,0 +1,119 @@
+//! PICT's sub-models: each group gets a table of its own, whose rows become one column's levels.
+//!
+//! Where constraints cross groups, or groups overlap, the chosen settings may not fit together for
+//! some valid combination. PICT loses that combination. Here a group gains a setting instead.
+
+use super::case::Case;
+use super::check::Inspector;
+use super::cover::{Covered, Job};
+use super::demands::Demands;
+use super::layout::{Column, Layout};
+use super::{Algorithm, Unobserved};
+use crate::engine::{Effort, STANDARD_WORK};
+use crate::limits::{self, MAX_VALUES};
+use crate::logic::{Literal, Sat};
+use crate::{Cell, Error, Level, Model, OPEN, Row, cells_of};
+
+/// Covers all the demands, with or without sub-models.
+pub fn cover(job: &mut Job, demands: &Demands, mut given: Vec<Row>) -> Result<Covered, Error> {
+    let model = job.model;
+    if model.submodels.is_empty() {
+        return job.cover(&Layout::plain(model, demands.of_parameters.clone()), given);
+    }
+    // With every setting of every group there was no choice that could have been better.
+    let is_bound_sure = demands.within_submodels.iter().all(|block| block.choose == block.pool.len())
+        && given.iter().all(|row| !row.contains(&OPEN));
+    let mut groups = Vec::new();
+    for block in &demands.within_submodels {
+        let work = job.effort.work().min(STANDARD_WORK) / (2 * model.submodels.len() as u64);
+        let rows = aside(job, job.algorithm, work).cover(&Layout::plain(model, vec![block.clone()]), given.clone())?.rows;
+        limits::require("settings of one sub-model", (rows.len() - given.len()) as f64, MAX_VALUES as u64)?;
+        groups.push(Column::of_rows(&block.pool, &rows));
+    }
+    let mut fitter = Fitter::new(model, groups);
+    for row in given.iter_mut().filter(|row| row.contains(&OPEN)) {
+        *row = fitter.fit(&cells_of(row).collect::<Vec<_>>());
+    }
+    let inspector = Inspector::new(model, demands)?;
+    loop {
+        let layout = compound_layout(model, demands, fitter.groups.clone())?;
+        let trial = aside(job, Algorithm::Ipog, 0).cover(&layout, given.clone())?;
+        let lost = inspector.missing_of_parameters(&trial.rows);
+        if lost.is_empty() {
+            let covered = job.cover(&layout, given)?;
+            return Ok(Covered { lower_bound: covered.lower_bound.filter(|_| is_bound_sure), ..covered });
+        }
+        let before = fitter.setting_count();
+        lost.iter().for_each(|tuple| drop(fitter.fit(tuple)));
+        if fitter.setting_count() == before {
+            return Err(Error::Internal("the sub-models could not be completed; please report this model as a bug".into()));
+        }
+    }
+}
+
+/// A job for a table that is only a step on the way.
+fn aside<'a>(job: &mut Job<'a>, algorithm: Algorithm, work: u64) -> Job<'a> {
+    Job { model: job.model, algorithm, effort: Effort::Work(work), observer: &Unobserved, rng: job.rng.fork() }
+}
+
+/// One column for each unit; `groups` has those of the sub-models.
+pub fn compound_layout(model: &Model, demands: &Demands, mut groups: Vec<Column>) -> Result<Layout, Error> {
+    let most = groups.iter().map(|group| group.settings.len()).max().unwrap_or(0);
+    limits::require("settings of one sub-model", most as f64, MAX_VALUES as u64)?;
+    let others = &demands.units[groups.len()..];
+    groups.extend(others.iter().map(|unit| Column::of_parameter(model, unit[0])));
+    Ok(Layout { columns: groups, blocks: demands.between_units.clone() })
+}
+
+/// Finds whole rows that need as few new settings as it can manage.
+struct Fitter {
+    groups: Vec<Column>,
+    sat: Sat,
+    /// For each group, true when the row has one of its settings.
+    uses_known: Vec<Literal>,
+    is_positive: Literal,
+}
+
+impl Fitter {
+    fn new(model: &Model, groups: Vec<Column>) -> Self {
+        let mut sat = Sat::with_rules(&model.levels(), &Case::Any.rules(model));
+        let restrictions: Vec<Literal> = Case::Positive.own_rules(model).iter().map(|rule| sat.literal(rule)).collect();
+        let is_positive = sat.all(restrictions);
+        let mut uses_known = Vec::new();
+        for group in &groups {
+            let settings = (0..group.settings.len() as Level).map(|level| holds(&mut sat, group.cells(level))).collect();
+            uses_known.push(sat.any(settings));
+        }
+        Self { groups, sat, uses_known, is_positive }
+    }
+
+    fn setting_count(&self) -> usize {
+        self.groups.iter().map(|group| group.settings.len()).sum()
+    }
+
+    /// A valid row with `cells`, positive if possible. Its settings are known from then on.
+    fn fit(&mut self, cells: &[Cell]) -> Row {
+        let mut needs: Vec<Literal> = cells.iter().map(|&cell| self.sat.is(cell)).collect();
+        needs.push(self.is_positive);
+        if !self.sat.solve(&needs) {
+            needs.pop();
+        }
+        assert!(self.sat.solve_wishing(&needs, &self.uses_known), "the cells are valid");
+        let mut row = vec![OPEN; self.sat.columns().len()];
+        self.sat.read(&mut row);
+        for (group, uses_known) in self.groups.iter_mut().zip(&mut self.uses_known) {
+            let before = group.settings.len();
+            group.learn(&row);
+            if group.settings.len() > before {
+                let new = holds(&mut self.sat, group.members.iter().map(|&member| (member, row[member])));
+                *uses_known = self.sat.any(vec![*uses_known, new]);
+            }
+        }
+        row
+    }
+}
+
+fn holds(sat: &mut Sat, cells: impl Iterator<Item = Cell>) -> Literal {
+    let literals: Vec<Literal> = cells.map(|cell| sat.is(cell)).collect();
+    sat.all(literals)
+}
