@@ -9,7 +9,9 @@ pub fn parse_budget(text: &str) -> Result<Duration, String> {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
         Err(_) => humantime::parse_duration(text).ok(),
     };
-    budget.filter(|budget| !budget.is_zero()).ok_or_else(|| "expected a time above zero, such as 30s or 5m".into())
+    budget
+        .filter(|budget| !budget.is_zero())
+        .ok_or_else(|| "expected a time above zero, such as 30s or 5m".into())
 }
 
 /// The value of `-j`: one for each core unless given.

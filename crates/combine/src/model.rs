@@ -121,8 +121,10 @@ impl GivenRow {
     pub fn offer(rows: &mut Vec<Self>, more: Vec<Self>) {
         let mut seen: HashSet<Row> = rows.iter().map(|row| row.levels.clone()).collect();
         for row in more {
-            let is_within = |other: &Self| cells_of(&row.levels).all(|(column, level)| other.levels[column] == level);
-            if seen.insert(row.levels.clone()) && !(row.levels.contains(&OPEN) && rows.iter().any(is_within)) {
+            let is_within =
+                |other: &Self| cells_of(&row.levels).all(|(column, level)| other.levels[column] == level);
+            if seen.insert(row.levels.clone()) && !(row.levels.contains(&OPEN) && rows.iter().any(is_within))
+            {
                 rows.push(row);
             }
         }
@@ -152,7 +154,8 @@ impl Model {
     pub(crate) fn numbered(levels: &[usize]) -> Result<Self, Error> {
         let mut model = Self::default();
         for (index, &count) in levels.iter().enumerate() {
-            let values = (0..count.min(MAX_VALUES + 1)).map(|level| Value::plain(level.to_string())).collect();
+            let values =
+                (0..count.min(MAX_VALUES + 1)).map(|level| Value::plain(level.to_string())).collect();
             model.add(Parameter::plain(format!("p{index}"), values)).map_err(Error::Input)?;
         }
         Ok(model)
@@ -183,17 +186,21 @@ impl Model {
     pub fn add_relation(&mut self, text: &str) -> Result<(), Error> {
         let relation = || {
             let (names, strength) = match text.rsplit_once('@') {
-                Some((names, strength)) if self.position(text.rsplit(',').next().unwrap_or(text).trim()).is_none() => {
+                Some((names, strength))
+                    if self.position(text.rsplit(',').next().unwrap_or(text).trim()).is_none() =>
+                {
                     (names, strength.trim().parse()?)
                 }
                 _ => (text, Strength::Max),
             };
-            let members = names.split(',').map(|name| self.find_input(name.trim())).collect::<Result<_, _>>()?;
+            let members =
+                names.split(',').map(|name| self.find_input(name.trim())).collect::<Result<_, _>>()?;
             let group = Group::new(members, None)?;
             let strength = if let Strength::Of(strength) = strength { strength } else { group.members.len() };
             Group::new(group.members, Some(strength))
         };
-        let relation = relation().map_err(|message| Error::Input(format!("in the relation `{text}`: {message}")))?;
+        let relation =
+            relation().map_err(|message| Error::Input(format!("in the relation `{text}`: {message}")))?;
         self.relations.push(relation);
         Ok(())
     }
@@ -217,13 +224,18 @@ impl Model {
     }
 
     pub(crate) fn find(&self, name: &str) -> Result<usize, String> {
-        self.position(name).ok_or_else(|| format!("there is no parameter `{name}`{}", suggestion(name, self.names())))
+        self.position(name)
+            .ok_or_else(|| format!("there is no parameter `{name}`{}", suggestion(name, self.names())))
     }
 
     /// Finds a parameter that can be combined with others.
     pub(crate) fn find_input(&self, name: &str) -> Result<usize, String> {
         let found = self.find(name)?;
-        if self.parameters[found].is_result { Err(format!("`{name}` is a result, so it cannot be in a group")) } else { Ok(found) }
+        if self.parameters[found].is_result {
+            Err(format!("`{name}` is a result, so it cannot be in a group"))
+        } else {
+            Ok(found)
+        }
     }
 
     pub(crate) fn levels(&self) -> Vec<usize> {

@@ -21,7 +21,9 @@ impl Source {
         let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         let source = Self { name: name.into(), text: text.replace("\r\n", "\n").replace('\r', "\n") };
         if source.text.contains('\0') {
-            return Err(Error::Input(format!("{name} is not text, or is UTF-16 without a byte-order mark; save it as UTF-8 text")));
+            return Err(Error::Input(format!(
+                "{name} is not text, or is UTF-16 without a byte-order mark; save it as UTF-8 text"
+            )));
         }
         match source.text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) {
             Some(at) => {
@@ -96,7 +98,9 @@ impl Warnings {
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();
     let allowed = (name.chars().count() / 3).clamp(1, 4);
-    let near = known.into_iter().filter(|known| known.len().abs_diff(name.len()) <= 4 * allowed && name.len() < 1000);
+    let near = known
+        .into_iter()
+        .filter(|known| known.len().abs_diff(name.len()) <= 4 * allowed && name.len() < 1000);
     let scored = near.map(|known| (strsim::osa_distance(&name, &known.to_lowercase()), known));
     let (distance, known) = scored.min_by_key(|&(distance, _)| distance)?;
     (distance <= allowed && distance < name.chars().count()).then_some(known)

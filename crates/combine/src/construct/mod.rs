@@ -46,13 +46,17 @@ impl Workshop<'_> {
 pub fn arrays(problem: &Problem, sizes: Range<usize>, workshop: &mut Workshop) -> Vec<Vec<Row>> {
     let size = |column: usize| problem.levels[column];
     let blocks = problem.blocks.iter().filter(|block| block.required.is_empty() && block.choose > 1);
-    let Some(block) = blocks.max_by(|a, b| a.count(size).total_cmp(&b.count(size))) else { return Vec::new() };
+    let Some(block) = blocks.max_by(|a, b| a.count(size).total_cmp(&b.count(size))) else {
+        return Vec::new();
+    };
     let mut columns = block.pool.clone();
     columns.sort_by_key(|&column| std::cmp::Reverse(size(column)));
     let levels: Vec<usize> = columns.iter().map(|&column| size(column)).collect();
     let place = |row: &Row| {
         let mut placed = vec![OPEN; problem.width()];
-        for (&column, &level) in columns.iter().zip(row).filter(|&(&column, &level)| usize::from(level) < size(column)) {
+        for (&column, &level) in
+            columns.iter().zip(row).filter(|&(&column, &level)| usize::from(level) < size(column))
+        {
             placed[column] = level;
         }
         placed
@@ -63,7 +67,12 @@ pub fn arrays(problem: &Problem, sizes: Range<usize>, workshop: &mut Workshop) -
 }
 
 /// `levels` is sorted, largest first.
-fn candidates(levels: &[usize], strength: usize, sizes: Range<usize>, workshop: &mut Workshop) -> Vec<Vec<Row>> {
+fn candidates(
+    levels: &[usize],
+    strength: usize,
+    sizes: Range<usize>,
+    workshop: &mut Workshop,
+) -> Vec<Vec<Row>> {
     let shape = Shape { strength, columns: levels.len(), levels: levels[0] };
     // An array with surplus levels has many open cells, so it may start larger and still win.
     let mut most = sizes.end + sizes.end / 8;
@@ -114,7 +123,8 @@ fn digits(number: usize, base: usize, count: usize) -> Row {
 fn assert_covers(rows: &[Row], shape: Shape) {
     crate::engine::Block::of((0..shape.columns).collect(), shape.strength).for_each(|set| {
         let tuple = |row: &Row| set.iter().map(|&column| row[usize::from(column)]).collect::<Row>();
-        let held: std::collections::BTreeSet<Row> = rows.iter().map(tuple).filter(|tuple| !tuple.contains(&OPEN)).collect();
+        let held: std::collections::BTreeSet<Row> =
+            rows.iter().map(tuple).filter(|tuple| !tuple.contains(&OPEN)).collect();
         assert_eq!(held.len(), shape.levels.pow(shape.strength as u32), "{shape:?}, columns {set:?}");
     });
 }

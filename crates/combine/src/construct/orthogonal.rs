@@ -7,7 +7,8 @@ use crate::{Level, Row};
 /// Bush's array: a row for each polynomial of degree below `strength`, a column for each point.
 pub fn array(field: &Field, strength: usize, columns: usize) -> Option<Vec<Row>> {
     let unit = |position: usize| (0..strength).map(|index| Level::from(index == position)).collect::<Row>();
-    let powers = |x| std::iter::successors(Some(1), move |&power| Some(field.multiply(power, x))).take(strength);
+    let powers =
+        |x| std::iter::successors(Some(1), move |&power| Some(field.multiply(power, x))).take(strength);
     let mut points: Vec<Row> = (0..field.order as Level).map(|x| powers(x).collect()).collect();
     points.push(unit(strength - 1));
     if strength == 3 && field.order.is_multiple_of(2) {

@@ -54,7 +54,13 @@ struct Family<'a> {
 }
 
 impl<'a> Family<'a> {
-    fn new(field: &'a Field, shape: Shape, sets: Vec<&'a [u16]>, layers: usize, workshop: &mut Workshop) -> Self {
+    fn new(
+        field: &'a Field,
+        shape: Shape,
+        sets: Vec<&'a [u16]>,
+        layers: usize,
+        workshop: &mut Workshop,
+    ) -> Self {
         let point = |index: usize| {
             let mut point = [1; MAX_STRENGTH];
             point[1..shape.strength].copy_from_slice(&digits(index, field.order, shape.strength - 1));
@@ -68,7 +74,8 @@ impl<'a> Family<'a> {
             set.iter().for_each(|&column| sets_of_column[usize::from(column)].push(index));
         }
         let served = vec![0; sets.len()];
-        let mut family = Self { field, strength: shape.strength, points, layers, sets, sets_of_column, served, work: 0 };
+        let mut family =
+            Self { field, strength: shape.strength, points, layers, sets, sets_of_column, served, work: 0 };
         for layer in 0..family.layers.len() {
             (0..family.sets.len()).for_each(|set| family.rescore(layer, set));
         }
@@ -91,7 +98,10 @@ impl<'a> Family<'a> {
             let pivot = matrix[step];
             for row in &mut matrix[step + 1..size] {
                 for axis in step + 1..size {
-                    row[axis] = field.subtract(field.multiply(row[axis], pivot[step]), field.multiply(row[step], pivot[axis]));
+                    row[axis] = field.subtract(
+                        field.multiply(row[axis], pivot[step]),
+                        field.multiply(row[step], pivot[axis]),
+                    );
                 }
             }
         }
@@ -99,7 +109,8 @@ impl<'a> Family<'a> {
     }
 
     fn rescore(&mut self, layer: usize, set: usize) {
-        self.served[set] = self.served[set] & !(1 << layer) | u64::from(self.is_independent(layer, set)) << layer;
+        self.served[set] =
+            self.served[set] & !(1 << layer) | u64::from(self.is_independent(layer, set)) << layer;
         self.work += self.strength.pow(3) as u64;
     }
 
@@ -128,7 +139,8 @@ impl<'a> Family<'a> {
             }
             let (_, _, layer, column, point) = best.expect("a set has several columns");
             self.layers[layer][column] = point;
-            (0..self.sets_of_column[column].len()).for_each(|index| self.rescore(layer, self.sets_of_column[column][index]));
+            (0..self.sets_of_column[column].len())
+                .for_each(|index| self.rescore(layer, self.sets_of_column[column][index]));
             last_moved = Some((layer, column));
         }
         false
@@ -147,7 +159,8 @@ impl<'a> Family<'a> {
             if point != current {
                 self.layers[layer][column] = point;
                 let mut tested = 0;
-                let failures = at_stake.iter().inspect(|_| tested += 1).filter(|&&set| !self.is_independent(layer, set));
+                let failures =
+                    at_stake.iter().inspect(|_| tested += 1).filter(|&&set| !self.is_independent(layer, set));
                 let failures = failures.take(best.0).count();
                 self.work += (tested * self.strength.pow(3)) as u64;
                 if failures < best.0 {
@@ -171,7 +184,9 @@ mod tests {
         for (strength, columns, levels, size) in [(3, 9, 3, 51), (3, 16, 5, 245), (4, 9, 3, 159)] {
             let shape = Shape { strength, columns, levels };
             for seed in 0..5 {
-                let rows = with_workshop(seed, |workshop| array(&Field::new(levels), shape, 2 * size, workshop)).unwrap();
+                let rows =
+                    with_workshop(seed, |workshop| array(&Field::new(levels), shape, 2 * size, workshop))
+                        .unwrap();
                 assert_eq!(rows.len(), size, "{shape:?}, seed {seed}");
                 assert_covers(&rows, shape);
             }

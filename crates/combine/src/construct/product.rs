@@ -9,7 +9,8 @@ use crate::{Level, Row};
 pub fn of_orthogonal_arrays(field: &Field, columns: usize, most_rows: usize) -> Option<Vec<Row>> {
     let order = field.order;
     let base = orthogonal::array(field, 2, order + 1)?;
-    let mut rows: Vec<Row> = base.iter().map(|row| (0..columns).map(|column| row[column % (order + 1)]).collect()).collect();
+    let mut rows: Vec<Row> =
+        base.iter().map(|row| (0..columns).map(|column| row[column % (order + 1)]).collect()).collect();
     let mut place = order + 1;
     while place < columns && rows.len() <= most_rows {
         // Columns that were alike so far have their equal pairs, so the constant rows can go.
@@ -50,12 +51,15 @@ pub fn power(shape: Shape, workshop: &mut Workshop) -> Option<Vec<Row>> {
     }
     let base = workshop.ingredient(Shape { columns: order, ..shape })?;
     // Renaming levels makes the first row constant, and then all the copies share it.
-    let rename = |(&level, &first): (&Level, &Level)| (level + shape.levels as Level - first) % shape.levels as Level;
-    let renamed: Vec<Row> = base[1..].iter().map(|row| row.iter().zip(&base[0]).map(rename).collect()).collect();
+    let rename =
+        |(&level, &first): (&Level, &Level)| (level + shape.levels as Level - first) % shape.levels as Level;
+    let renamed: Vec<Row> =
+        base[1..].iter().map(|row| row.iter().zip(&base[0]).map(rename).collect()).collect();
     let lines = orthogonal::array(&Field::new(order), 2, if shape.levels == 2 { 3 } else { 4 })?;
     let mut rows = vec![vec![0; shape.columns]];
     for point in 0..lines[0].len() {
-        let copy = |row: &Row| lines[..shape.columns].iter().map(|line| row[usize::from(line[point])]).collect();
+        let copy =
+            |row: &Row| lines[..shape.columns].iter().map(|line| row[usize::from(line[point])]).collect();
         rows.extend(renamed.iter().map(copy));
     }
     Some(rows)

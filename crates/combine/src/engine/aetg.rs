@@ -17,7 +17,8 @@ const MOST_CANDIDATES: f64 = 50.0;
 const AFFORDABLE_TUPLES: f64 = 20_000.0;
 
 pub fn build(problem: &Problem, rng: &mut Rng) -> Vec<Row> {
-    let candidates = (MOST_CANDIDATES * AFFORDABLE_TUPLES / problem.tuple_count()).clamp(1.0, MOST_CANDIDATES);
+    let candidates =
+        (MOST_CANDIDATES * AFFORDABLE_TUPLES / problem.tuple_count()).clamp(1.0, MOST_CANDIDATES);
     let mut draft = Draft::new(problem);
     for row in 0..draft.table.len() {
         let given = draft.table.row(row).to_vec();
@@ -26,7 +27,9 @@ pub fn build(problem: &Problem, rng: &mut Rng) -> Vec<Row> {
     }
     for fan in problem.sets.fans() {
         let mut missing = Vec::new();
-        find_missing(&draft.table, &problem.levels, fan, &mut draft.oracle, |tuple| missing.push(tuple.to_vec()));
+        find_missing(&draft.table, &problem.levels, fan, &mut draft.oracle, |tuple| {
+            missing.push(tuple.to_vec())
+        });
         rng.shuffle(&mut missing);
         for tuple in missing {
             if draft.table.covers(&tuple) {
@@ -51,10 +54,13 @@ fn fill(problem: &Problem, draft: &mut Draft, mut row: Row, rng: &mut Rng) -> (u
     rng.shuffle(&mut columns);
     let mut total = 0;
     for column in columns {
-        let mut ranked: Vec<(usize, usize)> = gains(problem, draft, &row, column).into_iter().enumerate().collect();
+        let mut ranked: Vec<(usize, usize)> =
+            gains(problem, draft, &row, column).into_iter().enumerate().collect();
         rng.shuffle(&mut ranked);
         ranked.sort_by_key(|&(_, gain)| Reverse(gain));
-        let admitted = |&(level, _): &(usize, usize)| draft.oracle.admit(&mut witness, &row, &[(column, level as Level)]);
+        let admitted = |&(level, _): &(usize, usize)| {
+            draft.oracle.admit(&mut witness, &row, &[(column, level as Level)])
+        };
         let (level, gain) = ranked.into_iter().find(admitted).expect("the witness's level is admitted");
         row[column] = level as Level;
         cells.push((column, level as Level));
@@ -79,7 +85,8 @@ fn gains(problem: &Problem, draft: &Draft, row: &[Level], column: usize) -> Vec<
                 narrow(table, &rows, cell(column), &mut fewer);
                 std::mem::swap(&mut rows, &mut fewer);
             }
-            gain += fan.tips.iter().map(cell).filter(|&tip| tip.1 != OPEN && !meets(table, &rows, tip)).count();
+            gain +=
+                fan.tips.iter().map(cell).filter(|&tip| tip.1 != OPEN && !meets(table, &rows, tip)).count();
         }
         gain
     };

@@ -28,9 +28,11 @@ fn by_counting(problem: &Problem, complete: &[Row]) -> usize {
     let mut most = 0;
     for fan in problem.sets.fans() {
         let stem_size = fan.stem.iter().map(size).fold(1, usize::saturating_mul);
-        let tips: Vec<u16> = fan.tips.iter().copied().filter(|tip| stem_size.saturating_mul(size(tip)) > most).collect();
+        let tips: Vec<u16> =
+            fan.tips.iter().copied().filter(|tip| stem_size.saturating_mul(size(tip)) > most).collect();
         if !tips.is_empty() {
-            let [valid, held] = [&complete, &fixed].map(|table| count_held(table, &problem.levels, fan.stem, &tips));
+            let [valid, held] =
+                [&complete, &fixed].map(|table| count_held(table, &problem.levels, fan.stem, &tips));
             most = valid.iter().zip(held).map(|(valid, held)| valid - held).fold(most, usize::max);
         }
     }

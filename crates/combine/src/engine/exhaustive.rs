@@ -10,7 +10,11 @@ use crate::rng::Rng;
 use crate::{Cell, Error, Level, Row};
 
 /// The valid tuples over `columns`, as lists whose product they are. Refuses too large a product.
-pub fn factors(oracle: &mut Oracle, levels: &[usize], columns: &[usize]) -> Result<Vec<Vec<Vec<Cell>>>, Error> {
+pub fn factors(
+    oracle: &mut Oracle,
+    levels: &[usize],
+    columns: &[usize],
+) -> Result<Vec<Vec<Vec<Cell>>>, Error> {
     let mut factors = Vec::new();
     let mut product = 1.0;
     for set in oracle.independent_sets(columns) {
@@ -18,7 +22,8 @@ pub fn factors(oracle: &mut Oracle, levels: &[usize], columns: &[usize]) -> Resu
         for column in set {
             let mut longer = Vec::new();
             for tuple in &tuples {
-                let extended = (0..levels[column] as Level).map(|level| [&tuple[..], &[(column, level)]].concat());
+                let extended =
+                    (0..levels[column] as Level).map(|level| [&tuple[..], &[(column, level)]].concat());
                 longer.extend(extended.filter(|tuple| oracle.allows(tuple)));
                 // Every valid start leads to a row, so the count so far is a lower bound.
                 if longer.len() > 1000 {

@@ -48,7 +48,9 @@ struct Wanted<'a> {
 impl<'a> Wanted<'a> {
     fn new(levels: &'a [usize], sets: &'a Sets, column: usize) -> Self {
         let size = |&column: &u16| levels[usize::from(column)];
-        let fans = sets.fans().map(|fan| fan.stem.iter().map(size).product::<usize>() * fan.tips.iter().map(size).sum::<usize>());
+        let fans = sets.fans().map(|fan| {
+            fan.stem.iter().map(size).product::<usize>() * fan.tips.iter().map(size).sum::<usize>()
+        });
         Self { levels, sets, column, flags: vec![true; fans.sum::<usize>() * levels[column]] }
     }
 
@@ -65,7 +67,9 @@ impl<'a> Wanted<'a> {
             }
             for tip in fan.tips.iter().map(|&tip| usize::from(tip)) {
                 if is_set && row[tip] != OPEN {
-                    places.push((start + rank * self.levels[tip] + usize::from(row[tip])) * self.levels[self.column]);
+                    places.push(
+                        (start + rank * self.levels[tip] + usize::from(row[tip])) * self.levels[self.column],
+                    );
                 }
                 start += size * self.levels[tip];
             }
@@ -106,7 +110,8 @@ fn grow_sideways(draft: &mut Draft, wanted: &mut Wanted) {
     for row in rows {
         wanted.locate(draft.table.row(row), &mut places);
         if draft.table.row(row)[column] == OPEN {
-            let gain = |level: usize| places.iter().map(|&place| u32::from(wanted.flags[place + level])).sum();
+            let gain =
+                |level: usize| places.iter().map(|&place| u32::from(wanted.flags[place + level])).sum();
             ranked.clear();
             ranked.extend((0..count).map(|level| (gain(level), level)).filter(|&(gain, _)| gain > 0));
             ranked.sort_unstable_by_key(|&(gain, level)| (Reverse(gain), uses[level], level));

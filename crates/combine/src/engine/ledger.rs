@@ -62,6 +62,8 @@ struct Accounts {
     /// Row by row.
     losses: Vec<i64>,
     holes: Vec<Hole>,
+    /// Whether a tuple's weight goes back to one when a second row takes it.
+    forgets: bool,
     /// A tuple's key is the sum of a random number for each of its cells.
     key_of_symbol: Vec<u64>,
     /// The weights that are not one.
@@ -87,11 +89,16 @@ impl<'a> Ledger<'a> {
         for fan in problem.sets.fans() {
             walk_stems(&table, &problem.levels, fan.stem, |_, rows| {
                 for &tip in if rows.is_empty() { &[] } else { fan.tips } {
-                    for cell in (0..problem.levels[usize::from(tip)] as Level).map(|level| (tip.into(), level)) {
+                    for cell in
+                        (0..problem.levels[usize::from(tip)] as Level).map(|level| (tip.into(), level))
+                    {
                         let words = rows.iter().map(|&(word, bits)| (word, bits & table.word(cell, word)));
                         if let Holders::One(row) = holders(words) {
                             let losses = &mut losses[row * problem.width()..];
-                            fan.stem.iter().chain([&tip]).for_each(|&column| losses[usize::from(column)] += 1);
+                            fan.stem
+                                .iter()
+                                .chain([&tip])
+                                .for_each(|&column| losses[usize::from(column)] += 1);
                         }
                     }
                 }
@@ -100,8 +107,18 @@ impl<'a> Ledger<'a> {
         }
         let mut rng = Rng::new(0);
         let key_of_symbol = (0..table.symbol_count()).map(|_| rng.bits()).collect();
-        let accounts = Accounts { losses, holes: Vec::new(), key_of_symbol, weights: FxHashMap::default() };
+        let accounts = Accounts {
+            forgets: false,
+            losses,
+            holes: Vec::new(),
+            key_of_symbol,
+            weights: FxHashMap::default(),
+        };
         Self { problem, table, accounts, heads: Vec::new(), stem_rows: Vec::new(), work: 0 }
+    }
+
+    pub fn set_forgetful(&mut self, forgets: bool) {
+        self.accounts.forgets = forgets;
     }
 
     pub fn table(&self) -> &Table {
@@ -159,7 +176,13 @@ impl<'a> Ledger<'a> {
 
     fn load_heads(&mut self, row: usize) {
         self.heads.clear();
-        self.heads.extend(self.table.row(row).iter().enumerate().map(|(column, &level)| self.table.word((column, level), 0)));
+        self.heads.extend(
+            self.table
+                .row(row)
+                .iter()
+                .enumerate()
+                .map(|(column, &level)| self.table.word((column, level), 0)),
+        );
     }
 
     /// Books the tuples that `row` has in `sets`, each joined by `extra`, as taken or given up.
@@ -181,14 +204,7 @@ impl<'a> Ledger<'a> {
             for (cell, &column) in tuple[start..].iter_mut().zip(fan.stem) {
                 *cell = (column.into(), levels[usize::from(column)]);
             }
-            stem_rows.clear();
-            match tuple[..last].split_first() {
-                Some((&first, _)) => stem_rows.extend_from_slice(table.rows_with(first)),
-                None => stem_rows.extend((0..table.words()).map(|word| table.word_of_all(word))),
-            }
-            for &cell in tuple[..last].iter().skip(1) {
-                stem_rows.iter_mut().zip(table.rows_with(cell)).for_each(|(rows, holders)| *rows &= holders);
-            }
+            table.intersect(tuple[..last].iter().copied(), stem_rows);
             stem_rows[row / 64] &= !(1 << (row % 64));
             let head = stem_rows[0];
             for tip in fan.tips.iter().map(|&tip| usize::from(tip)) {
@@ -211,14 +227,19 @@ impl<'a> Ledger<'a> {
 impl Accounts {
     #[inline]
     fn book(&mut self, table: &Table, row: usize, tuple: &[Cell], others: Holders, turn: Turn) {
-        let key = tuple.iter().fold(0, |key: u64, &cell| key.wrapping_add(self.key_of_symbol[table.symbol(cell)]));
+        let key =
+            tuple.iter().fold(0, |key: u64, &cell| key.wrapping_add(self.key_of_symbol[table.symbol(cell)]));
         let weight = || self.weights.get(&key).copied().unwrap_or(1);
         let (owner, change) = match (others, turn) {
             (Holders::Many, _) => return,
+            (Holders::One(other), Turn::Take) if self.forgets => {
+                (other, -self.weights.remove(&key).unwrap_or(1))
+            }
             (Holders::One(other), Turn::Take) => (other, -weight()),
             (Holders::One(other), Turn::GiveUp) => (other, weight()),
             (Holders::None, Turn::GiveUp) => {
-                let mut hole = Hole { cells: [(0, 0); MAX_STRENGTH], len: tuple.len(), key, weight: weight() };
+                let mut hole =
+                    Hole { cells: [(0, 0); MAX_STRENGTH], len: tuple.len(), key, weight: weight() };
                 hole.cells[..tuple.len()].copy_from_slice(tuple);
                 self.holes.push(hole);
                 (row, -hole.weight)
@@ -258,7 +279,10 @@ mod tests {
             } else {
                 ledger.set(row, (column, rng.below(problem.levels[column]) as Level));
             }
-            assert_eq!(ledger.accounts.losses, Ledger::new(&problem, &ledger.table.to_rows()).accounts.losses);
+            assert_eq!(
+                ledger.accounts.losses,
+                Ledger::new(&problem, &ledger.table.to_rows()).accounts.losses
+            );
             let mut missing = 0;
             for fan in problem.sets.fans() {
                 find_missing(&ledger.table, &problem.levels, fan, &mut problem.oracle(), |_| missing += 1);

@@ -54,19 +54,24 @@ impl Solution {
     }
 
     /// `go_on` hears the size of the best table every few milliseconds, and may end the search.
-    pub fn improve(&mut self, problem: &Problem, effort: Effort, rng: &mut Rng, go_on: &dyn Fn(usize) -> bool) {
+    pub fn improve(
+        &mut self,
+        problem: &Problem,
+        effort: Effort,
+        rng: &mut Rng,
+        go_on: &dyn Fn(usize) -> bool,
+    ) {
         let size = self.rows.len();
-        if !self.can_improve(problem) || !go_on(size) {
+        if !self.can_improve(problem) || !go_on(size) || effort.work() == 0 {
             return;
         }
         let mut starts = vec![std::mem::take(&mut self.rows)];
         if self.algorithm == Algorithm::Auto {
             let work = (effort.work() / 4).min(MOST_CONSTRUCTION_WORK);
-            let mut workshop = Workshop { work, rng, go_on: &|| go_on(size) };
+            let mut workshop = Workshop { work, rng, go_on: &|| go_on(size) && effort.work() > 0 };
             let arrays = construct::arrays(problem, self.lower_bound..size, &mut workshop);
             starts.extend(arrays.iter().map(|array| ipog::build(problem, array, rng)));
         }
-        if std::env::var("V").is_ok() { eprintln!("starts {:?} {:?} lb {}", problem.width(), starts.iter().map(Vec::len).collect::<Vec<_>>(), self.lower_bound); }
         self.rows = shrink::shrink(problem, starts, self.lower_bound, effort, rng, go_on);
     }
 }

@@ -8,14 +8,14 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use super::problem::Problem;
-use super::tabu::Tabu;
+use super::tabu::{Tabu, Temper};
 use crate::Row;
 use crate::rng::Rng;
 
 /// The work of one search in one round: about 10 ms.
 const ROUND: u64 = 10_000_000;
 /// The number of searches at a fixed effort, where it must not depend on the machine.
-const FIXED_LANES: usize = 2;
+const FIXED_LANES: usize = Temper::ALL.len();
 
 #[derive(Debug, Clone, Copy)]
 pub enum Effort {
@@ -25,11 +25,13 @@ pub enum Effort {
 }
 
 impl Effort {
-    /// The operations that it allows, roughly.
+    /// The operations that it allows from now on, roughly.
     pub fn work(self) -> u64 {
         match self {
             Self::Work(work) => work,
-            Self::Until(end) => end.saturating_duration_since(Instant::now()).as_nanos().try_into().unwrap_or(u64::MAX),
+            Self::Until(end) => {
+                end.saturating_duration_since(Instant::now()).as_nanos().try_into().unwrap_or(u64::MAX)
+            }
         }
     }
 }
@@ -45,19 +47,21 @@ pub fn shrink(
 ) -> Vec<Row> {
     let (lane_count, round) = match effort {
         Effort::Work(work) => (FIXED_LANES, ROUND.min(work / 8 + 1)),
-        Effort::Until(_) => (rayon::current_num_threads(), ROUND),
+        Effort::Until(_) => (rayon::current_num_threads().max(FIXED_LANES), ROUND),
     };
     let began = Instant::now();
     starts.sort_by_key(Vec::len);
     let smallest = starts[0].len();
-    if smallest <= least || effort.work() == 0 {
+    if smallest <= least || effort.work() == 0 || !go_on(smallest) {
         return starts.swap_remove(0);
     }
     starts.retain(|rows| rows.len() <= smallest + smallest / 8);
     let seeded: Vec<(Vec<Row>, Rng)> = starts.into_iter().map(|rows| (rows, rng.fork())).collect();
-    let mut lanes: Vec<Tabu> = seeded.into_par_iter().map(|(rows, rng)| Tabu::new(problem, rows, rng)).collect();
+    let mut lanes: Vec<Tabu> =
+        seeded.into_par_iter().map(|(rows, rng)| Tabu::new(problem, rows, Temper::ALL[0], rng)).collect();
     // The smallest start does not always shrink best, so different ones get a trial first.
     let mut on_trial = lanes.len() > 1;
+    let mut is_spread = false;
     let mut done = 0;
     loop {
         lanes.sort_by_key(|lane| lane.best().len());
@@ -67,17 +71,15 @@ pub fn shrink(
             Effort::Until(end) => began.elapsed().div_duration_f64(end.saturating_duration_since(began)),
         };
         if !go_on(size) || size <= least || spent >= 1.0 {
-            if std::env::var("V").is_ok() { eprintln!("steps {:?} {:?} work {}", lanes[0].step, began.elapsed(), done/2); }
             return lanes[0].best().to_vec();
         }
-        if on_trial && spent >= 0.25 && std::env::var("V").is_ok() { eprintln!("trial {:?}", lanes.iter().map(|l| l.best().len()).collect::<Vec<_>>()); }
         on_trial &= spent < 0.25;
-        if !on_trial {
-            lanes.retain(|lane| lane.best().len() == size);
-            lanes.truncate(lane_count);
-        }
-        while lanes.len() < lane_count {
-            lanes.push(lanes[0].fork(rng.fork()));
+        if !on_trial && (!is_spread || lanes.iter().any(|lane| lane.best().len() > size)) {
+            let leader = lanes.swap_remove(0);
+            lanes = (0..lane_count)
+                .map(|lane| leader.fork(Temper::ALL[lane % Temper::ALL.len()], rng.fork()))
+                .collect();
+            is_spread = true;
         }
         lanes.par_iter_mut().for_each(|lane| lane.run(round, least));
         done += round * lanes.len() as u64;

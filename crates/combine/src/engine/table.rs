@@ -78,8 +78,22 @@ impl Table {
         first_rows(self.rows, word)
     }
 
+    /// Writes the set of the rows that hold all of `cells` into `rows`.
+    pub fn intersect(&self, cells: impl IntoIterator<Item = Cell>, rows: &mut Vec<u64>) {
+        let mut cells = cells.into_iter();
+        rows.clear();
+        match cells.next() {
+            Some(first) => rows.extend_from_slice(self.rows_with(first)),
+            None => rows.extend((0..self.words()).map(|word| self.word_of_all(word))),
+        }
+        for cell in cells {
+            rows.iter_mut().zip(self.rows_with(cell)).for_each(|(rows, holders)| *rows &= holders);
+        }
+    }
+
     pub fn covers(&self, cells: &[Cell]) -> bool {
-        let holders = |word| cells.iter().fold(self.word_of_all(word), |rows, &cell| rows & self.word(cell, word));
+        let holders =
+            |word| cells.iter().fold(self.word_of_all(word), |rows, &cell| rows & self.word(cell, word));
         (0..self.words()).any(|word| holders(word) != 0)
     }
 
@@ -98,7 +112,8 @@ impl Table {
     pub fn push(&mut self, row: &[Level]) {
         if self.rows == self.stride * 64 {
             let padding = std::iter::repeat_n(0, self.stride);
-            let widened = self.bits.chunks(self.stride).flat_map(|set| set.iter().copied().chain(padding.clone()));
+            let widened =
+                self.bits.chunks(self.stride).flat_map(|set| set.iter().copied().chain(padding.clone()));
             self.bits = widened.collect();
             self.stride *= 2;
         }

@@ -11,8 +11,25 @@ use crate::logic::Oracle;
 use crate::rng::Rng;
 use crate::{Cell, OPEN, Row};
 
-pub fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+/// How a search behaves where every move loses. Each figure means "once in this many times".
+#[derive(Clone, Copy)]
+pub struct Temper {
+    /// The missing tuple gains weight.
+    raise: usize,
+    /// The losing move is made all the same.
+    worsen: usize,
+    /// Several cells are changed at once, however good the best single change is.
+    jump: usize,
+    forgets: bool,
+}
+
+impl Temper {
+    /// Neither is better everywhere. The first, close to annealing, suits columns that are alike.
+    /// The second suits models in which a few tuples are much harder to cover than the rest.
+    pub const ALL: [Self; 2] = [
+        Self { raise: 10, worsen: 20, jump: 2000, forgets: true },
+        Self { raise: 1, worsen: 100, jump: 500, forgets: false },
+    ];
 }
 
 #[derive(Clone, Copy)]
@@ -26,46 +43,53 @@ pub struct Tabu<'a> {
     problem: &'a Problem,
     ledger: Ledger<'a>,
     oracle: Oracle<'a>,
+    temper: Temper,
     rng: Rng,
     /// The smallest complete table so far.
     best: Vec<Row>,
     /// The step at which each cell last changed, row by row.
     changed_at: Vec<u64>,
-    pub step: u64,
+    step: u64,
     check_costs: Vec<u64>,
     moves: Vec<Move>,
     gains: Vec<i64>,
     near_rows: Vec<u64>,
     scratch: Row,
-    k: [usize; 5],
 }
 
 impl<'a> Tabu<'a> {
-    pub fn new(problem: &'a Problem, rows: Vec<Row>, rng: Rng) -> Self {
-        Self::resume(problem, Ledger::new(problem, &rows), rows, rng)
+    pub fn new(problem: &'a Problem, rows: Vec<Row>, temper: Temper, rng: Rng) -> Self {
+        Self::resume(problem, Ledger::new(problem, &rows), rows, temper, rng)
     }
 
-    fn resume(problem: &'a Problem, ledger: Ledger<'a>, best: Vec<Row>, rng: Rng) -> Self {
+    fn resume(
+        problem: &'a Problem,
+        mut ledger: Ledger<'a>,
+        best: Vec<Row>,
+        temper: Temper,
+        rng: Rng,
+    ) -> Self {
+        ledger.set_forgetful(temper.forgets);
         Self {
             problem,
             ledger,
             oracle: problem.oracle(),
+            temper,
             rng,
             changed_at: vec![0; best.len() * problem.width()],
-            step: 100,
+            step: 2,
             check_costs: (0..problem.width()).map(|column| problem.checker.cost_at(column) as u64).collect(),
             moves: Vec::new(),
             gains: vec![0; best.len()],
             near_rows: Vec::new(),
             scratch: Vec::new(),
             best,
-            k: [knob("TEN", 3), knob("WM", 1), knob("WP", 1), knob("JUMP", 1000), knob("REP", 50)],
         }
     }
 
-    /// A search that goes on from the same point with other random choices.
-    pub fn fork(&self, rng: Rng) -> Self {
-        Self::resume(self.problem, self.ledger.clone(), self.best.clone(), rng)
+    /// A search that goes on from the same point in its own way.
+    pub fn fork(&self, temper: Temper, rng: Rng) -> Self {
+        Self::resume(self.problem, self.ledger.clone(), self.best.clone(), temper, rng)
     }
 
     pub fn best(&self) -> &[Row] {
@@ -75,11 +99,11 @@ impl<'a> Tabu<'a> {
     /// Searches for about `work` operations, or until a table has only `least` rows.
     pub fn run(&mut self, work: u64, least: usize) {
         let end = self.ledger.work + work;
-        // Copying the table is put off while rows can be removed at no loss.
         while self.ledger.work < end && self.best.len() > least {
             if !self.ledger.holes().is_empty() {
                 self.advance();
             } else if self.ledger.table().len() < self.best.len() {
+                // Copying the table is put off while rows can be removed at no loss.
                 while self.ledger.table().len() > least && self.ledger.work < end && self.remove_row(0) {}
                 self.best = self.ledger.table().to_rows();
                 self.ledger.work += (self.best.len() * (20 + self.problem.width())) as u64;
@@ -105,51 +129,39 @@ impl<'a> Tabu<'a> {
         self.step += 1;
         let index = self.rng.below(self.ledger.holes().len());
         let hole = self.ledger.holes()[index];
-        if self.k[1] == 2 && self.rng.one_in(self.k[2]) {
+        self.list_moves(&hole);
+        let chosen = if self.rng.one_in(self.temper.jump) { None } else { self.best_move() };
+        let Some(Move { row, cell, score }) = chosen else { return self.jump(&hole) };
+        if score < 0 && self.rng.one_in(self.temper.raise) {
             self.ledger.holes_mut()[index].weight += 1;
         }
-        self.list_moves(&hole);
-        let chosen = if self.rng.one_in(self.k[3]) { None } else { self.best_move() };
-        match chosen {
-            Some(Move { row, cell, score }) => {
-                if self.k[1] == 3 && score <= 0 && self.rng.one_in(self.k[2]) {
-                    self.ledger.holes_mut()[index].weight += 1;
-                }
-                if self.k[1] == 4 && score < 0 {
-                    self.ledger.holes_mut()[index].weight += 1;
-                    if !self.rng.one_in(self.k[2]) {
-                        return;
-                    }
-                }
-                self.change(row, cell)
-            }
-            None => self.jump(&hole),
+        if score >= 0 || self.rng.one_in(self.temper.worsen) {
+            self.ledger.set(row, cell);
+            self.changed_at[row * self.problem.width() + cell.0] = self.step;
         }
-        if self.k[1] == 1 && self.rng.one_in(self.k[2]) {
-            self.ledger.holes_mut().iter_mut().for_each(|hole| hole.weight += 1);
-        }
-    }
-
-    fn change(&mut self, row: usize, cell: Cell) {
-        self.ledger.set(row, cell);
-        self.changed_at[row * self.problem.width() + cell.0] = self.step;
     }
 
     /// Scores each change of one cell that would fill `hole`.
     fn list_moves(&mut self, hole: &Hole) {
         let table = self.ledger.table();
         let holders = |cells: &[Cell], except: Cell, word: usize, rows: u64| {
-            cells.iter().filter(|&&cell| cell != except).fold(rows, |rows, &cell| rows & table.word(cell, word))
+            cells
+                .iter()
+                .filter(|&&cell| cell != except)
+                .fold(rows, |rows, &cell| rows & table.word(cell, word))
         };
-        let tenure = (self.k[0] + self.rng.below(self.k[0] + 1)) as u64;
+        let tenure = 1 + self.rng.below(2) as u64;
         let mut work = 60;
         self.moves.clear();
         for &cell in hole.cells() {
             self.near_rows.clear();
-            self.near_rows.extend((0..table.words()).map(|word| holders(hole.cells(), cell, word, table.word_of_all(word))));
+            self.near_rows.extend(
+                (0..table.words()).map(|word| holders(hole.cells(), cell, word, table.word_of_all(word))),
+            );
             for other in self.ledger.holes().iter().filter(|other| other.cells().contains(&cell)) {
                 for (word, &near) in self.near_rows.iter().enumerate().filter(|&(_, &near)| near != 0) {
-                    rows_in(word, holders(other.cells(), cell, word, near)).for_each(|row| self.gains[row] += other.weight);
+                    rows_in(word, holders(other.cells(), cell, word, near))
+                        .for_each(|row| self.gains[row] += other.weight);
                 }
                 work += 10 + 4 * table.words();
             }
@@ -161,13 +173,15 @@ impl<'a> Tabu<'a> {
                 }
             }
         }
-        self.ledger.work += (work + 8 * self.moves.len() + 2 * hole.cells().len() * self.ledger.holes().len()) as u64;
+        self.ledger.work +=
+            (work + 8 * self.moves.len() + 2 * hole.cells().len() * self.ledger.holes().len()) as u64;
     }
 
     /// The best listed move that keeps its row valid; of equals, that of the longest untouched cell.
     fn best_move(&mut self) -> Option<Move> {
         loop {
-            let age = |step: &Move| self.step - self.changed_at[step.row * self.problem.width() + step.cell.0];
+            let age =
+                |step: &Move| self.step - self.changed_at[step.row * self.problem.width() + step.cell.0];
             let (index, _) = self.moves.iter().enumerate().max_by_key(|(_, step)| (step.score, age(step)))?;
             let best = self.moves.swap_remove(index);
             let (column, level) = best.cell;
@@ -202,7 +216,8 @@ impl<'a> Tabu<'a> {
         let mut target = self.ledger.table().row(row).to_vec();
         let all_open = vec![OPEN; target.len()];
         let decided = self.problem.given.get(row).unwrap_or(&all_open);
-        let solver_cost = |cell: &Cell| 150 * (self.oracle.reach(cell.0) as u64 - 1) + 10 * self.check_costs[cell.0];
+        let solver_cost =
+            |cell: &Cell| 150 * (self.oracle.reach(cell.0) as u64 - 1) + 10 * self.check_costs[cell.0];
         self.ledger.work += hole.cells().iter().map(solver_cost).sum::<u64>();
         if self.oracle.admit_gently(&mut target, decided, hole.cells(), &mut self.rng) {
             self.ledger.set_row(row, &target);

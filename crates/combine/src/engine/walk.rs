@@ -21,7 +21,12 @@ pub fn all_rows(table: &Table) -> Vec<(usize, u64)> {
 
 /// Calls `visit` for each way to fill `stem`, with the rows that hold it. Where no row holds the
 /// start of a stem, `visit` is asked about that start too, and returns whether to go on below it.
-pub fn walk_stems(table: &Table, levels: &[usize], stem: &[u16], mut visit: impl FnMut(&[Cell], &Sparse) -> bool) {
+pub fn walk_stems(
+    table: &Table,
+    levels: &[usize],
+    stem: &[u16],
+    mut visit: impl FnMut(&[Cell], &Sparse) -> bool,
+) {
     let mut rows = vec![Vec::new(); stem.len() + 1];
     rows[0] = all_rows(table);
     if stem.is_empty() {

@@ -6,7 +6,11 @@ use crate::model::Constraint;
 use crate::{Error, Model, Source};
 
 pub fn recognises(source: &Source) -> bool {
-    let words = source.text.lines().filter(|line| !line.trim_start().starts_with('#')).flat_map(str::split_whitespace);
+    let words = source
+        .text
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#'))
+        .flat_map(str::split_whitespace);
     words.clone().next().is_some() && words.flat_map(str::chars).all(|character| character.is_ascii_digit())
 }
 
@@ -19,14 +23,20 @@ fn number(cursor: &mut Cursor, what: &str) -> Result<usize, Error> {
 }
 
 fn end(cursor: &Cursor, count: usize, things: &str) -> Result<(), Error> {
-    if cursor.rest().is_empty() { Ok(()) } else { Err(cursor.expected(&format!("the end after {count} {things}"))) }
+    if cursor.rest().is_empty() {
+        Ok(())
+    } else {
+        Err(cursor.expected(&format!("the end after {count} {things}")))
+    }
 }
 
 pub fn read(source: &Source, constraints: Option<&Source>) -> Result<Model, Error> {
     let mut cursor = Cursor::new(source, &source.text, "#");
     let strength = number(&mut cursor, "the strength")?;
     let count = number(&mut cursor, "the number of parameters")?;
-    let levels = (0..count).map(|_| number(&mut cursor, "a parameter's number of values")).collect::<Result<Vec<_>, _>>()?;
+    let levels = (0..count)
+        .map(|_| number(&mut cursor, "a parameter's number of values"))
+        .collect::<Result<Vec<_>, _>>()?;
     end(&cursor, count, "parameters")?;
     let mut model = Model { strength: Some(strength), ..Model::numbered(&levels)? };
     if let Some(source) = constraints {
@@ -37,7 +47,11 @@ pub fn read(source: &Source, constraints: Option<&Source>) -> Result<Model, Erro
 }
 
 fn clauses(source: &Source, levels: &[usize]) -> Result<Vec<Constraint>, Error> {
-    let cells: Vec<(usize, usize)> = levels.iter().enumerate().flat_map(|(column, &count)| (0..count).map(move |level| (column, level))).collect();
+    let cells: Vec<(usize, usize)> = levels
+        .iter()
+        .enumerate()
+        .flat_map(|(column, &count)| (0..count).map(move |level| (column, level)))
+        .collect();
     let mut cursor = Cursor::new(source, &source.text, "#");
     let count = if cursor.rest().is_empty() { 0 } else { number(&mut cursor, "the number of clauses")? };
     let mut constraints = Vec::new();
@@ -52,7 +66,12 @@ fn clauses(source: &Source, levels: &[usize]) -> Result<Vec<Constraint>, Error> 
                 return Err(cursor.expected("`+` or `-`"));
             }
             let value = number(&mut cursor, "a value's number")?;
-            let unknown = || cursor.error_since(at, format!("there is no value {value}; the model has {}, numbered from 0", cells.len()));
+            let unknown = || {
+                cursor.error_since(
+                    at,
+                    format!("there is no value {value}; the model has {}, numbered from 0", cells.len()),
+                )
+            };
             let &(column, level) = cells.get(value).ok_or_else(unknown)?;
             let holds = circuit.among(column, [level]);
             literals.push(if is_negated { circuit.not(holds) } else { holds });

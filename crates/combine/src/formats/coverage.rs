@@ -26,9 +26,12 @@ pub fn coverage_text(model: &Model, coverage: &Coverage) -> Vec<u8> {
         permille / 10,
         permille % 10
     )];
-    lines.extend(coverage.faults.iter().map(|(line, fault)| format!("invalid: the row on line {line} {fault}")));
+    lines.extend(
+        coverage.faults.iter().map(|(line, fault)| format!("invalid: the row on line {line} {fault}")),
+    );
     for (names, values) in coverage.listed.iter().map(|tuple| spell(model, tuple)) {
-        let cells: Vec<String> = names.iter().zip(values).map(|(name, value)| format!("{name} = {value}")).collect();
+        let cells: Vec<String> =
+            names.iter().zip(values).map(|(name, value)| format!("{name} = {value}")).collect();
         lines.push(format!("missing: {}", cells.join(", ")));
     }
     let unlisted = coverage.missing - coverage.listed.len() as u64;
@@ -61,7 +64,11 @@ pub fn coverage_json(model: &Model, coverage: &Coverage) -> Vec<u8> {
         row_count: coverage.rows,
         combinations: coverage.covered + coverage.missing,
         covered: coverage.covered,
-        invalid_rows: coverage.faults.iter().map(|(line, reason)| InvalidRow { line: *line, reason }).collect(),
+        invalid_rows: coverage
+            .faults
+            .iter()
+            .map(|(line, reason)| InvalidRow { line: *line, reason })
+            .collect(),
         missing: missing.iter().map(|(names, values)| Object { names, values }).collect(),
     })
 }

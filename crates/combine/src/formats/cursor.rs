@@ -92,7 +92,8 @@ impl<'a> Cursor<'a> {
     pub fn descend(&mut self) -> Result<(), Error> {
         self.depth += 1;
         if self.depth > MAX_NESTING {
-            let message = format!("the constraint is nested more than {MAX_NESTING} deep, which is the limit");
+            let message =
+                format!("the constraint is nested more than {MAX_NESTING} deep, which is the limit");
             return Err(self.error_since(self.offset(), message));
         }
         Ok(())

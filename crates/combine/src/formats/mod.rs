@@ -41,11 +41,19 @@ impl Language {
 }
 
 /// Reads a model in any language. Only a CASA model has its `constraints` in a second file.
-pub fn read_model(source: &Source, constraints: Option<&Source>, syntax: &Syntax, warnings: &mut Warnings) -> Result<Model, Error> {
+pub fn read_model(
+    source: &Source,
+    constraints: Option<&Source>,
+    syntax: &Syntax,
+    warnings: &mut Warnings,
+) -> Result<Model, Error> {
     let model = match (Language::of(source), constraints) {
         (Language::Casa, _) => casa::read(source, constraints)?,
         (_, Some(constraints)) => {
-            return Err(Error::Input(format!("{} is not a CASA model, so {} cannot go with it", source.name, constraints.name)));
+            return Err(Error::Input(format!(
+                "{} is not a CASA model, so {} cannot go with it",
+                source.name, constraints.name
+            )));
         }
         (Language::Acts, None) => acts::read(source, warnings)?,
         (Language::Pict, None) => pict::read(source, syntax, warnings)?,

@@ -27,7 +27,10 @@ pub struct Record {
 impl Record {
     /// For formats without quoting. `line` is a slice of the source.
     pub fn split(source: &Source, line: &str, separator: char) -> Self {
-        Self { fields: line.split(separator).map(|field| field.trim().into()).collect(), span: source.span(line) }
+        Self {
+            fields: line.split(separator).map(|field| field.trim().into()).collect(),
+            span: source.span(line),
+        }
     }
 
     fn is_blank(&self) -> bool {
@@ -47,13 +50,25 @@ impl Record {
     }
 }
 
-pub fn read_rows(source: &Source, model: &Model, purpose: Purpose, warnings: &mut Warnings) -> Result<Vec<GivenRow>, Error> {
+pub fn read_rows(
+    source: &Source,
+    model: &Model,
+    purpose: Purpose,
+    warnings: &mut Warnings,
+) -> Result<Vec<GivenRow>, Error> {
     // The header's names tell which separator is right, so nothing is guessed from the values.
-    let named = |separator: u8| records(source, separator).take(HEADER_SEARCH).map(|record| names_in(&record, model)).max();
-    let separator = [b';', b',', b'\t'].into_iter().max_by_key(|&separator| named(separator)).unwrap_or(b'\t');
+    let named = |separator: u8| {
+        records(source, separator).take(HEADER_SEARCH).map(|record| names_in(&record, model)).max()
+    };
+    let separator =
+        [b';', b',', b'\t'].into_iter().max_by_key(|&separator| named(separator)).unwrap_or(b'\t');
     let records: Vec<Record> = records(source, separator).take(2 * MAX_ROWS as usize).collect();
     if records.len() > MAX_ROWS as usize + 1 {
-        return Err(Error::Input(format!("{} has more than {} rows, which is the limit", source.name, grouped(MAX_ROWS))));
+        return Err(Error::Input(format!(
+            "{} has more than {} rows, which is the limit",
+            source.name,
+            grouped(MAX_ROWS)
+        )));
     }
     interpret(source, records, model, purpose, warnings)
 }
@@ -134,7 +149,9 @@ impl Lexicon {
 
     /// Spreadsheets change the case of `true`, so case is let go here even where it matters elsewhere.
     fn find(&self, model: &Model, field: &str) -> Option<(Level, usize)> {
-        let find = |text: &str| self.exact.get(text).copied().or_else(|| *self.loose.get(&loose(model, text).to_lowercase())?);
+        let find = |text: &str| {
+            self.exact.get(text).copied().or_else(|| *self.loose.get(&loose(model, text).to_lowercase())?)
+        };
         find(field).or_else(|| find(&unquoted(field)?))
     }
 }
@@ -143,14 +160,21 @@ fn is_open(parameter: &Parameter, field: &str) -> bool {
     matches!(field, "" | "*" | "\"\"") || (parameter.is_result && field == "?")
 }
 
-pub fn interpret(source: &Source, records: Vec<Record>, model: &Model, purpose: Purpose, warnings: &mut Warnings) -> Result<Vec<GivenRow>, Error> {
+pub fn interpret(
+    source: &Source,
+    records: Vec<Record>,
+    model: &Model,
+    purpose: Purpose,
+    warnings: &mut Warnings,
+) -> Result<Vec<GivenRow>, Error> {
     if records.iter().all(Record::is_blank) {
         warnings.add(|| format!("{} is empty", source.name));
         return Ok(Vec::new());
     }
     let mut reader = Reader { source, model, purpose, warnings };
     let (header, columns) = reader.header(&records)?;
-    let lexicons: Vec<Lexicon> = (0..model.parameters.len()).map(|column| Lexicon::new(model, column)).collect();
+    let lexicons: Vec<Lexicon> =
+        (0..model.parameters.len()).map(|column| Lexicon::new(model, column)).collect();
     // A record without text is a row only if every column can be empty.
     let can_be_blank = columns.iter().flatten().all(|&column| lexicons[column].exact.contains_key(""));
     let line_at = source.line_numbers();
@@ -186,17 +210,21 @@ impl Reader<'_> {
     /// The header's place among the records, and the parameter of each of its fields.
     fn header(&mut self, records: &[Record]) -> Result<(usize, Vec<Option<usize>>), Error> {
         let (source, model) = (self.source, self.model);
-        let counts: Vec<usize> = records.iter().take(HEADER_SEARCH).map(|record| names_in(record, model)).collect();
+        let counts: Vec<usize> =
+            records.iter().take(HEADER_SEARCH).map(|record| names_in(record, model)).collect();
         let place = counts.iter().position(|count| Some(count) == counts.iter().max()).unwrap_or(0);
         let header = &records[place];
         if counts[place] == 0 {
-            let message = format!("expected a header that names parameters, such as `{}`", model.parameters[0].name);
+            let message =
+                format!("expected a header that names parameters, such as `{}`", model.parameters[0].name);
             return Err(source.error(header.span.clone(), message));
         }
         for record in records[..place].iter().filter(|record| !record.is_blank()) {
-            self.warnings.add_at(source, record.span.clone(), || "skipped: this comes before the header".into());
+            self.warnings
+                .add_at(source, record.span.clone(), || "skipped: this comes before the header".into());
         }
-        let columns: Vec<Option<usize>> = header.fields.iter().map(|field| column_named(model, field)).collect();
+        let columns: Vec<Option<usize>> =
+            header.fields.iter().map(|field| column_named(model, field)).collect();
         let absent = model.inputs().filter(|column| !columns.contains(&Some(*column)));
         let absent: Vec<&str> = absent.map(|column| model.parameters[column].name.as_str()).collect();
         for (index, field) in header.fields.iter().enumerate().filter(|(_, field)| !field.is_empty()) {
@@ -208,7 +236,8 @@ impl Reader<'_> {
             } else if let Some(near) = nearest(field, absent.iter().copied()) {
                 self.misfit(span(), || format!("there is no parameter `{field}`; did you mean `{near}`?"))?;
             } else {
-                self.warnings.add_at(source, span(), || format!("skipped: the column `{field}` is not a parameter"));
+                self.warnings
+                    .add_at(source, span(), || format!("skipped: the column `{field}` is not a parameter"));
             }
         }
         if self.purpose == Purpose::Check && !absent.is_empty() {
@@ -217,7 +246,13 @@ impl Reader<'_> {
         Ok((place, columns))
     }
 
-    fn row(&mut self, record: &Record, line: usize, columns: &[Option<usize>], lexicons: &[Lexicon]) -> Result<GivenRow, Error> {
+    fn row(
+        &mut self,
+        record: &Record,
+        line: usize,
+        columns: &[Option<usize>],
+        lexicons: &[Lexicon],
+    ) -> Result<GivenRow, Error> {
         let width = self.model.parameters.len();
         let mut row = GivenRow { levels: vec![OPEN; width], aliases: vec![0; width], line };
         for (index, field) in record.fields.iter().enumerate() {
@@ -235,7 +270,11 @@ impl Reader<'_> {
                 Some(found) => (row.levels[column], row.aliases[column]) = found,
                 None if is_open(parameter, field) => {}
                 None => self.misfit(record.locate(self.source, index), || {
-                    format!("`{}` has no value `{field}`{}", parameter.name, suggestion(field, parameter.value_names()))
+                    format!(
+                        "`{}` has no value `{field}`{}",
+                        parameter.name,
+                        suggestion(field, parameter.value_names())
+                    )
                 })?,
             }
         }

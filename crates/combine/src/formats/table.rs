@@ -26,14 +26,22 @@ const MOST_GITHUB_JOBS: usize = 256;
 /// The table as text, with the header as its first line.
 type Grid = Vec<Vec<String>>;
 
-pub fn write_table(model: &Model, suite: &Suite, format: Format, warnings: &mut Warnings) -> Result<Vec<u8>, Error> {
+pub fn write_table(
+    model: &Model,
+    suite: &Suite,
+    format: Format,
+    warnings: &mut Warnings,
+) -> Result<Vec<u8>, Error> {
     let grid = spell(model, suite);
     let objects = || grid[1..].iter().map(|values| Object { names: &grid[0], values }).collect::<Vec<_>>();
     Ok(match format {
         Format::Tsv => tsv(&grid, warnings).into_bytes(),
-        Format::Csv => csv(&grid, warnings).map_err(|error| Error::Internal(format!("cannot write CSV: {error}")))?,
+        Format::Csv => {
+            csv(&grid, warnings).map_err(|error| Error::Internal(format!("cannot write CSV: {error}")))?
+        }
         Format::Markdown => markdown(&grid).into_bytes(),
-        Format::Xlsx => xlsx(&grid).map_err(|error| Error::Input(format!("the table does not fit in a workbook: {error}")))?,
+        Format::Xlsx => xlsx(&grid)
+            .map_err(|error| Error::Input(format!("the table does not fit in a workbook: {error}")))?,
         Format::Json => json(&Document {
             version: JSON_VERSION,
             strength: suite.strength,
@@ -44,15 +52,23 @@ pub fn write_table(model: &Model, suite: &Suite, format: Format, warnings: &mut 
             rows: objects(),
         }),
         Format::PictJson => {
-            let entries = |values| grid[0].iter().zip(values).map(|(key, value)| Entry { key, value }).collect::<Vec<_>>();
+            let entries = |values| {
+                grid[0].iter().zip(values).map(|(key, value)| Entry { key, value }).collect::<Vec<_>>()
+            };
             json(&grid[1..].iter().map(entries).collect::<Vec<_>>())
         }
         Format::Github => {
             if suite.rows.len() > MOST_GITHUB_JOBS {
-                warnings.add(|| format!("GitHub runs at most {MOST_GITHUB_JOBS} jobs from one matrix, and this has {}", suite.rows.len()));
+                warnings.add(|| {
+                    format!(
+                        "GitHub runs at most {MOST_GITHUB_JOBS} jobs from one matrix, and this has {}",
+                        suite.rows.len()
+                    )
+                });
             }
             // One line, as a step's output must be.
-            let line = serde_json::to_string(&Matrix { include: objects() }).expect("strings always serialise");
+            let line =
+                serde_json::to_string(&Matrix { include: objects() }).expect("strings always serialise");
             (line + "\n").into_bytes()
         }
     })
@@ -79,14 +95,20 @@ fn spell(model: &Model, suite: &Suite) -> Grid {
 
 fn tsv(grid: &Grid, warnings: &mut Warnings) -> String {
     if let Some(text) = grid.iter().flatten().find(|text| text.contains('\t')) {
-        warnings.add(|| format!("a tab in a name or value, as in {text:?}, is printed as a space; other formats keep it"));
+        warnings.add(|| {
+            format!("a tab in a name or value, as in {text:?}, is printed as a space; other formats keep it")
+        });
     }
-    grid.iter().map(|row| row.iter().map(|text| text.replace('\t', " ")).collect::<Vec<_>>().join("\t") + "\n").collect()
+    grid.iter()
+        .map(|row| row.iter().map(|text| text.replace('\t', " ")).collect::<Vec<_>>().join("\t") + "\n")
+        .collect()
 }
 
 fn csv(grid: &Grid, warnings: &mut Warnings) -> csv::Result<Vec<u8>> {
     // Defusing a formula would change the value for the programs that read the file.
-    let is_formula = |text: &&String| text.len() > 1 && text.starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
+    let is_formula = |text: &&String| {
+        text.len() > 1 && text.starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err()
+    };
     if let Some(text) = grid.iter().flatten().find(is_formula) {
         warnings.add(|| format!("a spreadsheet would take `{text}` in a CSV file for a formula; `--format xlsx` keeps it as text"));
     }
@@ -98,7 +120,9 @@ fn csv(grid: &Grid, warnings: &mut Warnings) -> csv::Result<Vec<u8>> {
 fn markdown(grid: &Grid) -> String {
     let escape = |text: &String| {
         let is_special = |character| r"\`*_[]<>|~&$".contains(character);
-        text.chars().flat_map(|character| is_special(character).then_some('\\').into_iter().chain([character])).collect()
+        text.chars()
+            .flat_map(|character| is_special(character).then_some('\\').into_iter().chain([character]))
+            .collect()
     };
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
     let mut lines: Vec<String> = grid.iter().map(|row| line(row.iter().map(escape).collect())).collect();
@@ -109,14 +133,20 @@ fn markdown(grid: &Grid) -> String {
 fn xlsx(grid: &Grid) -> Result<Vec<u8>, XlsxError> {
     let mut workbook = Workbook::new();
     // A fixed date makes the same table the same file.
-    workbook.set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?));
+    workbook
+        .set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?));
     // The text format keeps a cell as text even after it is edited.
     let text_format = rust_xlsxwriter::Format::new().set_num_format("@");
     let header_format = text_format.clone().set_bold();
     let sheet = workbook.add_worksheet().set_name("Tests")?.set_freeze_panes(1, 0)?;
     for (line, row) in (0..).zip(grid) {
         for (column, text) in (0..).zip(row) {
-            sheet.write_string_with_format(line, column, text, if line == 0 { &header_format } else { &text_format })?;
+            sheet.write_string_with_format(
+                line,
+                column,
+                text,
+                if line == 0 { &header_format } else { &text_format },
+            )?;
         }
     }
     sheet.autofit();

@@ -27,13 +27,19 @@ impl<'a> Oracle<'a> {
             joined.sort_unstable();
             joined.dedup();
             if joined.len() > 1 {
-                leader.iter_mut().filter(|old| joined.binary_search(old).is_ok()).for_each(|old| *old = joined[0]);
+                leader
+                    .iter_mut()
+                    .filter(|old| joined.binary_search(old).is_ok())
+                    .for_each(|old| *old = joined[0]);
             }
         }
         let mut parts = Vec::new();
         let mut part_of_column = vec![None; levels.len()];
-        for first in (0..levels.len()).filter(|&column| leader[column] == column && checker.constrains(column)) {
-            let columns: Vec<usize> = (first..levels.len()).filter(|&column| leader[column] == first).collect();
+        for first in
+            (0..levels.len()).filter(|&column| leader[column] == column && checker.constrains(column))
+        {
+            let columns: Vec<usize> =
+                (first..levels.len()).filter(|&column| leader[column] == first).collect();
             columns.iter().for_each(|&column| part_of_column[column] = Some(parts.len()));
             parts.push(Sat::new(levels, columns));
         }
@@ -106,11 +112,23 @@ impl<'a> Oracle<'a> {
     }
 
     /// Like `admit`, but changes few other cells, at the price of more calls to the solver.
-    pub fn admit_gently(&mut self, row: &mut [Level], decided: &[Level], cells: &[Cell], rng: &mut Rng) -> bool {
+    pub fn admit_gently(
+        &mut self,
+        row: &mut [Level],
+        decided: &[Level],
+        cells: &[Cell],
+        rng: &mut Rng,
+    ) -> bool {
         self.force(row, decided, cells, Some(rng))
     }
 
-    fn force(&mut self, row: &mut [Level], decided: &[Level], cells: &[Cell], mut rng: Option<&mut Rng>) -> bool {
+    fn force(
+        &mut self,
+        row: &mut [Level],
+        decided: &[Level],
+        cells: &[Cell],
+        mut rng: Option<&mut Rng>,
+    ) -> bool {
         let before: Vec<Cell> = cells.iter().map(|&(column, _)| (column, row[column])).collect();
         cells.iter().for_each(|&(column, level)| row[column] = level);
         let broken = cells.iter().filter(|cell| !self.checker.holds_at(row, cell.0));

@@ -23,7 +23,8 @@ pub struct Sat {
 impl Sat {
     /// A solver for the sorted `columns` of a model with these `levels`.
     pub fn new(levels: &[usize], columns: Vec<usize>) -> Self {
-        let mut sat = Self { solver: Solver::new(SolverOpts::default(), Silent), columns, choices: Vec::new() };
+        let mut sat =
+            Self { solver: Solver::new(SolverOpts::default(), Silent), columns, choices: Vec::new() };
         for index in 0..sat.columns.len() {
             let choice = sat.choice_of(levels[sat.columns[index]]);
             sat.choices.push(choice);

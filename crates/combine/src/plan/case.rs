@@ -30,9 +30,13 @@ impl Case {
     pub fn own_rules(self, model: &Model) -> Vec<Rule> {
         let mut columns: Vec<usize> = model.negatives().map(|(column, _)| column).collect();
         columns.dedup();
-        let levels = |column: usize, negative| model.parameters[column].levels_where(move |value| value.is_negative == negative);
+        let levels = |column: usize, negative| {
+            model.parameters[column].levels_where(move |value| value.is_negative == negative)
+        };
         let restriction = |&column: &usize| match self {
-            Self::Negative((own, level)) if own == column => Rule::build(|circuit| circuit.among(column, [level.into()])),
+            Self::Negative((own, level)) if own == column => {
+                Rule::build(|circuit| circuit.among(column, [level.into()]))
+            }
             _ => Rule::build(|circuit| circuit.among(column, levels(column, false))),
         };
         match self {

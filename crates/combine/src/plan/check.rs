@@ -60,7 +60,8 @@ impl<'a> Inspector<'a> {
 
     /// Its faults give the places of rows, not their lines.
     pub fn measure(&self, rows: &[Row]) -> Result<Coverage, Error> {
-        let mut coverage = Coverage { strength: self.demands.strength, rows: rows.len(), ..Coverage::default() };
+        let mut coverage =
+            Coverage { strength: self.demands.strength, rows: rows.len(), ..Coverage::default() };
         let mut explainer = Explainer::new(self.model);
         let mut valid = Vec::new();
         for (place, row) in rows.iter().enumerate() {
@@ -72,12 +73,15 @@ impl<'a> Inspector<'a> {
         coverage.absorb(self.of_parameters.measure(self.model, &valid));
 
         // Whichever settings of a sub-model the table has, it must combine with the other units.
-        let groups: Vec<Column> = self.model.submodels.iter().map(|group| Column::of_rows(&group.members, &valid)).collect();
-        let compound: Vec<usize> = (0..groups.len()).filter(|&group| groups[group].members.len() > 1).collect();
+        let groups: Vec<Column> =
+            self.model.submodels.iter().map(|group| Column::of_rows(&group.members, &valid)).collect();
+        let compound: Vec<usize> =
+            (0..groups.len()).filter(|&group| groups[group].members.len() > 1).collect();
         if !compound.is_empty() && groups.iter().all(|group| !group.settings.is_empty()) {
             let mut layout = compound_layout(self.model, self.demands, groups)?;
             let blocks = layout.blocks.iter().filter(|block| block.strength() > 1);
-            layout.blocks = blocks.flat_map(|block| compound.iter().filter_map(|&group| block.having(group))).collect();
+            layout.blocks =
+                blocks.flat_map(|block| compound.iter().filter_map(|&group| block.having(group))).collect();
             coverage.absorb(View::new(self.model, layout)?.measure(self.model, &valid));
         }
         Ok(coverage)
@@ -120,8 +124,14 @@ impl View {
     }
 
     /// Tuples that are valid in `excused` count as covered.
-    fn scan<'a>(&self, problem: &Problem, rows: impl Iterator<Item = &'a Row>, excused: Option<&Problem>) -> Coverage {
-        let table = Table::new(&problem.levels, &rows.map(|row| self.layout.project(row)).collect::<Vec<_>>());
+    fn scan<'a>(
+        &self,
+        problem: &Problem,
+        rows: impl Iterator<Item = &'a Row>,
+        excused: Option<&Problem>,
+    ) -> Coverage {
+        let table =
+            Table::new(&problem.levels, &rows.map(|row| self.layout.project(row)).collect::<Vec<_>>());
         let fans: Vec<_> = problem.sets.fans().collect();
         let scan_share = |fans: &[_]| {
             let (mut oracle, mut excuse) = (problem.oracle(), excused.map(Problem::oracle));
@@ -132,7 +142,9 @@ impl View {
                         coverage.covered += 1;
                     } else {
                         coverage.missing += 1;
-                        coverage.listed.extend((coverage.listed.len() < MOST_LISTED).then(|| self.expand(tuple)));
+                        coverage
+                            .listed
+                            .extend((coverage.listed.len() < MOST_LISTED).then(|| self.expand(tuple)));
                     }
                 });
                 coverage.covered += held;
@@ -146,7 +158,8 @@ impl View {
     }
 
     fn expand(&self, tuple: &[Cell]) -> Vec<Cell> {
-        let mut cells: Vec<Cell> = tuple.iter().flat_map(|&(column, level)| self.layout.columns[column].cells(level)).collect();
+        let mut cells: Vec<Cell> =
+            tuple.iter().flat_map(|&(column, level)| self.layout.columns[column].cells(level)).collect();
         cells.sort_unstable();
         cells.dedup();
         cells

@@ -46,8 +46,12 @@ impl Job<'_> {
         if !is_bound_sure {
             settle_cases(model, &mut given);
         }
-        let mut cases: BTreeMap<Case, Vec<usize>> =
-            model.negatives().map(Case::Negative).chain([Case::Positive]).map(|case| (case, Vec::new())).collect();
+        let mut cases: BTreeMap<Case, Vec<usize>> = model
+            .negatives()
+            .map(Case::Negative)
+            .chain([Case::Positive])
+            .map(|case| (case, Vec::new()))
+            .collect();
         for (place, row) in given.iter().enumerate() {
             cases.entry(Case::of_row(model, row)).or_default().push(place);
         }
@@ -72,7 +76,13 @@ impl Job<'_> {
         Ok(Covered { rows, lower_bound: is_bound_sure.then_some(least) })
     }
 
-    fn start(&mut self, layout: &Layout, case: Case, given: &[Row], places: Vec<usize>) -> Result<Option<Part>, Error> {
+    fn start(
+        &mut self,
+        layout: &Layout,
+        case: Case,
+        given: &[Row],
+        places: Vec<usize>,
+    ) -> Result<Option<Part>, Error> {
         if places.is_empty() && layout.blocks_of(case).is_empty() {
             return Ok(None);
         }
@@ -86,7 +96,8 @@ impl Job<'_> {
     /// Shares the effort by size. What one part leaves of a budget goes to the larger ones after it.
     fn improve(&mut self, parts: &mut [Part]) {
         let mut total: usize = parts.iter().map(|part| part.solution.rows.len()).sum();
-        let mut open: Vec<&mut Part> = parts.iter_mut().filter(|part| part.solution.can_improve(&part.problem)).collect();
+        let mut open: Vec<&mut Part> =
+            parts.iter_mut().filter(|part| part.solution.can_improve(&part.problem)).collect();
         open.sort_by_key(|part| part.solution.rows.len());
         let all_open: usize = open.iter().map(|part| part.solution.rows.len()).sum();
         let mut still_open = all_open;
@@ -97,11 +108,14 @@ impl Job<'_> {
                 Effort::Work(work) => useful_work(&part.problem, work * size as u64 / all_open as u64),
                 Effort::Until(end) => {
                     let now = Instant::now();
-                    Effort::Until(now + end.saturating_duration_since(now).mul_f64(size as f64 / still_open as f64))
+                    Effort::Until(
+                        now + end.saturating_duration_since(now).mul_f64(size as f64 / still_open as f64),
+                    )
                 }
             };
             let others = total - size;
-            part.solution.improve(&part.problem, effort, &mut self.rng, &|rows| self.observer.go_on(others + rows));
+            part.solution
+                .improve(&part.problem, effort, &mut self.rng, &|rows| self.observer.go_on(others + rows));
             total = others + part.solution.rows.len();
             still_open -= size;
         }
@@ -110,7 +124,8 @@ impl Job<'_> {
     /// The cases cover different tuples, so their rows can be ranked together by what each adds.
     fn merge(&mut self, parts: Vec<Part>, mut given: Vec<Row>) -> Vec<Row> {
         let model = self.model;
-        let has_weights = model.parameters.iter().flat_map(|parameter| &parameter.values).any(|value| value.weight != 1);
+        let has_weights =
+            model.parameters.iter().flat_map(|parameter| &parameter.values).any(|value| value.weight != 1);
         let mut ranked = Vec::new();
         for Part { layout, problem, solution, places } in parts {
             let mut rows = solution.rows;
@@ -118,7 +133,11 @@ impl Job<'_> {
                 rows = weights::favour(&problem, &rows, &layout.weights(model), &mut self.rng);
             }
             places.iter().zip(&rows).for_each(|(&place, row)| given[place] = layout.expand(model, row));
-            ranked.extend(order::by_gain(&problem, &rows).into_iter().map(|(row, gain)| (gain, layout.expand(model, &rows[row]))));
+            ranked.extend(
+                order::by_gain(&problem, &rows)
+                    .into_iter()
+                    .map(|(row, gain)| (gain, layout.expand(model, &rows[row]))),
+            );
         }
         ranked.sort_by_key(|&(gain, _)| Reverse(gain));
         given.extend(ranked.into_iter().map(|(_, row)| row));
@@ -128,9 +147,13 @@ impl Job<'_> {
 
 /// Fills in the partial rows that look positive but can be completed only with a negative value.
 fn settle_cases(model: &Model, rows: &mut [Row]) {
-    let [mut positive, mut any] = [Case::Positive, Case::Any].map(|case| Sat::with_rules(&model.levels(), &case.rules(model)));
+    let [mut positive, mut any] =
+        [Case::Positive, Case::Any].map(|case| Sat::with_rules(&model.levels(), &case.rules(model)));
     for row in rows {
-        if Case::of_row(model, row) == Case::Positive && !positive.allows(cells_of(row)) && any.allows(cells_of(row)) {
+        if Case::of_row(model, row) == Case::Positive
+            && !positive.allows(cells_of(row))
+            && any.allows(cells_of(row))
+        {
             any.read(row);
         }
     }

@@ -34,25 +34,40 @@ impl Demands {
                 })
             })
             .collect();
-        let inputs: Vec<usize> = (0..units.len()).filter(|&unit| !model.parameters[units[unit][0]].is_result).collect();
+        let inputs: Vec<usize> =
+            (0..units.len()).filter(|&unit| !model.parameters[units[unit][0]].is_result).collect();
         if inputs.is_empty() {
             return Err(Error::Input("the model has no parameters to combine".into()));
         }
-        let things = if model.submodels.is_empty() { "parameters" } else { "sub-models and other parameters" };
+        let things =
+            if model.submodels.is_empty() { "parameters" } else { "sub-models and other parameters" };
         let strength = match asked.or(model.strength.map(Strength::Of)) {
-            Some(Strength::Of(strength)) => check_strength(strength, inputs.len(), things).map_err(Error::Input)?,
+            Some(Strength::Of(strength)) => {
+                check_strength(strength, inputs.len(), things).map_err(Error::Input)?
+            }
             Some(Strength::Max) => inputs.len(),
             None => inputs.len().min(2),
         };
 
         // A parameter with a strength of its own joins the sets of that size and of smaller ones.
-        let own = |parameter: usize| model.parameters[parameter].strength.filter(|_| asked != Some(Strength::Max));
-        let reaching = |least: usize| model.inputs().filter(move |&input| own(input).unwrap_or(strength) >= least);
-        let marks: BTreeSet<usize> = model.inputs().filter_map(own).filter(|&mark| mark != strength).collect();
-        let mut extras: Vec<Block> = marks.into_iter().map(|mark| Block::of(reaching(mark).collect(), mark)).collect();
-        extras.extend(model.relations.iter().map(|group| Block::of(group.members.clone(), group.strength.unwrap_or(strength))));
+        let own =
+            |parameter: usize| model.parameters[parameter].strength.filter(|_| asked != Some(Strength::Max));
+        let reaching =
+            |least: usize| model.inputs().filter(move |&input| own(input).unwrap_or(strength) >= least);
+        let marks: BTreeSet<usize> =
+            model.inputs().filter_map(own).filter(|&mark| mark != strength).collect();
+        let mut extras: Vec<Block> =
+            marks.into_iter().map(|mark| Block::of(reaching(mark).collect(), mark)).collect();
+        extras.extend(
+            model
+                .relations
+                .iter()
+                .map(|group| Block::of(group.members.clone(), group.strength.unwrap_or(strength))),
+        );
 
-        let takes_part = |&unit: &usize| unit < model.submodels.len() || own(units[unit][0]).is_none_or(|own| own >= strength);
+        let takes_part = |&unit: &usize| {
+            unit < model.submodels.len() || own(units[unit][0]).is_none_or(|own| own >= strength)
+        };
         let main = Block::of(inputs.into_iter().filter(takes_part).collect(), strength);
         let within_submodels: Vec<Block> = (model.submodels.iter())
             .map(|group| Block::of(group.members.clone(), group.strength.unwrap_or(strength)))
@@ -72,9 +87,11 @@ impl Demands {
 
 /// The sets that take one parameter from each of several units of `main`.
 fn across(main: &Block, home: &[usize], has_submodels: bool) -> Result<Vec<Block>, Error> {
-    let members = |&unit: &usize| (0..home.len()).filter(|&parameter| home[parameter] == unit).collect::<Vec<_>>();
+    let members =
+        |&unit: &usize| (0..home.len()).filter(|&parameter| home[parameter] == unit).collect::<Vec<_>>();
     // A sub-model that lies wholly within earlier ones brings no parameter of its own.
-    let units: Vec<Vec<usize>> = main.pool.iter().map(members).filter(|members| !members.is_empty()).collect();
+    let units: Vec<Vec<usize>> =
+        main.pool.iter().map(members).filter(|members| !members.is_empty()).collect();
     let choices = Block::of((0..units.len()).collect(), main.choose);
     if !has_submodels || choices.choose <= 1 {
         return Ok(vec![Block::of(units.concat(), choices.choose)]);
@@ -84,7 +101,10 @@ fn across(main: &Block, home: &[usize], has_submodels: bool) -> Result<Vec<Block
     Block::of((0..units.len() - 1).collect(), choices.choose - 1).for_each(|chosen| {
         let mut stems = vec![Vec::new()];
         for unit in chosen.iter().map(|&unit| &units[usize::from(unit)]) {
-            stems = stems.iter().flat_map(|stem| unit.iter().map(move |&member| [&stem[..], &[member]].concat())).collect();
+            stems = stems
+                .iter()
+                .flat_map(|stem| unit.iter().map(move |&member| [&stem[..], &[member]].concat()))
+                .collect();
         }
         let later = units[usize::from(chosen[chosen.len() - 1]) + 1..].concat();
         blocks.extend(stems.into_iter().map(|required| Block { required, pool: later.clone(), choose: 1 }));

@@ -26,9 +26,12 @@ impl<'a> Explainer<'a> {
     fn clash(&mut self, cells: &[Cell]) -> Option<Vec<usize>> {
         let fixed: Vec<Literal> = cells.iter().map(|&cell| self.sat.is(cell)).collect();
         let mut blamed_among = |suspects: &[usize]| {
-            let assumptions: Vec<Literal> = fixed.iter().copied().chain(suspects.iter().map(|&index| self.switches[index])).collect();
+            let assumptions: Vec<Literal> =
+                fixed.iter().copied().chain(suspects.iter().map(|&index| self.switches[index])).collect();
             let is_refuted = !self.sat.solve(&assumptions);
-            is_refuted.then(|| suspects.iter().copied().filter(|&index| self.sat.blames(self.switches[index])).collect())
+            is_refuted.then(|| {
+                suspects.iter().copied().filter(|&index| self.sat.blames(self.switches[index])).collect()
+            })
         };
         let mut clash: Vec<usize> = blamed_among(&(0..self.lines.len()).collect::<Vec<_>>())?;
         for suspect in clash.clone() {
@@ -47,7 +50,9 @@ impl<'a> Explainer<'a> {
         match &lines[..] {
             [] => "the limit of one negative value in a row".into(),
             [line] => format!("the constraint on line {line} of {file}"),
-            [first @ .., last] => format!("the constraints on lines {} and {last} of {file}", first.join(", ")),
+            [first @ .., last] => {
+                format!("the constraints on lines {} and {last} of {file}", first.join(", "))
+            }
         }
     }
 
@@ -80,15 +85,18 @@ pub fn audit(model: &Model, warnings: &mut Warnings) -> Result<(), Error> {
     }
     let live = Sat::with_rules(&model.levels(), &Case::Any.rules(model)).live_levels();
     for (column, live) in live.iter().enumerate() {
-        let dead: Vec<Cell> = (0..live.len()).filter(|&level| !live[level]).map(|level| (column, level as Level)).collect();
+        let dead: Vec<Cell> =
+            (0..live.len()).filter(|&level| !live[level]).map(|level| (column, level as Level)).collect();
         if dead.is_empty() {
             continue;
         }
         warnings.add(|| {
-            let mut clash: Vec<usize> = dead.iter().take(20).filter_map(|&cell| explainer.clash(&[cell])).flatten().collect();
+            let mut clash: Vec<usize> =
+                dead.iter().take(20).filter_map(|&cell| explainer.clash(&[cell])).flatten().collect();
             clash.sort_unstable();
             clash.dedup();
-            let values: Vec<String> = dead.iter().map(|&cell| format!("`{}`", model.spell(cell, 0))).collect();
+            let values: Vec<String> =
+                dead.iter().map(|&cell| format!("`{}`", model.spell(cell, 0))).collect();
             let name = &model.parameters[column].name;
             format!("`{name}` can never be {}, because of {}", values.join(" or "), explainer.name(&clash))
         });

@@ -58,7 +58,12 @@ pub struct Layout {
 impl Layout {
     /// One column for each parameter.
     pub fn plain(model: &Model, blocks: Vec<Block>) -> Self {
-        Self { columns: (0..model.parameters.len()).map(|parameter| Column::of_parameter(model, parameter)).collect(), blocks }
+        Self {
+            columns: (0..model.parameters.len())
+                .map(|parameter| Column::of_parameter(model, parameter))
+                .collect(),
+            blocks,
+        }
     }
 
     fn levels(&self) -> Vec<usize> {
@@ -73,14 +78,25 @@ impl Layout {
     fn rules(&self, model: &Model, case: Case) -> Vec<Rule> {
         let mut homes: Vec<Vec<(usize, usize)>> = vec![Vec::new(); model.parameters.len()];
         for (index, column) in self.columns.iter().enumerate() {
-            column.members.iter().enumerate().for_each(|(position, &member)| homes[member].push((index, position)));
+            column
+                .members
+                .iter()
+                .enumerate()
+                .for_each(|(position, &member)| homes[member].push((index, position)));
         }
         let among = |circuit: &mut Circuit, (index, position): (usize, usize), levels: &[Level]| -> Wire {
             let settings = &self.columns[index].settings;
-            circuit.among(index, (0..settings.len()).filter(|&setting| levels.binary_search(&settings[setting][position]).is_ok()))
+            circuit.among(
+                index,
+                (0..settings.len())
+                    .filter(|&setting| levels.binary_search(&settings[setting][position]).is_ok()),
+            )
         };
         let translate = |rule: &Rule| {
-            Rule::build(|circuit| circuit.include(rule, |circuit, parameter, levels| among(circuit, homes[parameter][0], levels)))
+            Rule::build(|circuit| {
+                circuit
+                    .include(rule, |circuit, parameter, levels| among(circuit, homes[parameter][0], levels))
+            })
         };
         let mut rules: Vec<Rule> = case.rules(model).iter().map(translate).collect();
         for (parameter, homes) in model.parameters.iter().zip(&homes) {
@@ -115,12 +131,19 @@ impl Layout {
         let mut place = vec![0; order.len()];
         order.iter().enumerate().for_each(|(new, &old)| place[old] = new);
 
-        let varying = |old: &[usize]| old.iter().filter(|&&old| columns[old].settings.len() > 1).map(|&old| place[old]).collect();
+        let varying = |old: &[usize]| {
+            old.iter().filter(|&&old| columns[old].settings.len() > 1).map(|&old| place[old]).collect()
+        };
         let narrow = |block: Block| {
-            let narrowed = Block { required: varying(&block.required), ..Block::of(varying(&block.pool), block.choose) };
+            let narrowed =
+                Block { required: varying(&block.required), ..Block::of(varying(&block.pool), block.choose) };
             // A set of constant columns still needs one row.
             let any = block.required.iter().chain(&block.pool).take(1);
-            if narrowed.strength() > 0 { narrowed } else { Block::of(any.map(|&old| place[old]).collect(), 1) }
+            if narrowed.strength() > 0 {
+                narrowed
+            } else {
+                Block::of(any.map(|&old| place[old]).collect(), 1)
+            }
         };
         let blocks = self.blocks_of(case).into_iter().map(narrow).collect();
         Some(Self { columns: order.iter().map(|&old| columns[old].clone()).collect(), blocks })

@@ -80,11 +80,18 @@ impl Suite {
 }
 
 /// Builds a table that starts with the `given` rows, on the current rayon pool.
-pub fn generate(model: &Model, given: &[GivenRow], options: &Options, observer: &dyn Observer) -> Result<Suite, Error> {
+pub fn generate(
+    model: &Model,
+    given: &[GivenRow],
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Suite, Error> {
     let effort = match (options.budget, options.algorithm) {
-        (Some(budget), _) => {
-            Effort::Until(Instant::now().checked_add(budget).ok_or_else(|| Error::Input("the budget is too long".into()))?)
-        }
+        (Some(budget), _) => Effort::Until(
+            Instant::now()
+                .checked_add(budget)
+                .ok_or_else(|| Error::Input("the budget is too long".into()))?,
+        ),
         (None, Algorithm::Auto) => Effort::Work(STANDARD_WORK),
         (None, _) => Effort::Work(0),
     };
@@ -106,9 +113,16 @@ pub fn generate(model: &Model, given: &[GivenRow], options: &Options, observer: 
         covered.rows = submodels::cover(&mut job, &demands, covered.rows)?.rows;
     }
     let coverage = inspector.measure(&covered.rows)?;
-    let keeps = |(old, new): (&GivenRow, &Row)| old.levels.iter().zip(new).all(|(&old, &new)| old == new || old == OPEN);
-    if !coverage.is_complete() || covered.rows.len() < given.len() || !given.iter().zip(&covered.rows).all(keeps) {
-        return Err(Error::Internal("the table failed its final check; please report this model as a bug".into()));
+    let keeps = |(old, new): (&GivenRow, &Row)| {
+        old.levels.iter().zip(new).all(|(&old, &new)| old == new || old == OPEN)
+    };
+    if !coverage.is_complete()
+        || covered.rows.len() < given.len()
+        || !given.iter().zip(&covered.rows).all(keeps)
+    {
+        return Err(Error::Internal(
+            "the table failed its final check; please report this model as a bug".into(),
+        ));
     }
     results::open_undecided(model, &mut covered.rows, given);
     Ok(Suite {

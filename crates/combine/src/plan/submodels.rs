@@ -26,7 +26,9 @@ pub fn cover(job: &mut Job, demands: &Demands, mut given: Vec<Row>) -> Result<Co
     let mut groups = Vec::new();
     for block in &demands.within_submodels {
         let work = job.effort.work().min(STANDARD_WORK) / (2 * model.submodels.len() as u64);
-        let rows = aside(job, job.algorithm, work).cover(&Layout::plain(model, vec![block.clone()]), given.clone())?.rows;
+        let rows = aside(job, job.algorithm, work)
+            .cover(&Layout::plain(model, vec![block.clone()]), given.clone())?
+            .rows;
         limits::require("settings of one sub-model", (rows.len() - given.len()) as f64, MAX_VALUES as u64)?;
         groups.push(Column::of_rows(&block.pool, &rows));
     }
@@ -46,14 +48,22 @@ pub fn cover(job: &mut Job, demands: &Demands, mut given: Vec<Row>) -> Result<Co
         let before = fitter.setting_count();
         lost.iter().for_each(|tuple| drop(fitter.fit(tuple)));
         if fitter.setting_count() == before {
-            return Err(Error::Internal("the sub-models could not be completed; please report this model as a bug".into()));
+            return Err(Error::Internal(
+                "the sub-models could not be completed; please report this model as a bug".into(),
+            ));
         }
     }
 }
 
 /// A job for a table that is only a step on the way.
 fn aside<'a>(job: &mut Job<'a>, algorithm: Algorithm, work: u64) -> Job<'a> {
-    Job { model: job.model, algorithm, effort: Effort::Work(work), observer: &Unobserved, rng: job.rng.fork() }
+    Job {
+        model: job.model,
+        algorithm,
+        effort: Effort::Work(work),
+        observer: &Unobserved,
+        rng: job.rng.fork(),
+    }
 }
 
 /// One column for each unit; `groups` has those of the sub-models.
@@ -77,11 +87,13 @@ struct Fitter {
 impl Fitter {
     fn new(model: &Model, groups: Vec<Column>) -> Self {
         let mut sat = Sat::with_rules(&model.levels(), &Case::Any.rules(model));
-        let restrictions: Vec<Literal> = Case::Positive.own_rules(model).iter().map(|rule| sat.literal(rule)).collect();
+        let restrictions: Vec<Literal> =
+            Case::Positive.own_rules(model).iter().map(|rule| sat.literal(rule)).collect();
         let is_positive = sat.all(restrictions);
         let mut uses_known = Vec::new();
         for group in &groups {
-            let settings = (0..group.settings.len() as Level).map(|level| holds(&mut sat, group.cells(level))).collect();
+            let settings =
+                (0..group.settings.len() as Level).map(|level| holds(&mut sat, group.cells(level))).collect();
             uses_known.push(sat.any(settings));
         }
         Self { groups, sat, uses_known, is_positive }

@@ -53,7 +53,9 @@ fn output_format(arguments: &Arguments, model: &Path) -> Result<FormatName, Fail
     let by_extension = output.and_then(|path| FormatName::from_str(path.extension()?.to_str()?, true).ok());
     let format = arguments.format.or(by_extension).unwrap_or(FormatName::Tsv);
     let overwrites = |input: &Path| {
-        output.and_then(|path| path.canonicalize().ok()).is_some_and(|path| input.canonicalize().is_ok_and(|input| input == path))
+        output
+            .and_then(|path| path.canonicalize().ok())
+            .is_some_and(|path| input.canonicalize().is_ok_and(|input| input == path))
     };
     let fault = if overwrites(model) || arguments.check.as_deref().is_some_and(overwrites) {
         "the output would overwrite the input"
@@ -76,9 +78,17 @@ fn read_source(path: &Path) -> Result<Source, Failure> {
     let name = if is_stdin { "stdin".into() } else { path.display().to_string() };
     let mut bytes = Vec::new();
     let mut read = |reader: &mut dyn Read| reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
-    let length = if is_stdin { read(&mut std::io::stdin()) } else { File::open(path).and_then(|mut file| read(&mut file)) };
-    if length.map_err(|error| Failure::input(format!("cannot read {name}: {error}")))? as u64 > MAX_FILE_BYTES {
-        return Err(Failure::input(format!("{name} is larger than {} MiB, which is the limit", MAX_FILE_BYTES >> 20)));
+    let length = if is_stdin {
+        read(&mut std::io::stdin())
+    } else {
+        File::open(path).and_then(|mut file| read(&mut file))
+    };
+    if length.map_err(|error| Failure::input(format!("cannot read {name}: {error}")))? as u64 > MAX_FILE_BYTES
+    {
+        return Err(Failure::input(format!(
+            "{name} is larger than {} MiB, which is the limit",
+            MAX_FILE_BYTES >> 20
+        )));
     }
     Ok(Source::decode(&name, &bytes)?)
 }
@@ -97,7 +107,9 @@ fn read_model(path: &Path, arguments: &Arguments) -> Result<Model, Failure> {
     if constraints.is_none() && Language::of(&source) == Language::Casa {
         constraints = Some(path.with_extension("constraints")).filter(|beside| beside.exists());
         if constraints.is_none() {
-            eprintln!("warning: no constraints were found beside this CASA model; --constraints names their file");
+            eprintln!(
+                "warning: no constraints were found beside this CASA model; --constraints names their file"
+            );
         }
     }
     let constraints = constraints.as_deref().map(read_source).transpose()?;
@@ -108,7 +120,8 @@ fn read_model(path: &Path, arguments: &Arguments) -> Result<Model, Failure> {
         negative_prefix: arguments.negative_prefix.unwrap_or(usual.negative_prefix),
         is_case_sensitive: arguments.case_sensitive,
     };
-    let mut model = warning_of(|warnings| formats::read_model(&source, constraints.as_ref(), &syntax, warnings))?;
+    let mut model =
+        warning_of(|warnings| formats::read_model(&source, constraints.as_ref(), &syntax, warnings))?;
     arguments.relation.iter().try_for_each(|relation| model.add_relation(relation))?;
     Ok(model)
 }
@@ -118,15 +131,22 @@ fn read_rows(path: &Path, model: &Model, purpose: Purpose) -> Result<Vec<GivenRo
     warning_of(|warnings| formats::read_rows(&source, model, purpose, warnings))
 }
 
-fn check(model: &Model, rows: &Path, arguments: &Arguments, format: FormatName) -> Result<(Vec<u8>, Verdict), Failure> {
-    let coverage = casewright_combine::check(model, &read_rows(rows, model, Purpose::Check)?, arguments.strength)?;
+fn check(
+    model: &Model,
+    rows: &Path,
+    arguments: &Arguments,
+    format: FormatName,
+) -> Result<(Vec<u8>, Verdict), Failure> {
+    let coverage =
+        casewright_combine::check(model, &read_rows(rows, model, Purpose::Check)?, arguments.strength)?;
     let write = if format == FormatName::Json { formats::coverage_json } else { formats::coverage_text };
     Ok((write(model, &coverage), if coverage.is_complete() { Verdict::Passed } else { Verdict::GateFailed }))
 }
 
 fn generate(model: &Model, arguments: &Arguments, format: FormatName) -> Result<Vec<u8>, Failure> {
     let began = Instant::now();
-    let mut given = arguments.extend.as_deref().map_or(Ok(Vec::new()), |path| read_rows(path, model, Purpose::Extend))?;
+    let mut given =
+        arguments.extend.as_deref().map_or(Ok(Vec::new()), |path| read_rows(path, model, Purpose::Extend))?;
     GivenRow::offer(&mut given, model.rows.clone());
     if let Some(path) = &arguments.seed_rows {
         GivenRow::offer(&mut given, read_rows(path, model, Purpose::Seed)?);
@@ -168,5 +188,9 @@ fn summary(suite: &Suite, kept: usize) -> String {
         Some(bound) => format!("; no table has fewer than {}", grouped(bound as u64)),
         None => String::new(),
     };
-    format!("{counted}{origin} for all {} combinations at strength {}{verdict}", grouped(suite.combinations), suite.strength)
+    format!(
+        "{counted}{origin} for all {} combinations at strength {}{verdict}",
+        grouped(suite.combinations),
+        suite.strength
+    )
 }

@@ -9,11 +9,14 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_pars
 
 use super::arguments::{Arguments, FormatName, parse_character};
 
-pub const HELP: &str = "PICT's flags work too, with / or -: /o:N /o:max /d:C /a:C /n:C /e:ROWS /r /r:N /c /s /f:json";
+pub const HELP: &str =
+    "PICT's flags work too, with / or -: /o:N /o:max /d:C /a:C /n:C /e:ROWS /r /r:N /c /s /f:json";
 
 /// The letters that can follow a dash. A small `o` is missing, because `--output` has it.
-const LETTERS: [&str; 23] =
-    ["O", "d", "D", "a", "A", "n", "N", "e", "E", "r", "R", "c", "C", "s", "S", "f", "F", "p", "P", "v", "V", "x", "X"];
+const LETTERS: [&str; 23] = [
+    "O", "d", "D", "a", "A", "n", "N", "e", "E", "r", "R", "c", "C", "s", "S", "f", "F", "p", "P", "v", "V",
+    "x", "X",
+];
 
 /// The flags that were written with a dash, respelt with a slash.
 ///
@@ -66,14 +69,20 @@ pub fn resolve(arguments: &mut Arguments) -> Result<PathBuf, String> {
     let mut paths = Vec::new();
     for word in words {
         match word.to_str().and_then(split) {
-            Some((letter, value)) => apply(arguments, letter, value).map_err(|fault| format!("{}: {fault}", word.display()))?,
+            Some((letter, value)) => {
+                apply(arguments, letter, value).map_err(|fault| format!("{}: {fault}", word.display()))?
+            }
             None => paths.push(PathBuf::from(word)),
         }
     }
     match &paths[..] {
         [model] => Ok(model.clone()),
         [] => Err("no model is given".into()),
-        [first, second, ..] => Err(format!("expected one model, but both {} and {} are given", first.display(), second.display())),
+        [first, second, ..] => Err(format!(
+            "expected one model, but both {} and {} are given",
+            first.display(),
+            second.display()
+        )),
     }
 }
 
@@ -92,11 +101,14 @@ fn apply(arguments: &mut Arguments, letter: char, value: Option<&str>) -> Result
         ('n', Some(text)) => set(&mut arguments.negative_prefix, parse_character(text)?),
         ('e', Some(path)) if !path.is_empty() => set(&mut arguments.seed_rows, path.into()),
         ('f', Some(text)) if text.eq_ignore_ascii_case("text") => set(&mut arguments.format, FormatName::Tsv),
-        ('f', Some(text)) if text.eq_ignore_ascii_case("json") => set(&mut arguments.format, FormatName::PictJson),
+        ('f', Some(text)) if text.eq_ignore_ascii_case("json") => {
+            set(&mut arguments.format, FormatName::PictJson)
+        }
         ('f', _) => Err("expected /f:text or /f:json".into()),
         ('r', text) => {
             // As in PICT, what is not a number means 0.
-            let clock = || SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.subsec_micros().into());
+            let clock =
+                || SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.subsec_micros().into());
             let seed = text.map_or_else(clock, |text| text.parse().unwrap_or(0));
             set(&mut arguments.seed, seed).inspect(|()| eprintln!("Used seed: {seed}"))
         }

@@ -25,7 +25,8 @@ pub struct Progress {
 impl Progress {
     pub fn new(budget: Option<Duration>) -> Self {
         let bar = budget.map(|budget| {
-            let style = ProgressStyle::with_template("{bar:30} {elapsed} {msg}").expect("the template is valid");
+            let style =
+                ProgressStyle::with_template("{bar:30} {elapsed} {msg}").expect("the template is valid");
             ProgressBar::new(budget.as_millis() as u64).with_style(style)
         });
         Self { began: Instant::now(), bar, logged: Cell::new(None), interrupted: OnceCell::new() }
@@ -47,7 +48,12 @@ impl Observer for Progress {
                 bar.set_position(self.began.elapsed().as_millis() as u64);
                 bar.set_message(format!("{rows} rows so far; Ctrl-C prints them"));
             }
-            Some(_) if self.logged.get().is_none_or(|(time, size)| rows < size && time.elapsed() >= LOG_INTERVAL) => {
+            Some(_)
+                if self
+                    .logged
+                    .get()
+                    .is_none_or(|(time, size)| rows < size && time.elapsed() >= LOG_INTERVAL) =>
+            {
                 eprintln!("{rows} rows after {:.1} s", self.began.elapsed().as_secs_f64());
                 self.logged.set(Some((Instant::now(), rows)));
             }

@@ -31,11 +31,18 @@ struct Term<'a> {
     span: Span,
 }
 
-pub fn read(source: &Source, line: &str, model: &Model, types: &[Type], warnings: &mut Warnings) -> Result<Constraint, Error> {
+pub fn read(
+    source: &Source,
+    line: &str,
+    model: &Model,
+    types: &[Type],
+    warnings: &mut Warnings,
+) -> Result<Constraint, Error> {
     let is_label = |label: &str| label.trim().chars().all(is_word_character);
     let text = line.split_once(':').filter(|(label, _)| is_label(label)).map_or(line, |(_, text)| text);
     let cursor = Cursor::new(source, text, "-- ");
-    let mut parser = Parser { cursor, model, types, circuit: Circuit::default(), pairs: PairCount::default(), warnings };
+    let mut parser =
+        Parser { cursor, model, types, circuit: Circuit::default(), pairs: PairCount::default(), warnings };
     let term = parser.implication()?;
     parser.cursor.take(";");
     if !parser.cursor.rest().is_empty() {
@@ -77,7 +84,9 @@ impl<'a> Parser<'a> {
     fn truth(&mut self, term: Term) -> Result<Wire, Error> {
         match term.meaning {
             Meaning::Truth(wire) => Ok(wire),
-            Meaning::Quoted(text) if truth(text).is_some() => Ok(self.circuit.constant(truth(text) == Some(true))),
+            Meaning::Quoted(text) if truth(text).is_some() => {
+                Ok(self.circuit.constant(truth(text) == Some(true)))
+            }
             _ => Err(self.mismatch(&term, "something that is true or false")),
         }
     }
@@ -90,7 +99,8 @@ impl<'a> Parser<'a> {
     }
 
     fn implication(&mut self) -> Parsed<'a> {
-        let left = self.chain("||", |parser| parser.chain("&&", Self::negation, Circuit::all), Circuit::any)?;
+        let left =
+            self.chain("||", |parser| parser.chain("&&", Self::negation, Circuit::all), Circuit::any)?;
         if !self.cursor.take("=>") {
             return Ok(left);
         }
@@ -100,7 +110,12 @@ impl<'a> Parser<'a> {
         self.term(start, Meaning::Truth(wire))
     }
 
-    fn chain(&mut self, symbol: &str, operand: fn(&mut Self) -> Parsed<'a>, join: fn(&mut Circuit, Vec<Wire>) -> Wire) -> Parsed<'a> {
+    fn chain(
+        &mut self,
+        symbol: &str,
+        operand: fn(&mut Self) -> Parsed<'a>,
+        join: fn(&mut Circuit, Vec<Wire>) -> Wire,
+    ) -> Parsed<'a> {
         let first = operand(self)?;
         if !self.cursor.rest().starts_with(symbol) {
             return Ok(first);
@@ -128,7 +143,8 @@ impl<'a> Parser<'a> {
     fn comparison(&mut self) -> Parsed<'a> {
         let left = self.sum()?;
         let is_implication = self.cursor.rest().starts_with("=>");
-        let found = Comparison::SYMBOLS.into_iter().find(|(symbol, _)| !is_implication && self.cursor.take(symbol));
+        let found =
+            Comparison::SYMBOLS.into_iter().find(|(symbol, _)| !is_implication && self.cursor.take(symbol));
         let Some((_, comparison)) = found else { return Ok(left) };
         let (start, right) = (left.span.start, self.sum()?);
         let wire = match (&left.meaning, &right.meaning) {
@@ -154,7 +170,9 @@ impl<'a> Parser<'a> {
         let (source, parameter) = (self.cursor.source, &self.model.parameters[other]);
         let written = &source.text[term.span.clone()];
         let is_value = |text| parameter.value_names().any(|name| name == text);
-        let unknown = |text| format!("`{}` has no value `{text}`{}", parameter.name, suggestion(text, parameter.value_names()));
+        let unknown = |text| {
+            format!("`{}` has no value `{text}`{}", parameter.name, suggestion(text, parameter.value_names()))
+        };
         let text = match term.meaning {
             Meaning::Enum(column) => return Ok(self.cases(column, |name| name)),
             Meaning::Quoted(text) => text,
@@ -163,7 +181,11 @@ impl<'a> Parser<'a> {
             // It may as well be a misspelt parameter, so a warning would not do.
             Meaning::Bare(text) => {
                 let known = parameter.value_names().chain(self.model.names());
-                let message = format!("`{text}` is neither a parameter nor a value of `{}`{}", parameter.name, suggestion(text, known));
+                let message = format!(
+                    "`{text}` is neither a parameter nor a value of `{}`{}",
+                    parameter.name,
+                    suggestion(text, known)
+                );
                 return Err(source.error(term.span, message));
             }
             _ => return Err(source.error(term.span, unknown(written))),
@@ -179,11 +201,17 @@ impl<'a> Parser<'a> {
         names.map(|(level, name)| (read(name), self.circuit.among(column, [level]))).collect()
     }
 
-    fn compare<T: PartialOrd>(&mut self, left: &[(T, Wire)], comparison: Comparison, right: &[(T, Wire)]) -> Result<Wire, String> {
+    fn compare<T: PartialOrd>(
+        &mut self,
+        left: &[(T, Wire)],
+        comparison: Comparison,
+        right: &[(T, Wire)],
+    ) -> Result<Wire, String> {
         self.pairs.add(left.len(), right.len())?;
         let mut cases = Vec::new();
         for (value, condition) in right {
-            let partners = left.iter().filter(|(other, _)| comparison.holds(other, value)).map(|case| case.1).collect();
+            let partners =
+                left.iter().filter(|(other, _)| comparison.holds(other, value)).map(|case| case.1).collect();
             let both = vec![*condition, self.circuit.any(partners)];
             cases.push(self.circuit.all(both));
         }
@@ -206,7 +234,9 @@ impl<'a> Parser<'a> {
     fn calculate(&mut self, start: usize, left: &Cases<i64>, symbol: &str, right: &Cases<i64>) -> Parsed<'a> {
         self.pairs.add(left.len(), right.len()).map_err(|message| self.cursor.error_since(start, message))?;
         let mut ways: BTreeMap<i64, Vec<Wire>> = BTreeMap::new();
-        for (&(a, first), &(b, second)) in left.iter().flat_map(|left| right.iter().map(move |right| (left, right))) {
+        for (&(a, first), &(b, second)) in
+            left.iter().flat_map(|left| right.iter().map(move |right| (left, right)))
+        {
             let result = match symbol {
                 "+" => a.checked_add(b),
                 "-" => a.checked_sub(b),
@@ -215,7 +245,9 @@ impl<'a> Parser<'a> {
                 "/" => a.checked_div(b),
                 _ => a.checked_rem(b),
             };
-            let result = result.ok_or_else(|| self.cursor.error_since(start, format!("{a} {symbol} {b} does not fit in 64 bits")))?;
+            let result = result.ok_or_else(|| {
+                self.cursor.error_since(start, format!("{a} {symbol} {b} does not fit in 64 bits"))
+            })?;
             ways.entry(result).or_default().push(self.circuit.all(vec![first, second]));
         }
         let cases = ways.into_iter().map(|(result, ways)| (result, self.circuit.any(ways))).collect();
@@ -234,7 +266,9 @@ impl<'a> Parser<'a> {
             return self.calculate(start, &zero, "-", &self.number(inner)?);
         }
         if let Some(rest) = self.cursor.rest().strip_prefix('"') {
-            let (text, _) = rest.split_once('"').ok_or_else(|| self.cursor.source.error(start..start + 1, "this `\"` is not closed"))?;
+            let (text, _) = rest
+                .split_once('"')
+                .ok_or_else(|| self.cursor.source.error(start..start + 1, "this `\"` is not closed"))?;
             self.cursor.advance(text.len() + 2);
             return self.term(start, Meaning::Quoted(text));
         }
@@ -250,11 +284,14 @@ impl<'a> Parser<'a> {
     }
 
     fn parameter(&mut self, column: usize) -> Meaning<'a> {
-        let true_levels = self.model.parameters[column].levels_where(|value| truth(value.name()) == Some(true));
+        let true_levels =
+            self.model.parameters[column].levels_where(|value| truth(value.name()) == Some(true));
         match self.types[column] {
             Type::Enum => Meaning::Enum(column),
             Type::Boolean => Meaning::Truth(self.circuit.among(column, true_levels)),
-            Type::Int => Meaning::Number(self.cases(column, |name| name.parse().expect("it was checked with its parameter"))),
+            Type::Int => Meaning::Number(
+                self.cases(column, |name| name.parse().expect("it was checked with its parameter")),
+            ),
         }
     }
 }

@@ -28,7 +28,10 @@ fn heading(line: &str) -> Option<&str> {
 
 /// A PICT model starts with a parameter, never with a name in brackets.
 pub fn recognises(source: &Source) -> bool {
-    lines(source).find(|line| !line.starts_with('#')).and_then(heading).is_some_and(|name| !name.contains(']'))
+    lines(source)
+        .find(|line| !line.starts_with('#'))
+        .and_then(heading)
+        .is_some_and(|name| !name.contains(']'))
 }
 
 pub fn read(source: &Source, warnings: &mut Warnings) -> Result<Model, Error> {
@@ -37,20 +40,29 @@ pub fn read(source: &Source, warnings: &mut Warnings) -> Result<Model, Error> {
     for line in lines(source) {
         match heading(line) {
             Some(name) => {
-                let unknown = || source.error_at(name, format!("there is no section `{name}`{}", suggestion(name, SECTIONS.into_iter())));
-                current = SECTIONS.iter().position(|known| known.eq_ignore_ascii_case(name)).ok_or_else(unknown)?;
+                let unknown = || {
+                    source.error_at(
+                        name,
+                        format!("there is no section `{name}`{}", suggestion(name, SECTIONS.into_iter())),
+                    )
+                };
+                current =
+                    SECTIONS.iter().position(|known| known.eq_ignore_ascii_case(name)).ok_or_else(unknown)?;
             }
             None => sections[current].push(line),
         }
     }
     let [_, parameters, relations, constraints, test_set] = sections;
     let mut model = Model { source: source.clone(), is_case_sensitive: true, ..Model::default() };
-    let types: Vec<Type> = parameters.into_iter().map(|line| parameter(source, line, &mut model)).collect::<Result<_, _>>()?;
+    let types: Vec<Type> =
+        parameters.into_iter().map(|line| parameter(source, line, &mut model)).collect::<Result<_, _>>()?;
     if types.is_empty() {
         return Err(Error::Input(format!("{} has no parameters in a [Parameter] section", source.name)));
     }
-    model.relations = relations.into_iter().map(|line| relation(source, line, &model)).collect::<Result<_, _>>()?;
-    let constraints = constraints.into_iter().map(|line| constraints::read(source, line, &model, &types, warnings));
+    model.relations =
+        relations.into_iter().map(|line| relation(source, line, &model)).collect::<Result<_, _>>()?;
+    let constraints =
+        constraints.into_iter().map(|line| constraints::read(source, line, &model, &types, warnings));
     model.constraints = constraints.collect::<Result<_, _>>()?;
     if !test_set.is_empty() {
         let records = test_set.into_iter().map(|line| rows::Record::split(source, line, ',')).collect();
@@ -61,7 +73,9 @@ pub fn read(source: &Source, warnings: &mut Warnings) -> Result<Model, Error> {
 
 /// `name (type) : a, b, c`
 fn parameter(source: &Source, line: &str, model: &mut Model) -> Result<Type, Error> {
-    let parts = line.split_once(':').and_then(|(head, list)| Some((head.trim().strip_suffix(')')?.rsplit_once('(')?, list)));
+    let parts = line
+        .split_once(':')
+        .and_then(|(head, list)| Some((head.trim().strip_suffix(')')?.rsplit_once('(')?, list)));
     let Some(((name, kind), list)) = parts else {
         return Err(source.error_at(line, "expected a parameter, such as `Name (enum) : a, b, c`"));
     };
@@ -99,6 +113,10 @@ fn relation(source: &Source, line: &str, model: &Model) -> Result<Group, Error> 
     let Some((names, Ok(strength))) = parts.map(|(names, strength)| (names, strength.trim().parse())) else {
         return Err(source.error_at(line, "expected parameters and a strength, such as `R1 : (a, b, c, 3)`"));
     };
-    let members = names.split(',').map(str::trim).map(|name| model.find(name).map_err(|message| source.error_at(name, message)));
-    Group::new(members.collect::<Result<_, _>>()?, Some(strength)).map_err(|message| source.error_at(line, message))
+    let members = names
+        .split(',')
+        .map(str::trim)
+        .map(|name| model.find(name).map_err(|message| source.error_at(name, message)));
+    Group::new(members.collect::<Result<_, _>>()?, Some(strength))
+        .map_err(|message| source.error_at(line, message))
 }

@@ -24,16 +24,24 @@ enum Key {
     Text(String),
 }
 
-pub fn read(source: &Source, text: &str, model: &Model, warnings: &mut Warnings) -> Result<Vec<Constraint>, Error> {
+pub fn read(
+    source: &Source,
+    text: &str,
+    model: &Model,
+    warnings: &mut Warnings,
+) -> Result<Vec<Constraint>, Error> {
     // A parameter is numeric only if all its values are.
     let keys: Vec<Vec<Key>> = (model.parameters.iter())
         .map(|parameter| {
-            let numbers: Option<Vec<Key>> = parameter.value_names().map(|name| number(name).map(Key::Number)).collect();
-            numbers.unwrap_or_else(|| parameter.value_names().map(|name| Key::Text(model.fold(name))).collect())
+            let numbers: Option<Vec<Key>> =
+                parameter.value_names().map(|name| number(name).map(Key::Number)).collect();
+            numbers
+                .unwrap_or_else(|| parameter.value_names().map(|name| Key::Text(model.fold(name))).collect())
         })
         .collect();
     let cursor = Cursor::new(source, text, "#");
-    let mut parser = Parser { cursor, model, keys, circuit: Circuit::default(), pairs: PairCount::default(), warnings };
+    let mut parser =
+        Parser { cursor, model, keys, circuit: Circuit::default(), pairs: PairCount::default(), warnings };
     let mut constraints = Vec::new();
     while !parser.cursor.rest().is_empty() {
         constraints.push(parser.constraint()?);
@@ -63,7 +71,10 @@ impl Parser<'_> {
                 false => self.cursor.source.error(end..end, "expected `;` at the end of the constraint"),
             });
         }
-        Ok(Constraint { rule: std::mem::take(&mut self.circuit).finish(output), span: self.cursor.since(start) })
+        Ok(Constraint {
+            rule: std::mem::take(&mut self.circuit).finish(output),
+            span: self.cursor.since(start),
+        })
     }
 
     fn conditional(&mut self) -> Result<Wire, Error> {
@@ -123,11 +134,15 @@ impl Parser<'_> {
         } else {
             match self.cursor.take_while(|character| !matches!(character, ')' | '\n')).trim() {
                 "" => self.model.negatives().map(|(column, _)| column).collect(),
-                name => vec![self.model.find(name).map_err(|message| self.cursor.source.error_at(name, message))?],
+                name => vec![
+                    self.model.find(name).map_err(|message| self.cursor.source.error_at(name, message))?,
+                ],
             }
         };
         self.cursor.expect(")")?;
-        let negative = |column: usize| self.circuit.among(column, self.model.parameters[column].levels_where(|value| value.is_negative));
+        let negative = |column: usize| {
+            self.circuit.among(column, self.model.parameters[column].levels_where(|value| value.is_negative))
+        };
         let tests = columns.into_iter().map(negative).collect();
         Ok(self.circuit.any(tests))
     }
@@ -135,10 +150,14 @@ impl Parser<'_> {
     fn term(&mut self) -> Result<Wire, Error> {
         let start = self.cursor.offset();
         let column = self.parameter()?;
-        if let Some((_, comparison)) = Comparison::SYMBOLS.into_iter().find(|(symbol, _)| self.cursor.take(symbol)) {
+        if let Some((_, comparison)) =
+            Comparison::SYMBOLS.into_iter().find(|(symbol, _)| self.cursor.take(symbol))
+        {
             if self.cursor.rest().starts_with('[') {
                 let other = self.parameter()?;
-                return self.compare(column, comparison, other).map_err(|message| self.cursor.error_since(start, message));
+                return self
+                    .compare(column, comparison, other)
+                    .map_err(|message| self.cursor.error_since(start, message));
             }
             let literal = self.literal(column, !comparison.is_ordering())?;
             return Ok(self.select(column, |key| comparison.holds(key, &literal)));
@@ -149,7 +168,11 @@ impl Parser<'_> {
         } else if self.cursor.take_word("LIKE") {
             self.pattern(column)?
         } else {
-            return Err(self.cursor.expected(if is_negated { "IN or LIKE" } else { "a comparison, IN or LIKE" }));
+            return Err(self.cursor.expected(if is_negated {
+                "IN or LIKE"
+            } else {
+                "a comparison, IN or LIKE"
+            }));
         };
         Ok(if is_negated { self.circuit.not(test) } else { test })
     }
@@ -177,12 +200,17 @@ impl Parser<'_> {
             return Err("a parameter is compared with itself".into());
         }
         if self.is_numeric(left) != self.is_numeric(right) {
-            return Err(format!("these cannot be compared: {}, and {}", self.describe(left), self.describe(right)));
+            return Err(format!(
+                "these cannot be compared: {}, and {}",
+                self.describe(left),
+                self.describe(right)
+            ));
         }
         self.pairs.add(self.keys[left].len(), self.keys[right].len())?;
         let mut cases = Vec::new();
         for (level, key) in self.keys[left].iter().enumerate() {
-            let partners = (0..self.keys[right].len()).filter(|&other| comparison.holds(key, &self.keys[right][other]));
+            let partners =
+                (0..self.keys[right].len()).filter(|&other| comparison.holds(key, &self.keys[right][other]));
             let both = vec![self.circuit.among(left, [level]), self.circuit.among(right, partners)];
             cases.push(self.circuit.all(both));
         }
@@ -203,12 +231,15 @@ impl Parser<'_> {
         let start = self.cursor.offset();
         let pattern = self.delimited('"', '"', "a pattern in quotes")?;
         if self.is_numeric(column) {
-            return Err(self.cursor.error_since(start, format!("LIKE works on text, and {}", self.describe(column))));
+            return Err(self
+                .cursor
+                .error_since(start, format!("LIKE works on text, and {}", self.describe(column))));
         }
         let pattern = WildMatch::new(&self.model.fold(&pattern));
         let matches = |key: &Key| matches!(key, Key::Text(text) if pattern.matches(text));
         if !self.keys[column].iter().any(matches) {
-            let message = || format!("no value of `{}` matches this pattern", self.model.parameters[column].name);
+            let message =
+                || format!("no value of `{}` matches this pattern", self.model.parameters[column].name);
             self.warnings.add_at(self.cursor.source, self.cursor.since(start), message);
         }
         Ok(self.select(column, matches))
@@ -226,7 +257,10 @@ impl Parser<'_> {
         let is_quoted = self.cursor.rest().starts_with('"');
         let text = match is_quoted {
             true => self.delimited('"', '"', "a value")?,
-            false => self.cursor.take_while(|character| is_word_character(character) || "+-.".contains(character)).into(),
+            false => self
+                .cursor
+                .take_while(|character| is_word_character(character) || "+-.".contains(character))
+                .into(),
         };
         if text.is_empty() && !is_quoted {
             return Err(self.cursor.expected("a number, or text in straight double quotes"));
@@ -235,18 +269,35 @@ impl Parser<'_> {
             (true, false, Some(number)) => Key::Number(number),
             (false, true, _) => Key::Text(self.model.fold(&text)),
             (true, ..) => {
-                return Err(self.cursor.error_since(start, format!("expected a number without quotes, as {}", self.describe(column))));
+                return Err(self.cursor.error_since(
+                    start,
+                    format!("expected a number without quotes, as {}", self.describe(column)),
+                ));
             }
             (false, ..) => {
-                return Err(self.cursor.error_since(start, format!("write `\"{text}\"` in quotes, as {}", self.describe(column))));
+                return Err(self.cursor.error_since(
+                    start,
+                    format!("write `\"{text}\"` in quotes, as {}", self.describe(column)),
+                ));
             }
         };
         if must_occur && !self.keys[column].contains(&key) {
             let parameter = &self.model.parameters[column];
             self.warnings.add_at(self.cursor.source, self.cursor.since(start), || {
-                match parameter.values.iter().find(|value| value.names.iter().any(|alias| self.model.same(alias, &text))) {
-                    Some(value) => format!("this never matches: constraints know a value by its first name, `{}`", value.name()),
-                    None => format!("`{}` has no value `{text}`{}", parameter.name, suggestion(&text, parameter.value_names())),
+                match parameter
+                    .values
+                    .iter()
+                    .find(|value| value.names.iter().any(|alias| self.model.same(alias, &text)))
+                {
+                    Some(value) => format!(
+                        "this never matches: constraints know a value by its first name, `{}`",
+                        value.name()
+                    ),
+                    None => format!(
+                        "`{}` has no value `{text}`{}",
+                        parameter.name,
+                        suggestion(&text, parameter.value_names())
+                    ),
                 }
             });
         }

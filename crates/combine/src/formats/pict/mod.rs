@@ -29,7 +29,11 @@ pub fn read(source: &Source, syntax: &Syntax, warnings: &mut Warnings) -> Result
         is_case_sensitive: syntax.is_case_sensitive,
         ..Model::default()
     };
-    let mut lines = source.text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')).peekable();
+    let mut lines = source
+        .text
+        .lines()
+        .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'))
+        .peekable();
     let mut reader = parameters::Reader::new(source, syntax);
     while let Some(line) = lines.next_if(|line| !is_submodel(line) && !starts_constraint(line, syntax)) {
         reader.read(line, &mut model, warnings)?;
@@ -40,7 +44,8 @@ pub fn read(source: &Source, syntax: &Syntax, warnings: &mut Warnings) -> Result
         model.submodels.push(group);
     }
     if let Some(line) = lines.next().filter(|_| !model.parameters.is_empty()) {
-        model.constraints = constraints::read(source, &source.text[source.span(line).start..], &model, warnings)?;
+        model.constraints =
+            constraints::read(source, &source.text[source.span(line).start..], &model, warnings)?;
     }
     Ok(model)
 }
@@ -52,25 +57,32 @@ fn is_submodel(line: &str) -> bool {
 /// Nothing marks the first constraint, so it is known by its first words.
 fn starts_constraint(line: &str, syntax: &Syntax) -> bool {
     let mut rest = line.trim();
-    while let Some(shorter) = rest.strip_prefix('(').or_else(|| strip_word(rest, "if")).or_else(|| strip_word(rest, "not")) {
+    while let Some(shorter) =
+        rest.strip_prefix('(').or_else(|| strip_word(rest, "if")).or_else(|| strip_word(rest, "not"))
+    {
         rest = shorter.trim_start();
     }
-    let is_call = |name| strip_word(rest, name).is_some_and(|rest| rest.is_empty() || rest.trim_start().starts_with('('));
+    let is_call = |name| {
+        strip_word(rest, name).is_some_and(|rest| rest.is_empty() || rest.trim_start().starts_with('('))
+    };
     // A constraint that lacks its brackets must get an error, not become a parameter.
     let name = line.split([':', syntax.separator]).next().unwrap_or(line);
     let is_malformed = name.contains(['=', '<', '>', '"', '[', '{'])
         && !is_submodel(line)
-        && (line.trim_end().ends_with(';') || strip_word(line.trim_start(), "if").is_some() && !line.contains(':'));
+        && (line.trim_end().ends_with(';')
+            || strip_word(line.trim_start(), "if").is_some() && !line.contains(':'));
     rest.is_empty() || rest.starts_with('[') || is_call("IsNegative") || is_call("IsPositive") || is_malformed
 }
 
 /// `{ A, B, C } @ 2`
 fn submodel(source: &Source, line: &str, syntax: &Syntax, model: &Model) -> Result<Group, Error> {
     let Some((names, rest)) = line.strip_prefix('{').and_then(|line| line.split_once('}')) else {
-        let message = "expected a sub-model such as `{ A, B } @ 2`, or a constraint; parameters come before both";
+        let message =
+            "expected a sub-model such as `{ A, B } @ 2`, or a constraint; parameters come before both";
         return Err(source.error_at(line, message));
     };
-    let separator = if names.contains(',') || model.position(names.trim()).is_some() { ',' } else { syntax.separator };
+    let separator =
+        if names.contains(',') || model.position(names.trim()).is_some() { ',' } else { syntax.separator };
     let names = names.split(separator).map(str::trim).filter(|name| !name.is_empty());
     let members = names.map(|name| model.find_input(name).map_err(|message| source.error_at(name, message)));
     let members: Vec<usize> = members.collect::<Result<_, _>>()?;
@@ -88,12 +100,16 @@ fn submodel(source: &Source, line: &str, syntax: &Syntax, model: &Model) -> Resu
 /// Reads a number as C's `strtod` does, but for hexadecimal fractions.
 fn number(text: &str) -> Option<f64> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let Some(digits) = unsigned.strip_prefix("0x").or_else(|| unsigned.strip_prefix("0X")) else { return text.parse().ok() };
+    let Some(digits) = unsigned.strip_prefix("0x").or_else(|| unsigned.strip_prefix("0X")) else {
+        return text.parse().ok();
+    };
     let magnitude = u128::from_str_radix(digits, 16).ok()? as f64;
     Some(if text.starts_with('-') { -magnitude } else { magnitude })
 }
 
 /// A weight or a strength: at least one, with any fraction cut off.
 fn whole_number(text: &str) -> Option<usize> {
-    number(text.trim()).filter(|number| (1.0..=f64::from(u32::MAX)).contains(number)).map(|number| number as usize)
+    number(text.trim())
+        .filter(|number| (1.0..=f64::from(u32::MAX)).contains(number))
+        .map(|number| number as usize)
 }

@@ -24,14 +24,16 @@ impl<'a> Reader<'a> {
     pub fn read(&mut self, line: &'a str, model: &mut Model, warnings: &mut Warnings) -> Result<(), Error> {
         let source = self.source;
         self.refuse_wrapping(line, warnings)?;
-        let Some((head, list)) = line.split_once(':').or_else(|| line.split_once(self.syntax.separator)) else {
+        let Some((head, list)) = line.split_once(':').or_else(|| line.split_once(self.syntax.separator))
+        else {
             return Err(source.error_at(line.trim(), "expected a parameter, such as `Name: a, b, c`"));
         };
         let head = head.trim();
-        let (name, strength) = match head.split_once('@').map(|(name, strength)| (name.trim(), whole_number(strength))) {
-            Some((name, Some(strength))) => (name, Some(strength)),
-            _ => (head, None),
-        };
+        let (name, strength) =
+            match head.split_once('@').map(|(name, strength)| (name.trim(), whole_number(strength))) {
+                Some((name, Some(strength))) => (name, Some(strength)),
+                _ => (head, None),
+            };
         if strength > Some(MAX_STRENGTH) {
             return Err(source.error_at(head, format!("a parameter's strength is at most {MAX_STRENGTH}")));
         }
@@ -42,17 +44,23 @@ impl<'a> Reader<'a> {
 
     /// PICT would read the rest of a wrapped list as a parameter of its own.
     fn refuse_wrapping(&mut self, line: &'a str, warnings: &mut Warnings) -> Result<(), Error> {
-        let Some(previous) = self.previous_line.replace(line).filter(|previous| previous.contains(':')) else { return Ok(()) };
+        let Some(previous) = self.previous_line.replace(line).filter(|previous| previous.contains(':'))
+        else {
+            return Ok(());
+        };
         let indent = |line: &str| line.len() - line.trim_start().len();
         let is_announced = previous.trim_end().ends_with(self.syntax.separator);
         let is_indented = indent(line) > indent(previous);
-        let is_wrapped = if line.contains(':') { is_announced && is_indented } else { is_announced || is_indented };
+        let is_wrapped =
+            if line.contains(':') { is_announced && is_indented } else { is_announced || is_indented };
         if is_wrapped {
-            let message = "this line seems to continue the one above; put all of a parameter's values on one line";
+            let message =
+                "this line seems to continue the one above; put all of a parameter's values on one line";
             return Err(self.source.error_at(line.trim(), message));
         }
         if let Some((name, _)) = line.split_once(self.syntax.separator).filter(|_| !line.contains(':')) {
-            let message = || format!("this line has no colon, so `{}` is taken as a parameter's name", name.trim());
+            let message =
+                || format!("this line has no colon, so `{}` is taken as a parameter's name", name.trim());
             warnings.add_at(self.source, self.source.span(name), message);
         }
         Ok(())
@@ -62,7 +70,9 @@ impl<'a> Reader<'a> {
         let mut values: Vec<Value> = Vec::new();
         let mut places: HashMap<(Vec<String>, bool), usize> = HashMap::new();
         for text in list.split(self.syntax.separator).map(str::trim) {
-            let mut warn = |message: &str| warnings.add_at(self.source, self.source.span(text), || format!("`{name}` {message}"));
+            let mut warn = |message: &str| {
+                warnings.add_at(self.source, self.source.span(text), || format!("`{name}` {message}"))
+            };
             if text.is_empty() {
                 warn("has an empty value");
             } else if text.contains(" #") {
@@ -96,18 +106,28 @@ impl<'a> Reader<'a> {
 
     fn value(&self, text: &str) -> Value {
         let weighted = text.strip_suffix(')').and_then(|text| text.rsplit_once('('));
-        let (text, weight) = weighted.and_then(|(names, weight)| Some((names.trim(), whole_number(weight)?))).unwrap_or((text, 1));
+        let (text, weight) = weighted
+            .and_then(|(names, weight)| Some((names.trim(), whole_number(weight)?)))
+            .unwrap_or((text, 1));
         let mut names: Vec<&str> = text.split(self.syntax.alias_separator).map(str::trim).collect();
         let unmarked = names[0].strip_prefix(self.syntax.negative_prefix);
         names[0] = unmarked.unwrap_or(names[0]).trim();
-        Value { names: names.into_iter().map(String::from).collect(), weight, is_negative: unmarked.is_some() }
+        Value {
+            names: names.into_iter().map(String::from).collect(),
+            weight,
+            is_negative: unmarked.is_some(),
+        }
     }
 
     /// `<none>` is a fine value, so only what is near a parameter's name gets a warning.
     pub fn finish(self, model: &Model, warnings: &mut Warnings) {
         for name in self.unresolved.into_iter().take(1000) {
             if let Some(near) = nearest(name, model.names()) {
-                let message = || format!("`<{name}>` is taken as plain text; to copy `{near}`, name it exactly and define it earlier");
+                let message = || {
+                    format!(
+                        "`<{name}>` is taken as plain text; to copy `{near}`, name it exactly and define it earlier"
+                    )
+                };
                 warnings.add_at(self.source, self.source.span(name), message);
             }
         }
