@@ -16,15 +16,31 @@ use crate::{Cell, Level, OPEN, Row, cells_of};
 
 #[derive(Clone, Copy)]
 pub struct Hole {
-    cells: [Cell; MAX_STRENGTH],
-    len: usize,
+    /// Packed and padded, because each step looks through all the holes for a cell.
+    cells: [u32; MAX_STRENGTH],
     key: u64,
     pub weight: i64,
 }
 
 impl Hole {
-    pub fn cells(&self) -> &[Cell] {
-        &self.cells[..self.len]
+    const NO_CELL: u32 = u32::MAX;
+
+    fn pack((column, level): Cell) -> u32 {
+        (column as u32) << Level::BITS | u32::from(level)
+    }
+
+    fn new(tuple: &[Cell], key: u64, weight: i64) -> Self {
+        let cells = std::array::from_fn(|index| tuple.get(index).copied().map_or(Self::NO_CELL, Self::pack));
+        Self { cells, key, weight }
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = Cell> + Clone {
+        let packed = self.cells.iter().take_while(|&&cell| cell != Self::NO_CELL);
+        packed.map(|&cell| ((cell >> Level::BITS) as usize, cell as Level))
+    }
+
+    pub fn has(&self, cell: Cell) -> bool {
+        self.cells.iter().fold(false, |found, &own| found | (own == Self::pack(cell)))
     }
 }
 
@@ -159,7 +175,7 @@ impl<'a> Ledger<'a> {
         let before: FxHashSet<u64> = self.holes().iter().map(|hole| hole.key).collect();
         changes.into_iter().for_each(|cell| self.set(row, cell));
         // A tuple that only a row on the way held is impossible, or it would have been a hole before.
-        let was_held = |hole: &Hole| hole.cells().iter().all(|&(column, level)| start[column] == level);
+        let was_held = |hole: &Hole| hole.cells().all(|(column, level)| start[column] == level);
         self.accounts.holes.retain(|hole| was_held(hole) || before.contains(&hole.key));
     }
 
@@ -238,9 +254,7 @@ impl Accounts {
             (Holders::One(other), Turn::Take) => (other, -weight()),
             (Holders::One(other), Turn::GiveUp) => (other, weight()),
             (Holders::None, Turn::GiveUp) => {
-                let mut hole =
-                    Hole { cells: [(0, 0); MAX_STRENGTH], len: tuple.len(), key, weight: weight() };
-                hole.cells[..tuple.len()].copy_from_slice(tuple);
+                let hole = Hole::new(tuple, key, weight());
                 self.holes.push(hole);
                 (row, -hole.weight)
             }

@@ -26,7 +26,7 @@ use crate::rng::Rng;
 use crate::{Algorithm, Error, Row};
 
 /// The most work that a search gets at the fixed effort: about half a second.
-pub const STANDARD_WORK: u64 = 500_000_000;
+pub const STANDARD_WORK: u64 = 400_000_000;
 
 /// The most work that the constructions get for searches of their own, whatever the budget.
 const MOST_CONSTRUCTION_WORK: u64 = 20 * STANDARD_WORK;
@@ -35,7 +35,7 @@ const MOST_CONSTRUCTION_WORK: u64 = 20 * STANDARD_WORK;
 pub struct Solution {
     pub rows: Vec<Row>,
     pub lower_bound: usize,
-    algorithm: Algorithm,
+    tries_constructions: bool,
 }
 
 impl Solution {
@@ -46,7 +46,12 @@ impl Solution {
             Algorithm::Aetg => aetg::build(problem, rng),
             Algorithm::Ipog | Algorithm::Auto => ipog::build(problem, &[], rng),
         };
-        Ok(Self { lower_bound: bound::lower_bound(problem, &rows), rows, algorithm })
+        Ok(Self { tries_constructions: algorithm == Algorithm::Auto, ..Self::of(problem, rows) })
+    }
+
+    /// Takes over a complete table that begins with the given rows.
+    pub fn of(problem: &Problem, rows: Vec<Row>) -> Self {
+        Self { lower_bound: bound::lower_bound(problem, &rows), rows, tries_constructions: false }
     }
 
     pub fn can_improve(&self, problem: &Problem) -> bool {
@@ -66,7 +71,7 @@ impl Solution {
             return;
         }
         let mut starts = vec![std::mem::take(&mut self.rows)];
-        if self.algorithm == Algorithm::Auto {
+        if self.tries_constructions {
             let work = (effort.work() / 4).min(MOST_CONSTRUCTION_WORK);
             let mut workshop = Workshop { work, rng, go_on: &|| go_on(size) && effort.work() > 0 };
             let arrays = construct::arrays(problem, self.lower_bound..size, &mut workshop);

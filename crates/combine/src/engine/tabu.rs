@@ -143,27 +143,19 @@ impl<'a> Tabu<'a> {
 
     /// Scores each change of one cell that would fill `hole`.
     fn list_moves(&mut self, hole: &Hole) {
-        let table = self.ledger.table();
-        let holders = |cells: &[Cell], except: Cell, word: usize, rows: u64| {
-            cells
-                .iter()
-                .filter(|&&cell| cell != except)
-                .fold(rows, |rows, &cell| rows & table.word(cell, word))
-        };
+        let (table, holes) = (self.ledger.table(), self.ledger.holes());
         let tenure = 1 + self.rng.below(2) as u64;
-        let mut work = 60;
+        let mut work = 0;
         self.moves.clear();
-        for &cell in hole.cells() {
-            self.near_rows.clear();
-            self.near_rows.extend(
-                (0..table.words()).map(|word| holders(hole.cells(), cell, word, table.word_of_all(word))),
-            );
-            for other in self.ledger.holes().iter().filter(|other| other.cells().contains(&cell)) {
+        for cell in hole.cells() {
+            table.intersect(hole.cells().filter(|&other| other != cell), &mut self.near_rows);
+            for other in holes.iter().filter(|other| other.has(cell)) {
                 for (word, &near) in self.near_rows.iter().enumerate().filter(|&(_, &near)| near != 0) {
-                    rows_in(word, holders(other.cells(), cell, word, near))
-                        .for_each(|row| self.gains[row] += other.weight);
+                    let rest = other.cells().filter(|&other| other != cell);
+                    let fillers = rest.fold(near, |rows, other| rows & table.word(other, word));
+                    rows_in(word, fillers).for_each(|row| self.gains[row] += other.weight);
                 }
-                work += 10 + 4 * table.words();
+                work += 20 + 4 * table.words();
             }
             for row in self.near_rows.iter().enumerate().flat_map(|(word, &near)| rows_in(word, near)) {
                 let score = std::mem::take(&mut self.gains[row]) - self.ledger.losses(row)[cell.0];
@@ -172,9 +164,9 @@ impl<'a> Tabu<'a> {
                     self.moves.push(Move { row, cell, score });
                 }
             }
+            work += 50 + 2 * holes.len();
         }
-        self.ledger.work +=
-            (work + 8 * self.moves.len() + 2 * hole.cells().len() * self.ledger.holes().len()) as u64;
+        self.ledger.work += (work + 12 * self.moves.len()) as u64;
     }
 
     /// The best listed move that keeps its row valid; of equals, that of the longest untouched cell.
@@ -205,7 +197,7 @@ impl<'a> Tabu<'a> {
         // A sample of the rows rather than all of them, so that a failed jump is not repeated.
         for _ in 0..table.len().div_ceil(4).min(64) {
             let row = self.rng.below(table.len());
-            let changed = hole.cells().iter().filter(|&&(column, level)| table.row(row)[column] != level);
+            let changed = hole.cells().filter(|&(column, level)| table.row(row)[column] != level);
             if changed.clone().all(|cell| !self.is_given(row, cell.0)) {
                 let loss: i64 = changed.map(|cell| self.ledger.losses(row)[cell.0]).sum();
                 cheapest = Some(cheapest.map_or((loss, row), |other: (i64, usize)| other.min((loss, row))));
@@ -214,14 +206,15 @@ impl<'a> Tabu<'a> {
         self.ledger.work += 500;
         let Some((_, row)) = cheapest else { return };
         let mut target = self.ledger.table().row(row).to_vec();
+        let cells: Vec<Cell> = hole.cells().collect();
         let all_open = vec![OPEN; target.len()];
         let decided = self.problem.given.get(row).unwrap_or(&all_open);
         let solver_cost =
             |cell: &Cell| 150 * (self.oracle.reach(cell.0) as u64 - 1) + 10 * self.check_costs[cell.0];
-        self.ledger.work += hole.cells().iter().map(solver_cost).sum::<u64>();
-        if self.oracle.admit_gently(&mut target, decided, hole.cells(), &mut self.rng) {
+        self.ledger.work += cells.iter().map(solver_cost).sum::<u64>();
+        if self.oracle.admit_gently(&mut target, decided, &cells, &mut self.rng) {
             self.ledger.set_row(row, &target);
-            for &(column, _) in hole.cells() {
+            for (column, _) in cells {
                 self.changed_at[row * self.problem.width() + column] = self.step;
             }
         }

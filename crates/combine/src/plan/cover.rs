@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::case::Case;
 use super::layout::Layout;
 use super::{Algorithm, Observer};
-use crate::engine::{Effort, Problem, Solution, order, useful_work, weights};
+use crate::engine::{Effort, Problem, STANDARD_WORK, Solution, order, useful_work, weights};
 use crate::limits::{self, MAX_ROWS};
 use crate::logic::Sat;
 use crate::rng::Rng;
@@ -65,15 +65,40 @@ impl Job<'_> {
             }
         }
         self.improve(&mut parts);
+        let kept = given.len();
         let mut rows = self.merge(parts, given);
-        // Constraints can tie valid values to a negative one. Then only its rows can hold them.
-        if has_negatives
-            && !model.constraints.is_empty()
-            && let Some(part) = self.start(layout, Case::Any, &rows, (0..rows.len()).collect())?
-        {
-            rows.extend(part.solution.rows[rows.len()..].iter().map(|row| part.layout.expand(model, row)));
+        if has_negatives && !model.constraints.is_empty() {
+            rows = self.add_tied_tuples(layout, rows, kept)?;
         }
         Ok(Covered { rows, lower_bound: is_bound_sure.then_some(least) })
+    }
+
+    /// Constraints can tie valid values to negative ones, so that no case has covered their tuples.
+    /// Those tuples can share rows with the negative cases, which are then shrunk again as one.
+    fn add_tied_tuples(
+        &mut self,
+        layout: &Layout,
+        mut rows: Vec<Row>,
+        kept: usize,
+    ) -> Result<Vec<Row>, Error> {
+        let before = rows.clone();
+        let is_positive = |row: &Row| Case::of_row(self.model, row) == Case::Positive;
+        rows[kept..].sort_by_key(|row| !is_positive(row));
+        let fixed = kept + rows[kept..].partition_point(is_positive);
+        let part = self.start(layout, Case::Any, &rows, (0..rows.len()).collect())?;
+        let Some(mut part) = part.filter(|part| part.solution.rows.len() > rows.len()) else {
+            return Ok(before);
+        };
+        rows.truncate(fixed);
+        part.places.truncate(fixed);
+        part.problem.given.truncate(fixed);
+        part.solution = Solution::of(&part.problem, part.solution.rows);
+        if !matches!(self.effort, Effort::Work(0)) {
+            let effort =
+                useful_work(&part.problem, self.effort.work().clamp(STANDARD_WORK / 16, STANDARD_WORK) / 2);
+            part.solution.improve(&part.problem, effort, &mut self.rng, &|rows| self.observer.go_on(rows));
+        }
+        Ok(self.merge(vec![part], rows))
     }
 
     fn start(
