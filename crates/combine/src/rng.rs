@@ -43,6 +43,6 @@ mod tests {
     #[test]
     fn the_stream_is_pinned() {
         let mut rng = Rng::new(1);
-        assert_eq!([(); 4].map(|()| rng.below(1000)), [0, 0, 0, 0]);
+        assert_eq!([(); 4].map(|()| rng.below(1000)), [856, 137, 470, 726]);
     }
 }

@@ -22,7 +22,7 @@ impl Source {
         let source = Self { name: name.into(), text: text.replace("\r\n", "\n").replace('\r', "\n") };
         if source.text.contains('\0') {
             return Err(Error::Input(format!(
-                "{name} is not text, or is UTF-16 without a byte-order mark; save it as UTF-8 text"
+                "{name} is not text, or is UTF-16 without a byte-order mark; save it as UTF-8 text, or a workbook as CSV"
             )));
         }
         match source.text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) {

@@ -47,7 +47,7 @@ pub fn array(shape: Shape, sizes: Range<usize>, workshop: &mut Workshop) -> Opti
     }
     // Tuples of fixed levels alone are left to a small array of their own.
     let mut fixed_rows = vec![Vec::new(), vec![vec![0; shape.columns]]];
-    for levels in (2..=3).filter(|&levels| levels + 2 <= shape.levels) {
+    for levels in 2..=most_fixed_levels(shape) {
         let mut workshop = Workshop { work: workshop.work / 16, rng: workshop.rng, go_on: workshop.go_on };
         fixed_rows.push(workshop.ingredient(Shape { levels, ..shape })?);
     }
@@ -86,13 +86,17 @@ pub fn array(shape: Shape, sizes: Range<usize>, workshop: &mut Workshop) -> Opti
     best
 }
 
+fn most_fixed_levels(shape: Shape) -> usize {
+    (shape.levels - 2).clamp(1, 3)
+}
+
 /// An array with one column too many serves as well, and may have a better symmetry.
 fn symmetries(shape: Shape) -> Vec<Symmetry> {
     let width = shape.columns;
     let mut symmetries = Vec::new();
     for (turning_columns, columns) in [(width, width), (width - 1, width), (width + 1, width + 1), (1, width)]
     {
-        for turning_levels in shape.levels.saturating_sub(3).max(2)..=shape.levels {
+        for turning_levels in (0..=most_fixed_levels(shape)).rev().map(|fixed| shape.levels - fixed) {
             symmetries.extend([true, false].map(|has_constants| Symmetry {
                 turning_columns,
                 columns,

@@ -15,6 +15,8 @@ pub enum Purpose {
     Seed,
     /// Every row must be kept, so what does not fit is an error.
     Extend,
+    /// As `Extend`, but the file will be overwritten, so nothing in it may be skipped.
+    Replace,
     /// An invalid row is a finding of the check.
     Check,
 }
@@ -56,6 +58,15 @@ pub fn read_rows(
     purpose: Purpose,
     warnings: &mut Warnings,
 ) -> Result<Vec<GivenRow>, Error> {
+    let start = source.text.trim_start();
+    if start.starts_with("| ")
+        || serde_json::from_str::<serde::de::IgnoredAny>(start).is_ok_and(|_| start.starts_with(['{', '[']))
+    {
+        return Err(Error::Input(format!(
+            "{} is Markdown or JSON; rows are read from TSV or CSV",
+            source.name
+        )));
+    }
     // The header's names tell which separator is right, so nothing is guessed from the values.
     let named = |separator: u8| {
         records(source, separator).take(HEADER_SEARCH).map(|record| names_in(&record, model)).max()
@@ -203,6 +214,16 @@ impl Reader<'_> {
         if self.purpose != Purpose::Seed {
             return Err(self.source.error(span, message()));
         }
+        self.skip(span, message)
+    }
+
+    /// Passes over something that is no part of the table.
+    fn skip(&mut self, span: Span, message: impl FnOnce() -> String) -> Result<(), Error> {
+        if self.purpose == Purpose::Replace {
+            return Err(self
+                .source
+                .error(span, format!("{}, and would be lost; write to another file", message())));
+        }
         self.warnings.add_at(self.source, span, || format!("skipped: {}", message()));
         Ok(())
     }
@@ -220,8 +241,7 @@ impl Reader<'_> {
             return Err(source.error(header.span.clone(), message));
         }
         for record in records[..place].iter().filter(|record| !record.is_blank()) {
-            self.warnings
-                .add_at(source, record.span.clone(), || "skipped: this comes before the header".into());
+            self.skip(record.span.clone(), || "this comes before the header".into())?;
         }
         let columns: Vec<Option<usize>> =
             header.fields.iter().map(|field| column_named(model, field)).collect();
@@ -236,8 +256,7 @@ impl Reader<'_> {
             } else if let Some(near) = nearest(field, absent.iter().copied()) {
                 self.misfit(span(), || format!("there is no parameter `{field}`; did you mean `{near}`?"))?;
             } else {
-                self.warnings
-                    .add_at(source, span(), || format!("skipped: the column `{field}` is not a parameter"));
+                self.skip(span(), || format!("the column `{field}` is not a parameter"))?;
             }
         }
         if self.purpose == Purpose::Check && !absent.is_empty() {
@@ -262,6 +281,10 @@ impl Reader<'_> {
                     let message = || format!("the header has only {} columns", columns.len());
                     self.misfit(record.locate(self.source, index), message)?;
                     break;
+                }
+                Some(None) if self.purpose == Purpose::Replace && !field.is_empty() => {
+                    self.skip(record.locate(self.source, index), || "this belongs to no parameter".into())?;
+                    continue;
                 }
                 _ => continue,
             };

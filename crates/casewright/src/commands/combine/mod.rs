@@ -52,12 +52,10 @@ fn output_format(arguments: &Arguments, model: &Path) -> Result<FormatName, Fail
     let output = arguments.output.first();
     let by_extension = output.and_then(|path| FormatName::from_str(path.extension()?.to_str()?, true).ok());
     let format = arguments.format.or(by_extension).unwrap_or(FormatName::Tsv);
-    let overwrites = |input: &Path| {
-        output
-            .and_then(|path| path.canonicalize().ok())
-            .is_some_and(|path| input.canonicalize().is_ok_and(|input| input == path))
-    };
-    let fault = if overwrites(model) || arguments.check.as_deref().is_some_and(overwrites) {
+    let inputs = [&arguments.check, &arguments.seed_rows, &arguments.constraints];
+    let mut inputs = inputs.into_iter().filter_map(Option::as_deref).chain([model]);
+    let replaces_rows = arguments.extend.as_deref().is_some_and(|rows| is_output(rows, arguments));
+    let fault = if inputs.any(|input| is_output(input, arguments)) || (replaces_rows && arguments.stats) {
         "the output would overwrite the input"
     } else if output.is_some_and(|path| path.is_dir()) {
         "the output is a folder; -o takes the path of a file"
@@ -71,6 +69,11 @@ fn output_format(arguments: &Arguments, model: &Path) -> Result<FormatName, Fail
         return Ok(format);
     };
     Err(Failure::input(fault))
+}
+
+fn is_output(input: &Path, arguments: &Arguments) -> bool {
+    let output = arguments.output.first().and_then(|path| path.canonicalize().ok());
+    output.is_some() && output == input.canonicalize().ok()
 }
 
 fn read_source(path: &Path) -> Result<Source, Failure> {
@@ -145,8 +148,11 @@ fn check(
 
 fn generate(model: &Model, arguments: &Arguments, format: FormatName) -> Result<Vec<u8>, Failure> {
     let began = Instant::now();
-    let mut given =
-        arguments.extend.as_deref().map_or(Ok(Vec::new()), |path| read_rows(path, model, Purpose::Extend))?;
+    let mut given = match &arguments.extend {
+        Some(path) if is_output(path, arguments) => read_rows(path, model, Purpose::Replace)?,
+        Some(path) => read_rows(path, model, Purpose::Extend)?,
+        None => Vec::new(),
+    };
     GivenRow::offer(&mut given, model.rows.clone());
     if let Some(path) = &arguments.seed_rows {
         GivenRow::offer(&mut given, read_rows(path, model, Purpose::Seed)?);
