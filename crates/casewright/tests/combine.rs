@@ -167,6 +167,7 @@ fn models_as_people_save_them_give_the_clean_table() {
         assert_eq!(Folder::with_model(saved).stdout("m"), clean);
     }
     Folder::with_model(b"A: 1\nB: caf\xe9").assert_refused("m", "m:2:7");
+    Folder::with_model("\x1b[32m# a, b\nA: 1").assert_refused("m", "control character");
     Folder::with_model(&utf16(BROWSERS)[2..]).assert_refused("m", "UTF-16");
 }
 
@@ -181,7 +182,7 @@ fn rows_as_people_save_them_give_the_clean_table() {
         utf16(&clean.replace('\n', "\r\n")),
         clean.replace('\t', ",").into(),
         "\u{feff}sep=;\nMy tests;;\n;;\n\"os\"; \"Disk\";Size;\n\nWin; HDD ;2;\n;;\nLinux;;1;".into(),
-        "Size,Note,OS,Disk\n2,\"slow; see a, b\",Win,hdd\n1,,Linux".into(),
+        "Size,Note,OS,Disk\n2.0,\"slow; see a, b\",Win,hdd\n1,,Linux".into(),
         "\"OS\"\t\"Disk\"\t\"Size\"\n\"Win\"\t\"hdd\"\t2\n\"Linux\"\t\"\"\t1\n".into(),
     ] {
         folder.write("rows", &saved);

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::str::FromStr;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::limits::{MAX_PARAMETERS, MAX_STRENGTH, MAX_VALUES};
 use crate::logic::Rule;
 use crate::source::{Source, Span, suggestion};
@@ -205,14 +207,18 @@ impl Model {
         Ok(())
     }
 
-    /// The form of `text` in which it is compared.
+    /// The form of `text` in which it is compared. An accented letter has two encodings.
     pub(crate) fn fold(&self, text: &str) -> String {
-        if self.is_case_sensitive { text.into() } else { text.to_lowercase() }
+        let composed: String = text.nfc().collect();
+        if self.is_case_sensitive { composed } else { composed.to_lowercase() }
     }
 
     pub(crate) fn same(&self, a: &str, b: &str) -> bool {
-        let lower = char::to_lowercase;
-        a == b || (!self.is_case_sensitive && a.chars().flat_map(lower).eq(b.chars().flat_map(lower)))
+        match (a.is_ascii() && b.is_ascii(), self.is_case_sensitive) {
+            (true, true) => a == b,
+            (true, false) => a.eq_ignore_ascii_case(b),
+            (false, _) => self.fold(a) == self.fold(b),
+        }
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> + Clone {

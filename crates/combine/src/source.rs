@@ -25,6 +25,10 @@ impl Source {
                 "{name} is not text, or is UTF-16 without a byte-order mark; save it as UTF-8 text, or a workbook as CSV"
             )));
         }
+        let is_stray = |character: char| character.is_ascii_control() && !character.is_whitespace();
+        if let Some(at) = source.text.find(is_stray) {
+            return Err(source.error(at..at + 1, "there is a control character here; remove it"));
+        }
         match source.text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) {
             Some(at) => {
                 let message = format!("this is not valid {}; save the file as UTF-8", encoding.name());

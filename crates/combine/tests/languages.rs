@@ -73,6 +73,7 @@ fn pict_terms_select_the_right_values() {
     let texts = [
         (r#"[T] < "9""#, "10"),
         (r#"[T] = "ÉTÉ""#, "été"),
+        ("[T] = \"e\u{301}te\u{301}\"", "été"),
         (r#"[T] LIKE "?T*""#, "été"),
         (r#"[T] NOT LIKE "??*""#, "9"),
         (r#"[T] = "c:\\\"""#, r#"c:\""#),

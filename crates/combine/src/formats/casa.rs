@@ -3,7 +3,7 @@
 use super::cursor::Cursor;
 use crate::logic::Circuit;
 use crate::model::Constraint;
-use crate::{Error, Model, Source};
+use crate::{Error, Model, Source, Warnings};
 
 pub fn recognises(source: &Source) -> bool {
     let words = source
@@ -30,7 +30,7 @@ fn end(cursor: &Cursor, count: usize, things: &str) -> Result<(), Error> {
     }
 }
 
-pub fn read(source: &Source, constraints: Option<&Source>) -> Result<Model, Error> {
+pub fn read(source: &Source, constraints: Option<&Source>, warnings: &mut Warnings) -> Result<Model, Error> {
     let mut cursor = Cursor::new(source, &source.text, "#");
     let strength = number(&mut cursor, "the strength")?;
     let count = number(&mut cursor, "the number of parameters")?;
@@ -40,6 +40,9 @@ pub fn read(source: &Source, constraints: Option<&Source>) -> Result<Model, Erro
     end(&cursor, count, "parameters")?;
     let mut model = Model { strength: Some(strength), ..Model::numbered(&levels)? };
     if let Some(source) = constraints {
+        if source.text.trim().is_empty() {
+            warnings.add(|| format!("{} is empty, so the model has no constraints", source.name));
+        }
         model.constraints = clauses(source, &levels)?;
         model.source = source.clone();
     }

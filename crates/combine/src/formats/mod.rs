@@ -48,7 +48,7 @@ pub fn read_model(
     warnings: &mut Warnings,
 ) -> Result<Model, Error> {
     let model = match (Language::of(source), constraints) {
-        (Language::Casa, _) => casa::read(source, constraints)?,
+        (Language::Casa, _) => casa::read(source, constraints, warnings)?,
         (_, Some(constraints)) => {
             return Err(Error::Input(format!(
                 "{} is not a CASA model, so {} cannot go with it",

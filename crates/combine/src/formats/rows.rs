@@ -167,6 +167,13 @@ impl Lexicon {
     }
 }
 
+/// The only value that is the same number as `field`. Spreadsheets turn `2.0` into `2`, and `007` into `7`.
+fn same_number(parameter: &Parameter, field: &str) -> Option<usize> {
+    let number: f64 = field.parse().ok()?;
+    let mut equal = parameter.levels_where(|value| value.name().parse() == Ok(number));
+    equal.next().filter(|_| equal.next().is_none())
+}
+
 fn is_open(parameter: &Parameter, field: &str) -> bool {
     matches!(field, "" | "*" | "\"\"") || (parameter.is_result && field == "?")
 }
@@ -289,16 +296,23 @@ impl Reader<'_> {
                 _ => continue,
             };
             let parameter = &self.model.parameters[column];
-            match lexicons[column].find(self.model, field) {
-                Some(found) => (row.levels[column], row.aliases[column]) = found,
-                None if is_open(parameter, field) => {}
-                None => self.misfit(record.locate(self.source, index), || {
+            let span = || record.locate(self.source, index);
+            if let Some(found) = lexicons[column].find(self.model, field) {
+                (row.levels[column], row.aliases[column]) = found;
+            } else if let Some(level) = same_number(parameter, field) {
+                row.levels[column] = level as Level;
+                self.warnings.add(|| {
+                    self.source
+                        .quote([span()], &format!("this is read as `{}`", parameter.values[level].name()))
+                });
+            } else if !is_open(parameter, field) {
+                self.misfit(span(), || {
                     format!(
                         "`{}` has no value `{field}`{}",
                         parameter.name,
                         suggestion(field, parameter.value_names())
                     )
-                })?,
+                })?;
             }
         }
         Ok(row)
