@@ -42,7 +42,9 @@ def run(command: list[str], folder: Path | None = None) -> Run:
         out.seek(0)
         err.seek(0)
         messages = err.read().decode(errors="replace")
-        return Run(process.returncode, out.read(), messages, seconds, usage.ru_maxrss / 1024)
+        return Run(
+            process.returncode, out.read(), messages, seconds, usage.ru_maxrss / 1024
+        )
 
 
 def read_list(path: Path) -> list[dict[str, str]]:
@@ -52,7 +54,11 @@ def read_list(path: Path) -> list[dict[str, str]]:
 
 def chosen_models(args: argparse.Namespace) -> list[dict[str, str]]:
     entries = read_list(args.folder / "sizes.tsv")
-    return [e for e in entries if e["t"] == args.t and (not args.only or e["model"] in args.only)]
+    return [
+        e
+        for e in entries
+        if e["t"] == args.t and (not args.only or e["model"] in args.only)
+    ]
 
 
 def sizes(combine: list[str], args: argparse.Namespace) -> bool:
@@ -71,7 +77,9 @@ def sizes(combine: list[str], args: argparse.Namespace) -> bool:
             f" best {entry['best_known']:>7} {made.seconds:6.2f} s {made.megabytes:4.0f} MB {fault}"
         )
     if ratios:
-        print(f"{statistics.geometric_mean(ratios):.3f} times the best known over {len(ratios)} models")
+        print(
+            f"{statistics.geometric_mean(ratios):.3f} times the best known over {len(ratios)} models"
+        )
     return passed
 
 
@@ -80,8 +88,19 @@ def speed(combine: list[str], args: argparse.Namespace) -> bool:
     passed = True
     for entry in chosen_models(args):
         model = str(args.folder / f"{entry['model']}.pict")
-        pict = run(["timeout", str(args.timeout), *shlex.split(args.pict), model, f"/o:{args.t}"])
-        runs = [run([*combine, model, "-t", args.t, "--algorithm", "ipog"]) for _ in range(3)]
+        pict = run(
+            [
+                "timeout",
+                str(args.timeout),
+                *shlex.split(args.pict),
+                model,
+                f"/o:{args.t}",
+            ]
+        )
+        runs = [
+            run([*combine, model, "-t", args.t, "--algorithm", "ipog"])
+            for _ in range(3)
+        ]
         seconds = statistics.median(made.seconds for made in runs)
         passed &= not any(made.status for made in runs)
         outcome = "unfinished" if pict.status else f"{pict.rows} rows"
@@ -102,8 +121,12 @@ def commands(combine: list[str], args: argparse.Namespace) -> bool:
         statuses.append(made.status)
         label = f"{entry['model']} {entry['args']}"
         if made.status:
-            errors = [line for line in made.messages.splitlines() if line.startswith("error")]
-            print(f"{label}: exit {made.status}: {errors[0] if errors else made.messages}")
+            errors = [
+                line for line in made.messages.splitlines() if line.startswith("error")
+            ]
+            print(
+                f"{label}: exit {made.status}: {errors[0] if errors else made.messages}"
+            )
         elif entry["rows"].isdigit() and made.rows > int(entry["rows"]):
             print(f"{label}: {made.rows} rows, PICT {entry['rows']}")
         if made.seconds > 1.5:
@@ -113,18 +136,30 @@ def commands(combine: list[str], args: argparse.Namespace) -> bool:
 
 
 def main() -> int:
-    benchmarks = {benchmark.__name__: benchmark for benchmark in (sizes, speed, commands)}
+    benchmarks = {
+        benchmark.__name__: benchmark for benchmark in (sizes, speed, commands)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("binary", type=Path, help="a release build of casewright")
     parser.add_argument("folder", type=Path)
     parser.add_argument("-t", default="2", help="the strength")
     parser.add_argument("--only", nargs="+", metavar="MODEL")
-    parser.add_argument("--options", default="", help='for sizes, as in --options="--budget 10"')
-    parser.add_argument("--pict", default="pict", help="for speed: the command that runs PICT")
-    parser.add_argument("--timeout", type=int, default=60, help="for speed: PICT's seconds")
+    parser.add_argument(
+        "--options", default="", help='for sizes, as in --options="--budget 10"'
+    )
+    parser.add_argument(
+        "--pict", default="pict", help="for speed: the command that runs PICT"
+    )
+    parser.add_argument(
+        "--timeout", type=int, default=60, help="for speed: PICT's seconds"
+    )
     args = parser.parse_args()
-    return 0 if benchmarks[args.benchmark]([str(args.binary.resolve()), "combine"], args) else 1
+    return (
+        0
+        if benchmarks[args.benchmark]([str(args.binary.resolve()), "combine"], args)
+        else 1
+    )
 
 
 if __name__ == "__main__":

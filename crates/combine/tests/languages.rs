@@ -1,7 +1,7 @@
 //! What each construct of the model languages means, and what each mistake is told.
 
-use casewright_combine::formats::{Format, Syntax, read_model, write_table};
-use casewright_combine::{Error, Options, Source, Strength, Unobserved, Warnings, generate};
+use casewright_combine::formats::{Format, Purpose, Syntax, read_model, read_rows, write_table};
+use casewright_combine::{Error, Options, Source, Strength, Unobserved, Warnings, check, generate};
 
 struct Made {
     /// Cells are joined by blanks.
@@ -121,6 +121,23 @@ fn a_submodel_has_few_settings_and_a_strength_of_ones_own_does_not() {
     let raised = make(&format!("A @ 3: 1, 2\nB @ 3: 1, 2\nC @ 3: 1, 2\n{rest}"), None).unwrap().rows;
     assert_eq!((raised.len(), settings(&raised, &[0, 1, 2])), (9, 8));
     assert_eq!(make("A: 1, 2\nB: 1, 2\nC @ 1: 1, 2, 3, 4", None).unwrap().rows.len(), 4);
+}
+
+#[test]
+fn a_relation_asks_for_values_even_where_they_lie_in_a_submodel() {
+    let source = |text: &str| Source::decode("file", text.as_bytes()).unwrap();
+    let mut warnings = Warnings::default();
+    let mut model = read_model(
+        &source("A: 1, 2\nB: 1, 2\nC: 1, 2\n{ A, B } @ 2"),
+        None,
+        &Syntax::default(),
+        &mut warnings,
+    )
+    .unwrap();
+    model.add_relation("B,C").unwrap();
+    let rows = read_rows(&source("A,B,C\n1,1,1\n1,2,2\n2,1,2\n2,2,1"), &model, Purpose::Check, &mut warnings)
+        .unwrap();
+    assert!(check(&model, &rows, Some(Strength::Of(1))).unwrap().is_complete());
 }
 
 #[test]

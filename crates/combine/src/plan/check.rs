@@ -77,11 +77,13 @@ impl<'a> Inspector<'a> {
             self.model.submodels.iter().map(|group| Column::of_rows(&group.members, &valid)).collect();
         let compound: Vec<usize> =
             (0..groups.len()).filter(|&group| groups[group].members.len() > 1).collect();
-        if !compound.is_empty() && groups.iter().all(|group| !group.settings.is_empty()) {
+        let main = &self.demands.between_units;
+        if main.strength() > 1
+            && !compound.is_empty()
+            && groups.iter().all(|group| !group.settings.is_empty())
+        {
             let mut layout = compound_layout(self.model, self.demands, groups)?;
-            let blocks = layout.blocks.iter().filter(|block| block.strength() > 1);
-            layout.blocks =
-                blocks.flat_map(|block| compound.iter().filter_map(|&group| block.having(group))).collect();
+            layout.blocks = compound.iter().filter_map(|&group| main.having(group)).collect();
             coverage.absorb(View::new(self.model, layout)?.measure(self.model, &valid));
         }
         Ok(coverage)

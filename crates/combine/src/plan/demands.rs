@@ -11,8 +11,10 @@ pub struct Demands {
     pub strength: usize,
     /// What the strength counts: each sub-model's members, then each other parameter alone.
     pub units: Vec<Vec<usize>>,
-    /// Over `units`.
-    pub between_units: Vec<Block>,
+    /// Over `units`: what the strength asks for.
+    pub between_units: Block,
+    /// Over `units`: sets that contain those of the relations and of parameters' own strengths.
+    pub for_relations: Vec<Block>,
     /// One for each sub-model, over parameters.
     pub within_submodels: Vec<Block>,
     /// Over parameters: all that does not depend on the settings chosen for the sub-models.
@@ -78,10 +80,9 @@ impl Demands {
             let units: BTreeSet<usize> = block.pool.iter().map(|&parameter| home[parameter]).collect();
             Block::of(units.into_iter().collect(), block.choose)
         };
-        let mut between_units: Vec<Block> = extras.into_iter().map(to_units).chain([main]).collect();
+        let for_relations = extras.into_iter().map(to_units).collect();
         of_parameters.retain(|block| block.strength() > 0);
-        between_units.retain(|block| block.strength() > 0);
-        Ok(Self { strength, units, between_units, within_submodels, of_parameters })
+        Ok(Self { strength, units, between_units: main, for_relations, within_submodels, of_parameters })
     }
 }
 

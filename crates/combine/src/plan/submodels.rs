@@ -21,7 +21,9 @@ pub fn cover(job: &mut Job, demands: &Demands, mut given: Vec<Row>) -> Result<Co
         return job.cover(&Layout::plain(model, demands.of_parameters.clone()), given);
     }
     // With every setting of every group there was no choice that could have been better.
+    // A relation is covered through whole settings, which may be more than it needs.
     let is_bound_sure = demands.within_submodels.iter().all(|block| block.choose == block.pool.len())
+        && demands.for_relations.is_empty()
         && given.iter().all(|row| !row.contains(&OPEN));
     let mut groups = Vec::new();
     for block in &demands.within_submodels {
@@ -72,7 +74,8 @@ pub fn compound_layout(model: &Model, demands: &Demands, mut groups: Vec<Column>
     limits::require("settings of one sub-model", most as f64, MAX_VALUES as u64)?;
     let others = &demands.units[groups.len()..];
     groups.extend(others.iter().map(|unit| Column::of_parameter(model, unit[0])));
-    Ok(Layout { columns: groups, blocks: demands.between_units.clone() })
+    let blocks = demands.for_relations.iter().chain([&demands.between_units]);
+    Ok(Layout { columns: groups, blocks: blocks.filter(|block| block.strength() > 0).cloned().collect() })
 }
 
 /// Finds whole rows that need as few new settings as it can manage.
