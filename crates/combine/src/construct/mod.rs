@@ -85,6 +85,8 @@ fn candidates(
     if (shape.levels as f64).powi(strength as i32) > most as f64 {
         return Vec::new();
     }
+    // A search for the widest level in every column does not pay where few columns are that wide.
+    let median = levels[levels.len() / 2];
     let mut arrays = Vec::new();
     for order in (shape.levels..).filter(|&order| field::is_prime_power(order)).take(2) {
         if (order as f64).powi(strength as i32) > most as f64 {
@@ -95,13 +97,13 @@ fn candidates(
             Some(array) if array.len() <= sizes.start => return vec![array],
             Some(array) => Some(array),
             None if strength == 2 => product::of_orthogonal_arrays(&field, shape.columns, most),
+            None if 4 * median < 3 * shape.levels => None,
             None => permutation::array(&field, shape, most, workshop),
         };
         arrays.extend(array);
         most = arrays.iter().map(|array| array.len() + array.len() / 8).fold(most, usize::min);
     }
-    // These build on searches for the widest level everywhere, which few such columns do not repay.
-    if levels[levels.len() / 2] == shape.levels {
+    if median == shape.levels {
         if strength == 3 {
             arrays.extend(product::doubling(shape, workshop));
             arrays.extend(product::power(shape, workshop));
@@ -132,4 +134,17 @@ fn assert_covers(rows: &[Row], shape: Shape) {
 #[cfg(test)]
 fn with_workshop<T>(seed: u64, make: impl FnOnce(&mut Workshop) -> T) -> T {
     make(&mut Workshop { work: crate::engine::STANDARD_WORK / 4, rng: &mut Rng::new(seed), go_on: &|| true })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_few_wide_columns_start_no_search() {
+        let levels = [&[3; 5][..], &[2; 60]].concat();
+        let go_on = || panic!("a search was started");
+        let mut workshop = Workshop { work: 10_000_000_000, rng: &mut Rng::new(0), go_on: &go_on };
+        assert!(candidates(&levels, 3, 27..110, &mut workshop).is_empty());
+    }
 }

@@ -72,8 +72,9 @@ impl Solution {
         }
         let mut starts = vec![std::mem::take(&mut self.rows)];
         if self.tries_constructions {
-            let work = (effort.work() / 4).min(MOST_CONSTRUCTION_WORK);
-            let mut workshop = Workshop { work, rng, go_on: &|| go_on(size) && effort.work() > 0 };
+            // Work only estimates time, so under a budget the clock keeps the rest for the shrinking.
+            let (work, reserve) = ((effort.work() / 4).min(MOST_CONSTRUCTION_WORK), effort.work() / 3 * 2);
+            let mut workshop = Workshop { work, rng, go_on: &|| go_on(size) && effort.work() > reserve };
             let arrays = construct::arrays(problem, self.lower_bound..size, &mut workshop);
             starts.extend(arrays.iter().map(|array| ipog::build(problem, array, rng)));
         }
@@ -83,5 +84,5 @@ impl Solution {
 
 /// The part of `work` past which a small problem seldom loses another row, so that it answers at once.
 pub fn useful_work(problem: &Problem, work: u64) -> Effort {
-    Effort::Work(work.min((problem.tuple_count() * 200_000.0) as u64))
+    Effort::Work(work.min((problem.tuple_count() * 100_000.0) as u64))
 }
