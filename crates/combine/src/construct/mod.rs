@@ -88,6 +88,10 @@ fn candidates(
     // A search for the widest level in every column does not pay where few columns are that wide.
     let median = levels[levels.len() / 2];
     let mut arrays = Vec::new();
+    // The cheapest search goes first, so that the others cannot use up its time.
+    if strength == 3 && median == shape.levels {
+        arrays.extend(product::power(shape, workshop));
+    }
     for order in (shape.levels..).filter(|&order| field::is_prime_power(order)).take(2) {
         if (order as f64).powi(strength as i32) > most as f64 {
             break;
@@ -106,7 +110,6 @@ fn candidates(
     if median == shape.levels {
         if strength == 3 {
             arrays.extend(product::doubling(shape, workshop));
-            arrays.extend(product::power(shape, workshop));
         }
         let best = arrays.iter().map(Vec::len).fold(sizes.end, usize::min);
         arrays.extend(cyclic::array(shape, sizes.start..best, workshop));
