@@ -109,7 +109,13 @@ impl Run<'_> {
             if trace.ending != Ending::Returned {
                 test.steps.truncate(usize::from(trace.last_step) + 1);
             }
-            Arc::new(Entry { test, liberties, fuel: trace.fuel_used, cost: cost(trace), rank: rank(liberties, trace) })
+            Arc::new(Entry {
+                test,
+                liberties,
+                fuel: trace.fuel_used,
+                cost: cost(trace),
+                rank: rank(liberties, trace),
+            })
         }))
     }
 }

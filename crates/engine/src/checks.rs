@@ -28,7 +28,9 @@ pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2])
             (operation.observables.iter().enumerate()).any(|(i, seen)| seen.root == Root::Left && changed(i));
         let is_steady = |index: usize| {
             let after = &first.after[index];
-            *after != Reading::Missing && after.same(&second.after[index]) && is_live(space, test, &operation.observables[index])
+            *after != Reading::Missing
+                && after.same(&second.after[index])
+                && is_live(space, test, &operation.observables[index])
         };
         let is_worth_checking = |&(index, observable): &(usize, &Observable)| {
             let is_telling = match (observable.root, observable.follows) {
@@ -37,7 +39,9 @@ pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2])
                     let is_direct = observable.offsets.len() == 1;
                     // The zero members of a returned object say little.
                     let is_filled = is_direct || !is_blank(&first.after[index]);
-                    !was_left && is_filled && (position == last || (is_direct && operation.purpose == Purpose::Subject))
+                    !was_left
+                        && is_filled
+                        && (position == last || (is_direct && operation.purpose == Purpose::Subject))
                 }
                 _ if position != last => false,
                 (_, Some(leader)) => changed(leader),

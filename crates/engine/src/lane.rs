@@ -98,8 +98,7 @@ impl Problem for Testing<'_> {
 
     fn closest(&self, goal: Goal) -> Option<(&TestCase, Fitness)> {
         let kept = self.closest_that_returned(goal)?;
-        self.archive.effort[goal as usize]
-            .update(|effort| effort + kept.entry.cost);
+        self.archive.effort[goal as usize].update(|effort| effort + kept.entry.cost);
         Some((&kept.entry.test, Fitness { approach: 0, distance: kept.hit.distance }))
     }
 

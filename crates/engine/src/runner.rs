@@ -27,7 +27,9 @@ impl<'a> Runner<'a> {
 
     pub fn run(&mut self, tests: &[TestCase], options: RunOptions) -> io::Result<&Traces> {
         self.executor.run(tests, options, &mut self.traces)?;
-        let costs = self.traces.traces.iter().map(|trace| HANDLING_FACTOR * (cost(trace) - u64::from(trace.fuel_used)) + u64::from(trace.fuel_used));
+        let costs = self.traces.traces.iter().map(|trace| {
+            HANDLING_FACTOR * (cost(trace) - u64::from(trace.fuel_used)) + u64::from(trace.fuel_used)
+        });
         self.spent += EXCHANGE_COST + costs.sum::<u64>();
         Ok(&self.traces)
     }

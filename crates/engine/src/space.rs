@@ -165,7 +165,9 @@ impl Space {
     /// Gives a buffer the allowed length nearest to `wanted`, with valid items all the way.
     pub fn resize(&self, fresh: &Fresh, buffer: &mut Value, wanted: u32) {
         let is_costly = !fresh.output && !self.zero_allowed[fresh.item] && fresh.size_guessed;
-        let new_len = wanted.min(if is_costly { MAX_COSTLY_ITEMS } else { u32::MAX }).clamp(fresh.min_len, fresh.max_len);
+        let new_len = wanted
+            .min(if is_costly { MAX_COSTLY_ITEMS } else { u32::MAX })
+            .clamp(fresh.min_len, fresh.max_len);
         match buffer {
             Value::Bytes { head, len } => {
                 *len = new_len;

@@ -168,7 +168,11 @@ impl Analysis {
                 argument(1)
             ),
             Form::Reads(Lvalue { expanded, .. }) => {
-                format!("cw_script_reads(&{expanded}, sizeof({expanded}), {}, {});\n", argument(0), argument(1))
+                format!(
+                    "cw_script_reads(&{expanded}, sizeof({expanded}), {}, {});\n",
+                    argument(0),
+                    argument(1)
+                )
             }
             Form::Statement(text) => format!("# 1 \"settings\"\n{text};\n# 1 \"harness\"\n"),
         }

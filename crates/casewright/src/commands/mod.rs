@@ -1,5 +1,6 @@
 //! One module for each subcommand.
 
+mod combine;
 mod doctor;
 mod generate;
 
@@ -11,6 +12,8 @@ use crate::exit::Ending;
 pub enum Command {
     /// Write unit tests for C files
     Gen(Box<generate::Arguments>),
+    /// Print a small table of tests that holds every combination of any t values
+    Combine(Box<combine::Arguments>),
     /// Check the toolchain, and say how to install what is missing
     Doctor,
 }
@@ -20,6 +23,7 @@ impl Command {
         match self {
             Self::Gen(arguments) => generate::run(*arguments),
             Self::Doctor => doctor::run(),
+            Self::Combine(arguments) => combine::run(*arguments),
         }
     }
 }

@@ -332,7 +332,10 @@ impl Builder<'_> {
         let list = self.out.types.pointer_to(self.out.typed[item].ty);
         let pointer = PointerDomain { fresh: Some(fresh), never_null: true, ..PointerDomain::default() };
         let int = self.int_type();
-        vec![("answers", self.add_domain(list, None, Shape::Pointer(pointer))), ("count", self.true_length(int, 0))]
+        vec![
+            ("answers", self.add_domain(list, None, Shape::Pointer(pointer))),
+            ("count", self.true_length(int, 0)),
+        ]
     }
 
     fn answer_domain(&mut self, stub: &Stub, slot: &Slot) -> DomainId {

@@ -124,7 +124,8 @@ impl Types {
     }
 
     pub fn is_mutable(&self, id: TypeId) -> bool {
-        !self[id].is_const && if let TypeKind::Array(item, _) = self[id].kind { self.is_mutable(item) } else { true }
+        !self[id].is_const
+            && if let TypeKind::Array(item, _) = self[id].kind { self.is_mutable(item) } else { true }
     }
 
     pub fn is_void(&self, id: TypeId) -> bool {

@@ -179,7 +179,10 @@ impl<'a> Body<'a> {
                         .collect(),
                 };
                 // The last answer repeats anyway.
-                while matches!(binding.form, Form::Answer(_)) && items.len() > 1 && items[items.len() - 1] == items[items.len() - 2] {
+                while matches!(binding.form, Form::Answer(_))
+                    && items.len() > 1
+                    && items[items.len() - 1] == items[items.len() - 2]
+                {
                     items.pop();
                 }
                 let name = if matches!(binding.form, Form::Reads(_)) { "READS" } else { "ANSWER" };

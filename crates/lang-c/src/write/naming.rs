@@ -111,10 +111,15 @@ fn circumstance(site: &SiteInfo, holds: bool) -> String {
         (">", true) | ("<=", false) => "exceeds",
         _ => "reaches",
     };
-    let is_constant = |side: &str| !side.contains(char::is_lowercase) || side.starts_with(|c: char| c.is_ascii_digit());
+    let is_constant =
+        |side: &str| !side.contains(char::is_lowercase) || side.starts_with(|c: char| c.is_ascii_digit());
     let is_reversed = matches!(*operator, "==" | "!=") && is_constant(left);
     let (subject, value) = if is_reversed { (right, left) } else { (left, right) };
-    format!("{}_{relation}_{}", words(subject), if site.tests_pointer && is_constant(value) { "null".into() } else { words(value) })
+    format!(
+        "{}_{relation}_{}",
+        words(subject),
+        if site.tests_pointer && is_constant(value) { "null".into() } else { words(value) }
+    )
 }
 
 impl Writer<'_> {

@@ -24,8 +24,17 @@ const NEEDS: [(&str, &str); 10] = [
     ("sys/wait.h", "waitpid"),
     ("unistd.h", "alarm fork"),
 ];
-pub const HEADERS: [&str; 9] =
-    ["math.h", "setjmp.h", "signal.h", "stdint.h", "stdio.h", "stdlib.h", "string.h", "sys/wait.h", "unistd.h"];
+pub const HEADERS: [&str; 9] = [
+    "math.h",
+    "setjmp.h",
+    "signal.h",
+    "stdint.h",
+    "stdio.h",
+    "stdlib.h",
+    "string.h",
+    "sys/wait.h",
+    "unistd.h",
+];
 
 const FEATURE_MACROS: [&str; 8] = [
     "_GNU_SOURCE",
@@ -45,7 +54,9 @@ fn uses(text: &str, names: &str) -> bool {
 /// Whether a suite may define this macro itself, and so take it from the unit.
 pub fn is_suite_macro(name: &str) -> bool {
     let definitions = [PIECES, ANSWER_MACROS].into_iter().flat_map(str::lines);
-    definitions.filter(|line| line.starts_with("#define ")).any(|line| words_of(line.as_bytes()).nth(1) == Some(name))
+    definitions
+        .filter(|line| line.starts_with("#define "))
+        .any(|line| words_of(line.as_bytes()).nth(1) == Some(name))
 }
 
 /// The pieces that `text` needs, and those that they need.
@@ -118,7 +129,11 @@ impl Writer<'_> {
         let everything = [bodies, &stub_text, &runner, &pieces].concat();
 
         // Under a strict -std, signal.h would lack sigaction.
-        let features = if mentioned.contains("READS") { "#ifndef _DEFAULT_SOURCE\n#define _DEFAULT_SOURCE\n#endif\n" } else { "" };
+        let features = if mentioned.contains("READS") {
+            "#ifndef _DEFAULT_SOURCE\n#define _DEFAULT_SOURCE\n#endif\n"
+        } else {
+            ""
+        };
         let mut before = features.to_string() + &self.unit_inclusion(unit_path, &stubs);
         before += &self.includes(&everything, framework);
         let defined = [pieces.as_str(), &stub_text]

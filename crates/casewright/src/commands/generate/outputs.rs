@@ -35,7 +35,8 @@ impl Run {
         match owned_files::check_replaceable(path, self.arguments.force) {
             Ok(()) => owned_files::write(path, text, true),
             Err(_) => {
-                Ok(self.progress.warn(&format!("{} has been edited, so it is left as it is", path.display())))
+                self.progress.warn(&format!("{} has been edited, so it is left as it is", path.display()));
+                Ok(())
             }
         }
     }

@@ -38,9 +38,10 @@ impl Run {
         let space = Space::new(Arc::clone(&analysis.program));
         if space.subjects.is_empty() {
             let message = self.why_nothing_to_test(&analysis);
-            self.progress.aside(|| {
-                if alone { Err(Failure::input(&message)) } else { Ok(eprintln!("skipped: {message}")) }
-            })?;
+            if alone {
+                return Err(Failure::input(message));
+            }
+            self.progress.aside(|| eprintln!("skipped: {message}"));
             return Ok(None);
         }
         let folder = &self.arguments.output;
@@ -67,8 +68,11 @@ impl Run {
         // Fresh workers, so that nothing that an earlier test did to one is trusted.
         self.progress.stage("reducing");
         let (tests, findings) = std::thread::scope(|scope| {
-            let findings = scope
-                .spawn(|| reduce_findings(&space, &mut start(0)?, &harvest, &|faults| built.locate(faults), &|a, b| a.function == b.function));
+            let findings = scope.spawn(|| {
+                reduce_findings(&space, &mut start(0)?, &harvest, &|faults| built.locate(faults), &|a, b| {
+                    a.function == b.function
+                })
+            });
             let tests = start(0).and_then(|mut worker| build_suite(&space, &mut worker, &harvest));
             (tests, findings.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
