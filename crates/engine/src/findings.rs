@@ -53,7 +53,10 @@ pub fn reduce_findings<Place: Ord + Clone>(
     // Calls to internal functions with made-up state fault all the time, and show nothing.
     met.retain(|(fault, test, _)| {
         let liberties = space.excuses(test, fault.kind);
-        !liberties.contains(Liberty::FalseLength) && liberties.iter().count() <= 2
+        // A test that loses track of its own objects leaks by itself.
+        let is_own_leak =
+            fault.kind == FaultKind::Leak && liberties.iter().any(|liberty| liberty != Liberty::OddStub);
+        !is_own_leak && !liberties.contains(Liberty::FalseLength) && liberties.iter().count() <= 2
     });
     met.sort_by_cached_key(|(fault, test, _)| space.simplicity(test, space.excuses(test, fault.kind)));
 

@@ -56,6 +56,8 @@ pub struct Analysis {
     pub(crate) instrumented: Instrumented,
     /// What nothing defines, each with its size if it is a variable.
     pub(crate) undefined: BTreeMap<String, Option<u32>>,
+    /// Inline functions that no file gives an external definition.
+    pub(crate) inline_only: Vec<String>,
     /// Whether one test can leave something behind for the next.
     pub(crate) has_state: bool,
 }
@@ -80,7 +82,11 @@ pub(crate) fn symbols(tree: &Tree) -> (BTreeMap<String, Option<u32>>, BTreeSet<S
             _ => {}
         });
     }
-    let functions = tree.functions.values().filter(|f| f.body.is_some() && !f.is_static).map(|f| &f.name);
+    let functions = tree
+        .functions
+        .values()
+        .filter(|f| f.body.is_some() && !f.is_static && !f.is_inline_only)
+        .map(|f| &f.name);
     let variables = tree.variables.iter().filter(|(_, v)| v.is_defined && !v.is_static).map(|(name, _)| name);
     (needed, functions.chain(variables).cloned().collect())
 }
@@ -291,6 +297,12 @@ impl Analysis {
             unit: request.unit.clone(),
             work: work.to_path_buf(),
             prelude: unit.prelude,
+            inline_only: (tree.functions.values())
+                .filter(|function| {
+                    function.is_inline_only && function.body.is_some() && !defined.contains(&function.name)
+                })
+                .map(|function| function.name.clone())
+                .collect(),
             tree,
             facts,
             links,

@@ -195,6 +195,7 @@ fn library_use(function: &str, index: usize, uses: &mut Uses) {
         ["cpy", "cat", "move", "set", "sprintf", "snprintf"].iter().any(|end| name.ends_with(end))
             || matches!(name, "fread" | "fgets");
     let is_text = name.starts_with("str")
+        || name.starts_with("wcs")
         || name.starts_with("ato")
         || name.ends_with("printf")
         || name.ends_with("scanf")

@@ -8,7 +8,7 @@ use crate::analysis::Analysis;
 use crate::contract::{Binding, Form, Lvalue};
 use crate::source::words_of;
 use crate::stubs::{ANSWER_MACROS, Linkage, PLACEHOLDER_BYTES, Stub};
-use crate::syntax::TypeKind;
+use crate::syntax::{TypeKind, Variable};
 
 /// The text is preprocessed already, so what the stubs take from headers has to come from here.
 const STAND_INS: &str = "\
@@ -33,6 +33,15 @@ impl Analysis {
     pub(crate) fn worker_source(&self, probes: &str) -> Vec<u8> {
         let interface = &self.interface;
         let mut head = format!("{probes}#define main cw_unit_main\n");
+        // A worker has one thread, and restores only ordinary variables between tests.
+        let is_shared = |variable: &Variable| {
+            variable.is_thread_local
+                && !variable.is_static
+                && (!variable.is_defined || !self.links.is_empty())
+        };
+        if !self.tree.variables.values().any(is_shared) {
+            head += "#define _Thread_local\n#define __thread\n";
+        }
         for stub in interface.stubs.iter().filter(|stub| matches!(stub.linkage, Linkage::Redirected(_))) {
             head += &format!("void cw_redirected_{}(void) __asm__(\"{}\");\n", stub.name, stub.function());
         }
@@ -86,7 +95,9 @@ impl Analysis {
                 "long missing_{name}(void) __asm__(\"{name}\");\nlong missing_{name}(void) {{ return 0; }}\n"
             ),
         };
-        self.undefined.iter().map(define).collect()
+        let made_external =
+            self.inline_only.iter().map(|name| format!("extern __typeof__({name}) {name};\n"));
+        self.undefined.iter().map(define).chain(made_external).collect()
     }
 
     /// The unit's macros that the user's preconditions and set-up calls need.

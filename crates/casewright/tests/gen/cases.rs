@@ -1,6 +1,6 @@
 //! Each file of `tests/cases` gets what its first line says.
 
-use crate::support::{Generated, generate, generate_with};
+use crate::support::{Generated, generate, generate_with, missed_goals};
 
 macro_rules! case {
     ($name:literal) => {
@@ -102,4 +102,17 @@ fn vendor_keywords_go_and_target_differences_are_named() {
     ] {
         assert!(generated.stderr.contains(warning), "{}", generated.stderr);
     }
+}
+
+#[test]
+fn c11_and_gnu_extensions_are_covered() {
+    // Two are infeasible, and complex numbers stay zero.
+    let left = ["sizeof v > 8 is false", "creal(z) > 1 is true", "default of switch (n % 2) is true"];
+    assert_eq!(missed_goals(&generate(case!("gnu_and_c11")).unit), left);
+}
+
+#[test]
+fn old_style_definitions_are_covered() {
+    let source = "int old(a, s, f) int a; char *s; float f; { return a > 3 && *s == 'x' && f > 2; }";
+    generate_with(&[("unit.c", source)], &["--", "-std=c89"], &["-std=c89"]).covers_all();
 }

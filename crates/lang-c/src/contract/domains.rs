@@ -16,6 +16,7 @@ const MAX_INPUT_BYTES: u32 = 4096;
 /// For outputs, and for memory that the code builds its own structures in.
 const MAX_ROOM_BYTES: u32 = 1 << 16;
 const MAX_ITEMS: u32 = 256;
+const MIN_STATE_MEMBERS: usize = 12;
 /// Records nested deeper than this, directly or through pointers, stay zero.
 const MAX_RECORD_DEPTH: usize = 12;
 /// A test cannot keep a larger object on its stack.
@@ -272,7 +273,7 @@ impl Builder<'_> {
         {
             let mut fresh = self.fresh(slot, item, max_len);
             fresh.size_guessed |= has_offset && max_len.is_some() && uses.indexed && !fresh.bytes;
-            fresh.liberty = is_forged.then_some(Liberty::ForgedState);
+            fresh.liberty = (is_forged || self.is_internal_state(slot, item)).then_some(Liberty::ForgedState);
             pointer.fresh = Some(fresh);
         }
         // A record that can contain itself has to end somewhere.
@@ -282,6 +283,17 @@ impl Builder<'_> {
         pointer.nullable |=
             is_recursive || (is_unmakeable && !matches!(slot.holder, Some(Holder::Parameter(..))));
         self.add_domain(slot.ty, slot.holder.clone(), Shape::Pointer(pointer))
+    }
+
+    /// A large record of pointers that the code changes is state with invariants, even if nothing here builds one.
+    fn is_internal_state(&self, slot: &Slot, item: TypeId) -> bool {
+        let types = self.types();
+        let is_intricate = types.record(item).is_some_and(|record| {
+            let pointers = record.members.iter().filter_map(|member| types.pointee(member.ty));
+            record.members.len() >= MIN_STATE_MEMBERS
+                && pointers.filter(|&item| types.signature(item).is_none()).count() >= 2
+        });
+        is_intricate && slot.uses(self.facts).written && slot.contract.constructed != Some(false)
     }
 
     fn contains_open_record(&self, ty: TypeId) -> bool {

@@ -211,6 +211,10 @@ impl<'a> Cursor<'a> {
         ask!(clang_getCursorTLSKind(self.0)) != CXTLS_None
     }
 
+    pub fn is_inline(self) -> bool {
+        ask!(clang_Cursor_isFunctionInlined(self.0)) != 0
+    }
+
     pub fn is_anonymous_member(self) -> bool {
         ask!(clang_Cursor_isAnonymousRecordDecl(clang_getTypeDeclaration(self.ty().0))) != 0
     }

@@ -31,6 +31,8 @@ pub struct Function {
     /// The `N` of parameters declared as `T name[N]`, or zero for `T name[]`.
     pub parameter_lengths: Vec<Option<u32>>,
     pub is_static: bool,
+    /// Every declaration says `inline` and none says `extern`, so its body gives the linker nothing.
+    pub is_inline_only: bool,
     pub never_returns: bool,
     pub in_system_header: bool,
     /// The file that declares it.

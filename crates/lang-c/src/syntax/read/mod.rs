@@ -90,6 +90,12 @@ impl Reader {
     /// Notes a declaration. The definition, or else the first declaration that names them, gives the parameters.
     fn declare_function(&mut self, cursor: Cursor) {
         let name = cursor.name();
+        let mut is_inline_only =
+            cursor.is_inline() && cursor.storage() == CX_SC_None && cursor.linkage() != CXLinkage_Internal;
+        if let Some(known) = self.tree.functions.get_mut(&name) {
+            known.is_inline_only &= is_inline_only;
+            is_inline_only = known.is_inline_only;
+        }
         let known = self.tree.functions.get(&name);
         let has_names = |function: &Function| function.parameter_names.iter().any(|name| !name.is_empty());
         if known.is_some_and(|known| known.body.is_some() || (has_names(known) && !cursor.is_definition())) {
@@ -119,6 +125,7 @@ impl Reader {
                 || cursor.ty().spelling().contains("noreturn"),
             in_system_header: cursor.in_system_header(),
             header: cursor.presumed().0,
+            is_inline_only,
             is_own: false,
             line: cursor.presumed().1,
             body: None,
