@@ -105,6 +105,10 @@ impl Space {
         for step in &test.steps {
             let operation = self.operation(step.operation);
             liberties.add(operation.liberty);
+            // Code that waits for a device or a stub hangs only because that never answers.
+            let is_scripted = |&setup: &usize| self.operation(setup).liberty == Some(Liberty::OddStub);
+            let may_wait = kind == FaultKind::Hang && operation.related.iter().any(is_scripted);
+            liberties.add(may_wait.then_some(Liberty::OddStub));
             let (mut objects, mut borrowed) = (0, false);
             self.program.walk_step(step, &mut |domain, value| match value {
                 Value::Object(reference) => {

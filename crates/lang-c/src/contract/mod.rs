@@ -5,6 +5,7 @@ mod calls;
 mod domains;
 mod objects;
 mod observables;
+mod registers;
 mod setups;
 mod stand_ins;
 

@@ -1,6 +1,4 @@
-//! The operations that prepare a call: they script stubs, and set globals, members and registers.
-
-use std::collections::BTreeMap;
+//! The operations that prepare a call: they script stubs, and set globals and members.
 
 use casewright_model::{
     DomainId, Fresh, IntDomain, Liberty, Operation, OperationId, PointerDomain, Purpose, Shape,
@@ -10,21 +8,10 @@ use super::buffers::{Part, Slot, pair};
 use super::{Builder, Form, Lvalue, parameter};
 use crate::facts::Holder;
 use crate::stubs::{Behaviour, Linkage, MAX_ANSWERS, MAX_BYTE_ANSWERS, Stub};
-use crate::syntax::{Kind, Node, TypeId, TypeKind};
+use crate::syntax::{TypeId, TypeKind};
 
-const PAGE: u64 = 4096;
-/// The kernel maps nothing below this.
-const LOWEST_MAPPABLE: u64 = 0x10000;
 /// The latest call on which a stub can be told to fail or to leave.
 const MAX_CALL_NUMBER: i128 = 40;
-
-pub struct Register {
-    pub lvalue: Lvalue,
-    pub ty: TypeId,
-    pub holder: Option<Holder>,
-    /// The functions that use it.
-    pub users: Vec<String>,
-}
 
 impl Builder<'_> {
     pub(super) fn add_setups(&mut self) {
@@ -39,7 +26,7 @@ impl Builder<'_> {
         }
     }
 
-    fn add_setup(
+    pub(super) fn add_setup(
         &mut self,
         form: Form,
         parameters: Vec<(&str, DomainId)>,
@@ -174,107 +161,6 @@ impl Builder<'_> {
         }
     }
 
-    /// The fixed address that an lvalue lies at or just after.
-    fn fixed_address(&self, lvalue: &Node) -> Option<u64> {
-        let base = lvalue.children.first()?;
-        let is_fixed_part = lvalue.children[1..].iter().all(|index| index.constant.is_some());
-        match lvalue.kind {
-            Kind::Member { .. } | Kind::Subscript | Kind::Unary("*") if is_fixed_part => match base.int() {
-                Some(address) => u64::try_from(address).ok().filter(|&address| address > 0),
-                None => {
-                    self.fixed_address(base.bare()).filter(|_| self.types().pointee(base.bare().ty).is_none())
-                }
-            },
-            _ => None,
-        }
-    }
-
-    pub(super) fn registers(&self) -> Vec<Register> {
-        let mut registers: BTreeMap<String, Register> = BTreeMap::new();
-        for function in self.tree.functions.values() {
-            let is_mapped = |address: u64| self.out.register_pages.contains(&(address / PAGE * PAGE));
-            function.body.iter().for_each(|body| {
-                body.for_each(&mut |node| {
-                    if self.types().is_number(node.ty) && self.fixed_address(node).is_some_and(is_mapped) {
-                        let (written, expanded) = (self.tree.written(node), self.tree.expanded(node));
-                        // Within a larger macro, the text as written is more than the register.
-                        let is_just_it = !written.contains([',', ' '])
-                            && (!written.ends_with(')') || written == expanded)
-                            && function.is_own
-                            && expanded.rsplit(['>', '.']).next().is_some_and(|member| {
-                                written.ends_with(member)
-                                    || !member.chars().all(|c| c.is_alphanumeric() || c == '_')
-                            });
-                        let lvalue = Lvalue {
-                            written: if is_just_it { written } else { expanded.clone() },
-                            expanded: expanded.clone(),
-                        };
-                        let holder = if let Kind::Member { record, name } = &node.kind {
-                            Some(Holder::Field(record.clone(), name.clone()))
-                        } else {
-                            None
-                        };
-                        registers
-                            .entry(expanded)
-                            .or_insert(Register { lvalue, ty: node.ty, holder, users: Vec::new() })
-                            .users
-                            .push(function.name.clone());
-                    }
-                })
-            });
-        }
-        registers.into_values().collect()
-    }
-
-    fn add_register_setups(&mut self) {
-        let tree = self.tree;
-        let used: Vec<&str> =
-            tree.own_functions().iter().flat_map(|function| self.facts.closure(&function.name)).collect();
-        let bodies = tree
-            .functions
-            .values()
-            .filter(|function| used.contains(&function.name.as_str()))
-            .filter_map(|function| function.body.as_ref());
-        for code in bodies.chain(tree.variables.values().filter_map(|variable| variable.initialiser.as_ref()))
-        {
-            code.for_each(&mut |node| {
-                let item = tree.types.pointee(node.ty).filter(|&item| node.kind == Kind::Cast && tree.types[item].size > 0);
-                let Some((item, address)) = item.zip(node.int().and_then(|address| u64::try_from(address).ok())) else { return };
-                let is_device = tree.types[item].is_volatile || tree.types.record(item).is_some_and(|record| record.members.iter().any(|member| tree.types[member.ty].is_volatile));
-                if (LOWEST_MAPPABLE..u32::MAX.into()).contains(&address) {
-                    let last = address + u64::from(tree.types[item].size.min(1 << 16)) - 1;
-                    self.out.register_pages.extend((address / PAGE..=last / PAGE).map(|page| page * PAGE));
-                } else if address > 0 && is_device {
-                    self.out.warnings.push(format!("the register at {address:#x} cannot be given memory on the host, so code that uses it is not tested"));
-                }
-            });
-        }
-        for Register { lvalue, ty, holder, users } in self.registers() {
-            let form = match self.types()[ty].is_const {
-                // Read-only to the program, but the test plays the hardware.
-                true => {
-                    let cast = |text: &str| format!("*(volatile {} *)&{text}", self.types().declare(ty, ""));
-                    Lvalue { written: cast(&lvalue.written), expanded: cast(&lvalue.expanded) }
-                }
-                false => lvalue.clone(),
-            };
-            let domain = self.domain(&Slot::new("value", ty, holder));
-            let affects =
-                |this: &Self, id: OperationId| users.iter().any(|user| this.out.closures[id].contains(user));
-            self.add_setup(
-                Form::Assign { lvalues: vec![form], object: false },
-                vec![("value", domain)],
-                Some(Liberty::OddStub),
-                &affects,
-            );
-            if self.types()[ty].is_volatile && !self.is_bit_field(&lvalue.expanded) {
-                let parameters = self.script_parameters(domain, MAX_ANSWERS);
-                let polls = |this: &Self, id| affects(this, id) && this.can(id, |effects| effects.has_loop);
-                self.add_setup(Form::Reads(lvalue), parameters, Some(Liberty::OddStub), &polls);
-            }
-        }
-    }
-
     pub(super) fn can_call(&self, operation: OperationId, stub: &Stub) -> bool {
         match stub.linkage {
             Linkage::Callback => self.can(operation, |effects| effects.calls_indirectly),
@@ -327,7 +213,7 @@ impl Builder<'_> {
     }
 
     /// A list of up to `most` values, and its length.
-    fn script_parameters(&mut self, item: DomainId, most: u32) -> Vec<(&'static str, DomainId)> {
+    pub(super) fn script_parameters(&mut self, item: DomainId, most: u32) -> Vec<(&'static str, DomainId)> {
         let fresh = Fresh { max_len: most, bytes: most == MAX_BYTE_ANSWERS, ..Fresh::single(item) };
         let list = self.out.types.pointer_to(self.out.typed[item].ty);
         let pointer = PointerDomain { fresh: Some(fresh), never_null: true, ..PointerDomain::default() };

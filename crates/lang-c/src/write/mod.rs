@@ -4,6 +4,7 @@ mod body;
 mod framework;
 mod literals;
 mod naming;
+mod runner;
 mod support;
 mod values;
 
