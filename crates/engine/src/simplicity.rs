@@ -133,8 +133,8 @@ impl Space {
             {
                 liberties.add(Liberty::Null);
             }
-            // A loop keeps only the last of the objects that it makes.
-            let drops_objects = kind == FaultKind::Leak && step.repeat > 1 && !operation.products.is_empty();
+            // A loop keeps only the last of what its calls return or store.
+            let drops_objects = kind == FaultKind::Leak && step.repeat > 1;
             if objects > 1 || drops_objects || (is_memory_fault && (borrowed || (released && objects > 0))) {
                 liberties.add(Liberty::SharedObjects);
             }

@@ -271,8 +271,7 @@ impl Analysis {
         warnings.append(&mut interface.warnings);
         warnings.dedup();
         let redirected = interface.stubs.iter().filter(|stub| matches!(stub.linkage, Linkage::Redirected(_)));
-        let redirects =
-            redirected.map(|stub| (stub.name.clone(), crate::harness::redirection(stub))).collect();
+        let redirects = redirected.map(|stub| (stub.name.clone(), stub.redirection())).collect();
         let instrumented =
             instrument(&tree, &Plan { is_target: &is_target, mcdc: request.mcdc, redirects: &redirects });
 

@@ -1,5 +1,6 @@
 //! Builds a unit's worker, and maps its code addresses back to lines.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -57,6 +58,8 @@ pub struct BuiltWorker {
     pub program: WorkerProgram,
     pub(crate) linked_objects: Vec<PathBuf>,
     unit: PathBuf,
+    /// Where each function starts.
+    function_lines: BTreeMap<String, u32>,
 }
 
 /// Where a fault happens.
@@ -234,8 +237,15 @@ impl Analysis {
             .args(["-lm", "-o"])
             .arg(&path);
         run_or_fail(&mut command, "linking the worker")?;
+        let function_lines =
+            self.tree.own_functions().iter().map(|function| (function.name.clone(), function.line)).collect();
         let program = WorkerProgram { path, scratch };
-        Ok(BuiltWorker { program, linked_objects: objects[2..].to_vec(), unit: self.unit.path.clone() })
+        Ok(BuiltWorker {
+            program,
+            linked_objects: objects[2..].to_vec(),
+            unit: self.unit.path.clone(),
+            function_lines,
+        })
     }
 
     fn compile_unit(&self, toolchain: &Toolchain) -> Result<PathBuf> {
@@ -288,9 +298,11 @@ impl BuiltWorker {
         let unit = self.unit.canonicalize().ok();
         let place = |index: usize| {
             let mut frames = stacks.iter().skip(2 * index).take(2).flatten();
-            frames
-                .find(|place| place.file.canonicalize().ok() == unit)
-                .map(|place| Place { file: self.unit.clone(), ..place.clone() })
+            frames.find(|place| place.file.canonicalize().ok() == unit).map(|place| {
+                // Code that the optimiser merged from several lines has none.
+                let start = self.function_lines.get(&place.function).filter(|_| place.line == 0);
+                Place { file: self.unit.clone(), line: *start.unwrap_or(&place.line), ..place.clone() }
+            })
         };
         (0..faults.len()).map(place).collect()
     }

@@ -7,7 +7,7 @@ use casewright_model::{FRAME_RESULT, Operation};
 use crate::analysis::Analysis;
 use crate::contract::{Binding, Form, Lvalue};
 use crate::source::words_of;
-use crate::stubs::{ANSWER_MACROS, Linkage, PLACEHOLDER_BYTES, Stub};
+use crate::stubs::{ANSWER_MACROS, Linkage, PLACEHOLDER_BYTES};
 use crate::syntax::{TypeKind, Variable};
 
 /// The text is preprocessed already, so what the stubs take from headers has to come from here.
@@ -23,11 +23,6 @@ const STAND_INS: &str = "\
 #define LEAVE() cw_leave()
 #define ASSERTION_FAILED() cw_reject()
 ";
-
-/// What takes the place of a redirected function's name. The stub's own type is not declared yet.
-pub fn redirection(stub: &Stub) -> String {
-    format!("(*(__typeof__(&{0}))cw_redirected_{0})", stub.name)
-}
 
 impl Analysis {
     pub(crate) fn worker_source(&self, probes: &str) -> Vec<u8> {

@@ -5,7 +5,7 @@ mod walker;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::names;
-use crate::syntax::{Function, Kind, Node, Tree, TypeId};
+use crate::syntax::{Function, Kind, Tree, TypeId};
 
 /// Something that holds an input.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

@@ -67,6 +67,11 @@ impl Stub {
         }
     }
 
+    /// What takes the place of a redirected function's name in a worker, where the stub is declared without its type.
+    pub fn redirection(&self) -> String {
+        format!("(*(__typeof__(&{0}))cw_redirected_{0})", self.name)
+    }
+
     /// The C variable that holds its script and its log.
     pub fn state(&self) -> String {
         format!("{}_stub", self.name)

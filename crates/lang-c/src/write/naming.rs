@@ -67,12 +67,13 @@ fn words(expression: &str) -> String {
         let is_number = word.starts_with(|c: char| c.is_ascii_digit());
         let leads_on =
             after.trim_start_matches(')').starts_with("->") || (after.starts_with('.') && !is_number);
-        let is_type = word.ends_with("_t")
+        let says_nothing = word.ends_with("_t")
+            || word.ends_with("likely")
             || matches!(
                 word,
                 "int" | "unsigned" | "char" | "long" | "const" | "void" | "double" | "float" | "sizeof"
             );
-        if !leads_on && !is_type {
+        if !leads_on && !says_nothing {
             kept.push(if is_number {
                 word.trim_end_matches(['u', 'U', 'l', 'L']).to_lowercase()
             } else {
@@ -81,7 +82,7 @@ fn words(expression: &str) -> String {
         }
         rest = after;
         // A call is known by its function, and a comparison of strings by its literal.
-        if after.starts_with('(') && !is_type {
+        if after.starts_with('(') && !says_nothing {
             kept.extend(after.split('"').nth(1).filter(|_| word.contains("cmp")).map(identifier));
             break;
         }
