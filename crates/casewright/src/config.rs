@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use casewright_lang_c::{Contracts, Framework};
+use casewright_model::Criterion;
+use casewright_report::{Claim, Justification, Unit, justify};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
@@ -38,12 +40,77 @@ pub struct Config {
     pub framework: Option<Framework>,
     /// Contracts that overrule the inferred ones, by function name.
     pub functions: Contracts,
+    /// Goals that no test can reach, and mutants that no test can kill.
+    #[schemars(with = "Vec<Justified>")]
+    justified: Vec<Spanned<Justified>>,
+    #[serde(skip)]
+    justifications: Vec<(Option<PathBuf>, Justification)>,
     /// The folder that its paths start from.
     #[serde(skip)]
     pub folder: PathBuf,
 }
 
+/// One goal or one mutant, by the name that the summary and the report give it.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Justified {
+    /// Needed only where several files have a function of this name.
+    file: Option<PathBuf>,
+    function: String,
+    /// Such as "len > MAX is true".
+    goal: Option<String>,
+    /// Such as "i < n -> i <= n".
+    mutant: Option<String>,
+    reason: String,
+}
+
+impl Justified {
+    fn read(&self, place: String) -> Result<Justification, Failure> {
+        let (claim, name) = match (&self.goal, &self.mutant) {
+            (Some(name), None) => (Claim::Goal, name.clone()),
+            (None, Some(name)) => (Claim::Mutant, name.clone()),
+            _ => {
+                return Err(Failure::input(format!(
+                    "{place}: a justification needs either `goal` or `mutant`"
+                )));
+            }
+        };
+        if self.reason.trim().is_empty() {
+            return Err(Failure::input(format!("{place}: a justification needs a reason")));
+        }
+        Ok(Justification { function: self.function.clone(), claim, name, reason: self.reason.clone(), place })
+    }
+}
+
+/// The criterion that a justification belongs to, by the way its names are made.
+fn criteria_of(justification: &Justification) -> &'static [Criterion] {
+    let name = justification.name.as_str();
+    match justification.claim {
+        Claim::Mutant => &[Criterion::Mutation],
+        _ if name.contains(" decides") => &[Criterion::Mcdc, Criterion::MaskingMcdc],
+        _ if name.starts_with("statement ") => &[Criterion::Statement],
+        _ if name.starts_with("edge of ") => &[Criterion::Boundary],
+        _ if name.starts_with("path ") => &[Criterion::Path],
+        _ if name.starts_with("flow of ") => &[Criterion::Dataflow],
+        _ => &[Criterion::Branch],
+    }
+}
+
 impl Config {
+    /// Applies the justifications for a unit that was measured by these criteria and operators.
+    pub fn justify(&self, unit: &mut Unit, criteria: &[Criterion], operators: &[String]) {
+        let path = Path::new(&unit.file).canonicalize().ok();
+        let is_here = |file: &PathBuf| self.folder.join(file).canonicalize().ok() == path;
+        let own = self.justifications.iter().filter(|(file, _)| file.as_ref().is_none_or(is_here));
+        let own: Vec<Justification> = own.map(|(_, justification)| justification.clone()).collect();
+        let functions: Vec<String> = unit.functions.iter().map(|function| function.name.clone()).collect();
+        let has_usual_mutants = operators.iter().any(|name| name == "default" || name == "all");
+        justify(unit, &own, |justification| {
+            functions.contains(&justification.function)
+                && criteria_of(justification).iter().any(|criterion| criteria.contains(criterion))
+                && (justification.claim == Claim::Goal || has_usual_mutants)
+        });
+    }
     /// Reads the given file, or else the one in the current folder if there is one.
     pub fn load(given: Option<&Path>) -> Result<Self, Failure> {
         let path = given.unwrap_or(Path::new(DEFAULT_NAME));
@@ -62,11 +129,15 @@ impl Config {
         }
         let config: Self = toml::from_str(&text)
             .map_err(|error| Failure::input(format!("{name}: {}", error.to_string().trim_end())))?;
+        let place = |offset: usize| format!("{name}:{}", text[..offset].matches('\n').count() + 1);
         if let Some(version) = config.version.as_ref().filter(|version| *version.get_ref() == 0) {
-            let line = text[..version.span().start].matches('\n').count() + 1;
-            return Err(Failure::input(format!("{name}:{line}: versions start at 1")));
+            return Err(Failure::input(format!("{}: versions start at 1", place(version.span().start))));
         }
-        Ok(Self { folder: path.parent().unwrap_or(Path::new("")).to_path_buf(), ..config })
+        let read = |entry: &Spanned<Justified>| {
+            Ok((entry.get_ref().file.clone(), entry.get_ref().read(place(entry.span().start))?))
+        };
+        let justifications = config.justified.iter().map(read).collect::<Result<_, Failure>>()?;
+        Ok(Self { folder: path.parent().unwrap_or(Path::new("")).to_path_buf(), justifications, ..config })
     }
 
     pub fn read_samples(&self) -> Result<Vec<Vec<u8>>, Failure> {

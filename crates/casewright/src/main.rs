@@ -5,6 +5,7 @@ mod config;
 mod exit;
 mod files;
 mod interrupt;
+mod mutants;
 mod options;
 mod owned_files;
 mod progress;

@@ -3,6 +3,9 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use casewright_lang_c::Operators;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 /// Reads the value of `--budget`: `30s`, `5m`, `1h 30m`, or a bare number of seconds.
 pub fn parse_budget(text: &str) -> Result<Duration, String> {
     let budget = match text.parse::<f64>() {
@@ -17,4 +20,17 @@ pub fn parse_budget(text: &str) -> Result<Duration, String> {
 /// The value of `-j`: one for each core unless given.
 pub fn jobs(given: Option<NonZeroUsize>) -> usize {
     given.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+}
+
+/// Reads one of a fixed set of names.
+pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    all: [T; N],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(all.map(name))
+        .map(move |given| all.into_iter().find(|&choice| name(choice) == given).unwrap_or(all[0]))
+}
+
+pub fn operator_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(Operators::names())
 }

@@ -104,19 +104,23 @@ struct Run<'a> {
 impl Run<'_> {
     fn entry(&mut self) -> Arc<Entry> {
         let Self { test, trace, liberties, .. } = *self;
-        Arc::clone(self.entry.get_or_insert_with(|| {
-            let mut test = test.clone();
-            if trace.ending != Ending::Returned {
-                test.steps.truncate(usize::from(trace.last_step) + 1);
-            }
-            Arc::new(Entry {
-                test,
-                liberties,
-                fuel: trace.fuel_used,
-                cost: cost(trace),
-                rank: rank(liberties, trace),
-            })
-        }))
+        Arc::clone(self.entry.get_or_insert_with(|| Entry::new(test, liberties, trace)))
+    }
+}
+
+impl Entry {
+    pub fn new(test: &TestCase, liberties: Liberties, trace: &Trace) -> Arc<Self> {
+        let mut test = test.clone();
+        if trace.ending != Ending::Returned {
+            test.steps.truncate(usize::from(trace.last_step) + 1);
+        }
+        Arc::new(Self {
+            test,
+            liberties,
+            fuel: trace.fuel_used,
+            cost: cost(trace),
+            rank: rank(liberties, trace),
+        })
     }
 }
 
@@ -296,7 +300,7 @@ impl Archive {
         Some(&stone.kept)
     }
 
-    pub fn stones(&self) -> impl Iterator<Item = &Arc<Entry>> {
+    pub fn stones(&self) -> impl ExactSizeIterator<Item = &Arc<Entry>> {
         self.stones.iter().map(|stone| &stone.kept.entry)
     }
 }

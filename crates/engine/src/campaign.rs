@@ -1,17 +1,16 @@
 //! A whole search: lanes in parallel, epoch after epoch, until it is told to stop or nothing is left.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::io;
 use std::ops::ControlFlow;
-use std::sync::Arc;
 
-use casewright_model::{Executor, Fault, Hit, Outcome, Want};
+use casewright_model::{MutantExecutor, MutantId, Outcome, Want};
 use casewright_search::{AlgorithmName, Rng};
 
-use crate::Space;
-use crate::archive::{Archive, Entry};
-use crate::fitness::{Miss, nearest, proven_pair};
+use crate::fitness::proven_pair;
 use crate::lane::Lane;
+use crate::runner::{Executors, Runner};
+use crate::{Harvest, Space};
 
 /// The fuel that each lane spends in an epoch: some tens of milliseconds.
 const EPOCH_COST: u64 = 8_000_000;
@@ -20,6 +19,8 @@ const STALL_EPOCHS: u32 = 4;
 const BOLD_EPOCH: u32 = 60;
 /// Once every goal is covered, so many more epochs look for faults and for tests with fewer liberties.
 const GRACE_EPOCHS: u32 = 12;
+/// Coverage comes first, as it gives the hunt its starting points.
+const FIRST_HUNT_EPOCH: u32 = 6;
 
 #[derive(Debug, Clone, Copy)]
 pub struct SearchSettings {
@@ -33,134 +34,131 @@ pub struct Progress {
     pub runs: u64,
     pub covered: usize,
     pub goals: usize,
+    pub killed: usize,
 }
 
-/// What the lanes found, merged.
-pub struct Harvest {
-    pub runs: u64,
-    pub(crate) holders: Vec<Option<Arc<Entry>>>,
-    pub(crate) faults: BTreeMap<Fault, Arc<Entry>>,
-    pub(crate) stones: Vec<Arc<Entry>>,
-    /// For each outcome that is not covered. A distance of zero means that the run then failed.
-    closest: Vec<Option<Hit>>,
+/// What a search asks of its caller between epochs.
+pub struct Hooks<'a> {
+    /// Can end the search. One that it ended is repeated exactly by one with that many `max_runs`.
+    pub report: &'a mut dyn FnMut(Progress) -> ControlFlow<()>,
+    /// Gives those of some mutants that it proves equivalent. It is asked once only they keep the search going.
+    pub prove: &'a mut dyn FnMut(&[MutantId]) -> BTreeSet<MutantId>,
 }
 
-/// Searches with one lane for each executor. `report` is called between epochs and can end the search;
-/// a search that it ended is repeated exactly by one with that many `max_runs`.
-pub fn search<E: Executor>(
+/// One of the two kinds of epoch.
+struct Phase {
+    /// For each lane, in the next epoch.
+    runs: u64,
+    spent: u64,
+    epochs: u32,
+    advances: u64,
+    /// Epochs since the last advance.
+    stalled: u32,
+}
+
+impl Phase {
+    const START: Self = Self { runs: 16, spent: 0, epochs: 0, advances: 0, stalled: 0 };
+
+    fn finish_epoch(&mut self, runs: u64, spent: u64, advances: u64) {
+        self.runs = (EPOCH_COST * runs / spent.max(1)).clamp(16, self.runs * 2);
+        self.stalled = if advances == self.advances { self.stalled + 1 } else { 0 };
+        (self.spent, self.epochs, self.advances) = (self.spent + spent, self.epochs + 1, advances);
+    }
+}
+
+/// Searches with one lane for each set of executors.
+pub fn search<E: MutantExecutor>(
     space: &Space,
-    executors: &mut [E],
+    executors: &mut [Executors<E>],
     settings: SearchSettings,
-    report: &mut dyn FnMut(Progress) -> ControlFlow<()>,
+    hooks: Hooks,
 ) -> io::Result<Harvest> {
-    let mut lanes: Vec<Lane> = (executors.iter_mut().zip(0..))
-        .map(|(executor, lane)| Lane::new(space, executor, settings.algorithm, Rng::new(settings.seed, lane)))
-        .collect();
-    let lane_count = lanes.len() as u64;
+    let start = |(executors, lane)| {
+        Lane::new(Runner::with_mutants(space, executors), settings.algorithm, Rng::new(settings.seed, lane))
+    };
+    let mut lanes: Vec<Lane> = executors.iter_mut().zip(0..).map(start).collect();
     let program = &space.program;
     let goals: Vec<Outcome> =
         program.outcomes().filter(|&outcome| program.want(outcome) == Want::Goal).collect();
-    let (mut runs, mut epoch_runs, mut advances, mut stalled) = (0, 16, 0, 0);
-
-    for epoch in 0.. {
-        let total = settings.max_runs.map_or(u64::MAX, |max| max - runs).min(epoch_runs * lane_count);
-        let spent_before: u64 = lanes.iter().map(|lane| lane.spent).sum();
-        run_epoch(&mut lanes, total)?;
+    settle(&mut lanes, (0..).zip(&program.mutants).filter(|(_, mutant)| !mutant.is_wanted).map(|(id, _)| id));
+    let (mut covering, mut hunting, mut runs, mut hunts_next) = (Phase::START, Phase::START, 0, false);
+    let mut equivalent = None;
+    loop {
+        let phase = if hunts_next { &mut hunting } else { &mut covering };
+        let total = settings.max_runs.map_or(u64::MAX, |max| max - runs).min(phase.runs * lanes.len() as u64);
+        let spent = run_epoch(&mut lanes, total, hunts_next)?;
         runs += total;
-        let spent = lanes.iter().map(|lane| lane.spent).sum::<u64>() - spent_before;
-        epoch_runs = (EPOCH_COST * total / spent.max(1)).clamp(16, epoch_runs * 2);
         exchange_news(&mut lanes);
-
-        let now: u64 = lanes.iter().map(|lane| lane.testing.archive.advances).sum();
-        stalled = if now == advances { stalled + 1 } else { 0 };
-        advances = now;
-        if stalled >= STALL_EPOCHS || epoch >= BOLD_EPOCH {
+        let killed = lanes[0].testing.hunt.kills().flatten().count();
+        let advances = if hunts_next {
+            killed as u64
+        } else {
+            lanes.iter().map(|lane| lane.testing.archive.advances).sum()
+        };
+        phase.finish_epoch(total, spent, advances);
+        if covering.stalled >= STALL_EPOCHS || covering.epochs > BOLD_EPOCH {
             lanes.iter_mut().for_each(|lane| lane.testing.bold = true);
         }
-
         let is_covered =
             |goal: Outcome| lanes.iter().any(|lane| lane.testing.archive.holders[goal.index()].is_some());
         let covered = goals.iter().filter(|&&goal| is_covered(goal)).count();
         let mut conditions = program.decisions.iter().flat_map(|decision| &decision.pairs);
-        let complete = covered == goals.len()
-            && stalled >= GRACE_EPOCHS
+        let is_all_covered = covered == goals.len()
+            && covering.stalled >= GRACE_EPOCHS
             && conditions.all(|pairs| pairs.is_empty() || proven_pair(pairs, is_covered).is_some());
-        let stop = report(Progress { runs, covered, goals: goals.len() }).is_break();
-        if stop || complete || Some(runs) == settings.max_runs {
-            break;
+        if is_all_covered && hunting.stalled >= GRACE_EPOCHS && equivalent.is_none() {
+            let proved = (hooks.prove)(&lanes[0].testing.hunt.survivors().collect::<Vec<_>>());
+            settle(&mut lanes, equivalent.insert(proved).iter().copied());
         }
+        let hunt = &lanes[0].testing.hunt;
+        let has_prey =
+            hunt.survivors().next().is_some() || (!hunt.open.is_empty() && hunting.stalled < GRACE_EPOCHS);
+        let stop = (hooks.report)(Progress { runs, covered, goals: goals.len(), killed }).is_break();
+        if stop || (is_all_covered && !has_prey) || Some(runs) == settings.max_runs {
+            return Ok(Harvest::merge(lanes, runs, equivalent.unwrap_or_default()));
+        }
+        // The hunt has a quarter of the effort while coverage grows, and half once that has stalled.
+        let share = if covering.stalled > GRACE_EPOCHS { 1 } else { 3 };
+        let is_due = covering.epochs >= FIRST_HUNT_EPOCH && hunting.spent * share <= covering.spent;
+        hunts_next = has_prey && (is_all_covered || is_due);
     }
-    Ok(Harvest::merge(lanes.into_iter().map(|lane| lane.testing.archive).collect(), runs))
 }
 
-fn run_epoch(lanes: &mut [Lane], total: u64) -> io::Result<()> {
+fn settle(lanes: &mut [Lane], mutants: impl Iterator<Item = MutantId>) {
+    for mutant in mutants {
+        lanes.iter_mut().for_each(|lane| lane.testing.hunt.settle(&mut lane.runner, mutant));
+    }
+}
+
+/// Gives what the epoch cost.
+fn run_epoch(lanes: &mut [Lane], total: u64, hunts: bool) -> io::Result<u64> {
     let count = lanes.len() as u64;
-    let share = |index: u64| ((total + count - 1 - index) / count) as usize;
-    let Some((first, others)) = lanes.split_first_mut() else { return Ok(()) };
+    let run = |lane: &mut Lane, index: u64| {
+        let (share, before) = (((total + count - 1 - index) / count) as usize, lane.spent);
+        if hunts { lane.hunt_epoch(share) } else { lane.run_epoch(share) }.map(|()| lane.spent - before)
+    };
+    let Some((first, others)) = lanes.split_first_mut() else { return Ok(0) };
     std::thread::scope(|scope| {
-        let threads: Vec<_> = others
-            .iter_mut()
-            .zip(1..)
-            .map(|(lane, index)| scope.spawn(move || lane.run_epoch(share(index))))
-            .collect();
-        first.run_epoch(share(0))?;
-        threads
+        let threads: Vec<_> =
+            others.iter_mut().zip(1..).map(|(lane, index)| scope.spawn(move || run(lane, index))).collect();
+        let own = run(first, 0);
+        let joined = threads
             .into_iter()
-            .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        joined.chain([own]).sum()
     })
 }
 
 fn exchange_news(lanes: &mut [Lane]) {
     for sender in 0..lanes.len() {
-        let news = std::mem::take(&mut lanes[sender].testing.archive.news);
+        let testing = &mut lanes[sender].testing;
+        let (news, kills) =
+            (std::mem::take(&mut testing.archive.news), std::mem::take(&mut testing.hunt.news));
         for (_, lane) in lanes.iter_mut().enumerate().filter(|(receiver, _)| *receiver != sender) {
             lane.inbox.extend_from_slice(&news);
-        }
-    }
-}
-
-impl Harvest {
-    fn merge(archives: Vec<Archive>, runs: u64) -> Self {
-        let outcomes = archives.first().map_or(0, |archive| archive.holders.len());
-        let best = |index: usize| {
-            archives.iter().filter_map(|a| a.holders[index].clone()).min_by_key(|entry| entry.rank)
-        };
-        let mut faults: BTreeMap<Fault, Arc<Entry>> = BTreeMap::new();
-        for (fault, entry) in archives.iter().flat_map(|archive| &archive.faults) {
-            if faults.get(fault).is_none_or(|known| entry.rank < known.rank) {
-                faults.insert(*fault, Arc::clone(entry));
+            for kill in &kills {
+                lane.testing.hunt.accept(&mut lane.runner, kill);
             }
-        }
-        let mut seen = std::collections::HashSet::new();
-        let stones =
-            archives.iter().flat_map(Archive::stones).filter(|entry| seen.insert(Arc::as_ptr(entry)));
-        let stones = stones.cloned().collect();
-        let closest = |index: usize| {
-            let kept = archives.iter().flat_map(|archive| archive.closest[index].iter().flatten());
-            kept.map(|kept| kept.hit).min_by_key(|hit| hit.distance)
-        };
-        Self {
-            runs,
-            holders: (0..outcomes).map(best).collect(),
-            faults,
-            stones,
-            closest: (0..outcomes).map(closest).collect(),
-        }
-    }
-
-    pub fn reached(&self, outcome: Outcome) -> bool {
-        self.holders[outcome.index()].is_some()
-    }
-
-    /// How close the search came to an outcome that no test reached.
-    pub fn miss(&self, space: &Space, goal: Outcome) -> Miss {
-        let closest = |outcome: Outcome| self.closest[outcome.index()];
-        if closest(goal).is_some_and(|hit| hit.distance == 0) {
-            return Miss::OnlyWithFault;
-        }
-        match nearest(&space.program, goal, u32::MAX, |outcome| Some(closest(outcome)?.distance)) {
-            Some((by, fitness)) if fitness.approach > 0 => Miss::Blocked { by, approach: fitness.approach },
-            _ => closest(goal).map_or(Miss::NeverCalled, Miss::Near),
         }
     }
 }

@@ -14,6 +14,8 @@ pub struct Check {
     pub position: usize,
     pub observable: usize,
     pub expected: Reading,
+    /// Of a buffer, at least so many bytes are compared, even if the last are zero.
+    pub min_bytes: usize,
 }
 
 /// Checks every result, and what the last call changed. `runs` differ in what fresh memory held,
@@ -27,10 +29,7 @@ pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2])
         let was_left =
             (operation.observables.iter().enumerate()).any(|(i, seen)| seen.root == Root::Left && changed(i));
         let is_steady = |index: usize| {
-            let after = &first.after[index];
-            *after != Reading::Missing
-                && after.same(&second.after[index])
-                && is_live(space, test, &operation.observables[index])
+            is_steady(space, test, &operation.observables[index], [&first.after[index], &second.after[index]])
         };
         let is_worth_checking = |&(index, observable): &(usize, &Observable)| {
             let is_telling = match (observable.root, observable.follows) {
@@ -68,9 +67,15 @@ pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2])
             position,
             observable,
             expected: first.after[observable].clone(),
+            min_bytes: 0,
         }));
     }
     checks
+}
+
+/// Whether a check can rely on a value, given its readings in runs that differ in what fresh memory held.
+pub fn is_steady(space: &Space, test: &TestCase, observable: &Observable, readings: [&Reading; 2]) -> bool {
+    *readings[0] != Reading::Missing && readings[0].same(readings[1]) && is_live(space, test, observable)
 }
 
 fn is_blank(reading: &Reading) -> bool {

@@ -5,7 +5,7 @@
 
 use std::io;
 
-use casewright_model::{DomainId, Ending, Outcome, RunOptions, Shape, TestCase, Value};
+use casewright_model::{DomainId, Ending, Observe, Outcome, RunOptions, Shape, TestCase, Value};
 
 use crate::Space;
 use crate::checks::{Check, choose_checks};
@@ -22,7 +22,7 @@ fn behaviour(
     options: RunOptions,
 ) -> io::Result<Option<(Vec<Outcome>, Vec<Check>)>> {
     let space = runner.space;
-    let traces = runner.run_one(test, RunOptions { observe: true, ..options })?;
+    let traces = runner.run_one(test, RunOptions { observe: Observe::Readings, ..options })?;
     let mut outcomes: Vec<Outcome> = traces.outcomes_of(0).collect();
     outcomes.sort();
     let readings = traces.traces[0].readings.as_slice();

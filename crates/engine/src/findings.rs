@@ -96,8 +96,7 @@ pub fn reduce_findings<Place: Ord + Clone>(
         let test = Shrinker {
             deadline: runner.spent + REDUCTION_BUDGET.max(u64::from(fuel) * 4),
             runner: &mut runner,
-            options,
-            serves: &serves,
+            first_serving: &|runner, tests| runner.first_that(tests, options, serves),
             liberties: &|test| space.excuses(test, kind),
         }
         .shrink(test.clone())?;

@@ -3,14 +3,17 @@
 
 use std::io;
 
-use casewright_model::{Ending, Executor, FaultKind, Liberties, Outcome, RunOptions, TestCase, Traces, Want};
-use casewright_search::{Algorithm, AlgorithmName, Fitness, Goal, Problem, Rng};
+use casewright_model::{Ending, Liberties, Outcome, RunOptions, TestCase, Traces, Want};
+use casewright_search::{Algorithm, AlgorithmName, Fitness, Rng};
 
-use crate::Space;
-use crate::archive::{Archive, Class, Kept, cost};
+use crate::archive::{Archive, cost};
 use crate::fitness::{distance_in, nearest};
-use crate::vary::{Donors, Focus, NEW_VALUES, Varier};
+use crate::kills::Hunt;
+use crate::runner::Runner;
+use crate::testing::Testing;
 
+/// Tests that are new to the hunt run with every mutant that they infect, so few go together.
+const SEED_BATCH: usize = 4;
 const MIN_FUEL: u32 = 1000;
 /// One batch in this many gets so many times the fuel, so that tests can outgrow the kept ones.
 const GENEROUS_FACTOR: u32 = 8;
@@ -21,100 +24,13 @@ const MAX_SEEN_WORDS: usize = 256;
 /// A local search only ever holds a candidate that reaches its goal's site, so farther misses are all alike.
 const MAX_APPROACH: u32 = 1;
 
-pub struct Testing<'a> {
-    space: &'a Space,
-    pub archive: Archive,
-    seen_words: Vec<Vec<u8>>,
-    /// Whether the ordinary search has stalled, so that liberties may be tried.
-    pub bold: bool,
-    guided: bool,
-}
-
-struct NoDonors;
-
-impl Donors for NoDonors {
-    fn donor(&self, _: &mut Rng) -> Option<&TestCase> {
-        None
-    }
-}
-
-impl Testing<'_> {
-    fn varier<'a>(&'a self, rng: &'a mut Rng) -> Varier<'a> {
-        let bold = self.bold && rng.one_in(4);
-        let donors: &dyn Donors = if self.guided { &self.archive } else { &NoDonors };
-        Varier { space: self.space, rng, donors, seen_words: &self.seen_words, bold, values_left: NEW_VALUES }
-    }
-
-    fn closest_that_returned(&self, goal: Goal) -> Option<&Kept> {
-        self.archive.closest[goal as usize][..Class::Failed as usize]
-            .iter()
-            .flatten()
-            .min_by_key(|kept| kept.hit.distance)
-    }
-}
-
-impl Problem for Testing<'_> {
-    type Candidate = TestCase;
-
-    fn random(&self, rng: &mut Rng) -> TestCase {
-        self.varier(rng).random_test()
-    }
-
-    fn explore(&self, rng: &mut Rng) -> TestCase {
-        match self.archive.stepping_stone(rng) {
-            Some(Kept { entry, hit }) => {
-                let missed = hit.operands[0] != hit.operands[1];
-                self.varier(rng).variant(&entry.test, Focus { hit: *hit, missed })
-            }
-            None => self.random(rng),
-        }
-    }
-
-    fn open_goals(&self) -> &[Goal] {
-        &self.archive.open
-    }
-
-    fn staleness(&self, goal: Goal) -> u64 {
-        let is_covered = self.archive.holders[goal as usize].is_some();
-        let discount = match self.space.program.want(Outcome(goal)) {
-            Want::Goal | Want::Vector if !is_covered => 1,
-            _ => 6,
-        };
-        self.archive.effort[goal as usize].get() * discount
-    }
-
-    fn approach(&self, goal: Goal, rng: &mut Rng) -> TestCase {
-        let slots = &self.archive.closest[goal as usize];
-        let preferred = [Class::Ordinary, Class::Ordinary, Class::Bold, Class::Failed][rng.below(4)];
-        let Some(Kept { entry, hit }) = slots[preferred as usize].as_ref().or(slots.iter().flatten().next())
-        else {
-            return self.explore(rng);
-        };
-        self.archive.effort[goal as usize].update(|effort| effort + entry.cost);
-        // The closest test may be a dead end, so go on from another that reaches the site now and then.
-        let other = self.archive.holders[Outcome(goal).opposite().index()].as_ref().filter(|_| rng.one_in(8));
-        self.varier(rng).variant(&other.unwrap_or(entry).test, Focus { hit: *hit, missed: hit.distance > 0 })
-    }
-
-    fn closest(&self, goal: Goal) -> Option<(&TestCase, Fitness)> {
-        let kept = self.closest_that_returned(goal)?;
-        self.archive.effort[goal as usize].update(|effort| effort + kept.entry.cost);
-        Some((&kept.entry.test, Fitness { approach: 0, distance: kept.hit.distance }))
-    }
-
-    fn variables(&self, test: &TestCase) -> usize {
-        self.space.variable_count(test)
-    }
-
-    fn shifted(&self, test: &TestCase, variable: usize, delta: i128) -> Option<TestCase> {
-        self.space.shifted(test, variable, delta)
-    }
-}
-
 pub struct Lane<'a> {
     pub testing: Testing<'a>,
     algorithm: Box<dyn Algorithm<Testing<'a>> + 'a>,
-    executor: &'a mut dyn Executor,
+    hunter: Box<dyn Algorithm<Testing<'a>> + 'a>,
+    pub runner: Runner<'a>,
+    /// How many of the archive's stones the hunt has started from.
+    seeded: usize,
     rng: Rng,
     traces: Traces,
     /// Other lanes' discoveries, to run here too.
@@ -128,18 +44,23 @@ pub struct Lane<'a> {
 }
 
 impl<'a> Lane<'a> {
-    pub fn new(space: &'a Space, executor: &'a mut dyn Executor, algorithm: AlgorithmName, rng: Rng) -> Self {
+    pub fn new(runner: Runner<'a>, algorithm: AlgorithmName, rng: Rng) -> Self {
+        let space = runner.space;
         let guided = algorithm != AlgorithmName::Random;
         Self {
             testing: Testing {
                 space,
                 archive: Archive::new(space),
+                hunt: Hunt::new(space),
+                is_hunting: false,
                 seen_words: Vec::new(),
                 bold: false,
                 guided,
             },
             algorithm: algorithm.start(),
-            executor,
+            hunter: algorithm.start(),
+            runner,
+            seeded: 0,
             rng,
             traces: Traces::default(),
             inbox: Vec::new(),
@@ -204,15 +125,43 @@ impl<'a> Lane<'a> {
         Ok(())
     }
 
+    /// Runs exactly `runs` tests in search of kills, each with some of the mutants that it infects.
+    pub fn hunt_epoch(&mut self, runs: usize) -> io::Result<()> {
+        let (fuel, before) = (self.fuel_limit(), self.runner.spent);
+        let batch_size = (runs / 8).clamp(16, 256);
+        let (mut left, mut batch) = (runs, Vec::new());
+        self.testing.is_hunting = true;
+        while left > 0 {
+            batch.clear();
+            let seeds = self.testing.archive.stones().skip(self.seeded).take(SEED_BATCH.min(left));
+            batch.extend(seeds.map(|stone| stone.test.clone()));
+            self.seeded += batch.len();
+            if batch.is_empty() {
+                self.hunter.ask(&self.testing, &mut self.rng, batch_size.min(left), &mut batch);
+                let traces = self.testing.hunt.run(&mut self.runner, &batch, fuel, false, &mut self.rng)?;
+                self.hunter.tell(&batch, &|index, mutant| {
+                    let distance = distance_in(traces.hits_of(index), Outcome::new(mutant, true));
+                    let distance = distance.filter(|_| traces.traces[index].ending == Ending::Returned);
+                    distance.map_or(Fitness::WORST, |distance| Fitness { approach: 0, distance })
+                });
+            } else {
+                self.testing.hunt.run(&mut self.runner, &batch, MAX_FUEL, true, &mut self.rng)?;
+            }
+            left -= batch.len();
+        }
+        self.testing.is_hunting = false;
+        self.spent += self.runner.spent - before;
+        Ok(())
+    }
+
     fn run(&mut self, batch: &[TestCase], fuel: u32) -> io::Result<()> {
-        self.executor.run(batch, RunOptions::with_fuel(fuel), &mut self.traces)?;
+        self.runner.executor.run(batch, RunOptions::with_fuel(fuel), &mut self.traces)?;
         let Testing { space, archive, .. } = &mut self.testing;
         for (index, (test, trace)) in batch.iter().zip(&self.traces.traces).enumerate() {
             let hits = self.traces.hits_of(index);
             let liberties = if self.checks_liberties { space.liberties(test) } else { Liberties::NONE };
             self.spent += cost(trace);
-            let ran_dry = matches!(trace.ending, Ending::Fault(fault) if fault.kind == FaultKind::Hang);
-            if ran_dry && archive.shows_promise(hits) {
+            if trace.ran_dry() && archive.shows_promise(hits) {
                 self.retries.truncate(15);
                 self.retries.push(test.clone());
             }
@@ -223,7 +172,7 @@ impl<'a> Lane<'a> {
 
     fn learn_words(&mut self) {
         let known = &mut self.testing.seen_words;
-        for word in self.executor.take_words() {
+        for word in self.runner.executor.take_words() {
             if known.contains(&word) {
                 continue;
             }

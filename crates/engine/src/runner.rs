@@ -1,8 +1,8 @@
-//! Runs a few tests at a time after the search, and counts what that costs.
+//! Runs a few tests at a time, and counts what that costs.
 
 use std::io;
 
-use casewright_model::{Executor, RunOptions, TestCase, Traces};
+use casewright_model::{Executor, MutantExecutor, RunOptions, TestCase, Traces};
 
 use crate::Space;
 use crate::archive::cost;
@@ -12,17 +12,36 @@ const EXCHANGE_COST: u64 = 6000;
 /// Reduction does more work on a candidate before it runs than the search does.
 const HANDLING_FACTOR: u64 = 4;
 
+/// What one lane runs its tests on.
+pub struct Executors<E> {
+    pub plain: E,
+    /// For a program with mutants.
+    pub mutants: Option<E>,
+}
+
 pub struct Runner<'a> {
     pub space: &'a Space,
-    executor: &'a mut dyn Executor,
+    pub executor: &'a mut dyn Executor,
+    pub mutants: Option<&'a mut dyn MutantExecutor>,
     pub traces: Traces,
     /// In fuel, which unlike time is the same in every run.
     pub spent: u64,
+    pub mutant_runs: u64,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(space: &'a Space, executor: &'a mut dyn Executor) -> Self {
-        Self { space, executor, traces: Traces::default(), spent: 0 }
+        Self { space, executor, mutants: None, traces: Traces::default(), spent: 0, mutant_runs: 0 }
+    }
+
+    pub fn with_mutants<E: MutantExecutor>(space: &'a Space, executors: &'a mut Executors<E>) -> Self {
+        let mutants = executors.mutants.as_mut().map(|executor| executor as &mut dyn MutantExecutor);
+        Self { mutants, ..Self::new(space, &mut executors.plain) }
+    }
+
+    /// Counts one round trip, whose runs cost so much.
+    pub fn charge(&mut self, cost: u64) {
+        self.spent += EXCHANGE_COST + cost;
     }
 
     pub fn run(&mut self, tests: &[TestCase], options: RunOptions) -> io::Result<&Traces> {
@@ -30,11 +49,22 @@ impl<'a> Runner<'a> {
         let costs = self.traces.traces.iter().map(|trace| {
             HANDLING_FACTOR * (cost(trace) - u64::from(trace.fuel_used)) + u64::from(trace.fuel_used)
         });
-        self.spent += EXCHANGE_COST + costs.sum::<u64>();
+        self.charge(costs.sum());
         Ok(&self.traces)
     }
 
     pub fn run_one(&mut self, test: &TestCase, options: RunOptions) -> io::Result<&Traces> {
         self.run(std::slice::from_ref(test), options)
+    }
+
+    /// The first test whose run `serves`.
+    pub fn first_that(
+        &mut self,
+        tests: &[TestCase],
+        options: RunOptions,
+        serves: impl Fn(&Traces, usize) -> bool,
+    ) -> io::Result<Option<usize>> {
+        let traces = self.run(tests, options)?;
+        Ok((0..tests.len()).find(|&index| serves(traces, index)))
     }
 }

@@ -2,19 +2,18 @@
 
 use std::io;
 
-use casewright_model::{DomainId, Fresh, Liberties, RunOptions, Shape, TestCase, Traces, Value};
+use casewright_model::{DomainId, Fresh, Liberties, Shape, TestCase, Value};
 
 use crate::nodes::{float_of, int_of, node_mut};
 use crate::runner::Runner;
 use crate::simplicity::{Simplicity, byte_bulk};
 
-/// Whether the run at an index still serves.
-pub type Serves<'a> = &'a dyn Fn(&Traces, usize) -> bool;
+/// Runs candidates, and gives the first that still serves.
+pub type FirstServing<'a> = &'a dyn Fn(&mut Runner, &[TestCase]) -> io::Result<Option<usize>>;
 
 pub struct Shrinker<'a, 'r> {
     pub runner: &'a mut Runner<'r>,
-    pub options: RunOptions,
-    pub serves: Serves<'a>,
+    pub first_serving: FirstServing<'a>,
     pub liberties: &'a dyn Fn(&TestCase) -> Liberties,
     /// The value of [`Runner::spent`] at which to stop.
     pub deadline: u64,
@@ -63,8 +62,7 @@ impl Shrinker<'_, '_> {
             if batch.is_empty() {
                 break;
             }
-            let traces = self.runner.run(&batch, self.options)?;
-            if let Some(index) = (0..batch.len()).find(|&index| (self.serves)(traces, index)) {
+            if let Some(index) = (self.first_serving)(self.runner, &batch)? {
                 *test = batch.swap_remove(index);
                 return Ok(true);
             }

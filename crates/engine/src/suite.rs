@@ -1,27 +1,39 @@
-//! Chooses few, short tests that together cover what the search reached.
+//! Chooses few, short tests that together cover what the search reached and kill what it killed.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::io;
-use std::sync::Arc;
 
 use casewright_model::{
-    Ending, Executor, Hit, Liberties, MAX_STEPS, Outcome, RunOptions, Step, TestCase, Traces, Value, Want,
+    Ending, Hit, Liberties, MutantExecutor, MutantId, Observe, Outcome, RunOptions, TestCase, Traces, Want,
 };
 
+use crate::archive::Entry;
 use crate::checks::{Check, choose_checks};
+use crate::cleanup::free_objects;
 use crate::enrich::enrich;
-use crate::runner::Runner;
-use crate::shrink::Shrinker;
+use crate::kills::{Credits, infected};
+use crate::runner::{Executors, Runner};
+use crate::shrink::{FirstServing, Shrinker};
 use crate::{Harvest, Space};
 
-/// The fuel for reducing a whole suite, which is some seconds' worth.
+/// The fuel for reducing the tests for goals, and again for kills, which is some seconds' worth.
 const REDUCTION_BUDGET: u64 = 500_000_000;
+/// A test is reduced for so many kills at once at most. With one, nearly every mutant gets a test of its own.
+const MAX_KILLS_KEPT: usize = 6;
+
+/// What a test was reduced for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Aim {
+    Goal(Outcome),
+    Kill(MutantId),
+}
 
 #[derive(Debug, Clone)]
 pub struct SuiteTest {
     pub test: TestCase,
-    /// The outcome that it was reduced for, and what it did at that site.
-    pub purpose: Outcome,
+    pub aim: Aim,
+    /// What it did at its aim's site. For a kill, only the step is known.
     pub hit: Hit,
     /// Every outcome that it takes, in order.
     pub outcomes: Vec<Outcome>,
@@ -29,6 +41,12 @@ pub struct SuiteTest {
     pub checks: Vec<Check>,
     /// The steps from this position on only free what the test made.
     pub cleanup: usize,
+    /// The mutants that it reaches, those that it infects, in order, and those that the suite relies on it to kill.
+    pub reaches: Vec<MutantId>,
+    pub infects: Vec<MutantId>,
+    pub kills: Vec<MutantId>,
+    /// Mutants that were seen to behave otherwise on it, each with whether it did something undefined.
+    pub disturbs: Vec<(MutantId, bool)>,
 }
 
 fn returned_and_took(traces: &Traces, index: usize, outcome: Outcome) -> bool {
@@ -56,126 +74,211 @@ fn needed_outcomes(space: &Space, harvest: &Harvest) -> BTreeSet<Outcome> {
     needed
 }
 
-pub fn build_suite(
-    space: &Space,
-    executor: &mut dyn Executor,
-    harvest: &Harvest,
-) -> io::Result<Vec<SuiteTest>> {
-    let mut runner = Runner::new(space, executor);
-    let needed = needed_outcomes(space, harvest);
-    let mut order: Vec<_> =
-        needed.iter().filter_map(|&goal| Some((goal, harvest.holders[goal.index()].as_ref()?))).collect();
-    // The hardest goal comes first, because its test covers many easier ones on the way.
-    order.sort_by_key(|(goal, holder)| std::cmp::Reverse((holder.liberties.is_empty(), holder.rank, *goal)));
-
-    let counts_for = |test: &SuiteTest, outcome: &Outcome| {
-        let best = harvest.holders[outcome.index()].as_ref().filter(|_| needed.contains(outcome));
-        best.is_some_and(|best| test.liberties.is_empty() || !best.liberties.is_empty())
-    };
-    let mut cover_counts = vec![0u32; harvest.holders.len()];
-    let mut suite: Vec<SuiteTest> = Vec::new();
-    for (index, &(goal, holder)) in order.iter().enumerate() {
-        if cover_counts[goal.index()] > 0 {
-            continue;
-        }
-        let uncovered =
-            order[index..].iter().filter(|(goal, _)| cover_counts[goal.index()] == 0).count() as u64;
-        // Most of the uncovered goals will need no test of their own.
-        let allowance = REDUCTION_BUDGET.saturating_sub(runner.spent) / (2 + uncovered / 6);
-        let options = RunOptions::with_fuel(holder.fuel.saturating_mul(2).saturating_add(10_000));
-        let reduced = Shrinker {
-            deadline: runner.spent + allowance.max(u64::from(holder.fuel) * 8),
-            runner: &mut runner,
-            options,
-            serves: &|traces, index| returned_and_took(traces, index, goal),
-            liberties: &|test| space.liberties(test),
-        }
-        .shrink(holder.test.clone())?;
-        let deadline = runner.spent + allowance / 4;
-        let reduced = enrich(&mut runner, reduced, options, deadline)?;
-        let finished = match finish(&mut runner, reduced, goal, options)? {
-            None => finish(&mut runner, holder.test.clone(), goal, options)?,
-            finished => finished,
-        };
-        if let Some(test) = finished {
-            test.outcomes.iter().filter(|o| counts_for(&test, o)).for_each(|o| cover_counts[o.index()] += 1);
-            suite.push(test);
-        }
-    }
-
-    suite.retain(|test| {
-        let counted = || test.outcomes.iter().filter(|outcome| counts_for(test, outcome));
-        let is_redundant = counted().all(|outcome| cover_counts[outcome.index()] > 1);
-        if is_redundant {
-            counted().for_each(|outcome| cover_counts[outcome.index()] -= 1);
-        }
-        !is_redundant
-    });
-    Ok(suite)
+struct Builder<'a> {
+    runner: Runner<'a>,
+    harvest: &'a Harvest,
+    needed: BTreeSet<Outcome>,
+    /// For each outcome, the tests that count as covering it.
+    cover_counts: Vec<u32>,
+    credits: Credits,
+    suite: Vec<SuiteTest>,
 }
 
-/// Adds the clean-up and the checks. Gives none if the test's purpose depends on uninitialised memory.
+pub fn build_suite<E: MutantExecutor>(
+    space: &Space,
+    executors: &mut Executors<E>,
+    harvest: &Harvest,
+) -> io::Result<Vec<SuiteTest>> {
+    let mut builder = Builder {
+        runner: Runner::with_mutants(space, executors),
+        harvest,
+        needed: needed_outcomes(space, harvest),
+        cover_counts: vec![0; harvest.holders.len()],
+        credits: Credits {
+            best: harvest.kills.iter().map(|kill| kill.as_ref().map(|entry| entry.liberties)).collect(),
+            is_credited: space.program.mutants.iter().map(|mutant| !mutant.is_wanted).collect(),
+        },
+        suite: Vec::new(),
+    };
+    builder.cover()?;
+    builder.kill()?;
+    builder.without_redundant_tests()
+}
+
+fn options_for(entry: &Entry) -> RunOptions {
+    RunOptions::with_fuel(entry.fuel.saturating_mul(2).saturating_add(10_000))
+}
+
+impl Builder<'_> {
+    /// A test that takes liberties does not stand in for one that takes none.
+    fn counted(&self, test: &SuiteTest) -> Vec<Outcome> {
+        let counts = |outcome: &Outcome| {
+            let best =
+                self.harvest.holders[outcome.index()].as_ref().filter(|_| self.needed.contains(outcome));
+            best.is_some_and(|best| test.liberties.is_empty() || !best.liberties.is_empty())
+        };
+        test.outcomes.iter().copied().filter(counts).collect()
+    }
+
+    fn add(&mut self, mut test: SuiteTest) -> io::Result<()> {
+        self.credits.admit(&mut self.runner, &mut test)?;
+        self.counted(&test).iter().for_each(|outcome| self.cover_counts[outcome.index()] += 1);
+        self.suite.push(test);
+        Ok(())
+    }
+
+    fn shrink(&mut self, entry: &Entry, allowance: u64, first_serving: FirstServing) -> io::Result<TestCase> {
+        let space = self.runner.space;
+        let deadline = self.runner.spent + allowance.max(u64::from(entry.fuel) * 8);
+        Shrinker {
+            deadline,
+            runner: &mut self.runner,
+            first_serving,
+            liberties: &|test| space.liberties(test),
+        }
+        .shrink(entry.test.clone())
+    }
+
+    fn cover(&mut self) -> io::Result<()> {
+        let holders = &self.harvest.holders;
+        let mut order: Vec<_> =
+            self.needed.iter().filter_map(|&goal| Some((goal, holders[goal.index()].as_ref()?))).collect();
+        // The hardest goal comes first, because its test covers many easier ones on the way.
+        order.sort_by_key(|(goal, holder)| Reverse((holder.liberties.is_empty(), holder.rank, *goal)));
+        let mut budget = REDUCTION_BUDGET;
+        for (index, &(goal, holder)) in order.iter().enumerate() {
+            if self.cover_counts[goal.index()] > 0 {
+                continue;
+            }
+            let uncovered =
+                order[index..].iter().filter(|(goal, _)| self.cover_counts[goal.index()] == 0).count() as u64;
+            // Most of the uncovered goals will need no test of their own.
+            let (allowance, options, before) =
+                (budget / (2 + uncovered / 6), options_for(holder), self.runner.spent);
+            let reduced = self.shrink(holder, allowance, &|runner, tests| {
+                runner.first_that(tests, options, |traces, index| returned_and_took(traces, index, goal))
+            })?;
+            let deadline = self.runner.spent + allowance / 4;
+            let reduced = enrich(&mut self.runner, reduced, options, deadline)?;
+            let finished = match finish(&mut self.runner, reduced, Aim::Goal(goal), options)? {
+                None => finish(&mut self.runner, holder.test.clone(), Aim::Goal(goal), options)?,
+                finished => finished,
+            };
+            budget = budget.saturating_sub(self.runner.spent - before);
+            finished.into_iter().try_for_each(|test| self.add(test))?;
+        }
+        Ok(())
+    }
+
+    /// `mutant`, and other mutants that the same test kills and that still need one.
+    fn prey(&mut self, entry: &Entry, mutant: MutantId) -> io::Result<Vec<MutantId>> {
+        let tests = std::slice::from_ref(&entry.test);
+        let sensed = self.runner.sense(tests, options_for(entry).fuel)?;
+        let is_open = |&other: &MutantId| {
+            let is_as_bold = self.credits.best[other as usize].is_some_and(|best| best >= entry.liberties);
+            other != mutant && is_as_bold && !self.credits.is_credited[other as usize]
+        };
+        let pairs: Vec<_> = infected(&sensed.hits).filter(is_open).map(|other| (0, other)).collect();
+        let verdicts = self.runner.examine(tests, &sensed, &pairs)?;
+        let killed =
+            pairs.iter().zip(verdicts).filter(|(_, verdict)| verdict.is_kill()).map(|(&(_, other), _)| other);
+        Ok([mutant].into_iter().chain(killed).take(MAX_KILLS_KEPT).collect())
+    }
+
+    fn kill(&mut self) -> io::Result<()> {
+        let mut order: Vec<_> = (0..)
+            .zip(&self.harvest.kills)
+            .filter_map(|(mutant, kill)| Some((mutant, kill.as_ref()?)))
+            .collect();
+        order.sort_by_key(|(mutant, entry)| Reverse((entry.liberties.is_empty(), entry.rank, *mutant)));
+        let end = self.runner.spent + REDUCTION_BUDGET;
+        for (index, &(mutant, entry)) in order.iter().enumerate() {
+            let is_open = |mutant: MutantId| !self.credits.is_credited[mutant as usize];
+            if !is_open(mutant) {
+                continue;
+            }
+            let open = order[index..].iter().filter(|(mutant, _)| is_open(*mutant)).count() as u64;
+            let (allowance, options) =
+                (end.saturating_sub(self.runner.spent) / (2 + open / 3), options_for(entry));
+            let prey = self.prey(entry, mutant)?;
+            let reduced =
+                self.shrink(entry, allowance, &|runner, tests| runner.first_killer(tests, &prey, options))?;
+            finish(&mut self.runner, reduced, Aim::Kill(mutant), options)?
+                .into_iter()
+                .try_for_each(|test| self.add(test))?;
+        }
+        Ok(())
+    }
+
+    /// Leaves out each test that adds neither a goal nor a kill.
+    fn without_redundant_tests(mut self) -> io::Result<Vec<SuiteTest>> {
+        let mut gone = vec![false; self.suite.len()];
+        for index in 0..self.suite.len() {
+            let counted = self.counted(&self.suite[index]);
+            gone[index] = counted.iter().all(|outcome| self.cover_counts[outcome.index()] > 1)
+                && self.credits.hand_over(&mut self.runner, &mut self.suite, &gone, index)?;
+            if gone[index] {
+                counted.iter().for_each(|outcome| self.cover_counts[outcome.index()] -= 1);
+            }
+        }
+        let mut suite: Vec<SuiteTest> =
+            self.suite.into_iter().zip(gone).filter(|(_, gone)| !gone).map(|(test, _)| test).collect();
+        for test in &mut suite {
+            self.credits.admit(&mut self.runner, test)?;
+            // A test is named after something that it is needed for.
+            if let Aim::Kill(mutant) = &mut test.aim
+                && !test.kills.contains(mutant)
+            {
+                *mutant = test.kills.first().copied().unwrap_or(*mutant);
+            }
+        }
+        Ok(suite)
+    }
+}
+
+/// Adds the clean-up and the checks. Gives none if the test's aim depends on uninitialised memory.
 fn finish(
     runner: &mut Runner,
     mut test: TestCase,
-    purpose: Outcome,
+    aim: Aim,
     options: RunOptions,
 ) -> io::Result<Option<SuiteTest>> {
     let cleanup = test.steps.len();
     free_objects(runner, &mut test, RunOptions { fuel: options.fuel.saturating_add(1_000_000), ..options })?;
-    let observed = RunOptions { observe: true, fuel: options.fuel.saturating_add(8_000_000), ..options };
+    let observed =
+        RunOptions { observe: Observe::Readings, fuel: options.fuel.saturating_add(8_000_000), ..options };
     let first = runner.run_one(&test, observed)?.clone();
     let second = runner.run_one(&test, RunOptions { fill: 0, ..observed })?.clone();
-    if !returned_and_took(&first, 0, purpose) || !returned_and_took(&second, 0, purpose) {
+    let serves = |traces: &Traces| match aim {
+        Aim::Goal(goal) => returned_and_took(traces, 0, goal),
+        Aim::Kill(_) => traces.traces[0].ending == Ending::Returned,
+    };
+    if !serves(&first) || !serves(&second) {
         return Ok(None);
     }
     let steady: BTreeSet<Outcome> = second.outcomes_of(0).collect();
     let mut outcomes: Vec<Outcome> =
         first.outcomes_of(0).filter(|outcome| steady.contains(outcome)).collect();
     outcomes.sort();
-    let mut hit = first.hits.iter().copied().find(|hit| hit.site == purpose.site()).unwrap_or_default();
+    let own =
+        first.hits.iter().copied().find(|hit| matches!(aim, Aim::Goal(goal) if hit.site == goal.site()));
+    let mut hit = own.unwrap_or(Hit { step: u8::MAX, ..Hit::default() });
     hit.step = hit.step.min(cleanup.saturating_sub(1) as u8);
     let readings = [&first.traces[0].readings[..cleanup], &second.traces[0].readings[..cleanup]];
     let checks = choose_checks(runner.space, &test, readings);
     let liberties = runner.space.liberties(&test);
-    Ok(Some(SuiteTest { test, purpose, hit, outcomes, liberties, checks, cleanup }))
-}
-
-/// Appends each destructor that frees something without a fault. Trying them is how ownership is learnt.
-fn free_objects(runner: &mut Runner, test: &mut TestCase, options: RunOptions) -> io::Result<()> {
-    let space = runner.space;
-    let mut live = runner.run_one(test, options)?.traces[0].live_blocks;
-    while live > 0 && test.steps.len() < MAX_STEPS {
-        let objects = space.objects_after(&test.steps);
-        let mut candidates = Vec::new();
-        for (reference, product) in objects.iter().rev().filter(|(_, product)| !product.borrowed) {
-            for &operation in space.consumers.get(product.kind).into_iter().flatten() {
-                let destructor = space.operation(operation);
-                let Some(released) = destructor.releases.filter(|_| destructor.is_destructor) else {
-                    continue;
-                };
-                let argument = |(index, parameter): (usize, &casewright_model::Field)| {
-                    let kinds = space.kinds_of(parameter.domain);
-                    let context = objects.iter().find(|(_, other)| kinds.contains(&other.kind));
-                    match context {
-                        _ if index == released => Value::Object(*reference),
-                        Some((context, _)) => Value::Object(*context),
-                        None => space.simplest(parameter.domain),
-                    }
-                };
-                let arguments = destructor.parameters.iter().enumerate().map(argument).collect();
-                let step = Step { id: test.ids().trailing_ones() as u8, operation, arguments, repeat: 1 };
-                candidates.push(TestCase { steps: [&test.steps[..], &[Arc::new(step)]].concat() });
-            }
-        }
-        candidates.retain(|candidate| space.first_dangling(candidate).is_none());
-        let traces = &runner.run(&candidates, options)?.traces;
-        // What frees the most comes first: that is the owner of the others.
-        let best = (traces.iter().enumerate())
-            .filter(|(_, trace)| trace.ending == Ending::Returned && trace.live_blocks < live)
-            .min_by_key(|(_, trace)| trace.live_blocks);
-        let Some((index, trace)) = best else { break };
-        (*test, live) = (candidates.swap_remove(index), trace.live_blocks);
-    }
-    Ok(())
+    let (reaches, infects, kills, disturbs) = Default::default();
+    Ok(Some(SuiteTest {
+        test,
+        aim,
+        hit,
+        outcomes,
+        liberties,
+        checks,
+        cleanup,
+        reaches,
+        infects,
+        kills,
+        disturbs,
+    }))
 }

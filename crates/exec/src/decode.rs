@@ -8,6 +8,8 @@ use crate::protocol::*;
 
 pub struct Decoder<'a> {
     pub program: &'a Program,
+    /// How many sites the worker has.
+    pub sites: usize,
     pub rest: &'a [u8],
 }
 
@@ -23,6 +25,7 @@ impl<'a> Decoder<'a> {
         let ending = match word(RESULT_ENDING) {
             ENDING_RETURNED => Ending::Returned,
             ENDING_REJECTED => Ending::Rejected,
+            ENDING_ABANDONED => Ending::Abandoned,
             code => Ending::Fault(Fault {
                 kind: *FaultKind::ALL.get((code - ENDING_FAULT) as usize)?,
                 places: [word(RESULT_PLACE), word(RESULT_UNIT_PLACE)],
@@ -34,7 +37,7 @@ impl<'a> Decoder<'a> {
         for bytes in hits.as_chunks::<{ HIT_WORDS as usize * 4 }>().0 {
             let wide = |index: usize| u64::from_ne_bytes(bytes.as_chunks().0[index]);
             let site = word_at(bytes, 0);
-            if site as usize >= self.program.sites.len() {
+            if site as usize >= self.sites {
                 return None;
             }
             traces.hits.push(Hit {
@@ -46,8 +49,7 @@ impl<'a> Decoder<'a> {
                 operands: [wide(2), wide(3)],
             });
         }
-        let mut readings =
-            Self { program: self.program, rest: self.take(word(RESULT_READING_WORDS) as usize * 4)? };
+        let mut readings = Self { rest: self.take(word(RESULT_READING_WORDS) as usize * 4)?, ..*self };
         let readings =
             if observed && ending == Ending::Returned { readings.steps(test)? } else { Vec::new() };
         traces.traces.push(Trace {
@@ -57,6 +59,7 @@ impl<'a> Decoder<'a> {
             size,
             novel: word(RESULT_NOVEL) != 0,
             live_blocks: word(RESULT_LIVE_BLOCKS),
+            digest: word(RESULT_DIGEST),
             hits: first_hit..traces.hits.len(),
             readings,
         });
@@ -137,7 +140,7 @@ mod tests {
         let mut words = [0u32; RESULT_WORDS as usize];
         words[RESULT_HITS as usize] = u32::MAX;
         let bytes = words.map(u32::to_ne_bytes);
-        let mut decoder = Decoder { program: &Program::default(), rest: bytes.as_flattened() };
+        let mut decoder = Decoder { program: &Program::default(), sites: 0, rest: bytes.as_flattened() };
         assert_eq!(decoder.result(&TestCase::default(), 0, false, &mut Traces::default()), None);
     }
 }

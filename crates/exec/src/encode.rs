@@ -1,12 +1,13 @@
 //! Turns test cases into a worker's instructions.
 
 use casewright_model::{
-    DomainId, FRAME_RESULT, Field, Leaf, Observable, Operation, Program, Root, Shape, Step, TestCase, Value,
+    DomainId, FRAME_RESULT, Field, Leaf, MAX_CHECKED_BYTES, Observable, Observe, Operation, Program, Root,
+    Shape, Step, TestCase, Value,
 };
 
 use crate::protocol::*;
 
-/// Longer outputs are checked by their start.
+/// A change farther into an output than this goes unseen.
 const MAX_WATCHED_BYTES: u32 = 4096;
 
 pub struct Encoder<'a> {
@@ -25,17 +26,22 @@ struct Scope<'a> {
 
 impl Encoder<'_> {
     /// Writes the test's length in words, then its instructions.
-    pub fn encode(&mut self, observe: bool) {
+    pub fn encode(&mut self, observe: Observe) {
         let start = self.out.len();
         self.words([0]);
         for step in &self.test.steps {
             let operation = &self.program.operations[step.operation];
             self.words([OP_STEP, step.id.into(), operation.frame_size]);
             self.record(&operation.parameters, &step.arguments, 0);
-            let observables = if observe { operation.observables.as_slice() } else { &[] };
-            observables.iter().for_each(|observable| self.watch(operation, step, observable));
+            if observe == Observe::Readings {
+                self.watch_all(operation, step, MAX_WATCHED_BYTES);
+            }
             self.words([OP_CALL, step.operation as u32, step.repeat]);
-            observables.iter().for_each(|observable| self.watch(operation, step, observable));
+            match observe {
+                Observe::Nothing => {}
+                Observe::Digest => self.watch_all(operation, step, MAX_CHECKED_BYTES as u32),
+                Observe::Readings => self.watch_all(operation, step, MAX_WATCHED_BYTES),
+            }
         }
         self.words([OP_END]);
         let words = ((self.out.len() - start) / 4 - 1) as u32;
@@ -147,7 +153,14 @@ impl Encoder<'_> {
         }
     }
 
-    fn watch(&mut self, operation: &Operation, step: &Step, observable: &Observable) {
+    fn watch_all(&mut self, operation: &Operation, step: &Step, max_bytes: u32) {
+        operation
+            .observables
+            .iter()
+            .for_each(|observable| self.watch(operation, step, observable, max_bytes));
+    }
+
+    fn watch(&mut self, operation: &Operation, step: &Step, observable: &Observable, max_bytes: u32) {
         let (address, start, items) = match observable.root {
             Root::Left => (0, 0, None),
             Root::Result => (0, FRAME_RESULT, None),
@@ -161,7 +174,7 @@ impl Encoder<'_> {
             Leaf::Pointer { text } => {
                 (if text { WATCH_TEXT } else { WATCH_POINTER }, size_of::<usize>() as u32)
             }
-            Leaf::Bytes(len) => (WATCH_BYTES, len.or(items).unwrap_or(0).min(MAX_WATCHED_BYTES)),
+            Leaf::Bytes(len) => (WATCH_BYTES, len.or(items).unwrap_or(0).min(max_bytes)),
         };
         self.words([OP_WATCH, address, how, bytes, observable.offsets.len() as u32]);
         for (index, offset) in observable.offsets.iter().enumerate() {

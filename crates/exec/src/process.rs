@@ -22,6 +22,8 @@ pub struct WorkerProgram {
     pub path: PathBuf,
     /// Its working folder, and the only one that it may write to.
     pub scratch: PathBuf,
+    /// How many sites its hits can name.
+    pub sites: usize,
 }
 
 /// What the kernel agreed to enforce.

@@ -18,19 +18,23 @@ constants! {
     HEADER_FUEL = 1;
     HEADER_FIND_LEAKS = 2;
     HEADER_FILL = 3;
+    HEADER_DIGEST = 4;
     // Words of the header that the worker writes.
-    HEADER_DONE = 4;
-    HEADER_OUTPUT_WORDS = 5;
+    HEADER_DONE = 5;
+    HEADER_OUTPUT_WORDS = 6;
     /// Not zero while a test runs, so that a death can be blamed on it.
-    HEADER_RUNNING = 6;
-    HEADER_WORDS = 7;
+    HEADER_RUNNING = 7;
+    HEADER_WORDS = 8;
 
     // Regions of the shared memory, in words.
     /// A table of compared strings: a length, then `WORD_BYTES` bytes.
     WORDS_START = 16;
     WORD_SLOTS = 64;
     WORD_BYTES = 32;
-    INPUT_START = 1024;
+    /// A bit for each mutant, set once it is retired.
+    RETIRED_START = 1024;
+    MAX_MUTANTS = 1 << 20;
+    INPUT_START = RETIRED_START + MAX_MUTANTS / 32;
     OUTPUT_START = 4 << 20;
     SHARED_WORDS = 16 << 20;
 
@@ -59,6 +63,8 @@ constants! {
     /// known address plus one or zero for the frame, how, bytes, number of offsets, offsets
     OP_WATCH = 12;
     OP_END = 13;
+    /// mutant, fuel
+    OP_MUTANT = 14;
 
     WATCH_BYTES = 0;
     WATCH_POINTER = 1;
@@ -87,13 +93,15 @@ constants! {
     RESULT_LIVE_BLOCKS = 6;
     RESULT_HITS = 7;
     RESULT_READING_WORDS = 8;
+    RESULT_DIGEST = 9;
     RESULT_WORDS = 10;
     HIT_WORDS = 8;
 
     ENDING_RETURNED = 0;
     ENDING_REJECTED = 1;
+    ENDING_ABANDONED = 2;
     /// Plus the kind's place in `FaultKind::ALL`.
-    ENDING_FAULT = 2;
+    ENDING_FAULT = 3;
 
     FRAME_RESULT = casewright_model::FRAME_RESULT;
     /// The worker's first byte on the socket.

@@ -4,7 +4,10 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
-use casewright_model::{Ending, Executor, Fault, FaultKind, Program, RunOptions, TestCase, Trace, Traces};
+use casewright_model::{
+    Ending, Executor, Fault, FaultKind, MutantExecutor, MutantId, Observe, Program, RunOptions, TestCase,
+    Trace, Traces, Trial,
+};
 
 use crate::decode::{Decoder, word_at};
 use crate::encode::Encoder;
@@ -23,6 +26,8 @@ pub struct Worker {
     /// Where each test of the batch ends within `input`.
     ends: Vec<usize>,
     output: Vec<u8>,
+    /// A bit for each mutant, as far as the last retired one.
+    retired: Vec<u8>,
 }
 
 impl Worker {
@@ -35,6 +40,7 @@ impl Worker {
             input: Vec::new(),
             ends: Vec::new(),
             output: Vec::new(),
+            retired: Vec::new(),
         })
     }
 
@@ -52,13 +58,48 @@ impl Worker {
         Ok(header)
     }
 
+    fn encode(&mut self, tests: &[TestCase], observe: Observe) {
+        self.input.clear();
+        self.ends.clear();
+        for test in tests {
+            Encoder { program: &self.program, test, out: &mut self.input }.encode(observe);
+            self.ends.push(self.input.len());
+        }
+    }
+
+    /// Runs all that is encoded. `test_at` gives the test of each run.
+    fn run_encoded<'a>(
+        &mut self,
+        test_at: impl Fn(usize) -> &'a TestCase,
+        options: RunOptions,
+        traces: &mut Traces,
+    ) -> io::Result<()> {
+        traces.traces.clear();
+        traces.hits.clear();
+        let mut idle_deaths = 0;
+        while traces.traces.len() < self.ends.len() {
+            let before = traces.traces.len();
+            self.exchange(&test_at, options, traces)?;
+            idle_deaths = if traces.traces.len() == before { idle_deaths + 1 } else { 0 };
+            if idle_deaths == MAX_IDLE_DEATHS {
+                return Err(io::Error::other("workers keep dying before they run a test"));
+            }
+        }
+        Ok(())
+    }
+
     /// Sends as many of the tests without a trace as fit, and adds the traces that come back.
-    fn exchange(&mut self, tests: &[TestCase], options: RunOptions, traces: &mut Traces) -> io::Result<()> {
+    fn exchange<'a>(
+        &mut self,
+        test_at: impl Fn(usize) -> &'a TestCase,
+        options: RunOptions,
+        traces: &mut Traces,
+    ) -> io::Result<()> {
         let first = traces.traces.len();
         let start = self.start_of(first);
         let count = self.ends[first..].partition_point(|end| end - start <= INPUT_BYTES);
         if count == 0 {
-            push_bare(traces, Ending::Rejected, options);
+            push_bare(traces, Ending::Abandoned, options);
             return Ok(());
         }
         let mut header = [0; HEADER_WORDS as usize];
@@ -66,7 +107,9 @@ impl Worker {
         header[HEADER_FUEL as usize] = options.fuel;
         header[HEADER_FIND_LEAKS as usize] = options.find_leaks.into();
         header[HEADER_FILL as usize] = options.fill.into();
+        header[HEADER_DIGEST as usize] = (options.observe == Observe::Digest).into();
         let shared = &self.process.shared;
+        shared.write_all_at(&self.retired, u64::from(RETIRED_START) * 4)?;
         shared.write_all_at(header.map(u32::to_ne_bytes).as_flattened(), 0)?;
         shared.write_all_at(&self.input[start..self.ends[first + count - 1]], u64::from(INPUT_START) * 4)?;
 
@@ -85,10 +128,11 @@ impl Worker {
         let bytes = word_at(&header, HEADER_OUTPUT_WORDS).min(SHARED_WORDS - OUTPUT_START) as usize * 4;
         self.output.resize(self.output.len().max(bytes), 0);
         self.process.shared.read_exact_at(&mut self.output[..bytes], u64::from(OUTPUT_START) * 4)?;
-        let mut decoder = Decoder { program: &self.program, rest: &self.output[..bytes] };
+        let mut decoder =
+            Decoder { program: &self.program, sites: self.binary.sites, rest: &self.output[..bytes] };
         let garbled = (first..first + done).any(|index| {
             let size = (self.ends[index] - self.start_of(index)) as u32;
-            decoder.result(&tests[index], size, options.observe, traces).is_none()
+            decoder.result(test_at(index), size, options.observe == Observe::Readings, traces).is_none()
         });
 
         if garbled || done == 0 || !matches!(answer, Answer::Finished) {
@@ -111,31 +155,44 @@ fn push_bare(traces: &mut Traces, ending: Ending, options: RunOptions) {
         size: u32::MAX,
         novel: false,
         live_blocks: 0,
+        digest: 0,
         hits: 0..0,
         readings: Vec::new(),
     });
 }
 
+impl MutantExecutor for Worker {
+    fn run_trials(
+        &mut self,
+        tests: &[TestCase],
+        trials: &[Trial],
+        options: RunOptions,
+        traces: &mut Traces,
+    ) -> io::Result<()> {
+        self.encode(tests, options.observe);
+        let (mut input, mut ends) = (Vec::new(), Vec::new());
+        for trial in trials {
+            let instructions = &self.input[self.start_of(trial.test) + 4..self.ends[trial.test]];
+            let head = [instructions.len() as u32 / 4 + 3, OP_MUTANT, trial.mutant, trial.fuel];
+            input.extend_from_slice(head.map(u32::to_ne_bytes).as_flattened());
+            input.extend_from_slice(instructions);
+            ends.push(input.len());
+        }
+        (self.input, self.ends) = (input, ends);
+        self.run_encoded(|index| &tests[trials[index].test], options, traces)
+    }
+
+    fn retire(&mut self, mutant: MutantId) {
+        let byte = mutant as usize / 8;
+        self.retired.resize(self.retired.len().max(byte + 1), 0);
+        self.retired[byte] |= 1 << (mutant % 8);
+    }
+}
+
 impl Executor for Worker {
     fn run(&mut self, tests: &[TestCase], options: RunOptions, traces: &mut Traces) -> io::Result<()> {
-        traces.traces.clear();
-        traces.hits.clear();
-        self.input.clear();
-        self.ends.clear();
-        for test in tests {
-            Encoder { program: &self.program, test, out: &mut self.input }.encode(options.observe);
-            self.ends.push(self.input.len());
-        }
-        let mut idle_deaths = 0;
-        while traces.traces.len() < tests.len() {
-            let before = traces.traces.len();
-            self.exchange(tests, options, traces)?;
-            idle_deaths = if traces.traces.len() == before { idle_deaths + 1 } else { 0 };
-            if idle_deaths == MAX_IDLE_DEATHS {
-                return Err(io::Error::other("workers keep dying before they run a test"));
-            }
-        }
-        Ok(())
+        self.encode(tests, options.observe);
+        self.run_encoded(|index| &tests[index], options, traces)
     }
 
     fn take_words(&mut self) -> Vec<Vec<u8>> {

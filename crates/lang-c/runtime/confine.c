@@ -1,4 +1,4 @@
-/* Confines the worker before any code of the unit runs. A forbidden system call rejects the test,
+/* Confines the worker before any code of the unit runs. A forbidden system call abandons the test,
  * so a test that would do harm is never written. */
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))

@@ -41,7 +41,8 @@ static void publish_result(void)
     if (words)
         raw_move(test.next_hit, readings, words * sizeof *readings);
     test.result[RESULT_STEP] = test.step;
-    test.result[RESULT_FUEL] = shared[HEADER_FUEL] - (u32)(test.fuel < 0 ? 0 : test.fuel);
+    test.result[RESULT_FUEL] = (u32)(test.first_fuel - (test.fuel < 0 ? 0 : test.fuel));
+    test.result[RESULT_DIGEST] = test.digest;
     test.result[RESULT_NOVEL] = returned && test.new_edge_count;
     test.result[RESULT_LIVE_BLOCKS] = test.live_blocks;
     test.result[RESULT_HITS] = (u32)(test.next_hit - hits);
@@ -96,6 +97,11 @@ static NORETURN void end_test_and_process(u32 ending, uintptr_t place, void **fr
 void cw_reject(void)
 {
     end_test(ENDING_REJECTED, CALLER, FRAME, FRAME);
+}
+
+static NORETURN void abandon(void)
+{
+    end_test(ENDING_ABANDONED, CALLER, FRAME, FRAME);
 }
 
 void cw_leave(void)

@@ -87,7 +87,9 @@ static void on_signal(int number, siginfo_t *info, void *untyped_context)
         return;
 
     u32 ending = ENDING_FAULT + FAULT_WILD_POINTER;
-    if (number == SIGSYS || number == SIGILL || number == SIGTRAP || number == SIGABRT)
+    if (number == SIGSYS)
+        ending = ENDING_ABANDONED;
+    else if (number == SIGILL || number == SIGTRAP || number == SIGABRT)
         ending = ENDING_REJECTED;
     else if (number == SIGFPE)
         ending = ENDING_FAULT + FAULT_DIVISION_BY_ZERO;

@@ -27,13 +27,14 @@ static inline u64 wide(const u32 *words)
 static const char *object(u32 step_id, u32 offset, u32 indirect)
 {
     if (!(test.finished_steps >> step_id & 1))
-        cw_reject();
+        abandon();
     const char *pointer = pointer_at(test.frames[step_id] + offset);
     if (indirect)
         pointer = is_readable(pointer, sizeof pointer) ? pointer_at(pointer) : NULL;
     const struct block *block = block_around(pointer);
-    if (!pointer || (block && block->state == BLOCK_FREED))
-        cw_reject();
+    /* A written test passes on whatever a mutant made. */
+    if (!test.mutant && (!pointer || (block && block->state == BLOCK_FREED)))
+        abandon();
     return pointer;
 }
 
@@ -122,6 +123,11 @@ static __attribute__((noinline)) void interpret(const u32 *code)
         case OP_WATCH:
             code = watch(operand, id);
             break;
+        case OP_MUTANT:
+            test.mutant = operand[0] + 1;
+            test.fuel = test.first_fuel = operand[1];
+            code += 3;
+            break;
         default:
             return;
         }
@@ -135,7 +141,8 @@ static __attribute__((noinline)) const u32 *run_test(const u32 *code)
     reset_memory();
     errno = 0;
     test.serial++;
-    test.fuel = shared[HEADER_FUEL];
+    test.fuel = test.first_fuel = shared[HEADER_FUEL];
+    test.mutant = test.digest = 0;
     test.fill = (u8)shared[HEADER_FILL];
     test.next_hit = (struct hit *)(test.result + RESULT_WORDS);
     test.result[RESULT_ENDING] = ENDING_RETURNED;

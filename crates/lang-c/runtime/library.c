@@ -186,7 +186,7 @@ void *cw_open_stream(const void *contents, unsigned long size)
     static char storage[MAX_STREAMS][STREAM_SIZE];
     FILE *stream = stream_count < MAX_STREAMS ? fmemopen(storage[stream_count], STREAM_SIZE, "w+") : NULL;
     if (!stream)
-        cw_reject();
+        abandon();
     streams[stream_count++] = stream;
     test.live_blocks++;
     test.fuel -= 500;
@@ -202,7 +202,7 @@ WRAP(int, fclose, (FILE *stream), (stream),
              test.live_blocks--;
              return __real_fclose(stream);
          }
-     cw_reject();)
+     abandon();)
 
 static void close_streams(void)
 {

@@ -2,14 +2,20 @@
 
 /* Far above what sane code needs, and far below the stack's real end. */
 enum { MAX_STACK = 1 << 20 };
+#define CHECK_DEPTH() (test.running && test.stack_base - (char *)FRAME > MAX_STACK ? FAIL(FAULT_STACK_OVERFLOW) : (void)0)
 
 /* How far apart the strings of the last comparison were. */
 static u64 text_distance;
 
-static inline __attribute__((always_inline)) int note(u32 site, int holds, u64 distance, u64 left, u64 right,
-                                                      u8 is_float)
+/* What the last probe saw, for the probes in criteria.c that build on it. */
+static struct {
+    u64 distance, left, right;
+    u8 is_float;
+} cw_last;
+
+static inline __attribute__((always_inline)) int record(u32 site, int holds, u64 distance, u64 left, u64 right,
+                                                        u8 is_float)
 {
-    SPEND(1);
     struct hit *hit = hit_of_site[site];
     if (!hit) {
         if (!test.running)
@@ -27,6 +33,14 @@ static inline __attribute__((always_inline)) int note(u32 site, int holds, u64 d
         hit->operands[1] = right;
     }
     return holds;
+}
+
+static inline __attribute__((always_inline)) int note(u32 site, int holds, u64 distance, u64 left, u64 right,
+                                                      u8 is_float)
+{
+    SPEND(1);
+    cw_last = (__typeof__(cw_last)){distance, left, right, is_float};
+    return record(site, holds, distance, left, right, is_float);
 }
 
 static inline u64 plus_one(u64 distance)
@@ -119,9 +133,14 @@ void cw_mark(unsigned site)
 
 int cw_enter(unsigned site)
 {
-    if (test.running && test.stack_base - (char *)FRAME > MAX_STACK)
-        FAIL(FAULT_STACK_OVERFLOW);
+    CHECK_DEPTH();
     return note(site, 1, 1, 0, 0, 0);
+}
+
+void cw_call(void)
+{
+    CHECK_DEPTH();
+    SPEND(1);
 }
 
 int cw_spend(void)

@@ -24,7 +24,7 @@ static void guard_registers(int access)
 void cw_script_reads(const volatile void *address, unsigned long size, const void *values, unsigned long count)
 {
     if (read_script_count == MAX_READ_SCRIPTS || size > 8 || count > MAX_READS)
-        cw_reject();
+        abandon();
     struct read_script *script = &read_scripts[read_script_count++];
     *script = (struct read_script){.address = (char *)(uintptr_t)address, .size = size, .count = count};
     raw_move(script->values, values, size * count);

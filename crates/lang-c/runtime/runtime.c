@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -33,6 +34,10 @@
 #include "ending.c"
 #include "memory.c"
 #include "probes.c"
+#define CW_LINKAGE
+#define CW_RECORD(site, holds, distance) record(site, holds, distance, cw_last.left, cw_last.right, cw_last.is_float)
+#include "criteria.c"
+#include "mutants.c"
 #include "registers.c"
 #include "faults.c"
 #include "library.c"

@@ -26,7 +26,9 @@ static u32 *shared;
 /* The test that is running. */
 static struct {
     int running;
-    long fuel;
+    long fuel, first_fuel;
+    u32 mutant; /* The one that is on, plus one. */
+    u32 digest;
     u8 step, fill;
     u32 serial;
     u32 *result;

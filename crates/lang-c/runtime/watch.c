@@ -4,8 +4,12 @@ enum { MAX_TEXT = 400 };
 
 static void emit(u32 word)
 {
+    if (shared[HEADER_DIGEST]) {
+        test.digest = (test.digest ^ word ^ test.digest >> 15) * 0x9E3779B1u + 1;
+        return;
+    }
     if (test.reading_words + 2 >= MAX_READING_WORDS)
-        cw_reject();
+        abandon();
     readings[test.reading_words++] = word;
 }
 
@@ -15,7 +19,10 @@ static void emit_bytes(u32 kind, const char *bytes, u32 size)
     emit(size);
     for (u32 at = 0; at < size; at += 4) {
         u32 word = 0;
-        raw_move(&word, bytes + at, size - at < 4 ? size - at : 4);
+        if (size - at < 4)
+            raw_move(&word, bytes + at, size - at);
+        else
+            __builtin_memcpy(&word, bytes + at, 4);
         emit(word);
     }
 }
@@ -37,7 +44,7 @@ static int is_readable(const char *address, size_t size)
 static const char *pointer_at(const char *address)
 {
     const char *pointer;
-    raw_move(&pointer, address, sizeof pointer);
+    __builtin_memcpy(&pointer, address, sizeof pointer);
     return pointer;
 }
 

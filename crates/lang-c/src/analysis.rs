@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use casewright_model::{Program, Purpose};
+use casewright_model::{Criterion, Mutant, Program, Purpose};
 use globset::{Glob, GlobSet, GlobSetBuilder};
 
 use crate::contract::{self, Interface, Setting};
 use crate::error::{Error, Result, suggestion};
 use crate::facts::Facts;
 use crate::instrument::{DecisionInfo, Instrumented, Plan, SiteInfo, instrument, with_traps_for_halts};
+use crate::mutation::{self, MutantInfo, Operators};
 use crate::parallel;
 use crate::settings::Contracts;
 use crate::source::SourceFile;
@@ -31,7 +32,8 @@ pub struct Request<'a> {
     pub setup: &'a [String],
     pub stubs: &'a [String],
     pub samples: &'a [Vec<u8>],
-    pub mcdc: bool,
+    pub criteria: &'a [Criterion],
+    pub operators: &'a Operators,
     pub jobs: usize,
 }
 
@@ -46,6 +48,7 @@ pub struct Analysis {
     pub program: Arc<Program>,
     pub warnings: Vec<String>,
     pub unit: SourceFile,
+    pub mutants: Vec<MutantInfo>,
     pub(crate) work: PathBuf,
     pub(crate) prelude: String,
     pub(crate) tree: Tree,
@@ -143,6 +146,12 @@ fn missing_from_libraries(
         return Err(Error::Input(format!("the libraries cannot be linked:\n{}", output.stderr.trim_end())));
     }
     Ok(missing)
+}
+
+/// Functions that the unit reaches under another name.
+fn redirects(interface: &Interface) -> BTreeMap<String, String> {
+    let redirected = interface.stubs.iter().filter(|stub| matches!(stub.linkage, Linkage::Redirected(_)));
+    redirected.map(|stub| (stub.name.clone(), stub.redirection())).collect()
 }
 
 pub fn glob_set(patterns: &[String]) -> Result<GlobSet> {
@@ -270,11 +279,13 @@ impl Analysis {
         let mut interface = contract::infer(&setting)?;
         warnings.append(&mut interface.warnings);
         warnings.dedup();
-        let redirected = interface.stubs.iter().filter(|stub| matches!(stub.linkage, Linkage::Redirected(_)));
-        let redirects = redirected.map(|stub| (stub.name.clone(), stub.redirection())).collect();
-        let instrumented =
-            instrument(&tree, &Plan { is_target: &is_target, mcdc: request.mcdc, redirects: &redirects });
-
+        let plan =
+            Plan { is_target: &is_target, criteria: request.criteria, redirects: &redirects(&interface) };
+        let instrumented = instrument(&tree, &plan);
+        let macros = request.unit.macros(toolchain, &unit.prelude, &stem)?;
+        let mut mutated = tree.own_functions();
+        mutated.retain(|function| is_target(function) && request.criteria.contains(&Criterion::Mutation));
+        let mutants = mutation::find(&tree, &mutated, &macros, request.operators);
         let mut program = Program {
             sites: instrumented.sites.clone(),
             decisions: instrumented.decisions.clone(),
@@ -289,10 +300,11 @@ impl Analysis {
         }
         collect_constants(&tree, &facts, &mut program);
         stateful |= needed.values().any(Option::is_some) || !interface.register_pages.is_empty();
-        Ok(Self {
+        let mut analysis = Self {
             program: Arc::new(program),
             warnings,
-            macros: request.unit.macros(toolchain, &unit.prelude, &stem)?,
+            macros,
+            mutants,
             unit: request.unit.clone(),
             work: work.to_path_buf(),
             prelude: unit.prelude,
@@ -309,7 +321,28 @@ impl Analysis {
             instrumented,
             undefined: needed,
             has_state: stateful,
-        })
+        };
+        if !analysis.mutants.is_empty() {
+            analysis.drop_invalid_mutants(toolchain)?;
+        }
+        let number = |name: &String| {
+            analysis.instrumented.functions.iter().position(|known| known == name).unwrap_or(0)
+        };
+        let mutants = analysis
+            .mutants
+            .iter()
+            .map(|mutant| Mutant { function: number(&mutant.function) as u32, is_wanted: true });
+        Arc::make_mut(&mut analysis.program).mutants = mutants.collect();
+        Ok(analysis)
+    }
+
+    pub(crate) fn redirects(&self) -> BTreeMap<String, String> {
+        redirects(&self.interface)
+    }
+
+    /// The unit as it was written.
+    pub fn source(&self) -> &[u8] {
+        &self.tree.source
     }
 
     pub fn site(&self, site: u32) -> &SiteInfo {

@@ -20,13 +20,15 @@ macro_rules! runtime_files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../runtime/", $name)))),*] };
 }
 
-const RUNTIME: [(&str, &str); 12] = runtime_files!(
+const RUNTIME: [(&str, &str); 14] = runtime_files!(
     "probes.h",
     "runtime.c",
     "state.h",
     "ending.c",
     "memory.c",
     "probes.c",
+    "criteria.c",
+    "mutants.c",
     "registers.c",
     "faults.c",
     "library.c",
@@ -56,6 +58,8 @@ SECTIONS { .cw_state : ALIGN(64) { cw_state_start = .; *.cw.o(.data .data.* .bss
 
 pub struct BuiltWorker {
     pub program: WorkerProgram,
+    /// The worker for mutants, if there are any.
+    pub mutants: Option<WorkerProgram>,
     pub(crate) linked_objects: Vec<PathBuf>,
     unit: PathBuf,
     /// Where each function starts.
@@ -195,14 +199,21 @@ impl Analysis {
     pub fn build_worker(&self, toolchain: &Toolchain, jobs: usize) -> Result<BuiltWorker> {
         enum Part<'a> {
             Unit,
+            Mutants,
             Runtime,
             Linked(&'a Linked),
         }
         let linked_flags = [&SANITIZERS[..], &WORKER_FLAGS, &["-fsanitize-coverage=trace-pc-guard"]].concat();
+        let units = if self.mutants.is_empty() { vec![Part::Unit] } else { vec![Part::Unit, Part::Mutants] };
+        let unit_count = units.len();
         let parts: Vec<Part> =
-            [Part::Unit, Part::Runtime].into_iter().chain(self.links.iter().map(Part::Linked)).collect();
+            units.into_iter().chain([Part::Runtime]).chain(self.links.iter().map(Part::Linked)).collect();
         let objects = parallel::map(&parts, jobs, |_, part| match part {
-            Part::Unit => self.compile_unit(toolchain),
+            Part::Unit => {
+                let source = self.worker_source(&self.instrumented.text, self.program.sites.len());
+                self.compile_for_worker(toolchain, "instrumented", &source, &SANITIZERS)
+            }
+            Part::Mutants => self.compile_mutants(toolchain),
             Part::Runtime => {
                 let header = protocol_header();
                 let inputs: Vec<&[u8]> = RUNTIME
@@ -220,43 +231,51 @@ impl Analysis {
         });
         let objects = objects.into_iter().collect::<Result<Vec<_>>>()?;
 
-        let (script, path, scratch) =
-            (self.work.join("worker.ld"), self.work.join("worker"), self.work.join("scratch"));
+        let (units, shared) = objects.split_at(unit_count);
+        let (script, scratch) = (self.work.join("worker.ld"), self.work.join("scratch"));
         std::fs::write(&script, LINKER_SCRIPT)?;
         std::fs::create_dir_all(&scratch)?;
-        let mut command = Command::new(&toolchain.clang);
-        // Linked high, the program leaves the usual addresses of flash, RAM and peripherals free.
-        command
-            .args(SANITIZERS)
-            .args(["-no-pie", "-Wl,-Ttext-segment=0x6a000000", "-Wl,-z,now", "-Wl,-z,norelro", "-T"])
-            .arg(&script);
-        command
-            .args(wrapped_symbols(&objects[1])?)
-            .args(&objects)
-            .args(&self.unit.flags.link)
-            .args(["-lm", "-o"])
-            .arg(&path);
-        run_or_fail(&mut command, "linking the worker")?;
+        let wrapped = wrapped_symbols(&shared[0])?;
+        let programs = parallel::map(units, jobs, |index, unit| {
+            let path = unit.with_extension("worker");
+            let mut command = Command::new(&toolchain.clang);
+            // Linked high, the program leaves the usual addresses of flash, RAM and peripherals free.
+            command.args(SANITIZERS).args([
+                "-no-pie",
+                "-Wl,-Ttext-segment=0x6a000000",
+                "-Wl,-z,now",
+                "-Wl,-z,norelro",
+                "-T",
+            ]);
+            command.arg(&script).args(&wrapped).arg(unit).args(shared).args(&self.unit.flags.link);
+            run_or_fail(command.args(["-lm", "-o"]).arg(&path), "linking the worker")?;
+            let sites = [self.program.sites.len(), self.mutants.len()][index];
+            Ok(WorkerProgram { path, scratch: scratch.clone(), sites })
+        });
+        let mut programs = programs.into_iter().collect::<Result<Vec<_>>>()?;
         let function_lines =
             self.tree.own_functions().iter().map(|function| (function.name.clone(), function.line)).collect();
-        let program = WorkerProgram { path, scratch };
         Ok(BuiltWorker {
-            program,
-            linked_objects: objects[2..].to_vec(),
+            program: programs.remove(0),
+            mutants: programs.pop(),
+            linked_objects: shared[1..].to_vec(),
             unit: self.unit.path.clone(),
             function_lines,
         })
     }
 
-    fn compile_unit(&self, toolchain: &Toolchain) -> Result<PathBuf> {
-        let (source, object) = (self.work.join("instrumented.c"), self.work.join("unit.cw.o"));
-        std::fs::write(&source, self.worker_source(RUNTIME[0].1))?;
+    pub(crate) fn compile_for_worker(
+        &self,
+        toolchain: &Toolchain,
+        name: &str,
+        text: &[u8],
+        flags: &[&str],
+    ) -> Result<PathBuf> {
+        let (source, object) =
+            (self.work.join(format!("{name}-unit.c")), self.work.join(format!("{name}-unit.cw.o")));
+        std::fs::write(&source, text)?;
         let mut command = Command::new(&toolchain.clang);
-        command
-            .args(["-c", "-undef"])
-            .args(SANITIZERS)
-            .args(WORKER_FLAGS)
-            .args(self.unit.preprocessed_flags());
+        command.args(["-c", "-undef"]).args(flags).args(WORKER_FLAGS).args(self.unit.preprocessed_flags());
         let output = run(command.arg(&source).arg("-o").arg(&object))?;
         let errors: Vec<&str> = output.stderr.lines().take(16).collect();
         match errors.iter().find_map(|line| line.strip_prefix("settings:")) {

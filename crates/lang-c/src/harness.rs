@@ -10,6 +10,8 @@ use crate::source::words_of;
 use crate::stubs::{ANSWER_MACROS, Linkage, PLACEHOLDER_BYTES};
 use crate::syntax::{TypeKind, Variable};
 
+const PROBES: &str = include_str!("../runtime/probes.h");
+
 /// The text is preprocessed already, so what the stubs take from headers has to come from here.
 const STAND_INS: &str = "\
 #define NULL ((void *)0)
@@ -25,9 +27,10 @@ const STAND_INS: &str = "\
 ";
 
 impl Analysis {
-    pub(crate) fn worker_source(&self, probes: &str) -> Vec<u8> {
+    /// `unit` is preprocessed text with probes for so many sites.
+    pub(crate) fn worker_source(&self, unit: &[u8], sites: usize) -> Vec<u8> {
         let interface = &self.interface;
-        let mut head = format!("{probes}#define main cw_unit_main\n");
+        let mut head = format!("{PROBES}#define main cw_unit_main\n");
         // A worker has one thread, and restores only ordinary variables between tests.
         let is_shared = |variable: &Variable| {
             variable.is_thread_local
@@ -60,10 +63,9 @@ impl Analysis {
         let pages: String = interface.register_pages.iter().map(|page| format!("{page:#x},")).collect();
         tail += &format!(
             "void (*const cw_thunks[])(char *) = {{{thunks}0}};\nvoid *const cw_addresses[] = {{{addresses}0}};\n\
-             const unsigned long cw_register_pages[] = {{{pages}0}};\nconst unsigned cw_site_count = {};\n",
-            self.program.sites.len()
+             const unsigned long cw_register_pages[] = {{{pages}0}};\nconst unsigned cw_site_count = {sites};\n"
         );
-        [head.as_bytes(), &self.instrumented.text, tail.as_bytes()].concat()
+        [head.as_bytes(), unit, tail.as_bytes()].concat()
     }
 
     /// Variables that nothing defines, and functions that only linked files know.

@@ -116,6 +116,17 @@ impl SourceFile {
         }
     }
 
+    pub(crate) fn own_folder_flag(&self) -> String {
+        format!("-iquote{}", Path::new(".").join(&self.path).with_file_name("").display())
+    }
+
+    /// A changed copy of the file, which still finds the headers beside the original.
+    pub(crate) fn copy_at(&self, path: PathBuf) -> Self {
+        let mut flags = self.flags.clone();
+        flags.compile.insert(0, self.own_folder_flag());
+        Self { path, flags }
+    }
+
     /// The flags for the file as written. `stem` names its temporary files.
     pub fn original_flags(&self, prelude: &str, stem: &Path) -> Result<Vec<OsString>> {
         let mut flags: Vec<OsString> = LENIENT.iter().map(OsString::from).collect();
@@ -184,7 +195,7 @@ impl SourceFile {
         }
     }
 
-    fn read(
+    pub(crate) fn read(
         &self,
         toolchain: &Toolchain,
         prelude: &str,

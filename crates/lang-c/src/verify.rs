@@ -25,14 +25,19 @@ const SUITE_TIME_LIMIT: Duration = Duration::from_secs(120);
 const HANG_TIME: Duration = Duration::from_millis(700);
 
 #[derive(Clone, Copy, PartialEq)]
-enum Build {
+pub(crate) enum Build {
     /// clang with ASan and UBSan, and a pattern in fresh memory.
     Sanitized,
     /// clang at `-O0`, with another pattern on the heap.
     Unoptimised,
     /// The user's `cc` at `-O2`.
     Optimised,
+    /// The user's `cc` at `-O0`.
+    Plain,
 }
+
+/// The program, or the compiler's messages.
+type Built = std::result::Result<PathBuf, String>;
 
 pub struct Verifier<'a> {
     pub toolchain: &'a Toolchain,
@@ -56,7 +61,7 @@ fn lines_named<'a>(messages: impl Iterator<Item = &'a str>, file: &Path) -> Vec<
 }
 
 impl Verifier<'_> {
-    fn plain_objects(&self) -> Result<Vec<PathBuf>> {
+    pub(crate) fn plain_objects(&self) -> Result<Vec<PathBuf>> {
         let toolchain = self.toolchain;
         let compile = |_, linked: &crate::analysis::Linked| {
             linked.object(toolchain, &toolchain.cc, &toolchain.cc_version, &["-O2", "-fPIE"], ".o")
@@ -64,33 +69,36 @@ impl Verifier<'_> {
         parallel::map(&self.analysis.links, self.jobs, compile).into_iter().collect()
     }
 
-    /// The program, or the compiler's messages.
-    fn build(
+    fn build(&self, build: Build, source: &Path, plain_objects: &[PathBuf]) -> Result<Built> {
+        self.build_with(build, &[], source, plain_objects)
+    }
+
+    pub(crate) fn build_with(
         &self,
         build: Build,
+        more_flags: &[String],
         source: &Path,
         plain_objects: &[PathBuf],
-    ) -> Result<std::result::Result<PathBuf, String>> {
+    ) -> Result<Built> {
+        let uses_cc = matches!(build, Build::Optimised | Build::Plain);
         let (toolchain, flags) = (self.toolchain, &self.analysis.unit.flags);
         let program = source.with_extension(format!("{}.out", build as u8));
-        let mut command =
-            Command::new(if build == Build::Optimised { &toolchain.cc } else { &toolchain.clang });
+        let mut command = Command::new(if uses_cc { &toolchain.cc } else { &toolchain.clang });
         match build {
             Build::Sanitized => command.args(SANITIZERS).args([
                 "-no-pie",
                 "-Wl,-Ttext-segment=0x6a000000",
                 "-ftrivial-auto-var-init=pattern",
             ]),
-            Build::Unoptimised => command.arg("-O0"),
+            Build::Unoptimised | Build::Plain => command.arg("-O0"),
             Build::Optimised => command.arg("-O2"),
         };
-        let lenient = crate::source::LENIENT
-            .iter()
-            .map(OsString::from)
-            .filter(|flag| build != Build::Optimised || is_portable(flag));
+        let lenient =
+            crate::source::LENIENT.iter().map(OsString::from).filter(|flag| !uses_cc || is_portable(flag));
         let objects = if build == Build::Sanitized { &self.worker.linked_objects } else { plain_objects };
         let output = run(command
             .args(lenient)
+            .args(more_flags)
             .args(&flags.compile)
             .arg(source)
             .args(objects)
@@ -100,7 +108,7 @@ impl Verifier<'_> {
         Ok(if output.success { Ok(program) } else { Err(output.stderr) })
     }
 
-    fn command(&self, program: &Path, build: Build, leaks: bool) -> Command {
+    pub(crate) fn command(&self, program: &Path, build: Build, leaks: bool) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.worker.program.scratch);
         command.env(

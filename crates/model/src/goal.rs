@@ -60,3 +60,43 @@ pub struct Decision {
     /// For each condition, the pairs of evaluations that show it to matter.
     pub pairs: Vec<Vec<(Outcome, Outcome)>>,
 }
+
+/// A kind of goal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Criterion {
+    Statement,
+    Branch,
+    Mcdc,
+    /// MC/DC in which other conditions may change, as long as they are masked.
+    MaskingMcdc,
+    Boundary,
+    Path,
+    Dataflow,
+    Mutation,
+}
+
+impl Criterion {
+    pub const ALL: [Self; 8] = [
+        Self::Statement,
+        Self::Branch,
+        Self::Mcdc,
+        Self::MaskingMcdc,
+        Self::Boundary,
+        Self::Path,
+        Self::Dataflow,
+        Self::Mutation,
+    ];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Statement => "statement",
+            Self::Branch => "branch",
+            Self::Mcdc => "mcdc",
+            Self::MaskingMcdc => "masking-mcdc",
+            Self::Boundary => "boundary",
+            Self::Path => "path",
+            Self::Dataflow => "dataflow",
+            Self::Mutation => "mutation",
+        }
+    }
+}

@@ -2,7 +2,7 @@
 //!
 //! Calling a function, scripting a stub and setting a global are all operations, so the search treats them alike.
 
-use crate::{Decision, Domain, DomainId, Field, Liberty, Outcome, Shape, Site, Want};
+use crate::{Decision, Domain, DomainId, Field, Liberty, Mutant, Outcome, Shape, Site, Want};
 
 /// An index into [`Program::operations`].
 pub type OperationId = usize;
@@ -22,6 +22,7 @@ pub struct Program {
     pub operations: Vec<Operation>,
     pub sites: Vec<Site>,
     pub decisions: Vec<Decision>,
+    pub mutants: Vec<Mutant>,
     /// Constants from the source, to seed inputs with.
     pub integers: Vec<i128>,
     pub floats: Vec<f64>,

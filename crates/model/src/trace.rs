@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use crate::{Outcome, SiteId, TestCase};
+use crate::{MutantId, Outcome, SiteId, TestCase, Trial};
+
+/// Longer outputs are checked by their start.
+pub const MAX_CHECKED_BYTES: usize = 96;
 
 /// Runs test cases, each from the program's initial state.
 pub trait Executor: Send {
@@ -13,12 +16,36 @@ pub trait Executor: Send {
     fn take_words(&mut self) -> Vec<Vec<u8>>;
 }
 
+/// Runs the code with its mutants behind a switch. In [`Executor::run`] none is on, and each hit is a mutant's:
+/// it holds where the mutant would have infected the state.
+pub trait MutantExecutor: Executor {
+    /// Replaces `traces` with one trace for each trial. They have no hits.
+    fn run_trials(
+        &mut self,
+        tests: &[TestCase],
+        trials: &[Trial],
+        options: RunOptions,
+        traces: &mut Traces,
+    ) -> std::io::Result<()>;
+
+    /// Stops the hits of a mutant that is no longer of interest.
+    fn retire(&mut self, mutant: MutantId);
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Observe {
+    Nothing,
+    /// One hash of every observable after every step, which is quick to compare.
+    Digest,
+    /// Every observable before and after every step.
+    Readings,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct RunOptions {
     /// Loop turns and calls that one test may spend.
     pub fuel: u32,
-    /// Read every observable around every step.
-    pub observe: bool,
+    pub observe: Observe,
     /// End in a fault if memory was lost.
     pub find_leaks: bool,
     /// What memory holds before the program writes it.
@@ -27,7 +54,7 @@ pub struct RunOptions {
 
 impl RunOptions {
     pub fn with_fuel(fuel: u32) -> Self {
-        Self { fuel, observe: false, find_leaks: false, fill: 0xBE }
+        Self { fuel, observe: Observe::Nothing, find_leaks: false, fill: 0xBE }
     }
 }
 
@@ -101,8 +128,10 @@ pub struct Fault {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
     Returned,
-    /// The input is not allowed: an assertion failed, a needed object is missing, or the test would do harm.
+    /// The input is not allowed: an assertion failed, or the code decided to stop.
     Rejected,
+    /// The test cannot go on here: a needed object is missing, it passes a limit, or it would do harm.
+    Abandoned,
     Fault(Fault),
 }
 
@@ -180,10 +209,17 @@ pub struct Trace {
     pub novel: bool,
     /// Heap blocks that were not freed.
     pub live_blocks: u32,
+    pub digest: u32,
     /// Its part of [`Traces::hits`].
     pub hits: Range<usize>,
     /// One for each step, if it was observed and returned.
     pub readings: Vec<StepReadings>,
+}
+
+impl Trace {
+    pub fn ran_dry(&self) -> bool {
+        matches!(self.ending, Ending::Fault(fault) if fault.kind == FaultKind::Hang)
+    }
 }
 
 /// The traces of a batch, in storage that is reused from batch to batch.

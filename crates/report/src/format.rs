@@ -1,10 +1,12 @@
 //! The fields of `report.json`. They are promised to users: add to them, but change and remove none.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 pub const FORMAT_VERSION: u32 = 1;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Report {
     pub format_version: u32,
     pub casewright_version: String,
@@ -27,7 +29,11 @@ pub struct Unit {
     pub error: Option<String>,
     pub test_file: Option<String>,
     pub runs: u64,
+    /// Runs with a mutant switched on, which `runs` does not count.
+    pub mutant_runs: u64,
     pub search_seconds: f64,
+    /// To build all mutants, and to run the suite on them.
+    pub judging_seconds: f64,
     pub total_seconds: f64,
     pub warnings: Vec<String>,
     pub stubs: Vec<String>,
@@ -35,7 +41,10 @@ pub struct Unit {
     pub tests: Vec<Test>,
     pub goals: Vec<Goal>,
     pub decisions: Vec<Decision>,
+    pub mutants: Vec<Mutant>,
     pub findings: Vec<Finding>,
+    /// Justifications that a test disproves, or that name nothing in their function.
+    pub wrong_justifications: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,6 +76,8 @@ pub struct Function {
     pub branches: Tally,
     pub assertion_outcomes: usize,
     pub mcdc: Tally,
+    /// By the name of each further criterion that was asked for, except mutation.
+    pub other_criteria: BTreeMap<String, Tally>,
     /// The tests that were written for its goals.
     pub tests: usize,
     /// Why no test calls it directly.
@@ -82,17 +93,21 @@ pub struct Test {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Goal {
-    /// `function` or `branch`.
+    /// `function`, `branch`, `statement`, `boundary`, `path` or `dataflow`.
     pub criterion: String,
     pub function: String,
     pub line: u32,
     pub column: u32,
     pub text: String,
     pub outcome: bool,
+    /// What has to happen. Within its function, a justification knows it by this.
+    pub name: String,
     /// A test that covers it.
     pub test: Option<String>,
     /// For a goal without a test, how close the search came.
     pub closest: Option<String>,
+    /// The reason that the settings give for it to be unreachable.
+    pub justification: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -111,6 +126,8 @@ pub struct Condition {
     pub text: String,
     /// The two tests that show it to matter: with it false, and with it true.
     pub proven_by: Option<[String; 2]>,
+    pub name: String,
+    pub justification: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -131,6 +148,58 @@ pub struct Finding {
     /// Empty for a finding. For a hint, what it takes that an ordinary caller would not do.
     pub needs: Vec<String>,
 }
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Killed,
+    Survived,
+    NotReached,
+    /// No test is sure to fail, but one makes it do something undefined, which some builds show.
+    Undefined,
+    /// Proved to behave as the original does.
+    Equivalent,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Mutant {
+    pub function: String,
+    pub operator: String,
+    pub line: u32,
+    pub column: u32,
+    /// The code before and after the change. Within its function, a justification knows it by this.
+    pub name: String,
+    /// The offsets of the first byte of the file that changes and of the one after the last, and what they become.
+    pub bytes: [usize; 2],
+    pub replacement: String,
+    /// A hunk of a unified diff.
+    pub diff: String,
+    pub status: Status,
+    /// For a kill: `check`, `crash` or `timeout`.
+    pub death: Option<String>,
+    pub test: Option<String>,
+    pub justification: Option<String>,
+}
+
+impl Mutant {
+    /// Whether a score counts it.
+    pub fn counts(&self) -> bool {
+        self.status == Status::Killed || (self.status != Status::Equivalent && self.justification.is_none())
+    }
+}
+
+/// The killed mutants among those that count.
+pub fn mutation_score<'a>(mutants: impl IntoIterator<Item = &'a Mutant>) -> Tally {
+    let mut score = Tally::default();
+    mutants
+        .into_iter()
+        .filter(|mutant| mutant.counts())
+        .for_each(|mutant| score.count(mutant.status == Status::Killed));
+    score
+}
+
+/// Stands for the name of a test, where the project's own suite covers a goal or kills a mutant.
+pub const EXISTING_SUITE: &str = "(existing suite)";
 
 impl Report {
     pub fn to_json(&self) -> serde_json::Result<String> {

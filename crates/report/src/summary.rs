@@ -1,8 +1,10 @@
 //! The closing table of a unit, for a terminal.
 
-use crate::{Function, Tally, Unit};
+use crate::{EXISTING_SUITE, Function, Mutant, Status, Tally, Unit, mutation_score};
 
-const MAX_TEXT_CHARS: usize = 70;
+const MAX_TEXT_CHARS: usize = 100;
+/// The lines of one list. The report has the rest.
+const MAX_LISTED: usize = 40;
 
 fn ratio(tally: Tally) -> String {
     if tally.total == 0 { "-".into() } else { format!("{}/{}", tally.covered, tally.total) }
@@ -22,51 +24,161 @@ fn shown(text: &str) -> String {
     if chars.next().is_some() { start + "..." } else { start }
 }
 
-pub fn summary(unit: &Unit) -> String {
-    let width = unit.functions.iter().map(|function| function.name.chars().count()).max().unwrap_or(0).max(8);
-    let row = |name: &str, branches: &str, mcdc: &str, tests: &str| {
-        format!("  {name:width$}  {branches:>9}  {mcdc:>7}  {tests:>5}").trim_end().to_string() + "\n"
+/// A tally for each function.
+type Column = (String, Vec<Tally>);
+
+fn columns(unit: &Unit) -> Vec<Column> {
+    let column = |title: &str, part: &dyn Fn(&Function) -> Tally| {
+        (title.to_string(), unit.functions.iter().map(part).collect())
     };
-    let total = |part: fn(&Function) -> Tally| unit.functions.iter().map(part).sum::<Tally>();
-    let (branches, mcdc) = (total(|function| function.branches), total(|function| function.mcdc));
+    let mut columns: Vec<Column> =
+        vec![column("branches", &|function| function.branches), column("MC/DC", &|function| function.mcdc)];
+    let others: std::collections::BTreeSet<&String> =
+        unit.functions.iter().flat_map(|function| function.other_criteria.keys()).collect();
+    columns.extend(others.into_iter().map(|name| {
+        column(name, &|function| function.other_criteria.get(name).copied().unwrap_or_default())
+    }));
+    columns.push(column("mutants", &|function| {
+        mutation_score(unit.mutants.iter().filter(|mutant| mutant.function == function.name))
+    }));
+    columns.retain(|(_, tallies)| tallies.iter().any(|tally| tally.total > 0));
+    columns
+}
 
-    let mut text = format!("{}\n{}", unit.file, row("function", "branches", "MC/DC", "tests"));
-    for function in &unit.functions {
-        text += &row(
-            &function.name,
-            &ratio(function.branches),
-            &ratio(function.mcdc),
-            &function.tests.to_string(),
-        );
+fn table(unit: &Unit) -> String {
+    let width = unit.functions.iter().map(|function| function.name.chars().count()).max().unwrap_or(0).max(8);
+    let columns = columns(unit);
+    let row = |name: &str, cell: &dyn Fn(&Column) -> String, tests: &str| {
+        let cells: String = columns.iter().map(|column| format!("  {:>9}", cell(column))).collect();
+        let tests = if unit.test_file.is_some() { tests } else { "" };
+        format!("  {name:width$}{cells}  {tests:>5}").trim_end().to_string() + "\n"
+    };
+    let total = |column: &Column| column.1.iter().copied().sum::<Tally>();
+    let mut text = row("function", &|column| column.0.clone(), "tests");
+    for (index, function) in unit.functions.iter().enumerate() {
+        text += &row(&function.name, &|column| ratio(column.1[index]), &function.tests.to_string());
     }
-    text += &row("total", &ratio(branches), &ratio(mcdc), &unit.tests.len().to_string());
-    if branches.total > 0 {
-        text += &row("", &percent(branches), &percent(mcdc), "");
+    text += &row("total", &|column| ratio(total(column)), &unit.tests.len().to_string());
+    if !columns.is_empty() {
+        text += &row("", &|column| percent(total(column)), "");
     }
-    let assertions: usize = unit.functions.iter().map(|function| function.assertion_outcomes).sum();
-    if assertions > 0 {
-        text += &format!("  Not counted: {assertions} more outcomes, which fail an assertion.\n");
-    }
+    text
+}
 
+/// "Title: 3 of this, 2 of that.", without the parts that are zero.
+fn counts(title: &str, parts: &[(usize, &str)]) -> String {
+    let parts: Vec<String> =
+        parts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+    if parts.is_empty() { String::new() } else { format!("  {title}: {}.\n", parts.join(", ")) }
+}
+
+fn notes(unit: &Unit) -> String {
+    let mutants = |test: &dyn Fn(&Mutant) -> bool| unit.mutants.iter().filter(|mutant| test(mutant)).count();
+    let killed_by = |death: &str| mutants(&|mutant| mutant.death.as_deref() == Some(death));
+    let left = |status: Status| mutants(&|mutant| mutant.status == status && mutant.counts());
+    let conditions = unit
+        .decisions
+        .iter()
+        .flat_map(|decision| &decision.conditions)
+        .map(|condition| &condition.justification);
+    let justified = unit.goals.iter().map(|goal| &goal.justification).chain(conditions).flatten().count();
+    let is_existing =
+        |test: &Option<String>| unit.test_file.is_some() && test.as_deref() == Some(EXISTING_SUITE);
+    [
+        counts(
+            "Killed",
+            &[
+                (killed_by("check"), "by a check"),
+                (killed_by("crash"), "by a crash"),
+                (killed_by("timeout"), "by a timeout"),
+            ],
+        ),
+        counts(
+            "Not killed",
+            &[
+                (left(Status::Survived), "survived"),
+                (left(Status::NotReached), "not reached"),
+                (left(Status::Undefined), "only made undefined"),
+            ],
+        ),
+        counts(
+            "From the existing suite",
+            &[
+                (unit.goals.iter().filter(|goal| is_existing(&goal.test)).count(), "goals"),
+                (mutants(&|mutant| is_existing(&mutant.test)), "kills"),
+            ],
+        ),
+        counts(
+            "Not counted",
+            &[
+                (
+                    unit.functions.iter().map(|function| function.assertion_outcomes).sum(),
+                    "outcomes that fail an assertion",
+                ),
+                (mutants(&|mutant| mutant.status == Status::Equivalent), "mutants proved equivalent"),
+                (
+                    mutants(&|mutant| mutant.status != Status::Equivalent && !mutant.counts()),
+                    "justified mutants",
+                ),
+            ],
+        ),
+        counts("Counted as missed", &[(justified, "justified goals")]),
+    ]
+    .concat()
+}
+
+fn missed_goals(unit: &Unit) -> Vec<String> {
+    let open = unit.goals.iter().filter(|goal| goal.test.is_none() && goal.justification.is_none());
+    let mut lines: Vec<String> = open
+        .map(|goal| {
+            let closest = goal.closest.as_deref().unwrap_or("not reached");
+            format!("{}:{}:{}  `{}`: {closest}", unit.file, goal.line, goal.column, shown(&goal.name))
+        })
+        .collect();
+    for decision in &unit.decisions {
+        let open = decision
+            .conditions
+            .iter()
+            .filter(|condition| condition.proven_by.is_none() && condition.justification.is_none());
+        lines.extend(open.map(|condition| {
+            format!(
+                "{}:{}:{}  `{}`: no pair of tests shows it",
+                unit.file,
+                decision.line,
+                decision.column,
+                shown(&condition.name)
+            )
+        }));
+    }
+    lines
+}
+
+fn survivors(unit: &Unit) -> Vec<String> {
+    let line = |mutant: &Mutant| {
+        let note = if mutant.status == Status::Undefined { " (undefined)" } else { "" };
+        format!("{}:{}:{}  `{}`{note}", unit.file, mutant.line, mutant.column, shown(&mutant.name))
+    };
+    unit.mutants
+        .iter()
+        .filter(|mutant| mutant.counts() && matches!(mutant.status, Status::Survived | Status::Undefined))
+        .map(line)
+        .collect()
+}
+
+pub fn summary(unit: &Unit) -> String {
+    let mut text = format!("{}\n{}{}", unit.file, table(unit), notes(unit));
     let mut section = |title: &str, lines: Vec<String>| {
         if !lines.is_empty() {
             text += &format!("\n{title}\n");
-            text.extend(lines.iter().map(|line| format!("  {line}\n")));
+            text.extend(lines.iter().take(MAX_LISTED).map(|line| format!("  {line}\n")));
+        }
+        if lines.len() > MAX_LISTED {
+            text += &format!("  and {} more in report.json\n", lines.len() - MAX_LISTED);
         }
     };
-    let missed = unit.goals.iter().filter(|goal| goal.test.is_none()).map(|goal| {
-        let wanted =
-            if goal.criterion == "function" { "is called".into() } else { format!("is {}", goal.outcome) };
-        format!(
-            "{}:{}:{}  `{}` {wanted}: {}",
-            unit.file,
-            goal.line,
-            goal.column,
-            shown(&goal.text),
-            goal.closest.as_deref().unwrap_or("not reached")
-        )
-    });
-    section("Not reached", missed.collect());
+    section("Not reached", missed_goals(unit));
+    section("Surviving mutants", survivors(unit));
+    section("Wrong justifications", unit.wrong_justifications.clone());
     for (title, are_hints) in
         [("Findings", false), ("Hints (faults that need more than an ordinary caller does)", true)]
     {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use casewright_exec::{Confinement, Worker};
-use casewright_lang_c::{Analysis, Contracts, Flags, Request, SourceFile, Toolchain, diagnose};
+use casewright_lang_c::{Analysis, Contracts, Flags, Operators, Request, SourceFile, Toolchain, diagnose};
 
 use crate::exit::{Ending, Failure, Verdict};
 use crate::files::print;
@@ -61,7 +61,8 @@ fn try_worker() -> Result<Confinement, Failure> {
         setup: &[],
         stubs: &[],
         samples: &[],
-        mcdc: false,
+        criteria: &[],
+        operators: &Operators::default(),
         jobs: 2,
     };
     let analysis = Analysis::new(&toolchain, &request, work.path())?;

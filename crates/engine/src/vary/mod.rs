@@ -37,6 +37,8 @@ pub struct Varier<'a> {
 #[derive(Clone, Copy)]
 pub struct Focus {
     pub hit: Hit,
+    /// The function that the hit is in.
+    pub function: u32,
     /// Whether the hit's operands are those of a comparison that should go the other way.
     pub missed: bool,
 }
@@ -58,7 +60,7 @@ impl Varier<'_> {
     pub fn variant(&mut self, parent: &TestCase, focus: Focus) -> TestCase {
         let mut test = parent.clone();
         let changes = if self.rng.one_in(2) { 1 } else { 2 + self.rng.magnitude(6) };
-        let function = self.space.program.sites[focus.hit.site as usize].function;
+        let function = focus.function;
         for _ in 0..changes {
             let count = test.steps.len();
             if count == 0 {

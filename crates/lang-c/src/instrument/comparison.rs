@@ -3,7 +3,7 @@
 use casewright_model::{SiteId, Want};
 
 use super::{Edit, Instrumenter, Role};
-use crate::syntax::{Kind, Node, TypeId, TypeKind};
+use crate::syntax::{Kind, Node, TypeKind};
 
 const TEXT_COMPARISONS: [&str; 6] = ["strcmp", "strncmp", "memcmp", "bcmp", "strcasecmp", "strncasecmp"];
 
@@ -19,17 +19,6 @@ fn operator_name(operator: &str) -> &'static str {
 }
 
 impl Instrumenter<'_> {
-    /// The cast to an integer type that fits a probe's operand.
-    pub(super) fn integer_cast(&self, ty: TypeId) -> Option<&'static str> {
-        Some(match (self.tree.types.signedness(ty)?, self.tree.types[ty].size) {
-            (true, ..=4) => "(int)",
-            (false, ..=4) => "(unsigned)",
-            (true, 8) => "(long)",
-            (false, 8) => "(unsigned long)",
-            _ => return None,
-        })
-    }
-
     /// The suffix of the probe that compares `left` with `right` or else with zero, and the cast for both.
     /// The cast repeats the conversion that C would have made, before the call widens the operand.
     fn probe_family(
@@ -55,7 +44,7 @@ impl Instrumenter<'_> {
                 (is_position && (!is_equality || types.is_byte(pointee))).then_some(("u", "(unsigned long)"))
             }
             _ => {
-                let cast = self
+                let cast = types
                     .integer_cast(left.ty)
                     .filter(|_| right.is_none_or(|right| types.signedness(right.ty).is_some()))?;
                 let compares_text = left.bare().callee().is_some_and(|name| TEXT_COMPARISONS.contains(&name));

@@ -3,7 +3,7 @@
 //! For MC/DC each path through a decision gets a number, which its conditions add up as they are evaluated
 //! (Ball and Larus, 1996). The sum is a local variable, so recursion does not disturb it.
 
-use casewright_model::{Decision, Outcome, SiteId, Want};
+use casewright_model::{Criterion, Decision, Outcome, SiteId, Want};
 
 use super::{DecisionInfo, Instrumenter, Role, Vector};
 use crate::syntax::{Kind, Node};
@@ -98,7 +98,7 @@ impl Instrumenter<'_> {
             let [on_false, on_true] = condition.next.map(|next| paths_from(next, &path_counts));
             path_counts[index] = on_false.saturating_add(on_true);
         }
-        let has_vectors = self.plan.mcdc
+        let has_vectors = self.plan.criteria.contains(&Criterion::Mcdc)
             && self.is_target
             && failing.is_none()
             && (3..=MAX_VECTORS).contains(&path_counts[0]);

@@ -14,7 +14,7 @@ impl Instrumenter<'_> {
     pub(super) fn watch_hazard(&mut self, node: &Node) -> bool {
         let [left, right] = node.children.as_slice() else { return false };
         let types = &self.tree.types;
-        let Some(cast) = self.integer_cast(right.ty).filter(|_| self.is_target) else { return false };
+        let Some(cast) = types.integer_cast(right.ty).filter(|_| self.is_target) else { return false };
         let is_narrow = |operand: &Node| types[operand.bare().ty].size < 4 || operand.constant.is_some();
         let call = match (&node.kind, &types[left.bare().ty].kind) {
             // An array of one may be a flexible one in disguise.

@@ -2,13 +2,18 @@
 
 mod comparison;
 mod decision;
+mod edits;
 mod hazards;
+mod meter;
 
 use std::collections::BTreeMap;
 
-use casewright_model::{Decision, Outcome, Site, SiteId, Want};
+use casewright_model::{Criterion, Decision, Outcome, Site, SiteId, Want};
 
 use crate::syntax::{Function, Kind, Node, Tree, assertion};
+use edits::{Edit, apply};
+use meter::loop_guard;
+pub use meter::{meter, with_traps_for_halts};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -35,6 +40,19 @@ pub struct SiteInfo {
     pub unsigned: bool,
     /// For each outcome, whether it leads straight to a failed assertion.
     pub fails_assertion: [bool; 2],
+}
+
+impl SiteInfo {
+    /// What has to happen for one of its outcomes. It holds no position, so it outlasts edits elsewhere.
+    pub fn goal_name(&self, holds: bool) -> String {
+        match self.role {
+            Role::Entry => format!("{} is called", self.text),
+            Role::Case | Role::Default => {
+                format!("{} is {}taken", self.text, if holds { "" } else { "not " })
+            }
+            _ => format!("{} is {holds}", self.text),
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -69,15 +87,9 @@ pub struct Instrumented {
 pub struct Plan<'a> {
     /// Whether a function's branches are goals, and not only guides.
     pub is_target: &'a dyn Fn(&Function) -> bool,
-    pub mcdc: bool,
+    pub criteria: &'a [Criterion],
     /// Functions that the unit should reach under another name.
     pub redirects: &'a BTreeMap<String, String>,
-}
-
-struct Edit {
-    at: usize,
-    removed: usize,
-    inserted: String,
 }
 
 struct Instrumenter<'a> {
@@ -127,30 +139,8 @@ pub fn instrument(tree: &Tree, plan: &Plan) -> Instrumented {
         .filter_map(|variable| variable.initialiser.as_ref())
         .for_each(|code| this.redirect_within(code));
 
-    this.edits.sort_by_key(|edit| edit.at);
-    let mut text = this.preamble.into_bytes();
-    let mut copied = 0;
-    for edit in &this.edits {
-        text.extend_from_slice(&tree.text[copied.min(edit.at)..edit.at]);
-        // The space keeps it from joining a keyword, as in `return*p`.
-        text.push(b' ');
-        text.extend_from_slice(edit.inserted.as_bytes());
-        copied = copied.max(edit.at + edit.removed);
-    }
-    text.extend_from_slice(&tree.text[copied..]);
+    let text = [this.preamble.into_bytes(), apply(&tree.text, 0..tree.text.len(), &mut this.edits)].concat();
     Instrumented { text, ..this.out }
-}
-
-/// A linked file's text, in which `while (1);` traps. No probe sees such a loop, and waiting for it is slow.
-pub fn with_traps_for_halts(tree: &Tree) -> Vec<u8> {
-    let mut places = Vec::new();
-    for body in tree.functions.values().filter_map(|function| function.body.as_ref()) {
-        body.for_each(&mut |node| places.extend(assertion::is_halt(node).then_some(node.range.start)));
-    }
-    places.sort();
-    let mut text = tree.text.clone();
-    places.into_iter().rev().for_each(|at| drop(text.splice(at..at, *b"if(__builtin_trap(),0);else ")));
-    text
 }
 
 /// Whether control never goes on to the statement after this one.
@@ -164,7 +154,7 @@ fn jumps_away(node: &Node) -> bool {
 
 impl Instrumenter<'_> {
     fn insert(&mut self, at: usize, text: impl Into<String>) {
-        self.edits.push(Edit { at, removed: 0, inserted: text.into() });
+        self.edits.push(Edit::insert(at, text));
     }
 
     /// Visits a node between two pieces of text.
@@ -232,8 +222,7 @@ impl Instrumenter<'_> {
                 self.control = site.map_or(self.control.clone(), |&site| vec![Outcome::new(site, true)]);
                 children.last().into_iter().for_each(|statement| self.visit(statement));
             }
-            // The `else` keeps an `else` that follows with its own `if`.
-            Kind::Goto => self.insert(node.range.start, "if(!cw_spend());else "),
+            Kind::Goto => self.insert(node.range.start, loop_guard(node)),
             Kind::Binary { .. } if node.is_logical() => drop(self.decision(node, node, None)),
             Kind::Binary { .. } if node.is_comparison() => drop(self.probe(node, node, Want::Extra)),
             Kind::Binary { .. } | Kind::Subscript if self.watch_hazard(node) => {}
@@ -264,20 +253,11 @@ impl Instrumenter<'_> {
 
     fn repetition(&mut self, node: &Node) {
         let before = self.control.clone();
-        let body =
-            if node.kind == Kind::Do { &node.children[0] } else { &node.children[node.children.len() - 1] };
         self.loop_depth += 1;
         for child in &node.children {
             let is = |other: &Node| std::ptr::eq(child, other);
-            if is(body) && node.is_endless_loop() {
-                self.insert(
-                    child.range.start,
-                    if assertion::is_halt(node) {
-                        "if(cw_reject(),0);else "
-                    } else {
-                        "if(!cw_spend());else "
-                    },
-                );
+            if node.loop_body().is_some_and(is) && node.is_endless_loop() {
+                self.insert(child.range.start, loop_guard(node));
             }
             if node.condition().is_some_and(is) {
                 let [_, entered] = self.decision(child, node, None);
@@ -302,7 +282,9 @@ impl Instrumenter<'_> {
         let ranges: Option<Vec<[i128; 2]>> = cases.iter().map(bounds).collect();
         let mut labels = BTreeMap::new();
         let before = self.control.clone();
-        if let (Some(ranges), Some(cast), None) = (ranges, self.integer_cast(value.ty), value.constant) {
+        if let (Some(ranges), Some(cast), None) =
+            (ranges, self.tree.types.integer_cast(value.ty), value.constant)
+        {
             let subject = self.describe(value, node);
             let first = self.out.sites.len();
             for case in &cases {

@@ -191,6 +191,14 @@ impl Node {
         }
     }
 
+    pub fn loop_body(&self) -> Option<&Node> {
+        match self.kind {
+            Kind::Do => self.children.first(),
+            Kind::While | Kind::For { .. } => self.children.last(),
+            _ => None,
+        }
+    }
+
     pub fn is_endless_loop(&self) -> bool {
         matches!(self.kind, Kind::While | Kind::Do | Kind::For { .. })
             && self.condition().is_none_or(|condition| condition.truth() == Some(true))

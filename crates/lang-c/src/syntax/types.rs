@@ -115,6 +115,17 @@ impl Types {
         }
     }
 
+    /// The cast to an integer type that fits a probe's operand.
+    pub fn integer_cast(&self, id: TypeId) -> Option<&'static str> {
+        Some(match (self.signedness(id)?, self[id].size) {
+            (true, ..=4) => "(int)",
+            (false, ..=4) => "(unsigned)",
+            (true, 8) => "(long)",
+            (false, 8) => "(unsigned long)",
+            _ => return None,
+        })
+    }
+
     pub fn is_int(&self, id: TypeId) -> bool {
         matches!(self[id].kind, TypeKind::Int { .. })
     }

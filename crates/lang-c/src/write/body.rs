@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use casewright_engine::Check;
-use casewright_model::{Reading, Reference, Root, Shape, Step, Target, TestCase, Value};
+use casewright_model::{MAX_CHECKED_BYTES, Reading, Reference, Root, Shape, Step, Target, TestCase, Value};
 
 use super::framework::{Claim, Framework};
 use super::literals;
@@ -349,12 +349,16 @@ impl<'a> Body<'a> {
                 if types.is_char(watched.ty)
                     && used < bytes.len()
                     && used <= MAX_CHECKED_BYTES
+                    && check.min_bytes <= used + 1
                     && !bytes[..used].contains(&0)
                 {
                     return Some(Claim::Text(literals::string(&bytes[..used]), actual));
                 }
-                let shown =
-                    &bytes[..if bytes.len() <= 4 { bytes.len() } else { used.clamp(1, MAX_CHECKED_BYTES) }];
+                let shown = &bytes[..if bytes.len() <= 4 {
+                    bytes.len()
+                } else {
+                    used.max(check.min_bytes).clamp(1, MAX_CHECKED_BYTES)
+                }];
                 Claim::Bytes(
                     if literals::is_mostly_text(shown) {
                         literals::string(shown)
@@ -397,9 +401,6 @@ impl<'a> Body<'a> {
         }
     }
 }
-
-/// Longer outputs are checked by their start.
-const MAX_CHECKED_BYTES: usize = 96;
 
 /// The expression that a path leads to from `start`, as a person would write it.
 pub fn follow(start: &str, path: &[Access]) -> String {

@@ -115,7 +115,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The unit's path for an `#include` in `folder`, which has to exist.
-    fn include_path(&self, folder: &Path) -> Result<String> {
+    pub(crate) fn include_path(&self, folder: &Path) -> Result<String> {
         Ok(relative(&folder.canonicalize()?, &self.analysis.unit.path.canonicalize()?)
             .to_string_lossy()
             .into_owned())
@@ -156,7 +156,7 @@ impl<'a> Writer<'a> {
                     .get(&subject.name)
                     .map(|function| (!function.is_own, function.line)),
                 subject.name.clone(),
-                test.purpose,
+                test.aim,
             )
         };
         drafts.sort_by_cached_key(|(index, _)| place(*index));

@@ -1,12 +1,13 @@
 //! A test's name, and the line that says why it exists.
 
-use casewright_engine::SuiteTest;
-use casewright_model::{Liberty, Reading, Root, Target};
+use casewright_engine::{Aim, SuiteTest};
+use casewright_model::{Liberty, Outcome, Reading, Root, Target};
 
 use super::Writer;
 use super::literals::in_comment;
 use crate::contract::Access;
 use crate::instrument::{Role, SiteInfo};
+use crate::mutation::{MutantInfo, Operator};
 use crate::names::identifier;
 
 const MAX_WORDS_OF_A_SIDE: usize = 5;
@@ -123,6 +124,22 @@ fn circumstance(site: &SiteInfo, holds: bool) -> String {
     )
 }
 
+/// What a test that was written for a mutant holds in place.
+fn pinned(mutant: &MutantInfo) -> String {
+    match mutant.operator {
+        Operator::Relational => format!("at_edge_of_{}", words(&mutant.before)),
+        Operator::Deletion => format!("needs_{}", words(&mutant.before)),
+        _ => format!("pins_{}", words(&mutant.before)),
+    }
+}
+
+fn quoted(text: &str) -> String {
+    match text.char_indices().nth(MAX_QUOTED_CHARS) {
+        Some((cut, _)) => format!("`{}...`", &text[..cut]),
+        None => format!("`{text}`"),
+    }
+}
+
 impl Writer<'_> {
     /// What the call is seen to do: return something, or else set something.
     fn effect(&self, test: &SuiteTest) -> Option<String> {
@@ -168,14 +185,9 @@ impl Writer<'_> {
     pub(super) fn test_name(&self, test: &SuiteTest) -> String {
         let operation =
             &self.analysis.program.operations[test.test.steps[usize::from(test.hit.step)].operation];
-        let site = self.analysis.site(test.purpose.site());
-        let when = match site.role {
-            Role::Entry if site.text == operation.name => None,
-            Role::Entry => Some(format!("through_{}", words(&site.text))),
-            Role::Vector => self.deciding_condition(test).map(|(text, holds)| {
-                format!("when_{}_{}", words(text), if holds { "holds" } else { "fails" })
-            }),
-            _ => Some(format!("when_{}", circumstance(site, test.purpose.holds()))),
+        let when = match test.aim {
+            Aim::Goal(goal) => self.when(goal, &operation.name),
+            Aim::Kill(mutant) => Some(pinned(&self.analysis.mutants[mutant as usize])),
         };
         let parts = [Some("test".to_string()), Some(operation.name.clone()), self.effect(test), when];
         let name = parts.into_iter().flatten().collect::<Vec<_>>().join("_");
@@ -185,9 +197,21 @@ impl Writer<'_> {
             .join("_")
     }
 
-    fn vector_of(&self, test: &SuiteTest) -> Option<Vec<(&str, bool)>> {
+    fn when(&self, goal: Outcome, subject: &str) -> Option<String> {
+        let site = self.analysis.site(goal.site());
+        match site.role {
+            Role::Entry if site.text == subject => None,
+            Role::Entry => Some(format!("through_{}", words(&site.text))),
+            Role::Vector => self.vector_of(goal)?.pop().map(|(text, holds)| {
+                format!("when_{}_{}", words(text), if holds { "holds" } else { "fails" })
+            }),
+            _ => Some(format!("when_{}", circumstance(site, goal.holds()))),
+        }
+    }
+
+    fn vector_of(&self, goal: Outcome) -> Option<Vec<(&str, bool)>> {
         self.analysis.decisions().iter().find_map(|decision| {
-            let vector = decision.vectors.iter().find(|vector| vector.outcome == test.purpose)?;
+            let vector = decision.vectors.iter().find(|vector| vector.outcome == goal)?;
             Some(
                 decision
                     .conditions
@@ -199,18 +223,10 @@ impl Writer<'_> {
         })
     }
 
-    fn deciding_condition(&self, test: &SuiteTest) -> Option<(&str, bool)> {
-        self.vector_of(test)?.pop()
-    }
-
-    pub(super) fn reason(&self, test: &SuiteTest) -> String {
-        let site = self.analysis.site(test.purpose.site());
-        let quoted = |text: &str| match text.char_indices().nth(MAX_QUOTED_CHARS) {
-            Some((cut, _)) => format!("`{}...`", &text[..cut]),
-            None => format!("`{text}`"),
-        };
+    fn what_happens(&self, test: &SuiteTest, goal: Outcome) -> String {
+        let site = self.analysis.site(goal.site());
         let verdict = |holds| if holds { "holds" } else { "is false" };
-        let holds = test.purpose.holds();
+        let holds = goal.holds();
         let [left, right] = test.hit.operands;
         let is_order =
             site.comparison.as_ref().is_some_and(|(_, operator, _)| operator.starts_with(['<', '>']));
@@ -219,7 +235,7 @@ impl Writer<'_> {
             && !test.hit.took(!holds)
             && left.wrapping_sub(right).wrapping_add(1) <= 2
             && test.hit.distance == 1;
-        let what = match (site.role, self.vector_of(test)) {
+        match (site.role, self.vector_of(goal)) {
             (Role::Entry, _) => format!("{} runs", site.text),
             (Role::Case | Role::Default, _) => {
                 format!("{} is {}", quoted(&site.text), if holds { "taken" } else { "not taken" })
@@ -238,6 +254,21 @@ impl Writer<'_> {
                 verdict(holds),
                 if on_boundary { ", on the boundary" } else { "" }
             ),
+        }
+    }
+
+    pub(super) fn reason(&self, test: &SuiteTest) -> String {
+        let (line, what) = match test.aim {
+            Aim::Goal(goal) => (self.analysis.site(goal.site()).line, self.what_happens(test, goal)),
+            Aim::Kill(mutant) => {
+                let MutantInfo { line, before, after, .. } = &self.analysis.mutants[mutant as usize];
+                let change = if after.is_empty() {
+                    "is left out".into()
+                } else {
+                    format!("becomes {}", quoted(after))
+                };
+                (*line, format!("Fails if {} {change}", quoted(before)))
+            }
         };
         // A direct call speaks for itself; the rest of what a test dares should be pointed out.
         let dared = test
@@ -246,7 +277,7 @@ impl Writer<'_> {
             .filter(|&liberty| !matches!(liberty, Liberty::PrivateCall | Liberty::Null))
             .last();
         let caveat = dared.map_or(String::new(), |liberty| format!(" It takes {}.", liberty.need()));
-        in_comment(&format!("{}:{}  {what}.{caveat}", self.file_name(), site.line))
+        in_comment(&format!("{}:{line}  {what}.{caveat}", self.file_name()))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Framework, Writer};
 
 /// Seconds. Tests take milliseconds, so only a hang gets this far.
-const TIME_LIMIT: u32 = 10;
+const TIME_LIMIT: u32 = 2;
 
 impl Writer<'_> {
     pub(super) fn runner(&self, names: &[&str], framework: Framework, resets: Vec<String>) -> String {

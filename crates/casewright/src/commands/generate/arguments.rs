@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use casewright_engine::AlgorithmName;
 use casewright_lang_c::Framework;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use casewright_model::Criterion;
 
-use crate::options::parse_budget;
+use crate::options::{one_of, operator_names, parse_budget};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -42,9 +42,12 @@ pub struct Arguments {
     /// Test only the functions that match
     #[arg(long, value_name = "GLOB")]
     pub function: Vec<String>,
-    /// What to cover, separated by commas. Branches always are
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "branch,mcdc", value_parser = one_of(Criterion::ALL, Criterion::as_str))]
+    /// What to cover, separated by commas
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "branch,mcdc,mutation", value_parser = one_of(Criterion::ALL, Criterion::as_str))]
     pub criteria: Vec<Criterion>,
+    /// The kinds of mutant, separated by commas. A kind that is named gives all its replacements
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "default", value_parser = operator_names())]
+    pub operators: Vec<String>,
     /// The test framework to write for [default: plain]
     #[arg(long, value_name = "NAME", value_parser = one_of(Framework::ALL, Framework::as_str))]
     pub framework: Option<Framework>,
@@ -66,29 +69,4 @@ pub struct Arguments {
     /// Compiler flags, such as -I and -D
     #[arg(last = true, value_name = "CFLAGS")]
     pub flags: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Criterion {
-    Branch,
-    Mcdc,
-}
-
-impl Criterion {
-    const ALL: [Self; 2] = [Self::Branch, Self::Mcdc];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Branch => "branch",
-            Self::Mcdc => "mcdc",
-        }
-    }
-}
-
-fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
-    all: [T; N],
-    name: fn(T) -> &'static str,
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(all.map(name))
-        .map(move |given| all.into_iter().find(|&choice| name(choice) == given).unwrap_or(all[0]))
 }

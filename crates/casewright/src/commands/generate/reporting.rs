@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use casewright_engine::{Harvest, Miss, Space, SuiteTest, proven_pair};
+use casewright_engine::{Aim, Harvest, Miss, Space, SuiteTest, proven_pair};
 use casewright_lang_c::{Analysis, Role, SuiteText};
 use casewright_model::{Hit, Outcome, Want};
 use casewright_report::{Condition, Decision, Function, Goal, Row, Test, Unit};
@@ -57,7 +57,11 @@ pub fn describe(
     let named = || tests.iter().zip(&suite.tests).map(|(test, written)| (test, &written.name));
     let mut covering: BTreeMap<Outcome, &String> =
         named().flat_map(|(test, name)| test.outcomes.iter().map(move |&outcome| (outcome, name))).collect();
-    covering.extend(named().map(|(test, name)| (test.purpose, name)));
+    covering.extend(
+        named().filter_map(
+            |(test, name)| if let Aim::Goal(goal) = test.aim { Some((goal, name)) } else { None },
+        ),
+    );
     let test_of = |outcome: Outcome| covering.get(&outcome).map(|name| name.to_string());
 
     let (mut functions, mut goals) = (BTreeMap::<u32, Function>::new(), Vec::new());
@@ -91,15 +95,19 @@ pub fn describe(
             column: site.column,
             text: site.text.clone(),
             outcome: outcome.holds(),
+            name: site.goal_name(outcome.holds()),
+            justification: None,
             closest: test.is_none().then(|| closeness(analysis, space, harvest, outcome)),
             test,
         });
     }
     goals.sort_by_key(|goal| goal.line);
     for test in tests {
-        functions
-            .entry(program.sites[test.purpose.site() as usize].function)
-            .and_modify(|function| function.tests += 1);
+        let number = match test.aim {
+            Aim::Goal(goal) => program.sites[goal.site() as usize].function,
+            Aim::Kill(mutant) => program.mutants[mutant as usize].function,
+        };
+        functions.entry(number).and_modify(|function| function.tests += 1);
     }
 
     let mut decisions = Vec::new();
@@ -112,7 +120,12 @@ pub fn describe(
             .conditions
             .iter()
             .zip(&decision.pairs)
-            .map(|(text, pairs)| Condition { text: text.clone(), proven_by: proof(pairs) })
+            .map(|(text, pairs)| Condition {
+                text: text.clone(),
+                proven_by: proof(pairs),
+                name: format!("{text} decides"),
+                justification: None,
+            })
             .collect();
         functions.entry(info.function).and_modify(|function| {
             conditions.iter().for_each(|condition| function.mcdc.count(condition.proven_by.is_some()))

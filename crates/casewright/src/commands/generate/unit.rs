@@ -5,19 +5,21 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Context;
-use casewright_engine::{Harvest, SearchSettings, Space, build_suite, reduce_findings, search};
+use casewright_engine::{
+    Executors, Harvest, Hooks, Progress, SearchSettings, Space, build_suite, reduce_findings, search,
+};
 use casewright_exec::Worker;
-use casewright_lang_c::{Analysis, Request, Verifier, Writer};
+use casewright_lang_c::{Analysis, Operators, Request, Verifier, Writer};
 use casewright_report::Unit;
 
 use super::Run;
-use super::arguments::Criterion;
+
 use super::reporting::describe;
 use super::units::Job;
 use crate::commands::doctor::missing_confinement;
 use crate::exit::Failure;
 use crate::files::print;
-use crate::owned_files;
+use crate::{mutants, owned_files};
 
 impl Run {
     /// Gives none if no suite was asked for or there is nothing to test, which is an error for a unit that is `alone`.
@@ -51,17 +53,23 @@ impl Run {
 
         self.progress.stage("building");
         let built = analysis.build_worker(&self.toolchain, self.jobs)?;
-        let start = |_| Worker::start(Arc::clone(&analysis.program), &built.program);
+        let start_one = |program| Worker::start(Arc::clone(&analysis.program), program);
+        let start = |_| -> std::io::Result<_> {
+            Ok(Executors {
+                plain: start_one(&built.program)?,
+                mutants: built.mutants.as_ref().map(start_one).transpose()?,
+            })
+        };
         let mut workers = (0..self.jobs).map(start).collect::<Result<Vec<_>, _>>()?;
         let mut warnings = analysis.warnings.clone();
-        warnings.extend(missing_confinement(workers[0].confinement()).into_iter().map(String::from));
+        warnings.extend(missing_confinement(workers[0].plain.confinement()).into_iter().map(String::from));
         warnings.iter().for_each(|warning| self.progress.warn(warning));
         if self.is_interrupted() {
             return Ok(None);
         }
 
         let search_started = Instant::now();
-        let harvest = self.search(&space, &mut workers)?;
+        let harvest = self.search(&analysis, &space, &mut workers)?;
         let search_seconds = search_started.elapsed().as_secs_f64();
         drop(workers);
 
@@ -69,9 +77,13 @@ impl Run {
         self.progress.stage("reducing");
         let (tests, findings) = std::thread::scope(|scope| {
             let findings = scope.spawn(|| {
-                reduce_findings(&space, &mut start(0)?, &harvest, &|faults| built.locate(faults), &|a, b| {
-                    a.function == b.function
-                })
+                reduce_findings(
+                    &space,
+                    &mut start_one(&built.program)?,
+                    &harvest,
+                    &|faults| built.locate(faults),
+                    &|a, b| a.function == b.function,
+                )
             });
             let tests = start(0).and_then(|mut worker| build_suite(&space, &mut worker, &harvest));
             (tests, findings.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
@@ -95,7 +107,23 @@ impl Run {
         let findings = verifier.confirm(findings?)?;
 
         let suite = self.write_suite(job, &writer, &tests)?;
-        Ok(Some(Unit {
+
+        self.progress.stage("judging mutants");
+        let judging_started = Instant::now();
+        let fates = verifier.judge(&tests)?;
+        let judging_seconds = judging_started.elapsed().as_secs_f64();
+        let mut mutants = mutants::describe(&analysis, |mutant| mutants::verdict(fates[mutant], &suite));
+        mutants::set_aside_equivalent(
+            &analysis,
+            &self.toolchain,
+            &mut mutants,
+            &harvest.equivalent,
+            self.jobs,
+        )?;
+        let mut unit = Unit {
+            mutants,
+            judging_seconds,
+            mutant_runs: harvest.mutant_runs,
             test_file: Some(self.suite_path(job).display().to_string()),
             runs: harvest.runs,
             search_seconds,
@@ -103,7 +131,9 @@ impl Run {
             total_seconds: started.elapsed().as_secs_f64(),
             warnings,
             ..describe(&analysis, &space, &harvest, &tests, &suite)
-        }))
+        };
+        self.config.justify(&mut unit, &self.arguments.criteria, &self.arguments.operators);
+        Ok(Some(unit))
     }
 
     fn analyse(&self, job: &Job, work: &std::path::Path) -> Result<Analysis, Failure> {
@@ -116,7 +146,8 @@ impl Run {
             setup: &self.config.setup,
             stubs: &[self.config.stubs.as_slice(), &self.arguments.stub].concat(),
             samples: &self.samples,
-            mcdc: self.arguments.criteria.contains(&Criterion::Mcdc),
+            criteria: &self.arguments.criteria,
+            operators: &Operators::named(&self.arguments.operators),
             jobs: self.jobs,
         };
         Ok(Analysis::new(&self.toolchain, &request, work)?)
@@ -144,7 +175,12 @@ impl Run {
         }
     }
 
-    fn search(&self, space: &Space, workers: &mut [Worker]) -> std::io::Result<Harvest> {
+    fn search(
+        &self,
+        analysis: &Analysis,
+        space: &Space,
+        workers: &mut [Executors<Worker>],
+    ) -> std::io::Result<Harvest> {
         let arguments = &self.arguments;
         let settings = SearchSettings {
             algorithm: arguments.algorithm,
@@ -153,17 +189,26 @@ impl Run {
         };
         let started = Instant::now();
         self.progress.stage("searching");
-        search(space, workers, settings, &mut |now| {
+        let report = &mut |now: Progress| {
+            let kills = match analysis.mutants.len() {
+                0 => String::new(),
+                count => format!(" and {}/{count} mutants", now.killed),
+            };
             let elapsed = started.elapsed();
             let rate = now.runs as f64 / elapsed.as_secs_f64() / 1000.0;
             self.progress.update(&format!(
-                "{}/{} goals after {} s, {rate:.0}k runs a second",
+                "{}/{} goals{kills} after {} s, {rate:.0}k runs a second",
                 now.covered,
                 now.goals,
                 elapsed.as_secs()
             ));
             let is_over = self.is_interrupted() || (arguments.runs.is_none() && elapsed >= arguments.budget);
             if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })
+        };
+        // A proof that fails here is tried again, and its error told, when the survivors are known.
+        let prove = &mut |survivors: &[_]| {
+            analysis.prove_equivalent(&self.toolchain, survivors, self.jobs).unwrap_or_default()
+        };
+        search(space, workers, settings, Hooks { report, prove })
     }
 }

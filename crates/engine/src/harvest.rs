@@ -1,0 +1,85 @@
+//! What a search found.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use casewright_model::{Fault, Hit, MutantId, Outcome};
+
+use crate::Space;
+use crate::archive::{Archive, Entry};
+use crate::fitness::{Miss, nearest};
+use crate::lane::Lane;
+
+/// What the lanes found, merged.
+pub struct Harvest {
+    pub runs: u64,
+    /// Runs with a mutant on, which `runs` does not count.
+    pub mutant_runs: u64,
+    /// The mutants that were proved equivalent on the way.
+    pub equivalent: BTreeSet<MutantId>,
+    /// For each mutant, a test that kills it.
+    pub(crate) kills: Vec<Option<Arc<Entry>>>,
+    pub(crate) holders: Vec<Option<Arc<Entry>>>,
+    pub(crate) faults: BTreeMap<Fault, Arc<Entry>>,
+    pub(crate) stones: Vec<Arc<Entry>>,
+    /// For each outcome that is not covered. A distance of zero means that the run then failed.
+    closest: Vec<Option<Hit>>,
+}
+
+impl Harvest {
+    pub(crate) fn merge(lanes: Vec<Lane>, runs: u64, equivalent: BTreeSet<MutantId>) -> Self {
+        let mutant_runs = lanes.iter().map(|lane| lane.runner.mutant_runs).sum();
+        // Each lane knows the others' kills.
+        let kills = lanes
+            .iter()
+            .take(1)
+            .flat_map(|lane| lane.testing.hunt.kills())
+            .map(Option::<&_>::cloned)
+            .collect();
+        let archives: Vec<Archive> = lanes.into_iter().map(|lane| lane.testing.archive).collect();
+        let outcomes = archives.first().map_or(0, |archive| archive.holders.len());
+        let best = |index: usize| {
+            archives.iter().filter_map(|a| a.holders[index].clone()).min_by_key(|entry| entry.rank)
+        };
+        let mut faults: BTreeMap<Fault, Arc<Entry>> = BTreeMap::new();
+        for (fault, entry) in archives.iter().flat_map(|archive| &archive.faults) {
+            if faults.get(fault).is_none_or(|known| entry.rank < known.rank) {
+                faults.insert(*fault, Arc::clone(entry));
+            }
+        }
+        let mut seen = std::collections::HashSet::new();
+        let stones =
+            archives.iter().flat_map(Archive::stones).filter(|entry| seen.insert(Arc::as_ptr(entry)));
+        let stones = stones.cloned().collect();
+        let closest = |index: usize| {
+            let kept = archives.iter().flat_map(|archive| archive.closest[index].iter().flatten());
+            kept.map(|kept| kept.hit).min_by_key(|hit| hit.distance)
+        };
+        Self {
+            runs,
+            mutant_runs,
+            equivalent,
+            kills,
+            holders: (0..outcomes).map(best).collect(),
+            faults,
+            stones,
+            closest: (0..outcomes).map(closest).collect(),
+        }
+    }
+
+    pub fn reached(&self, outcome: Outcome) -> bool {
+        self.holders[outcome.index()].is_some()
+    }
+
+    /// How close the search came to an outcome that no test reached.
+    pub fn miss(&self, space: &Space, goal: Outcome) -> Miss {
+        let closest = |outcome: Outcome| self.closest[outcome.index()];
+        if closest(goal).is_some_and(|hit| hit.distance == 0) {
+            return Miss::OnlyWithFault;
+        }
+        match nearest(&space.program, goal, u32::MAX, |outcome| Some(closest(outcome)?.distance)) {
+            Some((by, fitness)) if fitness.approach > 0 => Miss::Blocked { by, approach: fitness.approach },
+            _ => closest(goal).map_or(Miss::NeverCalled, Miss::Near),
+        }
+    }
+}

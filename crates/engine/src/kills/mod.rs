@@ -1,0 +1,9 @@
+//! Killing mutants: whether a written test would, the search for tests that do, and their place in a suite.
+
+mod credit;
+mod hunt;
+mod verdict;
+
+pub use credit::Credits;
+pub use hunt::Hunt;
+pub use verdict::infected;

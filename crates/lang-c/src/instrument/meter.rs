@@ -1,0 +1,43 @@
+//! The least that a worker needs of the code: loops and calls spend fuel, and stubs are reached.
+
+use std::collections::BTreeMap;
+
+use super::edits::{Edit, apply};
+use crate::syntax::{Kind, Node, Tree, assertion};
+
+/// What goes before the body of a loop. The `else` keeps an `else` that follows with its own `if`.
+pub fn loop_guard(repetition: &Node) -> &'static str {
+    if assertion::is_halt(repetition) { "if(cw_reject(),0);else " } else { "if(!cw_spend());else " }
+}
+
+pub fn meter(tree: &Tree, redirects: &BTreeMap<String, String>) -> Vec<u8> {
+    let mut edits = Vec::new();
+    let bodies = || tree.functions.values().filter_map(|function| function.body.as_ref());
+    for body in bodies() {
+        edits.extend([Edit::insert(body.range.start, "{cw_call();"), Edit::insert(body.range.end, "}")]);
+    }
+    for code in bodies().chain(tree.variables.values().filter_map(|variable| variable.initialiser.as_ref())) {
+        code.for_each(&mut |node| match &node.kind {
+            Kind::Goto => edits.push(Edit::insert(node.range.start, loop_guard(node))),
+            Kind::Function(name) if let Some(other) = redirects.get(name) => {
+                edits.push(Edit { at: node.range.start, removed: name.len(), inserted: other.clone() });
+            }
+            _ => edits.extend(node.loop_body().map(|body| Edit::insert(body.range.start, loop_guard(node)))),
+        });
+    }
+    apply(&tree.text, 0..tree.text.len(), &mut edits)
+}
+
+/// A linked file's text, in which `while (1);` traps. No probe sees such a loop, and waiting for it is slow.
+pub fn with_traps_for_halts(tree: &Tree) -> Vec<u8> {
+    let mut edits = Vec::new();
+    for body in tree.functions.values().filter_map(|function| function.body.as_ref()) {
+        body.for_each(&mut |node| {
+            edits.extend(
+                assertion::is_halt(node)
+                    .then(|| Edit::insert(node.range.start, "if(__builtin_trap(),0);else ")),
+            );
+        });
+    }
+    apply(&tree.text, 0..tree.text.len(), &mut edits)
+}

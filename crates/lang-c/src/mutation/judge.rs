@@ -1,0 +1,124 @@
+//! The last word on each mutant: the suite as written, built by the user's compiler without sanitizers, fails or not.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use casewright_engine::SuiteTest;
+use casewright_model::{Death, MutantId};
+
+use crate::error::{Error, Result};
+use crate::parallel;
+use crate::toolchain::{run, run_or_fail};
+use crate::verify::{Build, Verifier};
+use crate::write::{Framework, SuiteText};
+
+const JUDGE: &str = include_str!("../../support/judge.c");
+const DEATHS: [Death; 3] = [Death::Check, Death::Crash, Death::Timeout];
+
+/// What a suite does to a mutant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    Killed {
+        test: usize,
+        death: Death,
+    },
+    /// A test makes it do something undefined, so whether that test fails depends on the build.
+    Undefined,
+    Survived,
+    NotReached,
+}
+
+/// For each mutant, the tests that may kill it, the likeliest first; and its fate if none does.
+fn suspects(tests: &[SuiteTest], mutants: usize) -> Vec<(Vec<usize>, Fate)> {
+    let mut all = vec![(Vec::new(), Fate::NotReached); mutants];
+    for (index, test) in tests.iter().enumerate() {
+        test.kills.iter().for_each(|&mutant| all[mutant as usize].0.push(index));
+        test.reaches.iter().for_each(|&mutant| all[mutant as usize].1 = Fate::Survived);
+    }
+    let is_credited: Vec<bool> = all.iter().map(|(killers, _)| !killers.is_empty()).collect();
+    for (index, test) in tests.iter().enumerate() {
+        // Verification may have taken the check that killed it.
+        let mut others = test.infects.clone();
+        others.retain(|&mutant| is_credited[mutant as usize]);
+        for &(mutant, is_undefined) in &test.disturbs {
+            match is_undefined {
+                true => all[mutant as usize].1 = Fate::Undefined,
+                false => others.push(mutant),
+            }
+        }
+        for mutant in others {
+            let own = &mut all[mutant as usize].0;
+            own.extend((!own.contains(&index)).then_some(index));
+        }
+    }
+    all
+}
+
+impl Verifier<'_> {
+    fn build_judge(&self, suite: &SuiteText, source: &Path) -> Result<PathBuf> {
+        let (toolchain, work) = (self.toolchain, &self.analysis.work);
+        let inclusion = format!("#include \"{}\"\n", self.writer.include_path(work)?);
+        let (before, after) = suite.text.split_once(&inclusion).unwrap_or_default();
+        let unit = self.analysis.schemata();
+        std::fs::write(
+            source,
+            [before.as_bytes(), b"int cw_on(unsigned);\n", &unit, after.as_bytes()].concat(),
+        )?;
+        let server =
+            toolchain.cached(&[JUDGE.as_bytes(), toolchain.cc_version.as_bytes()], ".o", work, |object| {
+                std::fs::write(work.join("judge.c"), JUDGE)?;
+                let mut command = Command::new(&toolchain.cc);
+                command.args(["-c", "-std=gnu11", "-fPIE"]).arg(work.join("judge.c")).arg("-o").arg(object);
+                run_or_fail(&mut command, "compiling the judge of mutants").map(drop)
+            })?;
+        let objects = [self.plain_objects()?, vec![server]].concat();
+        let flags = [self.analysis.unit.own_folder_flag(), "-Wl,--wrap=main,--wrap=fork,-z,now".into()];
+        self.build_with(Build::Plain, &flags, source, &objects)?.map_err(|messages| {
+            let messages: Vec<&str> = messages.lines().take(20).collect();
+            Error::Tool(format!("the suite does not build with its mutants:\n{}", messages.join("\n")))
+        })
+    }
+
+    /// The fate of each mutant under these verified tests.
+    pub fn judge(&self, tests: &[SuiteTest]) -> Result<Vec<Fate>> {
+        let suspects = suspects(tests, self.analysis.mutants.len());
+        let mut fates: Vec<Fate> = suspects.iter().map(|(_, fate)| *fate).collect();
+        let tried: Vec<MutantId> =
+            (0..).zip(&suspects).filter(|(_, own)| !own.0.is_empty()).map(|(id, _)| id).collect();
+        if tried.is_empty() {
+            return Ok(fates);
+        }
+        let source = self.analysis.work.join("judged.c");
+        let suite = self.writer.suite(tests, Framework::Plain, &source)?;
+        let program = self.build_judge(&suite, &source)?;
+        let line = |&mutant: &MutantId| {
+            let names =
+                suspects[mutant as usize].0.iter().map(|&test| format!(" {}", suite.tests[test].name));
+            format!("{mutant}{}\n", names.collect::<String>())
+        };
+        let plans: Vec<String> =
+            (0..self.jobs).map(|job| tried.iter().skip(job).step_by(self.jobs).map(line).collect()).collect();
+        let outputs = parallel::map(&plans, self.jobs, |job, plan| {
+            let path = source.with_extension(format!("plan{job}"));
+            std::fs::write(&path, plan)?;
+            run(self.command(&program, Build::Plain, false).arg(path))
+        });
+        for output in outputs {
+            let output = output?;
+            let read = |line: &str| {
+                let [mutant, place, death] = line.split(' ').collect::<Vec<_>>()[..] else { return None };
+                let mutant: usize = mutant.parse().ok()?;
+                let test = *suspects.get(mutant)?.0.get(place.parse::<usize>().ok()?)?;
+                Some((
+                    mutant,
+                    Fate::Killed { test, death: DEATHS.into_iter().find(|known| known.name() == death)? },
+                ))
+            };
+            if !output.success {
+                return Err(Error::Tool(format!("the judge of mutants stopped early: {}", output.stderr)));
+            }
+            output.stdout.lines().filter_map(read).for_each(|(mutant, fate)| fates[mutant] = fate);
+        }
+        Ok(fates)
+    }
+}

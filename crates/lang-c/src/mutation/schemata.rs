@@ -1,0 +1,153 @@
+//! The file as written with all its mutants behind a switch, so that any compiler builds them at once.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+use std::process::Command;
+
+use super::text::{one_line, patch};
+use super::{MutantInfo, Sensor, Switch};
+use crate::analysis::Analysis;
+use crate::error::{Error, Result};
+use crate::syntax::{Kind, Tree};
+use crate::toolchain::{Toolchain, run};
+
+/// Each round drops the mutants on the lines that the compiler refuses.
+const MAX_ROUNDS: usize = 4;
+const SENSING_PROBES: &str = "int cw_is(unsigned), cw_sense_s(const long *, int, long, long), \
+    cw_sense_u(const long *, int, unsigned long, unsigned long), cw_sense_f(const long *, int, double, double);\n";
+
+/// Text around a range of the source. Of two with the same range, the one with the lower rank is outside.
+struct Wrapper {
+    range: Range<usize>,
+    rank: Option<Switch>,
+    before: Vec<u8>,
+    after: &'static str,
+}
+
+fn line_at(source: &[u8], offset: usize) -> usize {
+    source[..offset].iter().filter(|&&byte| byte == b'\n').count() + 1
+}
+
+/// A second copy of a function's body, as a statement.
+fn body_copy(tree: &Tree, mutant: &MutantInfo) -> Vec<u8> {
+    let mut labels = String::new();
+    if let Some(body) = tree.functions.get(&mutant.function).and_then(|function| function.body.as_ref()) {
+        body.for_each(&mut |node| {
+            if node.kind == Kind::Label {
+                labels +=
+                    &format!("__label__ {};", tree.expanded(node).split(':').next().unwrap_or_default());
+            }
+        });
+    }
+    let copy = patch(&tree.source, mutant.range.clone(), &mutant.edits);
+    let line = format!("}}else\n#line {}\n", line_at(&tree.source, mutant.range.start));
+    [b"{", labels.as_bytes(), &copy, line.as_bytes()].concat()
+}
+
+fn wrapper(tree: &Tree, mutant: &MutantInfo, switch: &str) -> Wrapper {
+    let mutated = || one_line(&patch(&tree.source, mutant.range.clone(), &mutant.edits));
+    let (open, copy, middle, after) = match mutant.switch {
+        Switch::Body => (format!("{{if({switch})"), body_copy(tree, mutant), "", "}"),
+        Switch::Jump => (format!("if({switch}){{}}else "), Vec::new(), "", ""),
+        Switch::Effect => (format!("({switch}?(void)0:(void)("), Vec::new(), "", "))"),
+        Switch::Truth => (format!("({switch}?!!("), mutated(), "):!!(", "))"),
+        Switch::Value => (format!("({switch}?("), mutated(), "):(", "))"),
+    };
+    let before = [open.as_bytes(), &copy, middle.as_bytes()].concat();
+    Wrapper { range: mutant.range.clone(), rank: Some(mutant.switch), before, after }
+}
+
+/// The source with a call of `cw_on` before each mutant. `senses` has comparisons measure the distance to infection.
+fn text(tree: &Tree, mutants: &[MutantInfo], senses: bool, path: &Path) -> Vec<u8> {
+    let (mut wrappers, mut prologue) = (Vec::new(), String::new());
+    let mut sensors: BTreeMap<usize, (&Sensor, String)> = BTreeMap::new();
+    for (id, mutant) in mutants.iter().enumerate() {
+        let sensing = mutant.sensing.as_ref().filter(|_| senses);
+        wrappers.push(wrapper(
+            tree,
+            mutant,
+            &format!("cw_{}({id})", if sensing.is_some() { "is" } else { "on" }),
+        ));
+        if let Some(sensing) = sensing {
+            let [low, high] = sensing.window.map(|bound| bound as u64);
+            let (_, windows) =
+                sensors.entry(sensing.sensor.token.start).or_insert((&sensing.sensor, String::new()));
+            *windows += &format!("{id},(long){low}UL,(long){high}UL,");
+        }
+    }
+    // At one place: what ends comes first, innermost first; then a token; then what starts, outermost first.
+    let mut pieces: Vec<(usize, (u8, usize), usize, Vec<u8>)> = Vec::new();
+    for (at, (Sensor { range, token, truth, family: (suffix, cast) }, windows)) in sensors {
+        prologue += &format!("static const long cw_windows{at}[]={{{windows}-1}};\n");
+        let before = format!(" cw_sense_{suffix}(cw_windows{at},{truth},{cast}(").into_bytes();
+        wrappers.push(Wrapper { range: range.clone(), rank: None, before, after: "))" });
+        pieces.push((token.start, (1, 0), token.len(), format!("),{cast}(").into_bytes()));
+    }
+    wrappers.sort_by_key(|wrapper| {
+        (wrapper.range.start, Reverse(wrapper.range.end), wrapper.rank.is_none(), wrapper.rank)
+    });
+    let count = wrappers.len();
+    for (order, wrapper) in wrappers.into_iter().enumerate() {
+        pieces.push((wrapper.range.end, (0, count - order), 0, wrapper.after.into()));
+        pieces.push((wrapper.range.start, (2, order), 0, wrapper.before));
+    }
+    pieces.sort();
+    let probes = if senses { format!("int cw_on(unsigned);\n{SENSING_PROBES}") } else { String::new() };
+    let mut text = format!("{probes}{prologue}#line 1 \"{}\"\n", path.display()).into_bytes();
+    let mut copied =
+        tree.source.len() - tree.source.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&tree.source).len();
+    for (at, _, removed, inserted) in pieces {
+        text.extend_from_slice(&tree.source[copied..at]);
+        text.extend(inserted);
+        copied = at + removed;
+    }
+    text.extend_from_slice(&tree.source[copied..]);
+    text.push(b'\n');
+    text
+}
+
+impl Analysis {
+    /// The unit with its mutants. What comes before it has to declare `int cw_on(unsigned mutant)`.
+    pub(crate) fn schemata(&self) -> Vec<u8> {
+        text(&self.tree, &self.mutants, false, &self.unit.path)
+    }
+
+    pub(super) fn sensing_schemata(&self) -> Vec<u8> {
+        text(&self.tree, &self.mutants, true, &self.unit.path)
+    }
+
+    /// Drops the mutants that do not compile, such as one in a macro's argument that also sizes an array.
+    pub(crate) fn drop_invalid_mutants(&mut self, toolchain: &Toolchain) -> Result<()> {
+        let copy = self.unit.copy_at(self.work.join("schemata.c"));
+        let prefix = format!("{}:", self.unit.path.display());
+        for round in 1.. {
+            std::fs::write(&copy.path, self.sensing_schemata())?;
+            let flags = copy.original_flags(&self.prelude, &self.work.join("schemata"))?;
+            let mut command = Command::new(&toolchain.clang);
+            command.args(["-fsyntax-only", "-ferror-limit=0", "-fno-caret-diagnostics"]).args(flags);
+            let output = run(command.arg(&copy.path))?;
+            if output.success {
+                break;
+            }
+            let errors = output.stderr.lines().filter(|line| line.contains("error: "));
+            let lines: Vec<usize> = errors
+                .filter_map(|line| line.strip_prefix(&prefix)?.split(':').next()?.parse().ok())
+                .collect();
+            let (source, count) = (&self.tree.source, self.mutants.len());
+            self.mutants.retain(|mutant| {
+                let own = line_at(source, mutant.range.start)..=line_at(source, mutant.range.end);
+                !lines.iter().any(|line| own.contains(line))
+            });
+            if round == MAX_ROUNDS || self.mutants.len() == count {
+                let messages: Vec<&str> = output.stderr.lines().take(10).collect();
+                return Err(Error::Tool(format!(
+                    "the mutants of {prefix} do not compile:\n{}",
+                    messages.join("\n")
+                )));
+            }
+        }
+        Ok(())
+    }
+}
