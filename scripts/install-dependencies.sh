@@ -42,7 +42,7 @@ run)
     ;;
 test)
     install_packages "${to_run[@]}" clang-14 libclang-14-dev libclang-rt-14-dev clang-19 libclang-19-dev \
-        libclang-rt-19-dev llvm-19 g++ cmake bear libcmocka-dev libgtest-dev
+        libclang-rt-19-dev llvm-19 g++ git patch cmake bear libcmocka-dev libgtest-dev
     fetch_unity
     ;;
 lint)

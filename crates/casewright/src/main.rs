@@ -1,7 +1,9 @@
 //! The `casewright` command: arguments, configuration, progress and wiring.
 
+mod changes;
 mod commands;
 mod config;
+mod existing;
 mod exit;
 mod files;
 mod interrupt;
@@ -9,6 +11,8 @@ mod mutants;
 mod options;
 mod owned_files;
 mod progress;
+mod session;
+mod units;
 
 use std::process::ExitCode;
 

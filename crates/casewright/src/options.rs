@@ -31,6 +31,10 @@ pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
         .map(move |given| all.into_iter().find(|&choice| name(choice) == given).unwrap_or(all[0]))
 }
 
-pub fn operator_names() -> PossibleValuesParser {
-    PossibleValuesParser::new(Operators::names())
+#[derive(clap::Args)]
+pub struct OperatorNames {
+    /// The kinds of mutant, separated by commas. A kind that is named gives all its replacements
+    #[arg(long = "operators", value_name = "LIST", value_delimiter = ',', default_value = "default",
+        value_parser = PossibleValuesParser::new(Operators::names()))]
+    pub names: Vec<String>,
 }

@@ -1,15 +1,16 @@
 //! Progress on stderr: one live line on a terminal, and plain lines elsewhere.
 
-use std::cell::Cell;
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-const PLAIN_INTERVAL: Duration = Duration::from_secs(5);
+const PLAIN_INTERVAL_SECONDS: u64 = 5;
 
 pub struct Progress {
     bar: ProgressBar,
-    last_plain_line: Cell<Instant>,
+    /// In seconds since the start.
+    last_plain_line: AtomicU64,
 }
 
 impl Progress {
@@ -18,7 +19,7 @@ impl Progress {
             .unwrap_or_else(|_| ProgressStyle::default_spinner());
         let bar = ProgressBar::new_spinner().with_style(style);
         bar.enable_steady_tick(Duration::from_millis(120));
-        Self { bar, last_plain_line: Cell::new(Instant::now()) }
+        Self { bar, last_plain_line: AtomicU64::new(0) }
     }
 
     /// Names what the following lines are about.
@@ -29,14 +30,17 @@ impl Progress {
     pub fn stage(&self, message: &str) {
         if self.bar.is_hidden() {
             eprintln!("{}: {message}", self.bar.prefix());
-            self.last_plain_line.set(Instant::now());
+            self.last_plain_line.store(self.bar.elapsed().as_secs(), Ordering::Relaxed);
         }
         self.bar.set_message(message.to_string());
     }
 
     /// For news that comes many times a second.
     pub fn update(&self, message: &str) {
-        if !self.bar.is_hidden() || self.last_plain_line.get().elapsed() >= PLAIN_INTERVAL {
+        if !self.bar.is_hidden()
+            || self.bar.elapsed().as_secs()
+                >= self.last_plain_line.load(Ordering::Relaxed) + PLAIN_INTERVAL_SECONDS
+        {
             self.stage(message);
         }
     }

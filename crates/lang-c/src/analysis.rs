@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use casewright_model::{Criterion, Mutant, Program, Purpose};
+use casewright_model::{Criterion, Decision, Mutant, Outcome, Program, Purpose, Want};
 use globset::{Glob, GlobSet, GlobSetBuilder};
 
 use crate::contract::{self, Interface, Setting};
@@ -30,10 +30,10 @@ pub struct Request<'a> {
     pub excluded: &'a [String],
     pub contracts: &'a Contracts,
     pub setup: &'a [String],
-    pub stubs: &'a [String],
+    pub stubs: Vec<String>,
     pub samples: &'a [Vec<u8>],
     pub criteria: &'a [Criterion],
-    pub operators: &'a Operators,
+    pub operators: Operators,
     pub jobs: usize,
 }
 
@@ -274,7 +274,7 @@ impl Analysis {
             undefined: &missing,
             contracts: request.contracts,
             setup: request.setup,
-            stub_names: request.stubs,
+            stub_names: &request.stubs,
         };
         let mut interface = contract::infer(&setting)?;
         warnings.append(&mut interface.warnings);
@@ -282,10 +282,11 @@ impl Analysis {
         let plan =
             Plan { is_target: &is_target, criteria: request.criteria, redirects: &redirects(&interface) };
         let instrumented = instrument(&tree, &plan);
+        warnings.extend_from_slice(&instrumented.warnings);
         let macros = request.unit.macros(toolchain, &unit.prelude, &stem)?;
         let mut mutated = tree.own_functions();
         mutated.retain(|function| is_target(function) && request.criteria.contains(&Criterion::Mutation));
-        let mutants = mutation::find(&tree, &mutated, &macros, request.operators);
+        let mutants = mutation::find(&tree, &mutated, &macros, &request.operators);
         let mut program = Program {
             sites: instrumented.sites.clone(),
             decisions: instrumented.decisions.clone(),
@@ -345,6 +346,16 @@ impl Analysis {
         &self.tree.source
     }
 
+    /// What the criteria want of an outcome, whether or not other tests cover it.
+    pub fn want(&self, outcome: Outcome) -> Want {
+        self.instrumented.sites[outcome.site() as usize].wants[usize::from(outcome.holds())]
+    }
+
+    /// The pairs that prove each condition of each decision, whether or not other tests do.
+    pub fn pairs(&self) -> &[Decision] {
+        &self.instrumented.decisions
+    }
+
     pub fn site(&self, site: u32) -> &SiteInfo {
         &self.instrumented.site_infos[site as usize]
     }
@@ -355,6 +366,11 @@ impl Analysis {
 
     pub fn function_name(&self, function: u32) -> &str {
         &self.instrumented.functions[function as usize]
+    }
+
+    /// Each of the unit's own functions, with the line where it starts.
+    pub fn function_lines(&self) -> Vec<(&str, u32)> {
+        self.tree.own_functions().iter().map(|function| (function.name.as_str(), function.line)).collect()
     }
 
     /// The functions that no test can call directly, each with the reason.

@@ -254,7 +254,7 @@ impl Analysis {
         });
         let mut programs = programs.into_iter().collect::<Result<Vec<_>>>()?;
         let function_lines =
-            self.tree.own_functions().iter().map(|function| (function.name.clone(), function.line)).collect();
+            self.function_lines().into_iter().map(|(name, line)| (name.into(), line)).collect();
         Ok(BuiltWorker {
             program: programs.remove(0),
             mutants: programs.pop(),

@@ -5,11 +5,10 @@ use std::io::{Read, Seek};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::retry_on_intr;
-use rustix::process::{Pid, PidfdFlags, Signal, kill_process_group, pidfd_open};
+use casewright_exec::wait_for_group;
 
 use crate::error::{Error, Result};
 use crate::syntax::load_libclang;
@@ -50,20 +49,18 @@ pub fn run_for(command: &mut Command, limit: Duration) -> Result<Output> {
         .stderr(stderr.try_clone()?);
     let name = command.get_program().to_string_lossy().into_owned();
     let mut child = command.spawn().map_err(|error| Error::Tool(format!("cannot run {name}: {error}")))?;
-    let (id, limit) = (Pid::from_child(&child), Timespec::try_from(limit).unwrap_or_default());
-    let handle = pidfd_open(id, PidfdFlags::empty()).map_err(std::io::Error::from)?;
-    retry_on_intr(|| poll(&mut [PollFd::new(&handle, PollFlags::IN)], Some(&limit)))
-        .map_err(std::io::Error::from)?;
-    // Until the child is waited for, its id is still its own. This fails if the whole group has ended already.
-    let _ = kill_process_group(id, Signal::KILL);
-    let status = child.wait()?;
+    let status = wait_for_group(&mut child, limit, &AtomicBool::new(false))?;
     let text = |file: &mut std::fs::File| -> Result<String> {
         let mut bytes = Vec::new();
         file.rewind()?;
         file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     };
-    Ok(Output { success: status.success(), stdout: text(&mut stdout)?, stderr: text(&mut stderr)? })
+    Ok(Output {
+        success: status.is_some_and(|status| status.success()),
+        stdout: text(&mut stdout)?,
+        stderr: text(&mut stderr)?,
+    })
 }
 
 pub fn run(command: &mut Command) -> Result<Output> {

@@ -40,6 +40,25 @@ impl Program {
         self.sites[outcome.site() as usize].wants[usize::from(outcome.holds())]
     }
 
+    /// Wants no test for what other tests do already.
+    pub fn leave_out(&mut self, is_covered: impl Fn(Outcome) -> bool, is_killed: impl Fn(usize) -> bool) {
+        for outcome in self.outcomes().filter(|&outcome| is_covered(outcome)) {
+            let want = &mut self.sites[outcome.site() as usize].wants[usize::from(outcome.holds())];
+            if matches!(want, Want::Goal | Want::Vector | Want::Extra) {
+                *want = Want::Guide;
+            }
+        }
+        for pairs in self.decisions.iter_mut().flat_map(|decision| &mut decision.pairs) {
+            if pairs.iter().any(|&(a, b)| is_covered(a) && is_covered(b)) {
+                pairs.clear();
+            }
+            for (a, b) in pairs {
+                (*a, *b) = (if is_covered(*a) { *b } else { *a }, if is_covered(*b) { *a } else { *b });
+            }
+        }
+        self.mutants.iter_mut().enumerate().for_each(|(id, mutant)| mutant.is_wanted = !is_killed(id));
+    }
+
     pub fn outcomes(&self) -> impl Iterator<Item = Outcome> + use<> {
         (0..self.sites.len() as u32 * 2).map(Outcome)
     }

@@ -116,6 +116,8 @@ pub struct Decision {
     pub line: u32,
     pub column: u32,
     pub text: String,
+    /// Its conditions are proven by the masking rule, and not by clang's.
+    pub masking: bool,
     pub conditions: Vec<Condition>,
     /// Its truth table under short-circuit evaluation.
     pub rows: Vec<Row>,

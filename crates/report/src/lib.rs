@@ -6,4 +6,4 @@ mod summary;
 
 pub use format::*;
 pub use justify::{Claim, Justification, justify};
-pub use summary::summary;
+pub use summary::{percent, summary};

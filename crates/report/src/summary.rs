@@ -11,7 +11,7 @@ fn ratio(tally: Tally) -> String {
 }
 
 /// Rounded down, so that 100% means all.
-fn percent(tally: Tally) -> String {
+pub fn percent(tally: Tally) -> String {
     (tally.covered * 1000)
         .checked_div(tally.total)
         .map_or(String::new(), |share| format!("{}.{}%", share / 10, share % 10))
@@ -31,8 +31,11 @@ fn columns(unit: &Unit) -> Vec<Column> {
     let column = |title: &str, part: &dyn Fn(&Function) -> Tally| {
         (title.to_string(), unit.functions.iter().map(part).collect())
     };
-    let mut columns: Vec<Column> =
-        vec![column("branches", &|function| function.branches), column("MC/DC", &|function| function.mcdc)];
+    let is_masking = unit.decisions.iter().any(|decision| decision.masking);
+    let mut columns: Vec<Column> = vec![
+        column("branches", &|function| function.branches),
+        column(if is_masking { "masking MC/DC" } else { "MC/DC" }, &|function| function.mcdc),
+    ];
     let others: std::collections::BTreeSet<&String> =
         unit.functions.iter().flat_map(|function| function.other_criteria.keys()).collect();
     columns.extend(others.into_iter().map(|name| {
@@ -49,7 +52,8 @@ fn table(unit: &Unit) -> String {
     let width = unit.functions.iter().map(|function| function.name.chars().count()).max().unwrap_or(0).max(8);
     let columns = columns(unit);
     let row = |name: &str, cell: &dyn Fn(&Column) -> String, tests: &str| {
-        let cells: String = columns.iter().map(|column| format!("  {:>9}", cell(column))).collect();
+        let cells: String =
+            columns.iter().map(|column| format!("  {:>1$}", cell(column), column.0.len().max(9))).collect();
         let tests = if unit.test_file.is_some() { tests } else { "" };
         format!("  {name:width$}{cells}  {tests:>5}").trim_end().to_string() + "\n"
     };

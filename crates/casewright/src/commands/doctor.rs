@@ -59,10 +59,10 @@ fn try_worker() -> Result<Confinement, Failure> {
         excluded: &[],
         contracts: &Contracts::new(),
         setup: &[],
-        stubs: &[],
+        stubs: Vec::new(),
         samples: &[],
         criteria: &[],
-        operators: &Operators::default(),
+        operators: Operators::default(),
         jobs: 2,
     };
     let analysis = Analysis::new(&toolchain, &request, work.path())?;

@@ -85,7 +85,9 @@ fn instrumented_and_plain_builds_agree() {
         );
         let folder = Folder::with(&[("unit.c", &source)]);
 
-        let run = folder.generate(&["unit.c"]).ok();
+        let criteria =
+            ["branch,mcdc", "statement,boundary,masking-mcdc", "branch,path,dataflow"][seed as usize - 1];
+        let run = folder.generate(&["unit.c", "--criteria", criteria]).ok();
 
         let report = folder.report();
         let tests = items(&report["units"][0]["tests"]);

@@ -1,12 +1,15 @@
-//! `gen` as users run it, with real compilers and real frameworks.
+//! `gen` and `mutate` as users run them, with real compilers and real frameworks.
 
 mod bad_input;
 mod cases;
 mod contracts;
+mod criteria;
+mod existing_suites;
 mod findings;
 mod frameworks;
 mod instrumentation;
 mod isolation;
+mod mutation;
 mod projects;
 mod search;
 mod support;

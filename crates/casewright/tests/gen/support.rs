@@ -127,6 +127,11 @@ pub fn missed_goals(unit: &Value) -> Vec<String> {
     missed.map(|goal| format!("{} is {}", goal["text"].as_str().unwrap(), goal["outcome"])).collect()
 }
 
+/// The names of those of `list` that `is_chosen` accepts.
+pub fn names(list: &Value, is_chosen: impl Fn(&Value) -> bool) -> Vec<&str> {
+    items(list).iter().filter(|item| is_chosen(item)).map(|item| item["name"].as_str().unwrap()).collect()
+}
+
 impl Generated {
     #[track_caller]
     pub fn covers_all(self) -> Self {

@@ -248,7 +248,11 @@ impl Builder<'_> {
                 .filter(|_| !uses.indexed)
                 .unwrap_or(item);
         }
-        let is_many = max_len.is_some() || slot.contract.length.is_some();
+        // One object from a call cannot stand for the array that a member points at.
+        let is_table = uses.indexed
+            && matches!(slot.holder, Some(Holder::Field(..)))
+            && self.types().record(item).is_some();
+        let is_many = max_len.is_some() || slot.contract.length.is_some() || is_table;
         let may_be_object = !is_many && slot.contract.constructed != Some(false);
         pointer.kinds =
             kind_names.iter().filter(|_| may_be_object).filter_map(|name| self.objects.known(name)).collect();

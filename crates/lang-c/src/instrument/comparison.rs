@@ -1,6 +1,6 @@
 //! The probe for one condition, chosen so that it measures a useful distance.
 
-use casewright_model::{SiteId, Want};
+use casewright_model::{Criterion, SiteId, Want};
 
 use super::{Edit, Instrumenter, Role};
 use crate::syntax::{Kind, Node, TypeKind};
@@ -58,8 +58,8 @@ impl Instrumenter<'_> {
         }
     }
 
-    /// Replaces a scalar expression by a probe that gives its truth.
-    pub(super) fn probe(&mut self, node: &Node, context: &Node, want: Want) -> Option<SiteId> {
+    /// Replaces a scalar expression by a probe that gives its truth. An assertion has no goals on its edges.
+    pub(super) fn probe(&mut self, node: &Node, context: &Node, want: Want, asserts: bool) -> Option<SiteId> {
         let core = node.bare();
         let types = &self.tree.types;
         let comparison = match (&core.kind, core.children.as_slice()) {
@@ -88,11 +88,20 @@ impl Instrumenter<'_> {
         info.tests_pointer = types.pointee(comparison.map_or(core, |(left, ..)| left).ty).is_some();
         info.unsigned = family.is_some_and(|(suffix, _)| matches!(suffix, "u" | "m"));
 
+        let follows = want == Want::Goal && self.asks(Criterion::Path);
+        if follows {
+            self.forks.insert(core, site);
+            self.insert(core.range.start, format!("cw_follow(&cw_place,{site},"));
+        }
         match (comparison, family) {
             (Some((left, operator, at, right)), Some((suffix, cast))) => {
+                let edges = (self.asks(Criterion::Boundary) && !asserts)
+                    .then(|| self.add_edges(site, core, suffix))
+                    .flatten();
+                self.insert(left.range.start, edges.unwrap_or("(".into()));
                 self.wrap(left, format!("cw_{}_{suffix}({site},{cast}(", operator_name(operator)), ")");
                 self.edits.push(Edit { at, removed: operator.len(), inserted: ",".into() });
-                self.wrap(right, format!("{cast}("), "))");
+                self.wrap(right, format!("{cast}("), ")))");
             }
             (Some(_), None) => {
                 self.insert(core.range.start, format!("cw_flag({site},"));
@@ -101,6 +110,9 @@ impl Instrumenter<'_> {
             }
             (None, Some((suffix, cast))) => self.wrap(core, format!("cw_ne_{suffix}({site},{cast}("), "),0)"),
             (None, None) => self.wrap(core, format!("cw_flag({site},!!("), "))"),
+        }
+        if follows {
+            self.insert(core.range.end, ")");
         }
         Some(site)
     }

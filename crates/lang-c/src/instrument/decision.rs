@@ -3,82 +3,14 @@
 //! For MC/DC each path through a decision gets a number, which its conditions add up as they are evaluated
 //! (Ball and Larus, 1996). The sum is a local variable, so recursion does not disturb it.
 
-use casewright_model::{Criterion, Decision, Outcome, SiteId, Want};
+use casewright_model::{Criterion, Outcome, Want};
 
-use super::{DecisionInfo, Instrumenter, Role, Vector};
-use crate::syntax::{Kind, Node};
+use super::Instrumenter;
+use super::shape::{Condition, Next, flatten};
+use crate::syntax::Node;
 
 /// A decision with more paths than this is left out of MC/DC.
 const MAX_VECTORS: usize = 256;
-
-/// Where evaluation goes after a condition.
-#[derive(Clone, Copy, PartialEq)]
-enum Next {
-    Condition(usize),
-    Result(bool),
-}
-
-struct Condition<'a> {
-    node: &'a Node,
-    /// After false and after true.
-    next: [Next; 2],
-}
-
-fn count_conditions(node: &Node) -> usize {
-    let core = node.bare();
-    match core.kind {
-        _ if core.truth().is_some() => 1,
-        Kind::Unary("!") => count_conditions(&core.children[0]),
-        _ if core.is_logical() => core.children.iter().map(count_conditions).sum(),
-        _ => 1,
-    }
-}
-
-fn flatten<'a>(node: &'a Node, next: [Next; 2], conditions: &mut Vec<Condition<'a>>) {
-    let core = node.bare();
-    match (&core.kind, core.children.as_slice()) {
-        _ if core.truth().is_some() => conditions.push(Condition { node: core, next }),
-        (Kind::Unary("!"), [operand]) => flatten(operand, [next[1], next[0]], conditions),
-        (Kind::Binary { operator, .. }, [left, right]) if core.is_logical() => {
-            let onward = Next::Condition(conditions.len() + count_conditions(left));
-            flatten(left, if *operator == "&&" { [next[0], onward] } else { [onward, next[1]] }, conditions);
-            flatten(right, next, conditions);
-        }
-        _ => conditions.push(Condition { node: core, next }),
-    }
-}
-
-/// Every path, false before true, which is the order of their numbers.
-fn paths(
-    conditions: &[Condition],
-    from: Next,
-    values: &mut Vec<Option<bool>>,
-    found: &mut Vec<(Vec<Option<bool>>, bool)>,
-) {
-    match from {
-        Next::Result(result) => found.push((values.clone(), result)),
-        Next::Condition(index) => {
-            for holds in [false, true] {
-                values[index] = Some(holds);
-                paths(conditions, conditions[index].next[usize::from(holds)], values, found);
-            }
-            values[index] = None;
-        }
-    }
-}
-
-/// clang's rule: the results differ, and of the conditions evaluated in both, only this one does.
-fn independence_pairs(vectors: &[Vector], condition: usize) -> Vec<(Outcome, Outcome)> {
-    let with = |holds| vectors.iter().filter(move |vector| vector.values[condition] == Some(holds));
-    let differences = |a: &Vector, b: &Vector| {
-        a.values.iter().zip(&b.values).filter(|(a, b)| a.is_some() && b.is_some() && a != b).count()
-    };
-    let pairs = with(false).flat_map(|a| with(true).map(move |b| (a, b)));
-    pairs
-        .filter(|(a, b)| a.result != b.result && differences(a, b) == 1)
-        .map(|(a, b)| (a.outcome, b.outcome))
-        .collect()
-}
 
 impl Instrumenter<'_> {
     /// Instruments a decision, and gives the outcomes by which it ends as false and as true.
@@ -98,8 +30,7 @@ impl Instrumenter<'_> {
             let [on_false, on_true] = condition.next.map(|next| paths_from(next, &path_counts));
             path_counts[index] = on_false.saturating_add(on_true);
         }
-        let has_vectors = self.plan.criteria.contains(&Criterion::Mcdc)
-            && self.is_target
+        let has_vectors = (self.asks(Criterion::Mcdc) || self.asks(Criterion::MaskingMcdc))
             && failing.is_none()
             && (3..=MAX_VECTORS).contains(&path_counts[0]);
         let first_vector = has_vectors.then(|| self.add_vectors(root, context, &conditions));
@@ -109,6 +40,8 @@ impl Instrumenter<'_> {
         }
         failing.into_iter().for_each(|_| self.insert(root.range.start, "(("));
 
+        let mut ways_in = vec![0usize; conditions.len()];
+        ways_in[0] = 1;
         let before = self.control.clone();
         let mut arrivals = vec![Vec::new(); conditions.len()];
         arrivals[0].clone_from(&before);
@@ -116,8 +49,20 @@ impl Instrumenter<'_> {
         for (index, Condition { node, next }) in conditions.iter().enumerate() {
             self.control = std::mem::take(&mut arrivals[index]);
             let arrived = self.control.clone();
-            first_vector.into_iter().for_each(|_| self.insert(node.range.start, "(("));
-            let site = if node.truth().is_some() { None } else { self.probe(node, context, Want::Goal) };
+            if let Some(first) = first_vector {
+                // A condition that is reached in several ways has a distance for each, which leads to the missing partner.
+                let offset = path_counts[0] + paths_from(next[0], &path_counts) - 1;
+                let is_echoed = ways_in[index] > 1 && node.truth().is_none();
+                self.insert(
+                    node.range.start,
+                    if is_echoed { format!("(cw_echo(cw_path{first}+{offset},") } else { "((".into() },
+                );
+            }
+            let site = if node.truth().is_some() {
+                None
+            } else {
+                self.probe(node, context, Want::Goal, failing.is_some())
+            };
             if let Some(first) = first_vector {
                 self.insert(
                     node.range.end,
@@ -127,7 +72,10 @@ impl Instrumenter<'_> {
             for holds in [false, true] {
                 let outcomes = site.map_or(arrived.clone(), |site| vec![Outcome::new(site, holds)]);
                 match next[usize::from(holds)] {
-                    Next::Condition(later) => arrivals[later].extend(outcomes),
+                    Next::Condition(later) => {
+                        ways_in[later] = ways_in[later].saturating_add(ways_in[index]);
+                        arrivals[later].extend(outcomes);
+                    }
                     Next::Result(result) => {
                         if let Some(site) = site.filter(|_| failing == Some(result)) {
                             self.out.sites[site as usize].wants[usize::from(holds)] = Want::Nothing;
@@ -153,44 +101,5 @@ impl Instrumenter<'_> {
         }
         self.control = before;
         exits
-    }
-
-    fn add_vectors(&mut self, root: &Node, context: &Node, conditions: &[Condition]) -> SiteId {
-        let mut found = Vec::new();
-        paths(conditions, Next::Condition(0), &mut vec![None; conditions.len()], &mut found);
-        let (first, text) = (self.out.sites.len() as SiteId, self.describe(root.bare(), context));
-        let mut vectors = Vec::new();
-        for (values, result) in found {
-            let is_possible = values
-                .iter()
-                .zip(conditions)
-                .all(|(value, c)| value.zip(c.node.truth()).is_none_or(|(a, b)| a == b));
-            let site = self.add_site(Role::Vector, root, text.clone(), [Want::Nothing, Want::Vector]);
-            vectors.extend(is_possible.then_some(Vector {
-                outcome: Outcome::new(site, true),
-                values,
-                result,
-            }));
-        }
-        let variable: Vec<usize> =
-            (0..conditions.len()).filter(|&index| conditions[index].node.truth().is_none()).collect();
-        self.out.decisions.push(Decision {
-            pairs: variable.iter().map(|&index| independence_pairs(&vectors, index)).collect(),
-        });
-        vectors
-            .iter_mut()
-            .for_each(|vector| vector.values = variable.iter().map(|&index| vector.values[index]).collect());
-        self.out.decision_infos.push(DecisionInfo {
-            function: self.out.functions.len() as u32 - 1,
-            line: root.origin.line,
-            column: root.origin.column,
-            text,
-            conditions: variable
-                .iter()
-                .map(|&index| self.describe(conditions[index].node, context))
-                .collect(),
-            vectors,
-        });
-        first
     }
 }

@@ -1,77 +1,28 @@
 //! Adds probes to preprocessed text, and says what each one stands for.
 
+mod boundary;
 mod comparison;
+mod dataflow;
 mod decision;
 mod edits;
 mod hazards;
+mod info;
+mod mcdc;
 mod meter;
+mod paths;
+mod shape;
+mod statements;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use casewright_model::{Criterion, Decision, Outcome, Site, SiteId, Want};
 
+use crate::flow::{Access, Graph, accesses};
 use crate::syntax::{Function, Kind, Node, Tree, assertion};
 use edits::{Edit, apply};
+pub use info::{DecisionInfo, Role, SiteInfo, Vector, side_name};
 use meter::loop_guard;
 pub use meter::{meter, with_traps_for_halts};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Entry,
-    Condition,
-    Case,
-    Default,
-    /// One evaluation of a decision.
-    Vector,
-    /// It only steers the search.
-    Guide,
-}
-
-/// A site as people know it.
-#[derive(Debug, Clone)]
-pub struct SiteInfo {
-    pub role: Role,
-    pub line: u32,
-    pub column: u32,
-    pub text: String,
-    /// For a comparison: its left side, operator and right side.
-    pub comparison: Option<(String, &'static str, String)>,
-    pub tests_pointer: bool,
-    pub unsigned: bool,
-    /// For each outcome, whether it leads straight to a failed assertion.
-    pub fails_assertion: [bool; 2],
-}
-
-impl SiteInfo {
-    /// What has to happen for one of its outcomes. It holds no position, so it outlasts edits elsewhere.
-    pub fn goal_name(&self, holds: bool) -> String {
-        match self.role {
-            Role::Entry => format!("{} is called", self.text),
-            Role::Case | Role::Default => {
-                format!("{} is {}taken", self.text, if holds { "" } else { "not " })
-            }
-            _ => format!("{} is {holds}", self.text),
-        }
-    }
-}
-
-#[derive(Debug, Clone)]
-pub struct DecisionInfo {
-    pub function: u32,
-    pub line: u32,
-    pub column: u32,
-    pub text: String,
-    pub conditions: Vec<String>,
-    pub vectors: Vec<Vector>,
-}
-
-#[derive(Debug, Clone)]
-pub struct Vector {
-    pub outcome: Outcome,
-    /// None for a condition that was not evaluated.
-    pub values: Vec<Option<bool>>,
-    pub result: bool,
-}
 
 #[derive(Debug, Clone, Default)]
 pub struct Instrumented {
@@ -82,6 +33,11 @@ pub struct Instrumented {
     pub decision_infos: Vec<DecisionInfo>,
     /// The names of the functions, by their numbers.
     pub functions: Vec<String>,
+    pub warnings: Vec<String>,
+    /// Declarations that go before all the text.
+    pub preamble: String,
+    /// The body of each function that is tested, with probes but without stubs.
+    pub bodies: BTreeMap<String, Vec<u8>>,
 }
 
 pub struct Plan<'a> {
@@ -98,8 +54,7 @@ struct Instrumenter<'a> {
     out: Instrumented,
     /// In the order of the text, with what opens a node before what is inside it.
     edits: Vec<Edit>,
-    /// Declarations that go before all the text.
-    preamble: String,
+    redirections: Vec<Edit>,
     /// Declarations that go at the start of the current function.
     locals: String,
     is_target: bool,
@@ -109,6 +64,10 @@ struct Instrumenter<'a> {
     /// For each enclosing `switch`, the site of each label by its position.
     switches: Vec<BTreeMap<usize, SiteId>>,
     calls: Vec<(String, Vec<Outcome>)>,
+    /// These three hold nodes of the current function, by their addresses. A fork is a condition or a `case`.
+    forks: BTreeMap<*const Node, SiteId>,
+    statements: BTreeSet<*const Node>,
+    accesses: BTreeMap<*const Node, Access<'a>>,
 }
 
 pub fn instrument(tree: &Tree, plan: &Plan) -> Instrumented {
@@ -117,7 +76,10 @@ pub fn instrument(tree: &Tree, plan: &Plan) -> Instrumented {
         plan,
         out: Instrumented::default(),
         edits: Vec::new(),
-        preamble: String::new(),
+        redirections: Vec::new(),
+        forks: BTreeMap::new(),
+        statements: BTreeSet::new(),
+        accesses: BTreeMap::new(),
         locals: String::new(),
         is_target: false,
         control: Vec::new(),
@@ -139,7 +101,9 @@ pub fn instrument(tree: &Tree, plan: &Plan) -> Instrumented {
         .filter_map(|variable| variable.initialiser.as_ref())
         .for_each(|code| this.redirect_within(code));
 
-    let text = [this.preamble.into_bytes(), apply(&tree.text, 0..tree.text.len(), &mut this.edits)].concat();
+    this.edits.append(&mut this.redirections);
+    let text =
+        [this.out.preamble.as_bytes(), &apply(&tree.text, 0..tree.text.len(), &mut this.edits)].concat();
     Instrumented { text, ..this.out }
 }
 
@@ -152,7 +116,12 @@ fn jumps_away(node: &Node) -> bool {
     }
 }
 
-impl Instrumenter<'_> {
+impl<'a> Instrumenter<'a> {
+    /// Whether the current function has goals of this kind.
+    fn asks(&self, criterion: Criterion) -> bool {
+        self.is_target && self.plan.criteria.contains(&criterion)
+    }
+
     fn insert(&mut self, at: usize, text: impl Into<String>) {
         self.edits.push(Edit::insert(at, text));
     }
@@ -165,8 +134,18 @@ impl Instrumenter<'_> {
     }
 
     fn add_site(&mut self, role: Role, node: &Node, text: String, wants: [Want; 2]) -> SiteId {
+        // MC/DC includes both outcomes of every decision.
+        let is_asked = match role {
+            Role::Entry | Role::Vector => self.is_target,
+            _ if role.criterion() == Criterion::Branch => {
+                [Criterion::Branch, Criterion::Mcdc, Criterion::MaskingMcdc]
+                    .into_iter()
+                    .any(|criterion| self.asks(criterion))
+            }
+            _ => self.asks(role.criterion()),
+        };
         let demoted = |want| {
-            if self.is_target || matches!(want, Want::Nothing | Want::Fault) { want } else { Want::Guide }
+            if is_asked || matches!(want, Want::Nothing | Want::Fault) { want } else { Want::Guide }
         };
         let function = self.out.functions.len() as u32 - 1;
         self.out.sites.push(Site { function, wants: wants.map(demoted), parents: self.control.clone() });
@@ -183,17 +162,36 @@ impl Instrumenter<'_> {
         self.out.sites.len() as SiteId - 1
     }
 
-    fn function(&mut self, function: &Function, body: &Node) -> SiteId {
+    fn function(&mut self, function: &'a Function, body: &'a Node) -> SiteId {
         self.out.functions.push(function.name.clone());
         self.is_target = function.is_own && (self.plan.is_target)(function);
         self.control.clear();
         let entry = self.add_site(Role::Entry, body, function.name.clone(), [Want::Nothing, Want::Goal]);
         self.out.site_infos[entry as usize].line = function.line;
         self.control.push(Outcome::new(entry, true));
+        let graph = (self.asks(Criterion::Path) || self.asks(Criterion::Dataflow))
+            .then(|| Graph::new(self.tree, function, body));
+        if let Some(graph) = graph.as_ref().filter(|_| self.asks(Criterion::Dataflow)) {
+            self.accesses = accesses(graph);
+            self.locals
+                .extend((0..graph.variables.len()).map(|variable| format!("int cw_last{variable}=0;")));
+        }
+        if self.asks(Criterion::Statement) {
+            self.statements = statements::written_in(self.tree, body);
+        }
         // A block around the body keeps the body's own declarations first in theirs.
         let opening = self.edits.len();
         self.wrap(body, "", "}");
-        self.edits[opening].inserted = format!("{{{}cw_enter({entry});", std::mem::take(&mut self.locals));
+        let start =
+            graph.filter(|_| self.asks(Criterion::Path)).map(|graph| self.add_paths(&graph, body, entry));
+        self.edits[opening].inserted =
+            format!("{{{}cw_enter({entry});{}", std::mem::take(&mut self.locals), start.unwrap_or_default());
+        if self.is_target {
+            self.out.bodies.insert(
+                function.name.clone(),
+                apply(&self.tree.text, body.range.clone(), &mut self.edits[opening..]),
+            );
+        }
         entry
     }
 
@@ -202,12 +200,23 @@ impl Instrumenter<'_> {
             if let Kind::Function(name) = &node.kind
                 && let Some(other) = self.plan.redirects.get(name)
             {
-                self.edits.push(Edit { at: node.range.start, removed: name.len(), inserted: other.clone() });
+                self.redirections.push(Edit {
+                    at: node.range.start,
+                    removed: name.len(),
+                    inserted: other.clone(),
+                });
             }
         });
     }
 
     fn visit(&mut self, node: &Node) {
+        self.mark_statement(node);
+        let closing = self.open_access(node);
+        self.visit_inside(node);
+        closing.into_iter().for_each(|text| self.insert(node.range.end, text));
+    }
+
+    fn visit_inside(&mut self, node: &Node) {
         let children = node.children.as_slice();
         match &node.kind {
             _ if node.constant.is_some() => {}
@@ -224,7 +233,7 @@ impl Instrumenter<'_> {
             }
             Kind::Goto => self.insert(node.range.start, loop_guard(node)),
             Kind::Binary { .. } if node.is_logical() => drop(self.decision(node, node, None)),
-            Kind::Binary { .. } if node.is_comparison() => drop(self.probe(node, node, Want::Extra)),
+            Kind::Binary { .. } if node.is_comparison() => drop(self.probe(node, node, Want::Extra, false)),
             Kind::Binary { .. } | Kind::Subscript if self.watch_hazard(node) => {}
             _ => {
                 self.calls.extend(node.callee().map(|callee| (callee.to_string(), self.control.clone())));
@@ -275,8 +284,7 @@ impl Instrumenter<'_> {
 
     fn switch(&mut self, node: &Node) {
         let (value, body) = (&node.children[0], &node.children[1]);
-        let (mut cases, mut default) = (Vec::new(), None);
-        collect_labels(body, &mut cases, &mut default);
+        let (cases, default) = node.switch_labels();
         let bounds =
             |case: &&Node| Some([case.children[0].int()?, case.children[case.children.len() - 2].int()?]);
         let ranges: Option<Vec<[i128; 2]>> = cases.iter().map(bounds).collect();
@@ -292,6 +300,7 @@ impl Instrumenter<'_> {
                 let site = self.add_site(Role::Case, case, format!("case {label}"), [Want::Goal; 2]);
                 self.out.site_infos[site as usize].comparison = Some((subject.clone(), "==", label));
                 labels.insert(case.range.start, site);
+                self.forks.insert(*case, site);
             }
             let wants = [if cases.is_empty() { Want::Nothing } else { Want::Goal }, Want::Goal];
             let site = self.add_site(
@@ -307,12 +316,14 @@ impl Instrumenter<'_> {
                 .iter()
                 .map(|&bound| format!("(long){cast}{}UL,", bound as u64))
                 .collect();
-            self.preamble += &format!("static const long cw_cases_{first}[]={{{table}0}};\n");
-            self.wrap(
-                value,
-                format!("{cast}cw_switch({first},{},cw_cases_{first},{cast}(", cases.len()),
-                "))",
-            );
+            self.out.preamble += &format!("static const long cw_cases_{first}[]={{{table}0}};\n");
+            let arguments = format!("{first},{},cw_cases_{first}", cases.len());
+            let follower = if self.asks(Criterion::Path) {
+                format!("cw_follow_cases(&cw_place,{arguments},")
+            } else {
+                "(".into()
+            };
+            self.wrap(value, format!("{cast}{follower}cw_switch({arguments},{cast}("), ")))");
         } else {
             self.visit(value);
         }
@@ -331,14 +342,4 @@ impl Instrumenter<'_> {
             if is_hidden || starts_hidden { self.tree.expanded(node) } else { self.tree.written(node) };
         text.replace("((void*)0)", "NULL").replace("((void *)0)", "NULL")
     }
-}
-
-fn collect_labels<'a>(node: &'a Node, cases: &mut Vec<&'a Node>, default: &mut Option<&'a Node>) {
-    match node.kind {
-        Kind::Switch => return,
-        Kind::Case => cases.push(node),
-        Kind::Default => *default = Some(node),
-        _ => {}
-    }
-    node.children.iter().for_each(|child| collect_labels(child, cases, default));
 }

@@ -107,15 +107,11 @@ fn cuts(spot: &Spot, index: usize) -> [bool; 2] {
 
 /// Whether a child is a statement of its own, whose value nothing uses.
 fn is_statement(spot: &Spot, index: usize) -> bool {
-    let last = spot.node.children.len() - 1;
-    match spot.node.kind {
-        // The last statement of GNU's `({ })` is its value.
-        Kind::Block => index < last || spot.parent.is_none_or(|parent| parent.node.kind != Kind::Other),
-        Kind::If => index > 0,
-        Kind::Do => index == 0,
-        Kind::While | Kind::For { .. } | Kind::Case | Kind::Default | Kind::Label => index == last,
-        _ => false,
-    }
+    // The last statement of GNU's `({ })` is its value.
+    let is_value = spot.node.kind == Kind::Block
+        && index + 1 == spot.node.children.len()
+        && spot.parent.is_some_and(|parent| parent.node.kind == Kind::Other);
+    spot.node.has_statement_at(index) && !is_value
 }
 
 impl<'a> Finder<'a> {

@@ -9,12 +9,12 @@ mod schemata;
 mod text;
 mod worker;
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 pub use find::find;
 pub use judge::Fate;
 pub use operators::{Operator, Operators};
-use text::{Edit, one_line, patch};
+use text::{Edit, line_at, one_line, patch};
 
 /// Lines of context around a diff.
 const CONTEXT: usize = 2;
@@ -78,6 +78,12 @@ impl MutantInfo {
     pub fn change(&self, source: &[u8]) -> (Range<usize>, Vec<u8>) {
         let range = self.edits[0].0.start..self.edits[self.edits.len() - 1].0.end;
         (range.clone(), patch(source, range, &self.edits))
+    }
+
+    /// The lines that change.
+    pub fn lines(&self, source: &[u8]) -> RangeInclusive<usize> {
+        let changed = self.change(source).0;
+        line_at(source, changed.start)..=line_at(source, changed.end)
     }
 
     /// A hunk of a unified diff.

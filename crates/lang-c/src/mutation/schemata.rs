@@ -6,11 +6,11 @@ use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
 
-use super::text::{one_line, patch};
+use super::text::{line_at, one_line, patch};
 use super::{MutantInfo, Sensor, Switch};
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
-use crate::syntax::{Kind, Tree};
+use crate::syntax::{Node, Tree};
 use crate::toolchain::{Toolchain, run};
 
 /// Each round drops the mutants on the lines that the compiler refuses.
@@ -26,21 +26,16 @@ struct Wrapper {
     after: &'static str,
 }
 
-fn line_at(source: &[u8], offset: usize) -> usize {
-    source[..offset].iter().filter(|&&byte| byte == b'\n').count() + 1
-}
+/// A place, an order among those there, how many bytes go, and what comes.
+type Piece = (usize, (u8, usize), usize, Vec<u8>);
+
+/// A function's body, and the text that runs in its place while coverage is measured.
+type Twin<'a> = (&'a Node, Vec<u8>);
 
 /// A second copy of a function's body, as a statement.
 fn body_copy(tree: &Tree, mutant: &MutantInfo) -> Vec<u8> {
-    let mut labels = String::new();
-    if let Some(body) = tree.functions.get(&mutant.function).and_then(|function| function.body.as_ref()) {
-        body.for_each(&mut |node| {
-            if node.kind == Kind::Label {
-                labels +=
-                    &format!("__label__ {};", tree.expanded(node).split(':').next().unwrap_or_default());
-            }
-        });
-    }
+    let body = tree.functions.get(&mutant.function).and_then(|function| function.body.as_ref());
+    let labels = body.map(|body| tree.local_labels(body)).unwrap_or_default();
     let copy = patch(&tree.source, mutant.range.clone(), &mutant.edits);
     let line = format!("}}else\n#line {}\n", line_at(&tree.source, mutant.range.start));
     [b"{", labels.as_bytes(), &copy, line.as_bytes()].concat()
@@ -60,8 +55,21 @@ fn wrapper(tree: &Tree, mutant: &MutantInfo, switch: &str) -> Wrapper {
 }
 
 /// The source with a call of `cw_on` before each mutant. `senses` has comparisons measure the distance to infection.
-fn text(tree: &Tree, mutants: &[MutantInfo], senses: bool, path: &Path) -> Vec<u8> {
+fn text(tree: &Tree, mutants: &[MutantInfo], senses: bool, twins: &[Twin], path: &Path) -> Vec<u8> {
     let (mut wrappers, mut prologue) = (Vec::new(), String::new());
+    for (body, twin) in
+        twins.iter().filter(|(body, _)| tree.source.get(body.origin.range.start) == Some(&b'{'))
+    {
+        let opening = format!("{{if(cw_board()->measures){{{}", tree.local_labels(body));
+        let closing = format!("}}else\n#line {}\n", body.origin.line);
+        let before = [opening.as_bytes(), twin, closing.as_bytes()].concat();
+        wrappers.push(Wrapper {
+            range: body.origin.range.clone(),
+            rank: Some(Switch::Body),
+            before,
+            after: "}",
+        });
+    }
     let mut sensors: BTreeMap<usize, (&Sensor, String)> = BTreeMap::new();
     for (id, mutant) in mutants.iter().enumerate() {
         let sensing = mutant.sensing.as_ref().filter(|_| senses);
@@ -78,7 +86,7 @@ fn text(tree: &Tree, mutants: &[MutantInfo], senses: bool, path: &Path) -> Vec<u
         }
     }
     // At one place: what ends comes first, innermost first; then a token; then what starts, outermost first.
-    let mut pieces: Vec<(usize, (u8, usize), usize, Vec<u8>)> = Vec::new();
+    let mut pieces: Vec<Piece> = Vec::new();
     for (at, (Sensor { range, token, truth, family: (suffix, cast) }, windows)) in sensors {
         prologue += &format!("static const long cw_windows{at}[]={{{windows}-1}};\n");
         let before = format!(" cw_sense_{suffix}(cw_windows{at},{truth},{cast}(").into_bytes();
@@ -111,11 +119,15 @@ fn text(tree: &Tree, mutants: &[MutantInfo], senses: bool, path: &Path) -> Vec<u
 impl Analysis {
     /// The unit with its mutants. What comes before it has to declare `int cw_on(unsigned mutant)`.
     pub(crate) fn schemata(&self) -> Vec<u8> {
-        text(&self.tree, &self.mutants, false, &self.unit.path)
+        self.schemata_with(&[])
+    }
+
+    pub(crate) fn schemata_with(&self, twins: &[Twin]) -> Vec<u8> {
+        text(&self.tree, &self.mutants, false, twins, &self.unit.path)
     }
 
     pub(super) fn sensing_schemata(&self) -> Vec<u8> {
-        text(&self.tree, &self.mutants, true, &self.unit.path)
+        text(&self.tree, &self.mutants, true, &[], &self.unit.path)
     }
 
     /// Drops the mutants that do not compile, such as one in a macro's argument that also sizes an array.

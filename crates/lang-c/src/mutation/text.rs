@@ -15,6 +15,10 @@ pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80
 }
 
+pub fn line_at(source: &[u8], offset: usize) -> usize {
+    source[..offset].iter().filter(|&&byte| byte == b'\n').count() + 1
+}
+
 fn splice_len(rest: &[u8]) -> Option<usize> {
     [&b"\\\n"[..], b"\\\r\n"].iter().find(|splice| rest.starts_with(splice)).map(|splice| splice.len())
 }

@@ -199,6 +199,31 @@ impl Node {
         }
     }
 
+    /// The cases of a `switch`, and its default.
+    pub fn switch_labels(&self) -> (Vec<&Node>, Option<&Node>) {
+        let (mut labels, mut pending) = (Vec::new(), Vec::from_iter(self.children.last()));
+        while let Some(node) = pending.pop() {
+            labels.extend(matches!(node.kind, Kind::Case | Kind::Default).then_some(node));
+            pending.extend(node.children.iter().rev().filter(|_| node.kind != Kind::Switch));
+        }
+        let (cases, defaults): (Vec<_>, Vec<_>) =
+            labels.into_iter().partition(|label| label.kind == Kind::Case);
+        (cases, defaults.first().copied())
+    }
+
+    /// Whether its child with this index is a statement.
+    pub fn has_statement_at(&self, index: usize) -> bool {
+        match self.kind {
+            Kind::Block => true,
+            Kind::If => index > 0,
+            Kind::Do => index == 0,
+            Kind::While | Kind::For { .. } | Kind::Case | Kind::Default | Kind::Label => {
+                index + 1 == self.children.len()
+            }
+            _ => false,
+        }
+    }
+
     pub fn is_endless_loop(&self) -> bool {
         matches!(self.kind, Kind::While | Kind::Do | Kind::For { .. })
             && self.condition().is_none_or(|condition| condition.truth() == Some(true))
@@ -232,6 +257,27 @@ impl Tree {
             Some(bytes) if !bytes.is_empty() => tidy(bytes),
             _ => self.expanded(node),
         }
+    }
+
+    pub fn label_name(&self, label: &Node) -> String {
+        self.expanded(label).split(':').next().unwrap_or_default().trim().to_string()
+    }
+
+    /// What keeps the labels of a copy of some code apart from the original's.
+    pub fn local_labels(&self, code: &Node) -> String {
+        let mut text = String::new();
+        code.for_each(&mut |node| {
+            if node.kind == Kind::Label {
+                text += &format!("__label__ {};", self.label_name(node));
+            }
+        });
+        text
+    }
+
+    /// The end of the last token before a place in the preprocessed text.
+    pub fn last_byte_before(&self, at: usize) -> Option<u8> {
+        let mut lines = self.text[..at].rsplit(|&byte| byte == b'\n').filter(|line| !line.starts_with(b"#"));
+        lines.find_map(|line| line.trim_ascii_end().last()).copied()
     }
 
     /// The macro or enumerator that a constant is written as.

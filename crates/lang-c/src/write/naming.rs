@@ -6,7 +6,7 @@ use casewright_model::{Liberty, Outcome, Reading, Root, Target};
 use super::Writer;
 use super::literals::in_comment;
 use crate::contract::Access;
-use crate::instrument::{Role, SiteInfo};
+use crate::instrument::{Role, SiteInfo, side_name};
 use crate::mutation::{MutantInfo, Operator};
 use crate::names::identifier;
 
@@ -103,6 +103,9 @@ fn circumstance(site: &SiteInfo, holds: bool) -> String {
         return format!("{}_{state}", words(&site.text));
     };
     let relation = match (*operator, holds) {
+        _ if let Role::Edge(side) = site.role => {
+            ["is_just_below", "equals", "is_just_above"][(side as i8 + 1) as usize]
+        }
         _ if site.role == Role::Default => {
             return format!("{}_{}", words(left), if holds { "has_no_case" } else { "has_a_case" });
         }
@@ -115,7 +118,8 @@ fn circumstance(site: &SiteInfo, holds: bool) -> String {
     };
     let is_constant =
         |side: &str| !side.contains(char::is_lowercase) || side.starts_with(|c: char| c.is_ascii_digit());
-    let is_reversed = matches!(*operator, "==" | "!=") && is_constant(left);
+    let is_reversed =
+        matches!(*operator, "==" | "!=") && is_constant(left) && !matches!(site.role, Role::Edge(_));
     let (subject, value) = if is_reversed { (right, left) } else { (left, right) };
     format!(
         "{}_{relation}_{}",
@@ -202,6 +206,9 @@ impl Writer<'_> {
         match site.role {
             Role::Entry if site.text == subject => None,
             Role::Entry => Some(format!("through_{}", words(&site.text))),
+            Role::Statement => Some(format!("reaching_{}", words(&site.text))),
+            Role::Path(number) => Some(format!("on_path_{number}")),
+            Role::Flow => Some(format!("with_{}", words(&site.text))),
             Role::Vector => self.vector_of(goal)?.pop().map(|(text, holds)| {
                 format!("when_{}_{}", words(text), if holds { "holds" } else { "fails" })
             }),
@@ -237,6 +244,12 @@ impl Writer<'_> {
             && test.hit.distance == 1;
         match (site.role, self.vector_of(goal)) {
             (Role::Entry, _) => format!("{} runs", site.text),
+            (Role::Statement, _) => format!("{} runs", quoted(&site.text)),
+            (Role::Edge(side), _) => {
+                format!("In {}, the left side is {}", quoted(&site.text), side_name(side))
+            }
+            (Role::Path(_), _) => format!("Takes the path {}", quoted(&site.text)),
+            (Role::Flow, _) => format!("Carries {}", quoted(&site.text)),
             (Role::Case | Role::Default, _) => {
                 format!("{} is {}", quoted(&site.text), if holds { "taken" } else { "not taken" })
             }

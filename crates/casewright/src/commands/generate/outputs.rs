@@ -7,9 +7,9 @@ use casewright_lang_c::{Framework, Place, SuiteText, Writer};
 use casewright_report as report;
 
 use super::Run;
-use super::units::Job;
 use crate::exit::Failure;
 use crate::owned_files;
+use crate::units::Job;
 
 const CMAKE_LIST: &str = r#"# Runs every suite in this folder under CTest. Use it with add_subdirectory(), or build it by itself.
 cmake_minimum_required(VERSION 3.12)
@@ -27,7 +27,7 @@ fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
 
 impl Run {
     pub(super) fn suite_path(&self, job: &Job) -> PathBuf {
-        self.arguments.output.join(format!("test_{}.c", job.name))
+        self.session.sources.output.join(format!("test_{}.c", job.name))
     }
 
     /// A file beside the suite that the user has edited is theirs now, and is no reason to fail.
@@ -35,7 +35,9 @@ impl Run {
         match owned_files::check_replaceable(path, self.arguments.force) {
             Ok(()) => owned_files::write(path, text, true),
             Err(_) => {
-                self.progress.warn(&format!("{} has been edited, so it is left as it is", path.display()));
+                self.session
+                    .progress
+                    .warn(&format!("{} has been edited, so it is left as it is", path.display()));
                 Ok(())
             }
         }
@@ -50,8 +52,11 @@ impl Run {
         let path = self.suite_path(job);
         let suite = writer.suite(tests, self.framework, &path)?;
         owned_files::write(&path, &suite.text, self.arguments.force)?;
-        let fragment =
-            writer.cmake_fragment(&format!("test_{}", job.name), self.framework, &self.arguments.output)?;
+        let fragment = writer.cmake_fragment(
+            &format!("test_{}", job.name),
+            self.framework,
+            &self.session.sources.output,
+        )?;
         self.write_companion(&path.with_extension("cmake"), &fragment)?;
         if self.framework == Framework::Gtest {
             let mut in_order: Vec<_> = suite.tests.iter().collect();
@@ -63,7 +68,7 @@ impl Run {
     }
 
     pub(super) fn write_cmake_list(&self) -> Result<(), Failure> {
-        let path = self.arguments.output.join("CMakeLists.txt");
+        let path = self.session.sources.output.join("CMakeLists.txt");
         // Even --force does not take a project's own list.
         if path.exists() { Ok(()) } else { owned_files::write(&path, CMAKE_LIST, false) }
     }
@@ -75,7 +80,7 @@ impl Run {
         writer: &Writer,
         findings: &[Finding<Place>],
     ) -> Result<Vec<report::Finding>, Failure> {
-        let findings_folder = self.arguments.output.join("findings");
+        let findings_folder = self.session.sources.output.join("findings");
         let hints_folder = findings_folder.join("hints");
         std::fs::create_dir_all(&findings_folder)?;
         let prefix = format!("{}.", job.name);

@@ -1,11 +1,11 @@
 //! Says what a verified suite covers, and how close the search came to the rest.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use casewright_engine::{Aim, Harvest, Miss, Space, SuiteTest, proven_pair};
 use casewright_lang_c::{Analysis, Role, SuiteText};
-use casewright_model::{Hit, Outcome, Want};
-use casewright_report::{Condition, Decision, Function, Goal, Row, Test, Unit};
+use casewright_model::{Criterion, Hit, Outcome, Want};
+use casewright_report::{Condition, Decision, EXISTING_SUITE, Function, Goal, Row, Test, Unit};
 
 fn operands(analysis: &Analysis, hit: &Hit) -> String {
     let site = analysis.site(hit.site);
@@ -15,6 +15,7 @@ fn operands(analysis: &Analysis, hit: &Hit) -> String {
         _ => (bits as i64).to_string(),
     };
     match (&site.comparison, hit.operands) {
+        _ if site.role == Role::Flow => "the use ran, but never after this definition".into(),
         _ if site.tests_pointer || site.role == Role::Default => {
             "it was evaluated, but never went this way".into()
         }
@@ -52,6 +53,7 @@ pub fn describe(
     harvest: &Harvest,
     tests: &[SuiteTest],
     suite: &SuiteText,
+    covered_before: &BTreeSet<Outcome>,
 ) -> Unit {
     let program = &space.program;
     let named = || tests.iter().zip(&suite.tests).map(|(test, written)| (test, &written.name));
@@ -62,12 +64,14 @@ pub fn describe(
             |(test, name)| if let Aim::Goal(goal) = test.aim { Some((goal, name)) } else { None },
         ),
     );
+    let existing = EXISTING_SUITE.to_string();
+    covering.extend(covered_before.iter().map(|&outcome| (outcome, &existing)));
     let test_of = |outcome: Outcome| covering.get(&outcome).map(|name| name.to_string());
 
     let (mut functions, mut goals) = (BTreeMap::<u32, Function>::new(), Vec::new());
     for outcome in program.outcomes() {
         let (site, number) = (analysis.site(outcome.site()), program.sites[outcome.site() as usize].function);
-        if program.want(outcome) != Want::Goal {
+        if analysis.want(outcome) != Want::Goal {
             let fails_assertion = site.fails_assertion[usize::from(outcome.holds())];
             functions
                 .entry(number)
@@ -75,7 +79,7 @@ pub fn describe(
             continue;
         }
         let (name, test) = (analysis.function_name(number), test_of(outcome));
-        let function = functions.entry(number).or_default();
+        let (function, criterion) = (functions.entry(number).or_default(), site.role.criterion());
         if site.role == Role::Entry {
             let skipped = analysis.skipped().get(name).cloned();
             *function = Function {
@@ -85,11 +89,13 @@ pub fn describe(
                 skipped,
                 ..Function::default()
             };
-        } else {
+        } else if criterion == Criterion::Branch {
             function.branches.count(test.is_some());
+        } else {
+            function.other_criteria.entry(criterion.as_str().into()).or_default().count(test.is_some());
         }
         goals.push(Goal {
-            criterion: if site.role == Role::Entry { "function" } else { "branch" }.into(),
+            criterion: if site.role == Role::Entry { "function" } else { criterion.as_str() }.into(),
             function: name.into(),
             line: site.line,
             column: site.column,
@@ -111,7 +117,7 @@ pub fn describe(
     }
 
     let mut decisions = Vec::new();
-    for (info, decision) in analysis.decisions().iter().zip(&program.decisions) {
+    for (info, decision) in analysis.decisions().iter().zip(analysis.pairs()) {
         let proof = |pairs: &[(Outcome, Outcome)]| {
             let (with_false, with_true) = proven_pair(pairs, |outcome| covering.contains_key(&outcome))?;
             Some([test_of(with_false)?, test_of(with_true)?])
@@ -135,6 +141,7 @@ pub fn describe(
             line: info.line,
             column: info.column,
             text: info.text.clone(),
+            masking: info.masking,
             conditions,
             rows: info
                 .vectors

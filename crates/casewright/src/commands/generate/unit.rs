@@ -9,16 +9,17 @@ use casewright_engine::{
     Executors, Harvest, Hooks, Progress, SearchSettings, Space, build_suite, reduce_findings, search,
 };
 use casewright_exec::Worker;
-use casewright_lang_c::{Analysis, Operators, Request, Verifier, Writer};
-use casewright_report::Unit;
+use casewright_lang_c::{Analysis, Fate, Operators, Request, Verifier, Writer};
+use casewright_report::{Status, Unit};
 
 use super::Run;
 
 use super::reporting::describe;
-use super::units::Job;
 use crate::commands::doctor::missing_confinement;
+use crate::existing::Measured;
 use crate::exit::Failure;
 use crate::files::print;
+use crate::units::Job;
 use crate::{mutants, owned_files};
 
 impl Run {
@@ -32,27 +33,28 @@ impl Run {
             .prefix("casewright-")
             .tempdir()
             .context("cannot make a temporary folder")?;
-        self.progress.stage("reading");
-        let analysis = self.analyse(job, work.path())?;
+        self.session.progress.stage("reading");
+        let mut analysis = self.analyse(job, work.path())?;
         if self.arguments.explain {
             return self.explain(&analysis).map(|()| None);
         }
-        let space = Space::new(Arc::clone(&analysis.program));
-        if space.subjects.is_empty() {
+        if Space::new(Arc::clone(&analysis.program)).subjects.is_empty() {
             let message = self.why_nothing_to_test(&analysis);
             if alone {
                 return Err(Failure::input(message));
             }
-            self.progress.aside(|| eprintln!("skipped: {message}"));
+            self.session.progress.aside(|| eprintln!("skipped: {message}"));
             return Ok(None);
         }
-        let folder = &self.arguments.output;
+        let existing = self.measure_existing_suite(&mut analysis)?;
+        let space = Space::new(Arc::clone(&analysis.program));
+        let folder = &self.session.sources.output;
         std::fs::create_dir_all(folder).map_err(|error| {
             Failure::input(format!("cannot make the folder {}: {error}", folder.display()))
         })?;
 
-        self.progress.stage("building");
-        let built = analysis.build_worker(&self.toolchain, self.jobs)?;
+        self.session.progress.stage("building");
+        let built = analysis.build_worker(&self.session.toolchain, self.session.jobs)?;
         let start_one = |program| Worker::start(Arc::clone(&analysis.program), program);
         let start = |_| -> std::io::Result<_> {
             Ok(Executors {
@@ -60,11 +62,11 @@ impl Run {
                 mutants: built.mutants.as_ref().map(start_one).transpose()?,
             })
         };
-        let mut workers = (0..self.jobs).map(start).collect::<Result<Vec<_>, _>>()?;
+        let mut workers = (0..self.session.jobs).map(start).collect::<Result<Vec<_>, _>>()?;
         let mut warnings = analysis.warnings.clone();
         warnings.extend(missing_confinement(workers[0].plain.confinement()).into_iter().map(String::from));
-        warnings.iter().for_each(|warning| self.progress.warn(warning));
-        if self.is_interrupted() {
+        warnings.iter().for_each(|warning| self.session.progress.warn(warning));
+        if self.session.is_interrupted() {
             return Ok(None);
         }
 
@@ -74,7 +76,7 @@ impl Run {
         drop(workers);
 
         // Fresh workers, so that nothing that an earlier test did to one is trusted.
-        self.progress.stage("reducing");
+        self.session.progress.stage("reducing");
         let (tests, findings) = std::thread::scope(|scope| {
             let findings = scope.spawn(|| {
                 reduce_findings(
@@ -90,35 +92,41 @@ impl Run {
         });
         let mut tests = tests?;
 
-        self.progress.stage("verifying");
-        let writer = Writer::new(&self.toolchain, &analysis)?;
+        self.session.progress.stage("verifying");
+        let writer = Writer::new(&self.session.toolchain, &analysis)?;
         let verifier = Verifier {
-            toolchain: &self.toolchain,
+            toolchain: &self.session.toolchain,
             analysis: &analysis,
             worker: &built,
             writer: &writer,
-            jobs: self.jobs,
+            jobs: self.session.jobs,
         };
         let dropped = verifier.verify(&mut tests)?;
         if dropped > 0 {
             warnings.push(format!("{dropped} tests were left out, because they did not pass in every build"));
-            warnings.last().into_iter().for_each(|warning| self.progress.warn(warning));
+            warnings.last().into_iter().for_each(|warning| self.session.progress.warn(warning));
         }
         let findings = verifier.confirm(findings?)?;
 
         let suite = self.write_suite(job, &writer, &tests)?;
 
-        self.progress.stage("judging mutants");
+        self.session.progress.stage("judging mutants");
         let judging_started = Instant::now();
         let fates = verifier.judge(&tests)?;
         let judging_seconds = judging_started.elapsed().as_secs_f64();
-        let mut mutants = mutants::describe(&analysis, |mutant| mutants::verdict(fates[mutant], &suite));
+        let mut mutants =
+            mutants::describe(&analysis, |mutant| match (existing.verdicts.get(mutant), fates[mutant]) {
+                (Some(Some(verdict @ (Status::Killed, _))), _) | (Some(Some(verdict)), Fate::NotReached) => {
+                    verdict.clone()
+                }
+                (_, fate) => mutants::verdict(fate, &suite),
+            });
         mutants::set_aside_equivalent(
             &analysis,
-            &self.toolchain,
+            &self.session.toolchain,
             &mut mutants,
             &harvest.equivalent,
-            self.jobs,
+            self.session.jobs,
         )?;
         let mut unit = Unit {
             mutants,
@@ -130,27 +138,34 @@ impl Run {
             findings: self.write_findings(job, &writer, &findings)?,
             total_seconds: started.elapsed().as_secs_f64(),
             warnings,
-            ..describe(&analysis, &space, &harvest, &tests, &suite)
+            ..describe(&analysis, &space, &harvest, &tests, &suite, &existing.covered)
         };
-        self.config.justify(&mut unit, &self.arguments.criteria, &self.arguments.operators);
+        self.session.config.justify(&mut unit, &self.arguments.criteria, &self.arguments.operators.names);
         Ok(Some(unit))
     }
 
     fn analyse(&self, job: &Job, work: &std::path::Path) -> Result<Analysis, Failure> {
         let request = Request {
-            unit: job.unit.clone(),
-            links: job.links.clone(),
-            functions: &self.arguments.function,
-            excluded: &self.config.exclude_functions,
-            contracts: &self.config.functions,
-            setup: &self.config.setup,
-            stubs: &[self.config.stubs.as_slice(), &self.arguments.stub].concat(),
+            stubs: [self.session.config.stubs.as_slice(), &self.arguments.stub].concat(),
             samples: &self.samples,
             criteria: &self.arguments.criteria,
-            operators: &Operators::named(&self.arguments.operators),
-            jobs: self.jobs,
+            operators: Operators::named(&self.arguments.operators.names),
+            ..self.session.request(job)
         };
-        Ok(Analysis::new(&self.toolchain, &request, work)?)
+        Ok(Analysis::new(&self.session.toolchain, &request, work)?)
+    }
+
+    /// Takes what the project's own suite covers and kills out of what the search wants.
+    fn measure_existing_suite(&self, analysis: &mut Analysis) -> Result<Measured, Failure> {
+        let (Some(build), Some(test)) = (&self.arguments.build, &self.arguments.test) else {
+            return Ok(Measured::default());
+        };
+        let measured =
+            self.session.existing_suite(build, test).measure(&[analysis], true, &|_, _| true)?.remove(0)?;
+        let is_killed = |mutant| measured.status(mutant) == Some(Status::Killed);
+        Arc::make_mut(&mut analysis.program)
+            .leave_out(|outcome| measured.covered.contains(&outcome), is_killed);
+        Ok(measured)
     }
 
     fn explain(&self, analysis: &Analysis) -> Result<(), Failure> {
@@ -159,14 +174,14 @@ impl Run {
         let stubs = Some(analysis.stubbed_names().join(", ")).filter(|names| !names.is_empty());
         let stubs = stubs.map_or(String::new(), |names| format!("# Stubbed: {names}\n"));
         let file = analysis.unit.path.display();
-        Ok(self.progress.aside(|| print(format!("# Contracts for {file}. Correct them, and paste them into casewright.toml.\n{stubs}\n{settings}\n").as_bytes()))?)
+        Ok(self.session.progress.aside(|| print(format!("# Contracts for {file}. Correct them, and paste them into casewright.toml.\n{stubs}\n{settings}\n").as_bytes()))?)
     }
 
     fn why_nothing_to_test(&self, analysis: &Analysis) -> String {
         let file = analysis.unit.path.display();
         let reasons: String =
             analysis.skipped().iter().map(|(function, reason)| format!("\n  {function}: {reason}")).collect();
-        match self.arguments.function.first() {
+        match self.session.sources.function.first() {
             _ if !reasons.is_empty() => format!("no function of {file} can be called:{reasons}"),
             Some(glob) => {
                 format!("no function of {file} matches `{glob}`{}", analysis.suggest_function(glob))
@@ -188,7 +203,7 @@ impl Run {
             max_runs: arguments.runs.map(u64::from),
         };
         let started = Instant::now();
-        self.progress.stage("searching");
+        self.session.progress.stage("searching");
         let report = &mut |now: Progress| {
             let kills = match analysis.mutants.len() {
                 0 => String::new(),
@@ -196,18 +211,21 @@ impl Run {
             };
             let elapsed = started.elapsed();
             let rate = now.runs as f64 / elapsed.as_secs_f64() / 1000.0;
-            self.progress.update(&format!(
+            self.session.progress.update(&format!(
                 "{}/{} goals{kills} after {} s, {rate:.0}k runs a second",
                 now.covered,
                 now.goals,
                 elapsed.as_secs()
             ));
-            let is_over = self.is_interrupted() || (arguments.runs.is_none() && elapsed >= arguments.budget);
+            let is_over =
+                self.session.is_interrupted() || (arguments.runs.is_none() && elapsed >= arguments.budget);
             if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         // A proof that fails here is tried again, and its error told, when the survivors are known.
         let prove = &mut |survivors: &[_]| {
-            analysis.prove_equivalent(&self.toolchain, survivors, self.jobs).unwrap_or_default()
+            analysis
+                .prove_equivalent(&self.session.toolchain, survivors, self.session.jobs)
+                .unwrap_or_default()
         };
         search(space, workers, settings, Hooks { report, prove })
     }

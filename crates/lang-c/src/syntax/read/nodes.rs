@@ -193,11 +193,8 @@ impl Reader {
     fn for_condition(&self, head: &[Node]) -> Option<usize> {
         let text = &self.tree.text;
         head.iter().position(|child| {
-            let mut lines = text[..child.range.start]
-                .rsplit(|&byte| byte == b'\n')
-                .filter(|line| !line.starts_with(b"#"));
-            let before = lines.find_map(|line| line.trim_ascii_end().last());
-            before == Some(&b';') && text.get(self.token_at(child.range.end)) == Some(&b';')
+            self.tree.last_byte_before(child.range.start) == Some(b';')
+                && text.get(self.token_at(child.range.end)) == Some(&b';')
         })
     }
 

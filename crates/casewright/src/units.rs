@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use casewright_lang_c::{Flags, SourceFile, glob_set, read_project};
 
-use super::Run;
 use crate::exit::Failure;
+use crate::session::Session;
 
 pub struct Job {
     pub unit: SourceFile,
@@ -46,9 +46,10 @@ fn distinct_names(paths: &[PathBuf]) -> Vec<String> {
     names
 }
 
-impl Run {
-    pub(super) fn plan_units(&self) -> Result<Vec<Job>, Failure> {
-        let (arguments, config) = (&self.arguments, &self.config);
+impl Session {
+    /// `links` are for every unit. With none at all, nothing is to be linked.
+    pub fn plan_units(&self, links: Option<&[PathBuf]>) -> Result<Vec<Job>, Failure> {
+        let (arguments, config) = (&self.sources, &self.config);
         let mut flags = Flags::for_host(None, &config.flags, &config.folder);
         flags.append(Flags::for_host(None, &arguments.flags, Path::new("")));
         let given = |path: &PathBuf| SourceFile { path: path.clone(), flags: flags.clone() };
@@ -56,11 +57,12 @@ impl Run {
             .link
             .iter()
             .map(|path| config.folder.join(path))
-            .chain(arguments.link.iter().cloned())
+            .chain(links.unwrap_or_default().iter().cloned())
+            .filter(|_| links.is_some())
             .collect();
 
         let mut planned: Vec<(SourceFile, Vec<SourceFile>)> = match &arguments.project {
-            Some(build) => self.project_units(build, &flags)?,
+            Some(build) => self.project_units(build, &flags, links.is_some())?,
             None => arguments.files.iter().map(|path| (given(path), Vec::new())).collect(),
         };
         let mut seen: Vec<PathBuf> = Vec::new();
@@ -85,6 +87,7 @@ impl Run {
         &self,
         build: &Path,
         flags: &Flags,
+        with_links: bool,
     ) -> Result<Vec<(SourceFile, Vec<SourceFile>)>, Failure> {
         let project = read_project(build, flags)?;
         let position = |path: &PathBuf| {
@@ -103,13 +106,16 @@ impl Run {
             let path = &project.files[index].path;
             !excluded.is_match(path.strip_prefix(&root).unwrap_or(path))
         };
-        let chosen: Vec<usize> = match self.arguments.files.as_slice() {
+        let chosen: Vec<usize> = match self.sources.files.as_slice() {
             [] => (0..project.files.len()).filter(is_wanted).collect(),
             files => files.iter().map(position).collect::<Result<_, _>>()?,
         };
-        self.progress.begin(build.display().to_string());
-        self.progress.stage(&format!("finding what each of {} files needs", project.files.len()));
-        let links = project.links(&self.toolchain, tempfile::tempdir()?.path(), self.jobs);
+        let mut links = vec![Vec::new(); project.files.len()];
+        if with_links {
+            self.progress.begin(build.display().to_string());
+            self.progress.stage(&format!("finding what each of {} files needs", project.files.len()));
+            links = project.links(&self.toolchain, tempfile::tempdir()?.path(), self.jobs);
+        }
         let file = |&index: &usize| SourceFile {
             path: shortened(&project.files[index].path),
             ..project.files[index].clone()

@@ -1,0 +1,179 @@
+//! `casewright mutate`: scores the suite that a project already has.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
+
+use casewright_exec::Scratch;
+use casewright_lang_c::{Analysis, Contracts, Operators, Request};
+use casewright_model::Criterion;
+use casewright_report::{Function, Report, Status, Unit, mutation_score, percent};
+
+use crate::changes::changed_lines;
+use crate::existing::Measured;
+use crate::exit::{Ending, Failure, Verdict};
+use crate::files::print;
+use crate::mutants;
+use crate::options::OperatorNames;
+use crate::session::{Results, Session, Sources};
+use crate::units::Job;
+
+const CRITERIA: [Criterion; 1] = [Criterion::Mutation];
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The command that builds the suite. It runs once, in a copy of the current folder
+    #[arg(long, value_name = "CMD")]
+    build: String,
+    /// The command that runs the suite, and fails if a test does
+    #[arg(long, value_name = "CMD")]
+    test: String,
+    #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
+    operators: OperatorNames,
+    /// Exit with 1 if less than this share of the mutants is killed
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    fail_under: Option<f64>,
+    /// Only the mutants on lines that differ from this git revision
+    #[arg(long, value_name = "REV")]
+    in_diff: Option<String>,
+}
+
+fn parse_percent(text: &str) -> Result<f64, &'static str> {
+    let percent = text.trim_end_matches('%').parse().ok();
+    percent.filter(|percent| (0.0..=100.0).contains(percent)).ok_or("expected a number from 0 to 100")
+}
+
+/// A unit, with whether each of its mutants is to be judged.
+struct Subject {
+    analysis: Analysis,
+    is_asked: Vec<bool>,
+}
+
+pub fn run(arguments: Arguments) -> Ending {
+    Session::run(arguments.sources.clone(), move |session| arguments.score(&session))
+}
+
+impl Arguments {
+    fn read(&self, session: &Session, job: &Job, work: &std::path::Path) -> Result<Subject, Failure> {
+        session.progress.begin(job.unit.path.display().to_string());
+        session.progress.stage("reading");
+        std::fs::create_dir(work)?;
+        let request = Request {
+            criteria: &CRITERIA,
+            operators: Operators::named(&self.operators.names),
+            contracts: &Contracts::new(),
+            setup: &[],
+            stubs: Vec::new(),
+            ..session.request(job)
+        };
+        let analysis = Analysis::new(&session.toolchain, &request, work)?;
+        let changed =
+            self.in_diff.as_ref().map(|revision| changed_lines(&job.unit.path, revision)).transpose()?;
+        let is_asked = analysis.mutants.iter().map(|mutant| {
+            let own = mutant.lines(analysis.source());
+            changed.as_ref().is_none_or(|changed| {
+                changed.iter().any(|lines| own.clone().any(|line| lines.contains(&line)))
+            })
+        });
+        Ok(Subject { is_asked: is_asked.collect(), analysis })
+    }
+
+    fn describe(
+        &self,
+        session: &Session,
+        analysis: &Analysis,
+        measured: &Measured,
+        started: Instant,
+    ) -> Result<Unit, Failure> {
+        let verdict = |mutant: usize| measured.verdicts[mutant].clone().unwrap_or((Status::NotReached, None));
+        let mut mutants = mutants::describe(analysis, verdict);
+        mutants::set_aside_equivalent(
+            analysis,
+            &session.toolchain,
+            &mut mutants,
+            &BTreeSet::new(),
+            session.jobs,
+        )?;
+        let function =
+            |(name, line): (&str, u32)| Function { name: name.into(), line, ..Function::default() };
+        let functions = analysis.function_lines().into_iter().map(function).collect();
+        let mut unit =
+            Unit { file: analysis.unit.path.display().to_string(), functions, mutants, ..Unit::default() };
+        unit.functions.retain(|function| unit.mutants.iter().any(|mutant| mutant.function == function.name));
+        // Names are numbered among all mutants, so that they mean the same with any revision.
+        session.config.justify(&mut unit, &CRITERIA, &self.operators.names);
+        let mut verdicts = measured.verdicts.iter();
+        unit.mutants.retain(|_| verdicts.next().is_some_and(Option::is_some));
+        let mut is_called = BTreeMap::new();
+        for mutant in &unit.mutants {
+            *is_called.entry(&mutant.function).or_default() |= mutant.status != Status::NotReached;
+        }
+        unit.functions.retain_mut(|function| {
+            is_called.get(&function.name).map(|&called| function.called = called).is_some()
+        });
+        let mutant_runs =
+            unit.mutants.iter().filter(|mutant| mutant.status != Status::NotReached).count() as u64;
+        Ok(Unit {
+            mutant_runs,
+            judging_seconds: measured.judging_seconds,
+            total_seconds: started.elapsed().as_secs_f64(),
+            ..unit
+        })
+    }
+
+    fn score(&self, session: &Session) -> Ending {
+        let (started, jobs, work) = (Instant::now(), session.plan_units(None)?, Scratch::new()?);
+        let (mut subjects, mut results, alone) = (Vec::new(), Results::default(), jobs.len() == 1);
+        for job in &jobs {
+            match self.read(session, job, &work.path.join(&job.name)) {
+                Ok(subject) => subjects.extend(subject.is_asked.contains(&true).then_some(subject)),
+                Err(failure) => session.record(&mut results, &job.unit.path, Err(failure), alone)?,
+            }
+        }
+        if subjects.is_empty() {
+            results.check("score")?;
+            if self.in_diff.is_none() {
+                return Err(Failure::input("there is nothing to mutate: no chosen function has a mutant"));
+            }
+            print(b"No mutant is on a changed line.\n")?;
+        } else {
+            session.progress.begin("mutate".into());
+            let analyses: Vec<&Analysis> = subjects.iter().map(|subject| &subject.analysis).collect();
+            let is_asked = |unit: usize, mutant: usize| subjects[unit].is_asked[mutant];
+            let measured =
+                session.existing_suite(&self.build, &self.test).measure(&analyses, false, &is_asked)?;
+            session.progress.stage("looking for equivalent mutants");
+            for (analysis, measured) in analyses.into_iter().zip(measured) {
+                let unit = measured.and_then(|measured| self.describe(session, analysis, &measured, started));
+                session.record(&mut results, &analysis.unit.path, unit, alone)?;
+            }
+        }
+        let criteria = CRITERIA.map(|criterion| criterion.as_str().into()).to_vec();
+        session.write_report(Report { command: "mutate".into(), criteria, ..Report::default() }, &results)?;
+        results.check("score")?;
+        self.gate(session, &results)
+    }
+
+    fn gate(&self, session: &Session, results: &Results) -> Ending {
+        let score = mutation_score(results.units.iter().flat_map(|unit| &unit.mutants));
+        if session.is_interrupted() {
+            session.progress.warn(
+                "interrupted; the report holds only the mutants that were judged, and there is no score",
+            );
+            return Ok(if self.fail_under.is_some() { Verdict::GateFailed } else { Verdict::Passed });
+        }
+        let missed = self.fail_under.filter(|bar| (score.covered as f64) * 100.0 < bar * score.total as f64);
+        let remark = missed.map_or(String::new(), |bar| format!(", which is under {bar}%"));
+        if score.total > 0 {
+            let line = format!(
+                "\nThe suite kills {} of {} mutants: {}{remark}.\n",
+                score.covered,
+                score.total,
+                percent(score)
+            );
+            session.progress.aside(|| print(line.as_bytes()))?;
+        }
+        Ok(if missed.is_some() { Verdict::GateFailed } else { Verdict::Passed })
+    }
+}

@@ -1,0 +1,160 @@
+//! What the commands that read C share: their options, settings and toolchain, and how they end.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::Context;
+use casewright_lang_c::{Request, STACK_BYTES, Toolchain};
+use casewright_report::{FORMAT_VERSION, Report, Unit, summary};
+
+use crate::config::Config;
+use crate::existing::ExistingSuite;
+use crate::exit::{Ending, Failure};
+use crate::files::{print, write_atomically};
+use crate::progress::Progress;
+use crate::units::Job;
+use crate::{interrupt, options};
+
+#[derive(clap::Args, Clone)]
+pub struct Sources {
+    /// The C files. With -p and none, every C file of the project
+    #[arg(value_name = "FILE.c", required_unless_present = "project")]
+    pub files: Vec<PathBuf>,
+    /// Take flags and files to link from this folder's compile_commands.json
+    #[arg(short, long, value_name = "BUILD_DIR")]
+    pub project: Option<PathBuf>,
+    /// Where to write the results and report.json
+    #[arg(short, long, value_name = "DIR", default_value = "casewright-out")]
+    pub output: PathBuf,
+    /// Workers to run side by side [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Only the functions that match
+    #[arg(long, value_name = "GLOB")]
+    pub function: Vec<String>,
+    /// Settings to use [default: casewright.toml, if there is one]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Compiler flags, such as -I and -D
+    #[arg(last = true, value_name = "CFLAGS")]
+    pub flags: Vec<String>,
+}
+
+pub struct Session {
+    pub sources: Sources,
+    pub config: Config,
+    pub jobs: usize,
+    pub toolchain: Toolchain,
+    pub interrupted: &'static AtomicBool,
+    pub progress: Progress,
+}
+
+/// The results of a run's units so far.
+#[derive(Default)]
+pub struct Results {
+    pub units: Vec<Unit>,
+    failures: Vec<Failure>,
+}
+
+impl Results {
+    /// An error if any unit failed. `lack` is what those did not get.
+    pub fn check(&self, lack: &str) -> Result<(), Failure> {
+        let message = anyhow::anyhow!("{} of {} files got no {lack}", self.failures.len(), self.units.len());
+        match self.failures.iter().max_by_key(|failure| failure.status()) {
+            Some(Failure::Input(_)) => Err(Failure::Input(message)),
+            Some(Failure::Tool(_)) => Err(Failure::Tool(message)),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Session {
+    /// Runs a command on a thread whose stack can walk any syntax tree.
+    pub fn run(sources: Sources, command: impl FnOnce(Self) -> Ending + Send + 'static) -> Ending {
+        let session = Self {
+            config: Config::load(sources.config.as_deref())?,
+            toolchain: Toolchain::find()?,
+            interrupted: interrupt::watch()?,
+            jobs: options::jobs(sources.jobs),
+            progress: Progress::new(),
+            sources,
+        };
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || command(session))?;
+        thread.join().map_err(|_| anyhow::anyhow!("casewright has a bug; please report the message above"))?
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupted.load(Ordering::Relaxed)
+    }
+
+    /// What the options and the settings ask of a unit, with no criteria yet.
+    pub fn request(&self, job: &Job) -> Request<'_> {
+        Request {
+            unit: job.unit.clone(),
+            links: job.links.clone(),
+            functions: &self.sources.function,
+            excluded: &self.config.exclude_functions,
+            contracts: &self.config.functions,
+            setup: &self.config.setup,
+            stubs: self.config.stubs.clone(),
+            samples: &[],
+            criteria: &[],
+            operators: Default::default(),
+            jobs: self.jobs,
+        }
+    }
+
+    pub fn existing_suite<'a>(&'a self, build: &'a str, test: &'a str) -> ExistingSuite<'a> {
+        ExistingSuite {
+            build,
+            test,
+            jobs: self.jobs,
+            interrupted: self.interrupted,
+            progress: &self.progress,
+        }
+    }
+
+    /// Shows and keeps one unit's result. The failure of a unit that is `alone` is the run's.
+    pub fn record(
+        &self,
+        results: &mut Results,
+        file: &Path,
+        result: Result<Unit, Failure>,
+        alone: bool,
+    ) -> Result<(), Failure> {
+        match result {
+            Ok(unit) => {
+                let gap = if results.units.is_empty() { "" } else { "\n" };
+                self.progress.aside(|| print(format!("{gap}{}", summary(&unit)).as_bytes()))?;
+                results.units.push(unit);
+            }
+            Err(failure) if alone => return Err(failure),
+            Err(failure) => {
+                self.progress.aside(|| eprintln!("error: {failure}"));
+                results.units.push(Unit {
+                    file: file.display().to_string(),
+                    error: Some(failure.to_string()),
+                    ..Unit::default()
+                });
+                results.failures.push(failure);
+            }
+        }
+        Ok(())
+    }
+
+    /// `own` has the fields that only the command knows.
+    pub fn write_report(&self, own: Report, results: &Results) -> anyhow::Result<()> {
+        let report = Report {
+            format_version: FORMAT_VERSION,
+            casewright_version: env!("CARGO_PKG_VERSION").into(),
+            compiler: self.toolchain.clang_version.clone(),
+            jobs: self.jobs,
+            interrupted: self.is_interrupted(),
+            units: results.units.clone(),
+            ..own
+        };
+        let json = report.to_json().context("cannot make the report")?;
+        write_atomically(&self.sources.output.join("report.json"), json.as_bytes())
+    }
+}
