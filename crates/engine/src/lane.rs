@@ -12,7 +12,7 @@ use crate::kills::Hunt;
 use crate::runner::Runner;
 use crate::testing::Testing;
 
-/// Tests that are new to the hunt run with every mutant that they infect, so few go together.
+/// Tests that are new to the hunt run with many of the mutants that they infect, so few go together.
 const SEED_BATCH: usize = 4;
 const MIN_FUEL: u32 = 1000;
 /// One batch in this many gets so many times the fuel, so that tests can outgrow the kept ones.

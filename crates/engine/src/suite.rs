@@ -12,7 +12,7 @@ use crate::archive::Entry;
 use crate::checks::{Check, choose_checks};
 use crate::cleanup::free_objects;
 use crate::enrich::enrich;
-use crate::kills::{Credits, infected};
+use crate::kills::{Credits, TRIAL_FUEL, affordable, infected};
 use crate::runner::{Executors, Runner};
 use crate::shrink::{FirstServing, Shrinker};
 use crate::{Harvest, Space};
@@ -45,8 +45,9 @@ pub struct SuiteTest {
     pub reaches: Vec<MutantId>,
     pub infects: Vec<MutantId>,
     pub kills: Vec<MutantId>,
-    /// Mutants that were seen to behave otherwise on it, each with whether it did something undefined.
-    pub disturbs: Vec<(MutantId, bool)>,
+    /// The mutants that were seen to behave as the original on it, and those that did something undefined.
+    pub spares: BTreeSet<MutantId>,
+    pub undefined: BTreeSet<MutantId>,
 }
 
 fn returned_and_took(traces: &Traces, index: usize, outcome: Outcome) -> bool {
@@ -97,6 +98,7 @@ pub fn build_suite<E: MutantExecutor>(
         credits: Credits {
             best: harvest.kills.iter().map(|kill| kill.as_ref().map(|entry| entry.liberties)).collect(),
             is_credited: space.program.mutants.iter().map(|mutant| !mutant.is_wanted).collect(),
+            trials: vec![0; space.program.mutants.len()],
         },
         suite: Vec::new(),
     };
@@ -120,8 +122,8 @@ impl Builder<'_> {
         test.outcomes.iter().copied().filter(counts).collect()
     }
 
-    fn add(&mut self, mut test: SuiteTest) -> io::Result<()> {
-        self.credits.admit(&mut self.runner, &mut test)?;
+    fn add(&mut self, mut test: SuiteTest, prey: &[MutantId]) -> io::Result<()> {
+        self.credits.admit(&mut self.runner, &mut test, prey)?;
         self.counted(&test).iter().for_each(|outcome| self.cover_counts[outcome.index()] += 1);
         self.suite.push(test);
         Ok(())
@@ -165,7 +167,7 @@ impl Builder<'_> {
                 finished => finished,
             };
             budget = budget.saturating_sub(self.runner.spent - before);
-            finished.into_iter().try_for_each(|test| self.add(test))?;
+            finished.into_iter().try_for_each(|test| self.add(test, &[]))?;
         }
         Ok(())
     }
@@ -178,7 +180,11 @@ impl Builder<'_> {
             let is_as_bold = self.credits.best[other as usize].is_some_and(|best| best >= entry.liberties);
             other != mutant && is_as_bold && !self.credits.is_credited[other as usize]
         };
-        let pairs: Vec<_> = infected(&sensed.hits).filter(is_open).map(|other| (0, other)).collect();
+        let pairs: Vec<_> = infected(&sensed.hits)
+            .filter(is_open)
+            .take(affordable(&sensed.traces[0], TRIAL_FUEL))
+            .map(|other| (0, other))
+            .collect();
         let verdicts = self.runner.examine(tests, &sensed, &pairs)?;
         let killed =
             pairs.iter().zip(verdicts).filter(|(_, verdict)| verdict.is_kill()).map(|(&(_, other), _)| other);
@@ -205,7 +211,7 @@ impl Builder<'_> {
                 self.shrink(entry, allowance, &|runner, tests| runner.first_killer(tests, &prey, options))?;
             finish(&mut self.runner, reduced, Aim::Kill(mutant), options)?
                 .into_iter()
-                .try_for_each(|test| self.add(test))?;
+                .try_for_each(|test| self.add(test, &prey))?;
         }
         Ok(())
     }
@@ -224,7 +230,7 @@ impl Builder<'_> {
         let mut suite: Vec<SuiteTest> =
             self.suite.into_iter().zip(gone).filter(|(_, gone)| !gone).map(|(test, _)| test).collect();
         for test in &mut suite {
-            self.credits.admit(&mut self.runner, test)?;
+            self.credits.admit(&mut self.runner, test, &[])?;
             // A test is named after something that it is needed for.
             if let Aim::Kill(mutant) = &mut test.aim
                 && !test.kills.contains(mutant)
@@ -267,7 +273,7 @@ fn finish(
     let readings = [&first.traces[0].readings[..cleanup], &second.traces[0].readings[..cleanup]];
     let checks = choose_checks(runner.space, &test, readings);
     let liberties = runner.space.liberties(&test);
-    let (reaches, infects, kills, disturbs) = Default::default();
+    let (reaches, infects, kills, spares, undefined) = Default::default();
     Ok(Some(SuiteTest {
         test,
         aim,
@@ -279,6 +285,7 @@ fn finish(
         reaches,
         infects,
         kills,
-        disturbs,
+        spares,
+        undefined,
     }))
 }

@@ -33,7 +33,7 @@ static const char *object(u32 step_id, u32 offset, u32 indirect)
         pointer = is_readable(pointer, sizeof pointer) ? pointer_at(pointer) : NULL;
     const struct block *block = block_around(pointer);
     /* A written test passes on whatever a mutant made. */
-    if (!test.mutant && (!pointer || (block && block->state == BLOCK_FREED)))
+    if (!cw_mutant && (!pointer || (block && block->state == BLOCK_FREED)))
         abandon();
     return pointer;
 }
@@ -124,7 +124,7 @@ static __attribute__((noinline)) void interpret(const u32 *code)
             code = watch(operand, id);
             break;
         case OP_MUTANT:
-            test.mutant = operand[0] + 1;
+            cw_mutant = operand[0] + 1;
             test.fuel = test.first_fuel = operand[1];
             code += 3;
             break;
@@ -142,7 +142,7 @@ static __attribute__((noinline)) const u32 *run_test(const u32 *code)
     errno = 0;
     test.serial++;
     test.fuel = test.first_fuel = shared[HEADER_FUEL];
-    test.mutant = test.digest = 0;
+    cw_mutant = test.digest = 0;
     test.fill = (u8)shared[HEADER_FILL];
     test.next_hit = (struct hit *)(test.result + RESULT_WORDS);
     test.result[RESULT_ENDING] = ENDING_RETURNED;

@@ -1,22 +1,13 @@
 /* The switch that mutants stand behind. While none is on, each notes whether it would have changed the state. */
 
-static inline int is_sensed(u32 mutant)
-{
-    return !test.mutant && !(shared[RETIRED_START + mutant / 32] >> mutant % 32 & 1);
-}
+static inline int is_sensed(u32 mutant) { return !(shared[RETIRED_START + mutant / 32] >> mutant % 32 & 1); }
 
 /* For a mutant that is taken to infect wherever it is reached. */
-int cw_on(unsigned mutant)
+int cw_reach(unsigned mutant)
 {
-    if (is_sensed(mutant))
+    if (!hit_of_site[mutant] && is_sensed(mutant))
         record(mutant, 1, 1, 0, 0, 0);
-    return test.mutant == mutant + 1;
-}
-
-/* For a mutant that its comparison senses. */
-int cw_is(unsigned mutant)
-{
-    return test.mutant == mutant + 1;
+    return 0;
 }
 
 /* Each window is a mutant and the least and greatest difference of the operands at which it infects.
@@ -36,7 +27,7 @@ static inline void sense(const long *window, __int128 difference, u64 left, u64 
 #define SENSED_COMPARISON(suffix, type, number, operand, is_float) \
     int cw_sense_##suffix(const long *windows, int truth, type a, type b) \
     { \
-        if (!test.mutant) \
+        if (!cw_mutant) \
             sense(windows, (__int128)number(a) - number(b), operand(a), operand(b), is_float); \
         return truth >> (a < b ? 0 : a == b ? 1 : a > b ? 2 : 3) & 1; \
     }

@@ -23,11 +23,13 @@ _Static_assert(sizeof(struct hit) == HIT_WORDS * 4, "the protocol fixes the size
 
 static u32 *shared;
 
+/* The mutant that is on, plus one. The unit reads it. */
+u32 cw_mutant;
+
 /* The test that is running. */
 static struct {
     int running;
     long fuel, first_fuel;
-    u32 mutant; /* The one that is on, plus one. */
     u32 digest;
     u8 step, fill;
     u32 serial;

@@ -19,13 +19,10 @@ enum { BASE_MICROSECONDS = 30000, SLOWDOWN = 20, MAX_MICROSECONDS = 2000000 };
 int __real_main(int argc, char **argv);
 pid_t __real_fork(void);
 
-static unsigned active = NO_MUTANT;
+unsigned cw_active = NO_MUTANT;
 static int nowhere;
 
-int cw_on(unsigned mutant)
-{
-    return mutant == active;
-}
+
 
 /* A test has a process of its own already. */
 pid_t __wrap_fork(void)
@@ -45,7 +42,7 @@ static int run(char *test, unsigned mutant, long *microseconds)
         dup2(nowhere, STDOUT_FILENO);
         dup2(nowhere, STDERR_FILENO);
         setitimer(ITIMER_PROF, &limit, NULL);
-        active = mutant;
+        cw_active = mutant;
         _exit(__real_main(2, arguments));
     }
     if (child < 0 || wait4(child, &status, 0, &usage) != child)

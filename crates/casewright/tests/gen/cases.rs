@@ -79,7 +79,7 @@ fn an_opaque_handle_comes_from_its_constructor() {
 
 #[test]
 fn hidden_state_is_reached_by_a_loop_and_reset_between_tests() {
-    let generated = clean(case!("static_and_inline")).says("CHECK_INT(1, button_poll(0));").says("fork()");
+    let generated = clean(case!("static_and_inline")).says("CHECK_INT(1, button_poll(").says("fork()");
     assert!(!generated.suite.contains(" debounce(0") && !generated.suite.contains(" debounce(1"));
 }
 

@@ -4,7 +4,7 @@ use std::io;
 
 use casewright_model::{Ending, Liberties, MutantId};
 
-use super::verdict::{Verdict, infected};
+use super::verdict::{Verdict, affordable, infected};
 use crate::checks::Check;
 use crate::lane::MAX_FUEL;
 use crate::runner::Runner;
@@ -13,10 +13,15 @@ use crate::suite::SuiteTest;
 /// A test with more checks than this gets no further one.
 const MAX_CHECKS: usize = 20;
 
+/// For the trials of one test, which only a slow test uses up.
+pub const TRIAL_FUEL: u64 = 60_000_000;
+
 pub struct Credits {
     /// For each mutant, the fewest liberties with which the search killed it.
     pub best: Vec<Option<Liberties>>,
     pub is_credited: Vec<bool>,
+    /// For each mutant, how many tests of the suite have run on it.
+    pub trials: Vec<u32>,
 }
 
 /// Whether the test kills the mutant, once it has a check for that.
@@ -53,7 +58,8 @@ impl Credits {
     }
 
     /// Finds what a new test infects, and credits it with every kill that no other test has.
-    pub fn admit(&mut self, runner: &mut Runner, test: &mut SuiteTest) -> io::Result<()> {
+    /// It is known to kill its `prey`.
+    pub fn admit(&mut self, runner: &mut Runner, test: &mut SuiteTest, prey: &[MutantId]) -> io::Result<()> {
         if runner.mutants.is_none() {
             return Ok(());
         }
@@ -64,11 +70,17 @@ impl Credits {
             test.infects.sort();
         }
         let mut open = test.infects.clone();
-        open.retain(|&mutant| !self.is_credited[mutant as usize] && self.may_go_to(test, mutant));
+        let is_known = |mutant| test.spares.contains(&mutant) || test.undefined.contains(&mutant);
+        open.retain(|&mutant| !self.is_credited[mutant as usize] && !is_known(mutant));
+        open.sort_by_key(|&mutant| {
+            (!prey.contains(&mutant), self.trials[mutant as usize], self.best[mutant as usize].is_none())
+        });
+        open.truncate(prey.len() + affordable(&sensed.traces[0], TRIAL_FUEL));
         for (&mutant, verdict) in open.iter().zip(verdicts(runner, test, &open)?) {
-            test.disturbs
-                .extend((verdict != Verdict::Survives).then_some((mutant, verdict == Verdict::Undefined)));
-            if arm(test, verdict) {
+            self.trials[mutant as usize] += 1;
+            test.spares.extend((verdict == Verdict::Survives).then_some(mutant));
+            test.undefined.extend((verdict == Verdict::Undefined).then_some(mutant));
+            if self.may_go_to(test, mutant) && arm(test, verdict) {
                 self.is_credited[mutant as usize] = true;
                 test.kills.push(mutant);
             }
@@ -96,9 +108,13 @@ impl Credits {
         let mut kills = suite[from].kills.clone();
         kills.sort_by_cached_key(|&mutant| heirs(mutant).count());
         let mut changed: Vec<(usize, SuiteTest)> = Vec::new();
+        let deadline = runner.spent + TRIAL_FUEL;
         for mutant in kills {
             let mut inherited = None;
-            for chunk in heirs(mutant).collect::<Vec<_>>().chunks(16) {
+            for chunk in heirs(mutant).collect::<Vec<_>>().chunks(8) {
+                if runner.spent > deadline {
+                    break;
+                }
                 let tests: Vec<_> = chunk.iter().map(|&heir| suite[heir].test.clone()).collect();
                 let sensed = runner.sense(&tests, MAX_FUEL)?;
                 let verdicts = runner.examine(

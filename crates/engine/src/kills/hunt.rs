@@ -9,7 +9,7 @@ use std::sync::Arc;
 use casewright_model::{Ending, Hit, MutantId, RunOptions, TestCase, Traces};
 use casewright_search::{Goal, Rng};
 
-use super::verdict::{Verdict, infected};
+use super::verdict::{Verdict, affordable, infected};
 use crate::Space;
 use crate::archive::{Entry, Kept};
 use crate::runner::Runner;
@@ -17,6 +17,8 @@ use crate::runner::Runner;
 const MAX_LEADS: usize = 6;
 /// Of the mutants that a candidate infects, only so many are run on it: those that were run least.
 const TRIALS_FOR_A_CANDIDATE: usize = 4;
+/// For the trials of a test that is new to the hunt.
+const THOROUGH_FUEL: u64 = 4_000_000;
 /// A difference that no check can hold is costly to look into, and tends to recur.
 const FALSE_ALARM_TRIALS: u64 = 16;
 /// A kill that takes liberties is searched on for one that takes none, but less.
@@ -142,7 +144,7 @@ impl Hunt {
         }
     }
 
-    /// Runs a batch and some of the mutants that it infects, or with `is_thorough` all. Gives the batch's traces.
+    /// Runs a batch and some of the mutants that it infects, with `is_thorough` many. Gives the batch's traces.
     pub fn run(
         &mut self,
         runner: &mut Runner,
@@ -165,12 +167,14 @@ impl Hunt {
                 self.quarries[*mutant as usize].kill.as_ref().is_none_or(|kill| liberties < kill.liberties)
             };
             let mut chosen: Vec<MutantId> = infected(sensed.hits_of(index)).filter(could_improve).collect();
-            if !is_thorough && chosen.len() > TRIALS_FOR_A_CANDIDATE {
-                chosen.select_nth_unstable_by_key(TRIALS_FOR_A_CANDIDATE, |&mutant| {
+            let count = affordable(&sensed.traces[index], if is_thorough { THOROUGH_FUEL } else { 0 })
+                .max(TRIALS_FOR_A_CANDIDATE);
+            if chosen.len() > count {
+                chosen.select_nth_unstable_by_key(count, |&mutant| {
                     let quarry = &self.quarries[mutant as usize];
                     (quarry.trials * quarry.discount(), mutant)
                 });
-                chosen.truncate(TRIALS_FOR_A_CANDIDATE);
+                chosen.truncate(count);
             }
             for mutant in chosen {
                 self.quarries[mutant as usize].trials += 1;

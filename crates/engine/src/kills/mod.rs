@@ -4,6 +4,6 @@ mod credit;
 mod hunt;
 mod verdict;
 
-pub use credit::Credits;
+pub use credit::{Credits, TRIAL_FUEL};
 pub use hunt::Hunt;
-pub use verdict::infected;
+pub use verdict::{affordable, infected};

@@ -35,9 +35,19 @@ pub fn infected(hits: &[Hit]) -> impl Iterator<Item = MutantId> {
     hits.iter().filter(|hit| hit.took(true)).map(|hit| hit.site)
 }
 
+/// Watching costs about as much again as running. Only loops and calls spend fuel here, in code that is not optimised.
+fn trial_cost(trace: &Trace) -> u64 {
+    2 * cost(trace) + 10 * u64::from(trace.fuel_used)
+}
+
+/// On how many mutants a test with this trace can run for so much fuel.
+pub fn affordable(trace: &Trace, fuel: u64) -> usize {
+    (fuel / trial_cost(trace)) as usize
+}
+
 /// For a first look, and then to tell a slow mutant from an endless one.
 fn trial_fuel(original: &Trace, is_final: bool) -> u32 {
-    let (factor, base) = if is_final { (50, 300_000) } else { (4, 2000) };
+    let (factor, base) = if is_final { (20, 100_000) } else { (3, 1000) };
     original.fuel_used.saturating_mul(factor).saturating_add(base)
 }
 
@@ -131,8 +141,7 @@ impl Runner<'_> {
             (None, _) => return Err(io::Error::other("there is no worker for mutants")),
         }
         self.mutant_runs += trials.map_or(0, <[Trial]>::len) as u64;
-        // Watching costs about as much again as running.
-        self.charge(traces.traces.iter().map(|trace| 2 * cost(trace)).sum());
+        self.charge(traces.traces.iter().map(trial_cost).sum());
         Ok(traces)
     }
 

@@ -13,6 +13,7 @@ use crate::verify::{Build, Verifier};
 use crate::write::{Framework, SuiteText};
 
 const JUDGE: &str = include_str!("../../support/judge.c");
+const SWITCH: &[u8] = b"extern unsigned cw_active;\n#define cw_on(mutant) (cw_active == mutant)\n";
 const DEATHS: [Death; 3] = [Death::Check, Death::Crash, Death::Timeout];
 
 /// What a suite does to a mutant.
@@ -35,21 +36,13 @@ fn suspects(tests: &[SuiteTest], mutants: usize) -> Vec<(Vec<usize>, Fate)> {
         test.kills.iter().for_each(|&mutant| all[mutant as usize].0.push(index));
         test.reaches.iter().for_each(|&mutant| all[mutant as usize].1 = Fate::Survived);
     }
-    let is_credited: Vec<bool> = all.iter().map(|(killers, _)| !killers.is_empty()).collect();
     for (index, test) in tests.iter().enumerate() {
-        // Verification may have taken the check that killed it.
-        let mut others = test.infects.clone();
-        others.retain(|&mutant| is_credited[mutant as usize]);
-        for &(mutant, is_undefined) in &test.disturbs {
-            match is_undefined {
-                true => all[mutant as usize].1 = Fate::Undefined,
-                false => others.push(mutant),
-            }
-        }
-        for mutant in others {
-            let own = &mut all[mutant as usize].0;
-            own.extend((!own.contains(&index)).then_some(index));
-        }
+        test.undefined.iter().for_each(|&mutant| all[mutant as usize].1 = Fate::Undefined);
+        // Even a mutant that is another test's to kill: verification may have taken that test's check.
+        let is_open = |mutant: &&MutantId| {
+            !test.spares.contains(mutant) && !test.undefined.contains(mutant) && !test.kills.contains(mutant)
+        };
+        test.infects.iter().filter(is_open).for_each(|&mutant| all[mutant as usize].0.push(index));
     }
     all
 }
@@ -60,10 +53,7 @@ impl Verifier<'_> {
         let inclusion = format!("#include \"{}\"\n", self.writer.include_path(work)?);
         let (before, after) = suite.text.split_once(&inclusion).unwrap_or_default();
         let unit = self.analysis.schemata();
-        std::fs::write(
-            source,
-            [before.as_bytes(), b"int cw_on(unsigned);\n", &unit, after.as_bytes()].concat(),
-        )?;
+        std::fs::write(source, [before.as_bytes(), SWITCH, &unit, after.as_bytes()].concat())?;
         let server =
             toolchain.cached(&[JUDGE.as_bytes(), toolchain.cc_version.as_bytes()], ".o", work, |object| {
                 std::fs::write(work.join("judge.c"), JUDGE)?;

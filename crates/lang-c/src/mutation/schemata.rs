@@ -15,8 +15,14 @@ use crate::toolchain::{Toolchain, run};
 
 /// Each round drops the mutants on the lines that the compiler refuses.
 const MAX_ROUNDS: usize = 4;
-const SENSING_PROBES: &str = "int cw_is(unsigned), cw_sense_s(const long *, int, long, long), \
-    cw_sense_u(const long *, int, unsigned long, unsigned long), cw_sense_f(const long *, int, double, double);\n";
+/// `cw_is` is for a mutant that its comparison senses.
+const SENSING_PROBES: &str = "\
+extern unsigned cw_mutant;
+#define cw_is(mutant) (cw_mutant == (mutant) + 1u)
+#define cw_on(mutant) (cw_mutant ? cw_is(mutant) : cw_reach(mutant))
+int cw_reach(unsigned), cw_sense_s(const long *, int, long, long), cw_sense_f(const long *, int, double, double);
+int cw_sense_u(const long *, int, unsigned long, unsigned long);
+";
 
 /// Text around a range of the source. Of two with the same range, the one with the lower rank is outside.
 struct Wrapper {
@@ -102,7 +108,7 @@ fn text(tree: &Tree, mutants: &[MutantInfo], senses: bool, twins: &[Twin], path:
         pieces.push((wrapper.range.start, (2, order), 0, wrapper.before));
     }
     pieces.sort();
-    let probes = if senses { format!("int cw_on(unsigned);\n{SENSING_PROBES}") } else { String::new() };
+    let probes = if senses { SENSING_PROBES } else { "" };
     let mut text = format!("{probes}{prologue}#line 1 \"{}\"\n", path.display()).into_bytes();
     let mut copied =
         tree.source.len() - tree.source.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&tree.source).len();
@@ -117,7 +123,7 @@ fn text(tree: &Tree, mutants: &[MutantInfo], senses: bool, twins: &[Twin], path:
 }
 
 impl Analysis {
-    /// The unit with its mutants. What comes before it has to declare `int cw_on(unsigned mutant)`.
+    /// The unit with its mutants. What comes before it has to define `cw_on(mutant)`.
     pub(crate) fn schemata(&self) -> Vec<u8> {
         self.schemata_with(&[])
     }
