@@ -21,12 +21,12 @@ def libfuzzer_speed(program: Path, seconds: int, seed: int) -> float:
     return float(re.findall(r"average_exec_per_sec: *(\d+)", log)[0])
 
 
-def casewright_speed(binary: str, subject: Subject, seconds: int, seed: int, out: Path) -> float:
-    options = ["-j", "1", "--budget", f"{seconds}s", "--seed", str(seed), "-o", str(out)]
+def casewright_speed(binary: str, subject: Subject, seconds: int, seed: int, criteria: str, out: Path) -> float:
+    options = ["-j", "1", "--budget", f"{seconds}s", "--seed", str(seed), "--criteria", criteria, "-o", str(out)]
     subprocess.run([binary, "gen", subject.file, *options, "--", *subject.flags], cwd=subject.root, check=True,
                    capture_output=True)
     unit = json.loads((out / "report.json").read_text(encoding="utf-8"))["units"][0]
-    return float(unit["runs"] / unit["search_seconds"])
+    return float((unit["runs"] + unit["mutant_runs"]) / unit["search_seconds"])
 
 
 def main() -> None:
@@ -35,6 +35,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=10)
     parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
+    binary = os.path.abspath(args.binary)
 
     sources = Path(tempfile.gettempdir(), "casewright-judge", "sources")
     subject = next(s for s in load(HERE / "open.toml", sources) if s.name == "lv_math")
@@ -45,13 +46,15 @@ def main() -> None:
         subprocess.run(["clang-19", "-O1", "-fsanitize=fuzzer,address", *subject.flags,
                         f"-I{Path(subject.file).parent}", str(HERE / "fuzz" / "lv_math.c"), subject.file, "-lm",
                         "-o", str(fuzzer)], cwd=subject.root, check=True)
-        ratios = []
+        ratios: dict[str, list[float]] = {"branch,mcdc,mutation": [], "branch,mcdc": []}
         for seed in range(1, args.repeats + 1):
             theirs = libfuzzer_speed(fuzzer, args.seconds, seed)
-            ours = casewright_speed(os.path.abspath(args.binary), subject, args.seconds, seed, Path(folder, "out"))
-            ratios.append(ours / theirs)
-            print(f"seed {seed}: libFuzzer {theirs:,.0f}, casewright {ours:,.0f} runs a second", flush=True)
-    print(f"median ratio {statistics.median(ratios):.2f}")
+            for criteria, own in ratios.items():
+                ours = casewright_speed(binary, subject, args.seconds, seed, criteria, Path(folder, "out"))
+                own.append(ours / theirs)
+                print(f"seed {seed}: libFuzzer {theirs:,.0f}, {criteria} {ours:,.0f} runs a second", flush=True)
+    for criteria, own in ratios.items():
+        print(f"{criteria}: median ratio {statistics.median(own):.2f}")
 
 
 if __name__ == "__main__":

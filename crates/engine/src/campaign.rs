@@ -117,8 +117,9 @@ pub fn search<E: MutantExecutor>(
         if stop || (is_all_covered && !has_prey) || Some(runs) == settings.max_runs {
             return Ok(Harvest::merge(lanes, runs, equivalent.unwrap_or_default()));
         }
-        // The hunt has a quarter of the effort while coverage grows, and half once that has stalled.
-        let share = if covering.stalled > GRACE_EPOCHS { 1 } else { 3 };
+        // The hunt has a quarter of the effort, and half while coverage has stalled and kills have not dried up.
+        let has_dried_up = hunting.stalled > GRACE_EPOCHS && hunting.stalled * 4 > hunting.epochs * 3;
+        let share = if covering.stalled > GRACE_EPOCHS && !has_dried_up { 1 } else { 3 };
         let is_due = covering.epochs >= FIRST_HUNT_EPOCH && hunting.spent * share <= covering.spent;
         hunts_next = has_prey && (is_all_covered || is_due);
     }
