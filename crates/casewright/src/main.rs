@@ -3,6 +3,7 @@
 mod changes;
 mod commands;
 mod config;
+mod confinement;
 mod existing;
 mod exit;
 mod files;
@@ -11,6 +12,7 @@ mod mutants;
 mod options;
 mod owned_files;
 mod progress;
+mod searching;
 mod session;
 mod units;
 

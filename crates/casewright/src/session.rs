@@ -41,6 +41,19 @@ pub struct Sources {
     pub flags: Vec<String>,
 }
 
+impl Sources {
+    /// Words the options for a command that is about one function of one file.
+    pub fn for_one_function(argument: clap::Arg) -> clap::Arg {
+        match argument.get_id().as_str() {
+            "files" => argument.help("The C file"),
+            "function" => {
+                argument.required(true).value_name("F").help("The function whose inputs are searched")
+            }
+            _ => argument,
+        }
+    }
+}
+
 pub struct Session {
     pub sources: Sources,
     pub config: Config,
@@ -141,6 +154,13 @@ impl Session {
             }
         }
         Ok(())
+    }
+
+    /// Shows and reports the one result of a run.
+    pub fn conclude(&self, own: Report, unit: Unit) -> Result<(), Failure> {
+        let mut results = Results::default();
+        self.record(&mut results, Path::new(""), Ok(unit), true)?;
+        Ok(self.write_report(own, &results)?)
     }
 
     /// `own` has the fields that only the command knows.

@@ -5,15 +5,15 @@ use std::io;
 use std::ops::ControlFlow;
 
 use casewright_model::{MutantExecutor, MutantId, Outcome, Want};
-use casewright_search::{AlgorithmName, Rng};
+use casewright_search::Rng;
 
 use crate::fitness::proven_pair;
 use crate::lane::Lane;
 use crate::runner::{Executors, Runner};
-use crate::{Harvest, Space};
+use crate::{Harvest, SearchSettings, Space};
 
 /// The fuel that each lane spends in an epoch: some tens of milliseconds.
-const EPOCH_COST: u64 = 8_000_000;
+pub const EPOCH_COST: u64 = 8_000_000;
 /// Epochs without an advance after which liberties are tried, and the epoch from which they are in any case.
 const STALL_EPOCHS: u32 = 4;
 const BOLD_EPOCH: u32 = 60;
@@ -21,13 +21,6 @@ const BOLD_EPOCH: u32 = 60;
 const GRACE_EPOCHS: u32 = 12;
 /// Coverage comes first, as it gives the hunt its starting points.
 const FIRST_HUNT_EPOCH: u32 = 6;
-
-#[derive(Debug, Clone, Copy)]
-pub struct SearchSettings {
-    pub algorithm: AlgorithmName,
-    pub seed: u64,
-    pub max_runs: Option<u64>,
-}
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Progress {
@@ -74,7 +67,7 @@ pub fn search<E: MutantExecutor>(
     hooks: Hooks,
 ) -> io::Result<Harvest> {
     let start = |(executors, lane)| {
-        Lane::new(Runner::with_mutants(space, executors), settings.algorithm, Rng::new(settings.seed, lane))
+        Lane::new(Runner::with_mutants(space, executors), settings, Rng::new(settings.seed, lane))
     };
     let mut lanes: Vec<Lane> = executors.iter_mut().zip(0..).map(start).collect();
     let program = &space.program;
@@ -96,7 +89,7 @@ pub fn search<E: MutantExecutor>(
             lanes.iter().map(|lane| lane.testing.archive.advances).sum()
         };
         phase.finish_epoch(total, spent, advances);
-        if covering.stalled >= STALL_EPOCHS || covering.epochs > BOLD_EPOCH {
+        if settings.may_dare && (covering.stalled >= STALL_EPOCHS || covering.epochs > BOLD_EPOCH) {
             lanes.iter_mut().for_each(|lane| lane.testing.bold = true);
         }
         let is_covered =
@@ -133,11 +126,20 @@ fn settle(lanes: &mut [Lane], mutants: impl Iterator<Item = MutantId>) {
 
 /// Gives what the epoch cost.
 fn run_epoch(lanes: &mut [Lane], total: u64, hunts: bool) -> io::Result<u64> {
+    share_runs(lanes, total, |lane, runs| {
+        let before = lane.spent;
+        if hunts { lane.hunt_epoch(runs) } else { lane.run_epoch(runs) }.map(|()| lane.spent - before)
+    })
+}
+
+/// Splits runs among lanes, each on a thread of its own, and adds up what they give.
+pub fn share_runs<L: Send>(
+    lanes: &mut [L],
+    total: u64,
+    work: impl Fn(&mut L, usize) -> io::Result<u64> + Sync,
+) -> io::Result<u64> {
     let count = lanes.len() as u64;
-    let run = |lane: &mut Lane, index: u64| {
-        let (share, before) = (((total + count - 1 - index) / count) as usize, lane.spent);
-        if hunts { lane.hunt_epoch(share) } else { lane.run_epoch(share) }.map(|()| lane.spent - before)
-    };
+    let run = &|lane: &mut L, index: u64| work(lane, ((total + count - 1 - index) / count) as usize);
     let Some((first, others)) = lanes.split_first_mut() else { return Ok(0) };
     std::thread::scope(|scope| {
         let threads: Vec<_> =

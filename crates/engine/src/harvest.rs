@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use casewright_model::{Fault, Hit, MutantId, Outcome};
+use casewright_model::{Fault, FaultKind, Hit, MutantId, Outcome, TestCase};
 
 use crate::Space;
 use crate::archive::{Archive, Entry};
@@ -65,6 +65,16 @@ impl Harvest {
             stones,
             closest: (0..outcomes).map(closest).collect(),
         }
+    }
+
+    /// Every test that showed something new.
+    pub fn tests(&self) -> impl Iterator<Item = &TestCase> {
+        self.stones.iter().map(|stone| &stone.test)
+    }
+
+    /// The kinds of fault that ended runs, except for running out of fuel.
+    pub fn fault_kinds(&self) -> BTreeSet<FaultKind> {
+        self.faults.keys().map(|fault| fault.kind).filter(|&kind| kind != FaultKind::Hang).collect()
     }
 
     pub fn reached(&self, outcome: Outcome) -> bool {

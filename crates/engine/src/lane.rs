@@ -6,6 +6,7 @@ use std::io;
 use casewright_model::{Ending, Liberties, Outcome, RunOptions, TestCase, Traces, Want};
 use casewright_search::{Algorithm, AlgorithmName, Fitness, Rng};
 
+use crate::SearchSettings;
 use crate::archive::{Archive, cost};
 use crate::fitness::{distance_in, nearest};
 use crate::kills::Hunt;
@@ -41,11 +42,12 @@ pub struct Lane<'a> {
     /// Tests that ran out of fuel somewhere new, and may only be slow.
     retries: Vec<TestCase>,
     checks_liberties: bool,
+    min_fuel: u32,
 }
 
 impl<'a> Lane<'a> {
-    pub fn new(runner: Runner<'a>, algorithm: AlgorithmName, rng: Rng) -> Self {
-        let space = runner.space;
+    pub fn new(runner: Runner<'a>, settings: SearchSettings, rng: Rng) -> Self {
+        let (space, algorithm) = (runner.space, settings.algorithm);
         let guided = algorithm != AlgorithmName::Random;
         Self {
             testing: Testing {
@@ -68,6 +70,7 @@ impl<'a> Lane<'a> {
             spent_on_retries: 0,
             retries: Vec::new(),
             checks_liberties: space.can_take_liberties(),
+            min_fuel: settings.min_fuel.clamp(MIN_FUEL, MAX_FUEL),
         }
     }
 
@@ -79,7 +82,7 @@ impl<'a> Lane<'a> {
         let closest =
             self.testing.archive.open.iter().filter_map(|&goal| self.testing.closest_that_returned(goal));
         let needed = closest.map(|kept| kept.entry.fuel).max().unwrap_or(0).min(usual.saturating_mul(16));
-        usual.max(needed).saturating_mul(2).clamp(MIN_FUEL, MAX_FUEL)
+        usual.max(needed).saturating_mul(2).clamp(self.min_fuel, MAX_FUEL)
     }
 
     /// Runs exactly `runs` tests.

@@ -15,8 +15,8 @@ const HANDLING_FACTOR: u64 = 4;
 /// What one lane runs its tests on.
 pub struct Executors<E> {
     pub plain: E,
-    /// For a program with mutants.
-    pub mutants: Option<E>,
+    /// The one that runs mutants, or that counts costs.
+    pub second: Option<E>,
 }
 
 pub struct Runner<'a> {
@@ -35,7 +35,11 @@ impl<'a> Runner<'a> {
     }
 
     pub fn with_mutants<E: MutantExecutor>(space: &'a Space, executors: &'a mut Executors<E>) -> Self {
-        let mutants = executors.mutants.as_mut().map(|executor| executor as &mut dyn MutantExecutor);
+        let mutants = executors
+            .second
+            .as_mut()
+            .filter(|_| !space.program.mutants.is_empty())
+            .map(|executor| executor as &mut dyn MutantExecutor);
         Self { mutants, ..Self::new(space, &mut executors.plain) }
     }
 

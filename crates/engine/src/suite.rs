@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use std::io;
 
 use casewright_model::{
-    Ending, Hit, Liberties, MutantExecutor, MutantId, Observe, Outcome, RunOptions, TestCase, Traces, Want,
+    Ending, Executor, Hit, Liberties, MutantExecutor, MutantId, Observe, Outcome, RunOptions, TestCase,
+    Traces, Want,
 };
 
 use crate::archive::Entry;
@@ -13,6 +14,7 @@ use crate::checks::{Check, choose_checks};
 use crate::cleanup::free_objects;
 use crate::enrich::enrich;
 use crate::kills::{Credits, TRIAL_FUEL, affordable, infected};
+use crate::lane::MAX_FUEL;
 use crate::runner::{Executors, Runner};
 use crate::shrink::{FirstServing, Shrinker};
 use crate::{Harvest, Space};
@@ -288,4 +290,14 @@ fn finish(
         spares,
         undefined,
     }))
+}
+
+/// A test that takes `goal`, with its clean-up and its checks.
+pub fn with_checks(
+    space: &Space,
+    executor: &mut dyn Executor,
+    test: TestCase,
+    goal: Outcome,
+) -> io::Result<Option<SuiteTest>> {
+    finish(&mut Runner::new(space, executor), test, Aim::Goal(goal), RunOptions::with_fuel(8 * MAX_FUEL))
 }

@@ -6,7 +6,7 @@ use casewright_search::{Fitness, Goal, Problem, Rng};
 use crate::Space;
 use crate::archive::{Archive, Class, Kept};
 use crate::kills::Hunt;
-use crate::vary::{Donors, Focus, NEW_VALUES, Varier};
+use crate::vary::{Donors, Focus, NEW_VALUES, NoDonors, Varier};
 
 pub struct Testing<'a> {
     pub space: &'a Space,
@@ -17,14 +17,6 @@ pub struct Testing<'a> {
     /// Whether the ordinary search has stalled, so that liberties may be tried.
     pub bold: bool,
     pub guided: bool,
-}
-
-struct NoDonors;
-
-impl Donors for NoDonors {
-    fn donor(&self, _: &mut Rng) -> Option<&TestCase> {
-        None
-    }
 }
 
 impl Testing<'_> {
@@ -102,7 +94,7 @@ impl Problem for Testing<'_> {
         self.variant(&other.unwrap_or(entry).test, hit, hit.distance > 0, rng)
     }
 
-    fn closest(&self, goal: Goal) -> Option<(&TestCase, Fitness)> {
+    fn closest(&self, goal: Goal) -> Option<(TestCase, Fitness)> {
         let kept = if self.is_hunting {
             self.hunt.closest(goal)?
         } else {
@@ -110,7 +102,7 @@ impl Problem for Testing<'_> {
             self.archive.effort[goal as usize].update(|effort| effort + kept.entry.cost);
             kept
         };
-        Some((&kept.entry.test, Fitness { approach: 0, distance: kept.hit.distance }))
+        Some((kept.entry.test.clone(), Fitness { approach: 0, distance: kept.hit.distance }))
     }
 
     fn variables(&self, test: &TestCase) -> usize {

@@ -129,6 +129,8 @@ static __attribute__((noinline)) void interpret(const u32 *code)
             code += 3;
             break;
         default:
+            if (scenario.serial == test.serial)
+                judge_scenario();
             return;
         }
     }
@@ -148,6 +150,7 @@ static __attribute__((noinline)) const u32 *run_test(const u32 *code)
     test.result[RESULT_ENDING] = ENDING_RETURNED;
     test.reading_words = test.live_blocks = test.new_edge_count = 0;
     test.finished_steps = 0;
+    test.heap_bytes = 0;
     test.stack_base = (char *)FRAME;
     if (__builtin_setjmp(test.way_out) == 0) {
         test.running = 1;

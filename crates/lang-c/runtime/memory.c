@@ -74,7 +74,11 @@ static struct block *new_block(size_t size, enum block_state state, int fill)
         *shadow_of(start + size) = (int8_t)(size % 8);
     raw_set(start, fill, size);
     test.fuel -= (long)(size / 128);
-    test.live_blocks += state == BLOCK_LIVE;
+    if (state == BLOCK_LIVE) {
+        test.live_blocks++;
+        test.heap_bytes += (long)size;
+        test.heap_peak = test.heap_bytes > test.heap_peak ? test.heap_bytes : test.heap_peak;
+    }
     blocks[block_count] = (struct block){.start = start, .size = (u32)size, .state = (u8)state, .buffer = -1};
     return &blocks[block_count++];
 }
@@ -117,6 +121,7 @@ static void release(struct block *block)
 {
     block->state = BLOCK_FREED;
     test.live_blocks--;
+    test.heap_bytes -= block->size;
     raw_set(shadow_of(block->start), FREED, rounded(block->size) / 8);
 }
 

@@ -38,6 +38,8 @@
 #define CW_RECORD(site, holds, distance) record(site, holds, distance, cw_last.left, cw_last.right, cw_last.is_float)
 #include "criteria.c"
 #include "mutants.c"
+#include "costs.c"
+#include "properties.c"
 #include "registers.c"
 #include "faults.c"
 #include "library.c"

@@ -37,6 +37,7 @@ static struct {
     struct hit *next_hit;
     u32 reading_words;
     u32 live_blocks;
+    long heap_bytes, heap_peak;
     char *frames[MAX_STEP_IDS];
     u64 finished_steps;
     u32 new_edge_count;

@@ -11,7 +11,9 @@ use globset::{Glob, GlobSet, GlobSetBuilder};
 use crate::contract::{self, Interface, Setting};
 use crate::error::{Error, Result, suggestion};
 use crate::facts::Facts;
-use crate::instrument::{DecisionInfo, Instrumented, Plan, SiteInfo, instrument, with_traps_for_halts};
+use crate::instrument::{
+    DecisionInfo, Instrumented, Plan, SiteInfo, Tally, instrument, with_traps_for_halts,
+};
 use crate::mutation::{self, MutantInfo, Operators};
 use crate::parallel;
 use crate::settings::Contracts;
@@ -63,6 +65,12 @@ pub struct Analysis {
     pub(crate) inline_only: Vec<String>,
     /// Whether one test can leave something behind for the next.
     pub(crate) has_state: bool,
+    /// What the linked files define.
+    pub(crate) linked_names: BTreeSet<String>,
+    /// The unit with counters, if costs are measured.
+    pub(crate) tally: Option<Tally>,
+    /// What a worker's thunks need besides the unit.
+    pub(crate) declarations: String,
 }
 
 /// The names that a file needs from others, each with its size if it is a variable, and those that it offers.
@@ -322,6 +330,9 @@ impl Analysis {
             instrumented,
             undefined: needed,
             has_state: stateful,
+            linked_names,
+            tally: None,
+            declarations: String::new(),
         };
         if !analysis.mutants.is_empty() {
             analysis.drop_invalid_mutants(toolchain)?;

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use casewright_exec::{WorkerProgram, protocol};
-use casewright_model::{Fault, FaultKind};
+use casewright_model::{FIRST_PLACE, Fault, FaultKind};
 use heck::ToShoutySnakeCase;
 use sha2::{Digest, Sha256};
 
 use crate::analysis::{Analysis, Linked};
 use crate::error::{Error, Result};
+use crate::instrument::Tally;
 use crate::parallel;
 use crate::source::words_of;
 use crate::toolchain::{Toolchain, run, run_or_fail};
@@ -20,7 +21,7 @@ macro_rules! runtime_files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../runtime/", $name)))),*] };
 }
 
-const RUNTIME: [(&str, &str); 14] = runtime_files!(
+const RUNTIME: [(&str, &str); 16] = runtime_files!(
     "probes.h",
     "runtime.c",
     "state.h",
@@ -29,6 +30,8 @@ const RUNTIME: [(&str, &str); 14] = runtime_files!(
     "probes.c",
     "criteria.c",
     "mutants.c",
+    "costs.c",
+    "properties.c",
     "registers.c",
     "faults.c",
     "library.c",
@@ -58,8 +61,8 @@ SECTIONS { .cw_state : ALIGN(64) { cw_state_start = .; *.cw.o(.data .data.* .bss
 
 pub struct BuiltWorker {
     pub program: WorkerProgram,
-    /// The worker for mutants, if there are any.
-    pub mutants: Option<WorkerProgram>,
+    /// The worker that counts, if costs are measured, or else the one for mutants, if there are any.
+    pub second: Option<WorkerProgram>,
     pub(crate) linked_objects: Vec<PathBuf>,
     unit: PathBuf,
     /// Where each function starts.
@@ -200,20 +203,31 @@ impl Analysis {
         enum Part<'a> {
             Unit,
             Mutants,
+            Counted(&'a Tally),
             Runtime,
             Linked(&'a Linked),
         }
         let linked_flags = [&SANITIZERS[..], &WORKER_FLAGS, &["-fsanitize-coverage=trace-pc-guard"]].concat();
-        let units = if self.mutants.is_empty() { vec![Part::Unit] } else { vec![Part::Unit, Part::Mutants] };
+        let (second, second_sites) = match &self.tally {
+            Some(tally) => (Some(Part::Counted(tally)), FIRST_PLACE as usize + tally.lines.len()),
+            None => ((!self.mutants.is_empty()).then_some(Part::Mutants), self.mutants.len()),
+        };
+        let units: Vec<Part> = [Part::Unit].into_iter().chain(second).collect();
         let unit_count = units.len();
         let parts: Vec<Part> =
             units.into_iter().chain([Part::Runtime]).chain(self.links.iter().map(Part::Linked)).collect();
         let objects = parallel::map(&parts, jobs, |_, part| match part {
             Part::Unit => {
-                let source = self.worker_source(&self.instrumented.text, self.program.sites.len());
+                let source = self.worker_source(&self.instrumented.text, self.program.sites.len(), false);
                 self.compile_for_worker(toolchain, "instrumented", &source, &SANITIZERS)
             }
             Part::Mutants => self.compile_mutants(toolchain),
+            Part::Counted(tally) => self.compile_for_worker(
+                toolchain,
+                "counted",
+                &self.worker_source(&tally.text, second_sites, true),
+                &SANITIZERS,
+            ),
             Part::Runtime => {
                 let header = protocol_header();
                 let inputs: Vec<&[u8]> = RUNTIME
@@ -249,7 +263,7 @@ impl Analysis {
             ]);
             command.arg(&script).args(&wrapped).arg(unit).args(shared).args(&self.unit.flags.link);
             run_or_fail(command.args(["-lm", "-o"]).arg(&path), "linking the worker")?;
-            let sites = [self.program.sites.len(), self.mutants.len()][index];
+            let sites = [self.program.sites.len(), second_sites][index];
             Ok(WorkerProgram { path, scratch: scratch.clone(), sites })
         });
         let mut programs = programs.into_iter().collect::<Result<Vec<_>>>()?;
@@ -257,7 +271,7 @@ impl Analysis {
             self.function_lines().into_iter().map(|(name, line)| (name.into(), line)).collect();
         Ok(BuiltWorker {
             program: programs.remove(0),
-            mutants: programs.pop(),
+            second: programs.pop(),
             linked_objects: shared[1..].to_vec(),
             unit: self.unit.path.clone(),
             function_lines,
@@ -281,7 +295,7 @@ impl Analysis {
         match errors.iter().find_map(|line| line.strip_prefix("settings:")) {
             _ if output.success => Ok(object),
             Some(_) => Err(Error::Input(format!(
-                "a precondition or a set-up call in the settings does not compile:\n{}",
+                "a precondition, a set-up call or a signal in the settings does not compile:\n{}",
                 errors.join("\n")
             ))),
             None => Err(Error::Tool(format!(

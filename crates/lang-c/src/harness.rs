@@ -27,8 +27,8 @@ const STAND_INS: &str = "\
 ";
 
 impl Analysis {
-    /// `unit` is preprocessed text with probes for so many sites.
-    pub(crate) fn worker_source(&self, unit: &[u8], sites: usize) -> Vec<u8> {
+    /// `unit` is preprocessed text with probes for so many sites, or with counters.
+    pub(crate) fn worker_source(&self, unit: &[u8], sites: usize, counts: bool) -> Vec<u8> {
         let interface = &self.interface;
         let mut head = format!("{PROBES}#define main cw_unit_main\n");
         // A worker has one thread, and restores only ordinary variables between tests.
@@ -50,6 +50,10 @@ impl Analysis {
         );
         tail.extend(interface.stubs.iter().map(|stub| stub.definition(&interface.types)));
         tail += &self.macros_for_settings();
+        tail += &self.declarations;
+        if !counts {
+            tail += "#define cw_begin()\n#define cw_end()\n";
+        }
         for (id, (operation, binding)) in self.program.operations.iter().zip(&interface.bindings).enumerate()
         {
             tail += &format!(
@@ -101,7 +105,7 @@ impl Analysis {
     fn macros_for_settings(&self) -> String {
         let statements = self.interface.bindings.iter().flat_map(|binding| {
             let statement = if let Form::Statement(text) = &binding.form { Some(text) } else { None };
-            binding.preconditions.iter().chain(statement)
+            binding.preconditions.iter().chain(statement).chain(&binding.around)
         });
         let mut pending: Vec<&str> = statements.flat_map(|text| words_of(text.as_bytes())).collect();
         let (mut seen, mut text) = (BTreeSet::new(), String::new());
@@ -124,35 +128,38 @@ impl Analysis {
                 operation.parameters[index].bit_offset / 8
             )
         };
+        let named =
+            operation.parameters.iter().enumerate().filter(|(_, parameter)| !parameter.name.is_empty());
+        let copies: String = named
+            .map(|(i, parameter)| {
+                format!("{} = {};", types.declare(type_of(i), &parameter.name), argument(i))
+            })
+            .collect();
+        let [before, after] = &binding.around;
         match &binding.form {
+            Form::Segment => format!("{copies}\n# 1 \"settings\"\n{before}\n# 1 \"harness\"\n"),
             Form::Call(name) => {
-                let mut body = String::new();
-                for condition in &binding.preconditions {
-                    let named = operation
-                        .parameters
-                        .iter()
-                        .enumerate()
-                        .filter(|(_, parameter)| !parameter.name.is_empty());
-                    let copies: String = named
-                        .map(|(i, parameter)| {
-                            format!("{} = {};", types.declare(type_of(i), &parameter.name), argument(i))
-                        })
-                        .collect();
-                    body += &format!(
+                let require = |condition| {
+                    format!(
                         "{{{copies}\n# 1 \"settings\"\nif (!({condition})) cw_reject();\n# 1 \"harness\"\n}}\n"
-                    );
-                }
+                    )
+                };
+                let body: String = binding.preconditions.iter().map(require).collect();
                 let call = format!(
                     "{name}({})",
                     (0..operation.parameters.len()).map(argument).collect::<Vec<_>>().join(", ")
                 );
-                body + &match binding.result {
+                let call = match binding.result {
                     Some(ty) => format!(
-                        "{{{} = {call};\n__builtin_memcpy(cw_frame + {FRAME_RESULT}, &cw_result, sizeof cw_result);}}\n",
+                        "{} = {call};\n__builtin_memcpy(cw_frame + {FRAME_RESULT}, &cw_result, sizeof cw_result);",
                         types.declare(ty, "cw_result")
                     ),
-                    None => format!("{call};\n"),
-                }
+                    None => format!("{call};"),
+                };
+                format!(
+                    "{body}{{{}{before}\n{call}\n{after}}}\n",
+                    if before.is_empty() { "" } else { &copies }
+                )
             }
             Form::Assign { lvalues, object } => (lvalues.iter().zip(usize::from(*object)..))
                 .map(|(lvalue, index)| {

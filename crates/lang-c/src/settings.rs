@@ -20,6 +20,9 @@ pub struct FunctionContract {
     /// By parameter name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub parameters: BTreeMap<String, ParameterContract>,
+    /// For `falsify --steps`: the ranges of further inputs, such as "in->speed", a global, or a stubbed function.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub signals: BTreeMap<String, [Bound; 2]>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

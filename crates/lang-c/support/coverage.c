@@ -44,6 +44,7 @@ CW_LINKAGE long cw_switch(unsigned first_site, unsigned cases, const long *range
 #define cw_enter(site) cw_mark(site)
 #define cw_spend() 1
 #define cw_reject() ((void)0)
+#define cw_failed(line) ((void)0)
 #define cw_index(site, len, index) (index)
 #define cw_divisor(site, divisor) (divisor)
 #define cw_left(site, operand) (operand)

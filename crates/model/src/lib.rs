@@ -1,5 +1,6 @@
 //! The words that casewright's parts share. Nothing here knows files, processes or C syntax.
 
+mod cost;
 mod domain;
 mod goal;
 mod liberty;
@@ -8,6 +9,7 @@ mod operation;
 mod test_case;
 mod trace;
 
+pub use cost::{Cost, FIRST_PLACE};
 pub use domain::{Domain, DomainId, Field, FloatDomain, Fresh, IntDomain, PointerDomain, Shape};
 pub use goal::{Criterion, Decision, Outcome, Site, SiteId, Want};
 pub use liberty::{Liberties, Liberty};

@@ -2,7 +2,7 @@
 //!
 //! Calling a function, scripting a stub and setting a global are all operations, so the search treats them alike.
 
-use crate::{Decision, Domain, DomainId, Field, Liberty, Mutant, Outcome, Shape, Site, Want};
+use crate::{Decision, Domain, DomainId, Field, Liberty, Mutant, Outcome, PointerDomain, Shape, Site, Want};
 
 /// An index into [`Program::operations`].
 pub type OperationId = usize;
@@ -59,6 +59,20 @@ impl Program {
         self.mutants.iter_mut().enumerate().for_each(|(id, mutant)| mutant.is_wanted = !is_killed(id));
     }
 
+    /// Lets no input whose length is free have more items than `size`.
+    pub fn bound_lengths(&mut self, size: u32) {
+        for domain in &mut self.domains {
+            // Memory of unknown size that the code only works in has to stay large enough.
+            if let Shape::Pointer(PointerDomain { fresh: Some(fresh), .. }) = &mut domain.shape
+                && fresh.min_len < fresh.max_len
+                && !fresh.output
+                && (fresh.terminated || !fresh.size_guessed)
+            {
+                fresh.max_len = size.max(fresh.min_len);
+            }
+        }
+    }
+
     pub fn outcomes(&self) -> impl Iterator<Item = Outcome> + use<> {
         (0..self.sites.len() as u32 * 2).map(Outcome)
     }
@@ -92,6 +106,8 @@ pub struct Operation {
     pub may_free: bool,
     /// It changes nothing but what its arguments point at.
     pub is_stateless: bool,
+    /// It is a stretch of a scenario, and its first parameter is how many steps that lasts.
+    pub is_segment: bool,
     pub liberty: Option<Liberty>,
     /// Set-ups that can change what this operation does.
     pub related: Vec<OperationId>,

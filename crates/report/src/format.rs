@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::answers::{Falsification, Worst};
+
 pub const FORMAT_VERSION: u32 = 1;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -45,6 +47,10 @@ pub struct Unit {
     pub findings: Vec<Finding>,
     /// Justifications that a test disproves, or that name nothing in their function.
     pub wrong_justifications: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worst: Option<Worst>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub falsification: Option<Falsification>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

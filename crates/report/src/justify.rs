@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Status, Unit};
+use crate::format::{Status, Unit};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Claim {

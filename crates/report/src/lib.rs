@@ -1,9 +1,25 @@
 //! `report.json` and every view of it. Nothing here knows how results were found.
 
+mod answers;
 mod format;
 mod justify;
+mod plot;
 mod summary;
+mod trace;
+mod verdicts;
 
+pub use answers::*;
 pub use format::*;
 pub use justify::{Claim, Justification, justify};
-pub use summary::{percent, summary};
+pub use plot::{Line, Plot};
+pub use summary::percent;
+pub use trace::{exact, trace_csv};
+
+/// A unit's results, for a terminal.
+pub fn summary(unit: &Unit) -> String {
+    match (&unit.worst, &unit.falsification) {
+        (Some(worst), _) => verdicts::worst(unit, worst),
+        (_, Some(result)) => verdicts::falsification(unit, result),
+        _ => summary::summary(unit),
+    }
+}

@@ -1,6 +1,6 @@
 //! The closing table of a unit, for a terminal.
 
-use crate::{EXISTING_SUITE, Function, Mutant, Status, Tally, Unit, mutation_score};
+use crate::format::{EXISTING_SUITE, Function, Mutant, Status, Tally, Unit, mutation_score};
 
 const MAX_TEXT_CHARS: usize = 100;
 /// The lines of one list. The report has the rest.
@@ -18,7 +18,7 @@ pub fn percent(tally: Tally) -> String {
 }
 
 /// Source text that cannot move the cursor.
-fn shown(text: &str) -> String {
+pub fn shown(text: &str) -> String {
     let mut chars = text.chars().map(|c| if c.is_control() { ' ' } else { c });
     let start: String = chars.by_ref().take(MAX_TEXT_CHARS).collect();
     if chars.next().is_some() { start + "..." } else { start }

@@ -35,11 +35,11 @@ enum Phase {
 impl<C: Clone> Climber<C> {
     pub fn start<P: Problem<Candidate = C>>(problem: &P, goal: Goal, rng: &mut Rng) -> Option<Self> {
         let (current, fitness) = problem.closest(goal)?;
-        let variables = problem.variables(current);
+        let variables = problem.variables(&current);
         let probe = if rng.one_in(2) { 1 } else { 1 + i128::from(rng.magnitude(1 << 24)) };
         (variables > 0).then(|| Self {
             goal,
-            current: current.clone(),
+            current,
             fitness,
             variables,
             variable: rng.below(variables),

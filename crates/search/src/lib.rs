@@ -42,7 +42,7 @@ pub trait Problem {
     /// A variant of the candidate that came closest to an open goal. Counts as effort on it.
     fn approach(&self, goal: Goal, rng: &mut Rng) -> Self::Candidate;
 
-    fn closest(&self, goal: Goal) -> Option<(&Self::Candidate, Fitness)>;
+    fn closest(&self, goal: Goal) -> Option<(Self::Candidate, Fitness)>;
 
     /// How many numbers a candidate holds.
     fn variables(&self, candidate: &Self::Candidate) -> usize;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use casewright_exec::{Confinement, Worker};
 use casewright_lang_c::{Analysis, Contracts, Flags, Operators, Request, SourceFile, Toolchain, diagnose};
 
+use crate::confinement::missing_confinement;
 use crate::exit::{Ending, Failure, Verdict};
 use crate::files::print;
 
@@ -29,22 +30,6 @@ pub fn run() -> Ending {
     match parts.iter().all(|(_, state)| state.is_ok()) {
         true => Ok(Verdict::Passed),
         false => Err(anyhow::anyhow!("the toolchain is not complete").into()),
-    }
-}
-
-/// What the kernel does not enforce, as warnings.
-pub fn missing_confinement(confinement: Confinement) -> Vec<&'static str> {
-    match (confinement.files, confinement.system_calls) {
-        (true, true) => vec![],
-        (false, true) => vec![
-            "this kernel has no Landlock, so seccomp alone keeps the code under test from files, the network and other programs",
-        ],
-        (true, false) => {
-            vec!["this kernel has no seccomp, so the code under test can use the network and start programs"]
-        }
-        (false, false) => {
-            vec!["this kernel has neither Landlock nor seccomp, so the code under test runs unconfined"]
-        }
     }
 }
 

@@ -2,12 +2,15 @@
 
 mod combine;
 mod doctor;
+mod falsify;
 mod generate;
 mod mutate;
+mod worst;
 
 use clap::Subcommand;
 
 use crate::exit::Ending;
+use crate::session::Sources;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -15,6 +18,12 @@ pub enum Command {
     Gen(Box<generate::Arguments>),
     /// Score the suite that a project already has, by the mutants that it kills
     Mutate(Box<mutate::Arguments>),
+    /// Find the input on which a function costs most
+    #[command(mut_args = Sources::for_one_function)]
+    Worst(Box<worst::Arguments>),
+    /// Find a call, or a run of a controller, that breaks a safety property
+    #[command(mut_args = Sources::for_one_function)]
+    Falsify(Box<falsify::Arguments>),
     /// Print a small table of tests that holds every combination of any t values
     Combine(Box<combine::Arguments>),
     /// Check the toolchain, and say how to install what is missing
@@ -26,6 +35,8 @@ impl Command {
         match self {
             Self::Gen(arguments) => generate::run(*arguments),
             Self::Mutate(arguments) => mutate::run(*arguments),
+            Self::Worst(arguments) => worst::run(*arguments),
+            Self::Falsify(arguments) => falsify::run(*arguments),
             Self::Doctor => doctor::run(),
             Self::Combine(arguments) => combine::run(*arguments),
         }

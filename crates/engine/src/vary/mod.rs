@@ -1,5 +1,6 @@
 //! Making test cases and their variants.
 
+mod arrays;
 mod bytes;
 mod dependencies;
 mod numbers;
@@ -19,6 +20,14 @@ pub const NEW_VALUES: u32 = 120;
 /// Other tests to borrow from.
 pub trait Donors {
     fn donor(&self, rng: &mut Rng) -> Option<&TestCase>;
+}
+
+pub struct NoDonors;
+
+impl Donors for NoDonors {
+    fn donor(&self, _: &mut Rng) -> Option<&TestCase> {
+        None
+    }
 }
 
 pub struct Varier<'a> {
@@ -43,7 +52,12 @@ pub struct Focus {
     pub missed: bool,
 }
 
-impl Varier<'_> {
+impl<'a> Varier<'a> {
+    /// One that takes no liberties.
+    pub fn ordinary(space: &'a Space, rng: &'a mut Rng, donors: &'a dyn Donors) -> Self {
+        Self { space, rng, donors, seen_words: &[], bold: false, values_left: NEW_VALUES }
+    }
+
     pub fn random_test(&mut self) -> TestCase {
         let mut test = TestCase::default();
         for _ in 0..=self.rng.magnitude(3) {
@@ -74,6 +88,7 @@ impl Varier<'_> {
                 _ => self.rng.below(count),
             };
             match self.rng.below(32) {
+                26.. if self.extend(&mut test, focused, &focus.hit) => {}
                 0..4 if focus.missed && self.copy_operand(&mut test, position, &focus.hit) => {}
                 4..7 if self.insert_setup(&mut test, position) => {}
                 7..9 => {

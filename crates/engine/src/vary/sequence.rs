@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use casewright_model::{Liberty, MAX_STEPS, OperationId, Purpose, Shape, Step, TestCase, Value};
+use casewright_model::{Hit, Liberty, MAX_STEPS, OperationId, Purpose, Shape, Step, TestCase, Value};
 
 use super::Varier;
+use crate::nodes::int_of;
 use crate::space::UNBOUND;
 
 pub const MAX_REPEAT: u32 = 70_000;
@@ -67,6 +68,33 @@ impl Varier<'_> {
         let Some(step) = test.steps.get(position) else { return false };
         let related = &self.space.operation(step.operation).related;
         self.pick_allowed(related).and_then(|setup| self.insert(test, position, setup)).is_some()
+    }
+
+    /// Ends a scenario where it came closest, and goes on from there in a new way.
+    pub fn extend(&mut self, test: &mut TestCase, position: usize, hit: &Hit) -> bool {
+        let operation = test.steps[position].operation;
+        if !self.space.operation(operation).is_segment {
+            return false;
+        }
+        test.steps.truncate(position + 1);
+        // A property's operands are the length of the segment, and how far into it the margin was least.
+        let [length, closest] = hit.operands.map(i128::from);
+        let own = int_of(&test.steps[position].arguments[0]);
+        let kept = if own == length && (1..=own).contains(&closest) {
+            closest
+        } else {
+            self.rng.between(1, own.max(1) * 2).min(own)
+        };
+        test.step_mut(position).arguments[0] = Value::Int(kept);
+        // Most often only one signal has to change.
+        if self.rng.one_in(2)
+            && !graft(test, position + 1, &[Arc::clone(&test.steps[position])], true).is_empty()
+        {
+            self.change_argument(test, position + 1);
+        } else {
+            self.insert(test, position + 1, operation);
+        }
+        true
     }
 
     pub fn duplicate(&mut self, test: &mut TestCase, position: usize) {

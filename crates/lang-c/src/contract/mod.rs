@@ -36,6 +36,8 @@ pub enum Form {
     Reads(Lvalue),
     /// C text from the user's settings.
     Statement(String),
+    /// A stretch of a scenario, which its binding's `around` runs.
+    Segment,
 }
 
 #[derive(Debug, Clone)]
@@ -75,6 +77,8 @@ pub struct Binding {
     pub form: Form,
     pub result: Option<TypeId>,
     pub preconditions: Vec<String>,
+    /// Statements that a worker runs before and after it. They see the parameters, and then `cw_result`.
+    pub around: [String; 2],
     pub watched: Vec<Watched>,
 }
 
@@ -183,7 +187,13 @@ impl Builder<'_> {
         let closure = if let Form::Call(name) = &form { self.facts.closure(name) } else { Vec::new() };
         self.out.closures.push(closure.into_iter().map(String::from).collect());
         self.out.program.operations.push(operation);
-        self.out.bindings.push(Binding { form, result, preconditions: Vec::new(), watched: Vec::new() });
+        self.out.bindings.push(Binding {
+            form,
+            result,
+            preconditions: Vec::new(),
+            around: Default::default(),
+            watched: Vec::new(),
+        });
         self.out.bindings.len() - 1
     }
 

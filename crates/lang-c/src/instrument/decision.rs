@@ -94,9 +94,14 @@ impl Instrumenter<'_> {
         }
         // The test ends before an assertion's handler runs, whatever that would do.
         if let Some(failing) = failing {
+            let line = root.origin.line;
             self.insert(
                 root.range.end,
-                if failing { ")?(cw_reject(),1):0)" } else { ")?1:(cw_reject(),0))" },
+                if failing {
+                    format!(")?(cw_failed({line}),1):0)")
+                } else {
+                    format!(")?1:(cw_failed({line}),0))")
+                },
             );
         }
         self.control = before;

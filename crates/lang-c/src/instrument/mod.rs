@@ -12,6 +12,7 @@ mod meter;
 mod paths;
 mod shape;
 mod statements;
+mod tally;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -21,8 +22,9 @@ use crate::flow::{Access, Graph, accesses};
 use crate::syntax::{Function, Kind, Node, Tree, assertion};
 use edits::{Edit, apply};
 pub use info::{DecisionInfo, Role, SiteInfo, Vector, side_name};
-use meter::loop_guard;
+use meter::{loop_guard, redirection};
 pub use meter::{meter, with_traps_for_halts};
+pub use tally::{Tally, tally};
 
 #[derive(Debug, Clone, Default)]
 pub struct Instrumented {
@@ -196,17 +198,7 @@ impl<'a> Instrumenter<'a> {
     }
 
     fn redirect_within(&mut self, code: &Node) {
-        code.for_each(&mut |node| {
-            if let Kind::Function(name) = &node.kind
-                && let Some(other) = self.plan.redirects.get(name)
-            {
-                self.redirections.push(Edit {
-                    at: node.range.start,
-                    removed: name.len(),
-                    inserted: other.clone(),
-                });
-            }
-        });
+        code.for_each(&mut |node| self.redirections.extend(redirection(node, self.plan.redirects)));
     }
 
     fn visit(&mut self, node: &Node) {

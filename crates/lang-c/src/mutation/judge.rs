@@ -6,6 +6,7 @@ use std::process::Command;
 use casewright_engine::SuiteTest;
 use casewright_model::{Death, MutantId};
 
+use super::{MutantInfo, Operator};
 use crate::error::{Error, Result};
 use crate::parallel;
 use crate::toolchain::{run, run_or_fail};
@@ -30,8 +31,8 @@ pub enum Fate {
 }
 
 /// For each mutant, the tests that may kill it, the likeliest first; and its fate if none does.
-fn suspects(tests: &[SuiteTest], mutants: usize) -> Vec<(Vec<usize>, Fate)> {
-    let mut all = vec![(Vec::new(), Fate::NotReached); mutants];
+fn suspects(tests: &[SuiteTest], mutants: &[MutantInfo]) -> Vec<(Vec<usize>, Fate)> {
+    let mut all = vec![(Vec::new(), Fate::NotReached); mutants.len()];
     for (index, test) in tests.iter().enumerate() {
         test.kills.iter().for_each(|&mutant| all[mutant as usize].0.push(index));
         test.reaches.iter().for_each(|&mutant| all[mutant as usize].1 = Fate::Survived);
@@ -43,6 +44,12 @@ fn suspects(tests: &[SuiteTest], mutants: usize) -> Vec<(Vec<usize>, Fate)> {
             !test.spares.contains(mutant) && !test.undefined.contains(mutant) && !test.kills.contains(mutant)
         };
         test.infects.iter().filter(is_open).for_each(|&mutant| all[mutant as usize].0.push(index));
+    }
+    // Without a statement a local may have no value, which a worker fills in and a plain build does not.
+    for (index, test) in tests.iter().enumerate() {
+        let deleted =
+            test.spares.iter().filter(|&&mutant| mutants[mutant as usize].operator == Operator::Deletion);
+        deleted.for_each(|&mutant| all[mutant as usize].0.push(index));
     }
     all
 }
@@ -71,7 +78,7 @@ impl Verifier<'_> {
 
     /// The fate of each mutant under these verified tests.
     pub fn judge(&self, tests: &[SuiteTest]) -> Result<Vec<Fate>> {
-        let suspects = suspects(tests, self.analysis.mutants.len());
+        let suspects = suspects(tests, &self.analysis.mutants);
         let mut fates: Vec<Fate> = suspects.iter().map(|(_, fate)| *fate).collect();
         let tried: Vec<MutantId> =
             (0..).zip(&suspects).filter(|(_, own)| !own.0.is_empty()).map(|(id, _)| id).collect();
@@ -99,10 +106,9 @@ impl Verifier<'_> {
                 let [mutant, place, death] = line.split(' ').collect::<Vec<_>>()[..] else { return None };
                 let mutant: usize = mutant.parse().ok()?;
                 let test = *suspects.get(mutant)?.0.get(place.parse::<usize>().ok()?)?;
-                Some((
-                    mutant,
-                    Fate::Killed { test, death: DEATHS.into_iter().find(|known| known.name() == death)? },
-                ))
+                let death = DEATHS.into_iter().find(|known| known.name() == death)?;
+                let is_chance = tests[test].spares.contains(&(mutant as MutantId));
+                Some((mutant, if is_chance { Fate::Undefined } else { Fate::Killed { test, death } }))
             };
             if !output.success {
                 return Err(Error::Tool(format!("the judge of mutants stopped early: {}", output.stderr)));

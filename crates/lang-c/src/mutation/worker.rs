@@ -21,7 +21,7 @@ impl Analysis {
         let copy = self.unit.copy_at(stem.with_extension("c"));
         std::fs::write(&copy.path, self.sensing_schemata())?;
         let tree = copy.read(toolchain, &self.prelude, &stem, false)?.map_err(Error::Tool)?;
-        let source = self.worker_source(&meter(&tree, &self.redirects()), self.mutants.len());
+        let source = self.worker_source(&meter(&tree, &self.redirects()), self.mutants.len(), false);
         self.compile_for_worker(toolchain, "mutants", &source, &FLAGS)
     }
 }

@@ -259,6 +259,12 @@ impl Tree {
         }
     }
 
+    /// The bodies of functions and the initialisers of variables.
+    pub fn code(&self) -> impl Iterator<Item = &Node> {
+        let bodies = self.functions.values().filter_map(|function| function.body.as_ref());
+        bodies.chain(self.variables.values().filter_map(|variable| variable.initialiser.as_ref()))
+    }
+
     pub fn label_name(&self, label: &Node) -> String {
         self.expanded(label).split(':').next().unwrap_or_default().trim().to_string()
     }

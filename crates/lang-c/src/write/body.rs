@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use casewright_engine::Check;
-use casewright_model::{MAX_CHECKED_BYTES, Reading, Reference, Root, Shape, Step, Target, TestCase, Value};
+use casewright_model::{
+    MAX_CHECKED_BYTES, OperationId, Reading, Reference, Root, Shape, Step, Target, TestCase, Value,
+};
 
 use super::framework::{Claim, Framework};
 use super::literals;
@@ -34,6 +36,7 @@ struct Written {
 pub struct Body<'a> {
     pub analysis: &'a Analysis,
     framework: Framework,
+    wrapper: Option<(OperationId, &'a str)>,
     test: &'a TestCase,
     checks: &'a [Check],
     lines: Vec<(String, Option<usize>)>,
@@ -59,7 +62,20 @@ impl<'a> Body<'a> {
         checks: &'a [Check],
         cleanup: Option<usize>,
     ) -> Vec<(String, Option<usize>)> {
+        Self::write_through(None, analysis, framework, test, checks, cleanup)
+    }
+
+    /// With a `wrapper`, calls of its operation go to the function of its name.
+    pub fn write_through(
+        wrapper: Option<(OperationId, &'a str)>,
+        analysis: &'a Analysis,
+        framework: Framework,
+        test: &'a TestCase,
+        checks: &'a [Check],
+        cleanup: Option<usize>,
+    ) -> Vec<(String, Option<usize>)> {
         let mut body = Self {
+            wrapper,
             analysis,
             framework,
             test,
@@ -156,6 +172,8 @@ impl<'a> Body<'a> {
             (&analysis.program.operations[step.operation], &analysis.interface.bindings[step.operation]);
         match &binding.form {
             Form::Statement(text) => self.declare(format!("{text};")),
+            // A scenario is written as a table.
+            Form::Segment => {}
             Form::Answer(answers) | Form::Reads(Lvalue { written: answers, .. }) => {
                 let Shape::Pointer(casewright_model::PointerDomain { fresh: Some(fresh), .. }) =
                     analysis.program.shape(operation.parameters[0].domain)
@@ -219,7 +237,11 @@ impl<'a> Body<'a> {
                 if is_last_call {
                     self.blank_line();
                 }
-                let name = if name == "main" { "unit_main" } else { name };
+                let name = match self.wrapper {
+                    Some((operation, wrapper)) if operation == step.operation => wrapper,
+                    _ if name == "main" => "unit_main",
+                    _ => name,
+                };
                 self.call(position, step, format!("{name}({})", literals::list(&arguments)), arguments);
             }
         }

@@ -1,12 +1,16 @@
 //! Writes test suites and reproducers as C.
 
 mod body;
+mod costly;
 mod framework;
 mod literals;
 mod naming;
 mod runner;
+mod scenario;
 mod support;
+pub mod trace;
 mod values;
+mod violation;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -14,8 +18,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use casewright_engine::{Finding, SuiteTest};
-use casewright_model::FaultKind;
+use casewright_model::{FaultKind, OperationId};
 
+pub use costly::CostlyTest;
 pub use framework::Framework;
 
 use crate::analysis::Analysis;
@@ -58,6 +63,14 @@ struct Draft {
     comment: String,
     name: String,
     lines: Vec<(String, Option<usize>)>,
+}
+
+fn indented(lines: &[String]) -> String {
+    lines
+        .iter()
+        .flat_map(|line| line.split('\n'))
+        .map(|line| if line.is_empty() { "\n".into() } else { format!("    {line}\n") })
+        .collect()
 }
 
 /// `to` as seen from the folder `from`. Both are absolute and free of links.
@@ -108,6 +121,29 @@ impl<'a> Writer<'a> {
             })
             .filter(is_own);
         Ok(Self { analysis, clashing: clashing.cloned().collect(), shadowing })
+    }
+
+    /// A function that takes and gives what an operation does. `body` is given what follows the name of the real one in
+    /// its call, and what goes before it.
+    fn wrapper(
+        &self,
+        operation: OperationId,
+        name: &str,
+        body: impl Fn(&str, &str) -> Vec<String>,
+    ) -> String {
+        let (analysis, types) = (self.analysis, &self.analysis.interface.types);
+        let (scope, result) =
+            (analysis.scope_of_call(operation), analysis.interface.bindings[operation].result);
+        let (names, declarations): (Vec<_>, Vec<_>) = scope.variables.into_iter().unzip();
+        let head =
+            format!("{name}({})", if names.is_empty() { "void".into() } else { declarations.join(", ") });
+        let own = if scope.result.is_some() { "result" } else { "returned" };
+        let arguments = format!("({});", names.join(", "));
+        let mut lines =
+            body(&arguments, &result.map_or(String::new(), |ty| format!("{} = ", types.declare(ty, own))));
+        lines.extend(result.map(|_| format!("return {own};")));
+        let head = result.map_or(format!("void {head}"), |ty| types.declare(ty, &head));
+        format!("\nstatic {head}\n{{\n{}}}\n", indented(&lines))
     }
 
     fn file_name(&self) -> String {
@@ -176,7 +212,7 @@ impl<'a> Writer<'a> {
             in_comment(&framework.build_line(self, path))
         );
         let (order, drafts): (Vec<usize>, Vec<Draft>) = drafts.into_iter().unzip();
-        let SuiteText { text, tests: written } = self.assemble(header, &drafts, framework, path)?;
+        let SuiteText { text, tests: written } = self.assemble(header, "", &drafts, framework, path)?;
         let mut tests = vec![WrittenTest::default(); written.len()];
         order.into_iter().zip(written).for_each(|(index, test)| tests[index] = test);
         Ok(SuiteText { text, tests })
@@ -222,22 +258,25 @@ impl<'a> Writer<'a> {
             header += &format!(" * Build: {} */\n", in_comment(&self.build_command(compiler, path, &[])));
         }
         let drafts: Vec<Draft> = findings.iter().enumerate().map(draft).collect();
-        self.assemble(header, &drafts, Framework::Plain, path)
+        self.assemble(header, "", &drafts, Framework::Plain, path)
     }
 
+    /// `helpers` go before the tests.
     fn assemble(
         &self,
         header: String,
+        helpers: &str,
         drafts: &[Draft],
         framework: Framework,
         path: &Path,
     ) -> Result<SuiteText> {
         let bodies: String =
             drafts.iter().flat_map(|draft| &draft.lines).map(|(line, _)| format!("{line}\n")).collect();
+        let bodies = bodies + helpers;
         let names: Vec<&str> = drafts.iter().map(|draft| draft.name.as_str()).collect();
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let (before, after) = self.surroundings(&self.include_path(folder)?, &bodies, &names, framework);
-        let mut text = header + &before;
+        let mut text = header + &before + helpers;
         let mut line = text.matches('\n').count() + 1;
         let (mut tests, mut section) = (Vec::new(), "");
         for draft in drafts {

@@ -11,13 +11,13 @@ const PIECES: &str = include_str!("../../support/pieces.c");
 
 /// Each header, with the names that call for it.
 const NEEDS: [(&str, &str); 10] = [
-    ("math.h", "NAN INFINITY isnan fabs"),
+    ("math.h", "NAN INFINITY isnan isinf isfinite fabs fabsf fmin fmax sqrt cos llround"),
     ("setjmp.h", "jmp_buf"),
     ("signal.h", "sigaction"),
     ("stdint.h", "INT32_MIN INT32_MAX UINT32_MAX INT64_MIN INT64_MAX UINT64_MAX"),
     ("stdio.h", "printf puts fflush"),
-    ("stdlib.h", "exit abort malloc calloc realloc free"),
-    ("string.h", "memcpy memset strcmp"),
+    ("stdlib.h", "exit abort malloc calloc realloc free abs labs"),
+    ("string.h", "memcpy memset memcmp strcmp strlen"),
     ("sys/syscall.h", "SYS_mmap"),
     ("sys/wait.h", "waitpid"),
     ("unistd.h", "alarm fork"),

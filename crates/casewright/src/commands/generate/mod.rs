@@ -35,7 +35,7 @@ pub fn run(arguments: Arguments) -> Ending {
 impl Run {
     fn all_units(&self) -> Ending {
         let Self { session, arguments, .. } = self;
-        let (jobs, mut results) = (session.plan_units(Some(&arguments.link))?, Results::default());
+        let (jobs, mut results) = (session.plan_units(Some(&arguments.searching.link))?, Results::default());
         for (index, job) in jobs.iter().enumerate().take_while(|_| !session.is_interrupted()) {
             let (file, alone) = (job.unit.path.display(), jobs.len() == 1);
             session.progress.begin(if alone {
@@ -57,12 +57,9 @@ impl Run {
         if results.units.iter().any(|unit| unit.test_file.is_some()) {
             self.write_cmake_list()?;
             let report = Report {
-                command: "gen".into(),
-                algorithm: arguments.algorithm.as_str().into(),
                 criteria: arguments.criteria.iter().map(|criterion| criterion.as_str().into()).collect(),
                 framework: self.framework.as_str().into(),
-                seed: arguments.seed.to_string(),
-                ..Report::default()
+                ..arguments.searching.report("gen")
             };
             session.write_report(report, &results)?;
         }

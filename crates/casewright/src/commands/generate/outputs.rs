@@ -32,7 +32,7 @@ impl Run {
 
     /// A file beside the suite that the user has edited is theirs now, and is no reason to fail.
     fn write_companion(&self, path: &Path, text: &str) -> Result<(), Failure> {
-        match owned_files::check_replaceable(path, self.arguments.force) {
+        match owned_files::check_replaceable(path, self.arguments.searching.force) {
             Ok(()) => owned_files::write(path, text, true),
             Err(_) => {
                 self.session
@@ -51,7 +51,7 @@ impl Run {
     ) -> Result<SuiteText, Failure> {
         let path = self.suite_path(job);
         let suite = writer.suite(tests, self.framework, &path)?;
-        owned_files::write(&path, &suite.text, self.arguments.force)?;
+        owned_files::write(&path, &suite.text, self.arguments.searching.force)?;
         let fragment = writer.cmake_fragment(
             &format!("test_{}", job.name),
             self.framework,

@@ -1,6 +1,5 @@
 //! The way through for one unit: analyse, build, search, reduce, verify, write.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -15,10 +14,10 @@ use casewright_report::{Status, Unit};
 use super::Run;
 
 use super::reporting::describe;
-use crate::commands::doctor::missing_confinement;
 use crate::existing::Measured;
 use crate::exit::Failure;
 use crate::files::print;
+use crate::searching::{Launched, start_workers};
 use crate::units::Job;
 use crate::{mutants, owned_files};
 
@@ -27,7 +26,7 @@ impl Run {
     pub(super) fn generate(&self, job: &Job, alone: bool) -> Result<Option<Unit>, Failure> {
         let started = Instant::now();
         if !self.arguments.explain {
-            owned_files::check_replaceable(&self.suite_path(job), self.arguments.force)?;
+            owned_files::check_replaceable(&self.suite_path(job), self.arguments.searching.force)?;
         }
         let work = tempfile::Builder::new()
             .prefix("casewright-")
@@ -48,24 +47,7 @@ impl Run {
         }
         let existing = self.measure_existing_suite(&mut analysis)?;
         let space = Space::new(Arc::clone(&analysis.program));
-        let folder = &self.session.sources.output;
-        std::fs::create_dir_all(folder).map_err(|error| {
-            Failure::input(format!("cannot make the folder {}: {error}", folder.display()))
-        })?;
-
-        self.session.progress.stage("building");
-        let built = analysis.build_worker(&self.session.toolchain, self.session.jobs)?;
-        let start_one = |program| Worker::start(Arc::clone(&analysis.program), program);
-        let start = |_| -> std::io::Result<_> {
-            Ok(Executors {
-                plain: start_one(&built.program)?,
-                mutants: built.mutants.as_ref().map(start_one).transpose()?,
-            })
-        };
-        let mut workers = (0..self.session.jobs).map(start).collect::<Result<Vec<_>, _>>()?;
-        let mut warnings = analysis.warnings.clone();
-        warnings.extend(missing_confinement(workers[0].plain.confinement()).into_iter().map(String::from));
-        warnings.iter().for_each(|warning| self.session.progress.warn(warning));
+        let Launched { built, mut workers, mut warnings } = self.session.launch(&analysis)?;
         if self.session.is_interrupted() {
             return Ok(None);
         }
@@ -81,13 +63,14 @@ impl Run {
             let findings = scope.spawn(|| {
                 reduce_findings(
                     &space,
-                    &mut start_one(&built.program)?,
+                    &mut Worker::start(Arc::clone(&analysis.program), &built.program)?,
                     &harvest,
                     &|faults| built.locate(faults),
                     &|a, b| a.function == b.function,
                 )
             });
-            let tests = start(0).and_then(|mut worker| build_suite(&space, &mut worker, &harvest));
+            let tests = start_workers(&analysis.program, &built)
+                .and_then(|mut worker| build_suite(&space, &mut worker, &harvest));
             (tests, findings.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
         let mut tests = tests?;
@@ -146,11 +129,9 @@ impl Run {
 
     fn analyse(&self, job: &Job, work: &std::path::Path) -> Result<Analysis, Failure> {
         let request = Request {
-            stubs: [self.session.config.stubs.as_slice(), &self.arguments.stub].concat(),
-            samples: &self.samples,
             criteria: &self.arguments.criteria,
             operators: Operators::named(&self.arguments.operators.names),
-            ..self.session.request(job)
+            ..self.arguments.searching.request(&self.session, job, &self.samples)
         };
         Ok(Analysis::new(&self.session.toolchain, &request, work)?)
     }
@@ -196,12 +177,8 @@ impl Run {
         space: &Space,
         workers: &mut [Executors<Worker>],
     ) -> std::io::Result<Harvest> {
-        let arguments = &self.arguments;
-        let settings = SearchSettings {
-            algorithm: arguments.algorithm,
-            seed: arguments.seed,
-            max_runs: arguments.runs.map(u64::from),
-        };
+        let searching = &self.arguments.searching;
+        let settings = SearchSettings { may_dare: true, ..searching.settings() };
         let started = Instant::now();
         self.session.progress.stage("searching");
         let report = &mut |now: Progress| {
@@ -217,9 +194,7 @@ impl Run {
                 now.goals,
                 elapsed.as_secs()
             ));
-            let is_over =
-                self.session.is_interrupted() || (arguments.runs.is_none() && elapsed >= arguments.budget);
-            if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            searching.go_on(&self.session, elapsed, searching.budget)
         };
         // A proof that fails here is tried again, and its error told, when the survivors are known.
         let prove = &mut |survivors: &[_]| {

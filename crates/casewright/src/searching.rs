@@ -1,0 +1,128 @@
+//! What the commands that search share: their options, and the workers that they start.
+
+use std::num::NonZeroU64;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use casewright_engine::{AlgorithmName, Executors, SearchSettings};
+use casewright_exec::Worker;
+use casewright_lang_c::{Analysis, BuiltWorker, Request};
+use casewright_model::{Criterion, Program};
+use casewright_report::Report;
+
+use crate::confinement::missing_confinement;
+use crate::exit::Failure;
+use crate::options::{one_of, parse_budget};
+use crate::session::Session;
+use crate::units::Job;
+
+#[derive(clap::Args)]
+pub struct Searching {
+    /// Another C file that the unit needs; it is linked, not tested
+    #[arg(long, value_name = "OTHER.c")]
+    pub link: Vec<PathBuf>,
+    /// Search time for each file
+    #[arg(long, value_name = "TIME", value_parser = parse_budget, default_value = "10s")]
+    pub budget: Duration,
+    /// Search for this many runs instead of for a time, which makes the result repeatable
+    #[arg(long, value_name = "N", conflicts_with = "budget")]
+    pub runs: Option<NonZeroU64>,
+    /// Seed of the search
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub seed: u64,
+    /// How to search
+    #[arg(long, value_name = "NAME", default_value = "guided", value_parser = one_of(AlgorithmName::ALL, AlgorithmName::as_str))]
+    pub algorithm: AlgorithmName,
+    /// Replace a function from outside the unit's file with a stub
+    #[arg(long, value_name = "NAME")]
+    pub stub: Vec<String>,
+    /// Overwrite test files that have been edited
+    #[arg(long)]
+    pub force: bool,
+}
+
+pub fn start_workers(program: &Arc<Program>, built: &BuiltWorker) -> std::io::Result<Executors<Worker>> {
+    let start = |binary| Worker::start(Arc::clone(program), binary);
+    Ok(Executors { plain: start(&built.program)?, second: built.second.as_ref().map(start).transpose()? })
+}
+
+/// A unit's workers, one set for each job.
+pub struct Launched {
+    pub built: BuiltWorker,
+    pub workers: Vec<Executors<Worker>>,
+    pub warnings: Vec<String>,
+}
+
+impl Searching {
+    pub fn settings(&self) -> SearchSettings {
+        SearchSettings {
+            algorithm: self.algorithm,
+            seed: self.seed,
+            max_runs: self.runs.map(u64::from),
+            may_dare: false,
+            min_fuel: 0,
+        }
+    }
+
+    /// Ends a search that is interrupted, or that has used `budget` and is not to count runs.
+    pub fn go_on(&self, session: &Session, elapsed: Duration, budget: Duration) -> ControlFlow<()> {
+        let is_over = session.is_interrupted() || (self.runs.is_none() && elapsed >= budget);
+        if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    pub fn request<'a>(&self, session: &'a Session, job: &Job, samples: &'a [Vec<u8>]) -> Request<'a> {
+        Request {
+            stubs: [session.config.stubs.as_slice(), &self.stub].concat(),
+            samples,
+            ..session.request(job)
+        }
+    }
+
+    /// Reads the one file of a question about one function. All its functions may prepare that one's call.
+    pub fn analyse_one(&self, session: &Session, work: &Path) -> Result<Analysis, Failure> {
+        if session.sources.files.len() != 1 || session.sources.function.len() != 1 {
+            return Err(Failure::input("give one C file and one --function; other files go after --link"));
+        }
+        let (job, samples) =
+            (session.plan_units(Some(&self.link))?.remove(0), session.config.read_samples()?);
+        session.progress.begin(job.unit.path.display().to_string());
+        session.progress.stage("reading");
+        let request = Request {
+            functions: &[],
+            excluded: &[],
+            criteria: &[Criterion::Branch],
+            ..self.request(session, &job, &samples)
+        };
+        Ok(Analysis::new(&session.toolchain, &request, work)?)
+    }
+
+    pub fn report(&self, command: &str) -> Report {
+        Report {
+            command: command.into(),
+            algorithm: self.algorithm.as_str().into(),
+            seed: self.seed.to_string(),
+            ..Report::default()
+        }
+    }
+}
+
+impl Session {
+    /// Makes the folder for results, and builds and starts the workers.
+    pub fn launch(&self, analysis: &Analysis) -> Result<Launched, Failure> {
+        let folder = &self.sources.output;
+        std::fs::create_dir_all(folder).map_err(|error| {
+            Failure::input(format!("cannot make the folder {}: {error}", folder.display()))
+        })?;
+        self.progress.stage("building");
+        let built = analysis.build_worker(&self.toolchain, self.jobs)?;
+        let workers = (0..self.jobs)
+            .map(|_| start_workers(&analysis.program, &built))
+            .collect::<Result<Vec<_>, _>>()?;
+        let mut warnings = analysis.warnings.clone();
+        warnings.extend(missing_confinement(workers[0].plain.confinement()).into_iter().map(String::from));
+        warnings.iter().for_each(|warning| self.progress.warn(warning));
+        Ok(Launched { built, workers, warnings })
+    }
+}

@@ -1,0 +1,14 @@
+//! How a search is to run.
+
+use casewright_search::AlgorithmName;
+
+#[derive(Debug, Clone, Copy)]
+pub struct SearchSettings {
+    pub algorithm: AlgorithmName,
+    pub seed: u64,
+    pub max_runs: Option<u64>,
+    /// Whether liberties may be tried once the search stalls.
+    pub may_dare: bool,
+    /// The fuel that every test gets, however little the kept ones need.
+    pub min_fuel: u32,
+}

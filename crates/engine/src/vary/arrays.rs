@@ -1,0 +1,118 @@
+//! Changes to whole arrays. What code costs depends on their length and order, more than on any one value.
+
+use casewright_model::{DomainId, Fresh, Shape, Step, Value};
+use casewright_search::Rng;
+
+use super::Varier;
+use crate::nodes::{float_of, int_of, node_mut, pick_node};
+
+/// The first number in a value, which is most often its key.
+fn key(value: &Value) -> f64 {
+    value.children().first().map_or(int_of(value) as f64 + float_of(value), key)
+}
+
+fn reorder<T: Clone>(items: &mut [T], rng: &mut Rng, key: impl Fn(&T) -> f64) {
+    let (a, b) = (rng.below(items.len()), rng.below(items.len()));
+    let span = if rng.one_in(8) { &mut *items } else { &mut items[a.min(b)..=a.max(b)] };
+    let last = span.len() - 1;
+    match rng.below(16) {
+        0 => span.sort_by(|a, b| key(a).total_cmp(&key(b))),
+        1 => span.sort_by(|a, b| key(b).total_cmp(&key(a))),
+        2 => span.reverse(),
+        3 => span.rotate_left(1),
+        4 => span.rotate_right(1),
+        5 => {
+            let period = 1 + rng.magnitude(7) as usize;
+            (period..span.len()).for_each(|at| span[at] = span[at - period].clone());
+        }
+        _ => span.swap(0, last),
+    }
+}
+
+impl Varier<'_> {
+    fn is_array(&self, domain: DomainId, value: &Value) -> bool {
+        value.buffer_len().is_some()
+            && self.space.fresh_of(domain).is_some_and(|fresh| fresh.max_len > 1 && !fresh.output)
+    }
+
+    /// Gives an array its greatest length, with new items: uniform ones if it is to be `typical`.
+    fn fill(&mut self, fresh: &Fresh, array: &mut Value, typical: bool) {
+        let (len, is_wide) = (fresh.max_len, typical || self.rng.one_in(2));
+        match array {
+            Value::Bytes { head, len: own } => {
+                let (low, high) = if fresh.text { (0x20, 0x7E) } else { (0, 0xFF) };
+                let last = head.last().copied().filter(|_| !is_wide);
+                head.resize_with(len as usize, || last.unwrap_or_else(|| self.rng.between(low, high) as u8));
+                *own = len;
+            }
+            Value::Items { head, len: own } => {
+                head.resize_with(len as usize, || match self.space.program.shape(fresh.item) {
+                    Shape::Int(int) if is_wide && int.choices.is_empty() => {
+                        Value::Int(self.rng.between(int.min, int.max))
+                    }
+                    _ => {
+                        self.values_left = self.values_left.max(16);
+                        self.new_value(fresh.item, 1)
+                    }
+                });
+                *own = len;
+            }
+            _ => {}
+        }
+    }
+
+    /// Gives each array of a step its greatest length. A `typical` one keeps none of its items.
+    pub fn fill_arrays(&mut self, step: &mut Step, typical: bool) {
+        for number in 0.. {
+            let Some((domain, value)) = node_mut(&self.space.program, step, number) else { break };
+            if let Some(fresh) = self.space.fresh_of(domain).filter(|_| self.is_array(domain, value)) {
+                match value {
+                    Value::Bytes { head, .. } if typical => head.clear(),
+                    Value::Items { head, .. } if typical => head.clear(),
+                    _ => {}
+                }
+                self.fill(fresh, value, typical);
+            }
+        }
+    }
+
+    /// Changes the order of one array of a step. Gives false if the step has none.
+    pub fn rearrange(&mut self, step: &mut Step) -> bool {
+        let (space, mut rng) = (self.space, Rng::new(self.rng.bits(), 0));
+        let number = pick_node(&space.program, step, &mut rng, |domain, value| self.is_array(domain, value));
+        let Some((domain, array)) = number.and_then(|number| node_mut(&space.program, step, number)) else {
+            return false;
+        };
+        let Some(fresh) = space.fresh_of(domain) else { return false };
+        if self.rng.one_in(4) {
+            self.fill(fresh, array, false);
+        }
+        match (array, space.program.shape(fresh.item)) {
+            (Value::Bytes { head, .. }, _) if !head.is_empty() => {
+                reorder(head, self.rng, |&byte| byte.into())
+            }
+            (Value::Items { head, .. }, Shape::Int(int))
+                if !head.is_empty() && int.choices.is_empty() && self.rng.one_in(2) =>
+            {
+                let mut values: Vec<i128> = head.iter().map(int_of).collect();
+                let (at, other) = (self.rng.below(head.len()), self.rng.below(head.len()));
+                if self.rng.one_in(16) {
+                    let stride = self.new_int(int);
+                    (at.min(other)..=at.max(other))
+                        .zip(0..)
+                        .for_each(|(to, count)| head[to] = Value::Int(int.wrap(values[at] + count * stride)));
+                } else {
+                    // A new rank among the others, often near an end.
+                    values.extend([int.min, int.max]);
+                    values.sort_unstable();
+                    let far = self.rng.magnitude(head.len() as u64) as usize;
+                    let rank = [far, head.len() - far, other][self.rng.below(3)];
+                    head[at] = Value::Int(self.rng.between(values[rank], values[rank + 1]));
+                }
+            }
+            (Value::Items { head, .. }, _) if !head.is_empty() => reorder(head, self.rng, key),
+            _ => return false,
+        }
+        true
+    }
+}

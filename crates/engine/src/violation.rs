@@ -1,0 +1,86 @@
+//! Turns a run that breaks a property into the shortest and simplest one that does.
+
+use std::io;
+
+use casewright_model::{Ending, Executor, Hit, Liberties, Outcome, RunOptions, TestCase, Traces};
+use casewright_search::Rng;
+
+use crate::nodes::int_of;
+use crate::runner::Runner;
+use crate::shrink::Shrinker;
+use crate::vary::{Focus, NoDonors, Varier};
+use crate::{Harvest, Space};
+
+/// Fuel for shortening, and again for simplifying.
+const BUDGET: u64 = 150_000_000;
+const BATCH: usize = 32;
+
+fn length(space: &Space, test: &TestCase) -> i128 {
+    let segments = test.steps.iter().filter(|step| space.operation(step.operation).is_segment);
+    segments.map(|step| int_of(&step.arguments[0]) * i128::from(step.repeat)).sum()
+}
+
+pub struct Reduced {
+    pub test: TestCase,
+    pub hits: Vec<Hit>,
+    pub liberties: Liberties,
+}
+
+/// Gives none if the run does not repeat. Reduction avoids the `excluded` outcomes.
+pub fn reduce_violation(
+    space: &Space,
+    executor: &mut dyn Executor,
+    harvest: &Harvest,
+    violation: Outcome,
+    excluded: &[Outcome],
+) -> io::Result<Option<Reduced>> {
+    let Some(holder) = &harvest.holders[violation.index()] else { return Ok(None) };
+    let (mut runner, mut test) = (Runner::new(space, executor), holder.test.clone());
+    let options = RunOptions::with_fuel(holder.fuel.saturating_mul(2).saturating_add(10_000));
+    let violates = |traces: &Traces, index: usize| {
+        traces.traces[index].ending == Ending::Returned
+            && traces.outcomes_of(index).any(|outcome| outcome == violation)
+    };
+    let is_clean =
+        |traces: &Traces, index: usize| !traces.outcomes_of(index).any(|outcome| excluded.contains(&outcome));
+    let simplify = |runner: &mut Runner, test: TestCase| {
+        let must_be_clean = is_clean(runner.run_one(&test, options)?, 0);
+        let serves =
+            |traces: &Traces, index| violates(traces, index) && (!must_be_clean || is_clean(traces, index));
+        Shrinker {
+            deadline: runner.spent + BUDGET,
+            runner,
+            first_serving: &|runner, tests| runner.first_that(tests, options, serves),
+            liberties: &|test| space.liberties(test),
+        }
+        .shrink(test)
+    };
+    test = simplify(&mut runner, test)?;
+
+    // Simplifying alone cannot make a signal stronger so that it can be shorter.
+    let (mut rng, deadline) = (Rng::new(0, 0), runner.spent + BUDGET);
+    while length(space, &test) > 1 && runner.spent < deadline {
+        let variant = |_| {
+            let hit = Hit { step: rng.below(test.steps.len()) as u8, ..Hit::default() };
+            Varier::ordinary(space, &mut rng, &NoDonors)
+                .variant(&test, Focus { hit, function: 0, missed: false })
+        };
+        let mut batch: Vec<TestCase> = (0..BATCH).map(variant).collect();
+        batch.retain(|other| {
+            length(space, other) <= length(space, &test) && other.steps.len() <= test.steps.len() + 1
+        });
+        batch.sort_by_key(|other| length(space, other));
+        let serves = |traces: &Traces, index| violates(traces, index) && is_clean(traces, index);
+        if let Some(index) = runner.first_that(&batch, options, serves)? {
+            test = batch.swap_remove(index);
+        }
+    }
+    test = simplify(&mut runner, test)?;
+
+    let traces = runner.run_one(&test, options)?;
+    Ok(violates(traces, 0).then(|| Reduced {
+        hits: traces.hits.clone(),
+        liberties: space.liberties(&test),
+        test,
+    }))
+}

@@ -1,0 +1,113 @@
+//! What a search for costs hands over: its best tests, made simple, and typical ones to compare them with.
+
+use std::io;
+
+use casewright_model::{Cost, FIRST_PLACE, Program, RunOptions, SiteId, TestCase, Traces};
+
+use super::lane::{Lane, MAX_STEPS, costs_in};
+use super::records::{Records, Run};
+use crate::shrink::Shrinker;
+
+const REDUCTION_BUDGET: u64 = 150_000_000;
+const TYPICAL_RUNS: usize = 101;
+const TYPICAL_FUEL: u32 = 2_000_000;
+
+#[derive(Debug, Clone)]
+pub struct Costly {
+    pub test: TestCase,
+    /// One for each of [`Cost::ALL`].
+    pub costs: [u64; 3],
+    /// The call was stopped. Its steps are those that it outlasted, and its other costs are unknown.
+    pub is_unfinished: bool,
+    /// The visits to each place in the measured call.
+    pub visits: Vec<(SiteId, u64)>,
+}
+
+pub struct Extremes {
+    pub runs: u64,
+    /// No test here beats another in every cost. The best in the first cost comes first.
+    pub front: Vec<Costly>,
+    /// For each cost that was asked about, the median of random calls. It is empty if none of them returned.
+    pub typical: Vec<Costly>,
+}
+
+fn lengths(program: &Program, test: &TestCase) -> u32 {
+    let mut total = 0;
+    test.steps
+        .iter()
+        .for_each(|step| program.walk_step(step, &mut |_, value| total += value.buffer_len().unwrap_or(0)));
+    total
+}
+
+fn observe(lane: &mut Lane, test: TestCase) -> io::Result<Costly> {
+    let traces = lane.runner.run_one(&test, RunOptions::with_fuel(MAX_STEPS))?;
+    let places = traces.hits.iter().filter(|hit| hit.site >= FIRST_PLACE && hit.distance > 0);
+    let (costs, visits): (_, Vec<_>) =
+        (costs_in(traces, 0), places.map(|hit| (hit.site, hit.distance)).collect());
+    let outlasted = [visits.iter().map(|(_, count)| count).sum(), 0, 0];
+    Ok(Costly { test, costs: costs.unwrap_or(outlasted), is_unfinished: costs.is_none(), visits })
+}
+
+/// `run` is none for a test whose call does not end.
+fn simplify(lane: &mut Lane, test: &TestCase, run: Option<&Run>, budget: u64) -> io::Result<Costly> {
+    let (space, question) = (lane.runner.space, lane.costing.question);
+    let options =
+        RunOptions::with_fuel(run.map_or(MAX_STEPS, |run| run.fuel.saturating_add(run.fuel / 8 + 1000)));
+    let serves = |tests: &[TestCase], traces: &Traces, index: usize| {
+        let (steps, trace) = (&tests[index].steps, &traces.traces[index]);
+        let is_as_good = |run| {
+            costs_in(traces, index).is_some_and(|costs| {
+                question.is_as_good(&Run { test: TestCase::default(), costs, fuel: 0 }, run)
+            })
+        };
+        steps.last().is_some_and(|step| step.operation == question.subject)
+            && (!question.wants_cheapest
+                || lengths(&space.program, &tests[index]) == lengths(&space.program, test))
+            && run.map_or(trace.ran_dry() && usize::from(trace.last_step) + 1 == steps.len(), is_as_good)
+    };
+    let simplest = Shrinker {
+        deadline: lane.runner.spent + budget,
+        runner: &mut lane.runner,
+        first_serving: &|runner, tests| {
+            runner.first_that(tests, options, |traces, index| serves(tests, traces, index))
+        },
+        liberties: &|test| space.liberties(test),
+    }
+    .shrink(test.clone())?;
+    observe(lane, simplest)
+}
+
+fn typical(lane: &mut Lane) -> io::Result<Vec<Costly>> {
+    let tests: Vec<TestCase> = (0..TYPICAL_RUNS).map(|_| lane.costing.typical(&mut lane.rng)).collect();
+    let traces = lane.runner.run(&tests, RunOptions::with_fuel(TYPICAL_FUEL))?;
+    let costs =
+        |index: usize| costs_in(traces, index).or(traces.traces[index].ran_dry().then_some([u64::MAX, 0, 0]));
+    let mut ranked: Vec<([u64; 3], usize)> =
+        (0..tests.len()).filter_map(|index| Some((costs(index)?, index))).collect();
+    let mut median = |&cost: &Cost| {
+        ranked.sort_by_key(|(costs, _)| costs[cost as usize]);
+        ranked.get(ranked.len() / 2).map(|&(_, index)| tests[index].clone())
+    };
+    let medians: Vec<TestCase> = lane.costing.question.costs.iter().filter_map(&mut median).collect();
+    medians.into_iter().map(|test| observe(lane, test)).collect()
+}
+
+pub fn conclude(
+    lane: &mut Lane,
+    records: &Records,
+    unfinished: Option<TestCase>,
+    runs: u64,
+) -> io::Result<Extremes> {
+    let question = lane.costing.question;
+    let mut best = records.front.clone();
+    best.sort_by_key(|run| -question.merit(run, question.costs[0]));
+    let mut front = Vec::new();
+    if let Some(test) = &unfinished {
+        front.push(simplify(lane, test, None, 2 * REDUCTION_BUDGET)?);
+        best.retain(|_| question.costs.len() > 1);
+    }
+    for run in &best {
+        front.push(simplify(lane, &run.test, Some(run), REDUCTION_BUDGET / best.len() as u64)?);
+    }
+    Ok(Extremes { runs, front, typical: typical(lane)? })
+}

@@ -1,0 +1,177 @@
+//! The costliest or the cheapest call as a search problem. Its goals are the costs and the places in the code.
+
+use std::sync::Arc;
+
+use casewright_model::{Cost, Hit, TestCase};
+use casewright_search::{Fitness, Goal, Problem, Rng};
+
+use super::Question;
+use super::records::{Records, Run};
+use crate::Space;
+use crate::vary::{Donors, Focus, NoDonors, Varier};
+
+/// The walk's temperature, as a share of its cost, at the start and at the end of a cycle.
+const HOT: f64 = 0.01;
+const COLD: f64 = 0.001;
+const FIRST_CYCLE: u32 = 200;
+
+#[derive(Clone)]
+pub struct Candidate {
+    pub test: TestCase,
+    /// It is a variant of where the walk stands.
+    pub is_step: bool,
+}
+
+/// Simulated annealing on one cost, in cycles that grow longer. It leaves the local optima that the records keep.
+#[derive(Default)]
+pub struct Walk {
+    at: Option<Arc<Run>>,
+    cycle: u32,
+    moves: u32,
+}
+
+pub struct Costing<'a> {
+    pub space: &'a Space,
+    pub question: &'a Question,
+    pub records: Records<'a>,
+    pub walk: Walk,
+    pub guided: bool,
+}
+
+impl<'a> Costing<'a> {
+    fn varier(&'a self, rng: &'a mut Rng) -> Varier<'a> {
+        Varier::ordinary(self.space, rng, if self.guided { &self.records as &dyn Donors } else { &NoDonors })
+    }
+
+    /// Makes a test end with the measured call, and keep to the size.
+    pub fn settled(&self, mut test: TestCase, rng: &mut Rng) -> TestCase {
+        let (subject, size) = (self.question.subject, self.question.size);
+        let mut varier = self.varier(rng);
+        if !test.steps.iter().any(|step| step.operation == subject) {
+            let end = test.steps.len();
+            varier.insert(&mut test, end, subject);
+            varier.repair(&mut test);
+        }
+        test.steps.truncate(
+            test.steps.iter().rposition(|step| step.operation == subject).map_or(0, |last| last + 1),
+        );
+        for position in 0..test.steps.len() {
+            if test.steps[position].repeat > size {
+                test.step_mut(position).repeat = size;
+            }
+            if self.question.wants_cheapest {
+                varier.fill_arrays(test.step_mut(position), false);
+            }
+        }
+        test
+    }
+
+    /// A call with random inputs of the full size, after only the calls that it needs.
+    pub fn typical(&self, rng: &mut Rng) -> TestCase {
+        let mut test = TestCase::default();
+        let mut varier = Varier::ordinary(self.space, rng, &NoDonors);
+        varier.insert(&mut test, 0, self.question.subject);
+        varier.repair(&mut test);
+        (0..test.steps.len()).for_each(|position| varier.fill_arrays(test.step_mut(position), true));
+        varier.repair(&mut test);
+        self.settled(test, rng)
+    }
+
+    fn variant(&self, parent: &Run, is_step: bool, rng: &mut Rng) -> Candidate {
+        let (mut test, last) = (parent.test.clone(), parent.test.steps.len() - 1);
+        let position = if rng.one_in(2) { last } else { rng.below(last + 1) };
+        let (changes, mut varier) = (rng.below(4), self.varier(rng));
+        if changes > 0 && (0..changes.div_ceil(2)).all(|_| varier.rearrange(test.step_mut(position))) {
+            varier.repair(&mut test);
+        } else {
+            let function = self.space.operation(self.question.subject).reaches.first().copied().unwrap_or(0);
+            test = varier.variant(
+                &test,
+                Focus { hit: Hit { step: position as u8, ..Hit::default() }, function, missed: false },
+            );
+        }
+        Candidate { test: self.settled(test, rng), is_step }
+    }
+
+    /// Moves the walk to one of the variants of where it stands, or not at all.
+    pub fn move_walk(&mut self, variants: &[Arc<Run>], rng: &mut Rng) {
+        let (question, walk) = (self.question, &mut self.walk);
+        let cost = question.costs[walk.cycle as usize % question.costs.len()];
+        let (length, best) = (FIRST_CYCLE << (walk.cycle / 2).min(16), self.records.best(cost));
+        let Some(at) = walk.at.as_ref().or(best) else { return };
+        let temperature = at.costs[cost as usize] as f64
+            * HOT
+            * (COLD / HOT).powf(f64::from(walk.moves) / f64::from(length));
+        let here = question.merit(at, cost);
+        let passes = |run: &&Arc<Run>| {
+            (question.merit(run, cost) - here) as f64 >= temperature * (1.0 - rng.fraction()).ln()
+        };
+        // A gain if there is one, and else the first that passes.
+        let chosen =
+            variants.iter().rev().filter(passes).max_by_key(|run| question.merit(run, cost).max(here));
+        (walk.at, walk.moves) = (Some(Arc::clone(chosen.unwrap_or(at))), walk.moves + 1);
+        if walk.moves == length {
+            *walk = Walk { at: None, cycle: walk.cycle + 1, moves: 0 };
+        }
+    }
+
+    pub fn fitness(&self, run: &Run) -> Fitness {
+        let (cost, ceiling) = (run.costs[self.question.costs[0] as usize], u64::from(u32::MAX));
+        Fitness {
+            approach: 0,
+            distance: if self.question.wants_cheapest { cost } else { ceiling.saturating_sub(cost) },
+        }
+    }
+
+    fn leader(&self) -> Option<&Arc<Run>> {
+        self.records.best(*self.question.costs.first().unwrap_or(&Cost::Steps))
+    }
+}
+
+impl Problem for Costing<'_> {
+    type Candidate = Candidate;
+
+    fn random(&self, rng: &mut Rng) -> Candidate {
+        let test = if rng.one_in(2) { self.typical(rng) } else { self.varier(rng).random_test() };
+        Candidate { test: self.settled(test, rng), is_step: false }
+    }
+
+    fn explore(&self, rng: &mut Rng) -> Candidate {
+        match &self.walk.at {
+            Some(at) => self.variant(at, true, rng),
+            None => self.random(rng),
+        }
+    }
+
+    fn open_goals(&self) -> &[Goal] {
+        &self.records.held
+    }
+
+    /// A place has more promise the more its test costs in all.
+    fn staleness(&self, goal: Goal) -> u64 {
+        self.records
+            .holder(goal)
+            .map_or(u64::MAX, |run| if goal.is_multiple_of(2) { self.fitness(run).distance } else { 0 })
+    }
+
+    fn approach(&self, goal: Goal, rng: &mut Rng) -> Candidate {
+        let parent = if rng.one_in(2) { rng.pick(&self.records.front) } else { self.records.holder(goal) };
+        match parent {
+            Some(parent) => self.variant(parent, false, rng),
+            None => self.random(rng),
+        }
+    }
+
+    fn closest(&self, _: Goal) -> Option<(Candidate, Fitness)> {
+        self.leader().map(|run| (Candidate { test: run.test.clone(), is_step: false }, self.fitness(run)))
+    }
+
+    fn variables(&self, candidate: &Candidate) -> usize {
+        self.space.variable_count(&candidate.test)
+    }
+
+    fn shifted(&self, candidate: &Candidate, variable: usize, delta: i128) -> Option<Candidate> {
+        let test = self.space.shifted(&candidate.test, variable, delta)?;
+        Some(Candidate { test: self.settled(test, &mut Rng::new(variable as u64, 0)), is_step: false })
+    }
+}

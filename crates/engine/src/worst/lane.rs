@@ -1,0 +1,135 @@
+//! One search for costs, with its own executor, records and random stream.
+
+use std::io;
+use std::sync::Arc;
+
+use casewright_model::{Cost, Ending, FIRST_PLACE, Liberty, RunOptions, TestCase, Traces};
+use casewright_search::{Algorithm, AlgorithmName, Fitness, Rng};
+
+use super::Question;
+use super::costing::{Candidate, Costing, Walk};
+use super::records::{Records, Run};
+use crate::SearchSettings;
+use crate::archive::cost;
+use crate::runner::Runner;
+
+/// A call that outlasts this is costly enough, and may never end.
+pub const MAX_STEPS: u32 = 50_000_000;
+const MIN_FUEL: u32 = 100_000;
+/// The walk moves once for each batch.
+const BATCH: usize = 32;
+
+pub struct Lane<'a> {
+    pub costing: Costing<'a>,
+    algorithm: Box<dyn Algorithm<Costing<'a>> + 'a>,
+    pub runner: Runner<'a>,
+    pub rng: Rng,
+    seeds: Vec<TestCase>,
+    /// A test whose measured call did not end.
+    pub unfinished: Option<TestCase>,
+}
+
+/// None unless the test returned from a measured call.
+pub fn costs_in(traces: &Traces, index: usize) -> Option<[u64; 3]> {
+    let mut costs = None;
+    for hit in traces.hits_of(index).iter().filter(|hit| hit.site < FIRST_PLACE) {
+        costs.get_or_insert([0; 3])[hit.site as usize] = hit.distance;
+    }
+    costs.filter(|_| traces.traces[index].ending == Ending::Returned)
+}
+
+impl<'a> Lane<'a> {
+    pub fn new(
+        runner: Runner<'a>,
+        question: &'a Question,
+        settings: SearchSettings,
+        rng: Rng,
+        seeds: Vec<TestCase>,
+    ) -> Self {
+        let guided = settings.algorithm != AlgorithmName::Random;
+        let costing = Costing {
+            space: runner.space,
+            question,
+            records: Records::new(question),
+            walk: Walk::default(),
+            guided,
+        };
+        Self { costing, algorithm: settings.algorithm.start(), runner, rng, seeds, unfinished: None }
+    }
+
+    fn fuel(&self) -> u32 {
+        let most = self.costing.records.front.iter().map(|run| run.fuel).max().unwrap_or(0);
+        most.saturating_mul(2).clamp(MIN_FUEL, MAX_STEPS)
+    }
+
+    /// Gives each candidate's run, if it counts, and what they all cost.
+    fn run(&mut self, batch: &[Candidate], fuel: u32) -> io::Result<(Vec<Option<Arc<Run>>>, u64)> {
+        let (space, question) = (self.runner.space, self.costing.question);
+        let tests: Vec<TestCase> = batch.iter().map(|candidate| candidate.test.clone()).collect();
+        let traces = self.runner.run(&tests, RunOptions::with_fuel(fuel))?;
+        let (mut runs, mut spent, mut cut_short) = (Vec::new(), 0, None);
+        for (index, (test, trace)) in tests.into_iter().zip(&traces.traces).enumerate() {
+            spent += cost(trace);
+            let is_in_call = usize::from(trace.last_step) + 1 == test.steps.len();
+            // Forged state turns up only where nothing builds it. Other liberties would make a cost unbelievable.
+            let is_allowed = space.liberties(&test).iter().all(|liberty| liberty == Liberty::ForgedState);
+            if trace.ran_dry() && is_in_call && is_allowed && !question.wants_cheapest {
+                cut_short.get_or_insert(index);
+            }
+            let run = costs_in(traces, index)
+                .filter(|_| is_allowed)
+                .map(|costs| Arc::new(Run { test, costs, fuel: trace.fuel_used }));
+            if let Some(run) = &run {
+                self.costing.records.offer(run);
+                self.costing.records.note_places(run, traces.hits_of(index));
+            }
+            runs.push(run);
+        }
+        // It may be the best yet. Where steps do not matter, it is mostly just slow.
+        match cut_short.filter(|_| question.costs.contains(&Cost::Steps) || self.rng.one_in(64)) {
+            Some(index) if fuel < MAX_STEPS => {
+                let (mut again, cost) = self.run(&batch[index..=index], MAX_STEPS)?;
+                (runs[index], spent) = (again.remove(0), spent + cost);
+            }
+            Some(index) if question.costs.contains(&Cost::Steps) => {
+                self.unfinished = Some(batch[index].test.clone())
+            }
+            _ => {}
+        }
+        Ok((runs, spent))
+    }
+
+    /// Runs so many tests, unless one does not end. Gives what they cost.
+    pub fn run_epoch(&mut self, mut left: usize) -> io::Result<u64> {
+        let (mut batch, mut spent) = (Vec::new(), 0);
+        while left > 0 && self.unfinished.is_none() {
+            batch.clear();
+            let seeds = self.seeds.split_off(self.seeds.len().saturating_sub(BATCH.min(left)));
+            let is_asked = seeds.is_empty();
+            if is_asked {
+                self.algorithm.ask(&self.costing, &mut self.rng, BATCH.min(left), &mut batch);
+            }
+            batch.extend(
+                seeds.into_iter().map(|test| Candidate {
+                    test: self.costing.settled(test, &mut self.rng),
+                    is_step: false,
+                }),
+            );
+            let (runs, cost) = self.run(&batch, self.fuel())?;
+            if is_asked {
+                self.algorithm.tell(&batch, &|index, _| {
+                    runs[index].as_ref().map_or(Fitness::WORST, |run| self.costing.fitness(run))
+                });
+            }
+            let steps: Vec<_> = batch
+                .iter()
+                .zip(runs)
+                .filter(|(candidate, _)| candidate.is_step)
+                .filter_map(|(_, run)| run)
+                .collect();
+            self.costing.move_walk(&steps, &mut self.rng);
+            (left, spent) = (left - batch.len(), spent + cost);
+        }
+        Ok(spent)
+    }
+}

@@ -1,0 +1,81 @@
+//! The search for the call that costs most, or least.
+
+mod answer;
+mod costing;
+mod growth;
+mod lane;
+mod records;
+
+use std::io;
+use std::ops::ControlFlow;
+
+use casewright_model::{Cost, Executor, OperationId, TestCase};
+use casewright_search::Rng;
+
+pub use answer::{Costly, Extremes};
+pub use growth::{Growth, fit_growth};
+
+use crate::campaign::{EPOCH_COST, share_runs};
+use crate::runner::Runner;
+use crate::{SearchSettings, Space};
+use lane::Lane;
+use records::Records;
+
+/// Progress has ended once each lane has spent this much without a gain, and so many times what came before the last.
+const PATIENCE_FUEL: u64 = 150_000_000;
+const PATIENCE_FACTOR: u64 = 4;
+
+pub struct Question {
+    pub subject: OperationId,
+    /// At least one.
+    pub costs: Vec<Cost>,
+    /// Then every array has its greatest length, as an empty one is nearly always cheapest.
+    pub wants_cheapest: bool,
+    /// The most calls in a loop. The program's domains bound the lengths of inputs.
+    pub size: u32,
+}
+
+/// Searches on counting executors. `report` is given the runs so far and the best of the first cost, and can end it.
+pub fn search_costs<E: Executor>(
+    space: &Space,
+    executors: &mut [&mut E],
+    question: &Question,
+    settings: SearchSettings,
+    seeds: &[TestCase],
+    report: &mut dyn FnMut(u64, Option<u64>) -> ControlFlow<()>,
+) -> io::Result<Extremes> {
+    let count = executors.len() as u64;
+    let start = |(executor, index): (_, u64)| {
+        let own = seeds.iter().skip(index as usize).step_by(count as usize).cloned().collect();
+        Lane::new(Runner::new(space, executor), question, settings, Rng::new(settings.seed, index), own)
+    };
+    let mut lanes: Vec<Lane> = executors
+        .iter_mut()
+        .map(|executor| &mut **executor as &mut dyn Executor)
+        .zip(0..)
+        .map(start)
+        .collect();
+    let (mut all, mut runs, mut epoch_runs) = (Records::new(question), 0, 16);
+    let (mut spent, mut spent_at_gain) = (0, 0);
+    loop {
+        let total = settings.max_runs.map_or(u64::MAX, |max| max - runs).min(epoch_runs * count);
+        let cost = share_runs(&mut lanes, total, Lane::run_epoch)?;
+        epoch_runs = (EPOCH_COST * total / cost.max(1)).clamp(2, epoch_runs * 2);
+        (runs, spent) = (runs + total, spent + cost / count);
+        // Lanes keep apart, so that they climb different hills.
+        for run in lanes.iter().flat_map(|lane| &lane.costing.records.front) {
+            spent_at_gain = if all.offer(run) { spent } else { spent_at_gain };
+        }
+        let best = all.best(question.costs[0]).map(|run| run.costs[question.costs[0] as usize]);
+        let has_ended = settings.max_runs.is_none()
+            && spent - spent_at_gain > PATIENCE_FUEL.max(spent_at_gain * PATIENCE_FACTOR);
+        let unfinished = lanes.iter().find_map(|lane| lane.unfinished.clone());
+        if report(runs, best).is_break()
+            || has_ended
+            || unfinished.is_some()
+            || Some(runs) == settings.max_runs
+        {
+            return answer::conclude(&mut lanes[0], &all, unfinished, runs);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! A property: comparisons of C terms, under connectives and operators of time.
+
+/// C text that only the compiler looks into.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Term {
+    /// As the user wrote it, and where.
+    pub written: String,
+    pub at: usize,
+    /// With a variable in place of each `old(x)`.
+    pub code: String,
+    /// Each of those variables, with its `x`.
+    pub olds: Vec<(String, String)>,
+    /// It may fault unless what comes before it holds.
+    pub is_risky: bool,
+    /// The pointers that it follows to members.
+    pub arrows: usize,
+}
+
+/// The steps from now, both included. None is all that are left.
+pub type Window = Option<[u32; 2]>;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Formula {
+    Truth(Term),
+    Comparison(Term, &'static str, Term),
+    Not(Box<Formula>),
+    And(Box<Formula>, Box<Formula>),
+    Or(Box<Formula>, Box<Formula>),
+    Implies(Box<Formula>, Box<Formula>),
+    Always(Window, Box<Formula>),
+    Eventually(Window, Box<Formula>),
+}
+
+impl Formula {
+    pub fn parts(&self) -> Vec<&Self> {
+        match self {
+            Self::Truth(_) | Self::Comparison(..) => Vec::new(),
+            Self::Not(inner) | Self::Always(_, inner) | Self::Eventually(_, inner) => vec![inner],
+            Self::And(left, right) | Self::Or(left, right) | Self::Implies(left, right) => vec![left, right],
+        }
+    }
+
+    /// The terms of each comparison or lone truth.
+    pub fn atoms(&self) -> Vec<Vec<&Term>> {
+        match self {
+            Self::Truth(term) => vec![vec![term]],
+            Self::Comparison(left, _, right) => vec![vec![left, right]],
+            _ => self.parts().into_iter().flat_map(Self::atoms).collect(),
+        }
+    }
+
+    pub fn terms(&self) -> Vec<&Term> {
+        self.atoms().concat()
+    }
+
+    pub fn is_temporal(&self) -> bool {
+        matches!(self, Self::Always(..) | Self::Eventually(..))
+            || self.parts().into_iter().any(Self::is_temporal)
+    }
+
+    /// Whether some of it lies outside every operator of time.
+    pub fn is_about_now(&self) -> bool {
+        match self {
+            Self::Always(..) | Self::Eventually(..) => false,
+            Self::Truth(_) | Self::Comparison(..) => true,
+            _ => self.parts().into_iter().any(Self::is_about_now),
+        }
+    }
+
+    /// Declarations that go before the call.
+    pub fn old_values(&self) -> Vec<String> {
+        let mut olds: Vec<_> = self.terms().into_iter().flat_map(|term| &term.olds).collect();
+        olds.sort();
+        olds.dedup();
+        olds.into_iter().map(|(name, value)| format!("__typeof__({value}) {name} = {value};")).collect()
+    }
+
+    fn spell(&self, as_c: bool) -> String {
+        let term = |term: &Term| if as_c { term.code.clone() } else { term.written.clone() };
+        let operand = |part: &Self| match part {
+            Self::Comparison(..) | Self::Not(_) | Self::Always(..) | Self::Eventually(..) => part.spell(as_c),
+            Self::Truth(term) if !term.written.contains([' ', '?', ',']) => part.spell(as_c),
+            _ if std::mem::discriminant(part) == std::mem::discriminant(self)
+                && !matches!(self, Self::Implies(..)) =>
+            {
+                part.spell(as_c)
+            }
+            _ => format!("({})", part.spell(as_c)),
+        };
+        let window = |window: &Window| window.map_or(String::new(), |[from, to]| format!("[{from},{to}]"));
+        match self {
+            Self::Truth(truth) => term(truth),
+            Self::Comparison(left, operator, right) => format!("{} {operator} {}", term(left), term(right)),
+            Self::Not(inner) => format!("!({})", inner.spell(as_c)),
+            Self::And(left, right) => format!("{} && {}", operand(left), operand(right)),
+            Self::Or(left, right) => format!("{} || {}", operand(left), operand(right)),
+            Self::Implies(left, right) if as_c => format!("!({}) || {}", left.spell(true), operand(right)),
+            Self::Implies(left, right) => format!("{} implies {}", operand(left), operand(right)),
+            Self::Always(own, inner) => format!("always{}({})", window(own), inner.spell(as_c)),
+            Self::Eventually(own, inner) => format!("eventually{}({})", window(own), inner.spell(as_c)),
+        }
+    }
+
+    /// For one that is not temporal.
+    pub fn to_c(&self) -> String {
+        self.spell(true)
+    }
+
+    pub fn text(&self) -> String {
+        self.spell(false)
+    }
+}

@@ -1,0 +1,209 @@
+//! A scenario as a table of segments, and the loop that plays it.
+
+use casewright_model::{Shape, Step, TestCase, Value};
+
+use super::literals::{self, in_comment};
+use super::trace::{Column, LAST_ROW, columns, row};
+use super::{Writer, indented};
+use crate::names::identifier;
+use crate::property::{Formula, SHAPES, SIGNALS, Scenario, Watch};
+
+fn integer(value: &Value) -> i128 {
+    if let Value::Int(number) = value { *number } else { 0 }
+}
+
+fn number(value: &Value, values: &Shape) -> String {
+    match (value, values) {
+        (Value::Float(number), Shape::Float(float)) => literals::float(*number, float.single),
+        _ => integer(value).to_string(),
+    }
+}
+
+/// One segment's row of the table.
+fn segment_row(scenario: &Scenario, step: &Step, repeats: bool) -> String {
+    let mut cells = vec![integer(&step.arguments[0]).to_string()];
+    cells.extend(repeats.then(|| step.repeat.to_string()));
+    for (signal, [shape, from, to, period]) in scenario.signals.iter().zip(step.arguments[1..].as_chunks().0)
+    {
+        let shape = SHAPES[integer(shape) as usize];
+        let to = if shape == "CONSTANT" { "0".into() } else { number(to, &signal.values) };
+        let period = if shape == "STEP" || shape == "SINE" { integer(period) } else { 0 };
+        cells.push(format!("{{SIGNAL_{shape}, {}, {to}, {period}}}", number(from, &signal.values)));
+    }
+    format!("{{{}}},", cells.join(", "))
+}
+
+/// The C functions that judge a temporal formula from what was recorded at each step.
+struct Judges {
+    steps: u32,
+    definitions: String,
+    /// The statements that record one step.
+    records: Vec<String>,
+    count: usize,
+}
+
+impl Judges {
+    /// An expression for the formula at step `at`. `future` is what a step after the last is taken to give.
+    fn at(&mut self, formula: &Formula, at: &str, future: bool) -> String {
+        let (window, inner, is_always) = match formula {
+            Formula::Always(window, inner) => (window, inner, true),
+            Formula::Eventually(window, inner) => (window, inner, false),
+            Formula::Not(inner) if formula.is_temporal() => {
+                return format!("!{}", self.at(inner, at, !future));
+            }
+            Formula::And(left, right) if formula.is_temporal() => {
+                return format!("({} && {})", self.at(left, at, future), self.at(right, at, future));
+            }
+            Formula::Or(left, right) if formula.is_temporal() => {
+                return format!("({} || {})", self.at(left, at, future), self.at(right, at, future));
+            }
+            Formula::Implies(left, right) if formula.is_temporal() => {
+                return format!("(!{} || {})", self.at(left, at, !future), self.at(right, at, future));
+            }
+            _ => {
+                self.count += 1;
+                self.definitions += &format!(
+                    "\n/* {} */\nstatic char held_{}[{}];\n",
+                    in_comment(&formula.text()),
+                    self.count,
+                    self.steps
+                );
+                self.records.push(format!(
+                    "held_{}[steps_run] = {};",
+                    self.count,
+                    if matches!(formula, Formula::Truth(_)) {
+                        format!("!!({})", formula.to_c())
+                    } else {
+                        formula.to_c()
+                    }
+                ));
+                return format!("held_{}[{at}]", self.count);
+            }
+        };
+        let inner = self.at(inner, "step", future);
+        let (from, to) = window.map_or(("now".into(), format!("{}", self.steps - 1)), |[from, to]| {
+            (format!("now + {from}"), format!("now + {to}"))
+        });
+        let test = match (is_always, future) {
+            (true, true) => format!("step < steps_run && !{inner}"),
+            (true, false) => format!("step >= steps_run || !{inner}"),
+            (false, true) => format!("step >= steps_run || {inner}"),
+            (false, false) => format!("step < steps_run && {inner}"),
+        };
+        self.count += 1;
+        let name = format!("{}_{}", if is_always { "always" } else { "eventually" }, self.count);
+        self.definitions += &format!(
+            "\n/* {} */\nstatic int {name}(long now)\n{{\n    long step;\n    for (step = {from}; step <= {to}; step++)\n        if ({test})\n            return {};\n    return {};\n}}\n",
+            in_comment(&formula.text()),
+            u8::from(!is_always),
+            u8::from(is_always)
+        );
+        format!("{name}({at})")
+    }
+}
+
+impl Writer<'_> {
+    /// Gives the helpers, the lines of the test, and the columns of its trace.
+    pub(super) fn failing_scenario(
+        &self,
+        watch: &Watch,
+        scenario: &Scenario,
+        test: &TestCase,
+        traces: bool,
+    ) -> (String, Vec<String>, Vec<Column>) {
+        let repeats = test.steps.iter().any(|step| step.repeat > 1);
+        let members: Vec<String> =
+            scenario.signals.iter().map(|signal| format!("{}_signal", identifier(&signal.name))).collect();
+        let rows: Vec<String> = test.steps.iter().map(|step| segment_row(scenario, step, repeats)).collect();
+        let parts = if members.is_empty() {
+            String::new()
+        } else {
+            format!("    struct signal_part {};\n", members.join(", "))
+        };
+        let mut helpers = format!(
+            "\n{}{}static const struct {{\n    long length{};\n{parts}}} segments[] = {{\n{}}};\n\nstatic long steps_run;\n",
+            if scenario.externals.is_empty() { String::new() } else { format!("{}\n", scenario.externals) },
+            if members.is_empty() { String::new() } else { format!("{SIGNALS}\n") },
+            if repeats { ", repeats" } else { "" },
+            indented(&rows)
+        );
+
+        let value = |member: &String| {
+            format!("signal_at(segments[segment].{member}, elapsed, segments[segment].length)")
+        };
+        let inputs = scenario.signals.iter().map(|signal| (signal.name.clone(), signal.variable.clone()));
+        let columns = columns(inputs.collect(), scenario.has_numeric_result, watch);
+        let [before, after] = row(&columns, members.len()).map(|line| traces.then_some(line));
+        let mut step: Vec<String> = scenario
+            .signals
+            .iter()
+            .zip(&members)
+            .map(|(signal, member)| signal.set(&value(member)))
+            .collect();
+        step.extend(
+            watch
+                .property
+                .iter()
+                .flat_map(Formula::old_values)
+                .chain(before)
+                .chain(scenario.calls.clone())
+                .chain(after),
+        );
+        let mut verdict = Vec::new();
+        match &watch.property {
+            Some(Formula::Always(None, inner)) if !inner.is_temporal() && !traces => {
+                step.push(format!("CHECK({});\nif (failed_checks)\n    return;", inner.to_c()));
+            }
+            Some(property) => {
+                let mut judges = Judges {
+                    steps: scenario.steps,
+                    definitions: String::new(),
+                    records: Vec::new(),
+                    count: 0,
+                };
+                let holds = judges.at(property, "0", true);
+                helpers += &format!(
+                    "\n/* A step that was not run never counts against the property. */\n{}",
+                    &judges.definitions[1..]
+                );
+                step.append(&mut judges.records);
+                verdict.push(format!("CHECK({holds});"));
+                // Once broken it stays broken, so bisection finds the step that broke it.
+                verdict.extend(traces.then(|| format!(
+                    "{{ long kept = 0, broken = steps_run;\nwhile (broken - kept > 1) {{ steps_run = (kept + broken) / 2; if ({holds}) kept = steps_run; else broken = steps_run; }}\nprintf(\"\\n{LAST_ROW} %ld\\n\", broken); }}"
+                )));
+            }
+            None => {}
+        }
+        let uses_result = step
+            .iter()
+            .filter(|line| crate::source::words_of(line.as_bytes()).any(|word| word == "result"))
+            .count()
+            > 1;
+        step.extend((scenario.result.is_some() && !uses_result).then(|| "(void)result;".into()));
+
+        let mut lines: Vec<String> =
+            scenario.objects.iter().map(|(_, declaration)| format!("static {declaration};")).collect();
+        let constants = scenario.constants.iter().zip(&test.steps[0].arguments[1 + 4 * members.len()..]);
+        lines.extend(constants.map(|(constant, value)| constant.set_to(&number(value, &constant.values))));
+        lines.push(format!("long segment, {}elapsed;", if repeats { "repeat, " } else { "" }));
+        lines.extend(scenario.start.iter().cloned().chain([String::new()]));
+        let mut code = format!(
+            "for (elapsed = 0; elapsed < segments[segment].length && steps_run < {}; elapsed++, steps_run++) {{\n{}}}",
+            scenario.steps,
+            indented(&step)
+        );
+        if repeats {
+            code = format!(
+                "for (repeat = 0; repeat < segments[segment].repeats; repeat++)\n{}",
+                indented(&[code]).trim_end()
+            );
+        }
+        lines.push(format!(
+            "for (segment = 0; segment < {}; segment++)\n{}",
+            rows.len(),
+            indented(&[code]).trim_end()
+        ));
+        (helpers, [lines, verdict].concat(), columns)
+    }
+}

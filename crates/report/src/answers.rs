@@ -1,0 +1,86 @@
+//! The fields of `report.json` for `worst` and `falsify`. They are promised as the others are.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// By `steps`, `heap` or `stack`. A cost that could not be measured is left out.
+pub type Costs = BTreeMap<String, u64>;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Worst {
+    pub function: String,
+    pub costs: Vec<String>,
+    /// The search was for the cheapest input.
+    pub best: bool,
+    pub sizes: Vec<AtSize>,
+    /// For each cost whose growth the sizes tell.
+    pub growth: BTreeMap<String, String>,
+    pub plot: Option<String>,
+    pub limit: Option<u64>,
+    pub exceeds_limit: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct AtSize {
+    pub size: u32,
+    pub runs: u64,
+    /// The medians for random inputs of this size.
+    pub typical: Costs,
+    /// The Pareto front, with the best in the first cost first.
+    pub inputs: Vec<Input>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Input {
+    pub test: String,
+    pub code: String,
+    pub costs: Costs,
+    /// The call was stopped, and takes more steps than are given.
+    pub unfinished: bool,
+    /// The median at `-O2`.
+    pub nanoseconds: Option<u64>,
+    pub hottest: Vec<HotLine>,
+    /// What it takes that an ordinary caller would not do.
+    pub needs: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct HotLine {
+    pub line: u32,
+    pub text: String,
+    pub steps: u64,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Falsification {
+    pub function: String,
+    pub property: Option<String>,
+    pub assumptions: Vec<String>,
+    pub asserts: bool,
+    pub steps: Option<u32>,
+    /// Without a violation, the least that any run kept the property by.
+    pub margin: Option<f64>,
+    pub violation: Option<Violation>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Violation {
+    /// The steps, or the calls of the function, up to and with the one that fails.
+    pub steps: usize,
+    /// If it is an assertion that fails.
+    pub assertion_line: Option<u32>,
+    /// The inputs and terms at the last step, as text.
+    pub values: Vec<(String, String)>,
+    pub needs: Vec<String>,
+    pub trace: String,
+    pub plot: String,
+}
+
+impl Worst {
+    /// The costliest input's cost at a size, or the cheapest one's, and whether that call was stopped.
+    pub fn extreme(&self, at: &AtSize, cost: &str) -> Option<(u64, bool)> {
+        let all = at.inputs.iter().filter_map(|input| Some((*input.costs.get(cost)?, input.unfinished)));
+        if self.best { all.min() } else { all.max_by_key(|&(cost, unfinished)| (unfinished, cost)) }
+    }
+}
