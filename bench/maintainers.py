@@ -43,8 +43,8 @@ def cases(cjson: Path) -> list[Case]:
     ]
 
 
-def outside_mutants(mutator: str, root: Path, subject: Subject, count: int) -> list[bytes]:
-    """A sample of those that compile, to other code than the original and than each other."""
+def outside_mutants(mutator: str, root: Path, subject: Subject, build: str, count: int) -> list[bytes]:
+    """A sample of those that build, to other code than the original and than each other."""
     (root / "outside").mkdir()
     require(f"{mutator} {subject.file} --noCheck --mutantDir outside", root)
     files = sorted((root / "outside").iterdir())
@@ -54,7 +54,8 @@ def outside_mutants(mutator: str, root: Path, subject: Subject, count: int) -> l
     compiler = shlex.join(["gcc", "-w", *subject.flags, "-S", subject.file, "-o", "outside.s"])
     for text in [original, *(file.read_bytes() for file in files)]:
         unit.write_bytes(text)
-        if succeeds(compiler, root) and (code := (root / "outside.s").read_bytes()) not in seen:
+        if succeeds(compiler, root) and (code := (root / "outside.s").read_bytes()) not in seen \
+                and succeeds(build, root):
             seen.add(code)
             sample.append(text)
         if len(sample) > count:
@@ -70,7 +71,8 @@ def compare(case: Case, root: Path, args: argparse.Namespace) -> None:
     require(f"{case.prepare} && cd {root} && {case.theirs.build}", root)
     require(shlex.join([binary, "gen", subject.file, *links, "--budget", str(args.budget), "-o", "out", *flags]), root)
     ours = generated_suite(root, read_unit(root / "out")["test_file"], subject.flags, subject.link)
-    outside, source = outside_mutants(args.mutator, root, subject, args.sample), (root / subject.file).read_bytes()
+    outside = outside_mutants(args.mutator, root, subject, ours.build, args.sample)
+    source = (root / subject.file).read_bytes()
     for name, suite in ("maintainers", case.theirs), ("generated", ours):
         commands = ["--build", suite.build, "--test", suite.test]
         require(shlex.join([binary, "mutate", subject.file, *commands, "-j", "1", "-o", "scored", *flags]), root)

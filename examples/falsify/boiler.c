@@ -1,13 +1,14 @@
 /* Keeps the water in a steam boiler between two marks, once a second. -DMENDED takes out its planted fault. */
 #include "boiler.h"
 
-enum { PUMP_ON_BELOW = 400, PUMP_OFF_ABOVE = 600, FULL_LOAD = 90, IDLE_LOAD = 10, SURGE_SECONDS = 60, REST_SECONDS = 40 };
+enum { PUMP_ON_BELOW = 400, PUMP_OFF_ABOVE = 600, FULL_LOAD = 90, IDLE_LOAD = 10 };
+enum { SHORTEST_SURGE = 50, LONGEST_SURGE = 55, FOAMING_SURGES = 3, SETTLING_SECONDS = 60 };
 
-static int pump_runs, seconds_at_full_load, seconds_to_rest;
+static int pump_runs, surge_seconds, surges, seconds_to_settle;
 
 void boiler_init(void)
 {
-    pump_runs = seconds_at_full_load = seconds_to_rest = 0;
+    pump_runs = surge_seconds = surges = seconds_to_settle = 0;
 }
 
 /* `load` is the steam that is drawn, in percent. */
@@ -19,15 +20,23 @@ void boiler_step(int load)
     else if (litres > PUMP_OFF_ABOVE)
         pump_runs = 0;
 
-    /* After a long surge the water is full of bubbles. If the load then drops at once, the pump waits for them. */
-    if (seconds_at_full_load >= SURGE_SECONDS && load < IDLE_LOAD)
-        seconds_to_rest = REST_SECONDS;
-    seconds_at_full_load = load > FULL_LOAD ? seconds_at_full_load + 1 : 0;
+    /* Surges that match the drum's swing, and end at once, make the water foam. The pump waits for it to settle. */
+    if (load > FULL_LOAD) {
+        surge_seconds++;
+    } else if (surge_seconds > 0) {
+        int foams = load < IDLE_LOAD && surge_seconds >= SHORTEST_SURGE && surge_seconds <= LONGEST_SURGE;
+        surges = foams ? surges + 1 : 0;
+        surge_seconds = 0;
+    }
+    if (surges == FOAMING_SURGES) {
+        seconds_to_settle = SETTLING_SECONDS;
+        surges = 0;
+    }
 #ifdef MENDED
     if (litres < PUMP_ON_BELOW)
-        seconds_to_rest = 0;
+        seconds_to_settle = 0;
 #endif
-    if (seconds_to_rest > 0)
-        seconds_to_rest--;
-    set_pump(pump_runs && seconds_to_rest == 0);
+    if (seconds_to_settle > 0)
+        seconds_to_settle--;
+    set_pump(pump_runs && seconds_to_settle == 0);
 }

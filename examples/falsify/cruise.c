@@ -5,7 +5,7 @@
 
 typedef struct {
     double speed, integral;
-    int stalled_ticks;
+    int stalled_ticks, stalls;
     bool is_boosting;
 } cruise;
 
@@ -25,10 +25,14 @@ double cruise_step(cruise *c, bool is_towing)
     double error = SET_SPEED - c->speed;
     c->integral = clamp(c->integral + 0.01 * error, -0.5, 0.5);
 
-    /* A trailer that holds the car just under its speed for five seconds calls for a lower gear. */
-    c->stalled_ticks = is_towing && error > 1.0 && error < 1.2 ? c->stalled_ticks + 1 : 0;
-    if (c->stalled_ticks >= 50)
+    /* A trailer that holds the car just under its speed for five seconds, on three hills, calls for a lower gear. */
+    c->stalled_ticks = is_towing && error > 1.0 && error < 1.1 ? c->stalled_ticks + 1 : 0;
+    if (c->stalled_ticks == 50)
+        c->stalls++;
+    if (c->stalls == 3) {
         c->is_boosting = true;
+        c->stalls = 0;
+    }
 #ifdef MENDED
     if (error < 0)
 #else

@@ -1,30 +1,45 @@
-/* Quicksort with the median of three as its pivot. Sorted, reversed and equal items all split evenly. */
+/* Quicksort with the median of three as its pivot. Sorted and equal items both split evenly. */
 #include <stddef.h>
 
-static int median(int a, int b, int c)
+static void swap(int *a, int *b)
 {
-    if (a < b)
-        return b < c ? b : a < c ? c : a;
-    return a < c ? a : b < c ? c : b;
+    int item = *a;
+    *a = *b;
+    *b = item;
 }
+
+static int is_less(int a, int b) { return a < b; }
 
 void quicksort(int *items, size_t count)
 {
     if (count < 2)
         return;
-    int pivot = median(items[0], items[count / 2], items[count - 1]);
-    size_t low = 0, high = count - 1;
+    size_t middle = (count - 1) / 2, last = count - 1;
+    if (is_less(items[middle], items[0]))
+        swap(&items[0], &items[middle]);
+    if (is_less(items[last], items[0]))
+        swap(&items[0], &items[last]);
+    if (is_less(items[last], items[middle]))
+        swap(&items[middle], &items[last]);
+    if (count <= 3)
+        return;
+
+    /* The outer two of the three stop both scans. */
+    swap(&items[middle], &items[last - 1]);
+    int pivot = items[last - 1];
+    size_t low = 0, high = last - 1;
     for (;;) {
-        while (items[low] < pivot)
+        do
             low++;
-        while (pivot < items[high])
+        while (is_less(items[low], pivot));
+        do
             high--;
+        while (is_less(pivot, items[high]));
         if (low >= high)
             break;
-        int item = items[low];
-        items[low++] = items[high];
-        items[high--] = item;
+        swap(&items[low], &items[high]);
     }
+    swap(&items[low], &items[last - 1]);
     quicksort(items, low);
-    quicksort(items + high + 1, count - high - 1);
+    quicksort(items + low + 1, last - low);
 }

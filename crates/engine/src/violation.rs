@@ -2,7 +2,7 @@
 
 use std::io;
 
-use casewright_model::{Ending, Executor, Hit, Liberties, Outcome, RunOptions, TestCase, Traces};
+use casewright_model::{Ending, Executor, Hit, Liberties, Outcome, RunOptions, TestCase, Traces, Value};
 use casewright_search::Rng;
 
 use crate::nodes::int_of;
@@ -18,6 +18,20 @@ const BATCH: usize = 32;
 fn length(space: &Space, test: &TestCase) -> i128 {
     let segments = test.steps.iter().filter(|step| space.operation(step.operation).is_segment);
     segments.map(|step| int_of(&step.arguments[0]) * i128::from(step.repeat)).sum()
+}
+
+/// The scenario with one segment lasting through its neighbour too, in every way.
+fn merged(space: &Space, test: &TestCase) -> Vec<TestCase> {
+    let pairs = (1..test.steps.len()).flat_map(|later| [(later - 1, later), (later, later - 1)]);
+    let merge = |(kept, dropped): (usize, usize)| {
+        let mut shorter = test.clone();
+        let both = TestCase { steps: vec![test.steps[kept].clone(), test.steps[dropped].clone()] };
+        let step = shorter.step_mut(kept);
+        (step.arguments[0], step.repeat) = (Value::Int(length(space, &both)), 1);
+        shorter.steps.remove(dropped);
+        shorter
+    };
+    pairs.filter(|_| length(space, test) > 0).map(merge).collect()
 }
 
 pub struct Reduced {
@@ -57,6 +71,7 @@ pub fn reduce_violation(
     };
     test = simplify(&mut runner, test)?;
 
+    let serves = |traces: &Traces, index| violates(traces, index) && is_clean(traces, index);
     // Simplifying alone cannot make a signal stronger so that it can be shorter.
     let (mut rng, deadline) = (Rng::new(0, 0), runner.spent + BUDGET);
     while length(space, &test) > 1 && runner.spent < deadline {
@@ -70,10 +85,14 @@ pub fn reduce_violation(
             length(space, other) <= length(space, &test) && other.steps.len() <= test.steps.len() + 1
         });
         batch.sort_by_key(|other| length(space, other));
-        let serves = |traces: &Traces, index| violates(traces, index) && is_clean(traces, index);
         if let Some(index) = runner.first_that(&batch, options, serves)? {
             test = batch.swap_remove(index);
         }
+    }
+    loop {
+        let mut shorter = merged(space, &test);
+        let Some(index) = runner.first_that(&shorter, options, serves)? else { break };
+        test = shorter.swap_remove(index);
     }
     test = simplify(&mut runner, test)?;
 

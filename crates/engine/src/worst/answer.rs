@@ -1,11 +1,15 @@
 //! What a search for costs hands over: its best tests, made simple, and typical ones to compare them with.
 
+use std::collections::BTreeSet;
 use std::io;
 
-use casewright_model::{Cost, FIRST_PLACE, Program, RunOptions, SiteId, TestCase, Traces};
+use casewright_model::{
+    Cost, FIRST_PLACE, PointerDomain, Program, RunOptions, Shape, SiteId, TestCase, Traces, Value,
+};
 
 use super::lane::{Lane, MAX_STEPS, costs_in};
 use super::records::{Records, Run};
+use crate::nodes::{int_of, node_mut};
 use crate::shrink::Shrinker;
 
 const REDUCTION_BUDGET: u64 = 150_000_000;
@@ -39,6 +43,27 @@ fn lengths(program: &Program, test: &TestCase) -> u32 {
     total
 }
 
+/// The test with ranks in place of the numbers in its arrays. Often only their order matters.
+fn ranked(program: &Program, test: &TestCase) -> TestCase {
+    let mut ranked = test.clone();
+    for position in 0..test.steps.len() {
+        for number in 0.. {
+            let Some((domain, value)) = node_mut(program, ranked.step_mut(position), number) else { break };
+            if let Value::Items { head, .. } = value
+                && let Shape::Pointer(PointerDomain { fresh: Some(fresh), .. }) = program.shape(domain)
+                && let Shape::Int(int) = program.shape(fresh.item)
+                && int.choices.is_empty()
+            {
+                let distinct: BTreeSet<i128> = head.iter().map(int_of).collect();
+                head.iter_mut().for_each(|item| {
+                    *item = Value::Int(int.clamp(distinct.range(..int_of(item)).count() as i128))
+                });
+            }
+        }
+    }
+    ranked
+}
+
 fn observe(lane: &mut Lane, test: TestCase) -> io::Result<Costly> {
     let traces = lane.runner.run_one(&test, RunOptions::with_fuel(MAX_STEPS))?;
     let places = traces.hits.iter().filter(|hit| hit.site >= FIRST_PLACE && hit.distance > 0);
@@ -65,6 +90,10 @@ fn simplify(lane: &mut Lane, test: &TestCase, run: Option<&Run>, budget: u64) ->
                 || lengths(&space.program, &tests[index]) == lengths(&space.program, test))
             && run.map_or(trace.ran_dry() && usize::from(trace.last_step) + 1 == steps.len(), is_as_good)
     };
+    let ranked = [ranked(&space.program, test)];
+    let keeps_cost =
+        lane.runner.first_that(&ranked, options, |traces, index| serves(&ranked, traces, index))?.is_some();
+    let start = if keeps_cost { &ranked[0] } else { test };
     let simplest = Shrinker {
         deadline: lane.runner.spent + budget,
         runner: &mut lane.runner,
@@ -73,7 +102,7 @@ fn simplify(lane: &mut Lane, test: &TestCase, run: Option<&Run>, budget: u64) ->
         },
         liberties: &|test| space.liberties(test),
     }
-    .shrink(test.clone())?;
+    .shrink(start.clone())?;
     observe(lane, simplest)
 }
 

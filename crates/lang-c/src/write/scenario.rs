@@ -82,7 +82,7 @@ impl Judges {
         };
         let inner = self.at(inner, "step", future);
         let (from, to) = window.map_or(("now".into(), format!("{}", self.steps - 1)), |[from, to]| {
-            (format!("now + {from}"), format!("now + {to}"))
+            (if from == 0 { "now".into() } else { format!("now + {from}") }, format!("now + {to}"))
         });
         let test = match (is_always, future) {
             (true, true) => format!("step < steps_run && !{inner}"),
