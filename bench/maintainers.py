@@ -36,7 +36,8 @@ def cases(cjson: Path) -> list[Case]:
         Case(known["erfa_dtf2d"], "cd ext/erfa/src && gcc -w -I. -c $(ls *.c | grep -v -e _extra -e version)",
              Suite("cd ext/erfa/src && gcc -c dtf2d.c && gcc *.o -lm -o theirs", "ext/erfa/src/theirs")),
         Case(known["mbedtls_base64"], "chmod -R +x vendor/tests/scripts",
-             Suite("make -C vendor/tests CFLAGS=-O0 test_suite_base64", "cd vendor/tests && ./test_suite_base64")),
+             Suite("cd vendor && make -C library CFLAGS=-O0 && make -C tests CFLAGS=-O0 test_suite_base64",
+                   "cd vendor/tests && ./test_suite_base64")),
         Case(Subject("cjson", cjson.resolve(), "cJSON.c", [], []), "cd tests && gcc -w -c unity/src/unity.c",
              Suite(f"cd tests && for t in {CJSON_TESTS}; do gcc -w $t.c unity.o -lm -o $t.out || exit 1; done",
                    "cd tests && for t in *.out; do ./$t || exit 1; done")),
@@ -81,8 +82,12 @@ def compare(case: Case, root: Path, args: argparse.Namespace) -> None:
         seconds, agreed = [], 0
         for mutant in random.Random(1).sample(unit["mutants"], TIMED):
             start = time.monotonic()
-            agreed += kills(suite, root, subject.file, patched(source, mutant)) == (mutant["status"] == "killed")
+            is_killed = kills(suite, root, subject.file, patched(source, mutant))
             seconds.append(time.monotonic() - start)
+            if is_killed == (mutant["status"] == "killed"):
+                agreed += 1
+            else:
+                print(f"  disagrees: line {mutant['line']}, {mutant['name']}, {mutant['status']}")
         slow = statistics.median(seconds) * len(unit["mutants"])
         outside_kills = sum(kills(suite, root, subject.file, text) for text in outside)
         print(f"{subject.name}, {name}: {killed} of {counted} own mutants, {outside_kills} of {len(outside)} outside; "

@@ -23,7 +23,7 @@ long cw_index(unsigned site, long len, long index);
 long cw_divisor(unsigned site, long divisor);
 long cw_left(unsigned site, long operand);
 long cw_right(unsigned site, int operation, int bits, long operand);
-void cw_count(unsigned site), cw_descend(void), cw_begin(void), cw_end(void);
+void cw_count(unsigned site), cw_turn(unsigned turns), cw_descend(void), cw_begin(void), cw_end(void);
 double cw_compare(unsigned site, int holds, int is_equality, long double left, long double right);
 double cw_observe(unsigned site, double margin);
 void cw_verdict(unsigned site, double margin), cw_count_assertions(int count, unsigned site, unsigned line_site);

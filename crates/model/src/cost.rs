@@ -12,9 +12,12 @@ pub enum Cost {
 }
 
 /// A counting worker's first sites are the costs of a test's last measured call, each as the distance of its hit.
-/// The others are places in the code. Their hits' distances count the visits in that call, and their first operands
+/// The next is [`STREAKS`], and the others are places in the code. Their hits' distances count the visits in that call, and their first operands
 /// those in the whole test.
-pub const FIRST_PLACE: SiteId = Cost::ALL.len() as SiteId;
+pub const FIRST_PLACE: SiteId = STREAKS + 1;
+
+/// The bits of a double: the sum, over each time that a loop ran, of the fourth power of its turns.
+pub const STREAKS: SiteId = Cost::ALL.len() as SiteId;
 
 impl Cost {
     pub const ALL: [Self; 3] = [Self::Steps, Self::Heap, Self::Stack];

@@ -9,7 +9,7 @@ mod operation;
 mod test_case;
 mod trace;
 
-pub use cost::{Cost, FIRST_PLACE};
+pub use cost::{Cost, FIRST_PLACE, STREAKS};
 pub use domain::{Domain, DomainId, Field, FloatDomain, Fresh, IntDomain, PointerDomain, Shape};
 pub use goal::{Criterion, Decision, Outcome, Site, SiteId, Want};
 pub use liberty::{Liberties, Liberty};

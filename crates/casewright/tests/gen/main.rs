@@ -1,10 +1,11 @@
-//! `gen` and `mutate` as users run them, with real compilers and real frameworks.
+//! The commands that read C, as users run them, with real compilers and real frameworks.
 
 mod bad_input;
 mod cases;
 mod contracts;
 mod criteria;
 mod existing_suites;
+mod falsify;
 mod findings;
 mod frameworks;
 mod instrumentation;
@@ -13,3 +14,4 @@ mod mutation;
 mod projects;
 mod search;
 mod support;
+mod worst;

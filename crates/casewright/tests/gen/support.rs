@@ -67,12 +67,27 @@ impl Folder {
 
     /// A repeatable `gen` into `out`.
     pub fn gen_command(&self, arguments: &[&str]) -> Command {
+        self.search_command("gen", arguments)
+    }
+
+    pub fn search(&self, command: &str, arguments: &[&str]) -> Run {
+        self.search_command(command, arguments).output().unwrap().into()
+    }
+
+    /// Builds a written test without a warning, and runs it.
+    pub fn build_and_run(&self, sources: &[&str]) -> Run {
+        self.run("gcc", &[&["-Wall", "-Wextra", "-Werror", "-o", "written"], sources, &["-lm"]].concat())
+            .ok();
+        self.run(self.path("written"), &[])
+    }
+
+    fn search_command(&self, command: &str, arguments: &[&str]) -> Command {
         let has = |flags: &[&str]| arguments.iter().any(|argument| flags.contains(argument));
         let runs: &[&str] = if has(&["--runs", "--budget"]) { &[] } else { &["--runs", "60000"] };
         let jobs: &[&str] = if has(&["-j"]) { &[] } else { &["-j", "1"] };
         self.command(
             env!("CARGO_BIN_EXE_casewright"),
-            &[&["gen", "-o", "out"], runs, jobs, arguments].concat(),
+            &[&[command, "-o", "out"], runs, jobs, arguments].concat(),
         )
     }
 

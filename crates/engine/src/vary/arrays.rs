@@ -13,6 +13,13 @@ fn key(value: &Value) -> f64 {
 
 fn reorder<T: Clone>(items: &mut [T], rng: &mut Rng, key: impl Fn(&T) -> f64) {
     let (a, b) = (rng.below(items.len()), rng.below(items.len()));
+    if rng.one_in(2) {
+        // Often with one of the least or the greatest.
+        let (sign, draws) = (if rng.one_in(2) { 1.0 } else { -1.0 }, rng.magnitude(15));
+        let others = (0..draws).map(|_| rng.below(items.len())).chain([b]);
+        let other = others.max_by(|&x, &y| (sign * key(&items[x])).total_cmp(&(sign * key(&items[y]))));
+        return items.swap(a, other.unwrap_or(b));
+    }
     let span = if rng.one_in(8) { &mut *items } else { &mut items[a.min(b)..=a.max(b)] };
     let last = span.len() - 1;
     match rng.below(16) {
@@ -76,8 +83,8 @@ impl Varier<'_> {
         }
     }
 
-    /// Changes the order of one array of a step. Gives false if the step has none.
-    pub fn rearrange(&mut self, step: &mut Step) -> bool {
+    /// Changes the order of one array of a step, or if it `renews`, numbers in it. Gives false if the step has none.
+    pub fn rearrange(&mut self, step: &mut Step, renews: bool) -> bool {
         let (space, mut rng) = (self.space, Rng::new(self.rng.bits(), 0));
         let number = pick_node(&space.program, step, &mut rng, |domain, value| self.is_array(domain, value));
         let Some((domain, array)) = number.and_then(|number| node_mut(&space.program, step, number)) else {
@@ -92,7 +99,7 @@ impl Varier<'_> {
                 reorder(head, self.rng, |&byte| byte.into())
             }
             (Value::Items { head, .. }, Shape::Int(int))
-                if !head.is_empty() && int.choices.is_empty() && self.rng.one_in(2) =>
+                if !head.is_empty() && int.choices.is_empty() && renews =>
             {
                 let mut values: Vec<i128> = head.iter().map(int_of).collect();
                 let (at, other) = (self.rng.below(head.len()), self.rng.below(head.len()));
@@ -101,6 +108,8 @@ impl Varier<'_> {
                     (at.min(other)..=at.max(other))
                         .zip(0..)
                         .for_each(|(to, count)| head[to] = Value::Int(int.wrap(values[at] + count * stride)));
+                } else if self.rng.one_in(2) {
+                    head[at] = Value::Int(self.rng.between(int.min, int.max));
                 } else {
                     // A new rank among the others, often near an end.
                     values.extend([int.min, int.max]);

@@ -86,13 +86,15 @@ impl Varier<'_> {
             self.rng.between(1, own.max(1) * 2).min(own)
         };
         test.step_mut(position).arguments[0] = Value::Int(kept);
-        // Most often only one signal has to change.
-        if self.rng.one_in(2)
-            && !graft(test, position + 1, &[Arc::clone(&test.steps[position])], true).is_empty()
-        {
-            self.change_argument(test, position + 1);
-        } else {
-            self.insert(test, position + 1, operation);
+        let earlier = test.steps[self.rng.below(position + 1)..].to_vec();
+        match self.rng.below(3) {
+            // Often only one signal has to change.
+            0 if !graft(test, position + 1, &earlier[earlier.len() - 1..], true).is_empty() => {
+                self.change_argument(test, position + 1)
+            }
+            // What led here may lead further if it is done again, after a pause.
+            1 if !graft(test, position + 1, &earlier, true).is_empty() && self.rng.one_in(2) => {}
+            _ => drop(self.insert(test, position + 1, operation)),
         }
         true
     }

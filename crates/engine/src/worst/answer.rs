@@ -82,7 +82,7 @@ fn simplify(lane: &mut Lane, test: &TestCase, run: Option<&Run>, budget: u64) ->
         let (steps, trace) = (&tests[index].steps, &traces.traces[index]);
         let is_as_good = |run| {
             costs_in(traces, index).is_some_and(|costs| {
-                question.is_as_good(&Run { test: TestCase::default(), costs, fuel: 0 }, run)
+                question.is_as_good(&Run { test: TestCase::default(), costs, streaks: 0.0, fuel: 0 }, run)
             })
         };
         steps.last().is_some_and(|step| step.operation == question.subject)

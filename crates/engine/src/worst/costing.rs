@@ -7,27 +7,18 @@ use casewright_search::{Fitness, Goal, Problem, Rng};
 
 use super::Question;
 use super::records::{Records, Run};
+use super::walk::{Change, Walk};
 use crate::Space;
 use crate::vary::{Donors, Focus, NoDonors, Varier};
 
-/// The walk's temperature, as a share of its cost, at the start and at the end of a cycle.
-const HOT: f64 = 0.01;
-const COLD: f64 = 0.001;
-const FIRST_CYCLE: u32 = 200;
+/// Of the candidates that aim at a place, only one in this many is not a step of the walk instead.
+const PLACE_SHARE: usize = 4;
 
 #[derive(Clone)]
 pub struct Candidate {
     pub test: TestCase,
-    /// It is a variant of where the walk stands.
-    pub is_step: bool,
-}
-
-/// Simulated annealing on one cost, in cycles that grow longer. It leaves the local optima that the records keep.
-#[derive(Default)]
-pub struct Walk {
-    at: Option<Arc<Run>>,
-    cycle: u32,
-    moves: u32,
+    /// For a variant of where the walk stands, how it was made.
+    pub step: Option<Change>,
 }
 
 pub struct Costing<'a> {
@@ -36,6 +27,8 @@ pub struct Costing<'a> {
     pub records: Records<'a>,
     pub walk: Walk,
     pub guided: bool,
+    /// The subject has an array of numbers or records among its parameters.
+    pub takes_arrays: bool,
 }
 
 impl<'a> Costing<'a> {
@@ -80,8 +73,9 @@ impl<'a> Costing<'a> {
     fn variant(&self, parent: &Run, is_step: bool, rng: &mut Rng) -> Candidate {
         let (mut test, last) = (parent.test.clone(), parent.test.steps.len() - 1);
         let position = if rng.one_in(2) { last } else { rng.below(last + 1) };
-        let (changes, mut varier) = (rng.below(4), self.varier(rng));
-        if changes > 0 && (0..changes.div_ceil(2)).all(|_| varier.rearrange(test.step_mut(position))) {
+        let change = self.walk.choose_change(rng);
+        let mut varier = self.varier(rng);
+        if change != Change::Any && varier.rearrange(test.step_mut(position), change == Change::Values) {
             varier.repair(&mut test);
         } else {
             let function = self.space.operation(self.question.subject).reaches.first().copied().unwrap_or(0);
@@ -90,29 +84,7 @@ impl<'a> Costing<'a> {
                 Focus { hit: Hit { step: position as u8, ..Hit::default() }, function, missed: false },
             );
         }
-        Candidate { test: self.settled(test, rng), is_step }
-    }
-
-    /// Moves the walk to one of the variants of where it stands, or not at all.
-    pub fn move_walk(&mut self, variants: &[Arc<Run>], rng: &mut Rng) {
-        let (question, walk) = (self.question, &mut self.walk);
-        let cost = question.costs[walk.cycle as usize % question.costs.len()];
-        let (length, best) = (FIRST_CYCLE << (walk.cycle / 2).min(16), self.records.best(cost));
-        let Some(at) = walk.at.as_ref().or(best) else { return };
-        let temperature = at.costs[cost as usize] as f64
-            * HOT
-            * (COLD / HOT).powf(f64::from(walk.moves) / f64::from(length));
-        let here = question.merit(at, cost);
-        let passes = |run: &&Arc<Run>| {
-            (question.merit(run, cost) - here) as f64 >= temperature * (1.0 - rng.fraction()).ln()
-        };
-        // A gain if there is one, and else the first that passes.
-        let chosen =
-            variants.iter().rev().filter(passes).max_by_key(|run| question.merit(run, cost).max(here));
-        (walk.at, walk.moves) = (Some(Arc::clone(chosen.unwrap_or(at))), walk.moves + 1);
-        if walk.moves == length {
-            *walk = Walk { at: None, cycle: walk.cycle + 1, moves: 0 };
-        }
+        Candidate { test: self.settled(test, rng), step: is_step.then_some(change) }
     }
 
     pub fn fitness(&self, run: &Run) -> Fitness {
@@ -133,13 +105,13 @@ impl Problem for Costing<'_> {
 
     fn random(&self, rng: &mut Rng) -> Candidate {
         let test = if rng.one_in(2) { self.typical(rng) } else { self.varier(rng).random_test() };
-        Candidate { test: self.settled(test, rng), is_step: false }
+        Candidate { test: self.settled(test, rng), step: None }
     }
 
     fn explore(&self, rng: &mut Rng) -> Candidate {
         match &self.walk.at {
             Some(at) => self.variant(at, true, rng),
-            None => self.random(rng),
+            None => Candidate { step: Some(Change::Any), ..self.random(rng) },
         }
     }
 
@@ -155,6 +127,10 @@ impl Problem for Costing<'_> {
     }
 
     fn approach(&self, goal: Goal, rng: &mut Rng) -> Candidate {
+        // Arrays are where a walk does best; objects and texts need the variety of the places.
+        if self.takes_arrays && !rng.one_in(PLACE_SHARE) {
+            return self.explore(rng);
+        }
         let parent = if rng.one_in(2) { rng.pick(&self.records.front) } else { self.records.holder(goal) };
         match parent {
             Some(parent) => self.variant(parent, false, rng),
@@ -163,7 +139,7 @@ impl Problem for Costing<'_> {
     }
 
     fn closest(&self, _: Goal) -> Option<(Candidate, Fitness)> {
-        self.leader().map(|run| (Candidate { test: run.test.clone(), is_step: false }, self.fitness(run)))
+        self.leader().map(|run| (Candidate { test: run.test.clone(), step: None }, self.fitness(run)))
     }
 
     fn variables(&self, candidate: &Candidate) -> usize {
@@ -172,6 +148,6 @@ impl Problem for Costing<'_> {
 
     fn shifted(&self, candidate: &Candidate, variable: usize, delta: i128) -> Option<Candidate> {
         let test = self.space.shifted(&candidate.test, variable, delta)?;
-        Some(Candidate { test: self.settled(test, &mut Rng::new(variable as u64, 0)), is_step: false })
+        Some(Candidate { test: self.settled(test, &mut Rng::new(variable as u64, 0)), step: None })
     }
 }

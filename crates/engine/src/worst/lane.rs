@@ -3,12 +3,13 @@
 use std::io;
 use std::sync::Arc;
 
-use casewright_model::{Cost, Ending, FIRST_PLACE, Liberty, RunOptions, TestCase, Traces};
+use casewright_model::{Cost, Ending, Field, Liberty, RunOptions, STREAKS, TestCase, Traces};
 use casewright_search::{Algorithm, AlgorithmName, Fitness, Rng};
 
 use super::Question;
-use super::costing::{Candidate, Costing, Walk};
+use super::costing::{Candidate, Costing};
 use super::records::{Records, Run};
+use super::walk::Walk;
 use crate::SearchSettings;
 use crate::archive::cost;
 use crate::runner::Runner;
@@ -32,7 +33,7 @@ pub struct Lane<'a> {
 /// None unless the test returned from a measured call.
 pub fn costs_in(traces: &Traces, index: usize) -> Option<[u64; 3]> {
     let mut costs = None;
-    for hit in traces.hits_of(index).iter().filter(|hit| hit.site < FIRST_PLACE) {
+    for hit in traces.hits_of(index).iter().filter(|hit| hit.site < STREAKS) {
         costs.get_or_insert([0; 3])[hit.site as usize] = hit.distance;
     }
     costs.filter(|_| traces.traces[index].ending == Ending::Returned)
@@ -47,7 +48,15 @@ impl<'a> Lane<'a> {
         seeds: Vec<TestCase>,
     ) -> Self {
         let guided = settings.algorithm != AlgorithmName::Random;
+        let is_array = |parameter: &Field| {
+            runner
+                .space
+                .fresh_of(parameter.domain)
+                .is_some_and(|fresh| fresh.max_len > 1 && !fresh.output && !fresh.text)
+        };
+        let takes_arrays = runner.space.operation(question.subject).parameters.iter().any(is_array);
         let costing = Costing {
+            takes_arrays,
             space: runner.space,
             question,
             records: Records::new(question),
@@ -76,9 +85,14 @@ impl<'a> Lane<'a> {
             if trace.ran_dry() && is_in_call && is_allowed && !question.wants_cheapest {
                 cut_short.get_or_insert(index);
             }
+            let streaks = traces
+                .hits_of(index)
+                .iter()
+                .find(|hit| hit.site == STREAKS)
+                .map_or(0.0, |hit| f64::from_bits(hit.distance).sqrt().sqrt());
             let run = costs_in(traces, index)
                 .filter(|_| is_allowed)
-                .map(|costs| Arc::new(Run { test, costs, fuel: trace.fuel_used }));
+                .map(|costs| Arc::new(Run { test, costs, streaks, fuel: trace.fuel_used }));
             if let Some(run) = &run {
                 self.costing.records.offer(run);
                 self.costing.records.note_places(run, traces.hits_of(index));
@@ -110,10 +124,9 @@ impl<'a> Lane<'a> {
                 self.algorithm.ask(&self.costing, &mut self.rng, BATCH.min(left), &mut batch);
             }
             batch.extend(
-                seeds.into_iter().map(|test| Candidate {
-                    test: self.costing.settled(test, &mut self.rng),
-                    is_step: false,
-                }),
+                seeds
+                    .into_iter()
+                    .map(|test| Candidate { test: self.costing.settled(test, &mut self.rng), step: None }),
             );
             let (runs, cost) = self.run(&batch, self.fuel())?;
             if is_asked {
@@ -121,13 +134,9 @@ impl<'a> Lane<'a> {
                     runs[index].as_ref().map_or(Fitness::WORST, |run| self.costing.fitness(run))
                 });
             }
-            let steps: Vec<_> = batch
-                .iter()
-                .zip(runs)
-                .filter(|(candidate, _)| candidate.is_step)
-                .filter_map(|(_, run)| run)
-                .collect();
-            self.costing.move_walk(&steps, &mut self.rng);
+            let steps: Vec<_> =
+                batch.iter().zip(runs).filter_map(|(candidate, run)| candidate.step.zip(run)).collect();
+            self.costing.walk.advance(self.costing.question, &self.costing.records, &steps, &mut self.rng);
             (left, spent) = (left - batch.len(), spent + cost);
         }
         Ok(spent)

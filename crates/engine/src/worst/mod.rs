@@ -5,6 +5,7 @@ mod costing;
 mod growth;
 mod lane;
 mod records;
+mod walk;
 
 use std::io;
 use std::ops::ControlFlow;
@@ -21,9 +22,10 @@ use crate::{SearchSettings, Space};
 use lane::Lane;
 use records::Records;
 
-/// Progress has ended once each lane has spent this much without a gain, and so many times what came before the last.
-const PATIENCE_FUEL: u64 = 150_000_000;
-const PATIENCE_FACTOR: u64 = 4;
+/// Progress has ended once each lane has gone without a gain for so much fuel or so many runs, which is about two
+/// cycles of its walk, and for longer than it took to make the last.
+const PATIENCE_FUEL: u64 = 2_000_000_000;
+const PATIENCE_RUNS: u64 = 500_000;
 
 pub struct Question {
     pub subject: OperationId,
@@ -56,7 +58,7 @@ pub fn search_costs<E: Executor>(
         .map(start)
         .collect();
     let (mut all, mut runs, mut epoch_runs) = (Records::new(question), 0, 16);
-    let (mut spent, mut spent_at_gain) = (0, 0);
+    let (mut spent, mut last_gain) = (0, (0, 0));
     loop {
         let total = settings.max_runs.map_or(u64::MAX, |max| max - runs).min(epoch_runs * count);
         let cost = share_runs(&mut lanes, total, Lane::run_epoch)?;
@@ -64,11 +66,11 @@ pub fn search_costs<E: Executor>(
         (runs, spent) = (runs + total, spent + cost / count);
         // Lanes keep apart, so that they climb different hills.
         for run in lanes.iter().flat_map(|lane| &lane.costing.records.front) {
-            spent_at_gain = if all.offer(run) { spent } else { spent_at_gain };
+            last_gain = if all.offer(run) { (runs, spent) } else { last_gain };
         }
         let best = all.best(question.costs[0]).map(|run| run.costs[question.costs[0] as usize]);
-        let has_ended = settings.max_runs.is_none()
-            && spent - spent_at_gain > PATIENCE_FUEL.max(spent_at_gain * PATIENCE_FACTOR);
+        let has_stalled = (runs - last_gain.0) / count > PATIENCE_RUNS || spent - last_gain.1 > PATIENCE_FUEL;
+        let has_ended = settings.max_runs.is_none() && has_stalled && runs > 2 * last_gain.0;
         let unfinished = lanes.iter().find_map(|lane| lane.unfinished.clone());
         if report(runs, best).is_break()
             || has_ended

@@ -14,6 +14,8 @@ pub struct Run {
     pub test: TestCase,
     /// One for each of [`Cost::ALL`].
     pub costs: [u64; 3],
+    /// A norm of its loops' turns, in which the longest runs count most.
+    pub streaks: f64,
     /// For the whole test.
     pub fuel: u32,
 }

@@ -19,7 +19,14 @@ struct Counter<'a> {
     tree: &'a Tree,
     is_own: bool,
     edits: Vec<Edit>,
+    /// Declarations for the start of the current function.
+    locals: String,
     lines: Vec<Option<u32>>,
+}
+
+/// `do { } while (0)` is none.
+fn is_loop(node: &Node) -> bool {
+    node.loop_body().is_some() && node.condition().and_then(Node::truth) != Some(false)
 }
 
 impl Counter<'_> {
@@ -44,11 +51,11 @@ impl Counter<'_> {
                 && child.constant.is_none()
                 && self.tree.types.is_number(node.ty);
             let is_counted = (is_test || is_value) && child.truth().is_none();
-            let is_endless_body =
-                node.is_endless_loop() && node.loop_body().is_some_and(|body| std::ptr::eq(body, child));
+            let is_body = is_loop(node) && node.loop_body().is_some_and(|body| std::ptr::eq(body, child));
             let mut before = match &child.kind {
                 _ if is_counted => format!("({},", self.count(child)),
                 _ if !node.has_statement_at(index) || child.constant.is_some() => String::new(),
+                _ if is_loop(child) => format!("if((cw_turns{}=0));else ", child.range.start),
                 Kind::Goto | Kind::Break | Kind::Continue | Kind::Return => {
                     format!("if({},0);else ", self.count(child))
                 }
@@ -57,7 +64,11 @@ impl Counter<'_> {
                 }
                 _ => String::new(),
             };
-            if is_endless_body {
+            if is_body {
+                self.locals += &format!("unsigned cw_turns{}=0;", node.range.start);
+                before.insert_str(0, &format!("if(cw_turn(++cw_turns{}),0);else ", node.range.start));
+            }
+            if is_body && node.is_endless_loop() {
                 before.insert_str(
                     0,
                     &if assertion::is_halt(node) {
@@ -75,13 +86,18 @@ impl Counter<'_> {
 }
 
 pub fn tally(tree: &Tree, redirects: &BTreeMap<String, String>) -> Tally {
-    let mut counter = Counter { tree, is_own: false, edits: Vec::new(), lines: Vec::new() };
+    let mut counter =
+        Counter { tree, is_own: false, locals: String::new(), edits: Vec::new(), lines: Vec::new() };
     for (function, body) in
         tree.functions.values().filter_map(|function| Some((function, function.body.as_ref()?)))
     {
         counter.is_own = function.is_own;
-        counter.edits.push(Edit::insert(body.range.start, "{cw_descend();"));
+        let opening = counter.edits.len();
         counter.visit(body);
+        counter.edits.insert(
+            opening,
+            Edit::insert(body.range.start, format!("{{{}cw_descend();", std::mem::take(&mut counter.locals))),
+        );
         counter.edits.push(Edit::insert(body.range.end, "}"));
     }
     tree.code()
