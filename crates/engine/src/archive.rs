@@ -10,24 +10,13 @@ use casewright_model::{Ending, Fault, Hit, Liberties, Outcome, TestCase, Trace, 
 use casewright_search::{Goal, Rng};
 
 use crate::Space;
+use crate::entry::{Entry, Kept, bucket, rank};
+use crate::niches::Niches;
 use crate::vary::Donors;
 
 const BUCKETS: usize = 8;
 const MAX_FAULTS: usize = 512;
 const MAX_FOREIGN_STONES: usize = 1024;
-/// What a run costs beyond its fuel, in fuel.
-const RUN_OVERHEAD: u64 = 100;
-
-pub struct Entry {
-    pub test: TestCase,
-    pub liberties: Liberties,
-    pub fuel: u32,
-    /// Of making and running a variant, in fuel.
-    pub cost: u64,
-    /// Less is better: fewer liberties, then less size and fuel.
-    pub rank: u64,
-}
-
 /// The kinds of run, which do not compete with each other for being closest.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Class {
@@ -35,12 +24,6 @@ pub enum Class {
     Bold,
     /// It faulted or was rejected, but a small change may cure that.
     Failed,
-}
-
-#[derive(Clone)]
-pub struct Kept {
-    pub entry: Arc<Entry>,
-    pub hit: Hit,
 }
 
 /// A test that was the first, or is the simplest, to take an outcome some number of times.
@@ -73,23 +56,7 @@ pub struct Archive {
     pub news: Vec<TestCase>,
     /// Counts the outcomes that were covered, or covered with fewer liberties.
     pub advances: u64,
-}
-
-/// Loop counts that differ by less than about a factor of two say nothing new.
-#[inline]
-fn bucket(count: u8) -> usize {
-    const FIRST: [u8; 16] = [0, 0, 1, 2, 3, 3, 3, 3, 4, 4, 4, 4, 4, 4, 4, 4];
-    usize::from(
-        FIRST.get(usize::from(count)).copied().unwrap_or(5 + u8::from(count >= 32) + u8::from(count >= 128)),
-    )
-}
-
-pub fn cost(trace: &Trace) -> u64 {
-    RUN_OVERHEAD + u64::from(trace.fuel_used) + u64::from(trace.size.min(1 << 20) / 2)
-}
-
-fn rank(liberties: Liberties, trace: &Trace) -> u64 {
-    liberties.severity() << 40 | (u64::from(trace.size) + u64::from(trace.fuel_used / 32))
+    pub niches: Niches,
 }
 
 /// A run that is being judged. Its entry is made only if something keeps it.
@@ -105,22 +72,6 @@ impl Run<'_> {
     fn entry(&mut self) -> Arc<Entry> {
         let Self { test, trace, liberties, .. } = *self;
         Arc::clone(self.entry.get_or_insert_with(|| Entry::new(test, liberties, trace)))
-    }
-}
-
-impl Entry {
-    pub fn new(test: &TestCase, liberties: Liberties, trace: &Trace) -> Arc<Self> {
-        let mut test = test.clone();
-        if trace.ending != Ending::Returned {
-            test.steps.truncate(usize::from(trace.last_step) + 1);
-        }
-        Arc::new(Self {
-            test,
-            liberties,
-            fuel: trace.fuel_used,
-            cost: cost(trace),
-            rank: rank(liberties, trace),
-        })
     }
 }
 
@@ -145,6 +96,7 @@ impl Archive {
             faults: BTreeMap::new(),
             news: Vec::new(),
             advances: 0,
+            niches: Niches::default(),
         }
     }
 
@@ -186,6 +138,11 @@ impl Archive {
                     self.keep_failed(space, outcome, hit, &mut run);
                 }
             }
+        }
+        if let Some(objective) = space.program.objective.filter(|_| class == Class::Ordinary)
+            && let Some(hit) = hits.iter().find(|hit| hit.site == objective.site())
+        {
+            self.niches.offer(hit, hits, rank, &mut || run.entry());
         }
         if trace.novel
             && self.foreign_stones < MAX_FOREIGN_STONES

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use casewright_model::{Fault, FaultKind, Hit, MutantId, Outcome, TestCase};
 
 use crate::Space;
-use crate::archive::{Archive, Entry};
+use crate::archive::Archive;
+use crate::entry::Entry;
 use crate::fitness::{Miss, nearest};
 use crate::lane::Lane;
 

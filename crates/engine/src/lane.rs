@@ -7,7 +7,8 @@ use casewright_model::{Ending, Liberties, Outcome, RunOptions, TestCase, Traces,
 use casewright_search::{Algorithm, AlgorithmName, Fitness, Rng};
 
 use crate::SearchSettings;
-use crate::archive::{Archive, cost};
+use crate::archive::Archive;
+use crate::entry::cost;
 use crate::fitness::{distance_in, nearest};
 use crate::kills::Hunt;
 use crate::runner::Runner;

@@ -5,7 +5,7 @@ use std::io;
 use casewright_model::{Executor, MutantExecutor, RunOptions, TestCase, Traces};
 
 use crate::Space;
-use crate::archive::cost;
+use crate::entry::cost;
 
 /// A round trip to a worker, in fuel.
 const EXCHANGE_COST: u64 = 6000;

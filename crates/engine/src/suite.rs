@@ -9,10 +9,10 @@ use casewright_model::{
     Traces, Want,
 };
 
-use crate::archive::Entry;
 use crate::checks::{Check, choose_checks};
 use crate::cleanup::free_objects;
 use crate::enrich::enrich;
+use crate::entry::Entry;
 use crate::kills::{Credits, TRIAL_FUEL, affordable, infected};
 use crate::lane::MAX_FUEL;
 use crate::runner::{Executors, Runner};

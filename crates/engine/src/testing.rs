@@ -4,7 +4,8 @@ use casewright_model::{Hit, Outcome, TestCase, Want};
 use casewright_search::{Fitness, Goal, Problem, Rng};
 
 use crate::Space;
-use crate::archive::{Archive, Class, Kept};
+use crate::archive::{Archive, Class};
+use crate::entry::Kept;
 use crate::kills::Hunt;
 use crate::vary::{Donors, Focus, NEW_VALUES, NoDonors, Varier};
 
@@ -53,6 +54,12 @@ impl Problem for Testing<'_> {
     }
 
     fn explore(&self, rng: &mut Rng) -> TestCase {
+        if self.space.program.objective.is_some()
+            && rng.one_in(2)
+            && let Some(Kept { entry, hit }) = self.archive.niches.pick(rng)
+        {
+            return self.variant(&entry.test, hit, false, rng);
+        }
         match self.archive.stepping_stone(rng) {
             Some(Kept { entry, hit }) => {
                 let missed = hit.operands[0] != hit.operands[1];

@@ -23,6 +23,8 @@ pub struct Program {
     pub sites: Vec<Site>,
     pub decisions: Vec<Decision>,
     pub mutants: Vec<Mutant>,
+    /// The one outcome that matters, if there is such a one. Its distance is then followed along every branch.
+    pub objective: Option<Outcome>,
     /// Constants from the source, to seed inputs with.
     pub integers: Vec<i128>,
     pub floats: Vec<f64>,

@@ -11,7 +11,7 @@ use casewright_search::{Goal, Rng};
 
 use super::verdict::{Verdict, affordable, infected};
 use crate::Space;
-use crate::archive::{Entry, Kept};
+use crate::entry::{Entry, Kept};
 use crate::runner::Runner;
 
 const MAX_LEADS: usize = 6;

@@ -8,8 +8,8 @@ use casewright_model::{
 };
 
 use crate::Space;
-use crate::archive::cost;
 use crate::checks::{Check, is_steady};
+use crate::entry::cost;
 use crate::runner::Runner;
 
 #[derive(Debug, Clone, PartialEq)]

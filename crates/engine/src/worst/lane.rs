@@ -11,7 +11,7 @@ use super::costing::{Candidate, Costing};
 use super::records::{Records, Run};
 use super::walk::Walk;
 use crate::SearchSettings;
-use crate::archive::cost;
+use crate::entry::cost;
 use crate::runner::Runner;
 
 /// A call that outlasts this is costly enough, and may never end.

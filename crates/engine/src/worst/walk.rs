@@ -13,9 +13,9 @@ use super::records::{Records, Run};
 
 /// The temperature at the start of a cycle, as a share of the figure that is followed. It falls to a tenth.
 const STREAK_HEAT: f64 = 0.003;
-const COST_HEAT: f64 = 0.004;
-/// The moves of each pair of cycles. The last pair repeats.
-const LENGTHS: [[u32; 2]; 3] = [[200, 200], [1500, 500], [7000, 1500]];
+const COST_HEAT: f64 = 0.0005;
+/// The moves of each pair of cycles. The last pair repeats. A cycle that sets a record for its cost starts over.
+const LENGTHS: [[u32; 2]; 3] = [[200, 200], [1500, 1500], [7000, 3000]];
 
 /// How much of a kind of change's record of gains is left after one try of it.
 const MEMORY: f64 = 0.9998;
@@ -36,6 +36,8 @@ pub struct Walk {
     pub at: Option<Arc<Run>>,
     cycle: usize,
     moves: u32,
+    /// The best figure of this cycle.
+    record: f64,
     /// For each kind of change, how often it gained of late.
     gains: [f64; 3],
 }
@@ -81,11 +83,16 @@ impl Walk {
             .filter(passes)
             .max_by(|a, b| figure(a).max(here).total_cmp(&figure(b).max(here)));
         (self.at, self.moves) = (chosen.cloned().or(self.at.take()), self.moves + 1);
+        let record = self.at.as_deref().map(figure).filter(|&figure| phase == 1 && figure > self.record);
+        if let Some(record) = record {
+            (self.record, self.moves) = (record, 0);
+        }
         if self.moves == length {
             *self = Self {
                 at: records.best(cost).filter(|_| phase == 0).cloned(),
                 cycle: self.cycle + 1,
                 moves: 0,
+                record: f64::NEG_INFINITY,
                 gains: self.gains,
             };
         }

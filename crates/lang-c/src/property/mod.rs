@@ -110,6 +110,7 @@ impl Analysis {
             scenario.as_ref().map(|scenario| scenario.steps),
         )?;
         let Monitor { violation, failed_assertion, assumed, premises, .. } = monitor;
+        Arc::make_mut(&mut self.program).objective = Some(violation);
         self.declarations = format!("{}{}", self.library_names(), monitor::HELPERS);
         match (&scenario, subject) {
             (Some(scenario), _) => self.run_only(scenario, &code),
