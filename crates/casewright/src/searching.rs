@@ -15,8 +15,7 @@ use casewright_report::Report;
 use crate::confinement::missing_confinement;
 use crate::exit::Failure;
 use crate::options::{one_of, parse_budget};
-use crate::session::Session;
-use crate::units::Job;
+use crate::session::{Job, Session};
 
 #[derive(clap::Args)]
 pub struct Searching {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Context;
-use casewright_lang_c::{Request, STACK_BYTES, Toolchain};
+use casewright_lang_c::{Request, STACK_BYTES, SourceFile, Toolchain};
 use casewright_report::{FORMAT_VERSION, Report, Unit, summary};
 
 use crate::config::Config;
@@ -13,7 +13,6 @@ use crate::existing::ExistingSuite;
 use crate::exit::{Ending, Failure};
 use crate::files::{print, write_atomically};
 use crate::progress::Progress;
-use crate::units::Job;
 use crate::{interrupt, options};
 
 #[derive(clap::Args, Clone)]
@@ -52,6 +51,14 @@ impl Sources {
             _ => argument,
         }
     }
+}
+
+/// One unit to work on.
+pub struct Job {
+    pub unit: SourceFile,
+    pub links: Vec<SourceFile>,
+    /// The suite is `test_NAME.c`.
+    pub name: String,
 }
 
 pub struct Session {

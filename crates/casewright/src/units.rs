@@ -5,14 +5,7 @@ use std::path::{Path, PathBuf};
 use casewright_lang_c::{Flags, SourceFile, glob_set, read_project};
 
 use crate::exit::Failure;
-use crate::session::Session;
-
-pub struct Job {
-    pub unit: SourceFile,
-    pub links: Vec<SourceFile>,
-    /// The suite is `test_NAME.c`.
-    pub name: String,
-}
+use crate::session::{Job, Session};
 
 fn is_same_file(a: &Path, b: &Path) -> bool {
     a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))

@@ -33,7 +33,7 @@ fn descend<'a>(
     descend(program, child_domain, &mut value.children_mut()[index], remaining)
 }
 
-fn node_count(value: &Value) -> usize {
+pub fn node_count(value: &Value) -> usize {
     1 + value.children().iter().map(node_count).sum::<usize>()
 }
 

@@ -208,6 +208,8 @@ impl Analysis {
             Linked(&'a Linked),
         }
         let linked_flags = [&SANITIZERS[..], &WORKER_FLAGS, &["-fsanitize-coverage=trace-pc-guard"]].concat();
+        // Filling a large local array would count as steps.
+        let counting_flags = [&SANITIZERS[..], &["-ftrivial-auto-var-init=uninitialized"]].concat();
         let (second, second_sites) = match &self.tally {
             Some(tally) => (Some(Part::Counted(tally)), FIRST_PLACE as usize + tally.lines.len()),
             None => ((!self.mutants.is_empty()).then_some(Part::Mutants), self.mutants.len()),
@@ -226,7 +228,7 @@ impl Analysis {
                 toolchain,
                 "counted",
                 &self.worker_source(&tally.text, second_sites, true),
-                &SANITIZERS,
+                &counting_flags,
             ),
             Part::Runtime => {
                 let header = protocol_header();
@@ -289,7 +291,7 @@ impl Analysis {
             (self.work.join(format!("{name}-unit.c")), self.work.join(format!("{name}-unit.cw.o")));
         std::fs::write(&source, text)?;
         let mut command = Command::new(&toolchain.clang);
-        command.args(["-c", "-undef"]).args(flags).args(WORKER_FLAGS).args(self.unit.preprocessed_flags());
+        command.args(["-c", "-undef"]).args(WORKER_FLAGS).args(flags).args(self.unit.preprocessed_flags());
         let output = run(command.arg(&source).arg("-o").arg(&object))?;
         let errors: Vec<&str> = output.stderr.lines().take(16).collect();
         match errors.iter().find_map(|line| line.strip_prefix("settings:")) {

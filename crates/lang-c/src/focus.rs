@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use casewright_model::{FIRST_PLACE, OperationId, Outcome, Purpose, Shape, Site, SiteId, Want};
+use casewright_model::{FIRST_PLACE, Liberty, OperationId, Outcome, Purpose, Shape, Site, SiteId, Want};
 
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
@@ -63,6 +63,9 @@ impl Analysis {
         for (id, other) in program.operations.iter_mut().enumerate() {
             if id == operation {
                 other.liberty = None;
+            } else if other.liberty == Some(Liberty::PrivateCall) {
+                // No caller could prepare the call that way.
+                (other.purpose, other.products) = (Purpose::Cleanup, Vec::new());
             } else if other.purpose == Purpose::Subject && !reads_state && !takes_objects {
                 other.purpose = Purpose::Support;
             }

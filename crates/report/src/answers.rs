@@ -41,6 +41,8 @@ pub struct Input {
     /// The median at `-O2`.
     pub nanoseconds: Option<u64>,
     pub hottest: Vec<HotLine>,
+    /// By parameter, where its length alone makes the steps grow faster than a cube.
+    pub growth: BTreeMap<String, String>,
     /// What it takes that an ordinary caller would not do.
     pub needs: Vec<String>,
 }

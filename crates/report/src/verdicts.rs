@@ -68,8 +68,15 @@ pub fn worst(unit: &Unit, worst: &Worst) -> String {
             text += &format!("  and {} more lines in {}\n", lines.len() - MAX_CODE_LINES, input.test);
         }
         text += &needs(&input.needs);
+        text.extend(input.growth.iter().map(|(name, growth)| {
+            format!("  With the length of `{name}` alone, the growth of its steps is {growth}.\n")
+        }));
         if input.unfinished {
-            text += "  The call was stopped, and may never end.\n";
+            text += if input.growth.is_empty() {
+                "  The call was stopped, and may never end.\n"
+            } else {
+                "  The call was stopped.\n"
+            };
         }
         let rows: Vec<Vec<String>> =
             input.hottest.iter().map(|hot| vec![grouped(hot.steps), format!("line {}", hot.line)]).collect();

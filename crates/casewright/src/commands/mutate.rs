@@ -14,8 +14,7 @@ use crate::exit::{Ending, Failure, Verdict};
 use crate::files::print;
 use crate::mutants;
 use crate::options::OperatorNames;
-use crate::session::{Results, Session, Sources};
-use crate::units::Job;
+use crate::session::{Job, Results, Session, Sources};
 
 const CRITERIA: [Criterion; 1] = [Criterion::Mutation];
 

@@ -170,3 +170,13 @@ fn a_sample_opens_what_the_search_cannot() {
     ];
     generate_with(&files, &[], &[]).covers_all().says("\"open sesame\"");
 }
+
+#[test]
+fn a_type_that_callers_cannot_look_into_comes_from_the_function_that_returns_it() {
+    let source = "#include <stdlib.h>
+        struct rule { int limit; };
+        static struct rule *some(void) { return malloc(sizeof(struct rule)); }
+        struct rule *digest(char limit) { struct rule *volatile r = some(); r->limit = limit | 1; return r; }
+        int share(const struct rule *r) { return 100 / r->limit; }";
+    generate(source).finds(&[]).says("= digest(");
+}

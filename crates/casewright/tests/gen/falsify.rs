@@ -44,7 +44,14 @@ fn example(unit: &str) -> Folder {
 fn a_violation_behind_earlier_calls_becomes_a_failing_test() {
     let folder = Folder::with(&[("unit.c", ACCOUNT)]);
     let finds_it = |seed: &u32| {
-        let options = ["--property", "result == 0 implies old(balance) >= amount", "--seed", &seed.to_string(), "--runs", "200000"];
+        let options = [
+            "--property",
+            "result == 0 implies old(balance) >= amount",
+            "--seed",
+            &seed.to_string(),
+            "--runs",
+            "200000",
+        ];
         let text = falsify(&folder, "withdraw", &options).stdout;
         text.contains("amount = 300") && text.contains("old(balance) = 299")
     };

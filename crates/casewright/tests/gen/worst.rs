@@ -79,8 +79,18 @@ fn backtracking_is_called_exponential() {
         if (*pattern == '*') return matches(pattern + 1, text) || (*text && matches(pattern, text + 1));
         return *pattern == *text && (!*text || matches(pattern + 1, text + 1)); }";
     let folder = Folder::with(&[("unit.c", source)]);
-    let run = worst(&folder, "matches", &["--size", "4,6,8", "--runs", "30000"]).ok();
+    let run = worst(&folder, "matches", &["--size", "4,6,8,10", "--runs", "30000"]).ok();
     assert!(run.stdout.contains("The growth of steps is exponential."), "{}", run.stdout);
+    folder.write(
+        "unit.c",
+        "int ways(const char *s) { return !*s ? 1 : *s == 'x' ? ways(s + 1) | ways(s + 1) : 0; }",
+    );
+    let run = worst(&folder, "ways", &["--size", "16", "--runs", "3000"]).ok();
+    assert!(
+        run.stdout.contains("With the length of `s` alone, the growth of its steps is exponential."),
+        "{}",
+        run.stdout
+    );
 }
 
 #[test]
@@ -142,4 +152,13 @@ fn a_wrong_call_gets_its_cause() {
     worst(&folder, "insertion_sort", &["--cost", "heap,steps", "--limit", "3"]).refused("a single --cost");
     folder.write("unit.c", "int f(int a) { return *(volatile int *)0 + a; }");
     worst(&folder, "f", &["--runs", "500"]).refused("no call of f returned");
+}
+
+#[test]
+fn arrays_of_a_recursive_type_are_filled_only_so_far() {
+    let source = "struct tree { const struct tree *children; unsigned child_count; };
+        int size(const struct tree *t) { int n = 1; for (unsigned i = 0; i < t->child_count; i++) n += size(&t->children[i]); return n; }";
+    let folder = Folder::with(&[("unit.c", source)]);
+    worst(&folder, "size", &["--size", "4", "--runs", "1000"]).ok();
+    assert!(cost(&folder, "steps") > 20);
 }

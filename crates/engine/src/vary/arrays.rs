@@ -4,7 +4,10 @@ use casewright_model::{DomainId, Fresh, Shape, Step, Value};
 use casewright_search::Rng;
 
 use super::Varier;
-use crate::nodes::{float_of, int_of, node_mut, pick_node};
+use crate::nodes::{float_of, int_of, node_count, node_mut, pick_node};
+
+/// No array of a step that holds so many values is filled any further.
+const MAX_VALUES: usize = 20_000;
 
 /// The first number in a value, which is most often its key.
 fn key(value: &Value) -> f64 {
@@ -34,6 +37,19 @@ fn reorder<T: Clone>(items: &mut [T], rng: &mut Rng, key: impl Fn(&T) -> f64) {
         }
         _ => span.swap(0, last),
     }
+}
+
+/// Puts brackets around a piece of a text, which is how parsers and matchers are made to recurse. What no longer
+/// fits goes from the start.
+fn nest(text: &mut Vec<u8>, rng: &mut Rng, most: usize) {
+    let (start, [open, close]) = (rng.below(text.len()), *[b"()", b"()", b"[]", b"{}"][rng.below(4)]);
+    let end = (start + 1 + rng.magnitude(15) as usize).min(text.len());
+    // What applied to the end of the piece may apply to all of it.
+    let echo = rng.one_in(2).then_some(text[end - 1]);
+    text.splice(end..end, [close].into_iter().chain(echo));
+    text.insert(start, open);
+    text.drain(..text.len().saturating_sub(most).min(start));
+    text.truncate(most);
 }
 
 impl Varier<'_> {
@@ -70,31 +86,47 @@ impl Varier<'_> {
 
     /// Gives each array of a step its greatest length. A `typical` one keeps none of its items.
     pub fn fill_arrays(&mut self, step: &mut Step, typical: bool) {
-        for number in 0.. {
-            let Some((domain, value)) = node_mut(&self.space.program, step, number) else { break };
-            if let Some(fresh) = self.space.fresh_of(domain).filter(|_| self.is_array(domain, value)) {
-                match value {
-                    Value::Bytes { head, .. } if typical => head.clear(),
-                    Value::Items { head, .. } if typical => head.clear(),
-                    _ => {}
-                }
-                self.fill(fresh, value, typical);
-            }
+        for (parameter, argument) in
+            self.space.operation(step.operation).parameters.iter().zip(&mut step.arguments)
+        {
+            self.fill_outermost(parameter.domain, argument, typical);
         }
     }
 
-    /// Changes the order of one array of a step, or if it `renews`, numbers in it. Gives false if the step has none.
+    /// Arrays within arrays are left as they are, or a recursive type would have no end.
+    fn fill_outermost(&mut self, domain: DomainId, value: &mut Value, typical: bool) {
+        let Some(fresh) = self.space.fresh_of(domain).filter(|_| self.is_array(domain, value)) else {
+            for index in 0..value.children().len() {
+                let child = self.space.program.child_domain(domain, value, index);
+                self.fill_outermost(child, &mut value.children_mut()[index], typical);
+            }
+            return;
+        };
+        match value {
+            Value::Bytes { head, .. } if typical => head.clear(),
+            Value::Items { head, .. } if typical => head.clear(),
+            _ => {}
+        }
+        self.fill(fresh, value, typical);
+    }
+
+    /// Changes the order of one array of a step, or if it `renews`, what is in it. Gives false if the step has none.
     pub fn rearrange(&mut self, step: &mut Step, renews: bool) -> bool {
         let (space, mut rng) = (self.space, Rng::new(self.rng.bits(), 0));
+        let has_room = step.arguments.iter().map(node_count).sum::<usize>() < MAX_VALUES;
         let number = pick_node(&space.program, step, &mut rng, |domain, value| self.is_array(domain, value));
         let Some((domain, array)) = number.and_then(|number| node_mut(&space.program, step, number)) else {
             return false;
         };
         let Some(fresh) = space.fresh_of(domain) else { return false };
-        if self.rng.one_in(4) {
+        if has_room && self.rng.one_in(4) {
             self.fill(fresh, array, false);
         }
         match (array, space.program.shape(fresh.item)) {
+            (Value::Bytes { head, len }, _) if !head.is_empty() && fresh.text && renews => {
+                nest(head, self.rng, fresh.max_len as usize);
+                *len = (*len).max(head.len() as u32);
+            }
             (Value::Bytes { head, .. }, _) if !head.is_empty() => {
                 reorder(head, self.rng, |&byte| byte.into())
             }

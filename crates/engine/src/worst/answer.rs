@@ -7,9 +7,11 @@ use casewright_model::{
     Cost, FIRST_PLACE, PointerDomain, Program, RunOptions, Shape, SiteId, TestCase, Traces, Value,
 };
 
+use super::growth::Growth;
 use super::lane::{Lane, MAX_STEPS, costs_in};
+use super::pump::steep_growth;
 use super::records::{Records, Run};
-use crate::nodes::{int_of, node_mut};
+use crate::nodes::int_of;
 use crate::shrink::Shrinker;
 
 const REDUCTION_BUDGET: u64 = 150_000_000;
@@ -25,6 +27,8 @@ pub struct Costly {
     pub is_unfinished: bool,
     /// The visits to each place in the measured call.
     pub visits: Vec<(SiteId, u64)>,
+    /// The parameter with whose length its steps grow faster than a cube.
+    pub steep_growth: Option<(String, Growth)>,
 }
 
 pub struct Extremes {
@@ -47,10 +51,13 @@ fn lengths(program: &Program, test: &TestCase) -> u32 {
 fn ranked(program: &Program, test: &TestCase) -> TestCase {
     let mut ranked = test.clone();
     for position in 0..test.steps.len() {
-        for number in 0.. {
-            let Some((domain, value)) = node_mut(program, ranked.step_mut(position), number) else { break };
-            if let Value::Items { head, .. } = value
-                && let Shape::Pointer(PointerDomain { fresh: Some(fresh), .. }) = program.shape(domain)
+        let step = ranked.step_mut(position);
+        for (parameter, argument) in
+            program.operations[step.operation].parameters.iter().zip(&mut step.arguments)
+        {
+            if let Value::Items { head, .. } = argument
+                && let Shape::Pointer(PointerDomain { fresh: Some(fresh), .. }) =
+                    program.shape(parameter.domain)
                 && let Shape::Int(int) = program.shape(fresh.item)
                 && int.choices.is_empty()
             {
@@ -70,14 +77,25 @@ fn observe(lane: &mut Lane, test: TestCase) -> io::Result<Costly> {
     let (costs, visits): (_, Vec<_>) =
         (costs_in(traces, 0), places.map(|hit| (hit.site, hit.distance)).collect());
     let outlasted = [visits.iter().map(|(_, count)| count).sum(), 0, 0];
-    Ok(Costly { test, costs: costs.unwrap_or(outlasted), is_unfinished: costs.is_none(), visits })
+    Ok(Costly {
+        test,
+        costs: costs.unwrap_or(outlasted),
+        is_unfinished: costs.is_none(),
+        visits,
+        steep_growth: None,
+    })
 }
 
 /// `run` is none for a test whose call does not end.
-fn simplify(lane: &mut Lane, test: &TestCase, run: Option<&Run>, budget: u64) -> io::Result<Costly> {
+fn simplify(
+    lane: &mut Lane,
+    test: &TestCase,
+    run: Option<&Run>,
+    fuel: u32,
+    budget: u64,
+) -> io::Result<Costly> {
     let (space, question) = (lane.runner.space, lane.costing.question);
-    let options =
-        RunOptions::with_fuel(run.map_or(MAX_STEPS, |run| run.fuel.saturating_add(run.fuel / 8 + 1000)));
+    let options = RunOptions::with_fuel(fuel);
     let serves = |tests: &[TestCase], traces: &Traces, index: usize| {
         let (steps, trace) = (&tests[index].steps, &traces.traces[index]);
         let is_as_good = |run| {
@@ -132,11 +150,28 @@ pub fn conclude(
     best.sort_by_key(|run| -question.merit(run, question.costs[0]));
     let mut front = Vec::new();
     if let Some(test) = &unfinished {
-        front.push(simplify(lane, test, None, 2 * REDUCTION_BUDGET)?);
+        // Each try at the full fuel is slow, and what outlasts far less may well outlast all of it.
+        let hasty = simplify(lane, test, None, MAX_STEPS / 100, REDUCTION_BUDGET)?;
+        front.push(if hasty.is_unfinished {
+            hasty
+        } else {
+            simplify(lane, test, None, MAX_STEPS, 2 * REDUCTION_BUDGET)?
+        });
         best.retain(|_| question.costs.len() > 1);
     }
     for run in &best {
-        front.push(simplify(lane, &run.test, Some(run), REDUCTION_BUDGET / best.len() as u64)?);
+        front.push(simplify(
+            lane,
+            &run.test,
+            Some(run),
+            run.fuel.saturating_add(run.fuel / 8 + 1000),
+            REDUCTION_BUDGET / best.len() as u64,
+        )?);
+    }
+    if let Some(first) =
+        front.first_mut().filter(|_| question.costs[0] == Cost::Steps && !question.wants_cheapest)
+    {
+        first.steep_growth = steep_growth(&mut lane.runner, &first.test)?;
     }
     Ok(Extremes { runs, front, typical: typical(lane)? })
 }

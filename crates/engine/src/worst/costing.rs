@@ -6,13 +6,14 @@ use casewright_model::{Cost, Hit, TestCase};
 use casewright_search::{Fitness, Goal, Problem, Rng};
 
 use super::Question;
-use super::records::{Records, Run};
+use super::records::{Place, Records, Run};
 use super::walk::{Change, Walk};
 use crate::Space;
 use crate::vary::{Donors, Focus, NoDonors, Varier};
 
 /// Of the candidates that aim at a place, only one in this many is not a step of the walk instead.
 const PLACE_SHARE: usize = 4;
+const WALK_FUEL: usize = 5000;
 
 #[derive(Clone)]
 pub struct Candidate {
@@ -110,6 +111,14 @@ impl Problem for Costing<'_> {
 
     fn explore(&self, rng: &mut Rng) -> Candidate {
         match &self.walk.at {
+            // A costly walk gets fewer steps, so that it does not take all the time from the places.
+            Some(at)
+                if !self.takes_arrays
+                    && rng.below(at.fuel as usize) > WALK_FUEL
+                    && let Some(&goal) = rng.pick(&self.records.held) =>
+            {
+                self.approach(goal, rng)
+            }
             Some(at) => self.variant(at, true, rng),
             None => Candidate { step: Some(Change::Any), ..self.random(rng) },
         }
@@ -119,11 +128,11 @@ impl Problem for Costing<'_> {
         &self.records.held
     }
 
-    /// A place has more promise the more its test costs in all.
+    /// Places that are visited often have more promise.
     fn staleness(&self, goal: Goal) -> u64 {
-        self.records
-            .holder(goal)
-            .map_or(u64::MAX, |run| if goal.is_multiple_of(2) { self.fitness(run).distance } else { 0 })
+        self.records.place(goal).map_or(u64::MAX, |place| {
+            (place.effort.get() + 1000) / u64::from(place.visits.ilog2() + 1).pow(2)
+        })
     }
 
     fn approach(&self, goal: Goal, rng: &mut Rng) -> Candidate {
@@ -131,15 +140,22 @@ impl Problem for Costing<'_> {
         if self.takes_arrays && !rng.one_in(PLACE_SHARE) {
             return self.explore(rng);
         }
-        let parent = if rng.one_in(2) { rng.pick(&self.records.front) } else { self.records.holder(goal) };
-        match parent {
-            Some(parent) => self.variant(parent, false, rng),
-            None => self.random(rng),
+        match self.records.place(goal).filter(|_| !rng.one_in(if self.takes_arrays { 2 } else { 16 })) {
+            Some(Place { holder, effort, .. }) => {
+                effort.update(|effort| effort + u64::from(holder.fuel));
+                self.variant(holder, false, rng)
+            }
+            None => match rng.pick(&self.records.front) {
+                Some(parent) => self.variant(parent, false, rng),
+                None => self.random(rng),
+            },
         }
     }
 
     fn closest(&self, _: Goal) -> Option<(Candidate, Fitness)> {
-        self.leader().map(|run| (Candidate { test: run.test.clone(), step: None }, self.fitness(run)))
+        self.leader()
+            .filter(|run| self.takes_arrays || run.fuel as usize <= WALK_FUEL)
+            .map(|run| (Candidate { test: run.test.clone(), step: None }, self.fitness(run)))
     }
 
     fn variables(&self, candidate: &Candidate) -> usize {

@@ -8,10 +8,12 @@ pub enum Growth {
     Linearithmic,
     Quadratic,
     Cubic,
+    /// A higher power.
+    Steeper,
     Exponential,
 }
 
-/// A cost that grows like a higher power than this between the last two sizes is beyond every polynomial here.
+/// A rise by a higher power of the size than this is more than cubic.
 const STEEPEST_POWER: f64 = 3.5;
 /// Costs that differ by less than this factor are the same.
 const FLAT: f64 = 1.05;
@@ -25,6 +27,7 @@ impl Growth {
             Self::Linearithmic => "n log n",
             Self::Quadratic => "quadratic",
             Self::Cubic => "cubic",
+            Self::Steeper => "steeper than cubic",
             Self::Exponential => "exponential",
         }
     }
@@ -56,18 +59,29 @@ impl Growth {
     }
 }
 
+/// How far the logarithms of the costs are from a straight line over `scale(size)`.
+fn scatter(points: &[(f64, f64)], scale: impl Fn(f64) -> f64) -> f64 {
+    let mean = |term: &dyn Fn(f64, f64) -> f64| {
+        points.iter().map(|&(size, cost)| term(scale(size), cost.ln())).sum::<f64>() / points.len() as f64
+    };
+    let (x, y) = (mean(&|x, _| x), mean(&|_, y| y));
+    mean(&|_, own| (own - y).powi(2))
+        - mean(&|a, b| (a - x) * (b - y)).powi(2) / mean(&|own, _| (own - x).powi(2))
+}
+
 /// `points` are sizes and costs, in the order of the sizes. If `is_cut_off`, the last cost is only a lower bound.
 /// Gives none where they are too few to tell.
 pub fn fit_growth(points: &[(u32, u64)], is_cut_off: bool) -> Option<Growth> {
     let mut points: Vec<(f64, f64)> =
         points.iter().map(|&(size, cost)| (size.into(), cost.max(1) as f64)).collect();
     let power = |pair: &[(f64, f64)]| (pair[1].1 / pair[0].1).ln() / (pair[1].0 / pair[0].0).ln();
-    // A cost that is cut off understates the last rise.
-    if points.windows(2).rev().take(1 + usize::from(is_cut_off)).any(|pair| power(pair) > STEEPEST_POWER) {
-        return Some(Growth::Exponential);
-    }
+    // A call that was stopped may be endless, which is no growth at all.
     points.truncate(points.len().saturating_sub(is_cut_off.into()));
     let [(_, first), _, .., (_, last)] = points[..] else { return None };
+    if power(&points[points.len() - 2..]) > STEEPEST_POWER {
+        let is_exponential = scatter(&points, |size| size) < scatter(&points, f64::ln);
+        return Some(if is_exponential { Growth::Exponential } else { Growth::Steeper });
+    }
     if last < first * FLAT {
         return Some(Growth::Constant);
     }
@@ -91,12 +105,13 @@ mod tests {
         assert_eq!(fit(|n| 4 * n * u64::from(n.ilog2()) + 3 * n), Some(Growth::Linearithmic));
         assert_eq!(fit(|n| 2 * n * n + 5 * n + 30), Some(Growth::Quadratic));
         assert_eq!(fit(|n| n * n * n + n * n), Some(Growth::Cubic));
+        assert_eq!(fit(|n| n.pow(5) + 900), Some(Growth::Steeper));
         assert_eq!(fit(|n| 100 + (1 << (n / 2))), Some(Growth::Exponential));
     }
 
     #[test]
-    fn few_sizes_tell_only_a_steep_rise() {
+    fn two_finished_sizes_tell_nothing() {
         assert_eq!(fit_growth(&[(8, 100), (16, 400)], false), None);
-        assert_eq!(fit_growth(&[(8, 100), (16, 30_000)], true), Some(Growth::Exponential));
+        assert_eq!(fit_growth(&[(4, 30), (8, 100), (16, 30_000)], true), None);
     }
 }

@@ -4,6 +4,7 @@ mod answer;
 mod costing;
 mod growth;
 mod lane;
+mod pump;
 mod records;
 mod walk;
 

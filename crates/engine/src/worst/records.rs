@@ -1,5 +1,6 @@
 //! The best tests so far: for each cost, for each place in the code, and for the costs together.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use casewright_model::{Cost, FIRST_PLACE, Hit, TestCase};
@@ -20,13 +21,21 @@ pub struct Run {
     pub fuel: u32,
 }
 
+#[derive(Clone)]
+pub struct Place {
+    pub visits: u64,
+    pub holder: Arc<Run>,
+    /// The fuel spent on variants since the visits last doubled.
+    pub effort: Cell<u64>,
+}
+
 pub struct Records<'a> {
     question: &'a Question,
     /// The tests that no other beats in every cost that is asked about.
     pub front: Vec<Arc<Run>>,
     /// For each place, two tests with their counts: the most visits in the measured call, and the most, to a power
     /// of two, in the calls that prepare it.
-    places: Vec<Option<(u64, Arc<Run>)>>,
+    places: Vec<Option<Place>>,
     /// Those of `places` that have a test.
     pub held: Vec<u32>,
 }
@@ -51,8 +60,8 @@ impl<'a> Records<'a> {
         self.front.iter().max_by_key(|run| self.question.merit(run, cost))
     }
 
-    pub fn holder(&self, place: u32) -> Option<&Arc<Run>> {
-        Some(&self.places.get(place as usize)?.as_ref()?.1)
+    pub fn place(&self, place: u32) -> Option<&Place> {
+        self.places.get(place as usize)?.as_ref()
     }
 
     /// Gives whether the front has moved. An equal test takes the other's place, which carries the search across plateaus.
@@ -94,13 +103,18 @@ impl<'a> Records<'a> {
                 self.places.resize(self.places.len().max(place + 1), None);
                 // The cheapest test may lie behind any branch, but not behind more turns of a loop.
                 let count = if self.question.wants_cheapest { 1 } else { count };
-                let is_better = |(most, holder): &(u64, Arc<Run>)| {
-                    count > *most || (count == *most && self.question.is_as_good(run, holder))
-                };
-                if self.places[place].as_ref().is_none_or(is_better)
-                    && self.places[place].replace((count, Arc::clone(run))).is_none()
-                {
+                let Some(known) = &mut self.places[place] else {
+                    self.places[place] =
+                        Some(Place { visits: count, holder: Arc::clone(run), effort: Cell::new(0) });
                     self.held.push(place as u32);
+                    continue;
+                };
+                // Of equals the cheapest stays, or one costly place would crowd out what the others could become.
+                if count > known.visits || (count == known.visits && run.fuel <= known.holder.fuel) {
+                    known
+                        .effort
+                        .update(|effort| if count.ilog2() > known.visits.ilog2() { 0 } else { effort });
+                    (known.visits, known.holder) = (count, Arc::clone(run));
                 }
             }
         }
@@ -109,6 +123,6 @@ impl<'a> Records<'a> {
 
 impl Donors for Records<'_> {
     fn donor(&self, rng: &mut Rng) -> Option<&TestCase> {
-        Some(&self.holder(*rng.pick(&self.held)?)?.test)
+        Some(&self.place(*rng.pick(&self.held)?)?.holder.test)
     }
 }

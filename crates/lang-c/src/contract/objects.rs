@@ -185,7 +185,12 @@ impl Objects {
                 {
                     continue;
                 }
-                if offer.is_new && !is_private {
+                // Whatever its name, a function is a caller's only source of a type that it cannot look into.
+                let is_handle = offer.parameter.is_none()
+                    && types
+                        .pointed_record(function.signature.result)
+                        .is_some_and(|record| record.is_private);
+                if (offer.is_new || is_handle) && !is_private {
                     objects.constructed.insert(offer.kind.clone());
                 }
                 if offer.parameter.is_some() && !offer.indirect {

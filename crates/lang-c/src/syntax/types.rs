@@ -49,6 +49,8 @@ pub struct Record {
     pub name: String,
     pub is_union: bool,
     pub in_system_header: bool,
+    /// Its members are declared in a C file, where no caller sees them.
+    pub is_private: bool,
     pub members: Vec<Member>,
 }
 

@@ -9,7 +9,7 @@ use casewright_report as report;
 use super::Run;
 use crate::exit::Failure;
 use crate::owned_files;
-use crate::units::Job;
+use crate::session::Job;
 
 const CMAKE_LIST: &str = r#"# Runs every suite in this folder under CTest. Use it with add_subdirectory(), or build it by itself.
 cmake_minimum_required(VERSION 3.12)

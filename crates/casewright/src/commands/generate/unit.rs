@@ -18,7 +18,7 @@ use crate::existing::Measured;
 use crate::exit::Failure;
 use crate::files::print;
 use crate::searching::{Launched, start_workers};
-use crate::units::Job;
+use crate::session::Job;
 use crate::{mutants, owned_files};
 
 impl Run {

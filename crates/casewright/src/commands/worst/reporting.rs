@@ -187,6 +187,11 @@ impl Arguments {
                 unfinished: costly.is_unfinished,
                 nanoseconds: measured.nanoseconds,
                 hottest: hottest(analysis, costly),
+                growth: costly
+                    .steep_growth
+                    .iter()
+                    .map(|(name, growth)| (name.clone(), growth.name().into()))
+                    .collect(),
                 needs: space.liberties(&costly.test).iter().map(|liberty| liberty.need().into()).collect(),
             };
             worst.sizes.push(AtSize {

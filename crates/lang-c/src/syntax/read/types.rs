@@ -153,6 +153,7 @@ impl Reader {
             name: ty.spelling(),
             is_union: declaration.kind() == CXCursor_UnionDecl,
             in_system_header: declaration.in_system_header(),
+            is_private: declaration.presumed().0.ends_with(".c") && ty.size() > 0,
             members: Vec::new(),
         });
         for field in ty.fields() {

@@ -1,0 +1,62 @@
+//! How the steps of one found call grow with the length of one of its arguments, all else being equal.
+
+use std::io;
+
+use casewright_model::{Cost, RunOptions, TestCase, Value};
+
+use super::growth::{Growth, fit_growth};
+use super::lane::costs_in;
+use crate::runner::Runner;
+
+const FUEL: u32 = 10_000_000;
+const MAX_LENGTHS: u32 = 128;
+/// Costs below so many times the least are mostly overhead.
+const MIN_RISE: u64 = 4;
+const MIN_POINTS: usize = 5;
+
+/// The first or the last `kept` items.
+fn trimmed(array: &Value, kept: u32, keeps_end: bool) -> Value {
+    let dropped = if keeps_end { (array.buffer_len().unwrap_or(0) - kept) as usize } else { 0 };
+    match array {
+        Value::Bytes { head, .. } => {
+            Value::Bytes { head: head.iter().copied().skip(dropped).take(kept as usize).collect(), len: kept }
+        }
+        _ => Value::Items {
+            head: array.children().iter().skip(dropped).take(kept as usize).cloned().collect(),
+            len: kept,
+        },
+    }
+}
+
+/// The parameter of the last call whose length makes its steps grow faster than a cube, if there is one.
+pub fn steep_growth(runner: &mut Runner, test: &TestCase) -> io::Result<Option<(String, Growth)>> {
+    let (space, last, mut steepest) = (runner.space, test.steps.len() - 1, None);
+    let parameters = space.operation(test.steps[last].operation).parameters.iter().enumerate();
+    for ((index, parameter), keeps_end) in
+        parameters.flat_map(|parameter| [(parameter, false), (parameter, true)])
+    {
+        let array = &test.steps[last].arguments[index];
+        let (Some(len), Some(fresh)) = (array.buffer_len(), space.fresh_of(parameter.domain)) else {
+            continue;
+        };
+        let mut points: Vec<(u32, u64)> = Vec::new();
+        for kept in (fresh.min_len.max(1)..=len).step_by(1 + (len / MAX_LENGTHS) as usize) {
+            let mut shorter = test.clone();
+            shorter.step_mut(last).arguments[index] = trimmed(array, kept, keeps_end);
+            let Some(costs) = costs_in(runner.run_one(&shorter, RunOptions::with_fuel(FUEL))?, 0) else {
+                break;
+            };
+            points.push((kept, costs[Cost::Steps as usize]));
+        }
+        let least = points.iter().map(|&(_, cost)| cost).min().unwrap_or(0);
+        points.retain(|&(_, cost)| cost > least * MIN_RISE);
+        let rises = points.len() >= MIN_POINTS && points.is_sorted_by_key(|&(_, cost)| cost);
+        if let Some(growth @ (Growth::Steeper | Growth::Exponential)) =
+            fit_growth(&points, false).filter(|_| rises)
+            && steepest.as_ref().is_none_or(|(_, known)| *known == Growth::Steeper)
+        {
+            steepest = Some((parameter.name.clone(), growth));
+        }
+    }
+    Ok(steepest)
+}
