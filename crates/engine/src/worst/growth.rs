@@ -79,7 +79,9 @@ pub fn fit_growth(points: &[(u32, u64)], is_cut_off: bool) -> Option<Growth> {
     points.truncate(points.len().saturating_sub(is_cut_off.into()));
     let [(_, first), _, .., (_, last)] = points[..] else { return None };
     if power(&points[points.len() - 2..]) > STEEPEST_POWER {
-        let is_exponential = scatter(&points, |size| size) < scatter(&points, f64::ln);
+        // At small sizes a high power with its lower terms looks exponential too, so those are left out.
+        let late = &points[(points.len() / 2).min(points.len().saturating_sub(4))..];
+        let is_exponential = scatter(late, |size| size) * 2.0 < scatter(late, f64::ln);
         return Some(if is_exponential { Growth::Exponential } else { Growth::Steeper });
     }
     if last < first * FLAT {
@@ -107,6 +109,12 @@ mod tests {
         assert_eq!(fit(|n| n * n * n + n * n), Some(Growth::Cubic));
         assert_eq!(fit(|n| n.pow(5) + 900), Some(Growth::Steeper));
         assert_eq!(fit(|n| 100 + (1 << (n / 2))), Some(Growth::Exponential));
+    }
+
+    #[test]
+    fn a_high_power_is_not_exponential_at_small_sizes() {
+        let choose_six = |n: u32| (n, (1..=6).fold(40, |ways, k| ways * (u64::from(n) + k) / k));
+        assert_eq!(fit_growth(&(3..18).map(choose_six).collect::<Vec<_>>(), false), Some(Growth::Steeper));
     }
 
     #[test]
