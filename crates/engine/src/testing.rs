@@ -58,7 +58,10 @@ impl Problem for Testing<'_> {
             && rng.one_in(2)
             && let Some(Kept { entry, hit }) = self.archive.niches.pick(rng)
         {
-            return self.variant(&entry.test, hit, false, rng);
+            // On the very edge, the least move of one number may be all that is missing.
+            let (variable, delta) = (rng.below(self.variables(&entry.test)), rng.between(0, 1) * 2 - 1);
+            let neighbour = rng.one_in(4).then(|| self.shifted(&entry.test, variable, delta)).flatten();
+            return neighbour.unwrap_or_else(|| self.variant(&entry.test, hit, false, rng));
         }
         match self.archive.stepping_stone(rng) {
             Some(Kept { entry, hit }) => {

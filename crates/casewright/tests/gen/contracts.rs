@@ -180,3 +180,10 @@ fn a_type_that_callers_cannot_look_into_comes_from_the_function_that_returns_it(
         int share(const struct rule *r) { return 100 / r->limit; }";
     generate(source).finds(&[]).says("= digest(");
 }
+
+#[test]
+fn a_zero_item_with_nested_members_draws_no_warning() {
+    let source = "struct cell { union { long whole; float part; } value; int tag; };
+        int f(const struct cell cells[3]) { return cells[2].tag == 7 ? 1 : 0; }";
+    generate(source).covers_all().says("{.value.whole = 0}");
+}

@@ -27,7 +27,7 @@ fn most_steps(size: u64) -> u64 {
 fn the_true_maximum_is_found_where_random_search_fails() {
     let folder = Folder::with(&[("unit.c", INSERTION_SORT)]);
     for seed in 1..=5 {
-        worst(&folder, "insertion_sort", &["--size", "24", "--runs", "10000", "--seed", &seed.to_string()])
+        worst(&folder, "insertion_sort", &["--size", "24", "--runs", "30000", "--seed", &seed.to_string()])
             .ok();
         assert_eq!(cost(&folder, "steps"), most_steps(24), "seed {seed}");
     }
@@ -39,7 +39,7 @@ fn the_true_maximum_is_found_where_random_search_fails() {
             && at["typical"]["steps"].as_u64().unwrap() < most_steps(24) * 3 / 4,
         "{at}"
     );
-    worst(&folder, "insertion_sort", &["--size", "24", "--runs", "10000", "--algorithm", "random"]).ok();
+    worst(&folder, "insertion_sort", &["--size", "24", "--runs", "30000", "--algorithm", "random"]).ok();
     assert!(cost(&folder, "steps") < most_steps(24));
 }
 

@@ -6,12 +6,25 @@ use super::body::{Body, Buffer};
 use super::literals::{self, braced};
 use crate::analysis::Analysis;
 use crate::facts::Holder;
-use crate::syntax::{TypeId, TypeKind};
+use crate::syntax::{TypeId, TypeKind, Types};
 
 /// The buffers among a record's fields or a call's arguments, for their lengths and ends to refer to.
 pub struct Siblings<'a> {
     fields: &'a [Field],
     buffers: Vec<Option<Buffer>>,
+}
+
+/// The designators that lead to the first number or pointer in a type.
+fn first_scalar(types: &Types, ty: TypeId) -> Vec<String> {
+    let (designator, inner) =
+        match (&types[ty].kind, types.record(ty).and_then(|record| record.members.first())) {
+            (TypeKind::Array(item, _), _) => ("[0]".into(), *item),
+            (_, Some(member)) => {
+                (if member.name.is_empty() { String::new() } else { format!(".{}", member.name) }, member.ty)
+            }
+            _ => return Vec::new(),
+        };
+    [vec![designator], first_scalar(types, inner)].concat()
 }
 
 impl Analysis {
@@ -204,7 +217,12 @@ impl Body<'_> {
     }
 
     fn items(&mut self, item: DomainId, items: &[Value], name: &str, siblings: &Siblings) -> Vec<String> {
-        items.iter().map(|value| self.value(item, value, name, siblings, true)).collect()
+        // gcc takes `{0}` for any type only where it stands alone.
+        let path = first_scalar(&self.analysis.interface.types, self.analysis.interface.typed[item].ty);
+        let spelt = |text: String| {
+            if text == "{0}" && path.len() > 1 { format!("{{{} = 0}}", path.concat()) } else { text }
+        };
+        items.iter().map(|value| spelt(self.value(item, value, name, siblings, true))).collect()
     }
 
     /// Declares fresh memory, and gives the pointer to it.
