@@ -53,7 +53,7 @@ int main(void)
 def run(binary: str, command: str, folder: Path | None = None) -> Json:
     words = shlex.split(command)
     with tempfile.TemporaryDirectory() as out:
-        done = subprocess.run([binary, words[0], "-j", "1", "-o", out, *words[1:]], cwd=folder or EXAMPLES / words[0],
+        done = subprocess.run([binary, words[0], "-o", out, *words[1:]], cwd=folder or EXAMPLES / words[0],
                               capture_output=True, text=True, check=False)
         if done.returncode > 1:
             raise SystemExit(f"{command}: {done.stderr}")
@@ -113,10 +113,10 @@ def judge_of(name: str, binary: str) -> tuple[Callable[[Json], float], float]:
 
 
 def compare(name: str, binary: str, args: argparse.Namespace) -> None:
-    (measure, bar), command = judge_of(name, binary), SUBJECTS[name]
+    (measure, bar), command = judge_of(name, binary), f"{SUBJECTS[name]} -j {args.jobs}"
 
     def report(label: str, options: Callable[[int], str]) -> list[Json]:
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        with ThreadPoolExecutor(max(1, len(os.sched_getaffinity(0)) // args.jobs)) as pool:
             units = list(pool.map(lambda n: run(binary, f"{command} --seed {n + 1} {options(n)}"), range(args.seeds)))
         figures, runs = sorted(map(measure, units)), statistics.median(unit["runs"] for unit in units)
         print(f"{name}, {label}: {sum(figure >= bar for figure in figures)} of {args.seeds} reach {bar}; "
@@ -136,7 +136,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", help="the casewright executable")
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--budget", type=int, default=10, help="seconds for each run, which has one core")
+    parser.add_argument("--budget", type=int, default=10, help="seconds for each run")
+    parser.add_argument("--jobs", type=int, default=1, help="cores for each run")
     parser.add_argument("--only", type=lambda names: names.split(","), default=list(SUBJECTS), help="subjects")
     parser.add_argument("--guided-only", action="store_true")
     args = parser.parse_args()
