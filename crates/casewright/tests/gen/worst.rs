@@ -162,3 +162,12 @@ fn arrays_of_a_recursive_type_are_filled_only_so_far() {
     worst(&folder, "size", &["--size", "4", "--runs", "1000"]).ok();
     assert!(cost(&folder, "steps") > 20);
 }
+
+#[test]
+fn many_cheap_calls_are_not_one_that_never_ends() {
+    let source =
+        "static int calls; int f(void) { volatile int i = 0; while (i < 20000) i++; return ++calls; }";
+    let folder = Folder::with(&[("unit.c", source)]);
+    worst(&folder, "f", &["--size", "4096", "--runs", "2000"]).ok();
+    assert_eq!(cost(&folder, "steps"), 2 * 20000 + 2);
+}

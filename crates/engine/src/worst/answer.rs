@@ -8,7 +8,7 @@ use casewright_model::{
 };
 
 use super::growth::Growth;
-use super::lane::{Lane, MAX_STEPS, costs_in};
+use super::lane::{Lane, MAX_STEPS, costs_in, is_cut_short};
 use super::pump::steep_growth;
 use super::records::{Records, Run};
 use crate::nodes::int_of;
@@ -97,7 +97,7 @@ fn simplify(
     let (space, question) = (lane.runner.space, lane.costing.question);
     let options = RunOptions::with_fuel(fuel);
     let serves = |tests: &[TestCase], traces: &Traces, index: usize| {
-        let (steps, trace) = (&tests[index].steps, &traces.traces[index]);
+        let steps = &tests[index].steps;
         let is_as_good = |run| {
             costs_in(traces, index).is_some_and(|costs| {
                 question.is_as_good(&Run { test: TestCase::default(), costs, streaks: 0.0, fuel: 0 }, run)
@@ -106,7 +106,7 @@ fn simplify(
         steps.last().is_some_and(|step| step.operation == question.subject)
             && (!question.wants_cheapest
                 || lengths(&space.program, &tests[index]) == lengths(&space.program, test))
-            && run.map_or(trace.ran_dry() && usize::from(trace.last_step) + 1 == steps.len(), is_as_good)
+            && run.map_or(is_cut_short(traces, index, &tests[index]), is_as_good)
     };
     let ranked = [ranked(&space.program, test)];
     let keeps_cost =
@@ -152,7 +152,8 @@ pub fn conclude(
     if let Some(test) = &unfinished {
         // Each try at the full fuel is slow, and what outlasts far less may well outlast all of it.
         let hasty = simplify(lane, test, None, MAX_STEPS / 100, REDUCTION_BUDGET)?;
-        front.push(if hasty.is_unfinished {
+        let still_outlasts = is_cut_short(&lane.runner.traces, 0, &hasty.test);
+        front.push(if still_outlasts {
             hasty
         } else {
             simplify(lane, test, None, MAX_STEPS, 2 * REDUCTION_BUDGET)?

@@ -39,6 +39,18 @@ pub fn costs_in(traces: &Traces, index: usize) -> Option<[u64; 3]> {
     costs.filter(|_| traces.traces[index].ending == Ending::Returned)
 }
 
+/// Whether a test ran out of fuel in its last call, having spent most of it there and not on earlier ones.
+pub fn is_cut_short(traces: &Traces, index: usize, test: &TestCase) -> bool {
+    let (trace, places) =
+        (&traces.traces[index], traces.hits_of(index).iter().filter(|hit| hit.site > STREAKS));
+    let (in_call, in_test) = places.fold((0, 0), |(call, test), hit| {
+        (hit.distance.saturating_add(call), hit.operands[0].saturating_add(test))
+    });
+    trace.ran_dry()
+        && usize::from(trace.last_step) + 1 == test.steps.len()
+        && in_call >= in_test - in_test / 10
+}
+
 impl<'a> Lane<'a> {
     pub fn new(
         runner: Runner<'a>,
@@ -79,10 +91,10 @@ impl<'a> Lane<'a> {
         let (mut runs, mut spent, mut cut_short) = (Vec::new(), 0, None);
         for (index, (test, trace)) in tests.into_iter().zip(&traces.traces).enumerate() {
             spent += cost(trace);
-            let is_in_call = usize::from(trace.last_step) + 1 == test.steps.len();
+
             // Forged state turns up only where nothing builds it. Other liberties would make a cost unbelievable.
             let is_allowed = space.liberties(&test).iter().all(|liberty| liberty == Liberty::ForgedState);
-            if trace.ran_dry() && is_in_call && is_allowed && !question.wants_cheapest {
+            if is_cut_short(traces, index, &test) && is_allowed && !question.wants_cheapest {
                 cut_short.get_or_insert(index);
             }
             let streaks = traces

@@ -28,6 +28,12 @@ fn trimmed(array: &Value, kept: u32, keeps_end: bool) -> Value {
     }
 }
 
+/// A few uneven points can look exponential. A cost that is so goes on multiplying, item after item.
+fn keeps_multiplying(points: &[(u32, u64)]) -> bool {
+    let late = &points[points.len() / 2..];
+    late[late.len() - 1].1 >= late[0].1 * 16 && late.windows(3).all(|three| three[2].1 * 2 >= three[0].1 * 3)
+}
+
 /// The parameter of the last call whose length makes its steps grow faster than a cube, if there is one.
 pub fn steep_growth(runner: &mut Runner, test: &TestCase) -> io::Result<Option<(String, Growth)>> {
     let (space, last, mut steepest) = (runner.space, test.steps.len() - 1, None);
@@ -55,6 +61,7 @@ pub fn steep_growth(runner: &mut Runner, test: &TestCase) -> io::Result<Option<(
             fit_growth(&points, false).filter(|_| rises)
             && steepest.as_ref().is_none_or(|(_, known)| *known == Growth::Steeper)
         {
+            let growth = if keeps_multiplying(&points) { growth } else { Growth::Steeper };
             steepest = Some((parameter.name.clone(), growth));
         }
     }
