@@ -9,14 +9,12 @@ import os
 import random
 import shlex
 import shutil
-import statistics
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from judge import Subject, load
-from slow_way import Suite, generated_suite, kills, patched, read_unit, require, score, succeeds
+from slow_way import Suite, agreement, generated_suite, kills, read_unit, require, score, succeeds
 
 HERE = Path(__file__).resolve().parent
 TIMED = 10
@@ -73,22 +71,13 @@ def compare(case: Case, root: Path, args: argparse.Namespace) -> None:
     require(shlex.join([binary, "gen", subject.file, *links, "--budget", str(args.budget), "-o", "out", *flags]), root)
     ours = generated_suite(root, read_unit(root / "out")["test_file"], subject.flags, subject.link)
     outside = outside_mutants(args.mutator, root, subject, ours.build, args.sample)
-    source = (root / subject.file).read_bytes()
     for name, suite in ("maintainers", case.theirs), ("generated", ours):
         commands = ["--build", suite.build, "--test", suite.test]
         require(shlex.join([binary, "mutate", subject.file, *commands, "-j", "1", "-o", "scored", *flags]), root)
         unit = read_unit(root / "scored")
         killed, counted = score(unit)
-        seconds, agreed = [], 0
-        for mutant in random.Random(1).sample(unit["mutants"], TIMED):
-            start = time.monotonic()
-            is_killed = kills(suite, root, subject.file, patched(source, mutant))
-            seconds.append(time.monotonic() - start)
-            if is_killed == (mutant["status"] == "killed"):
-                agreed += 1
-            else:
-                print(f"  disagrees: line {mutant['line']}, {mutant['name']}, {mutant['status']}")
-        slow = statistics.median(seconds) * len(unit["mutants"])
+        agreed, seconds = agreement(suite, root, subject.file, random.Random(1).sample(unit["mutants"], TIMED))
+        slow = seconds * len(unit["mutants"])
         outside_kills = sum(kills(suite, root, subject.file, text) for text in outside)
         print(f"{subject.name}, {name}: {killed} of {counted} own mutants, {outside_kills} of {len(outside)} outside; "
               f"mutate {unit['total_seconds']:.1f} s, the slow way {slow:.0f} s, {agreed} of {TIMED} agree", flush=True)

@@ -7,11 +7,10 @@ import random
 import shutil
 import statistics
 import tempfile
-import time
 from pathlib import Path
 
 from judge import Subject, judge, load
-from slow_way import Json, generated_suite, kills, patched, read_unit, score
+from slow_way import Json, agreement, generated_suite, read_unit, score
 
 HERE = Path(__file__).resolve().parent
 SAMPLE = 10
@@ -23,22 +22,13 @@ def confirm(subject: Subject, out: Path, unit: Json) -> tuple[int, int, float]:
     groups = [[m for m in unit["mutants"] if m["status"] in statuses]
               for statuses in (["killed"], ["survived", "not_reached", "equivalent"])]
     sample = [mutant for group in groups for mutant in draw.sample(group, min(SAMPLE, len(group)))]
-    agreed, seconds = 0, []
     with tempfile.TemporaryDirectory() as folder:
         # The suite includes its unit by a relative path.
         root = shutil.copytree(subject.root, Path(folder, "sources", subject.root.name))
         copy = shutil.copytree(out, Path(folder, "suites", out.name))
         suite = generated_suite(root, str(copy / Path(unit["test_file"]).name), subject.flags, subject.link)
-        source = (root / subject.file).read_bytes()
-        for mutant in sample:
-            start = time.monotonic()
-            is_killed = kills(suite, root, subject.file, patched(source, mutant))
-            seconds.append(time.monotonic() - start)
-            if is_killed == (mutant["status"] == "killed"):
-                agreed += 1
-            else:
-                print(f"  disagrees: line {mutant['line']}, {mutant['name']}, {mutant['status']}")
-    return agreed, len(sample), statistics.median(seconds)
+        agreed, seconds = agreement(suite, root, subject.file, sample)
+    return agreed, len(sample), seconds
 
 
 def main() -> None:

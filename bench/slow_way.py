@@ -5,7 +5,9 @@ import json
 import os
 import shlex
 import signal
+import statistics
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,6 +63,20 @@ def kills(suite: Suite, root: Path, unit: str, mutated: bytes) -> bool:
 def patched(source: bytes, mutant: Json) -> bytes:
     start, end = mutant["bytes"]
     return source[:start] + str(mutant["replacement"]).encode() + source[end:]
+
+
+def agreement(suite: Suite, root: Path, unit: str, sample: list[Json]) -> tuple[int, float]:
+    """How many of the sample's verdicts hold, and the median seconds for one mutant."""
+    source, agreed, seconds = (root / unit).read_bytes(), 0, []
+    for mutant in sample:
+        start = time.monotonic()
+        is_killed = kills(suite, root, unit, patched(source, mutant))
+        seconds.append(time.monotonic() - start)
+        if is_killed == (mutant["status"] == "killed"):
+            agreed += 1
+        else:
+            print(f"  disagrees: line {mutant['line']}, {mutant['name']}, {mutant['status']}")
+    return agreed, statistics.median(seconds)
 
 
 def read_unit(folder: Path) -> Json:
