@@ -43,15 +43,6 @@ fn arm(test: &mut SuiteTest, verdict: Verdict) -> bool {
     true
 }
 
-fn verdicts(runner: &mut Runner, test: &SuiteTest, mutants: &[MutantId]) -> io::Result<Vec<Verdict>> {
-    if mutants.is_empty() {
-        return Ok(Vec::new());
-    }
-    let tests = std::slice::from_ref(&test.test);
-    let sensed = runner.sense(tests, MAX_FUEL)?;
-    runner.examine(tests, &sensed, &mutants.iter().map(|&mutant| (0, mutant)).collect::<Vec<_>>())
-}
-
 impl Credits {
     fn may_go_to(&self, test: &SuiteTest, mutant: MutantId) -> bool {
         test.liberties.is_empty() || self.best[mutant as usize].is_none_or(|best| !best.is_empty())
@@ -76,7 +67,9 @@ impl Credits {
             (!prey.contains(&mutant), self.trials[mutant as usize], self.best[mutant as usize].is_none())
         });
         open.truncate(prey.len() + affordable(&sensed.traces[0], TRIAL_FUEL));
-        for (&mutant, verdict) in open.iter().zip(verdicts(runner, test, &open)?) {
+        let pairs: Vec<_> = open.iter().map(|&mutant| (0, mutant)).collect();
+        let verdicts = runner.examine(std::slice::from_ref(&test.test), &sensed, &pairs)?;
+        for (&mutant, verdict) in open.iter().zip(verdicts) {
             self.trials[mutant as usize] += 1;
             test.spares.extend((verdict == Verdict::Survives).then_some(mutant));
             test.undefined.extend((verdict == Verdict::Undefined).then_some(mutant));
