@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use casewright_engine::Strategy;
 use casewright_lang_c::{Contracts, Framework};
 use casewright_model::Criterion;
 use casewright_report::{Claim, Justification, Unit, justify};
@@ -38,6 +39,8 @@ pub struct Config {
     samples: Vec<PathBuf>,
     /// The test framework to write for.
     pub framework: Option<Framework>,
+    /// The search algorithm and its settings.
+    pub search: Strategy,
     /// Contracts that overrule the inferred ones, by function name.
     pub functions: Contracts,
     /// Goals that no test can reach, and mutants that no test can kill.

@@ -14,6 +14,7 @@ mod owned_files;
 mod progress;
 mod searching;
 mod session;
+mod shard;
 mod units;
 
 use std::process::ExitCode;

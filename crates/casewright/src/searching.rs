@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use casewright_engine::{AlgorithmName, Executors, SearchSettings};
+use casewright_engine::{AlgorithmName, Executors, Quest, SearchSettings, Strategy};
 use casewright_exec::Worker;
 use casewright_lang_c::{Analysis, BuiltWorker, Request};
 use casewright_model::{Criterion, Program};
@@ -31,9 +31,9 @@ pub struct Searching {
     /// Seed of the search
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub seed: u64,
-    /// How to search
-    #[arg(long, value_name = "NAME", default_value = "guided", value_parser = one_of(AlgorithmName::ALL, AlgorithmName::as_str))]
-    pub algorithm: AlgorithmName,
+    /// How to search [default: guided]
+    #[arg(long, value_name = "NAME", value_parser = one_of(AlgorithmName::ALL, AlgorithmName::as_str))]
+    pub algorithm: Option<AlgorithmName>,
     /// Replace a function from outside the unit's file with a stub
     #[arg(long, value_name = "NAME")]
     pub stub: Vec<String>,
@@ -55,9 +55,20 @@ pub struct Launched {
 }
 
 impl Searching {
-    pub fn settings(&self) -> SearchSettings {
+    fn strategy(&self, session: &Session) -> Strategy {
+        let mut strategy = session.config.search;
+        strategy.algorithm = self.algorithm.unwrap_or(strategy.algorithm);
+        strategy
+    }
+
+    /// Refuses an algorithm that does not apply, before any work is done.
+    pub fn check(&self, session: &Session, quest: Quest) -> Result<(), Failure> {
+        self.strategy(session).check(quest).map_err(Failure::input)
+    }
+
+    pub fn settings(&self, session: &Session) -> SearchSettings {
         SearchSettings {
-            algorithm: self.algorithm,
+            strategy: self.strategy(session),
             seed: self.seed,
             max_runs: self.runs.map(u64::from),
             may_dare: false,
@@ -97,10 +108,10 @@ impl Searching {
         Ok(Analysis::new(&session.toolchain, &request, work)?)
     }
 
-    pub fn report(&self, command: &str) -> Report {
+    pub fn report(&self, session: &Session, command: &str) -> Report {
         Report {
             command: command.into(),
-            algorithm: self.algorithm.as_str().into(),
+            algorithm: self.strategy(session).algorithm.as_str().into(),
             seed: self.seed.to_string(),
             ..Report::default()
         }

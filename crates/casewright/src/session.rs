@@ -13,6 +13,7 @@ use crate::existing::ExistingSuite;
 use crate::exit::{Ending, Failure};
 use crate::files::{print, write_atomically};
 use crate::progress::Progress;
+use crate::shard::Shard;
 use crate::{interrupt, options};
 
 #[derive(clap::Args, Clone)]
@@ -35,6 +36,9 @@ pub struct Sources {
     /// Settings to use [default: casewright.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    /// Do only part K of N of the job. `casewright report` merges the parts
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
     /// Compiler flags, such as -I and -D
     #[arg(last = true, value_name = "CFLAGS")]
     pub flags: Vec<String>,

@@ -57,6 +57,9 @@ pub struct Archive {
     /// Counts the outcomes that were covered, or covered with fewer liberties.
     pub advances: u64,
     pub niches: Niches,
+    /// The runs of this lane so far, and how many there had been when each outcome was first taken.
+    pub runs: u64,
+    pub first_taken: Vec<Option<u64>>,
 }
 
 /// A run that is being judged. Its entry is made only if something keeps it.
@@ -96,6 +99,8 @@ impl Archive {
             faults: BTreeMap::new(),
             news: Vec::new(),
             advances: 0,
+            runs: 0,
+            first_taken: vec![None; count],
             niches: Niches::default(),
         }
     }
@@ -111,6 +116,7 @@ impl Archive {
         hits: &[Hit],
         drift: bool,
     ) {
+        self.runs += 1;
         let class = match trace.ending {
             Ending::Returned if liberties.is_empty() => Class::Ordinary,
             Ending::Returned => Class::Bold,
@@ -203,6 +209,7 @@ impl Archive {
         let holder = self.holders[index].as_ref();
         if holder.is_none_or(|holder| entry.liberties < holder.liberties) {
             self.advances += 1;
+            self.first_taken[index].get_or_insert(self.runs);
             let all = [Class::Bold, Class::Failed, Class::Ordinary];
             self.close(outcome, if entry.liberties.is_empty() { &all } else { &all[..2] });
         }

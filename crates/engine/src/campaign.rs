@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::ops::ControlFlow;
 
-use casewright_model::{MutantExecutor, MutantId, Outcome, Want};
+use casewright_model::{MutantExecutor, MutantId, Outcome, TestCase, Want};
 use casewright_search::Rng;
 
 use crate::fitness::proven_pair;
@@ -59,17 +59,19 @@ impl Phase {
     }
 }
 
-/// Searches with one lane for each set of executors.
+/// Searches with one lane for each set of executors. The `known` tests are run first.
 pub fn search<E: MutantExecutor>(
     space: &Space,
     executors: &mut [Executors<E>],
     settings: SearchSettings,
+    known: &[TestCase],
     hooks: Hooks,
 ) -> io::Result<Harvest> {
     let start = |(executors, lane)| {
         Lane::new(Runner::with_mutants(space, executors), settings, Rng::new(settings.seed, lane))
     };
     let mut lanes: Vec<Lane> = executors.iter_mut().zip(0..).map(start).collect();
+    lanes.iter_mut().for_each(|lane| lane.inbox = known.to_vec());
     let program = &space.program;
     let goals: Vec<Outcome> =
         program.outcomes().filter(|&outcome| program.want(outcome) == Want::Goal).collect();

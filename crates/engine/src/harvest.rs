@@ -14,6 +14,8 @@ use crate::lane::Lane;
 /// What the lanes found, merged.
 pub struct Harvest {
     pub runs: u64,
+    /// Generations, moves or batches, as the algorithm counts them.
+    pub iterations: u64,
     /// Runs with a mutant on, which `runs` does not count.
     pub mutant_runs: u64,
     /// The mutants that were proved equivalent on the way.
@@ -25,11 +27,13 @@ pub struct Harvest {
     pub(crate) stones: Vec<Arc<Entry>>,
     /// For each outcome that is not covered. A distance of zero means that the run then failed.
     closest: Vec<Option<Hit>>,
+    first_taken: Vec<Option<u64>>,
 }
 
 impl Harvest {
     pub(crate) fn merge(lanes: Vec<Lane>, runs: u64, equivalent: BTreeSet<MutantId>) -> Self {
         let mutant_runs = lanes.iter().map(|lane| lane.runner.mutant_runs).sum();
+        let iterations = lanes.iter().map(|lane| lane.iterations).sum();
         // Each lane knows the others' kills.
         let kills = lanes
             .iter()
@@ -56,7 +60,13 @@ impl Harvest {
             let kept = archives.iter().flat_map(|archive| archive.closest[index].iter().flatten());
             kept.map(|kept| kept.hit).min_by_key(|hit| hit.distance)
         };
+        let first_taken = |index: usize| {
+            let own = archives.iter().filter_map(|archive| archive.first_taken[index]).min()?;
+            Some((own * archives.len() as u64).min(runs))
+        };
         Self {
+            first_taken: (0..outcomes).map(first_taken).collect(),
+            iterations,
             runs,
             mutant_runs,
             equivalent,
@@ -80,6 +90,11 @@ impl Harvest {
 
     pub fn reached(&self, outcome: Outcome) -> bool {
         self.holders[outcome.index()].is_some()
+    }
+
+    /// The runs that it took to reach an outcome. It is exact for a search with one lane.
+    pub fn runs_to_reach(&self, outcome: Outcome) -> Option<u64> {
+        self.first_taken[outcome.index()]
     }
 
     /// How close the search came to an outcome that no test reached.

@@ -4,7 +4,7 @@
 use std::io;
 
 use casewright_model::{Ending, Liberties, Outcome, RunOptions, TestCase, Traces, Want};
-use casewright_search::{Algorithm, AlgorithmName, Fitness, Rng};
+use casewright_search::{Algorithm, Fitness, Rng};
 
 use crate::SearchSettings;
 use crate::archive::Archive;
@@ -44,12 +44,13 @@ pub struct Lane<'a> {
     retries: Vec<TestCase>,
     checks_liberties: bool,
     min_fuel: u32,
+    pub iterations: u64,
 }
 
 impl<'a> Lane<'a> {
     pub fn new(runner: Runner<'a>, settings: SearchSettings, rng: Rng) -> Self {
-        let (space, algorithm) = (runner.space, settings.algorithm);
-        let guided = algorithm != AlgorithmName::Random;
+        let (space, algorithm) = (runner.space, settings.strategy);
+        let guided = !algorithm.algorithm.is_blind();
         Self {
             testing: Testing {
                 space,
@@ -68,6 +69,7 @@ impl<'a> Lane<'a> {
             traces: Traces::default(),
             inbox: Vec::new(),
             spent: 0,
+            iterations: 0,
             spent_on_retries: 0,
             retries: Vec::new(),
             checks_liberties: space.can_take_liberties(),
@@ -110,6 +112,7 @@ impl<'a> Lane<'a> {
                 continue;
             }
             self.algorithm.ask(&self.testing, &mut self.rng, batch_size.min(left), &mut batch);
+            self.iterations += 1;
             let factor = if self.rng.one_in(GENEROUS_SHARE) { GENEROUS_FACTOR } else { 1 };
             self.run(&batch, fuel.saturating_mul(factor).min(MAX_FUEL))?;
             let (program, traces) = (&self.testing.space.program, &self.traces);
@@ -154,6 +157,7 @@ impl<'a> Lane<'a> {
             left -= batch.len();
         }
         self.testing.is_hunting = false;
+        self.testing.archive.runs += runs as u64;
         self.spent += self.runner.spent - before;
         Ok(())
     }

@@ -27,7 +27,7 @@ mod violation;
 mod worst;
 
 pub use campaign::{Hooks, Progress, search};
-pub use casewright_search::AlgorithmName;
+pub use casewright_search::{AlgorithmName, Quest, Strategy};
 pub use checks::Check;
 pub use findings::{Finding, reduce_findings};
 pub use fitness::{Miss, proven_pair};

@@ -1,10 +1,10 @@
 //! How a search is to run.
 
-use casewright_search::AlgorithmName;
+use casewright_search::Strategy;
 
 #[derive(Debug, Clone, Copy)]
 pub struct SearchSettings {
-    pub algorithm: AlgorithmName,
+    pub strategy: Strategy,
     pub seed: u64,
     pub max_runs: Option<u64>,
     /// Whether liberties may be tried once the search stalls.

@@ -47,10 +47,53 @@ pub struct Unit {
     pub findings: Vec<Finding>,
     /// Justifications that a test disproves, or that name nothing in their function.
     pub wrong_justifications: Vec<String>,
+    /// How the search went.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub timeline: Vec<Moment>,
+    /// Stored tests that no longer hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub behaviour_changes: Vec<BehaviourChange>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub worst: Option<Worst>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub falsification: Option<Falsification>,
+}
+
+/// Where a search stood.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Moment {
+    pub seconds: f64,
+    pub runs: u64,
+    pub covered: usize,
+    pub goals: usize,
+    pub killed: usize,
+    /// For `worst`, the best of the first cost. For `falsify`, the least margin.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub best: Option<f64>,
+}
+
+impl Moment {
+    /// Adds itself to a timeline, which keeps only the two ends of a stretch without change.
+    pub fn extend(self, timeline: &mut Vec<Self>) {
+        let figures = |moment: &Self| (moment.covered, moment.killed, moment.best);
+        if let [.., first, last] = timeline.as_slice()
+            && [first, last].map(figures) == [figures(&self); 2]
+        {
+            timeline.pop();
+        }
+        timeline.push(self);
+    }
+}
+
+/// A stored test whose expectation the code no longer meets.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BehaviourChange {
+    pub test: String,
+    pub function: String,
+    /// What was expected and what happens now, one sentence for each difference.
+    pub differences: Vec<String>,
+    /// `--accept` had the test rewritten.
+    pub accepted: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,8 +4,10 @@ mod climber;
 mod guided;
 mod random;
 mod rng;
+mod strategy;
 
 pub use rng::Rng;
+pub use strategy::{AlgorithmName, Quest, Strategy};
 
 /// The number of a goal within its problem.
 pub type Goal = u32;
@@ -59,27 +61,11 @@ pub trait Algorithm<P: Problem>: Send {
     fn tell(&mut self, batch: &[P::Candidate], fitness: &dyn Fn(usize, Goal) -> Fitness);
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum AlgorithmName {
-    #[default]
-    Guided,
-    Random,
-}
-
-impl AlgorithmName {
-    pub const ALL: [Self; 2] = [Self::Guided, Self::Random];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Guided => "guided",
-            Self::Random => "random",
-        }
-    }
-
-    pub fn start<'a, P: Problem + 'a>(self) -> Box<dyn Algorithm<P> + 'a> {
-        match self {
-            Self::Guided => Box::new(guided::Guided::new()),
-            Self::Random => Box::new(random::Random),
+impl Strategy {
+    pub fn start<'a, P: Problem + 'a>(&self) -> Box<dyn Algorithm<P> + 'a> {
+        match self.algorithm {
+            AlgorithmName::Guided => Box::new(guided::Guided::new()),
+            AlgorithmName::Random => Box::new(random::Random),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use casewright_engine::{
-    Harvest, Hooks, Miss, Progress, Reduced, SearchSettings, Space, reduce_violation, search,
+    Harvest, Hooks, Miss, Progress, Quest, Reduced, SearchSettings, Space, reduce_violation, search,
 };
 use casewright_exec::Scratch;
 use casewright_lang_c::{
@@ -155,6 +155,7 @@ impl Arguments {
 
     fn answer(&self, session: &Session) -> Ending {
         let (started, work, searching) = (Instant::now(), Scratch::new()?, &self.searching);
+        searching.check(session, Quest::Goals)?;
         let mut analysis = searching.analyse_one(session, &work.path)?;
         let (function, config) = (&session.sources.function[0], &session.config);
         let stepping = self.steps.map(|steps| Stepping {
@@ -177,8 +178,10 @@ impl Arguments {
         let Launched { built, mut workers, mut warnings } = session.launch(&analysis)?;
 
         let (space, search_started) = (Space::new(Arc::clone(&analysis.program)), Instant::now());
-        let settings =
-            SearchSettings { min_fuel: self.steps.unwrap_or(0) * FUEL_FOR_A_STEP, ..searching.settings() };
+        let settings = SearchSettings {
+            min_fuel: self.steps.unwrap_or(0) * FUEL_FOR_A_STEP,
+            ..searching.settings(session)
+        };
         session.progress.stage("searching");
         let report = &mut |now: Progress| {
             session.progress.update(&format!("no violation in {} runs", now.runs));
@@ -189,7 +192,7 @@ impl Arguments {
             }
         };
         let harvest =
-            search(&space, &mut workers, settings, Hooks { report, prove: &mut |_| BTreeSet::new() })?;
+            search(&space, &mut workers, settings, &[], Hooks { report, prove: &mut |_| BTreeSet::new() })?;
         let search_seconds = search_started.elapsed().as_secs_f64();
         drop(workers);
 
@@ -233,6 +236,6 @@ impl Arguments {
             warnings,
             ..Unit::default()
         };
-        session.conclude(searching.report("falsify"), unit).map(|()| verdict)
+        session.conclude(searching.report(session, "falsify"), unit).map(|()| verdict)
     }
 }

@@ -5,6 +5,8 @@ mod doctor;
 mod falsify;
 mod generate;
 mod mutate;
+mod report;
+mod study;
 mod worst;
 
 use clap::Subcommand;
@@ -26,6 +28,10 @@ pub enum Command {
     Falsify(Box<falsify::Arguments>),
     /// Print a small table of tests that holds every combination of any t values
     Combine(Box<combine::Arguments>),
+    /// Compare search algorithms by repeated trials and statistics
+    Study(Box<study::Arguments>),
+    /// Merge results, and convert them for people and for other tools
+    Report(Box<report::Arguments>),
     /// Check the toolchain, and say how to install what is missing
     Doctor,
 }
@@ -37,6 +43,8 @@ impl Command {
             Self::Mutate(arguments) => mutate::run(*arguments),
             Self::Worst(arguments) => worst::run(*arguments),
             Self::Falsify(arguments) => falsify::run(*arguments),
+            Self::Study(arguments) => study::run(*arguments),
+            Self::Report(arguments) => report::run(*arguments),
             Self::Doctor => doctor::run(),
             Self::Combine(arguments) => combine::run(*arguments),
         }

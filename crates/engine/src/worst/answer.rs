@@ -33,6 +33,8 @@ pub struct Costly {
 
 pub struct Extremes {
     pub runs: u64,
+    /// Generations, moves or batches, as the algorithm counts them.
+    pub iterations: u64,
     /// No test here beats another in every cost. The best in the first cost comes first.
     pub front: Vec<Costly>,
     /// For each cost that was asked about, the median of random calls. It is empty if none of them returned.
@@ -144,6 +146,7 @@ pub fn conclude(
     records: &Records,
     unfinished: Option<TestCase>,
     runs: u64,
+    iterations: u64,
 ) -> io::Result<Extremes> {
     let question = lane.costing.question;
     let mut best = records.front.clone();
@@ -174,5 +177,5 @@ pub fn conclude(
     {
         first.steep_growth = steep_growth(&mut lane.runner, &first.test)?;
     }
-    Ok(Extremes { runs, front, typical: typical(lane)? })
+    Ok(Extremes { runs, iterations, front, typical: typical(lane)? })
 }

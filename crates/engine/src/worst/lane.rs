@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use casewright_model::{Cost, Ending, Field, Liberty, RunOptions, STREAKS, TestCase, Traces};
-use casewright_search::{Algorithm, AlgorithmName, Fitness, Rng};
+use casewright_search::{Algorithm, Fitness, Rng};
 
 use super::Question;
 use super::costing::{Candidate, Costing};
@@ -25,6 +25,7 @@ pub struct Lane<'a> {
     algorithm: Box<dyn Algorithm<Costing<'a>> + 'a>,
     pub runner: Runner<'a>,
     pub rng: Rng,
+    pub iterations: u64,
     seeds: Vec<TestCase>,
     /// A test whose measured call did not end.
     pub unfinished: Option<TestCase>,
@@ -59,7 +60,7 @@ impl<'a> Lane<'a> {
         rng: Rng,
         seeds: Vec<TestCase>,
     ) -> Self {
-        let guided = settings.algorithm != AlgorithmName::Random;
+        let guided = !settings.strategy.algorithm.is_blind();
         let is_array = |parameter: &Field| {
             runner
                 .space
@@ -75,7 +76,15 @@ impl<'a> Lane<'a> {
             walk: Walk::default(),
             guided,
         };
-        Self { costing, algorithm: settings.algorithm.start(), runner, rng, seeds, unfinished: None }
+        Self {
+            costing,
+            algorithm: settings.strategy.start(),
+            runner,
+            rng,
+            seeds,
+            unfinished: None,
+            iterations: 0,
+        }
     }
 
     fn fuel(&self) -> u32 {
@@ -133,6 +142,7 @@ impl<'a> Lane<'a> {
             let seeds = self.seeds.split_off(self.seeds.len().saturating_sub(BATCH.min(left)));
             let is_asked = seeds.is_empty();
             if is_asked {
+                self.iterations += 1;
                 self.algorithm.ask(&self.costing, &mut self.rng, BATCH.min(left), &mut batch);
             }
             batch.extend(

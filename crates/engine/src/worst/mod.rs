@@ -78,7 +78,8 @@ pub fn search_costs<E: Executor>(
             || unfinished.is_some()
             || Some(runs) == settings.max_runs
         {
-            return answer::conclude(&mut lanes[0], &all, unfinished, runs);
+            let iterations = lanes.iter().map(|lane| lane.iterations).sum();
+            return answer::conclude(&mut lanes[0], &all, unfinished, runs, iterations);
         }
     }
 }

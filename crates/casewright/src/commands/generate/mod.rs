@@ -5,6 +5,7 @@ mod outputs;
 mod reporting;
 mod unit;
 
+use casewright_engine::Quest;
 use casewright_lang_c::Framework;
 use casewright_model::Criterion;
 use casewright_report::Report;
@@ -27,6 +28,7 @@ pub fn run(arguments: Arguments) -> Ending {
         return Err(Failure::input("--criteria takes one rule for MC/DC: mcdc or masking-mcdc"));
     }
     Session::run(arguments.sources.clone(), |session| {
+        arguments.searching.check(&session, Quest::Goals)?;
         let framework = arguments.framework.or(session.config.framework).unwrap_or_default();
         Run { samples: session.config.read_samples()?, framework, session, arguments }.all_units()
     })
@@ -59,7 +61,7 @@ impl Run {
             let report = Report {
                 criteria: arguments.criteria.iter().map(|criterion| criterion.as_str().into()).collect(),
                 framework: self.framework.as_str().into(),
-                ..arguments.searching.report("gen")
+                ..arguments.searching.report(session, "gen")
             };
             session.write_report(report, &results)?;
         }

@@ -9,7 +9,7 @@ use casewright_engine::{
 };
 use casewright_exec::Worker;
 use casewright_lang_c::{Analysis, Fate, Operators, Request, Verifier, Writer};
-use casewright_report::{Status, Unit};
+use casewright_report::{Moment, Status, Unit};
 
 use super::Run;
 
@@ -53,7 +53,8 @@ impl Run {
         }
 
         let search_started = Instant::now();
-        let harvest = self.search(&analysis, &space, &mut workers)?;
+        let mut timeline = Vec::new();
+        let harvest = self.search(&analysis, &space, &mut workers, &mut timeline)?;
         let search_seconds = search_started.elapsed().as_secs_f64();
         drop(workers);
 
@@ -118,6 +119,7 @@ impl Run {
             test_file: Some(self.suite_path(job).display().to_string()),
             runs: harvest.runs,
             search_seconds,
+            timeline,
             findings: self.write_findings(job, &writer, &findings)?,
             total_seconds: started.elapsed().as_secs_f64(),
             warnings,
@@ -176,9 +178,10 @@ impl Run {
         analysis: &Analysis,
         space: &Space,
         workers: &mut [Executors<Worker>],
+        timeline: &mut Vec<Moment>,
     ) -> std::io::Result<Harvest> {
         let searching = &self.arguments.searching;
-        let settings = SearchSettings { may_dare: true, ..searching.settings() };
+        let settings = SearchSettings { may_dare: true, ..searching.settings(&self.session) };
         let started = Instant::now();
         self.session.progress.stage("searching");
         let report = &mut |now: Progress| {
@@ -187,6 +190,9 @@ impl Run {
                 count => format!(" and {}/{count} mutants", now.killed),
             };
             let elapsed = started.elapsed();
+            let Progress { runs, covered, goals, killed } = now;
+            Moment { seconds: elapsed.as_secs_f64(), runs, covered, goals, killed, best: None }
+                .extend(timeline);
             let rate = now.runs as f64 / elapsed.as_secs_f64() / 1000.0;
             self.session.progress.update(&format!(
                 "{}/{} goals{kills} after {} s, {rate:.0}k runs a second",
@@ -202,6 +208,6 @@ impl Run {
                 .prove_equivalent(&self.session.toolchain, survivors, self.session.jobs)
                 .unwrap_or_default()
         };
-        search(space, workers, settings, Hooks { report, prove })
+        search(space, workers, settings, &[], Hooks { report, prove })
     }
 }

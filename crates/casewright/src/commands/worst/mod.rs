@@ -6,9 +6,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
 
-use casewright_engine::{
-    AlgorithmName, Extremes, Hooks, Question, SearchSettings, Space, search, search_costs,
-};
+use casewright_engine::{Extremes, Hooks, Quest, Question, SearchSettings, Space, search, search_costs};
 use casewright_exec::Scratch;
 use casewright_lang_c::{Analysis, BuiltWorker, Subject};
 use casewright_model::{Cost, TestCase};
@@ -81,12 +79,12 @@ impl Arguments {
         let mut workers =
             (0..session.jobs).map(|_| start_workers(&space.program, built)).collect::<Result<Vec<_>, _>>()?;
         let (started, budget, mut settings) =
-            (Instant::now(), searching.budget / sizes, searching.settings());
+            (Instant::now(), searching.budget / sizes, searching.settings(session));
         settings.max_runs = settings.max_runs.map(|runs| runs.div_ceil(sizes.into()));
         session.progress.stage(&format!("searching at size {}", question.size));
 
         let mut covering_runs = 0;
-        if searching.algorithm != AlgorithmName::Random {
+        if !settings.strategy.algorithm.is_blind() {
             let max_runs = settings
                 .max_runs
                 .map_or(COVERING_RUNS, |runs| COVERING_RUNS.min(runs / u64::from(COVERING_SHARE)));
@@ -94,8 +92,13 @@ impl Arguments {
                 report: &mut |_| searching.go_on(session, started.elapsed(), budget / COVERING_SHARE),
                 prove: &mut |_| BTreeSet::new(),
             };
-            let harvest =
-                search(&space, &mut workers, SearchSettings { max_runs: Some(max_runs), ..settings }, hooks)?;
+            let harvest = search(
+                &space,
+                &mut workers,
+                SearchSettings { max_runs: Some(max_runs), ..settings },
+                &[],
+                hooks,
+            )?;
             seeds.extend(harvest.tests().cloned());
             (covering_runs, settings.max_runs) =
                 (harvest.runs, settings.max_runs.map(|runs| runs - harvest.runs));
@@ -155,6 +158,7 @@ impl Arguments {
     }
 
     fn answer(&self, session: &Session) -> Ending {
+        self.searching.check(session, Quest::Costs)?;
         let (started, work) = (Instant::now(), Scratch::new()?);
         let mut analysis = self.searching.analyse_one(session, &work.path)?;
         let function = &session.sources.function[0];
@@ -180,6 +184,6 @@ impl Arguments {
             warnings,
             ..Unit::default()
         };
-        session.conclude(self.searching.report("worst"), unit).map(|()| verdict)
+        session.conclude(self.searching.report(session, "worst"), unit).map(|()| verdict)
     }
 }

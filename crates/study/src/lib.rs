@@ -1,0 +1,1 @@
+//! Experiment plans and statistics. Nothing here knows C.
