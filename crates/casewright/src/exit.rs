@@ -2,6 +2,11 @@
 
 use std::process::ExitCode;
 
+use crate::messages;
+
+pub const HELP: &str = "Exit status: 0 the job was done; 1 it was done, and a gate failed; \
+    2 the call or the input is wrong; 3 the toolchain or casewright failed.";
+
 pub type Ending = Result<Verdict, Failure>;
 
 /// The job was done.
@@ -68,7 +73,7 @@ pub fn report(ending: Ending) -> ExitCode {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::GateFailed) => ExitCode::from(1),
         Err(failure) => {
-            eprintln!("error: {failure}");
+            messages::error(&failure);
             ExitCode::from(failure.status())
         }
     }

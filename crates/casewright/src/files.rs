@@ -6,20 +6,45 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use walkdir::{DirEntry, WalkDir};
+
+/// Names a file until it is whole.
+const UNFINISHED: &str = ".casewright-unfinished-";
 
 /// Replaces `path` in one step, making its folder if need be.
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
     let write = || -> std::io::Result<()> {
+        // A link has to stay a link, and `/dev/null` a device.
+        if path.exists() && !path.is_file() {
+            return std::fs::write(path, contents);
+        }
+        let path = path.canonicalize().unwrap_or_else(|_| path.into());
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         std::fs::create_dir_all(folder)?;
+        let mut builder = tempfile::Builder::new();
         let mut file =
-            tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        file.write_all(contents)?;
+            builder.prefix(UNFINISHED).permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        file.as_file_mut().write_all(contents)?;
         file.as_file().sync_all()?;
-        file.persist(path)?;
+        file.persist(&path)?;
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Removes what a run that was killed in mid-write left in a folder. No other run may be using it.
+pub fn remove_unfinished(folder: &Path) {
+    let is_ours = |entry: &DirEntry| {
+        entry.depth() == 0
+            || !entry.file_type().is_dir()
+            || ["findings", "hints"].iter().any(|name| entry.file_name() == *name)
+    };
+    for entry in WalkDir::new(folder).into_iter().filter_entry(is_ours).flatten() {
+        if entry.file_name().to_string_lossy().starts_with(UNFINISHED) {
+            // It harms nothing if it stays.
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
 }
 
 /// Writes a result to stdout. A reader that has left, as `head` does, is no failure.

@@ -7,7 +7,9 @@ mod confinement;
 mod existing;
 mod exit;
 mod files;
+mod folder_lock;
 mod interrupt;
+mod messages;
 mod mutants;
 mod options;
 mod owned_files;
@@ -19,7 +21,7 @@ mod units;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// The search makes and drops millions of small test cases a second.
 #[global_allocator]
@@ -27,12 +29,17 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Writes small, readable unit-test suites for C, with no harness.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, after_long_help = exit::HELP)]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
+    /// Show no progress; results, warnings and errors still appear
+    #[arg(short, long, global = true, display_order = 900)]
+    quiet: bool,
 }
 
 fn main() -> ExitCode {
-    exit::report(Cli::parse().command.run())
+    let cli = Cli::parse();
+    messages::set_quiet(cli.quiet);
+    exit::report(cli.command.run(Cli::command))
 }

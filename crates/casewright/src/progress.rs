@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::messages;
+
 const PLAIN_INTERVAL_SECONDS: u64 = 5;
 
 pub struct Progress {
@@ -17,7 +19,8 @@ impl Progress {
     pub fn new() -> Self {
         let style = ProgressStyle::with_template("{spinner} {prefix}: {wide_msg}")
             .unwrap_or_else(|_| ProgressStyle::default_spinner());
-        let bar = ProgressBar::new_spinner().with_style(style);
+        let bar = if messages::is_quiet() { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
+        let bar = bar.with_style(style);
         bar.enable_steady_tick(Duration::from_millis(120));
         Self { bar, last_plain_line: AtomicU64::new(0) }
     }
@@ -29,7 +32,7 @@ impl Progress {
 
     pub fn stage(&self, message: &str) {
         if self.bar.is_hidden() {
-            eprintln!("{}: {message}", self.bar.prefix());
+            messages::note(format_args!("{}: {message}", self.bar.prefix()));
             self.last_plain_line.store(self.bar.elapsed().as_secs(), Ordering::Relaxed);
         }
         self.bar.set_message(message.to_string());
@@ -53,7 +56,7 @@ impl Progress {
     pub fn warn(&self, message: &str) {
         // The bar is locked while it is set aside.
         let subject = self.bar.prefix();
-        self.aside(|| eprintln!("warning: {subject}: {message}"));
+        self.aside(|| messages::warning(format_args!("{subject}: {message}")));
     }
 }
 

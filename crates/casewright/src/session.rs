@@ -12,9 +12,10 @@ use crate::config::Config;
 use crate::existing::ExistingSuite;
 use crate::exit::{Ending, Failure};
 use crate::files::{print, write_atomically};
+use crate::folder_lock::FolderLock;
 use crate::progress::Progress;
 use crate::shard::Shard;
-use crate::{interrupt, options};
+use crate::{interrupt, messages, options};
 
 #[derive(clap::Args, Clone)]
 pub struct Sources {
@@ -104,6 +105,8 @@ impl Session {
             progress: Progress::new(),
             sources,
         };
+        let _lock =
+            session.progress.aside(|| FolderLock::acquire(&session.sources.output, session.interrupted))?;
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || command(session))?;
         thread.join().map_err(|_| anyhow::anyhow!("casewright has a bug; please report the message above"))?
     }
@@ -155,7 +158,7 @@ impl Session {
             }
             Err(failure) if alone => return Err(failure),
             Err(failure) => {
-                self.progress.aside(|| eprintln!("error: {failure}"));
+                self.progress.aside(|| messages::error(&failure));
                 results.units.push(Unit {
                     file: file.display().to_string(),
                     error: Some(failure.to_string()),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use casewright_exec::{Confinement, Worker};
+use casewright_exec::{Confinement, Scratch, Worker};
 use casewright_lang_c::{Analysis, Contracts, Flags, Operators, Request, SourceFile, Toolchain, diagnose};
 
 use crate::confinement::missing_confinement;
@@ -34,8 +34,8 @@ pub fn run() -> Ending {
 }
 
 fn try_worker() -> Result<Confinement, Failure> {
-    let (toolchain, work) = (Toolchain::find()?, tempfile::tempdir()?);
-    let path = work.path().join("sample.c");
+    let (toolchain, work) = (Toolchain::find()?, Scratch::new()?);
+    let path = work.path.join("sample.c");
     std::fs::write(&path, "int is_negative(int n) { return n < 0; }\n")?;
     let request = Request {
         unit: SourceFile { path, flags: Flags::default() },
@@ -50,7 +50,7 @@ fn try_worker() -> Result<Confinement, Failure> {
         operators: Operators::default(),
         jobs: 2,
     };
-    let analysis = Analysis::new(&toolchain, &request, work.path())?;
+    let analysis = Analysis::new(&toolchain, &request, &work.path)?;
     let built = analysis.build_worker(&toolchain, request.jobs)?;
     Ok(Worker::start(Arc::clone(&analysis.program), &built.program)?.confinement())
 }

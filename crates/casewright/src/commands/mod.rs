@@ -4,6 +4,7 @@ mod combine;
 mod doctor;
 mod falsify;
 mod generate;
+mod manuals;
 mod mutate;
 mod report;
 mod study;
@@ -34,10 +35,15 @@ pub enum Command {
     Report(Box<report::Arguments>),
     /// Check the toolchain, and say how to install what is missing
     Doctor,
+    /// Print completions for a shell
+    Completions(manuals::Completions),
+    /// Write the man pages
+    Man(manuals::Man),
 }
 
 impl Command {
-    pub fn run(self) -> Ending {
+    /// `definition` gives that of the whole command line.
+    pub fn run(self, definition: fn() -> clap::Command) -> Ending {
         match self {
             Self::Gen(arguments) => generate::run(*arguments),
             Self::Mutate(arguments) => mutate::run(*arguments),
@@ -47,6 +53,8 @@ impl Command {
             Self::Report(arguments) => report::run(*arguments),
             Self::Doctor => doctor::run(),
             Self::Combine(arguments) => combine::run(*arguments),
+            Self::Completions(arguments) => manuals::completions(arguments, definition()),
+            Self::Man(arguments) => manuals::man(arguments, definition()),
         }
     }
 }

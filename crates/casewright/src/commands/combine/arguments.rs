@@ -9,11 +9,11 @@ use casewright_combine::formats::Format;
 use casewright_combine::{Algorithm, Strength};
 use clap::{Args, ValueEnum};
 
-use super::pict_flags::{self, DashedFlags};
+use super::dashed_flags::{self, DashedFlags};
 use crate::options::parse_budget;
 
 #[derive(Args)]
-#[command(after_help = pict_flags::HELP)]
+#[command(after_help = dashed_flags::HELP)]
 pub struct Arguments {
     /// A PICT, ACTS or CASA model, or - for stdin; PICT's flags may follow it
     #[arg(value_name = "MODEL", required = true)]

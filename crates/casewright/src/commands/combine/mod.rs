@@ -1,6 +1,7 @@
 //! `casewright combine`: reads the files, runs the search or the check, and writes the result.
 
 mod arguments;
+mod dashed_flags;
 mod pict_flags;
 mod progress;
 
@@ -19,7 +20,7 @@ use clap::ValueEnum;
 use progress::Progress;
 
 use crate::exit::{Ending, Failure, Verdict};
-use crate::{files, options};
+use crate::{files, messages, options};
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
@@ -100,7 +101,7 @@ fn read_source(path: &Path) -> Result<Source, Failure> {
 fn warning_of<T>(step: impl FnOnce(&mut Warnings) -> Result<T, Error>) -> Result<T, Failure> {
     let mut warnings = Warnings::default();
     let result = step(&mut warnings);
-    warnings.take().iter().for_each(|warning| eprintln!("warning: {warning}"));
+    warnings.take().iter().for_each(messages::warning);
     Ok(result?)
 }
 
@@ -110,8 +111,8 @@ fn read_model(path: &Path, arguments: &Arguments) -> Result<Model, Failure> {
     if constraints.is_none() && Language::of(&source) == Language::Casa {
         constraints = Some(path.with_extension("constraints")).filter(|beside| beside.exists());
         if constraints.is_none() {
-            eprintln!(
-                "warning: no constraints were found beside this CASA model; --constraints names their file"
+            messages::warning(
+                "no constraints were found beside this CASA model; --constraints names their file",
             );
         }
     }
@@ -171,7 +172,10 @@ fn generate(model: &Model, arguments: &Arguments, format: FormatName) -> Result<
         return Ok(statistics(&suite, began.elapsed()).into_bytes());
     }
     let table = warning_of(|warnings| formats::write_table(model, &suite, format.into(), warnings))?;
-    eprintln!("{}{}", if was_interrupted { "interrupted: " } else { "" }, summary(&suite, given.len()));
+    match summary(&suite, given.len()) {
+        line if was_interrupted => messages::insist(format_args!("interrupted: {line}")),
+        line => messages::note(line),
+    }
     Ok(table)
 }
 

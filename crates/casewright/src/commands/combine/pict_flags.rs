@@ -1,61 +1,13 @@
 //! PICT's flags, such as `/o:3` and `-C`, as other spellings of our own options.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use casewright_combine::Strength;
-use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
 
 use super::arguments::{Arguments, FormatName, parse_character};
-
-pub const HELP: &str =
-    "PICT's flags work too, with / or -: /o:N /o:max /d:C /a:C /n:C /e:ROWS /r /r:N /c /s /f:json";
-
-/// The letters that can follow a dash. A small `o` is missing, because `--output` has it.
-const LETTERS: [&str; 23] = [
-    "O", "d", "D", "a", "A", "n", "N", "e", "E", "r", "R", "c", "C", "s", "S", "f", "F", "p", "P", "v", "V",
-    "x", "X",
-];
-
-/// The flags that were written with a dash, respelt with a slash.
-///
-/// To clap, `-r:5` is the option `r` with the value `:5`. A value without the colon is a word that
-/// only happened to follow the flag, and is handed back.
-pub struct DashedFlags(Vec<OsString>);
-
-impl Args for DashedFlags {
-    fn augment_args(command: Command) -> Command {
-        command.args(LETTERS.map(|letter| {
-            let flag = Arg::new(letter).short(letter.chars().next()).hide(true).action(ArgAction::Append);
-            flag.num_args(0..=1).default_missing_value("").value_parser(value_parser!(String))
-        }))
-    }
-
-    fn augment_args_for_update(command: Command) -> Command {
-        Self::augment_args(command)
-    }
-}
-
-impl FromArgMatches for DashedFlags {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let mut words = Vec::new();
-        for letter in LETTERS {
-            for value in matches.get_many::<String>(letter).into_iter().flatten() {
-                if value.is_empty() || value.starts_with(':') {
-                    words.push(format!("/{letter}{value}").into());
-                } else {
-                    words.extend([format!("/{letter}").into(), value.into()]);
-                }
-            }
-        }
-        Ok(Self(words))
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|flags| *self = flags)
-    }
-}
+use super::dashed_flags::HELP;
+use crate::messages;
 
 /// Moves PICT's flags into the options that they stand for, and gives the model's path.
 pub fn resolve(arguments: &mut Arguments) -> Result<PathBuf, String> {
@@ -110,12 +62,12 @@ fn apply(arguments: &mut Arguments, letter: char, value: Option<&str>) -> Result
             let clock =
                 || SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.subsec_micros().into());
             let seed = text.map_or_else(clock, |text| text.parse().unwrap_or(0));
-            set(&mut arguments.seed, seed).inspect(|()| eprintln!("Used seed: {seed}"))
+            set(&mut arguments.seed, seed).inspect(|()| messages::insist(format_args!("Used seed: {seed}")))
         }
         ('c', None) => switch_on(&mut arguments.case_sensitive),
         ('s', None) => switch_on(&mut arguments.stats),
         ('p' | 'v', None) | ('x', _) => {
-            eprintln!("warning: /{letter} has no effect; the table is always complete");
+            messages::warning(format_args!("/{letter} has no effect; the table is always complete"));
             Ok(())
         }
         ('c' | 's' | 'p' | 'v', Some(_)) => Err("this flag takes no value".into()),

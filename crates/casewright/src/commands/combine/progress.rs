@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use casewright_combine::Observer;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::interrupt;
+use crate::{interrupt, messages};
 
 /// The least time between two lines of progress in a log.
 const LOG_INTERVAL: Duration = Duration::from_secs(2);
@@ -24,7 +24,7 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(budget: Option<Duration>) -> Self {
-        let bar = budget.map(|budget| {
+        let bar = budget.filter(|_| !messages::is_quiet()).map(|budget| {
             let style =
                 ProgressStyle::with_template("{bar:30} {elapsed} {msg}").expect("the template is valid");
             ProgressBar::new(budget.as_millis() as u64).with_style(style)
@@ -41,7 +41,8 @@ impl Progress {
 
 impl Observer for Progress {
     fn go_on(&self, rows: usize) -> bool {
-        let watch = || interrupt::watch().inspect_err(|error| eprintln!("warning: {error:#}")).ok();
+        let watch =
+            || interrupt::watch().inspect_err(|error| messages::warning(format_args!("{error:#}"))).ok();
         let interrupted = self.interrupted.get_or_init(watch);
         match &self.bar {
             Some(bar) if !bar.is_hidden() => {
@@ -54,7 +55,7 @@ impl Observer for Progress {
                     .get()
                     .is_none_or(|(time, size)| rows < size && time.elapsed() >= LOG_INTERVAL) =>
             {
-                eprintln!("{rows} rows after {:.1} s", self.began.elapsed().as_secs_f64());
+                messages::note(format_args!("{rows} rows after {:.1} s", self.began.elapsed().as_secs_f64()));
                 self.logged.set(Some((Instant::now(), rows)));
             }
             _ => {}

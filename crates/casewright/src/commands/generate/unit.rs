@@ -42,7 +42,7 @@ impl Run {
             if alone {
                 return Err(Failure::input(message));
             }
-            self.session.progress.aside(|| eprintln!("skipped: {message}"));
+            self.session.progress.aside(|| crate::messages::note(format_args!("skipped: {message}")));
             return Ok(None);
         }
         let existing = self.measure_existing_suite(&mut analysis)?;

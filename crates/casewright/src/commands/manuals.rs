@@ -1,0 +1,41 @@
+//! `casewright completions` and `casewright man`, both made from the definitions of the arguments.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap_complete::Shell;
+
+use crate::exit::{Ending, Failure, Verdict};
+use crate::files::{print, write_atomically};
+
+#[derive(clap::Args)]
+pub struct Completions {
+    /// The shell that is to read them
+    shell: Shell,
+}
+
+#[derive(clap::Args)]
+pub struct Man {
+    /// The folder to write them to, such as ~/.local/share/man/man1
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+}
+
+pub fn completions(arguments: Completions, mut definition: clap::Command) -> Ending {
+    let (name, mut script) = (definition.get_name().to_string(), Vec::new());
+    clap_complete::generate(arguments.shell, &mut definition, name, &mut script);
+    print(&script)?;
+    Ok(Verdict::Passed)
+}
+
+pub fn man(arguments: Man, definition: clap::Command) -> Ending {
+    let mut definition = definition.disable_help_subcommand(true);
+    definition.build();
+    let source = format!("{} {}", definition.get_name(), definition.get_version().unwrap_or_default());
+    for command in definition.get_subcommands().chain([&definition]) {
+        let (page, mut text) = (clap_mangen::Man::new(command.clone()).source(&source), Vec::new());
+        page.render(&mut text).context("cannot make a man page")?;
+        write_atomically(&arguments.folder.join(page.get_filename()), &text).map_err(Failure::Input)?;
+    }
+    Ok(Verdict::Passed)
+}
