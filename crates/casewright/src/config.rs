@@ -13,7 +13,7 @@ use toml::Spanned;
 use crate::exit::Failure;
 
 const FORMAT_VERSION: u32 = 1;
-const DEFAULT_NAME: &str = "casewright.toml";
+pub const DEFAULT_NAME: &str = "casewright.toml";
 const MAX_SAMPLE_BYTES: u64 = 4096;
 
 /// Settings for casewright. Paths are relative to this file, and the command line wins over it.

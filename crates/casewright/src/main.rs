@@ -8,6 +8,7 @@ mod existing;
 mod exit;
 mod files;
 mod folder_lock;
+mod gate;
 mod interrupt;
 mod messages;
 mod mutants;

@@ -24,6 +24,7 @@ pub fn describe(analysis: &Analysis, verdict_of: impl Fn(usize) -> Verdict) -> V
     let describe = |(index, mutant): (usize, &MutantInfo)| {
         let ((range, replacement), (status, kill)) = (mutant.change(analysis.source()), verdict_of(index));
         Mutant {
+            number: index + 1,
             function: mutant.function.clone(),
             operator: mutant.operator.as_str().into(),
             line: mutant.line,

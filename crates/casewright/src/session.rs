@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Context;
 use casewright_lang_c::{Request, STACK_BYTES, SourceFile, Toolchain};
-use casewright_report::{FORMAT_VERSION, Report, Unit, summary};
+use casewright_report::{FORMAT_VERSION, Report, Unit, summary, text_of};
 
 use crate::config::Config;
 use crate::existing::ExistingSuite;
@@ -52,6 +52,9 @@ impl Sources {
             "files" => argument.help("The C file"),
             "function" => {
                 argument.required(true).value_name("F").help("The function whose inputs are searched")
+            }
+            "shard" => {
+                argument.hide(true).value_parser(|_: &str| Err::<Shard, _>("only gen and mutate have parts"))
             }
             _ => argument,
         }
@@ -151,7 +154,12 @@ impl Session {
         alone: bool,
     ) -> Result<(), Failure> {
         match result {
-            Ok(unit) => {
+            Ok(mut unit) => {
+                for path in unit.written_files().into_iter().chain([unit.file.clone()]) {
+                    if let Ok(bytes) = std::fs::read(&path) {
+                        unit.texts.entry(path).or_insert_with(|| text_of(&bytes));
+                    }
+                }
                 let gap = if results.units.is_empty() { "" } else { "\n" };
                 self.progress.aside(|| print(format!("{gap}{}", summary(&unit)).as_bytes()))?;
                 results.units.push(unit);

@@ -21,7 +21,21 @@ pub struct Report {
     pub seed: String,
     pub jobs: usize,
     pub interrupted: bool,
+    /// With `--shard`, which part of which job this is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<Part>,
     pub units: Vec<Unit>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Part {
+    /// From 1 to `count`.
+    pub number: usize,
+    pub count: usize,
+    /// The files of the whole job, in its order.
+    pub files: Vec<String>,
+    /// What else all parts have in common: options, and digests of the sources and the settings.
+    pub job: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -57,6 +71,31 @@ pub struct Unit {
     pub worst: Option<Worst>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub falsification: Option<Falsification>,
+    /// By path, the source as it was measured and the files that were written, so that a view needs nothing else.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub texts: BTreeMap<String, String>,
+}
+
+/// A file's bytes as text in which every offset stays right: a byte that is not UTF-8 becomes `?`.
+pub fn text_of(bytes: &[u8]) -> String {
+    bytes.utf8_chunks().map(|chunk| chunk.valid().to_string() + &"?".repeat(chunk.invalid().len())).collect()
+}
+
+impl Unit {
+    pub fn source(&self) -> Option<&str> {
+        self.texts.get(&self.file).map(String::as_str)
+    }
+
+    /// The paths of the tests, reproducers and plots that were written for it.
+    pub fn written_files(&self) -> Vec<String> {
+        let violation = self.falsification.iter().flat_map(|result| &result.violation);
+        (self.test_file.iter())
+            .chain(self.findings.iter().map(|finding| &finding.reproducer))
+            .chain(self.worst.iter().flat_map(|worst| &worst.plot))
+            .chain(violation.map(|violation| &violation.plot))
+            .cloned()
+            .collect()
+    }
 }
 
 /// Where a search stood.
@@ -214,6 +253,9 @@ pub enum Status {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Mutant {
+    /// Its place among all mutants of the file, from 1. The first release left it out.
+    #[serde(default)]
+    pub number: usize,
     pub function: String,
     pub operator: String,
     pub line: u32,

@@ -4,6 +4,7 @@ mod answers;
 mod format;
 mod justify;
 mod plot;
+mod scores;
 mod summary;
 mod trace;
 mod verdicts;
@@ -12,7 +13,7 @@ pub use answers::*;
 pub use format::*;
 pub use justify::{Claim, Justification, justify};
 pub use plot::{Line, Plot};
-pub use summary::percent;
+pub use scores::{Score, percent, scores};
 pub use trace::{exact, trace_csv};
 
 /// A unit's results, for a terminal.

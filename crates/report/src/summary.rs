@@ -1,6 +1,7 @@
 //! The closing table of a unit, for a terminal.
 
-use crate::format::{EXISTING_SUITE, Function, Mutant, Status, Tally, Unit, mutation_score};
+use crate::format::{EXISTING_SUITE, Mutant, Status, Tally, Unit};
+use crate::scores::{Column, columns, percent};
 
 const MAX_TEXT_CHARS: usize = 100;
 /// The lines of one list. The report has the rest.
@@ -10,13 +11,6 @@ fn ratio(tally: Tally) -> String {
     if tally.total == 0 { "-".into() } else { format!("{}/{}", tally.covered, tally.total) }
 }
 
-/// Rounded down, so that 100% means all.
-pub fn percent(tally: Tally) -> String {
-    (tally.covered * 1000)
-        .checked_div(tally.total)
-        .map_or(String::new(), |share| format!("{}.{}%", share / 10, share % 10))
-}
-
 /// Source text that cannot move the cursor.
 pub fn shown(text: &str) -> String {
     let mut chars = text.chars().map(|c| if c.is_control() { ' ' } else { c });
@@ -24,47 +18,22 @@ pub fn shown(text: &str) -> String {
     if chars.next().is_some() { start + "..." } else { start }
 }
 
-/// A tally for each function.
-type Column = (String, Vec<Tally>);
-
-fn columns(unit: &Unit) -> Vec<Column> {
-    let column = |title: &str, part: &dyn Fn(&Function) -> Tally| {
-        (title.to_string(), unit.functions.iter().map(part).collect())
-    };
-    let is_masking = unit.decisions.iter().any(|decision| decision.masking);
-    let mut columns: Vec<Column> = vec![
-        column("branches", &|function| function.branches),
-        column(if is_masking { "masking MC/DC" } else { "MC/DC" }, &|function| function.mcdc),
-    ];
-    let others: std::collections::BTreeSet<&String> =
-        unit.functions.iter().flat_map(|function| function.other_criteria.keys()).collect();
-    columns.extend(others.into_iter().map(|name| {
-        column(name, &|function| function.other_criteria.get(name).copied().unwrap_or_default())
-    }));
-    columns.push(column("mutants", &|function| {
-        mutation_score(unit.mutants.iter().filter(|mutant| mutant.function == function.name))
-    }));
-    columns.retain(|(_, tallies)| tallies.iter().any(|tally| tally.total > 0));
-    columns
-}
-
 fn table(unit: &Unit) -> String {
     let width = unit.functions.iter().map(|function| function.name.chars().count()).max().unwrap_or(0).max(8);
     let columns = columns(unit);
     let row = |name: &str, cell: &dyn Fn(&Column) -> String, tests: &str| {
         let cells: String =
-            columns.iter().map(|column| format!("  {:>1$}", cell(column), column.0.len().max(9))).collect();
+            columns.iter().map(|column| format!("  {:>1$}", cell(column), column.score.title.len().max(9))).collect();
         let tests = if unit.test_file.is_some() { tests } else { "" };
         format!("  {name:width$}{cells}  {tests:>5}").trim_end().to_string() + "\n"
     };
-    let total = |column: &Column| column.1.iter().copied().sum::<Tally>();
-    let mut text = row("function", &|column| column.0.clone(), "tests");
+    let mut text = row("function", &|column| column.score.title.clone(), "tests");
     for (index, function) in unit.functions.iter().enumerate() {
-        text += &row(&function.name, &|column| ratio(column.1[index]), &function.tests.to_string());
+        text += &row(&function.name, &|column| ratio(column.tallies[index]), &function.tests.to_string());
     }
-    text += &row("total", &|column| ratio(total(column)), &unit.tests.len().to_string());
+    text += &row("total", &|column| ratio(column.score.tally), &unit.tests.len().to_string());
     if !columns.is_empty() {
-        text += &row("", &|column| percent(total(column)), "");
+        text += &row("", &|column| percent(column.score.tally), "");
     }
     text
 }
@@ -209,14 +178,4 @@ pub fn summary(unit: &Unit) -> String {
         );
     }
     text
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn nearly_all_is_not_shown_as_all() {
-        assert_eq!(percent(Tally { covered: 9999, total: 10_000 }), "99.9%");
-    }
 }

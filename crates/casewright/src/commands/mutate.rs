@@ -6,15 +6,17 @@ use std::time::Instant;
 use casewright_exec::Scratch;
 use casewright_lang_c::{Analysis, Contracts, Operators, Request};
 use casewright_model::Criterion;
-use casewright_report::{Function, Report, Status, Unit, mutation_score, percent};
+use casewright_report::{Function, Report, Status, Unit, mutation_score, percent, text_of};
 
 use crate::changes::changed_lines;
 use crate::existing::Measured;
-use crate::exit::{Ending, Failure, Verdict};
+use crate::exit::{Ending, Failure};
 use crate::files::print;
+use crate::gate::Gate;
 use crate::mutants;
 use crate::options::OperatorNames;
 use crate::session::{Job, Results, Session, Sources};
+use crate::shard::{Shard, digest};
 
 const CRITERIA: [Criterion; 1] = [Criterion::Mutation];
 
@@ -30,17 +32,11 @@ pub struct Arguments {
     sources: Sources,
     #[command(flatten)]
     operators: OperatorNames,
-    /// Exit with 1 if less than this share of the mutants is killed
-    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
-    fail_under: Option<f64>,
+    #[command(flatten)]
+    gate: Gate,
     /// Only the mutants on lines that differ from this git revision
     #[arg(long, value_name = "REV")]
     in_diff: Option<String>,
-}
-
-fn parse_percent(text: &str) -> Result<f64, &'static str> {
-    let percent = text.trim_end_matches('%').parse().ok();
-    percent.filter(|percent| (0.0..=100.0).contains(percent)).ok_or("expected a number from 0 to 100")
 }
 
 /// A unit, with whether each of its mutants is to be judged.
@@ -49,7 +45,17 @@ struct Subject {
     is_asked: Vec<bool>,
 }
 
+/// Keeps a part to its own mutants. Dealing single mutants spreads even one large file over all parts.
+fn deal(shard: Shard, subjects: &mut Vec<Subject>) {
+    let mut by_path: Vec<&mut Subject> = subjects.iter_mut().collect();
+    by_path.sort_by(|a, b| a.analysis.unit.path.cmp(&b.analysis.unit.path));
+    let asked = by_path.into_iter().flat_map(|subject| &mut subject.is_asked).filter(|is_asked| **is_asked);
+    asked.enumerate().for_each(|(index, is_asked)| *is_asked = shard.holds(index));
+    subjects.retain(|subject| subject.is_asked.contains(&true));
+}
+
 pub fn run(arguments: Arguments) -> Ending {
+    arguments.gate.check(&CRITERIA, arguments.sources.shard.is_some())?;
     Session::run(arguments.sources.clone(), move |session| arguments.score(&session))
 }
 
@@ -99,6 +105,7 @@ impl Arguments {
         let functions = analysis.function_lines().into_iter().map(function).collect();
         let mut unit =
             Unit { file: analysis.unit.path.display().to_string(), functions, mutants, ..Unit::default() };
+        unit.texts.insert(unit.file.clone(), text_of(analysis.source()));
         unit.functions.retain(|function| unit.mutants.iter().any(|mutant| mutant.function == function.name));
         // Names are numbered among all mutants, so that they mean the same with any revision.
         session.config.justify(&mut unit, &CRITERIA, &self.operators.names);
@@ -121,6 +128,19 @@ impl Arguments {
         })
     }
 
+    /// What all parts of a job agree on.
+    fn options_of_the_job(&self, subjects: &[Subject]) -> [(&'static str, String); 4] {
+        let asked = |Subject { analysis, is_asked }: &Subject| {
+            [analysis.source(), &Vec::from_iter(is_asked.iter().copied().map(u8::from))].concat()
+        };
+        [
+            ("--build", self.build.clone()),
+            ("--test", self.test.clone()),
+            ("--operators", self.operators.names.join(",")),
+            ("the list of mutants", digest(subjects.iter().map(asked))),
+        ]
+    }
+
     fn score(&self, session: &Session) -> Ending {
         let (started, jobs, work) = (Instant::now(), session.plan_units(None)?, Scratch::new()?);
         let (mut subjects, mut results, alone) = (Vec::new(), Results::default(), jobs.len() == 1);
@@ -130,12 +150,18 @@ impl Arguments {
                 Err(failure) => session.record(&mut results, &job.unit.path, Err(failure), alone)?,
             }
         }
-        if subjects.is_empty() {
+        let (part, has_mutants) = (session.part(&jobs, &self.options_of_the_job(&subjects)), !subjects.is_empty());
+        if let Some(shard) = self.sources.shard {
+            deal(shard, &mut subjects);
+        }
+        if !has_mutants {
             results.check("score")?;
             if self.in_diff.is_none() {
                 return Err(Failure::input("there is nothing to mutate: no chosen function has a mutant"));
             }
             print(b"No mutant is on a changed line.\n")?;
+        } else if subjects.is_empty() {
+            session.progress.warn("there are more parts than mutants, so this one is empty");
         } else {
             session.progress.begin("mutate".into());
             let analyses: Vec<&Analysis> = subjects.iter().map(|subject| &subject.analysis).collect();
@@ -149,30 +175,27 @@ impl Arguments {
             }
         }
         let criteria = CRITERIA.map(|criterion| criterion.as_str().into()).to_vec();
-        session.write_report(Report { command: "mutate".into(), criteria, ..Report::default() }, &results)?;
+        session.write_report(Report { command: "mutate".into(), criteria, part, ..Report::default() }, &results)?;
         results.check("score")?;
-        self.gate(session, &results)
+        self.conclude(session, &results)
     }
 
-    fn gate(&self, session: &Session, results: &Results) -> Ending {
+    fn conclude(&self, session: &Session, results: &Results) -> Ending {
         let score = mutation_score(results.units.iter().flat_map(|unit| &unit.mutants));
         if session.is_interrupted() {
             session.progress.warn(
                 "interrupted; the report holds only the mutants that were judged, and there is no score",
             );
-            return Ok(if self.fail_under.is_some() { Verdict::GateFailed } else { Verdict::Passed });
-        }
-        let missed = self.fail_under.filter(|bar| (score.covered as f64) * 100.0 < bar * score.total as f64);
-        let remark = missed.map_or(String::new(), |bar| format!(", which is under {bar}%"));
-        if score.total > 0 {
+        } else if score.total > 0 {
+            let scope = if self.sources.shard.is_some() { " in this part" } else { "" };
             let line = format!(
-                "\nThe suite kills {} of {} mutants: {}{remark}.\n",
+                "\nThe suite kills {} of {} mutants{scope}: {}.\n",
                 score.covered,
                 score.total,
                 percent(score)
             );
             session.progress.aside(|| print(line.as_bytes()))?;
         }
-        Ok(if missed.is_some() { Verdict::GateFailed } else { Verdict::Passed })
+        Ok(session.progress.aside(|| self.gate.judge(&results.units, !session.is_interrupted())))
     }
 }

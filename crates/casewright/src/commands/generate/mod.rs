@@ -35,11 +35,29 @@ pub fn run(arguments: Arguments) -> Ending {
 }
 
 impl Run {
+    /// What all parts of a job agree on, besides the fields of their reports.
+    fn options_of_the_job(&self) -> Vec<(&'static str, String)> {
+        let Arguments { searching, operators, build, test, .. } = &self.arguments;
+        let effort = match searching.runs {
+            Some(runs) => format!("--runs {runs} -j {}", self.session.jobs),
+            None => format!("--budget {:?}", searching.budget),
+        };
+        vec![
+            ("the effort", effort),
+            ("--operators", operators.names.join(",")),
+            ("--stub", searching.stub.join(" ")),
+            ("--build", build.clone().unwrap_or_default()),
+            ("--test", test.clone().unwrap_or_default()),
+        ]
+    }
+
     fn all_units(&self) -> Ending {
         let Self { session, arguments, .. } = self;
         let (jobs, mut results) = (session.plan_units(Some(&arguments.searching.link))?, Results::default());
+        let (alone, part) = (jobs.len() == 1, session.part(&jobs, &self.options_of_the_job()));
+        let jobs = session.own_jobs(jobs);
         for (index, job) in jobs.iter().enumerate().take_while(|_| !session.is_interrupted()) {
-            let (file, alone) = (job.unit.path.display(), jobs.len() == 1);
+            let file = job.unit.path.display();
             session.progress.begin(if alone {
                 file.to_string()
             } else {
@@ -56,11 +74,13 @@ impl Run {
                 "interrupted; what was found so far is written"
             });
         }
-        if results.units.iter().any(|unit| unit.test_file.is_some()) {
+        // Even an empty part has a report, or else it would be missed.
+        if (part.is_some() && !arguments.explain) || results.units.iter().any(|unit| unit.test_file.is_some()) {
             self.write_cmake_list()?;
             let report = Report {
                 criteria: arguments.criteria.iter().map(|criterion| criterion.as_str().into()).collect(),
                 framework: self.framework.as_str().into(),
+                part,
                 ..arguments.searching.report(session, "gen")
             };
             session.write_report(report, &results)?;

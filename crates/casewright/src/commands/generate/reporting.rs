@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use casewright_engine::{Aim, Harvest, Miss, Space, SuiteTest, proven_pair};
 use casewright_lang_c::{Analysis, Role, SuiteText};
 use casewright_model::{Criterion, Hit, Outcome, Want};
-use casewright_report::{Condition, Decision, EXISTING_SUITE, Function, Goal, Row, Test, Unit};
+use casewright_report::{Condition, Decision, EXISTING_SUITE, Function, Goal, Row, Test, Unit, text_of};
 
 fn operands(analysis: &Analysis, hit: &Hit) -> String {
     let site = analysis.site(hit.site);
@@ -165,8 +165,10 @@ pub fn describe(
         })
         .collect();
     written.sort_by_key(|test| test.line);
+    let file = analysis.unit.path.display().to_string();
     Unit {
-        file: analysis.unit.path.display().to_string(),
+        texts: [(file.clone(), text_of(analysis.source()))].into(),
+        file,
         stubs: analysis.stubbed_names().into_iter().map(String::from).collect(),
         functions: functions.into_values().collect(),
         tests: written,
