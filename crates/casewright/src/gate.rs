@@ -4,6 +4,7 @@ use casewright_model::Criterion;
 use casewright_report::{Score, Unit, scores};
 
 use crate::exit::{Failure, Verdict};
+use crate::messages;
 
 #[derive(clap::Args)]
 pub struct Gate {
@@ -39,7 +40,9 @@ impl Gate {
         let has_mcdc = measured.contains(&Criterion::Mcdc) || measured.contains(&Criterion::MaskingMcdc);
         for bar in &self.fail_under {
             let cause = match bar.criterion {
-                _ if is_part => "is about the whole job; give it to `casewright report`, not to a --shard".into(),
+                _ if is_part => {
+                    "is about the whole job; give it to `casewright report`, not to a --shard".into()
+                }
                 None if measured.is_empty() => "needs results of gen or mutate".into(),
                 Some(Criterion::Branch) if has_mcdc => continue,
                 Some(named) if !measured.contains(&named) => {
@@ -60,14 +63,14 @@ impl Gate {
     /// Says on stderr what falls short. Results that are not whole have no score, and reach no bar.
     pub fn judge<'a>(&self, units: impl IntoIterator<Item = &'a Unit>, is_whole: bool) -> Verdict {
         if !is_whole && !self.fail_under.is_empty() {
-            eprintln!("--fail-under: the results are not whole, so they have no score");
+            messages::error("--fail-under: the results are not whole, so they have no score");
             return Verdict::GateFailed;
         }
         let mut verdict = Verdict::Passed;
         for score in scores(units) {
             let is_missed = |bar: &f64| (score.tally.covered as f64) * 100.0 < bar * score.tally.total as f64;
             if let Some(bar) = self.bar_for(&score).filter(is_missed) {
-                eprintln!("--fail-under: {score}, which is under {bar}%");
+                messages::error(format!("{score}, which is under {bar}%"));
                 verdict = Verdict::GateFailed;
             }
         }

@@ -67,11 +67,12 @@ impl Session {
         let Shard { number, count } = self.sources.shard?;
         // A file that cannot be read gets its message when it is its turn.
         let read = |path: &Path| std::fs::read(path).unwrap_or_default();
-        let files = jobs.iter().flat_map(|job| job.links.iter().chain([&job.unit]));
-        let sources: BTreeSet<&Path> = files.map(|file| file.path.as_path()).collect();
+        let files: Vec<String> = jobs.iter().map(|job| job.unit.path.display().to_string()).collect();
+        let compiled = jobs.iter().flat_map(|job| job.links.iter().chain([&job.unit]));
+        let sources: BTreeSet<&Path> = compiled.map(|file| file.path.as_path()).collect();
         let settings = self.sources.config.as_deref().unwrap_or(Path::new(crate::config::DEFAULT_NAME));
         let common = [
-            ("the list of files", digest(jobs.iter().map(|job| &job.name))),
+            ("the list of files", digest(&files)),
             ("the sources", digest(sources.into_iter().map(read))),
             ("the settings", digest([read(settings)])),
             ("--function", self.sources.function.join(" ")),
@@ -81,7 +82,6 @@ impl Session {
         let here = std::env::current_dir().unwrap_or_default().display().to_string();
         let entry = |(name, value): &(&str, String)| (name.to_string(), value.replace(&here, "."));
         let job: BTreeMap<String, String> = common.iter().chain(options).map(entry).collect();
-        let files = jobs.iter().map(|job| job.unit.path.display().to_string()).collect();
         Some(Part { number, count, files, job })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use casewright_exec::Scratch;
 use casewright_lang_c::{Flags, SourceFile, glob_set, read_project};
 
 use crate::exit::Failure;
@@ -107,7 +108,7 @@ impl Session {
         if with_links {
             self.progress.begin(build.display().to_string());
             self.progress.stage(&format!("finding what each of {} files needs", project.files.len()));
-            links = project.links(&self.toolchain, tempfile::tempdir()?.path(), self.jobs);
+            links = project.links(&self.toolchain, &Scratch::new()?.path, self.jobs);
         }
         let file = |&index: &usize| SourceFile {
             path: shortened(&project.files[index].path),

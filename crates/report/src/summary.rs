@@ -19,11 +19,16 @@ pub fn shown(text: &str) -> String {
 }
 
 fn table(unit: &Unit) -> String {
+    if unit.functions.is_empty() {
+        return String::new();
+    }
     let width = unit.functions.iter().map(|function| function.name.chars().count()).max().unwrap_or(0).max(8);
     let columns = columns(unit);
     let row = |name: &str, cell: &dyn Fn(&Column) -> String, tests: &str| {
-        let cells: String =
-            columns.iter().map(|column| format!("  {:>1$}", cell(column), column.score.title.len().max(9))).collect();
+        let cells: String = columns
+            .iter()
+            .map(|column| format!("  {:>1$}", cell(column), column.score.title.len().max(9)))
+            .collect();
         let tests = if unit.test_file.is_some() { tests } else { "" };
         format!("  {name:width$}{cells}  {tests:>5}").trim_end().to_string() + "\n"
     };

@@ -150,7 +150,8 @@ impl Arguments {
                 Err(failure) => session.record(&mut results, &job.unit.path, Err(failure), alone)?,
             }
         }
-        let (part, has_mutants) = (session.part(&jobs, &self.options_of_the_job(&subjects)), !subjects.is_empty());
+        let (part, has_mutants) =
+            (session.part(&jobs, &self.options_of_the_job(&subjects)), !subjects.is_empty());
         if let Some(shard) = self.sources.shard {
             deal(shard, &mut subjects);
         }
@@ -175,7 +176,10 @@ impl Arguments {
             }
         }
         let criteria = CRITERIA.map(|criterion| criterion.as_str().into()).to_vec();
-        session.write_report(Report { command: "mutate".into(), criteria, part, ..Report::default() }, &results)?;
+        session.write_report(
+            Report { command: "mutate".into(), criteria, part, ..Report::default() },
+            &results,
+        )?;
         results.check("score")?;
         self.conclude(session, &results)
     }

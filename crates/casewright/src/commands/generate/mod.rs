@@ -75,7 +75,8 @@ impl Run {
             });
         }
         // Even an empty part has a report, or else it would be missed.
-        if (part.is_some() && !arguments.explain) || results.units.iter().any(|unit| unit.test_file.is_some()) {
+        if (part.is_some() && !arguments.explain) || results.units.iter().any(|unit| unit.test_file.is_some())
+        {
             self.write_cmake_list()?;
             let report = Report {
                 criteria: arguments.criteria.iter().map(|criterion| criterion.as_str().into()).collect(),
