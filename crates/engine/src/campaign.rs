@@ -28,6 +28,10 @@ pub struct Progress {
     pub covered: usize,
     pub goals: usize,
     pub killed: usize,
+    /// Every goal is covered and every condition is proven.
+    pub is_covered: bool,
+    /// The least distance to the program's objective, while that is not reached.
+    pub distance: Option<u64>,
 }
 
 /// What a search asks of its caller between epochs.
@@ -98,9 +102,9 @@ pub fn search<E: MutantExecutor>(
             |goal: Outcome| lanes.iter().any(|lane| lane.testing.archive.holders[goal.index()].is_some());
         let covered = goals.iter().filter(|&&goal| is_covered(goal)).count();
         let mut conditions = program.decisions.iter().flat_map(|decision| &decision.pairs);
-        let is_all_covered = covered == goals.len()
-            && covering.stalled >= GRACE_EPOCHS
+        let is_covered = covered == goals.len()
             && conditions.all(|pairs| pairs.is_empty() || proven_pair(pairs, is_covered).is_some());
+        let is_all_covered = is_covered && covering.stalled >= GRACE_EPOCHS;
         if is_all_covered && hunting.stalled >= GRACE_EPOCHS && equivalent.is_none() {
             let proved = (hooks.prove)(&lanes[0].testing.hunt.survivors().collect::<Vec<_>>());
             settle(&mut lanes, equivalent.insert(proved).iter().copied());
@@ -108,7 +112,11 @@ pub fn search<E: MutantExecutor>(
         let hunt = &lanes[0].testing.hunt;
         let has_prey =
             hunt.survivors().next().is_some() || (!hunt.open.is_empty() && hunting.stalled < GRACE_EPOCHS);
-        let stop = (hooks.report)(Progress { runs, covered, goals: goals.len(), killed }).is_break();
+        let nearest =
+            lanes.iter().filter_map(|lane| lane.testing.closest_that_returned(program.objective?.0));
+        let distance = nearest.map(|kept| kept.hit.distance).min();
+        let now = Progress { runs, covered, goals: goals.len(), killed, is_covered, distance };
+        let stop = (hooks.report)(now).is_break();
         if stop || (is_all_covered && !has_prey) || Some(runs) == settings.max_runs {
             return Ok(Harvest::merge(lanes, runs, equivalent.unwrap_or_default()));
         }

@@ -32,6 +32,7 @@ pub use checks::Check;
 pub use findings::{Finding, reduce_findings};
 pub use fitness::{Miss, proven_pair};
 pub use harvest::Harvest;
+pub use kills::first_killers;
 pub use runner::Executors;
 pub use settings::SearchSettings;
 pub use space::Space;

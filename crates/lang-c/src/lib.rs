@@ -9,6 +9,7 @@ mod contract;
 mod double;
 mod error;
 mod facts;
+mod fingerprint;
 mod flags;
 mod flow;
 mod focus;

@@ -2,8 +2,10 @@
 
 mod credit;
 mod hunt;
+mod score;
 mod verdict;
 
 pub use credit::{Credits, TRIAL_FUEL};
 pub use hunt::Hunt;
+pub use score::first_killers;
 pub use verdict::{affordable, infected};

@@ -151,6 +151,11 @@ pub fn conclude(
     let question = lane.costing.question;
     let mut best = records.front.clone();
     best.sort_by_key(|run| -question.merit(run, question.costs[0]));
+    if question.wants_costs_only {
+        let tests = unfinished.into_iter().chain(best.iter().map(|run| run.test.clone()));
+        let front = tests.map(|test| observe(lane, test)).collect::<io::Result<_>>()?;
+        return Ok(Extremes { runs, iterations, front, typical: Vec::new() });
+    }
     let mut front = Vec::new();
     if let Some(test) = &unfinished {
         // Each try at the full fuel is slow, and what outlasts far less may well outlast all of it.

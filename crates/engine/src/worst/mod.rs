@@ -36,6 +36,8 @@ pub struct Question {
     pub wants_cheapest: bool,
     /// The most calls in a loop. The program's domains bound the lengths of inputs.
     pub size: u32,
+    /// Only the figures are wanted, so no test is simplified and no typical one is looked for.
+    pub wants_costs_only: bool,
 }
 
 /// Searches on counting executors. `report` is given the runs so far and the best of the first cost, and can end it.

@@ -190,7 +190,7 @@ impl Run {
                 count => format!(" and {}/{count} mutants", now.killed),
             };
             let elapsed = started.elapsed();
-            let Progress { runs, covered, goals, killed } = now;
+            let Progress { runs, covered, goals, killed, .. } = now;
             Moment { seconds: elapsed.as_secs_f64(), runs, covered, goals, killed, best: None }
                 .extend(timeline);
             let rate = now.runs as f64 / elapsed.as_secs_f64() / 1000.0;

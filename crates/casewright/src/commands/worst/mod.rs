@@ -138,6 +138,7 @@ impl Arguments {
                 costs: self.cost.clone(),
                 wants_cheapest: self.best,
                 size,
+                wants_costs_only: false,
             };
             let extremes = self.search(
                 session,
