@@ -18,6 +18,18 @@ pub struct Check {
     pub min_bytes: usize,
 }
 
+impl Check {
+    /// Whether this check, as it is written, sees all that `other` would.
+    pub(crate) fn includes(&self, other: &Self) -> bool {
+        let used = match &self.expected {
+            Reading::Bytes(bytes) => bytes.iter().rposition(|&byte| byte != 0).map_or(1, |last| last + 1),
+            _ => 0,
+        };
+        (self.position, self.observable) == (other.position, other.observable)
+            && other.min_bytes <= self.min_bytes.max(used)
+    }
+}
+
 /// Checks every result, and what the last call changed. `runs` differ in what fresh memory held,
 /// so whatever differs between them was never written.
 pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2]) -> Vec<Check> {

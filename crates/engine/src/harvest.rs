@@ -1,15 +1,17 @@
 //! What a search found.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::sync::Arc;
 
-use casewright_model::{Fault, FaultKind, Hit, MutantId, Outcome, TestCase};
+use casewright_model::{Ending, Executor, Fault, FaultKind, Hit, MutantId, Outcome, RunOptions, TestCase};
 
 use crate::Space;
 use crate::archive::Archive;
 use crate::entry::Entry;
 use crate::fitness::{Miss, nearest};
-use crate::lane::Lane;
+use crate::lane::{Lane, MAX_FUEL};
+use crate::runner::Runner;
 
 /// What the lanes found, merged.
 pub struct Harvest {
@@ -76,6 +78,23 @@ impl Harvest {
             stones,
             closest: (0..outcomes).map(closest).collect(),
         }
+    }
+
+    /// Adds the faults that earlier reproducers still show.
+    pub fn recall_faults(&mut self, space: &Space, executor: &mut dyn Executor, tests: &[TestCase]) -> io::Result<()> {
+        let mut runner = Runner::new(space, executor);
+        for test in tests {
+            let options = RunOptions { find_leaks: true, ..RunOptions::with_fuel(MAX_FUEL) };
+            let trace = &runner.run_one(test, options)?.traces[0];
+            if let Ending::Fault(fault) = trace.ending {
+                let entry = Entry::new(test, space.excuses(test, fault.kind), trace);
+                // Among equals the earlier reproducer stays, so that its file does not change.
+                if self.faults.get(&fault).is_none_or(|found| entry.liberties <= found.liberties) {
+                    self.faults.insert(fault, entry);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Every test that showed something new.

@@ -31,6 +31,15 @@ pub enum Aim {
     Kill(MutantId),
 }
 
+/// A test as the front end wrote it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Wording {
+    pub name: String,
+    pub section: String,
+    pub comment: String,
+    pub body: Vec<String>,
+}
+
 #[derive(Debug, Clone)]
 pub struct SuiteTest {
     pub test: TestCase,
@@ -50,9 +59,41 @@ pub struct SuiteTest {
     /// The mutants that were seen to behave as the original on it, and those that did something undefined.
     pub spares: BTreeSet<MutantId>,
     pub undefined: BTreeSet<MutantId>,
+    /// Its place in the earlier suite, if it comes from there.
+    pub place: Option<usize>,
+    /// The text that it keeps from there. Such a test gets no further check.
+    pub wording: Option<Wording>,
 }
 
-fn returned_and_took(traces: &Traces, index: usize, outcome: Outcome) -> bool {
+impl SuiteTest {
+    /// With the outcomes and checks on which both `runs` agree.
+    pub(crate) fn observed(space: &Space, test: TestCase, aim: Aim, cleanup: usize, runs: &[Traces; 2]) -> Self {
+        let [first, second] = runs;
+        let steady: BTreeSet<Outcome> = second.outcomes_of(0).collect();
+        let mut outcomes: Vec<Outcome> =
+            first.outcomes_of(0).filter(|outcome| steady.contains(outcome)).collect();
+        outcomes.sort();
+        let own =
+            first.hits.iter().copied().find(|hit| matches!(aim, Aim::Goal(goal) if hit.site == goal.site()));
+        let mut hit = own.unwrap_or(Hit { step: u8::MAX, ..Hit::default() });
+        hit.step = hit.step.min(cleanup.saturating_sub(1) as u8);
+        let checks = choose_checks(space, &test, runs.each_ref().map(|run| &run.traces[0].readings[..cleanup]));
+        let liberties = space.liberties(&test);
+        let (reaches, infects, kills, spares, undefined, place, wording) = Default::default();
+        Self { test, aim, hit, outcomes, liberties, checks, cleanup, reaches, infects, kills, spares, undefined, place, wording }
+    }
+}
+
+/// Two runs that differ in what fresh memory holds, if both return.
+pub fn observe_twice(runner: &mut Runner, test: &TestCase, options: RunOptions) -> io::Result<Option<[Traces; 2]>> {
+    let observed =
+        RunOptions { observe: Observe::Readings, fuel: options.fuel.saturating_add(8_000_000), ..options };
+    let first = runner.run_one(test, observed)?.clone();
+    let runs = [first, runner.run_one(test, RunOptions { fill: 0, ..observed })?.clone()];
+    Ok(runs.iter().all(|run| run.traces[0].ending == Ending::Returned).then_some(runs))
+}
+
+pub fn returned_and_took(traces: &Traces, index: usize, outcome: Outcome) -> bool {
     let took = |hit: &Hit| hit.site == outcome.site() && hit.took(outcome.holds());
     traces.traces[index].ending == Ending::Returned && traces.hits_of(index).iter().any(took)
 }
@@ -109,7 +150,7 @@ pub fn build_suite<E: MutantExecutor>(
     builder.without_redundant_tests()
 }
 
-fn options_for(entry: &Entry) -> RunOptions {
+pub fn options_for(entry: &Entry) -> RunOptions {
     RunOptions::with_fuel(entry.fuel.saturating_mul(2).saturating_add(10_000))
 }
 
@@ -253,43 +294,12 @@ fn finish(
 ) -> io::Result<Option<SuiteTest>> {
     let cleanup = test.steps.len();
     free_objects(runner, &mut test, RunOptions { fuel: options.fuel.saturating_add(1_000_000), ..options })?;
-    let observed =
-        RunOptions { observe: Observe::Readings, fuel: options.fuel.saturating_add(8_000_000), ..options };
-    let first = runner.run_one(&test, observed)?.clone();
-    let second = runner.run_one(&test, RunOptions { fill: 0, ..observed })?.clone();
-    let serves = |traces: &Traces| match aim {
-        Aim::Goal(goal) => returned_and_took(traces, 0, goal),
-        Aim::Kill(_) => traces.traces[0].ending == Ending::Returned,
+    let serves = |run: &Traces| match aim {
+        Aim::Goal(goal) => returned_and_took(run, 0, goal),
+        Aim::Kill(_) => true,
     };
-    if !serves(&first) || !serves(&second) {
-        return Ok(None);
-    }
-    let steady: BTreeSet<Outcome> = second.outcomes_of(0).collect();
-    let mut outcomes: Vec<Outcome> =
-        first.outcomes_of(0).filter(|outcome| steady.contains(outcome)).collect();
-    outcomes.sort();
-    let own =
-        first.hits.iter().copied().find(|hit| matches!(aim, Aim::Goal(goal) if hit.site == goal.site()));
-    let mut hit = own.unwrap_or(Hit { step: u8::MAX, ..Hit::default() });
-    hit.step = hit.step.min(cleanup.saturating_sub(1) as u8);
-    let readings = [&first.traces[0].readings[..cleanup], &second.traces[0].readings[..cleanup]];
-    let checks = choose_checks(runner.space, &test, readings);
-    let liberties = runner.space.liberties(&test);
-    let (reaches, infects, kills, spares, undefined) = Default::default();
-    Ok(Some(SuiteTest {
-        test,
-        aim,
-        hit,
-        outcomes,
-        liberties,
-        checks,
-        cleanup,
-        reaches,
-        infects,
-        kills,
-        spares,
-        undefined,
-    }))
+    let runs = observe_twice(runner, &test, options)?.filter(|runs| runs.iter().all(serves));
+    Ok(runs.map(|runs| SuiteTest::observed(runner.space, test, aim, cleanup, &runs)))
 }
 
 /// A test that takes `goal`, with its clean-up and its checks.

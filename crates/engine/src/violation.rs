@@ -2,12 +2,12 @@
 
 use std::io;
 
-use casewright_model::{Ending, Executor, Hit, Liberties, Outcome, RunOptions, TestCase, Traces, Value};
+use casewright_model::{Executor, Hit, Liberties, Outcome, TestCase, Traces, Value};
 use casewright_search::Rng;
 
-use crate::nodes::int_of;
 use crate::runner::Runner;
 use crate::shrink::Shrinker;
+use crate::suite::{options_for, returned_and_took};
 use crate::vary::{Focus, NoDonors, Varier};
 use crate::{Harvest, Space};
 
@@ -17,7 +17,7 @@ const BATCH: usize = 32;
 
 fn length(space: &Space, test: &TestCase) -> i128 {
     let segments = test.steps.iter().filter(|step| space.operation(step.operation).is_segment);
-    segments.map(|step| int_of(&step.arguments[0]) * i128::from(step.repeat)).sum()
+    segments.map(|step| step.arguments[0].int() * i128::from(step.repeat)).sum()
 }
 
 /// The scenario with one segment lasting through its neighbour too, in every way.
@@ -50,11 +50,8 @@ pub fn reduce_violation(
 ) -> io::Result<Option<Reduced>> {
     let Some(holder) = &harvest.holders[violation.index()] else { return Ok(None) };
     let (mut runner, mut test) = (Runner::new(space, executor), holder.test.clone());
-    let options = RunOptions::with_fuel(holder.fuel.saturating_mul(2).saturating_add(10_000));
-    let violates = |traces: &Traces, index: usize| {
-        traces.traces[index].ending == Ending::Returned
-            && traces.outcomes_of(index).any(|outcome| outcome == violation)
-    };
+    let options = options_for(holder);
+    let violates = |traces: &Traces, index: usize| returned_and_took(traces, index, violation);
     let is_clean =
         |traces: &Traces, index: usize| !traces.outcomes_of(index).any(|outcome| excluded.contains(&outcome));
     let simplify = |runner: &mut Runner, test: TestCase| {

@@ -1,6 +1,6 @@
 //! Builds what was written from the untouched source, runs it, and keeps only what holds everywhere.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -49,15 +49,23 @@ pub struct Verifier<'a> {
 
 /// What did not hold: tests by index, and checks by test and index.
 #[derive(Default)]
-struct Failures {
-    tests: BTreeSet<usize>,
+pub(crate) struct Failures {
+    pub tests: BTreeSet<usize>,
     checks: BTreeSet<(usize, usize)>,
+    /// Those of `tests` that did not compile.
+    pub unbuilt: BTreeSet<usize>,
+    /// What failed checks printed, by their lines.
+    pub messages: BTreeMap<usize, String>,
 }
 
-/// The lines of `file` that a compiler's or a check's messages name.
-fn lines_named<'a>(messages: impl Iterator<Item = &'a str>, file: &Path) -> Vec<usize> {
+/// What a compiler's or a check's messages say of each line of `file`.
+fn lines_named<'a>(messages: impl Iterator<Item = &'a str>, file: &Path) -> BTreeMap<usize, String> {
     let prefix = format!("{}:", file.display());
-    messages.filter_map(|message| message.split_once(&prefix)?.1.split(':').next()?.parse().ok()).collect()
+    let read = |message: &str| {
+        let (line, rest) = message.split_once(&prefix)?.1.split_once(':')?;
+        Some((line.parse().ok()?, rest.trim().into()))
+    };
+    messages.filter_map(read).collect()
 }
 
 impl Verifier<'_> {
@@ -128,7 +136,8 @@ impl Verifier<'_> {
         suite: &SuiteText,
         failures: &mut Failures,
     ) -> Result<()> {
-        let mut pending: Vec<usize> = (0..suite.tests.len()).collect();
+        let mut pending: Vec<usize> =
+ (0..suite.tests.len()).filter(|index| !failures.tests.contains(index)).collect();
         pending.sort_by_key(|&index| suite.tests[index].lines.start);
         while !pending.is_empty() {
             let mut command = self.command(program, build, false);
@@ -157,7 +166,7 @@ impl Verifier<'_> {
                 let failed: Vec<_> = test
                     .check_lines
                     .iter()
-                    .filter(|(line, _)| failed_lines.contains(line))
+                    .filter(|(line, _)| failed_lines.contains_key(line))
                     .map(|(_, check)| (index, *check))
                     .collect();
                 if verdicts.contains(&("FAIL", &test.name)) {
@@ -167,6 +176,7 @@ impl Verifier<'_> {
                     unreported.push(index);
                 }
             }
+            failures.messages.extend(failed_lines);
             failures.tests.extend(unreported.first());
             pending = unreported.into_iter().skip(1).collect();
         }
@@ -199,8 +209,9 @@ impl Verifier<'_> {
                 );
                 failures.tests.extend(
                     (0..suite.tests.len())
-                        .filter(|&index| lines.iter().any(|line| suite.tests[index].lines.contains(line))),
+                        .filter(|&index| lines.keys().any(|line| suite.tests[index].lines.contains(line))),
                 );
+                failures.unbuilt.clone_from(&failures.tests);
                 if failures.tests.is_empty() {
                     let messages: Vec<&str> = messages.lines().take(20).collect();
                     return Err(Error::Tool(format!(
@@ -214,22 +225,27 @@ impl Verifier<'_> {
         Ok(failures)
     }
 
+    /// What fails in any of the three builds.
+    pub(crate) fn try_everywhere(&self, source: &Path, suite: &SuiteText, objects: &[PathBuf]) -> Result<Failures> {
+        std::fs::write(source, &suite.text)?;
+        let (builds, mut all) = ([Build::Sanitized, Build::Optimised, Build::Unoptimised], Failures::default());
+        for failures in parallel::map(&builds, self.jobs, |_, &build| self.try_build(build, source, suite, objects)) {
+            let failures = failures?;
+            all.tests.extend(failures.tests);
+            all.checks.extend(failures.checks);
+            all.unbuilt.extend(failures.unbuilt);
+            all.messages.extend(failures.messages);
+        }
+        Ok(all)
+    }
+
     /// Removes the checks and tests that fail in any build. Gives how many tests went.
     pub fn verify(&self, tests: &mut Vec<SuiteTest>) -> Result<usize> {
         let (source, objects, count) =
             (self.analysis.work.join("suite.c"), self.plain_objects()?, tests.len());
         for _ in 0..MAX_ROUNDS {
             let suite = self.writer.suite(tests, Framework::Plain, &source)?;
-            std::fs::write(&source, &suite.text)?;
-            let builds = [Build::Sanitized, Build::Optimised, Build::Unoptimised];
-            let mut all = Failures::default();
-            for failures in parallel::map(&builds, self.jobs, |_, &build| {
-                self.try_build(build, &source, &suite, &objects)
-            }) {
-                let mut failures = failures?;
-                all.tests.append(&mut failures.tests);
-                all.checks.append(&mut failures.checks);
-            }
+            let all = self.try_everywhere(&source, &suite, &objects)?;
             if all.tests.is_empty() && all.checks.is_empty() {
                 return Ok(count - tests.len());
             }
@@ -242,7 +258,7 @@ impl Verifier<'_> {
                 .iter()
                 .map(|&(test, check)| kind_of(&tests[test], &tests[test].checks[check]))
                 .collect();
-            for (index, test) in tests.iter_mut().enumerate() {
+            for (index, test) in tests.iter_mut().enumerate().filter(|(_, test)| test.wording.is_none()) {
                 let checks = std::mem::take(&mut test.checks).into_iter().enumerate();
                 let is_steady = |(number, check): &(usize, _)| {
                     !all.checks.contains(&(index, *number))

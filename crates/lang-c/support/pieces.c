@@ -44,10 +44,7 @@ static int is_near(double expected, double actual, double tolerance)
     return expected == actual || (!isinf(expected) && fabs(expected - actual) <= fabs(expected) * tolerance);
 }
 
-//: plain CHECK_FLOAT CHECK_DOUBLE
-#define CHECK_FLOAT(expected, actual) check_near(__LINE__, #actual, expected, actual, 1e-5)
-#define CHECK_DOUBLE(expected, actual) check_near(__LINE__, #actual, expected, actual, 1e-12)
-
+//: plain check_near
 static void check_near(int line, const char *what, double expected, double actual, double tolerance)
 {
     if (is_near(expected, actual, tolerance))
@@ -56,12 +53,20 @@ static void check_near(int line, const char *what, double expected, double actua
     failed_checks++;
 }
 
+//: plain CHECK_FLOAT
+#define CHECK_FLOAT(expected, actual) check_near(__LINE__, #actual, expected, actual, 1e-5)
+
+//: plain CHECK_DOUBLE
+#define CHECK_DOUBLE(expected, actual) check_near(__LINE__, #actual, expected, actual, 1e-12)
+
 //: unity CHECK_DOUBLE
 /* Unity compares doubles only if it was built to. */
 #define CHECK_DOUBLE(expected, actual) TEST_ASSERT_TRUE_MESSAGE(is_near(expected, actual, 1e-12), #actual)
 
-//: cmocka CHECK_FLOAT CHECK_DOUBLE
+//: cmocka CHECK_FLOAT
 #define CHECK_FLOAT(expected, actual) assert_true(is_near(expected, actual, 1e-5))
+
+//: cmocka CHECK_DOUBLE
 #define CHECK_DOUBLE(expected, actual) assert_true(is_near(expected, actual, 1e-12))
 
 //: plain CHECK_STRING

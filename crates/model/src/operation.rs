@@ -58,7 +58,19 @@ impl Program {
                 (*a, *b) = (if is_covered(*a) { *b } else { *a }, if is_covered(*b) { *a } else { *b });
             }
         }
-        self.mutants.iter_mut().enumerate().for_each(|(id, mutant)| mutant.is_wanted = !is_killed(id));
+        self.mutants.iter_mut().enumerate().for_each(|(id, mutant)| mutant.is_wanted &= !is_killed(id));
+    }
+
+    /// Wants tests only for some functions, and calls the others only on the way to those.
+    pub fn narrow_to(&mut self, is_chosen: impl Fn(u32) -> bool) {
+        let sites: Vec<bool> = self.sites.iter().map(|site| is_chosen(site.function)).collect();
+        let mutants: Vec<bool> = self.mutants.iter().map(|mutant| is_chosen(mutant.function)).collect();
+        self.leave_out(|outcome| !sites[outcome.site() as usize], |mutant| !mutants[mutant]);
+        for operation in self.operations.iter_mut().filter(|operation| operation.purpose == Purpose::Subject) {
+            if !operation.reaches.iter().any(|&function| is_chosen(function)) {
+                (operation.purpose, operation.reaches) = (Purpose::Support, Vec::new());
+            }
+        }
     }
 
     /// Lets no input whose length is free have more items than `size`.

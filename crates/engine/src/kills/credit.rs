@@ -27,6 +27,9 @@ pub struct Credits {
 /// Whether the test kills the mutant, once it has a check for that.
 fn arm(test: &mut SuiteTest, verdict: Verdict) -> bool {
     let Verdict::Differs(mut checks) = verdict else { return verdict == Verdict::Dies };
+    if test.wording.is_some() {
+        return checks.iter().any(|check| test.checks.iter().any(|own| own.includes(check)));
+    }
     checks.retain(|check| check.position < test.cleanup);
     let place = |check: &Check| (check.position, check.observable);
     for own in &mut test.checks {

@@ -7,8 +7,9 @@ use casewright_model::{
     MAX_CHECKED_BYTES, OperationId, Reading, Reference, Root, Shape, Step, Target, TestCase, Value,
 };
 
-use super::framework::{Claim, Framework};
+use super::framework::Claim;
 use super::literals;
+use super::support::name_in_suite;
 use crate::analysis::Analysis;
 use crate::contract::{Access, Form, Lvalue};
 use crate::names;
@@ -35,7 +36,6 @@ struct Written {
 
 pub struct Body<'a> {
     pub analysis: &'a Analysis,
-    framework: Framework,
     wrapper: Option<(OperationId, &'a str)>,
     test: &'a TestCase,
     checks: &'a [Check],
@@ -57,19 +57,17 @@ impl<'a> Body<'a> {
     /// Each line, with the index of the check that it makes. A reproducer has no `cleanup`.
     pub fn write(
         analysis: &'a Analysis,
-        framework: Framework,
         test: &'a TestCase,
         checks: &'a [Check],
         cleanup: Option<usize>,
     ) -> Vec<(String, Option<usize>)> {
-        Self::write_through(None, analysis, framework, test, checks, cleanup)
+        Self::write_through(None, analysis, test, checks, cleanup)
     }
 
     /// With a `wrapper`, calls of its operation go to the function of its name.
     pub fn write_through(
         wrapper: Option<(OperationId, &'a str)>,
         analysis: &'a Analysis,
-        framework: Framework,
         test: &'a TestCase,
         checks: &'a [Check],
         cleanup: Option<usize>,
@@ -77,7 +75,6 @@ impl<'a> Body<'a> {
         let mut body = Self {
             wrapper,
             analysis,
-            framework,
             test,
             checks,
             lines: Vec::new(),
@@ -239,8 +236,7 @@ impl<'a> Body<'a> {
                 }
                 let name = match self.wrapper {
                     Some((operation, wrapper)) if operation == step.operation => wrapper,
-                    _ if name == "main" => "unit_main",
-                    _ => name,
+                    _ => name_in_suite(name),
                 };
                 self.call(position, step, format!("{name}({})", literals::list(&arguments)), arguments);
             }
@@ -280,7 +276,7 @@ impl<'a> Body<'a> {
             let inner = statement.replace('\n', "\n    ");
             self.declare(format!(
                 "if (setjmp(way_out) == 0) {{\n    {inner}\n    {}\n}}",
-                self.framework.spell(&Claim::Unreached)
+                Claim::Unreached
             ));
         } else if turns > 0 {
             self.declare(statement);
@@ -294,7 +290,7 @@ impl<'a> Body<'a> {
         self.steps.insert(step.id, Written { arguments, result });
         for (index, check) in checks {
             if let Some(claim) = self.claim_of(step, check) {
-                self.lines.push((self.framework.spell(&claim), Some(index)));
+                self.lines.push((claim.to_string(), Some(index)));
             }
         }
     }

@@ -7,6 +7,7 @@ use casewright_model::{OperationId, TestCase};
 
 use super::body::Body;
 use super::literals::in_comment;
+use super::support::name_in_suite;
 use super::{Draft, Framework, SuiteText, Writer};
 use crate::error::Result;
 
@@ -23,7 +24,7 @@ pub struct CostlyTest {
 impl Writer<'_> {
     /// The statements of a test, without checks.
     pub fn statements(&self, test: &TestCase) -> String {
-        let lines = Body::write(self.analysis, Framework::Plain, test, &[], Some(test.steps.len()));
+        let lines = Body::write(self.analysis, test, &[], Some(test.steps.len()));
         lines.into_iter().map(|(line, _)| line).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
     }
 
@@ -32,13 +33,13 @@ impl Writer<'_> {
             section: String::new(),
             comment: in_comment(&test.comment),
             name: test.name.clone(),
-            lines: Body::write(self.analysis, Framework::Plain, &test.test, &test.checks, Some(test.cleanup)),
+            lines: Body::write(self.analysis, &test.test, &test.checks, Some(test.cleanup)),
         };
         let header = format!(
-            "/* {} in {}, found by casewright.\n * A search proves no bound: other inputs may go further.\n * Build: {} */\n",
+            "/* {} in {}, found by casewright.\n * A search proves no bound: other inputs may go further.\n * {} */\n",
             in_comment(title),
             in_comment(&self.file_name()),
-            in_comment(&self.build_command("cc -O2", path, &[]))
+            self.build_line("cc -O2", path, &[])
         );
         self.assemble(header, "", &tests.iter().map(draft).collect::<Vec<_>>(), Framework::Plain, path)
     }
@@ -51,7 +52,7 @@ impl Writer<'_> {
         path: &Path,
     ) -> Result<String> {
         let function = &self.analysis.program.operations[subject].name;
-        let function = if function == "main" { "unit_main" } else { function };
+        let function = name_in_suite(function);
         let wrapper = self.wrapper(subject, "cw_measured", |arguments, result| {
             // Through this pointer the call can be neither inlined nor specialised.
             let pointer = format!("__typeof__({function}) *volatile cw_function = {function};");
@@ -66,7 +67,6 @@ impl Writer<'_> {
             let mut lines = Body::write_through(
                 Some((subject, "cw_measured")),
                 self.analysis,
-                Framework::Plain,
                 test,
                 &[],
                 Some(test.steps.len()),

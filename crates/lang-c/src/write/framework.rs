@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Writer;
+use super::paths::{BuildFolder, relative};
 use crate::names::identifier;
 
 #[derive(
@@ -34,6 +35,40 @@ pub enum Claim {
     Unreached,
 }
 
+const UNREACHED: &str = "CHECK(!\"the call returns\");";
+
+/// How a check starts and ends in the plain framework, and how it then starts in Unity and in cmocka.
+const SPELLINGS: [(&str, &str, [&str; 2]); 9] = [
+    ("CHECK_INT(", ");", ["TEST_ASSERT_EQUAL_INT64", "assert_int_equal"]),
+    ("CHECK_UINT(", ");", ["TEST_ASSERT_EQUAL_UINT64", "assert_int_equal"]),
+    ("CHECK_FLOAT(", ");", ["TEST_ASSERT_EQUAL_FLOAT", "CHECK_FLOAT"]),
+    ("CHECK_STRING(", ");", ["TEST_ASSERT_EQUAL_STRING", "assert_string_equal"]),
+    ("CHECK_BYTES(", ");", ["TEST_ASSERT_EQUAL_MEMORY", "assert_memory_equal"]),
+    ("CHECK_POINTER(", ");", ["TEST_ASSERT_EQUAL_PTR", "assert_ptr_equal"]),
+    ("CHECK(", " == NULL);", ["TEST_ASSERT_NULL", "assert_null"]),
+    ("CHECK(", " != NULL);", ["TEST_ASSERT_NOT_NULL", "assert_non_null"]),
+    ("CHECK(", ");", ["TEST_ASSERT_TRUE", "assert_true"]),
+];
+
+/// As the plain framework has it.
+impl std::fmt::Display for Claim {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Int(expected, actual) => write!(f, "CHECK_INT({expected}, {actual});"),
+            Self::Unsigned(expected, actual) => write!(f, "CHECK_UINT({expected}, {actual});"),
+            Self::Float(expected, actual, true) => write!(f, "CHECK_FLOAT({expected}, {actual});"),
+            Self::Float(expected, actual, false) => write!(f, "CHECK_DOUBLE({expected}, {actual});"),
+            Self::Text(expected, actual) => write!(f, "CHECK_STRING({expected}, {actual});"),
+            Self::Bytes(expected, actual, len) => write!(f, "CHECK_BYTES({expected}, {actual}, {len});"),
+            Self::Pointer(expected, actual) => write!(f, "CHECK_POINTER({expected}, {actual});"),
+            Self::Null(actual) => write!(f, "CHECK({actual} == NULL);"),
+            Self::NotNull(actual) => write!(f, "CHECK({actual} != NULL);"),
+            Self::Holds(condition) => write!(f, "CHECK({condition});"),
+            Self::Unreached => f.write_str(UNREACHED),
+        }
+    }
+}
+
 impl Framework {
     pub const ALL: [Self; 4] = [Self::Plain, Self::Unity, Self::Cmocka, Self::Gtest];
 
@@ -46,54 +81,17 @@ impl Framework {
         }
     }
 
-    pub(super) fn spell(self, claim: &Claim) -> String {
-        let choose = |plain: &str, unity: &str, cmocka: &str, operands: &[&String]| {
-            let name = match self {
-                Self::Plain | Self::Gtest => plain,
-                Self::Unity => unity,
-                Self::Cmocka => cmocka,
-            };
-            format!(
-                "{name}({});",
-                operands.iter().map(|operand| operand.as_str()).collect::<Vec<_>>().join(", ")
-            )
+    /// A statement of the plain framework, in this one. Tests are made and stored in the plain one.
+    pub(super) fn translate(self, statement: &str) -> String {
+        let (column, fail) = match self {
+            Self::Plain | Self::Gtest => return statement.into(),
+            Self::Unity => (0, "TEST_FAIL_MESSAGE"),
+            Self::Cmocka => (1, "fail_msg"),
         };
-        let is_plain = matches!(self, Self::Plain | Self::Gtest);
-        match claim {
-            Claim::Int(expected, actual) => {
-                choose("CHECK_INT", "TEST_ASSERT_EQUAL_INT64", "assert_int_equal", &[expected, actual])
-            }
-            Claim::Unsigned(expected, actual) => {
-                choose("CHECK_UINT", "TEST_ASSERT_EQUAL_UINT64", "assert_int_equal", &[expected, actual])
-            }
-            Claim::Float(expected, actual, true) => {
-                choose("CHECK_FLOAT", "TEST_ASSERT_EQUAL_FLOAT", "CHECK_FLOAT", &[expected, actual])
-            }
-            Claim::Float(expected, actual, false) => {
-                choose("CHECK_DOUBLE", "CHECK_DOUBLE", "CHECK_DOUBLE", &[expected, actual])
-            }
-            Claim::Text(expected, actual) => {
-                choose("CHECK_STRING", "TEST_ASSERT_EQUAL_STRING", "assert_string_equal", &[expected, actual])
-            }
-            Claim::Bytes(expected, actual, len) => choose(
-                "CHECK_BYTES",
-                "TEST_ASSERT_EQUAL_MEMORY",
-                "assert_memory_equal",
-                &[expected, actual, &len.to_string()],
-            ),
-            Claim::Pointer(expected, actual) => {
-                choose("CHECK_POINTER", "TEST_ASSERT_EQUAL_PTR", "assert_ptr_equal", &[expected, actual])
-            }
-            Claim::Null(actual) if is_plain => format!("CHECK({actual} == NULL);"),
-            Claim::NotNull(actual) if is_plain => format!("CHECK({actual} != NULL);"),
-            Claim::Null(actual) => choose("", "TEST_ASSERT_NULL", "assert_null", &[actual]),
-            Claim::NotNull(actual) => choose("", "TEST_ASSERT_NOT_NULL", "assert_non_null", &[actual]),
-            Claim::Holds(condition) => choose("CHECK", "TEST_ASSERT_TRUE", "assert_true", &[condition]),
-            Claim::Unreached if is_plain => "CHECK(!\"the call returns\");".into(),
-            Claim::Unreached => {
-                choose("", "TEST_FAIL_MESSAGE", "fail_msg", &[&"\"the call returns\"".to_string()])
-            }
-        }
+        let respelt = SPELLINGS.iter().find_map(|(start, end, names)| {
+            Some(format!("{}({});", names[column], statement.strip_prefix(start)?.strip_suffix(end)?))
+        });
+        respelt.unwrap_or_else(|| statement.replace(UNREACHED, &format!("{fail}(\"the call returns\");")))
     }
 
     pub(super) fn open_test(self, name: &str) -> String {
@@ -107,14 +105,12 @@ impl Framework {
 
     pub(super) fn build_line(self, writer: &Writer, path: &Path) -> String {
         match self {
-            Self::Plain => writer.build_command("cc", path, &[]),
-            Self::Unity => writer.build_command("cc", path, &["-I$UNITY/src", "$UNITY/src/unity.c"]),
-            Self::Cmocka => writer.build_command("cc", path, &["-lcmocka"]),
+            Self::Plain => writer.build_line("cc", path, &[]),
+            Self::Unity => writer.build_line("cc", path, &["-I$UNITY/src", "$UNITY/src/unity.c"]),
+            Self::Cmocka => writer.build_line("cc", path, &["-lcmocka"]),
             Self::Gtest => {
-                let registration = shlex::try_quote(&path.with_extension("gtest.cc").to_string_lossy())
-                    .unwrap_or_default()
-                    .into_owned();
-                writer.build_command("cc", path, &[&registration, "-lgtest", "-lgtest_main", "-lstdc++"])
+                let registration = BuildFolder::of(path).word(&path.with_extension("gtest.cc"));
+                writer.build_line("cc", path, &[&registration, "-lgtest", "-lgtest_main", "-lstdc++"])
             }
         }
     }
@@ -154,7 +150,7 @@ impl Writer<'_> {
         };
         let folder = folder.canonicalize()?;
         let path = |path: &Path| {
-            let found = path.canonicalize().map(|path| super::relative(&folder, &path));
+            let found = path.canonicalize().map(|path| relative(&folder, &path));
             format!(
                 "${{CMAKE_CURRENT_LIST_DIR}}/{}",
                 escaped(&found.as_deref().unwrap_or(path).to_string_lossy())

@@ -5,8 +5,10 @@ mod costly;
 mod framework;
 mod literals;
 mod naming;
+mod paths;
 mod runner;
 mod scenario;
+mod suite;
 mod support;
 pub mod trace;
 mod values;
@@ -14,14 +16,16 @@ mod violation;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
-use casewright_engine::{Finding, SuiteTest};
+use casewright_engine::Finding;
 use casewright_model::{FaultKind, OperationId};
 
+pub(crate) use body::follow;
 pub use costly::CostlyTest;
 pub use framework::Framework;
+pub(crate) use literals::integer;
 
 use crate::analysis::Analysis;
 use crate::build::Place;
@@ -70,16 +74,6 @@ fn indented(lines: &[String]) -> String {
         .iter()
         .flat_map(|line| line.split('\n'))
         .map(|line| if line.is_empty() { "\n".into() } else { format!("    {line}\n") })
-        .collect()
-}
-
-/// `to` as seen from the folder `from`. Both are absolute and free of links.
-fn relative(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    from.components()
-        .skip(shared)
-        .flat_map(|_| Path::new("..").components())
-        .chain(to.components().skip(shared))
         .collect()
 }
 
@@ -150,92 +144,13 @@ impl<'a> Writer<'a> {
         self.analysis.unit.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// The unit's path for an `#include` in `folder`, which has to exist.
-    pub(crate) fn include_path(&self, folder: &Path) -> Result<String> {
-        Ok(relative(&folder.canonicalize()?, &self.analysis.unit.path.canonicalize()?)
-            .to_string_lossy()
-            .into_owned())
-    }
-
-    /// The command that builds `file`, from the folder that casewright was run in.
-    pub fn build_command(&self, compiler: &str, file: &Path, libraries: &[&str]) -> String {
-        let (flags, links) = (&self.analysis.unit.flags, &self.analysis.links);
-        let paths = [file]
-            .into_iter()
-            .chain(links.iter().map(|linked| linked.file.path.as_path()))
-            .map(|path| path.to_string_lossy().into_owned());
-        let words = flags.compile.iter().cloned().chain(paths).chain(flags.link.iter().cloned());
-        let is_plain = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "-_=./+,:@".contains(c));
-        let quoted = words.map(|word| {
-            if is_plain(&word) { word } else { shlex::try_quote(&word).unwrap_or_default().into_owned() }
-        });
-        [compiler.to_string()]
-            .into_iter()
-            .chain(quoted)
-            .chain(libraries.iter().map(|word| word.to_string()))
-            .chain(["-lm".into()])
-            .collect::<Vec<_>>()
-            .join(" ")
-    }
-
-    /// The suite as it goes to `path`, whose folder has to exist.
-    pub fn suite(&self, tests: &[SuiteTest], framework: Framework, path: &Path) -> Result<SuiteText> {
-        let mut drafts: Vec<(usize, Draft)> =
-            tests.iter().map(|test| self.draft(test, framework)).enumerate().collect();
-        let place = |index: usize| {
-            let (test, program) = (&tests[index], &self.analysis.program);
-            let subject = &program.operations[test.test.steps[usize::from(test.hit.step)].operation];
-            (
-                self.analysis
-                    .tree
-                    .functions
-                    .get(&subject.name)
-                    .map(|function| (!function.is_own, function.line)),
-                subject.name.clone(),
-                test.aim,
-            )
-        };
-        drafts.sort_by_cached_key(|(index, _)| place(*index));
-        let mut taken: BTreeSet<String> = self.analysis.tree.own_names.clone();
-        for (_, draft) in &mut drafts {
-            let numbered = (2..).map(|number| format!("{}_{number}", draft.name));
-            draft.name = [draft.name.clone()]
-                .into_iter()
-                .chain(numbered)
-                .find(|name| !taken.contains(name))
-                .unwrap_or_default();
-            taken.insert(draft.name.clone());
-        }
-        let header = format!(
-            "/* Unit tests for {}, written by casewright.\n * They pin what the code does today, which may not be what it should do: read them before you rely on them.\n * Build: {} */\n",
-            in_comment(&self.file_name()),
-            in_comment(&framework.build_line(self, path))
-        );
-        let (order, drafts): (Vec<usize>, Vec<Draft>) = drafts.into_iter().unzip();
-        let SuiteText { text, tests: written } = self.assemble(header, "", &drafts, framework, path)?;
-        let mut tests = vec![WrittenTest::default(); written.len()];
-        order.into_iter().zip(written).for_each(|(index, test)| tests[index] = test);
-        Ok(SuiteText { text, tests })
-    }
-
-    fn draft(&self, test: &SuiteTest, framework: Framework) -> Draft {
-        let operation =
-            &self.analysis.program.operations[test.test.steps[usize::from(test.hit.step)].operation];
-        Draft {
-            section: operation.name.clone(),
-            comment: self.reason(test),
-            name: self.test_name(test),
-            lines: Body::write(self.analysis, framework, &test.test, &test.checks, Some(test.cleanup)),
-        }
-    }
-
     /// A program with one test for each finding, named by its number.
     pub fn reproducers(&self, findings: &[Finding<Place>], path: &Path) -> Result<SuiteText> {
         let draft = |(number, finding): (usize, &Finding<Place>)| Draft {
             section: String::new(),
             comment: String::new(),
             name: if findings.len() == 1 { "reproduce".into() } else { format!("reproduce_{number}") },
-            lines: Body::write(self.analysis, Framework::Plain, &finding.test, &[], None),
+            lines: Body::write(self.analysis, &finding.test, &[], None),
         };
         let mut header = String::new();
         if let [Finding { kind, place, liberties, .. }] = findings {
@@ -255,7 +170,7 @@ impl<'a> Writer<'a> {
             } else {
                 "cc -g -fsanitize=address,undefined -fno-sanitize-recover=all"
             };
-            header += &format!(" * Build: {} */\n", in_comment(&self.build_command(compiler, path, &[])));
+            header += &format!(" * {} */\n", self.build_line(compiler, path, &[]));
         }
         let drafts: Vec<Draft> = findings.iter().enumerate().map(draft).collect();
         self.assemble(header, "", &drafts, Framework::Plain, path)
@@ -270,8 +185,8 @@ impl<'a> Writer<'a> {
         framework: Framework,
         path: &Path,
     ) -> Result<SuiteText> {
-        let bodies: String =
-            drafts.iter().flat_map(|draft| &draft.lines).map(|(line, _)| format!("{line}\n")).collect();
+        let statements = drafts.iter().flat_map(|draft| &draft.lines);
+        let bodies: String = statements.map(|(code, _)| framework.translate(code) + "\n").collect();
         let bodies = bodies + helpers;
         let names: Vec<&str> = drafts.iter().map(|draft| draft.name.as_str()).collect();
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
@@ -298,7 +213,7 @@ impl<'a> Writer<'a> {
             line += head.matches('\n').count();
             text += &head;
             for (code, check) in &draft.lines {
-                for part in code.split('\n') {
+                for part in framework.translate(code).split('\n') {
                     test.check_lines.extend(check.map(|check| (line, check)));
                     text += &if part.is_empty() { "\n".into() } else { format!("    {part}\n") };
                     line += 1;

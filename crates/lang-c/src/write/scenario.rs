@@ -8,26 +8,22 @@ use super::{Writer, indented};
 use crate::names::identifier;
 use crate::property::{Formula, SHAPES, SIGNALS, Scenario, Watch};
 
-fn integer(value: &Value) -> i128 {
-    if let Value::Int(number) = value { *number } else { 0 }
-}
-
 fn number(value: &Value, values: &Shape) -> String {
     match (value, values) {
         (Value::Float(number), Shape::Float(float)) => literals::float(*number, float.single),
-        _ => integer(value).to_string(),
+        _ => value.int().to_string(),
     }
 }
 
 /// One segment's row of the table.
 fn segment_row(scenario: &Scenario, step: &Step, repeats: bool) -> String {
-    let mut cells = vec![integer(&step.arguments[0]).to_string()];
+    let mut cells = vec![step.arguments[0].int().to_string()];
     cells.extend(repeats.then(|| step.repeat.to_string()));
     for (signal, [shape, from, to, period]) in scenario.signals.iter().zip(step.arguments[1..].as_chunks().0)
     {
-        let shape = SHAPES[integer(shape) as usize];
+        let shape = SHAPES[shape.int() as usize];
         let to = if shape == "CONSTANT" { "0".into() } else { number(to, &signal.values) };
-        let period = if shape == "STEP" || shape == "SINE" { integer(period) } else { 0 };
+        let period = if shape == "STEP" || shape == "SINE" { period.int() } else { 0 };
         cells.push(format!("{{SIGNAL_{shape}, {}, {to}, {period}}}", number(from, &signal.values)));
     }
     format!("{{{}}},", cells.join(", "))

@@ -45,6 +45,11 @@ const FEATURE_MACROS: [&str; 8] = [
     "_LARGEFILE_SOURCE",
 ];
 
+/// A suite has a `main` of its own.
+pub fn name_in_suite(function: &str) -> &str {
+    if function == "main" { "unit_main" } else { function }
+}
+
 fn uses(text: &str, names: &str) -> bool {
     words_of(text.as_bytes()).any(|word| names.split(' ').any(|name| name == word))
 }
@@ -204,7 +209,7 @@ impl Writer<'_> {
             renamed.push((&stub.name, stub.function()));
         }
         if analysis.tree.functions.get("main").is_some_and(|main| main.body.is_some()) {
-            renamed.push(("main", "unit_main".into()));
+            renamed.push(("main", name_in_suite("main").into()));
         }
         for (name, other) in &renamed {
             if analysis.macros.contains_key(*name) {

@@ -45,7 +45,7 @@ impl Analysis {
             })
     }
 
-    pub(super) fn spell_integer(
+    pub(crate) fn spell_integer(
         &self,
         ty: TypeId,
         holder: Option<&Holder>,

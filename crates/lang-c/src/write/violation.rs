@@ -6,6 +6,7 @@ use casewright_model::TestCase;
 
 use super::body::Body;
 use super::literals::in_comment;
+use super::support::name_in_suite;
 use super::trace::{Column, TRACING, columns, row};
 use super::{Draft, Framework, Writer};
 use crate::error::Result;
@@ -45,7 +46,7 @@ impl Writer<'_> {
             let olds = watch.property.iter().flat_map(Formula::old_values);
             let call = format!(
                 "{result}{}{arguments}",
-                if watch.function == "main" { "unit_main" } else { &watch.function }
+                name_in_suite(&watch.function)
             );
             let check = watch.property.as_ref().map(|property| format!("CHECK({});", property.to_c()));
             olds.chain(before.clone()).chain([call]).chain(after.clone()).chain(check).collect()
@@ -54,7 +55,6 @@ impl Writer<'_> {
         let lines = Body::write_through(
             is_wrapped.then_some((subject, &name)),
             analysis,
-            Framework::Plain,
             test,
             &[],
             Some(test.steps.len()),
@@ -80,10 +80,10 @@ impl Writer<'_> {
             None => self.failing_calls(watch, test, traces),
         };
         let header = format!(
-            "/* {}: {}\n * Found by casewright. This test fails until that is mended.\n * Build: {} */\n",
+            "/* {}: {}\n * Found by casewright. This test fails until that is mended.\n * {} */\n",
             in_comment(&self.file_name()),
             in_comment(what),
-            in_comment(&self.build_command("cc", path, &[]))
+            self.build_line("cc", path, &[])
         );
         let name = format!(
             "test_{}_keeps_its_{}",

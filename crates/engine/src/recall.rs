@@ -1,0 +1,95 @@
+//! Runs the tests of an earlier suite again, to learn what they cover and kill in today's code.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use casewright_model::{
+    Ending, Executor, MutantExecutor, MutantId, Outcome, RunOptions, TestCase, Want,
+};
+
+use crate::Space;
+use crate::checks::{Check, is_steady};
+use crate::kills::Credits;
+use crate::lane::MAX_FUEL;
+use crate::runner::{Executors, Runner};
+use crate::suite::{Aim, SuiteTest, Wording, observe_twice};
+
+/// No test that a search keeps comes near this.
+const FUEL: u32 = 3 * MAX_FUEL;
+
+pub struct Recollection {
+    pub test: TestCase,
+    pub cleanup: usize,
+    /// Their expected values are read anew.
+    pub checks: Vec<Check>,
+    /// What it may have been written for.
+    pub aims: Vec<Aim>,
+    /// Its place in the earlier suite.
+    pub place: usize,
+    /// None for a test that is to be written again.
+    pub wording: Option<Wording>,
+}
+
+/// How a test ends today. One that breaks a rule of the settings is rejected without a run.
+pub fn ending_of(space: &Space, executor: &mut dyn Executor, test: &TestCase) -> io::Result<Ending> {
+    let skips_a_setup = (space.first_unprepared(test))
+        .is_some_and(|(position, _)| !space.operation(test.steps[position].operation).requirements_inferred);
+    if skips_a_setup || space.first_dangling(test).is_some() {
+        return Ok(Ending::Rejected);
+    }
+    Ok(Runner::new(space, executor).run_one(test, RunOptions::with_fuel(FUEL))?.traces[0].ending)
+}
+
+/// Gives the tests that return and reach the unit, each with its outcomes and kills.
+pub fn recall<E: MutantExecutor>(
+    space: &Space,
+    executors: &mut Executors<E>,
+    recollections: Vec<Recollection>,
+) -> io::Result<Vec<SuiteTest>> {
+    let (mut runner, count) = (Runner::with_mutants(space, executors), space.program.mutants.len());
+    let (mut seen, mut takers) = (Vec::new(), BTreeMap::<Outcome, usize>::new());
+    for recollection in recollections {
+        let Some(runs) = observe_twice(&mut runner, &recollection.test, RunOptions::with_fuel(FUEL))? else {
+            continue;
+        };
+        runs[0].outcomes_of(0).for_each(|outcome| *takers.entry(outcome).or_default() += 1);
+        seen.push((recollection, runs));
+    }
+
+    let mut credits = Credits { best: vec![None; count], is_credited: vec![false; count], trials: vec![0; count] };
+    let mut suite = Vec::new();
+    for (Recollection { test, cleanup, mut checks, aims, place, wording }, runs) in seen {
+        checks.retain_mut(|check| {
+            let observable = &space.operation(test.steps[check.position].operation).observables[check.observable];
+            let readings = runs.each_ref().map(|run| &run.traces[0].readings[check.position].after[check.observable]);
+            check.expected = readings[0].clone();
+            is_steady(space, &test, observable, readings)
+        });
+        // For want of its own aim, it is known by the rarest goal that it takes, and then by the narrowest.
+        let margin = |goal: Outcome| runs[0].hits.iter().find(|hit| hit.site == goal.site()).map(|hit| hit.distance);
+        let taken = runs[0].outcomes_of(0).filter(|&goal| runs[1].outcomes_of(0).any(|other| other == goal));
+        let goal = taken.min_by_key(|&goal| {
+            let is_foreign = !aims.contains(&Aim::Goal(goal));
+            (is_foreign, space.program.want(goal) != Want::Goal, takers[&goal], margin(goal), goal)
+        });
+        let Some(goal) = goal else { continue };
+        let mut test = SuiteTest::observed(space, test, Aim::Goal(goal), cleanup, &runs);
+        if wording.is_some() || !checks.is_empty() {
+            test.checks = checks;
+        }
+        (test.place, test.wording) = (Some(place), wording);
+
+        // Its own kills come first, even if an earlier test has them.
+        let prey: Vec<MutantId> =
+            aims.iter().filter_map(|aim| if let Aim::Kill(mutant) = aim { Some(*mutant) } else { None }).collect();
+        let before: Vec<bool> =
+            prey.iter().map(|&mutant| std::mem::take(&mut credits.is_credited[mutant as usize])).collect();
+        credits.admit(&mut runner, &mut test, &prey)?;
+        prey.iter().zip(before).for_each(|(&mutant, was)| credits.is_credited[mutant as usize] |= was);
+        if let Some(&mutant) = prey.iter().find(|mutant| test.kills.contains(mutant)) {
+            (test.aim, test.hit.step) = (Aim::Kill(mutant), cleanup as u8 - 1);
+        }
+        suite.push(test);
+    }
+    Ok(suite)
+}
