@@ -81,7 +81,12 @@ impl Harvest {
     }
 
     /// Adds the faults that earlier reproducers still show.
-    pub fn recall_faults(&mut self, space: &Space, executor: &mut dyn Executor, tests: &[TestCase]) -> io::Result<()> {
+    pub fn recall_faults(
+        &mut self,
+        space: &Space,
+        executor: &mut dyn Executor,
+        tests: &[TestCase],
+    ) -> io::Result<()> {
         let mut runner = Runner::new(space, executor);
         for test in tests {
             let options = RunOptions { find_leaks: true, ..RunOptions::with_fuel(MAX_FUEL) };

@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use casewright_model::{
-    Ending, Executor, MutantExecutor, MutantId, Outcome, RunOptions, TestCase, Want,
-};
+use casewright_model::{Ending, Executor, MutantExecutor, MutantId, Outcome, RunOptions, TestCase, Want};
 
 use crate::Space;
 use crate::checks::{Check, is_steady};
@@ -30,11 +28,19 @@ pub struct Recollection {
     pub wording: Option<Wording>,
 }
 
-/// How a test ends today. One that breaks a rule of the settings is rejected without a run.
+impl Space {
+    /// Whether a test uses only objects that exist, and makes the calls that the settings require.
+    pub fn is_allowed(&self, test: &TestCase) -> bool {
+        let is_inferred =
+            |position: usize| self.operation(test.steps[position].operation).requirements_inferred;
+        self.first_dangling(test).is_none()
+            && self.first_unprepared(test).is_none_or(|(position, _)| is_inferred(position))
+    }
+}
+
+/// How a test ends today. One that is not allowed is rejected without a run.
 pub fn ending_of(space: &Space, executor: &mut dyn Executor, test: &TestCase) -> io::Result<Ending> {
-    let skips_a_setup = (space.first_unprepared(test))
-        .is_some_and(|(position, _)| !space.operation(test.steps[position].operation).requirements_inferred);
-    if skips_a_setup || space.first_dangling(test).is_some() {
+    if !space.is_allowed(test) {
         return Ok(Ending::Rejected);
     }
     Ok(Runner::new(space, executor).run_one(test, RunOptions::with_fuel(FUEL))?.traces[0].ending)
@@ -56,17 +62,21 @@ pub fn recall<E: MutantExecutor>(
         seen.push((recollection, runs));
     }
 
-    let mut credits = Credits { best: vec![None; count], is_credited: vec![false; count], trials: vec![0; count] };
+    let mut credits =
+        Credits { best: vec![None; count], is_credited: vec![false; count], trials: vec![0; count] };
     let mut suite = Vec::new();
     for (Recollection { test, cleanup, mut checks, aims, place, wording }, runs) in seen {
         checks.retain_mut(|check| {
-            let observable = &space.operation(test.steps[check.position].operation).observables[check.observable];
-            let readings = runs.each_ref().map(|run| &run.traces[0].readings[check.position].after[check.observable]);
+            let observable =
+                &space.operation(test.steps[check.position].operation).observables[check.observable];
+            let readings =
+                runs.each_ref().map(|run| &run.traces[0].readings[check.position].after[check.observable]);
             check.expected = readings[0].clone();
             is_steady(space, &test, observable, readings)
         });
         // For want of its own aim, it is known by the rarest goal that it takes, and then by the narrowest.
-        let margin = |goal: Outcome| runs[0].hits.iter().find(|hit| hit.site == goal.site()).map(|hit| hit.distance);
+        let margin =
+            |goal: Outcome| runs[0].hits.iter().find(|hit| hit.site == goal.site()).map(|hit| hit.distance);
         let taken = runs[0].outcomes_of(0).filter(|&goal| runs[1].outcomes_of(0).any(|other| other == goal));
         let goal = taken.min_by_key(|&goal| {
             let is_foreign = !aims.contains(&Aim::Goal(goal));
@@ -80,8 +90,10 @@ pub fn recall<E: MutantExecutor>(
         (test.place, test.wording) = (Some(place), wording);
 
         // Its own kills come first, even if an earlier test has them.
-        let prey: Vec<MutantId> =
-            aims.iter().filter_map(|aim| if let Aim::Kill(mutant) = aim { Some(*mutant) } else { None }).collect();
+        let prey: Vec<MutantId> = aims
+            .iter()
+            .filter_map(|aim| if let Aim::Kill(mutant) = aim { Some(*mutant) } else { None })
+            .collect();
         let before: Vec<bool> =
             prey.iter().map(|&mutant| std::mem::take(&mut credits.is_credited[mutant as usize])).collect();
         credits.admit(&mut runner, &mut test, &prey)?;

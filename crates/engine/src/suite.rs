@@ -67,7 +67,13 @@ pub struct SuiteTest {
 
 impl SuiteTest {
     /// With the outcomes and checks on which both `runs` agree.
-    pub(crate) fn observed(space: &Space, test: TestCase, aim: Aim, cleanup: usize, runs: &[Traces; 2]) -> Self {
+    pub(crate) fn observed(
+        space: &Space,
+        test: TestCase,
+        aim: Aim,
+        cleanup: usize,
+        runs: &[Traces; 2],
+    ) -> Self {
         let [first, second] = runs;
         let steady: BTreeSet<Outcome> = second.outcomes_of(0).collect();
         let mut outcomes: Vec<Outcome> =
@@ -77,15 +83,35 @@ impl SuiteTest {
             first.hits.iter().copied().find(|hit| matches!(aim, Aim::Goal(goal) if hit.site == goal.site()));
         let mut hit = own.unwrap_or(Hit { step: u8::MAX, ..Hit::default() });
         hit.step = hit.step.min(cleanup.saturating_sub(1) as u8);
-        let checks = choose_checks(space, &test, runs.each_ref().map(|run| &run.traces[0].readings[..cleanup]));
+        let checks =
+            choose_checks(space, &test, runs.each_ref().map(|run| &run.traces[0].readings[..cleanup]));
         let liberties = space.liberties(&test);
         let (reaches, infects, kills, spares, undefined, place, wording) = Default::default();
-        Self { test, aim, hit, outcomes, liberties, checks, cleanup, reaches, infects, kills, spares, undefined, place, wording }
+        Self {
+            test,
+            aim,
+            hit,
+            outcomes,
+            liberties,
+            checks,
+            cleanup,
+            reaches,
+            infects,
+            kills,
+            spares,
+            undefined,
+            place,
+            wording,
+        }
     }
 }
 
 /// Two runs that differ in what fresh memory holds, if both return.
-pub fn observe_twice(runner: &mut Runner, test: &TestCase, options: RunOptions) -> io::Result<Option<[Traces; 2]>> {
+pub fn observe_twice(
+    runner: &mut Runner,
+    test: &TestCase,
+    options: RunOptions,
+) -> io::Result<Option<[Traces; 2]>> {
     let observed =
         RunOptions { observe: Observe::Readings, fuel: options.fuel.saturating_add(8_000_000), ..options };
     let first = runner.run_one(test, observed)?.clone();

@@ -19,8 +19,10 @@ impl Analysis {
             })
         };
         let mut macros = BTreeSet::new();
-        for (index, line) in lines.iter().enumerate().filter(|(_, line)| line.trim_ascii().starts_with(b"#")) {
-            let continued = lines[index..].iter().take_while(|line| line.trim_ascii().ends_with(b"\\")).count();
+        for (index, line) in lines.iter().enumerate().filter(|(_, line)| line.trim_ascii().starts_with(b"#"))
+        {
+            let continued =
+                lines[index..].iter().take_while(|line| line.trim_ascii().ends_with(b"\\")).count();
             if words_of(line).next() == Some("define") && is_changed(index + 1..index + 2 + continued) {
                 macros.extend(words_of(line).nth(1));
             }
@@ -29,7 +31,8 @@ impl Analysis {
             function.body.as_ref().is_some_and(|body| {
                 let text = source.get(body.origin.range.clone()).unwrap_or_default();
                 let last = body.origin.line as usize + text.iter().filter(|&&byte| byte == b'\n').count();
-                is_changed(function.line as usize..last + 1) || words_of(text).any(|word| macros.contains(word))
+                is_changed(function.line as usize..last + 1)
+                    || words_of(text).any(|word| macros.contains(word))
             })
         });
         touched.map(|function| function.name.clone()).collect()

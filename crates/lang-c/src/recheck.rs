@@ -18,8 +18,14 @@ impl Verifier<'_> {
     /// and not only a reason why it does not compile.
     fn lost_calls(&self, test: &Wording) -> Vec<String> {
         let lost = |line: &String| {
-            let (count, stub) = line.strip_prefix("CHECK_INT(")?.strip_suffix("_stub.calls);")?.split_once(", ")?;
-            let is_called = self.analysis.facts.effects.values().any(|effects| effects.functions.iter().any(|name| name == stub));
+            let (count, stub) =
+                line.strip_prefix("CHECK_INT(")?.strip_suffix("_stub.calls);")?.split_once(", ")?;
+            let is_called = self
+                .analysis
+                .facts
+                .effects
+                .values()
+                .any(|effects| effects.functions.iter().any(|name| name == stub));
             let is_lost = count != "0" && !is_called && !stub.contains("_callback");
             is_lost.then(|| format!("{stub}_stub.calls: expected {count}, but `{stub}` is no longer called"))
         };
@@ -39,13 +45,15 @@ impl Verifier<'_> {
             if failures.unbuilt.is_empty() {
                 for failed in failures.tests {
                     let messages = failures.messages.range(suite.tests[failed].lines.clone());
-                    standings[open[failed]] = Standing::Fails(messages.map(|(_, text)| text.clone()).collect());
+                    standings[open[failed]] =
+                        Standing::Fails(messages.map(|(_, text)| text.clone()).collect());
                 }
                 break;
             }
             for &unbuilt in &failures.unbuilt {
                 let lost = self.lost_calls(texts[unbuilt]);
-                standings[open[unbuilt]] = if lost.is_empty() { Standing::DoesNotCompile } else { Standing::Fails(lost) };
+                standings[open[unbuilt]] =
+                    if lost.is_empty() { Standing::DoesNotCompile } else { Standing::Fails(lost) };
             }
             open.retain(|&index| standings[index] == Standing::Holds);
         }

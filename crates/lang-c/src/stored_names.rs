@@ -81,10 +81,11 @@ impl Names for Analysis {
 
 impl Analysis {
     fn is_constant(&self, name: &str) -> bool {
-        self.tree.enumerators.contains(name) || self.macros.get(name).is_some_and(|rest| rest.starts_with(' '))
+        self.tree.enumerators.contains(name)
+            || self.macros.get(name).is_some_and(|rest| rest.starts_with(' '))
     }
 
-    /// Today's value of those of these names that are still defined. Gives none at all if one is no longer constant.
+    /// Today's value of each of these names that still stands for a constant.
     pub fn values_of(&self, toolchain: &Toolchain, names: BTreeSet<&str>) -> Result<BTreeMap<String, i64>> {
         let names: Vec<&str> = names.into_iter().filter(|name| self.is_constant(name)).collect();
         if names.is_empty() {
@@ -96,6 +97,13 @@ impl Analysis {
         let mut command = Command::new(&toolchain.clang);
         command.args(["-S", "-emit-llvm", "-o", "-"]).args(self.unit.original_flags(&self.prelude, &path)?);
         let output = run(command.arg("-include").arg(self.unit.path.canonicalize()?).arg(&path))?;
+        if !output.success && names.len() > 1 {
+            let mut values = BTreeMap::new();
+            for half in names.chunks(names.len().div_ceil(2)) {
+                values.append(&mut self.values_of(toolchain, half.iter().copied().collect())?);
+            }
+            return Ok(values);
+        }
         let read = |line: &str| {
             let (name, rest) = line.strip_prefix("@cw_value_of_")?.split_once(' ')?;
             Some((name.into(), rest.split_once(" i64 ")?.1.split(',').next()?.parse().ok()?))

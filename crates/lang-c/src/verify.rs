@@ -137,7 +137,7 @@ impl Verifier<'_> {
         failures: &mut Failures,
     ) -> Result<()> {
         let mut pending: Vec<usize> =
- (0..suite.tests.len()).filter(|index| !failures.tests.contains(index)).collect();
+            (0..suite.tests.len()).filter(|index| !failures.tests.contains(index)).collect();
         pending.sort_by_key(|&index| suite.tests[index].lines.start);
         while !pending.is_empty() {
             let mut command = self.command(program, build, false);
@@ -226,10 +226,18 @@ impl Verifier<'_> {
     }
 
     /// What fails in any of the three builds.
-    pub(crate) fn try_everywhere(&self, source: &Path, suite: &SuiteText, objects: &[PathBuf]) -> Result<Failures> {
+    pub(crate) fn try_everywhere(
+        &self,
+        source: &Path,
+        suite: &SuiteText,
+        objects: &[PathBuf],
+    ) -> Result<Failures> {
         std::fs::write(source, &suite.text)?;
-        let (builds, mut all) = ([Build::Sanitized, Build::Optimised, Build::Unoptimised], Failures::default());
-        for failures in parallel::map(&builds, self.jobs, |_, &build| self.try_build(build, source, suite, objects)) {
+        let (builds, mut all) =
+            ([Build::Sanitized, Build::Optimised, Build::Unoptimised], Failures::default());
+        for failures in
+            parallel::map(&builds, self.jobs, |_, &build| self.try_build(build, source, suite, objects))
+        {
             let failures = failures?;
             all.tests.extend(failures.tests);
             all.checks.extend(failures.checks);

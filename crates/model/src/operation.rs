@@ -66,7 +66,8 @@ impl Program {
         let sites: Vec<bool> = self.sites.iter().map(|site| is_chosen(site.function)).collect();
         let mutants: Vec<bool> = self.mutants.iter().map(|mutant| is_chosen(mutant.function)).collect();
         self.leave_out(|outcome| !sites[outcome.site() as usize], |mutant| !mutants[mutant]);
-        for operation in self.operations.iter_mut().filter(|operation| operation.purpose == Purpose::Subject) {
+        for operation in self.operations.iter_mut().filter(|operation| operation.purpose == Purpose::Subject)
+        {
             if !operation.reaches.iter().any(|&function| is_chosen(function)) {
                 (operation.purpose, operation.reaches) = (Purpose::Support, Vec::new());
             }

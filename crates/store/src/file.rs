@@ -94,7 +94,8 @@ impl Store {
     }
 
     pub fn to_json(&self) -> String {
-        let signatures = self.signatures.iter().map(|(name, parameters)| (name.as_str(), compact(parameters)));
+        let signatures =
+            self.signatures.iter().map(|(name, parameters)| (name.as_str(), compact(parameters)));
         let fields = [
             ("store_version", VERSION.to_string()),
             ("tested", list(1, &self.tested)),

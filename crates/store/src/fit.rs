@@ -160,7 +160,11 @@ impl Fitting<'_> {
 
     fn integer_within(&self, datum: &Datum, range: &IntDomain) -> Fit<i128> {
         let value = self.integer(datum, range.max > i64::MAX.into())?;
-        if range.clamp(value) == value { Ok(value) } else { Err(format!("is {value}, which is out of range")) }
+        if range.clamp(value) == value {
+            Ok(value)
+        } else {
+            Err(format!("is {value}, which is out of range"))
+        }
     }
 
     fn value(&mut self, domain: DomainId, datum: &Datum) -> Fit<Value> {

@@ -13,5 +13,6 @@ mod isolation;
 mod mutation;
 mod projects;
 mod search;
+mod second_runs;
 mod support;
 mod worst;

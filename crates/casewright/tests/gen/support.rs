@@ -65,9 +65,9 @@ impl Folder {
         self.command(program, arguments).output().unwrap().into()
     }
 
-    /// A repeatable `gen` into `out`.
+    /// A repeatable `gen` into `out`, which owes nothing to an earlier one.
     pub fn gen_command(&self, arguments: &[&str]) -> Command {
-        self.search_command("gen", arguments)
+        self.search_command("gen", &[&["--fresh"], arguments].concat())
     }
 
     pub fn search(&self, command: &str, arguments: &[&str]) -> Run {

@@ -274,10 +274,7 @@ impl<'a> Body<'a> {
         }
         if is_left {
             let inner = statement.replace('\n', "\n    ");
-            self.declare(format!(
-                "if (setjmp(way_out) == 0) {{\n    {inner}\n    {}\n}}",
-                Claim::Unreached
-            ));
+            self.declare(format!("if (setjmp(way_out) == 0) {{\n    {inner}\n    {}\n}}", Claim::Unreached));
         } else if turns > 0 {
             self.declare(statement);
         }

@@ -24,7 +24,8 @@ impl Draft {
     }
 
     fn wording(self) -> Wording {
-        let body = self.lines.iter().flat_map(|(statement, _)| statement.split('\n')).map(String::from).collect();
+        let body =
+            self.lines.iter().flat_map(|(statement, _)| statement.split('\n')).map(String::from).collect();
         Wording { name: self.name, section: self.section, comment: self.comment, body }
     }
 }
@@ -52,8 +53,11 @@ impl Writer<'_> {
         let mut seen = BTreeSet::new();
         let mut order: Vec<&String> =
             earlier.into_iter().map(|(_, section)| section).filter(|section| seen.insert(*section)).collect();
-        let line = |section| self.analysis.tree.functions.get(section).map(|function| (!function.is_own, function.line));
-        let in_source: BTreeSet<_> = drafts.iter().map(|(_, draft)| (line(&draft.section), &draft.section)).collect();
+        let line = |section| {
+            self.analysis.tree.functions.get(section).map(|function| (!function.is_own, function.line))
+        };
+        let in_source: BTreeSet<_> =
+            drafts.iter().map(|(_, draft)| (line(&draft.section), &draft.section)).collect();
         let mut next = 0;
         for (_, section) in in_source {
             if seen.contains(section) {

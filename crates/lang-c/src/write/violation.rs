@@ -44,10 +44,7 @@ impl Writer<'_> {
         let [before, after] = row(&columns, count).map(|line| traces.then_some(line));
         let wrapper = self.wrapper(subject, &name, |arguments, result| {
             let olds = watch.property.iter().flat_map(Formula::old_values);
-            let call = format!(
-                "{result}{}{arguments}",
-                name_in_suite(&watch.function)
-            );
+            let call = format!("{result}{}{arguments}", name_in_suite(&watch.function));
             let check = watch.property.as_ref().map(|property| format!("CHECK({});", property.to_c()));
             olds.chain(before.clone()).chain([call]).chain(after.clone()).chain(check).collect()
         });

@@ -3,6 +3,7 @@
 use casewright_lang_c::Framework;
 use casewright_model::Criterion;
 
+use crate::gate::Gate;
 use crate::options::{OperatorNames, one_of};
 use crate::searching::Searching;
 use crate::session::Sources;
@@ -29,10 +30,22 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME", value_parser = one_of(Framework::ALL, Framework::as_str))]
     pub framework: Option<Framework>,
 
+    /// Rewrite the stored tests whose results have changed, instead of exiting with 1
+    #[arg(long)]
+    pub accept: bool,
+    /// Ignore the stored tests, and replace them
+    #[arg(long, conflicts_with = "accept")]
+    pub fresh: bool,
+    /// Search only in the functions that differ from this git revision. All stored tests are still checked
+    #[arg(long, value_name = "REV")]
+    pub in_diff: Option<String>,
+
     /// Print the inferred contracts as settings, and write no tests
     #[arg(long)]
     pub explain: bool,
     /// Exit with 1 if there is a finding; hints do not count
     #[arg(long)]
     pub fail_on_findings: bool,
+    #[command(flatten)]
+    pub gate: Gate,
 }

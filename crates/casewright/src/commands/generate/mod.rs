@@ -1,8 +1,11 @@
 //! `casewright gen`: from C files to verified test suites.
 
 mod arguments;
+mod earlier;
 mod outputs;
 mod reporting;
+mod scope;
+mod stored;
 mod unit;
 
 use casewright_engine::Quest;
@@ -27,6 +30,7 @@ pub fn run(arguments: Arguments) -> Ending {
     if [Criterion::Mcdc, Criterion::MaskingMcdc].iter().all(|rule| arguments.criteria.contains(rule)) {
         return Err(Failure::input("--criteria takes one rule for MC/DC: mcdc or masking-mcdc"));
     }
+    arguments.gate.check(&arguments.criteria, arguments.sources.shard.is_some())?;
     Session::run(arguments.sources.clone(), |session| {
         arguments.searching.check(&session, Quest::Goals)?;
         let framework = arguments.framework.or(session.config.framework).unwrap_or_default();
@@ -37,7 +41,7 @@ pub fn run(arguments: Arguments) -> Ending {
 impl Run {
     /// What all parts of a job agree on, besides the fields of their reports.
     fn options_of_the_job(&self) -> Vec<(&'static str, String)> {
-        let Arguments { searching, operators, build, test, .. } = &self.arguments;
+        let Arguments { searching, operators, build, test, in_diff, accept, fresh, .. } = &self.arguments;
         let effort = match searching.runs {
             Some(runs) => format!("--runs {runs} -j {}", self.session.jobs),
             None => format!("--budget {:?}", searching.budget),
@@ -48,6 +52,9 @@ impl Run {
             ("--stub", searching.stub.join(" ")),
             ("--build", build.clone().unwrap_or_default()),
             ("--test", test.clone().unwrap_or_default()),
+            ("--in-diff", in_diff.clone().unwrap_or_default()),
+            ("--accept", accept.to_string()),
+            ("--fresh", fresh.to_string()),
         ]
     }
 
@@ -65,6 +72,7 @@ impl Run {
             });
             if let Some(result) = self.generate(job, alone).transpose() {
                 session.record(&mut results, &job.unit.path, result, alone)?;
+                results.units.last().map_or(Ok(()), |unit| self.show_changes(job, unit))?;
             }
         }
         if session.is_interrupted() {
@@ -74,10 +82,14 @@ impl Run {
                 "interrupted; what was found so far is written"
             });
         }
-        // Even an empty part has a report, or else it would be missed.
-        if (part.is_some() && !arguments.explain) || results.units.iter().any(|unit| unit.test_file.is_some())
-        {
+        let has_suite = results.units.iter().any(|unit| unit.test_file.is_some());
+        let changes = || results.units.iter().flat_map(|unit| &unit.behaviour_changes);
+        // Even an empty part or an empty diff has a report, or else it would be missed.
+        let is_expected = (part.is_some() || arguments.in_diff.is_some()) && !arguments.explain;
+        if has_suite {
             self.write_cmake_list()?;
+        }
+        if has_suite || is_expected || changes().next().is_some() {
             let report = Report {
                 criteria: arguments.criteria.iter().map(|criterion| criterion.as_str().into()).collect(),
                 framework: self.framework.as_str().into(),
@@ -89,6 +101,15 @@ impl Run {
         results.check("suite")?;
         let has_findings =
             results.units.iter().flat_map(|unit| &unit.findings).any(|finding| finding.needs.is_empty());
-        Ok(if has_findings && arguments.fail_on_findings { Verdict::GateFailed } else { Verdict::Passed })
+        if changes().any(|change| !change.accepted) {
+            return Ok(Verdict::GateFailed);
+        }
+        let verdict = match arguments.explain {
+            true => Verdict::Passed,
+            false => {
+                session.progress.aside(|| arguments.gate.judge(&results.units, !session.is_interrupted()))
+            }
+        };
+        Ok(if has_findings && arguments.fail_on_findings { Verdict::GateFailed } else { verdict })
     }
 }

@@ -1,82 +1,92 @@
 //! The way through for one unit: analyse, build, search, reduce, verify, write.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Context;
 use casewright_engine::{
-    Executors, Harvest, Hooks, Progress, SearchSettings, Space, build_suite, reduce_findings, search,
+    Executors, Finding, Harvest, Hooks, Progress, SearchSettings, Space, SuiteTest, build_suite,
+    reduce_findings, search,
 };
-use casewright_exec::Worker;
-use casewright_lang_c::{Analysis, Fate, Operators, Request, Verifier, Writer};
+use casewright_exec::{Scratch, Worker};
+use casewright_lang_c::{Analysis, BuiltWorker, Fate, Operators, Place, Request, Verifier, Writer};
+use casewright_model::TestCase;
 use casewright_report::{Moment, Status, Unit};
+use casewright_store::Store;
 
 use super::Run;
-
+use super::earlier::{Earlier, HeadStart};
 use super::reporting::describe;
+use super::scope::Scope;
+use crate::changes::changed_lines;
 use crate::existing::Measured;
 use crate::exit::Failure;
 use crate::files::print;
 use crate::searching::{Launched, start_workers};
 use crate::session::Job;
-use crate::{mutants, owned_files};
+use crate::{messages, mutants, owned_files};
+
+/// What a search starts from.
+struct Start<'a> {
+    head: HeadStart,
+    seeds: &'a [TestCase],
+    /// No function is to be searched.
+    is_idle: bool,
+}
+
+/// Uses fresh workers, so that nothing that an earlier test did to one is trusted.
+fn reduce(
+    space: &Space,
+    built: &BuiltWorker,
+    harvest: &Harvest,
+) -> std::io::Result<(Vec<SuiteTest>, Vec<Finding<Place>>)> {
+    std::thread::scope(|scope| {
+        let findings = scope.spawn(|| {
+            reduce_findings(
+                space,
+                &mut Worker::start(Arc::clone(&space.program), &built.program)?,
+                harvest,
+                &|faults| built.locate(faults),
+                &|a, b| a.function == b.function,
+            )
+        });
+        let tests = start_workers(&space.program, built)
+            .and_then(|mut worker| build_suite(space, &mut worker, harvest));
+        let findings = findings.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        Ok((tests?, findings?))
+    })
+}
 
 impl Run {
     /// Gives none if no suite was asked for or there is nothing to test, which is an error for a unit that is `alone`.
     pub(super) fn generate(&self, job: &Job, alone: bool) -> Result<Option<Unit>, Failure> {
         let started = Instant::now();
+        let (mut store, mut changed) = (None, None);
         if !self.arguments.explain {
             owned_files::check_replaceable(&self.suite_path(job), self.arguments.searching.force)?;
+            store = self.read_store(job)?;
+            changed =
+                self.arguments.in_diff.as_ref().map(|old| changed_lines(&job.unit.path, old)).transpose()?;
         }
-        let work = tempfile::Builder::new()
-            .prefix("casewright-")
-            .tempdir()
-            .context("cannot make a temporary folder")?;
+        let work = Scratch::new()?;
         self.session.progress.stage("reading");
-        let mut analysis = self.analyse(job, work.path())?;
+        let mut analysis = self.analyse(job, store.as_ref(), &work.path)?;
         if self.arguments.explain {
             return self.explain(&analysis).map(|()| None);
         }
-        if Space::new(Arc::clone(&analysis.program)).subjects.is_empty() {
+        let scope = Scope::new(&analysis, &self.session.sources.function, changed.as_deref())?;
+        if !scope.has_subjects {
             let message = self.why_nothing_to_test(&analysis);
-            if alone {
-                return Err(Failure::input(message));
-            }
-            self.session.progress.aside(|| crate::messages::note(format_args!("skipped: {message}")));
-            return Ok(None);
+            return if alone { Err(Failure::input(message)) } else { Ok(self.skip(&message)) };
+        }
+        if scope.is_empty() && store.is_none() {
+            return Ok(self.skip(&format!("no function of {} has changed", job.unit.path.display())));
         }
         let existing = self.measure_existing_suite(&mut analysis)?;
-        let space = Space::new(Arc::clone(&analysis.program));
+        scope.narrow(&mut analysis);
+        let mut space = Space::new(Arc::clone(&analysis.program));
         let Launched { built, mut workers, mut warnings } = self.session.launch(&analysis)?;
-        if self.session.is_interrupted() {
-            return Ok(None);
-        }
-
-        let search_started = Instant::now();
-        let mut timeline = Vec::new();
-        let harvest = self.search(&analysis, &space, &mut workers, &mut timeline)?;
-        let search_seconds = search_started.elapsed().as_secs_f64();
-        drop(workers);
-
-        // Fresh workers, so that nothing that an earlier test did to one is trusted.
-        self.session.progress.stage("reducing");
-        let (tests, findings) = std::thread::scope(|scope| {
-            let findings = scope.spawn(|| {
-                reduce_findings(
-                    &space,
-                    &mut Worker::start(Arc::clone(&analysis.program), &built.program)?,
-                    &harvest,
-                    &|faults| built.locate(faults),
-                    &|a, b| a.function == b.function,
-                )
-            });
-            let tests = start_workers(&analysis.program, &built)
-                .and_then(|mut worker| build_suite(&space, &mut worker, &harvest));
-            (tests, findings.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        });
-        let mut tests = tests?;
-
-        self.session.progress.stage("verifying");
         let writer = Writer::new(&self.session.toolchain, &analysis)?;
         let verifier = Verifier {
             toolchain: &self.session.toolchain,
@@ -85,13 +95,56 @@ impl Run {
             writer: &writer,
             jobs: self.session.jobs,
         };
-        let dropped = verifier.verify(&mut tests)?;
-        if dropped > 0 {
-            warnings.push(format!("{dropped} tests were left out, because they did not pass in every build"));
-            warnings.last().into_iter().for_each(|warning| self.session.progress.warn(warning));
-        }
-        let findings = verifier.confirm(findings?)?;
 
+        let mut earlier = Earlier::default();
+        if let Some(store) = &store {
+            self.session.progress.stage("checking the stored tests");
+            let workers = &mut start_workers(&analysis.program, &built)?;
+            earlier = Earlier::review(store, &verifier, &space, workers, self.arguments.accept)?;
+        }
+        if earlier.changes.iter().any(|change| !change.accepted) {
+            return Ok(Some(Unit {
+                file: job.unit.path.display().to_string(),
+                behaviour_changes: earlier.changes,
+                total_seconds: started.elapsed().as_secs_f64(),
+                warnings,
+                ..Unit::default()
+            }));
+        }
+        if self.session.is_interrupted() {
+            return Ok(None);
+        }
+        let mut warn = |warning: String| {
+            self.session.progress.warn(&warning);
+            warnings.push(warning);
+        };
+        std::mem::take(&mut earlier.notes).into_iter().for_each(&mut warn);
+
+        let (search_started, mut timeline) = (Instant::now(), Vec::new());
+        let start = Start {
+            head: earlier.leave_out_of(&mut space),
+            seeds: &earlier.seeds,
+            is_idle: scope.is_empty(),
+        };
+        let mut harvest = self.search(&analysis, &space, &mut workers, start, &mut timeline)?;
+        let search_seconds = search_started.elapsed().as_secs_f64();
+        harvest.recall_faults(&space, &mut workers[0].plain, &earlier.reproducers)?;
+        drop(workers);
+
+        self.session.progress.stage("reducing");
+        let (new_tests, findings) = reduce(&space, &built, &harvest)?;
+        let mut tests = [earlier.tests, new_tests].concat();
+
+        self.session.progress.stage("verifying");
+        let is_verified = !tests.is_empty() && tests.iter().all(|test| test.wording.is_some());
+        let dropped = if is_verified { 0 } else { verifier.verify(&mut tests)? };
+        if dropped > 0 {
+            warn(format!("{dropped} tests were left out, because they did not pass in every build"));
+        }
+        let findings = verifier.confirm(findings)?;
+
+        // The store comes first: if nothing else is written, the next run makes the suite from it.
+        self.write_store(job, &verifier, store.as_ref(), &tests, &findings)?;
         let suite = self.write_suite(job, &writer, &tests)?;
 
         self.session.progress.stage("judging mutants");
@@ -123,14 +176,27 @@ impl Run {
             findings: self.write_findings(job, &writer, &findings)?,
             total_seconds: started.elapsed().as_secs_f64(),
             warnings,
+            behaviour_changes: earlier.changes,
             ..describe(&analysis, &space, &harvest, &tests, &suite, &existing.covered)
         };
+        scope.explain_misses(&mut unit);
         self.session.config.justify(&mut unit, &self.arguments.criteria, &self.arguments.operators.names);
         Ok(Some(unit))
     }
 
-    fn analyse(&self, job: &Job, work: &std::path::Path) -> Result<Analysis, Failure> {
+    fn skip(&self, why: &str) -> Option<Unit> {
+        self.session.progress.aside(|| messages::note(format_args!("skipped: {why}")));
+        None
+    }
+
+    /// The functions that have stored tests stay part of the suite, whatever `--function` says.
+    fn analyse(&self, job: &Job, store: Option<&Store>, work: &Path) -> Result<Analysis, Failure> {
+        let mut functions = self.session.sources.function.clone();
+        if let Some(store) = store.filter(|_| !functions.is_empty()) {
+            functions.extend(store.tested.iter().cloned());
+        }
         let request = Request {
+            functions: &functions,
             criteria: &self.arguments.criteria,
             operators: Operators::named(&self.arguments.operators.names),
             ..self.arguments.searching.request(&self.session, job, &self.samples)
@@ -178,13 +244,20 @@ impl Run {
         analysis: &Analysis,
         space: &Space,
         workers: &mut [Executors<Worker>],
+        start: Start,
         timeline: &mut Vec<Moment>,
     ) -> std::io::Result<Harvest> {
         let searching = &self.arguments.searching;
-        let settings = SearchSettings { may_dare: true, ..searching.settings(&self.session) };
+        let mut settings = SearchSettings { may_dare: true, ..searching.settings(&self.session) };
+        if start.is_idle {
+            settings.max_runs = Some(0);
+        }
         let started = Instant::now();
         self.session.progress.stage("searching");
-        let report = &mut |now: Progress| {
+        let report = &mut |mut now: Progress| {
+            now.covered += start.head.goals;
+            now.goals += start.head.goals;
+            now.killed += start.head.kills;
             let kills = match analysis.mutants.len() {
                 0 => String::new(),
                 count => format!(" and {}/{count} mutants", now.killed),
@@ -208,6 +281,6 @@ impl Run {
                 .prove_equivalent(&self.session.toolchain, survivors, self.session.jobs)
                 .unwrap_or_default()
         };
-        search(space, workers, settings, &[], Hooks { report, prove })
+        search(space, workers, settings, start.seeds, Hooks { report, prove })
     }
 }

@@ -1,0 +1,238 @@
+//! What becomes of the tests of an earlier run: each is kept, written again, dropped, or shows a change of behaviour.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use casewright_engine::{Aim, Check, Executors, Recollection, Space, SuiteTest, Wording, ending_of, recall};
+use casewright_exec::Worker;
+use casewright_lang_c::{Standing, Verifier};
+use casewright_model::{Ending, FaultKind, Reading, TestCase, Want};
+use casewright_report::BehaviourChange;
+use casewright_store::{Fitted, Fitter, Misfit, Reason, Store, StoredTest};
+
+use super::scope::tested_functions;
+use crate::exit::Failure;
+
+/// A note names so many tests, and counts the rest.
+const MAX_NAMED: usize = 3;
+
+#[derive(Default)]
+pub struct Earlier {
+    /// Those that stay as they are, and those that are written again.
+    pub tests: Vec<SuiteTest>,
+    /// For the search to start from.
+    pub seeds: Vec<TestCase>,
+    pub reproducers: Vec<TestCase>,
+    pub changes: Vec<BehaviourChange>,
+    pub notes: Vec<String>,
+}
+
+/// How many of the goals and mutants that were wanted the earlier tests have taken care of.
+pub struct HeadStart {
+    pub goals: usize,
+    pub kills: usize,
+}
+
+/// A stored test, and all that was learnt about it.
+struct Candidate<'a> {
+    stored: &'a StoredTest,
+    wording: Wording,
+    /// With how it ends in a worker.
+    fit: Result<(Fitted, Ending), Misfit>,
+    /// None if its text was not run.
+    standing: Option<Standing>,
+}
+
+enum Fate<'a> {
+    Kept,
+    Rewritten,
+    Dropped(&'a str),
+    Changed(Vec<String>),
+}
+
+impl Candidate<'_> {
+    /// The text of a test that hangs would take its whole time limit in every build, only to say the same.
+    fn is_worth_running(&self) -> bool {
+        match &self.fit {
+            Ok((_, Ending::Fault(fault))) => fault.kind != FaultKind::Hang,
+            Ok((_, Ending::Abandoned)) | Err(Misfit::Call(_)) => false,
+            _ => true,
+        }
+    }
+
+    fn can_be_rewritten(&self) -> bool {
+        matches!(&self.fit, Ok((fitted, Ending::Returned)) if fitted.is_typical)
+    }
+
+    fn how_it_stops(&self) -> Option<String> {
+        Some(match self.fit.as_ref().ok()?.1 {
+            Ending::Returned => return None,
+            Ending::Rejected => "it now fails an assertion, or stops the program".into(),
+            Ending::Abandoned => "it can no longer run to its end within the limits of a test".into(),
+            Ending::Fault(fault) => format!("it now ends in a fault: {}", fault.kind.name()),
+        })
+    }
+
+    fn fate(&self) -> Fate<'_> {
+        match (&self.standing, &self.fit) {
+            (Some(Standing::Fails(messages)), _) => {
+                let mut differences: Vec<String> =
+                    messages.iter().cloned().chain(self.how_it_stops()).collect();
+                if differences.is_empty() {
+                    differences.push("it now crashes or runs out of time".into());
+                }
+                Fate::Changed(differences)
+            }
+            (_, Err(Misfit::Call(why) | Misfit::Input(why))) => Fate::Dropped(why),
+            (None, Ok(_)) => Fate::Changed(self.how_it_stops().into_iter().collect()),
+            (Some(Standing::Holds), Ok((_, Ending::Returned))) => Fate::Kept,
+            (Some(Standing::Holds), Ok((_, Ending::Fault(_)))) => {
+                Fate::Changed(self.how_it_stops().into_iter().collect())
+            }
+            (Some(Standing::Holds), Ok(_)) => Fate::Dropped("today's contracts do not allow the calls"),
+            (Some(Standing::DoesNotCompile), _) if self.can_be_rewritten() => Fate::Rewritten,
+            (Some(Standing::DoesNotCompile), _) => Fate::Dropped("the text no longer compiles"),
+        }
+    }
+
+    fn recollection(
+        &self,
+        place: usize,
+        is_kept: bool,
+        aims: &BTreeMap<Reason, Vec<Aim>>,
+    ) -> Option<Recollection> {
+        let (fitted, _) = self.fit.as_ref().ok().filter(|_| is_kept || self.can_be_rewritten())?;
+        let checks = fitted.watches.iter().map(|watch| Check {
+            position: watch.position,
+            observable: watch.observable,
+            expected: Reading::Missing,
+            min_bytes: watch.min_bytes,
+        });
+        Some(Recollection {
+            test: fitted.test.clone(),
+            cleanup: fitted.cleanup,
+            checks: checks.collect(),
+            aims: aims.get(&self.stored.reason).cloned().unwrap_or_default(),
+            place,
+            wording: is_kept.then(|| self.wording.clone()),
+        })
+    }
+}
+
+fn note(what: &str, names: &[&str]) -> String {
+    let shown = names[..names.len().min(MAX_NAMED)].join(", ");
+    match names.len().saturating_sub(MAX_NAMED) {
+        0 => format!("{what}: {shown}"),
+        more => format!("{what}: {shown} and {more} more"),
+    }
+}
+
+fn examine<'a>(
+    store: &'a Store,
+    fitter: &Fitter,
+    verifier: &Verifier,
+    space: &Space,
+    worker: &mut Worker,
+) -> Result<Vec<Candidate<'a>>, Failure> {
+    let (tested, mut candidates) = (tested_functions(verifier.analysis), Vec::new());
+    for stored in &store.tests {
+        let StoredTest { name, section, comment, body, .. } = stored.clone();
+        let fit = match fitter.fit(&stored.steps) {
+            Ok(_) if !tested.contains(&section) && !tested.contains(&stored.reason.function) => {
+                Err(Misfit::Call(format!("`{section}` is no longer tested")))
+            }
+            Ok(fitted) => {
+                let ending = ending_of(space, worker, &fitted.test)?;
+                Ok((fitted, ending))
+            }
+            Err(misfit) => Err(misfit),
+        };
+        candidates.push(Candidate {
+            stored,
+            wording: Wording { name, section, comment, body },
+            fit,
+            standing: None,
+        });
+    }
+    let mut runnable: Vec<_> =
+        candidates.iter_mut().filter(|candidate| candidate.is_worth_running()).collect();
+    let standings =
+        verifier.recheck(&runnable.iter().map(|candidate| &candidate.wording).collect::<Vec<_>>())?;
+    runnable.iter_mut().zip(standings).for_each(|(candidate, standing)| candidate.standing = Some(standing));
+    Ok(candidates)
+}
+
+impl Earlier {
+    /// Leaves only the rest for the search, so that it adds no test for what these do.
+    pub fn leave_out_of(&self, space: &mut Space) -> HeadStart {
+        let covered: BTreeSet<_> = self.tests.iter().flat_map(|test| &test.outcomes).collect();
+        let killed: BTreeSet<_> =
+            self.tests.iter().flat_map(|test| &test.kills).map(|&id| id as usize).collect();
+        let program = Arc::make_mut(&mut space.program);
+        let goals = covered.iter().filter(|&&&outcome| program.want(outcome) == Want::Goal).count();
+        program.leave_out(|outcome| covered.contains(&outcome), |mutant| killed.contains(&mutant));
+        HeadStart { goals, kills: killed.len() }
+    }
+
+    /// After a change of behaviour that is not accepted there are no `tests`, as no suite will be written.
+    pub fn review(
+        store: &Store,
+        verifier: &Verifier,
+        space: &Space,
+        workers: &mut Executors<Worker>,
+        accept: bool,
+    ) -> Result<Self, Failure> {
+        let (analysis, program) = (verifier.analysis, &space.program);
+        let fitter = Fitter::new(analysis, store, analysis.values_of(verifier.toolchain, store.constants())?);
+        let candidates = examine(store, &fitter, verifier, space, &mut workers.plain)?;
+        let mut aims: BTreeMap<Reason, Vec<Aim>> = BTreeMap::new();
+        for aim in program.outcomes().map(Aim::Goal).chain((0..program.mutants.len() as u32).map(Aim::Kill)) {
+            aims.entry(analysis.reason_of(aim)).or_default().push(aim);
+        }
+
+        let (mut earlier, mut recollections) = (Self::default(), Vec::new());
+        let mut notes: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+        for (place, candidate) in candidates.iter().enumerate() {
+            let (fate, StoredTest { name, section, .. }) = (candidate.fate(), candidate.stored);
+            if !matches!(fate, Fate::Dropped(_)) {
+                recollections.extend(candidate.recollection(place, matches!(fate, Fate::Kept), &aims));
+            }
+            let what = match fate {
+                Fate::Kept => continue,
+                Fate::Rewritten => {
+                    "written again from today's results, because the text no longer compiles".into()
+                }
+                Fate::Dropped(why) => format!("dropped, because {why}"),
+                Fate::Changed(differences) => {
+                    let (test, function) = (name.clone(), section.clone());
+                    earlier.changes.push(BehaviourChange { test, function, differences, accepted: accept });
+                    continue;
+                }
+            };
+            notes.entry(what).or_default().push(name);
+        }
+        if !accept && !earlier.changes.is_empty() {
+            return Ok(earlier);
+        }
+
+        let places: Vec<usize> = recollections.iter().map(|recollection| recollection.place).collect();
+        earlier.tests = recall(space, workers, recollections)?;
+        let idle =
+            places.into_iter().filter(|&place| earlier.tests.iter().all(|test| test.place != Some(place)));
+        for place in idle {
+            let names = notes.entry("dropped, because the result depends on uninitialised memory".into());
+            names.or_default().push(&store.tests[place].name);
+        }
+        earlier.notes = notes.iter().map(|(what, names)| note(what, names)).collect();
+        let typical = candidates.iter().filter(|candidate| candidate.can_be_rewritten());
+        earlier.seeds = (typical.filter_map(|candidate| candidate.fit.as_ref().ok()))
+            .map(|(fitted, _)| TestCase { steps: fitted.test.steps[..fitted.cleanup].to_vec() })
+            .collect();
+        let reproducers = store.findings.iter().filter_map(|steps| fitter.fit(steps).ok());
+        earlier.reproducers = reproducers
+            .filter(|fitted| fitted.is_typical && space.is_allowed(&fitted.test))
+            .map(|fitted| fitted.test)
+            .collect();
+        Ok(earlier)
+    }
+}
