@@ -228,7 +228,7 @@ fn tests_that_no_longer_fit_go_with_a_note() {
         assert!(stderr.contains(note), "no `{note}` in:\n{stderr}");
     }
     project.still_has(&of("stays", &tests));
-    assert_eq!(missed_goals(&project.unit()), ["n > 500 is true"; 0]);
+    assert_eq!(missed_goals(&project.unit()), [""; 0]);
     project.passes();
 }
 
