@@ -1,7 +1,7 @@
 //! Covering arrays: small tables of tests that hold every valid combination of any t values.
 //!
 //! `formats` reads a [`Model`] and writes tables. `plan` turns the model into problems over numbered
-//! levels, which `engine` solves with the help of `construct` and `logic`. The crate knows nothing
+//! levels, which `solution` solves with `construct`, `engine` and `logic`. The crate knows nothing
 //! of programs, files or the terminal.
 
 mod construct;
@@ -12,6 +12,7 @@ mod logic;
 mod model;
 mod plan;
 mod rng;
+mod solution;
 mod source;
 
 pub use model::{GivenRow, Model, Strength};

@@ -17,7 +17,23 @@ pub fn word_at(bytes: &[u8], index: u32) -> u32 {
     bytes.as_chunks().0.get(index as usize).map_or(0, |word| u32::from_ne_bytes(*word))
 }
 
+/// The sum that a result's seal has to equal.
+fn sum_of(result: &[u8]) -> u64 {
+    result.as_chunks().0.iter().fold(0, |sum: u64, word| sum.wrapping_add(u64::from_ne_bytes(*word)))
+}
+
+/// The bytes of the result that `bytes` start with, by its own account.
+fn result_len(bytes: &[u8]) -> usize {
+    let [hits, readings] = [RESULT_HITS, RESULT_READING_WORDS].map(|index| word_at(bytes, index) as usize);
+    (RESULT_WORDS as usize + hits * HIT_WORDS as usize + readings) * 4
+}
+
 impl<'a> Decoder<'a> {
+    /// Whether the next result is as the worker left it.
+    pub fn is_sealed_with(&self, seal: u64) -> bool {
+        self.rest.get(..result_len(self.rest)).is_some_and(|result| sum_of(result) == seal)
+    }
+
     /// Appends the next result to `traces`, or gives none if it makes no sense.
     pub fn result(&mut self, test: &TestCase, size: u32, observed: bool, traces: &mut Traces) -> Option<()> {
         let header = self.take(RESULT_WORDS as usize * 4)?;

@@ -3,15 +3,22 @@
 //!
 //! A worker is a native program that interprets batches of encoded tests. Nothing here knows what a test is for.
 
+mod capture;
 mod decode;
 mod encode;
+mod group;
 mod process;
 pub mod protocol;
 mod replica;
+mod sandbox;
+mod scratch;
 mod shell;
 mod worker;
 
+pub use capture::{Bounds, Captured, MAX_OUTPUT_BYTES, capture};
+pub use decode::Decoder;
 pub use process::{Confinement, WorkerProgram};
-pub use replica::{Replica, Scratch};
-pub use shell::{Exit, Shell, wait_for_group};
+pub use replica::Replica;
+pub use scratch::Scratch;
+pub use shell::{Exit, Shell};
 pub use worker::Worker;

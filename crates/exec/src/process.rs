@@ -1,21 +1,27 @@
 //! Starting, confining and ending one worker process.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
 use std::process::{Child, Command};
 use std::time::Duration;
 
-use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, path_beneath_rules};
 use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, memfd_create};
+use rustix::process::Signal;
 
+use crate::capture::{log_file, text_of};
+use crate::group::Group;
 use crate::protocol::{READY_FILTERED, SHARED_WORDS};
+use crate::sandbox::spawn_confined;
 
 /// A worker stops a test that stalls by itself, well within this. So it is only the last resort.
 const SILENCE_LIMIT: Duration = Duration::from_secs(15);
+/// How often in a row a worker may be killed from outside, or die between tests, before casewright gives up.
+pub const MAX_RESTARTS: u32 = 20;
+const MAX_MESSAGE_BYTES: u64 = 2000;
 
 #[derive(Debug, Clone)]
 pub struct WorkerProgram {
@@ -41,61 +47,84 @@ pub struct Process {
     /// Read and written by position only, so that no Rust reference points at memory that the worker can change.
     pub shared: File,
     pub confinement: Confinement,
+    _group: Group,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Answer {
     Finished,
     Silent,
     Died,
+    /// By someone else, as a worker can send no signal. That says nothing about its test.
+    Killed,
 }
 
 impl Process {
     pub fn start(program: &WorkerProgram) -> io::Result<Self> {
+        let started = (0..MAX_RESTARTS).find_map(|_| Self::try_start(program).transpose());
+        started
+            .unwrap_or_else(|| Err(io::Error::other("something keeps killing the workers; is memory short?")))
+    }
+
+    /// Gives none if it was killed before it was ready.
+    fn try_start(program: &WorkerProgram) -> io::Result<Option<Self>> {
         let shared = File::from(memfd_create("casewright", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?);
         shared.set_len(u64::from(SHARED_WORDS) * 4)?;
         fcntl_add_seals(&shared, SealFlags::SHRINK | SealFlags::GROW)?;
-        let mut log = File::from(memfd_create("casewright-log", MemfdFlags::CLOEXEC)?);
+        let (group, log) = (Group::new()?, log_file()?);
         let (channel, theirs) = UnixStream::pair()?;
         channel.set_read_timeout(Some(SILENCE_LIMIT))?;
 
         let mut command = Command::new(&program.path);
-        command.current_dir(&program.scratch).env_clear();
-        // In its own group, Ctrl-C does not reach it, and the tests found so far can still be reduced.
-        command
-            .process_group(0)
-            .stdin(OwnedFd::from(theirs))
-            .stdout(shared.try_clone()?)
-            .stderr(log.try_clone()?);
-        // Landlock binds the calling thread and its children, so a thread is given up for it.
-        let spawn = move || (forbid_writes_outside(&program.scratch), command.spawn());
-        let (files, child) = std::thread::scope(|scope| scope.spawn(spawn).join())
-            .map_err(|_| io::Error::other("the thread that starts workers failed"))?;
+        command.env_clear().stdin(OwnedFd::from(theirs)).stdout(shared.try_clone()?).stderr(log.try_clone()?);
+        let (child, files) = spawn_confined(&group, &mut command, &program.scratch)?;
+        // It holds the worker's end of the socket, which has to close when the worker dies.
+        drop(command);
 
         let confinement = Confinement { files, system_calls: false };
-        let mut process = Self { child: child?, channel, shared, confinement };
-        let mut ready = [0];
-        if process.channel.read_exact(&mut ready).is_err() {
-            drop(process);
-            let mut message = Vec::new();
-            log.rewind()?;
-            log.take(2000).read_to_end(&mut message)?;
-            let message = String::from_utf8_lossy(&message);
-            return Err(io::Error::other(format!("a worker did not start: {}", message.trim())));
+        let mut process = Self { child, channel, shared, confinement, _group: group };
+        match process.receive() {
+            Ok(ready) => {
+                process.confinement.system_calls = u32::from(ready) == READY_FILTERED;
+                Ok(Some(process))
+            }
+            Err(Answer::Killed) => Ok(None),
+            Err(_) => {
+                drop(process);
+                let message = text_of(&log, MAX_MESSAGE_BYTES)?;
+                let cause = match message.trim() {
+                    "" => {
+                        "a constructor in the code under test ends the program, hangs, or makes a forbidden system call"
+                    }
+                    said => said,
+                };
+                Err(io::Error::other(format!("a worker did not start: {cause}")))
+            }
         }
-        process.confinement.system_calls = u32::from(ready[0]) == READY_FILTERED;
-        Ok(process)
     }
 
     pub fn ask(&mut self) -> Answer {
-        if self.channel.write_all(&[1]).is_err() { Answer::Died } else { self.wait() }
+        if self.channel.write_all(&[1]).is_err() { self.cause_of_death() } else { self.wait() }
     }
 
     pub fn wait(&mut self) -> Answer {
-        match self.channel.read_exact(&mut [0]) {
-            Ok(()) => Answer::Finished,
-            Err(error) if error.kind() == ErrorKind::WouldBlock => Answer::Silent,
-            Err(_) => Answer::Died,
+        self.receive().err().unwrap_or(Answer::Finished)
+    }
+
+    fn receive(&mut self) -> Result<u8, Answer> {
+        let mut byte = [0];
+        match self.channel.read_exact(&mut byte) {
+            Ok(()) => Ok(byte[0]),
+            Err(error) if error.kind() == ErrorKind::WouldBlock => Err(Answer::Silent),
+            Err(_) => Err(self.cause_of_death()),
         }
+    }
+
+    fn cause_of_death(&mut self) -> Answer {
+        // Its status is settled once it has begun to exit. Without seccomp it may only have closed the socket.
+        let _ = self.child.kill();
+        let signal = self.child.wait().ok().and_then(|status| status.signal());
+        if signal == Some(Signal::KILL.as_raw()) { Answer::Killed } else { Answer::Died }
     }
 }
 
@@ -105,14 +134,4 @@ impl Drop for Process {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
-}
-
-fn forbid_writes_outside(scratch: &Path) -> bool {
-    let writes = AccessFs::from_write(ABI::V3);
-    let status = Ruleset::default()
-        .handle_access(writes)
-        .and_then(Ruleset::create)
-        .and_then(|rules| rules.add_rules(path_beneath_rules([scratch, Path::new("/dev/null")], writes)))
-        .and_then(|rules| rules.restrict_self());
-    status.is_ok_and(|status| status.ruleset != RulesetStatus::NotEnforced)
 }

@@ -19,22 +19,26 @@ constants! {
     HEADER_FIND_LEAKS = 2;
     HEADER_FILL = 3;
     HEADER_DIGEST = 4;
+    /// The seal of the batch's first result. That of each further one is one more.
+    HEADER_SEAL = 5;
     // Words of the header that the worker writes.
-    HEADER_DONE = 5;
-    HEADER_OUTPUT_WORDS = 6;
+    HEADER_DONE = 6;
+    HEADER_OUTPUT_WORDS = 7;
     /// Not zero while a test runs, so that a death can be blamed on it.
-    HEADER_RUNNING = 7;
-    HEADER_WORDS = 8;
+    HEADER_RUNNING = 8;
+    HEADER_WORDS = 9;
 
     // Regions of the shared memory, in words.
     /// A table of compared strings: a length, then `WORD_BYTES` bytes.
     WORDS_START = 16;
     WORD_SLOTS = 64;
     WORD_BYTES = 32;
-    /// A bit for each mutant, set once it is retired.
+    /// From here to the output, the worker can only read. A bit for each mutant, set once it is retired.
     RETIRED_START = 1024;
     MAX_MUTANTS = 1 << 20;
     INPUT_START = RETIRED_START + MAX_MUTANTS / 32;
+    /// The hits of one test have to fit into the output.
+    MAX_SITES = 1 << 20;
     OUTPUT_START = 4 << 20;
     SHARED_WORDS = 16 << 20;
 
@@ -94,7 +98,10 @@ constants! {
     RESULT_HITS = 7;
     RESULT_READING_WORDS = 8;
     RESULT_DIGEST = 9;
-    RESULT_WORDS = 10;
+    /// Two words that make the result's 64-bit words add up to its seal. The code under test can reach the
+    /// shared memory, and this shows when it has written over an earlier result.
+    RESULT_BALANCE = 10;
+    RESULT_WORDS = 12;
     HIT_WORDS = 8;
 
     ENDING_RETURNED = 0;

@@ -5,9 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
 
 use memchr::memmem;
 use walkdir::{DirEntry, WalkDir};
@@ -17,39 +15,6 @@ const MAX_FILES: usize = 500_000;
 /// Larger files are copied as they are.
 const MAX_TEXT_BYTES: u64 = 64 << 20;
 const OWNER_WRITES: u32 = 0o200;
-
-/// A temporary folder that goes even if casewright is killed.
-pub struct Scratch {
-    pub path: PathBuf,
-    janitor: Child,
-}
-
-impl Scratch {
-    pub fn new() -> io::Result<Self> {
-        let folder = tempfile::Builder::new().prefix("casewright-").tempdir()?;
-        let mut command = Command::new("sh");
-        // The second try is for files that a dying command still wrote.
-        command.args([
-            "-c",
-            r#"read -r _; rm -rf -- "$1" || { sleep 1; chmod -R u+w -- "$1"; rm -rf -- "$1"; }"#,
-            "sh",
-        ]);
-        command
-            .arg(folder.path())
-            .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        Ok(Self { janitor: command.spawn()?, path: folder.keep().canonicalize()? })
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        // Waiting closes its pipe. If that fails, nothing is left to try.
-        let _ = self.janitor.wait();
-    }
-}
 
 pub struct Replica {
     pub root: PathBuf,

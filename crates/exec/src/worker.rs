@@ -11,12 +11,13 @@ use casewright_model::{
 
 use crate::decode::{Decoder, word_at};
 use crate::encode::Encoder;
-use crate::process::{Answer, Confinement, Process, WorkerProgram};
+use crate::process::{Answer, Confinement, MAX_RESTARTS, Process, WorkerProgram};
 use crate::protocol::*;
 
 const INPUT_BYTES: usize = (OUTPUT_START - INPUT_START) as usize * 4;
-/// A worker that keeps dying between tests cannot be blamed on any of them.
-const MAX_IDLE_DEATHS: u32 = 20;
+const WORD_SLOT_BYTES: usize = 4 + WORD_BYTES as usize;
+const WORD_TABLE_BYTES: usize = WORD_SLOT_BYTES * WORD_SLOTS as usize;
+const WORD_TABLE_OFFSET: u64 = WORDS_START as u64 * 4;
 
 pub struct Worker {
     program: Arc<Program>,
@@ -28,6 +29,8 @@ pub struct Worker {
     output: Vec<u8>,
     /// A bit for each mutant, as far as the last retired one.
     retired: Vec<u8>,
+    /// That of the next result, so that none from an earlier batch passes for it.
+    seal: u32,
 }
 
 impl Worker {
@@ -41,6 +44,7 @@ impl Worker {
             ends: Vec::new(),
             output: Vec::new(),
             retired: Vec::new(),
+            seal: 1,
         })
     }
 
@@ -76,31 +80,36 @@ impl Worker {
     ) -> io::Result<()> {
         traces.traces.clear();
         traces.hits.clear();
-        let mut idle_deaths = 0;
+        let (mut idle_deaths, mut alone_until) = (0, 0);
         while traces.traces.len() < self.ends.len() {
             let before = traces.traces.len();
-            self.exchange(&test_at, options, traces)?;
+            let most = if before < alone_until { 1 } else { usize::MAX };
+            alone_until = alone_until.max(self.exchange(&test_at, most, options, traces)?.unwrap_or(0));
             idle_deaths = if traces.traces.len() == before { idle_deaths + 1 } else { 0 };
-            if idle_deaths == MAX_IDLE_DEATHS {
-                return Err(io::Error::other("workers keep dying before they run a test"));
+            if idle_deaths == MAX_RESTARTS {
+                return Err(io::Error::other(
+                    "workers keep dying before they finish a test; is memory short?",
+                ));
             }
         }
         Ok(())
     }
 
-    /// Sends as many of the tests without a trace as fit, and adds the traces that come back.
+    /// Sends up to `most` of the tests without a trace, and adds the traces that come back. If one of them wrote over
+    /// the results, it gives the end of those that have to run one by one, so that the right one is blamed.
     fn exchange<'a>(
         &mut self,
         test_at: impl Fn(usize) -> &'a TestCase,
+        most: usize,
         options: RunOptions,
         traces: &mut Traces,
-    ) -> io::Result<()> {
+    ) -> io::Result<Option<usize>> {
         let first = traces.traces.len();
         let start = self.start_of(first);
-        let count = self.ends[first..].partition_point(|end| end - start <= INPUT_BYTES);
+        let count = self.ends[first..].partition_point(|end| end - start <= INPUT_BYTES).min(most);
         if count == 0 {
             push_bare(traces, Ending::Abandoned, options);
-            return Ok(());
+            return Ok(None);
         }
         let mut header = [0; HEADER_WORDS as usize];
         header[HEADER_COUNT as usize] = count as u32;
@@ -108,6 +117,8 @@ impl Worker {
         header[HEADER_FIND_LEAKS as usize] = options.find_leaks.into();
         header[HEADER_FILL as usize] = options.fill.into();
         header[HEADER_DIGEST as usize] = (options.observe == Observe::Digest).into();
+        let seal = self.seal;
+        (header[HEADER_SEAL as usize], self.seal) = (seal, seal.wrapping_add(count as u32).max(1));
         let shared = &self.process.shared;
         shared.write_all_at(&self.retired, u64::from(RETIRED_START) * 4)?;
         shared.write_all_at(header.map(u32::to_ne_bytes).as_flattened(), 0)?;
@@ -116,9 +127,7 @@ impl Worker {
         let mut answer = self.process.ask();
         let mut header = self.header()?;
         let mut seen = 0;
-        while matches!(answer, Answer::Silent)
-            && (seen + 1..=count as u32).contains(&word_at(&header, HEADER_DONE))
-        {
+        while answer == Answer::Silent && (seen + 1..=count as u32).contains(&word_at(&header, HEADER_DONE)) {
             seen = word_at(&header, HEADER_DONE);
             answer = self.process.wait();
             header = self.header()?;
@@ -130,19 +139,33 @@ impl Worker {
         self.process.shared.read_exact_at(&mut self.output[..bytes], u64::from(OUTPUT_START) * 4)?;
         let mut decoder =
             Decoder { program: &self.program, sites: self.binary.sites, rest: &self.output[..bytes] };
-        let garbled = (first..first + done).any(|index| {
+        let is_intact = (first..first + done).all(|index| {
             let size = (self.ends[index] - self.start_of(index)) as u32;
-            decoder.result(test_at(index), size, options.observe == Observe::Readings, traces).is_none()
+            decoder.is_sealed_with(u64::from(seal) + (index - first) as u64)
+                && decoder
+                    .result(test_at(index), size, options.observe == Observe::Readings, traces)
+                    .is_some()
         });
-
-        if garbled || done == 0 || !matches!(answer, Answer::Finished) {
-            if garbled || (done < count && word_at(&header, HEADER_RUNNING) != 0) {
-                let kind = if matches!(answer, Answer::Silent) { FaultKind::Hang } else { FaultKind::Crash };
-                push_bare(traces, Ending::Fault(Fault { kind, places: [0; 2] }), options);
-            }
-            self.process = Process::start(&self.binary)?;
+        if is_intact && done > 0 && answer == Answer::Finished {
+            return Ok(None);
         }
-        Ok(())
+
+        let was_running = done < count && word_at(&header, HEADER_RUNNING) != 0;
+        let is_to_blame = if is_intact { was_running } else { count == 1 };
+        if is_to_blame && answer != Answer::Killed {
+            let kind = if answer == Answer::Silent { FaultKind::Hang } else { FaultKind::Crash };
+            push_bare(traces, Ending::Fault(Fault { kind, places: [0; 2] }), options);
+        }
+        let words = self.word_table()?;
+        self.process = Process::start(&self.binary)?;
+        self.process.shared.write_all_at(&words, WORD_TABLE_OFFSET)?;
+        Ok((!is_intact).then_some(first + count))
+    }
+
+    fn word_table(&self) -> io::Result<[u8; WORD_TABLE_BYTES]> {
+        let mut table = [0; _];
+        self.process.shared.read_exact_at(&mut table, WORD_TABLE_OFFSET)?;
+        Ok(table)
     }
 }
 
@@ -196,19 +219,13 @@ impl Executor for Worker {
     }
 
     fn take_words(&mut self) -> Vec<Vec<u8>> {
-        const SLOT: usize = 4 + WORD_BYTES as usize;
-        let mut table = [0; SLOT * WORD_SLOTS as usize];
-        let offset = u64::from(WORDS_START) * 4;
-        let shared = &self.process.shared;
+        let clear = |table| {
+            self.process.shared.write_all_at(&[0; WORD_TABLE_BYTES], WORD_TABLE_OFFSET).map(|()| table)
+        };
         // The words only help the search, so it goes on without them.
-        if shared
-            .read_exact_at(&mut table, offset)
-            .and(shared.write_all_at(&[0; SLOT * WORD_SLOTS as usize], offset))
-            .is_err()
-        {
-            return Vec::new();
-        }
-        let words = table.chunks(SLOT).filter_map(|slot| slot[4..].get(..word_at(slot, 0) as usize));
+        let Ok(table) = self.word_table().and_then(clear) else { return Vec::new() };
+        let words =
+            table.chunks(WORD_SLOT_BYTES).filter_map(|slot| slot[4..].get(..word_at(slot, 0) as usize));
         words.filter(|word| !word.is_empty()).map(<[u8]>::to_vec).collect()
     }
 }

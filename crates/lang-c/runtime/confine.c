@@ -1,19 +1,18 @@
 /* Confines the worker before any code of the unit runs. A forbidden system call abandons the test,
  * so a test that would do harm is never written. */
 
-#define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
-#define ANSWER(action) BPF_STMT(BPF_RET | BPF_K, action)
-#define WHEN(value, action) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, 0, 1), ANSWER(action)
-#define ALLOW(value) WHEN(value, SECCOMP_RET_ALLOW)
-
 static int filter_system_calls(void)
 {
     struct sock_filter filter[] = {
         LOAD(arch),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 1, 0),
         ANSWER(SECCOMP_RET_TRAP),
+        LOAD(instruction_pointer),
+        ALLOW((u32)(uintptr_t)after_own_call),
         LOAD(nr),
-        ALLOW(SYS_rt_sigreturn), ALLOW(SYS_rt_sigprocmask), ALLOW(SYS_sigaltstack),
+        /* It succeeds and does nothing: with signals blocked, no fault or stall would be caught. */
+        WHEN(SYS_rt_sigprocmask, SECCOMP_RET_ERRNO | 0),
+        ALLOW(SYS_rt_sigreturn), ALLOW(SYS_sigaltstack),
         ALLOW(SYS_mmap), ALLOW(SYS_munmap), ALLOW(SYS_mprotect), ALLOW(SYS_madvise), ALLOW(SYS_mincore),
         ALLOW(SYS_brk), ALLOW(SYS_getpid), ALLOW(SYS_gettid), ALLOW(SYS_sched_yield),
         ALLOW(SYS_clock_gettime), ALLOW(SYS_getrandom), ALLOW(SYS_fstat), ALLOW(SYS_exit_group),
@@ -25,7 +24,7 @@ static int filter_system_calls(void)
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_writev, 1, 0),
         ANSWER(SECCOMP_RET_TRAP),
         LOAD(args[0]),
-        ALLOW(CHANNEL), ALLOW(STDOUT_FILENO), ALLOW(STDERR_FILENO),
+        ALLOW(STDOUT_FILENO), ALLOW(STDERR_FILENO),
         ANSWER(SECCOMP_RET_TRAP),
     };
     struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
@@ -45,10 +44,11 @@ __attribute__((constructor(101))) static void confine(void)
         perror("this program is a casewright worker, and cannot reach casewright");
         leave_process(1);
     }
+    mprotect(shared + RETIRED_START, (size_t)(OUTPUT_START - RETIRED_START) * 4, PROT_READ);
     int nowhere = open("/dev/null", O_RDWR);
     dup2(nowhere, STDIN_FILENO);
     dup2(nowhere, STDOUT_FILENO);
-    /* Standard error stays, so that a failure to start can be explained. No file may grow past this. */
+    /* Standard error stays for now, so that a failure to start can be explained. No file may grow past this. */
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 16, 1 << 16});
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     signal(SIGXFSZ, SIG_IGN);

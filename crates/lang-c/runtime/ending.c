@@ -1,5 +1,13 @@
 /* How a test ends, and the result that it leaves. */
 
+/* Stands in a result until it is sealed. */
+enum { CANARY = 0x5EA1ED42 };
+
+/* A system call of the runtime's own. The filter knows it by its address, and lets it through. */
+long own_call(long number, long first, long second, long third);
+extern char after_own_call[];
+__asm__(".text\nown_call: mov %rdi, %rax; mov %rsi, %rdi; mov %rdx, %rsi; mov %rcx, %rdx; syscall\nafter_own_call: ret");
+
 static int in_unit(uintptr_t address)
 {
     return address >= (uintptr_t)cw_unit_start && address < (uintptr_t)cw_unit_end;
@@ -25,11 +33,44 @@ static void note_ending(u32 ending, uintptr_t place, void **frame)
     test.result[RESULT_UNIT_PLACE] = unit_place(place, frame);
 }
 
+static NORETURN void leave_process(int status)
+{
+    for (;;)
+        syscall(SYS_exit_group, status);
+}
+
+static void publish_progress(u32 is_running)
+{
+    shared[HEADER_OUTPUT_WORDS] = (u32)(test.result - shared - OUTPUT_START);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    shared[HEADER_DONE] = header[HEADER_DONE];
+    shared[HEADER_RUNNING] = is_running;
+}
+
+static void seal_result(const u32 *end)
+{
+    u64 balance = (u64)header[HEADER_SEAL] + header[HEADER_DONE], word;
+    test.result[RESULT_BALANCE] = test.result[RESULT_BALANCE + 1] = 0;
+    for (const u32 *at = test.result; at < end; at += 2) {
+        __builtin_memcpy(&word, at, sizeof word);
+        balance -= word;
+    }
+    __builtin_memcpy(test.result + RESULT_BALANCE, &balance, sizeof balance);
+}
+
 static void publish_result(void)
 {
     struct hit *hits = (struct hit *)(test.result + RESULT_WORDS);
-    for (struct hit *hit = hits; hit < test.next_hit; hit++)
-        hit_of_site[hit->site < cw_site_count ? hit->site : 0] = NULL;
+    int is_intact = test.result[RESULT_BALANCE] == CANARY;
+    for (struct hit *hit = hits; is_intact && hit < test.next_hit; hit++) {
+        is_intact = hit->site < cw_site_count && hit_of_site[hit->site] == hit;
+        hit_of_site[is_intact ? hit->site : 0] = NULL;
+    }
+    /* The test wrote over its own result. It is blamed for the death of the worker. */
+    if (!is_intact) {
+        publish_progress(1);
+        leave_process(1);
+    }
 
     int returned = test.result[RESULT_ENDING] == ENDING_RETURNED;
     /* An edge that only a failing test took is still news. */
@@ -47,16 +88,10 @@ static void publish_result(void)
     test.result[RESULT_LIVE_BLOCKS] = test.live_blocks;
     test.result[RESULT_HITS] = (u32)(test.next_hit - hits);
     test.result[RESULT_READING_WORDS] = words;
+    seal_result((u32 *)test.next_hit + words);
     test.result = (u32 *)test.next_hit + words;
-    shared[HEADER_OUTPUT_WORDS] = (u32)(test.result - shared - OUTPUT_START);
-    shared[HEADER_DONE]++;
-    shared[HEADER_RUNNING] = 0;
-}
-
-static NORETURN void leave_process(int status)
-{
-    for (;;)
-        syscall(SYS_exit_group, status);
+    header[HEADER_DONE]++;
+    publish_progress(0);
 }
 
 /* The frames that a jump skips leave their red zones behind. */

@@ -100,7 +100,18 @@ static void on_signal(int number, siginfo_t *info, void *untyped_context)
     end_test(ending, place, frame, stack);
 }
 
-/* Catches what spends no fuel: a loop inside a library, or in assembly. */
+/* Whether the process has grown by more than the limit since this was first asked. */
+static int is_bloated(void)
+{
+    enum { MAX_KILOBYTES = 1 << 20 };
+    static long first;
+    struct rusage usage = {0};
+    own_call(SYS_getrusage, RUSAGE_SELF, (long)&usage, 0);
+    first = first ? first : usage.ru_maxrss;
+    return usage.ru_maxrss - first > MAX_KILOBYTES;
+}
+
+/* Catches what spends no fuel: a loop inside a library or in assembly, and memory that the unit maps itself. */
 static void on_tick(int number, siginfo_t *info, void *untyped_context)
 {
     static u32 serial, ticks;
@@ -110,6 +121,8 @@ static void on_tick(int number, siginfo_t *info, void *untyped_context)
     ticks = test.running && serial == test.serial && fuel == test.fuel ? ticks + 1 : 0;
     serial = test.serial;
     fuel = test.fuel;
+    if (is_bloated() && test.running)
+        end_test_and_process(ENDING_ABANDONED, (uintptr_t)PC_OF(context), (void **)FP_OF(context));
     if (ticks == 5) {
         test.fuel = 0;
         end_test_and_process(ENDING_FAULT + FAULT_HANG, (uintptr_t)PC_OF(context), (void **)FP_OF(context));

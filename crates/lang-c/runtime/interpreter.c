@@ -140,12 +140,13 @@ static __attribute__((noinline)) void interpret(const u32 *code)
 static __attribute__((noinline)) const u32 *run_test(const u32 *code)
 {
     shared[HEADER_RUNNING] = 1;
+    test.result[RESULT_BALANCE] = CANARY;
     reset_memory();
     errno = 0;
     test.serial++;
-    test.fuel = test.first_fuel = shared[HEADER_FUEL];
+    test.fuel = test.first_fuel = header[HEADER_FUEL];
     cw_mutant = test.digest = 0;
-    test.fill = (u8)shared[HEADER_FILL];
+    test.fill = (u8)header[HEADER_FILL];
     test.next_hit = (struct hit *)(test.result + RESULT_WORDS);
     test.result[RESULT_ENDING] = ENDING_RETURNED;
     test.reading_words = test.live_blocks = test.new_edge_count = 0;
@@ -156,7 +157,7 @@ static __attribute__((noinline)) const u32 *run_test(const u32 *code)
         test.running = 1;
         interpret(code + 1);
         test.running = 0;
-        const struct block *leak = shared[HEADER_FIND_LEAKS] && test.live_blocks ? find_leak() : NULL;
+        const struct block *leak = header[HEADER_FIND_LEAKS] && test.live_blocks ? find_leak() : NULL;
         if (leak) {
             test.result[RESULT_ENDING] = ENDING_FAULT + FAULT_LEAK;
             test.result[RESULT_PLACE] = leak->places[0];
@@ -175,11 +176,14 @@ int main(void)
     set_up_memory();
     size_t largest_result = RESULT_WORDS + (size_t)cw_site_count * HIT_WORDS + MAX_READING_WORDS;
     char byte = is_filtered ? READY_FILTERED : READY_UNFILTERED;
+    /* From here on nothing needs explaining, and a full log would make writes fail. */
+    own_call(SYS_dup2, STDOUT_FILENO, STDERR_FILENO, 0);
     /* The socket closes when casewright ends, however it ends. */
-    while (write(CHANNEL, &byte, 1) == 1 && read(CHANNEL, &byte, 1) == 1) {
+    while (own_call(SYS_write, CHANNEL, (long)&byte, 1) == 1 && own_call(SYS_read, CHANNEL, (long)&byte, 1) == 1) {
+        raw_move(header, shared, sizeof header);
         const u32 *code = shared + INPUT_START;
         test.result = shared + OUTPUT_START;
-        for (u32 left = shared[HEADER_COUNT]; left && test.result + largest_result < shared + SHARED_WORDS; left--)
+        for (u32 left = header[HEADER_COUNT]; left && test.result + largest_result < shared + SHARED_WORDS; left--)
             code = run_test(code);
     }
     leave_process(0);

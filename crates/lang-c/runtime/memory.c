@@ -100,7 +100,7 @@ static struct block *block_around(const void *pointer)
 static void *allocate(size_t size, int fill, uintptr_t place, void **frame)
 {
     struct block *block = new_block(size, BLOCK_LIVE, fill);
-    if (shared[HEADER_FIND_LEAKS]) {
+    if (header[HEADER_FIND_LEAKS]) {
         block->places[0] = (u32)place;
         block->places[1] = unit_place(place, frame);
     }

@@ -5,9 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/audit.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <sanitizer/allocator_interface.h>
 #include <sanitizer/asan_interface.h>
 #include <signal.h>
@@ -26,6 +23,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "filter.h"
 #include "protocol.h"
 #include "probes.h"
 #include "state.h"

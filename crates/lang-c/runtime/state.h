@@ -23,6 +23,9 @@ _Static_assert(sizeof(struct hit) == HIT_WORDS * 4, "the protocol fixes the size
 
 static u32 *shared;
 
+/* The header as the worker knows it. The code under test can write over the one in the shared memory. */
+static u32 header[HEADER_WORDS];
+
 /* The mutant that is on, plus one. The unit reads it. */
 u32 cw_mutant;
 

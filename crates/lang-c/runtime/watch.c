@@ -4,7 +4,7 @@ enum { MAX_TEXT = 400 };
 
 static void emit(u32 word)
 {
-    if (shared[HEADER_DIGEST]) {
+    if (header[HEADER_DIGEST]) {
         test.digest = (test.digest ^ word ^ test.digest >> 15) * 0x9E3779B1u + 1;
         return;
     }

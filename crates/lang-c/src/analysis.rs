@@ -14,6 +14,7 @@ use crate::facts::Facts;
 use crate::instrument::{
     DecisionInfo, Instrumented, Plan, SiteInfo, Tally, instrument, with_traps_for_halts,
 };
+use crate::limits::{self, MAX_MUTANTS, MAX_SITES};
 use crate::mutation::{self, MutantInfo, Operators};
 use crate::parallel;
 use crate::settings::Contracts;
@@ -59,6 +60,9 @@ pub struct Analysis {
     pub(crate) links: Vec<Linked>,
     pub(crate) interface: Interface,
     pub(crate) instrumented: Instrumented,
+    /// What `instrumented` was made for.
+    pub(crate) criteria: Vec<Criterion>,
+    pub(crate) targets: BTreeSet<String>,
     /// What nothing defines, each with its size if it is a variable.
     pub(crate) undefined: BTreeMap<String, Option<u32>>,
     /// Inline functions that no file gives an external definition.
@@ -290,18 +294,21 @@ impl Analysis {
         let plan =
             Plan { is_target: &is_target, criteria: request.criteria, redirects: &redirects(&interface) };
         let instrumented = instrument(&tree, &plan);
+        limits::require(&request.unit.path, "places with goals", instrumented.sites.len(), MAX_SITES)?;
         warnings.extend_from_slice(&instrumented.warnings);
         let macros = request.unit.macros(toolchain, &unit.prelude, &stem)?;
-        let mut mutated = tree.own_functions();
-        mutated.retain(|function| is_target(function) && request.criteria.contains(&Criterion::Mutation));
-        let mutants = mutation::find(&tree, &mutated, &macros, &request.operators);
+        let mut targets = tree.own_functions();
+        targets.retain(|function| is_target(function));
+        let mutated = if request.criteria.contains(&Criterion::Mutation) { &targets[..] } else { &[] };
+        let mutants = mutation::find(&tree, mutated, &macros, &request.operators);
+        limits::require(&request.unit.path, "mutants", mutants.len(), MAX_MUTANTS)?;
         let mut program = Program {
             sites: instrumented.sites.clone(),
             decisions: instrumented.decisions.clone(),
             samples: request.samples.to_vec(),
             ..interface.program.clone()
         };
-        let numbers: BTreeMap<&String, u32> = instrumented.functions.iter().zip(0..).collect();
+        let numbers = instrumented.function_numbers();
         for (operation, closure) in program.operations.iter_mut().zip(&interface.closures) {
             let is_subject = operation.purpose == Purpose::Subject;
             operation.reaches =
@@ -317,6 +324,8 @@ impl Analysis {
             unit: request.unit.clone(),
             work: work.to_path_buf(),
             prelude: unit.prelude,
+            criteria: request.criteria.to_vec(),
+            targets: targets.iter().map(|function| function.name.clone()).collect(),
             inline_only: (tree.functions.values())
                 .filter(|function| {
                     function.is_inline_only && function.body.is_some() && !defined.contains(&function.name)
@@ -337,13 +346,11 @@ impl Analysis {
         if !analysis.mutants.is_empty() {
             analysis.drop_invalid_mutants(toolchain)?;
         }
-        let number = |name: &String| {
-            analysis.instrumented.functions.iter().position(|known| known == name).unwrap_or(0)
-        };
+        let numbers = analysis.instrumented.function_numbers();
         let mutants = analysis
             .mutants
             .iter()
-            .map(|mutant| Mutant { function: number(&mutant.function) as u32, is_wanted: true });
+            .map(|mutant| Mutant { function: numbers[&mutant.function], is_wanted: true });
         Arc::make_mut(&mut analysis.program).mutants = mutants.collect();
         Ok(analysis)
     }

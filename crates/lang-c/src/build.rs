@@ -8,20 +8,20 @@ use std::process::Command;
 use casewright_exec::{WorkerProgram, protocol};
 use casewright_model::{FIRST_PLACE, Fault, FaultKind};
 use heck::ToShoutySnakeCase;
-use sha2::{Digest, Sha256};
 
 use crate::analysis::{Analysis, Linked};
 use crate::error::{Error, Result};
 use crate::instrument::Tally;
 use crate::parallel;
 use crate::source::words_of;
-use crate::toolchain::{Toolchain, run, run_or_fail};
+use crate::toolchain::{Toolchain, excerpt, run, run_or_fail};
 
 macro_rules! runtime_files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../runtime/", $name)))),*] };
 }
 
-const RUNTIME: [(&str, &str); 16] = runtime_files!(
+const RUNTIME: [(&str, &str); 17] = runtime_files!(
+    "filter.h",
     "probes.h",
     "runtime.c",
     "state.h",
@@ -98,35 +98,6 @@ fn wrapped_symbols(object: &Path) -> Result<Vec<String>> {
 }
 
 impl Toolchain {
-    /// The object that `compile` makes, from the cache if it was made from the same `inputs` before.
-    pub(crate) fn cached(
-        &self,
-        inputs: &[&[u8]],
-        extension: &str,
-        work: &Path,
-        compile: impl FnOnce(&Path) -> Result<()>,
-    ) -> Result<PathBuf> {
-        let digest = inputs
-            .iter()
-            .fold(Sha256::new(), |hash, input| {
-                hash.chain_update(input.len().to_le_bytes()).chain_update(input)
-            })
-            .finalize();
-        let name: String =
-            digest[..16].iter().map(|byte| format!("{byte:02x}")).chain([extension.to_string()]).collect();
-        let is_usable = self.cache.is_absolute()
-            && std::fs::create_dir_all(&self.cache).is_ok()
-            && tempfile::tempfile_in(&self.cache).is_ok();
-        let folder = if is_usable { &self.cache } else { work };
-        let object = folder.join(name);
-        if !object.exists() {
-            let unfinished = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
-            compile(&unfinished)?;
-            unfinished.persist(&object).map_err(|error| error.error)?;
-        }
-        Ok(object)
-    }
-
     /// Compiles the worker's runtime with these flags added, into `work`.
     pub fn compile_runtime(&self, work: &Path, flags: &[&str], object: &Path) -> Result<()> {
         for (name, text) in RUNTIME {
@@ -293,17 +264,15 @@ impl Analysis {
         let mut command = Command::new(&toolchain.clang);
         command.args(["-c", "-undef"]).args(WORKER_FLAGS).args(flags).args(self.unit.preprocessed_flags());
         let output = run(command.arg(&source).arg("-o").arg(&object))?;
-        let errors: Vec<&str> = output.stderr.lines().take(16).collect();
-        match errors.iter().find_map(|line| line.strip_prefix("settings:")) {
+        let errors = excerpt(&output.stderr);
+        match errors.lines().find_map(|line| line.strip_prefix("settings:")) {
             _ if output.success => Ok(object),
             Some(_) => Err(Error::Input(format!(
-                "a precondition, a set-up call or a signal in the settings does not compile:\n{}",
-                errors.join("\n")
+                "a precondition, a set-up call or a signal in the settings does not compile:\n{errors}"
             ))),
             None => Err(Error::Tool(format!(
-                "the instrumented {} does not compile:\n{}",
-                self.unit.path.display(),
-                errors.join("\n")
+                "the instrumented {} does not compile:\n{errors}",
+                self.unit.path.display()
             ))),
         }
     }

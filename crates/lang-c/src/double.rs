@@ -6,7 +6,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::analysis::Analysis;
+use crate::instrument::{Plan, probed_bodies};
 use crate::source::words_of;
+use crate::syntax::Function;
 
 const RECORDER: &str = include_str!("../support/recorder.c");
 const COVERAGE: &str = include_str!("../support/coverage.c");
@@ -51,11 +53,10 @@ impl Analysis {
         let mut twins = Vec::new();
         if let Some(first) = marks.first_outcome {
             head += &format!("#define CW_SITES {first}\n{COVERAGE}{CRITERIA}{}", self.instrumented.preamble);
-            for (name, probed) in &self.instrumented.bodies {
-                twins.extend(
-                    self.tree.functions[name].body.as_ref().map(|body| (body, self.shielded(probed))),
-                );
-            }
+            let is_target = |function: &Function| self.targets.contains(&function.name);
+            let plan = Plan { is_target: &is_target, criteria: &self.criteria, redirects: &self.redirects() };
+            let bodies = probed_bodies(&self.tree, &plan);
+            twins.extend(bodies.into_iter().map(|(body, probed)| (body, self.shielded(&probed))));
         }
         let mut name = OsString::from(path.file_name().unwrap_or_default());
         name.push(".casewright");

@@ -1,5 +1,8 @@
 //! Whose fault a failure is.
 
+use std::fmt::Display;
+use std::io::ErrorKind;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The user's files, flags or settings are wrong.
@@ -12,9 +15,20 @@ pub enum Error {
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+impl Error {
+    /// This crate writes only temporary files, so that is the disk that is full.
+    pub(crate) fn full_disk(cause: impl Display) -> Self {
+        let folder = std::env::temp_dir();
+        Self::Tool(format!("cannot write to {}: {cause}; TMPDIR names another folder", folder.display()))
+    }
+}
+
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        Self::Tool(error.to_string())
+        match error.kind() {
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Self::full_disk(error),
+            _ => Self::Tool(error.to_string()),
+        }
     }
 }
 

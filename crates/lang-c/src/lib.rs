@@ -4,6 +4,7 @@
 
 mod analysis;
 mod build;
+mod cache;
 mod compile_commands;
 mod contract;
 mod double;
@@ -14,14 +15,17 @@ mod fingerprint;
 mod flags;
 mod flow;
 mod focus;
+mod guard;
 mod harness;
 mod instrument;
+mod limits;
 mod mutation;
 mod names;
 mod parallel;
 mod property;
 mod recheck;
 mod replay;
+mod screening;
 mod settings;
 mod source;
 mod stored_names;

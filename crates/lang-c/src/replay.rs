@@ -7,7 +7,7 @@ use casewright_model::{OperationId, TestCase};
 
 use crate::error::{Error, Result};
 use crate::property::Watch;
-use crate::toolchain::{Output, run_for};
+use crate::toolchain::{Output, excerpt, run_for};
 use crate::verify::{Build, Verifier};
 use crate::write::trace::{LAST_ROW, ROW};
 
@@ -47,12 +47,9 @@ impl Verifier<'_> {
         std::fs::write(source, text)?;
         // Binding a symbol on its first call would take stack and time.
         let (flags, objects) = (["-Wl,-z,now".to_string()], self.plain_objects()?);
-        let program = self.build_with(build, &flags, source, &objects)?.map_err(|messages| {
-            Error::Tool(format!(
-                "the test does not build:\n{}",
-                messages.lines().take(20).collect::<Vec<_>>().join("\n")
-            ))
-        })?;
+        let program = self
+            .build_with(build, &flags, source, &objects)?
+            .map_err(|messages| Error::Tool(format!("the test does not build:\n{}", excerpt(&messages))))?;
         Ok(move |arguments: &[String]| {
             run_for(self.command(&program, build, false).args(arguments), TIME_LIMIT)
         })

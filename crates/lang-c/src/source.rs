@@ -7,10 +7,11 @@ use std::process::Command;
 
 use crate::error::{Error, Result};
 use crate::flags::{Flags, Target};
+use crate::limits::MAX_SOURCE_BYTES;
+use crate::screening::{preprocess, try_parser};
 use crate::syntax::{Kind, Original, Tree, parse};
 use crate::toolchain::{Toolchain, run, run_or_fail};
 
-const MAX_SOURCE_BYTES: u64 = 32 << 20;
 const CPP_EXTENSIONS: [&str; 9] = ["cc", "cpp", "cxx", "c++", "C", "hpp", "hh", "hxx", "mm"];
 
 /// Old code relies on these, and newer clangs made them errors.
@@ -203,19 +204,15 @@ impl SourceFile {
         is_unit: bool,
     ) -> Result<std::result::Result<Tree, String>> {
         let (mut flags, preprocessed) = (self.original_flags(prelude, stem)?, stem.with_extension("i"));
-        let output = run(Command::new(&toolchain.clang)
-            .arg("-E")
-            .args(&flags)
-            .arg(&self.path)
-            .arg("-o")
-            .arg(&preprocessed))?;
-        if !output.success {
-            return Ok(Err(output.stderr));
+        if let Err(errors) = preprocess(toolchain, &self.path, &flags, &preprocessed)? {
+            return Ok(Err(errors));
         }
         flags.extend(["-resource-dir".into(), toolchain.resource_dir.clone().into()]);
         let original = is_unit.then_some(Original { path: &self.path, flags: &flags });
         let plain_flags =
             [self.preprocessed_flags(), vec!["-undef".into(), "-x".into(), "c".into()]].concat();
+        // libclang tells the errors again, in the form that callers look into.
+        let _ = try_parser(toolchain, &self.path, &plain_flags, &preprocessed)?;
         Ok(parse(&preprocessed, &plain_flags, original))
     }
 

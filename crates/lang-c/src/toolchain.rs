@@ -1,14 +1,12 @@
 //! Finding clang and its libraries, and running tools.
 
 use std::ffi::{OsStr, OsString};
-use std::io::{Read, Seek};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::atomic::AtomicBool;
+use std::process::Command;
 use std::time::Duration;
 
-use casewright_exec::wait_for_group;
+use casewright_exec::{Bounds, Captured, MAX_OUTPUT_BYTES, capture};
 
 use crate::error::{Error, Result};
 use crate::syntax::load_libclang;
@@ -17,7 +15,10 @@ const OLDEST_CLANG: u32 = 14;
 const NEWEST_CLANG_TRIED: u32 = 23;
 const INSTALL: &str = "on Debian or Ubuntu: sudo apt-get install";
 const TOOL_TIME_LIMIT: Duration = Duration::from_secs(600);
-const MAX_OUTPUT_BYTES: u64 = 64 << 20;
+const EXCERPT_LINES: usize = 20;
+/// In the C locale, in which all tools run.
+const FULL_DISK_MESSAGES: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
+const SIGKILL: i32 = 9;
 
 #[derive(Debug, Clone)]
 pub struct Toolchain {
@@ -29,7 +30,7 @@ pub struct Toolchain {
     pub cc: PathBuf,
     pub cc_version: String,
     /// Holds compiled linked files and the runtime, by the hash of what they were made from.
-    pub cache: PathBuf,
+    pub cache: Option<PathBuf>,
 }
 
 pub struct Output {
@@ -38,43 +39,60 @@ pub struct Output {
     pub stderr: String,
 }
 
-/// Runs a program to its end or to the limit. In its own process group, Ctrl-C does not cut it short.
-pub fn run_for(command: &mut Command, limit: Duration) -> Result<Output> {
-    let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    command
-        .env("LC_ALL", "C")
-        .process_group(0)
-        .stdin(Stdio::null())
-        .stdout(stdout.try_clone()?)
-        .stderr(stderr.try_clone()?);
-    let name = command.get_program().to_string_lossy().into_owned();
-    let mut child = command.spawn().map_err(|error| Error::Tool(format!("cannot run {name}: {error}")))?;
-    let status = wait_for_group(&mut child, limit, &AtomicBool::new(false))?;
-    let text = |file: &mut std::fs::File| -> Result<String> {
-        let mut bytes = Vec::new();
-        file.rewind()?;
-        file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
-    };
-    Ok(Output {
-        success: status.is_some_and(|status| status.success()),
-        stdout: text(&mut stdout)?,
-        stderr: text(&mut stderr)?,
-    })
+impl From<Captured> for Output {
+    fn from(Captured { status, stdout, stderr }: Captured) -> Self {
+        Self { success: status.is_some_and(|status| status.success()), stdout, stderr }
+    }
 }
 
+pub(crate) fn run_within(command: &mut Command, bounds: Bounds) -> Result<Captured> {
+    // A compiler's temporary files go beside its output, where they are removed even if it is killed.
+    let output = command.get_args().skip_while(|argument| *argument != "-o").nth(1).map(PathBuf::from);
+    let folder = output.as_deref().filter(|path| path.is_absolute()).and_then(Path::parent);
+    command.env("LC_ALL", "C").envs(folder.map(|folder| ("TMPDIR", folder)));
+    let name = command.get_program().display().to_string();
+    let captured =
+        capture(command, bounds).map_err(|error| Error::Tool(format!("cannot run {name}: {error}")))?;
+    // Callers take a tool's failure for a verdict on its input, which this is not.
+    let has_failed = bounds.scratch.is_none() && !captured.status.is_some_and(|status| status.success());
+    match FULL_DISK_MESSAGES.iter().find(|message| has_failed && captured.stderr.contains(*message)) {
+        Some(message) => Err(Error::full_disk(message)),
+        None => Ok(captured),
+    }
+}
+
+/// Runs a program that holds code under test. It can write only to its working folder.
+pub fn run_for(command: &mut Command, time: Duration) -> Result<Output> {
+    let scratch = command.get_current_dir().map(PathBuf::from);
+    let scratch = scratch.ok_or_else(|| Error::Tool("code under test needs a folder to run in".into()))?;
+    let bounds =
+        Bounds { time, scratch: Some(&scratch), file_bytes: Some(MAX_OUTPUT_BYTES), memory_bytes: None };
+    run_within(command, bounds).map(Output::from)
+}
+
+/// Runs a tool. It is an error if the tool does not come to a verdict of its own.
 pub fn run(command: &mut Command) -> Result<Output> {
-    run_for(command, TOOL_TIME_LIMIT)
+    let captured = run_within(command, Bounds { time: TOOL_TIME_LIMIT, ..Bounds::default() })?;
+    let name = command.get_program().display();
+    match captured.status {
+        None => Err(Error::Tool(format!("{name} did not end within {} s", TOOL_TIME_LIMIT.as_secs()))),
+        Some(status) if status.signal() == Some(SIGKILL) => {
+            Err(Error::Tool(format!("{name} was killed; is memory short?")))
+        }
+        Some(_) => Ok(captured.into()),
+    }
+}
+
+/// The start of a compiler's messages, where the cause is.
+pub fn excerpt(messages: &str) -> String {
+    messages.lines().take(EXCERPT_LINES).collect::<Vec<_>>().join("\n")
 }
 
 /// Runs a step that can fail only through a fault of the toolchain or of casewright.
 pub fn run_or_fail(command: &mut Command, doing: &str) -> Result<String> {
-    let output = run(command)?;
-    let message: Vec<&str> = output.stderr.lines().take(20).collect();
-    if output.success {
-        Ok(output.stdout)
-    } else {
-        Err(Error::Tool(format!("{doing} failed:\n{}", message.join("\n"))))
+    match run(command)? {
+        output if output.success => Ok(output.stdout),
+        output => Err(Error::Tool(format!("{doing} failed:\n{}", excerpt(&output.stderr)))),
     }
 }
 
@@ -166,8 +184,7 @@ impl Toolchain {
             None => (clang.clone(), clang_version.clone()),
         };
         let folder = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let cache =
-            folder("XDG_CACHE_HOME").or(folder("HOME").map(|home| home.join(".cache"))).unwrap_or_default();
+        let cache = folder("XDG_CACHE_HOME").or(folder("HOME").map(|home| home.join(".cache")));
         Ok(Self {
             clang,
             clang_version,
@@ -175,7 +192,7 @@ impl Toolchain {
             resource_dir,
             cc,
             cc_version,
-            cache: cache.join("casewright"),
+            cache: cache.map(|folder| folder.join("casewright")),
         })
     }
 }

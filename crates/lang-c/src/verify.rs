@@ -13,7 +13,7 @@ use crate::analysis::Analysis;
 use crate::build::{BuiltWorker, Place, SANITIZERS, is_portable};
 use crate::error::{Error, Result};
 use crate::parallel;
-use crate::toolchain::{Toolchain, run, run_for};
+use crate::toolchain::{Toolchain, excerpt, run, run_for};
 use crate::write::{Framework, SuiteText, Writer};
 
 const MAX_ROUNDS: usize = 6;
@@ -110,6 +110,7 @@ impl Verifier<'_> {
             .args(&flags.compile)
             .arg(source)
             .args(objects)
+            .args(toolchain.guard(&self.analysis.work)?)
             .args(&flags.link)
             .args(["-lm", "-o"])
             .arg(&program))?;
@@ -213,11 +214,10 @@ impl Verifier<'_> {
                 );
                 failures.unbuilt.clone_from(&failures.tests);
                 if failures.tests.is_empty() {
-                    let messages: Vec<&str> = messages.lines().take(20).collect();
                     return Err(Error::Tool(format!(
                         "the suite for {} does not build:\n{}",
                         self.analysis.unit.path.display(),
-                        messages.join("\n")
+                        excerpt(&messages)
                     )));
                 }
             }

@@ -22,8 +22,6 @@ pid_t __real_fork(void);
 unsigned cw_active = NO_MUTANT;
 static int nowhere;
 
-
-
 /* A test has a process of its own already. */
 pid_t __wrap_fork(void)
 {
@@ -51,9 +49,15 @@ static int run(char *test, unsigned mutant, long *microseconds)
     return status;
 }
 
+static int ended_by(int status, int signal)
+{
+    return WIFSIGNALED(status) && WTERMSIG(status) == signal;
+}
+
+/* SIGKILL is the guard's, for a test that blocks the others. */
 static int is_timeout(int status)
 {
-    return WIFSIGNALED(status) && (WTERMSIG(status) == SIGPROF || WTERMSIG(status) == SIGALRM);
+    return ended_by(status, SIGPROF) || ended_by(status, SIGALRM) || ended_by(status, SIGKILL);
 }
 
 /* How the test fails on the mutant, or null. */
@@ -61,6 +65,11 @@ static const char *death(char *test, unsigned mutant)
 {
     long microseconds = BASE_MICROSECONDS;
     int status = run(test, mutant, &microseconds);
+    /* Someone else may have sent it. */
+    if (ended_by(status, SIGKILL)) {
+        microseconds = BASE_MICROSECONDS;
+        status = run(test, mutant, &microseconds);
+    }
     if (is_timeout(status)) {
         /* The test may be a slow one. */
         microseconds = MAX_MICROSECONDS;
@@ -69,6 +78,9 @@ static const char *death(char *test, unsigned mutant)
         if (microseconds > BASE_MICROSECONDS)
             status = run(test, mutant, &microseconds);
     }
+    /* The guard stopped it before it did harm, so nobody knows whether the test would have failed. */
+    if (ended_by(status, SIGSYS))
+        return NULL;
     return status == 0 ? NULL : is_timeout(status) ? "timeout" : WIFSIGNALED(status) ? "crash" : "check";
 }
 

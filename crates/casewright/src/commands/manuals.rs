@@ -33,7 +33,10 @@ pub fn man(arguments: Man, definition: clap::Command) -> Ending {
     definition.build();
     let source = format!("{} {}", definition.get_name(), definition.get_version().unwrap_or_default());
     for command in definition.get_subcommands().chain([&definition]) {
-        let (page, mut text) = (clap_mangen::Man::new(command.clone()).source(&source), Vec::new());
+        // The page's own synopsis would leave out the `--` before compiler flags.
+        let usage = command.clone().render_usage().to_string().replace("Usage: ", "");
+        let (page, mut text) =
+            (clap_mangen::Man::new(command.clone().override_usage(usage)).source(&source), Vec::new());
         page.render(&mut text).context("cannot make a man page")?;
         write_atomically(&arguments.folder.join(page.get_filename()), &text).map_err(Failure::Input)?;
     }

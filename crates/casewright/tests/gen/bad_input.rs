@@ -84,3 +84,16 @@ fn doctor_says_how_to_install_what_is_missing() {
     assert_eq!(bare.status, Some(3));
     assert!(bare.stdout.contains("apt-get install clang libclang-dev libclang-rt-dev"), "{}", bare.stdout);
 }
+
+#[test]
+fn a_function_that_gives_no_number_is_refused_as_a_signal() {
+    let source = "void beep(void); int own(void) { return 1; } int step(int n) { beep(); return n + own(); }";
+    let folder = Folder::with(&[("unit.c", source)]);
+    for (signal, cause) in [("beep", "it returns no number"), ("own", "it is a function that is not stubbed")]
+    {
+        folder.write("casewright.toml", format!("[functions.step.signals]\n{signal} = [0, 1]"));
+        let run = folder
+            .search("falsify", &["unit.c", "--function", "step", "--steps", "5", "--property", "result > 0"]);
+        run.refused(&format!("`{signal}` cannot be a signal of `step`: {cause}"));
+    }
+}

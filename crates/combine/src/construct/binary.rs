@@ -3,19 +3,11 @@
 //! Under a row of zeros, each column is a different choice of just over half of the other rows.
 //! Any two such choices overlap, and neither contains the other.
 
+use crate::engine::bound::least_binary_rows;
 use crate::{Level, Row};
 
-fn most_columns(rows: usize) -> usize {
-    (0..rows.div_ceil(2)).fold(1, |count, chosen| count * (rows - 1 - chosen) / (chosen + 1))
-}
-
-/// The size of the smallest array for two or more columns.
-pub fn least_rows(columns: usize) -> usize {
-    (4..).find(|&rows| most_columns(rows) >= columns).expect("the capacity grows without bound")
-}
-
 pub fn pairwise(columns: usize) -> Vec<Row> {
-    let rows = least_rows(columns);
+    let rows = least_binary_rows(columns);
     let choices = (0_u32..).filter(|choice| choice.count_ones() as usize == rows.div_ceil(2)).take(columns);
     (0..rows).map(|row| choices.clone().map(|choice| (choice >> row & 1) as Level).collect()).collect()
 }

@@ -48,7 +48,7 @@ pub fn array(shape: Shape, sizes: Range<usize>, workshop: &mut Workshop) -> Opti
     // Tuples of fixed levels alone are left to a small array of their own.
     let mut fixed_rows = vec![Vec::new(), vec![vec![0; shape.columns]]];
     for levels in 2..=most_fixed_levels(shape) {
-        let mut workshop = Workshop { work: workshop.work / 16, rng: workshop.rng, go_on: workshop.go_on };
+        let mut workshop = Workshop { work: workshop.work / 16, rng: workshop.rng, ..*workshop };
         fixed_rows.push(workshop.ingredient(Shape { levels, ..shape })?);
     }
     let orbits = |symmetry: &Symmetry| {

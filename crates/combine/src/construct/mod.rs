@@ -3,7 +3,7 @@
 //! Each builds an array for columns that all have the same number of levels, which may be more
 //! than the problem's. The surplus levels become open cells, and the engine mends and shrinks the rest.
 
-pub mod binary;
+mod binary;
 mod cyclic;
 mod field;
 mod orthogonal;
@@ -12,9 +12,9 @@ mod product;
 
 use std::ops::Range;
 
-use crate::engine::{Problem, Solution, useful_work};
+use crate::engine::Problem;
 use crate::rng::Rng;
-use crate::{Algorithm, Level, OPEN, Row};
+use crate::{Level, OPEN, Row};
 use field::Field;
 
 /// The array that is asked for.
@@ -25,20 +25,22 @@ struct Shape {
     levels: usize,
 }
 
+/// Solves a smaller problem within some work. It is handed in because it uses the constructions in turn.
+type Solver = fn(&Problem, u64, &mut Rng, &dyn Fn() -> bool) -> Option<Vec<Row>>;
+
 /// What a construction may spend on searches of its own.
 pub struct Workshop<'a> {
     pub work: u64,
     pub rng: &'a mut Rng,
     pub go_on: &'a dyn Fn() -> bool,
+    pub solve: Solver,
 }
 
 impl Workshop<'_> {
     /// A smaller array for a product to be made from, found by the whole engine.
     fn ingredient(&mut self, shape: Shape) -> Option<Vec<Row>> {
         let problem = Problem::plain(vec![shape.levels; shape.columns], shape.strength).ok()?;
-        let mut solution = Solution::start(&problem, Algorithm::Auto, self.rng).ok()?;
-        solution.improve(&problem, useful_work(&problem, self.work / 4), self.rng, &|_| (self.go_on)());
-        Some(solution.rows)
+        (self.solve)(&problem, self.work / 4, self.rng, self.go_on)
     }
 }
 
@@ -136,7 +138,8 @@ fn assert_covers(rows: &[Row], shape: Shape) {
 
 #[cfg(test)]
 fn with_workshop<T>(seed: u64, make: impl FnOnce(&mut Workshop) -> T) -> T {
-    make(&mut Workshop { work: crate::engine::STANDARD_WORK / 4, rng: &mut Rng::new(seed), go_on: &|| true })
+    use crate::solution::{STANDARD_WORK, solve};
+    make(&mut Workshop { work: STANDARD_WORK / 4, rng: &mut Rng::new(seed), go_on: &|| true, solve })
 }
 
 #[cfg(test)]
@@ -147,7 +150,8 @@ mod tests {
     fn a_few_wide_columns_start_no_search() {
         let levels = [&[3; 5][..], &[2; 60]].concat();
         let go_on = || panic!("a search was started");
-        let mut workshop = Workshop { work: 10_000_000_000, rng: &mut Rng::new(0), go_on: &go_on };
+        let mut workshop =
+            Workshop { work: 10_000_000_000, rng: &mut Rng::new(0), go_on: &go_on, solve: |_, _, _, _| None };
         assert!(candidates(&levels, 3, 27..110, &mut workshop).is_empty());
     }
 }

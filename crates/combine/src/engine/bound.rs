@@ -3,7 +3,6 @@
 use super::problem::Problem;
 use super::table::Table;
 use super::walk::{meets, walk_stems};
-use crate::construct::binary;
 use crate::{Level, OPEN, Row};
 
 /// `complete` is any complete table: it shows which tuples are valid.
@@ -61,10 +60,19 @@ fn without_rules(levels: &[usize], strength: usize) -> usize {
             // An orthogonal array of v levels has at most v + 1 columns.
             let too_wide = levels[0] > 1 && levels.get(levels[0] + 1) == Some(&levels[0]);
             let varying = levels.iter().filter(|&&count| count > 1).count();
-            let binary = if varying > 1 { binary::least_rows(varying) } else { 0 };
+            let binary = if varying > 1 { least_binary_rows(varying) } else { 0 };
             binary.max(levels[0] * levels[1] + usize::from(too_wide))
         }
     }
+}
+
+fn most_columns(rows: usize) -> usize {
+    (0..rows.div_ceil(2)).fold(1, |count, chosen| count * (rows - 1 - chosen) / (chosen + 1))
+}
+
+/// The size of the smallest pairwise array for two or more columns of two levels (Kleitman and Spencer, 1973).
+pub fn least_binary_rows(columns: usize) -> usize {
+    (4..).find(|&rows| most_columns(rows) >= columns).expect("the capacity grows without bound")
 }
 
 #[cfg(test)]

@@ -3,41 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::draft::Draft;
+use super::factors::factors;
 use super::problem::Problem;
-use crate::limits::{self, MAX_ROWS};
-use crate::logic::Oracle;
 use crate::rng::Rng;
-use crate::{Cell, Error, Level, Row};
-
-/// The valid tuples over `columns`, as lists whose product they are. Refuses too large a product.
-pub fn factors(
-    oracle: &mut Oracle,
-    levels: &[usize],
-    columns: &[usize],
-) -> Result<Vec<Vec<Vec<Cell>>>, Error> {
-    let mut factors = Vec::new();
-    let mut product = 1.0;
-    for set in oracle.independent_sets(columns) {
-        let mut tuples: Vec<Vec<Cell>> = vec![Vec::new()];
-        for column in set {
-            let mut longer = Vec::new();
-            for tuple in &tuples {
-                let extended =
-                    (0..levels[column] as Level).map(|level| [&tuple[..], &[(column, level)]].concat());
-                longer.extend(extended.filter(|tuple| oracle.allows(tuple)));
-                // Every valid start leads to a row, so the count so far is a lower bound.
-                if longer.len() > 1000 {
-                    limits::require("rows or more", product * longer.len() as f64, MAX_ROWS)?;
-                }
-            }
-            tuples = longer;
-        }
-        product *= tuples.len() as f64;
-        factors.push(tuples);
-    }
-    limits::require("rows", product, MAX_ROWS)?;
-    Ok(factors)
-}
+use crate::{Cell, Error, Row};
 
 pub fn build(problem: &Problem, rng: &mut Rng) -> Result<Vec<Row>, Error> {
     let fan = problem.sets.fans().next().expect("the problem has one set");

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::exhaustive;
+use super::factors::factors;
 use super::sets::{Block, Sets, essential};
 use crate::limits::{self, MAX_ROWS, MAX_STRENGTH, MAX_TUPLES, MAX_WORK};
 use crate::logic::{Checker, Oracle, Rule};
@@ -26,7 +26,7 @@ impl Problem {
         let set_count: f64 = blocks.iter().map(|block| block.count(|_| 1)).sum();
         if set_count == 1.0 {
             let columns = [&blocks[0].required[..], &blocks[0].pool[..blocks[0].choose]].concat();
-            exhaustive::factors(&mut Oracle::new(&checker), &levels, &columns)?;
+            factors(&mut Oracle::new(&checker), &levels, &columns)?;
         } else {
             let tuples = blocks.iter().map(|block| block.count(|column| levels[column])).sum();
             limits::require("combinations to cover", tuples, MAX_TUPLES)?;

@@ -6,8 +6,7 @@ use rayon::prelude::*;
 use super::case::Case;
 use super::demands::Demands;
 use super::explain::Explainer;
-use super::layout::{Column, Layout};
-use super::submodels::compound_layout;
+use super::layout::{Column, Layout, compound_layout};
 use crate::engine::{Problem, Table, find_missing};
 use crate::{Cell, Error, GivenRow, Model, Row, Strength};
 

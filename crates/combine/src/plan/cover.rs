@@ -7,10 +7,11 @@ use std::time::Instant;
 use super::case::Case;
 use super::layout::Layout;
 use super::{Algorithm, Observer};
-use crate::engine::{Effort, Problem, STANDARD_WORK, Solution, order, useful_work, weights};
+use crate::engine::{Effort, Problem, order, weights};
 use crate::limits::{self, MAX_ROWS};
 use crate::logic::Sat;
 use crate::rng::Rng;
+use crate::solution::{STANDARD_WORK, Solution, useful_work};
 use crate::{Error, Model, OPEN, Row, cells_of};
 
 pub struct Job<'a> {

@@ -6,7 +6,9 @@
 use std::cmp::Reverse;
 
 use super::case::Case;
+use super::demands::Demands;
 use crate::engine::{Block, Problem};
+use crate::limits::{self, MAX_VALUES};
 use crate::logic::{Checker, Circuit, Oracle, Rule, Wire};
 use crate::{Cell, Error, Level, Model, OPEN, Row};
 
@@ -182,4 +184,14 @@ impl Layout {
         };
         self.columns.iter().map(of_column).collect()
     }
+}
+
+/// One column for each unit; `groups` has those of the sub-models.
+pub fn compound_layout(model: &Model, demands: &Demands, mut groups: Vec<Column>) -> Result<Layout, Error> {
+    let most = groups.iter().map(|group| group.settings.len()).max().unwrap_or(0);
+    limits::require("settings of one sub-model", most as f64, MAX_VALUES as u64)?;
+    let others = &demands.units[groups.len()..];
+    groups.extend(others.iter().map(|unit| Column::of_parameter(model, unit[0])));
+    let blocks = demands.for_relations.iter().chain([&demands.between_units]);
+    Ok(Layout { columns: groups, blocks: blocks.filter(|block| block.strength() > 0).cloned().collect() })
 }

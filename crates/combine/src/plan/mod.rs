@@ -15,8 +15,9 @@ pub use check::{Coverage, check};
 use cover::Job;
 use demands::Demands;
 
-use crate::engine::{Effort, STANDARD_WORK};
+use crate::engine::Effort;
 use crate::rng::Rng;
+use crate::solution::STANDARD_WORK;
 use crate::{Error, GivenRow, Model, OPEN, Row, Strength};
 
 /// How the first table is built.

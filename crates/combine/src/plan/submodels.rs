@@ -7,11 +7,12 @@ use super::case::Case;
 use super::check::Inspector;
 use super::cover::{Covered, Job};
 use super::demands::Demands;
-use super::layout::{Column, Layout};
+use super::layout::{Column, Layout, compound_layout};
 use super::{Algorithm, Unobserved};
-use crate::engine::{Effort, STANDARD_WORK};
+use crate::engine::Effort;
 use crate::limits::{self, MAX_VALUES};
 use crate::logic::{Literal, Sat};
+use crate::solution::STANDARD_WORK;
 use crate::{Cell, Error, Level, Model, OPEN, Row, cells_of};
 
 /// Covers all the demands, with or without sub-models.
@@ -66,16 +67,6 @@ fn aside<'a>(job: &mut Job<'a>, algorithm: Algorithm, work: u64) -> Job<'a> {
         observer: &Unobserved,
         rng: job.rng.fork(),
     }
-}
-
-/// One column for each unit; `groups` has those of the sub-models.
-pub fn compound_layout(model: &Model, demands: &Demands, mut groups: Vec<Column>) -> Result<Layout, Error> {
-    let most = groups.iter().map(|group| group.settings.len()).max().unwrap_or(0);
-    limits::require("settings of one sub-model", most as f64, MAX_VALUES as u64)?;
-    let others = &demands.units[groups.len()..];
-    groups.extend(others.iter().map(|unit| Column::of_parameter(model, unit[0])));
-    let blocks = demands.for_relations.iter().chain([&demands.between_units]);
-    Ok(Layout { columns: groups, blocks: blocks.filter(|block| block.strength() > 0).cloned().collect() })
 }
 
 /// Finds whole rows that need as few new settings as it can manage.

@@ -97,11 +97,9 @@ impl Builder<'_> {
 
     fn int_domain(&self, slot: &Slot) -> IntDomain {
         let ty = &self.types()[slot.ty];
-        let bits =
-            if ty.kind == TypeKind::Bool { 1 } else { slot.bit_width.unwrap_or(ty.size * 8).clamp(1, 64) };
-        let signed = self.types().signedness(slot.ty) == Some(true);
-        let (mut min, mut max) =
-            if signed { (-1 << (bits - 1), (1 << (bits - 1)) - 1) } else { (0, (1 << bits) - 1) };
+        // Settings can name any parameter as a length.
+        let [mut min, mut max] =
+            self.types().int_range(slot.ty, slot.bit_width).unwrap_or([0, u32::MAX.into()]);
         if let Some([Some(low), Some(high)]) =
             slot.contract.range.as_ref().map(|range| range.each_ref().map(|bound| bound.as_int()))
         {

@@ -198,15 +198,10 @@ impl Builder<'_> {
     }
 
     fn mark_stateless(&mut self) {
-        let is_variable = |holder: &Holder| match holder {
-            Holder::Global(name) => {
-                self.tree.variables.get(name).is_none_or(|variable| self.tree.types.is_mutable(variable.ty))
-            }
-            _ => false,
-        };
+        let is_state = |holder: &Holder| holder.is_state(self.tree);
         let is_stateless = |id: OperationId| {
             let keeps_state =
-                self.can(id, |effects| effects.has_static_locals || effects.writes.iter().any(is_variable));
+                self.can(id, |effects| effects.has_static_locals || effects.writes.iter().any(is_state));
             let operation = &self.out.program.operations[id];
             // An operation with set-ups may use up a script, or change a register.
             let is_scripted = operation

@@ -20,6 +20,13 @@ pub enum Holder {
     Pointee(Box<Holder>),
 }
 
+impl Holder {
+    /// Whether it is a global that can change. One that only linked files know is taken to.
+    pub fn is_state(&self, tree: &Tree) -> bool {
+        matches!(self, Self::Global(name) if tree.variables.get(name).is_none_or(|global| tree.types.is_mutable(global.ty)))
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Uses {
     /// Tested for null right here, or else in a function that it is passed to.

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use casewright_model::{SiteId, Want};
 
 use super::{Instrumenter, Role};
-use crate::syntax::{Node, TypeKind};
+use crate::syntax::Node;
 
 impl Instrumenter<'_> {
     /// The least and the greatest value of an operand, as far as its type tells.
@@ -16,17 +16,7 @@ impl Instrumenter<'_> {
         let types = &self.tree.types;
         // A negative value that is compared as unsigned may become any large one.
         let is_converted = types.signedness(operand.bare().ty)? && !types.signedness(operand.ty)?;
-        let ty = &types[if is_converted { operand.ty } else { operand.bare().ty }];
-        let bits = ty.size.min(8) * 8;
-        Some(match &ty.kind {
-            TypeKind::Bool => [0, 1],
-            TypeKind::Enum { enumerators, .. } => {
-                let values = || enumerators.iter().map(|(_, value)| *value);
-                [values().min()?, values().max()?]
-            }
-            TypeKind::Int { signed: true, .. } => [-(1 << (bits - 1)), (1 << (bits - 1)) - 1],
-            _ => [0, (1 << bits) - 1],
-        })
+        types.meant_range(if is_converted { operand.ty } else { operand.bare().ty })
     }
 
     /// Adds the sites for a comparison whose probe has this suffix, and gives the start of the call that records them.

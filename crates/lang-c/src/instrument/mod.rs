@@ -38,8 +38,12 @@ pub struct Instrumented {
     pub warnings: Vec<String>,
     /// Declarations that go before all the text.
     pub preamble: String,
-    /// The body of each function that is tested, with probes but without stubs.
-    pub bodies: BTreeMap<String, Vec<u8>>,
+}
+
+impl Instrumented {
+    pub fn function_numbers(&self) -> BTreeMap<&String, u32> {
+        self.functions.iter().zip(0..).collect()
+    }
 }
 
 pub struct Plan<'a> {
@@ -72,7 +76,7 @@ struct Instrumenter<'a> {
     accesses: BTreeMap<*const Node, Access<'a>>,
 }
 
-pub fn instrument(tree: &Tree, plan: &Plan) -> Instrumented {
+fn walk<'a>(tree: &'a Tree, plan: &'a Plan) -> Instrumenter<'a> {
     let mut this = Instrumenter {
         tree,
         plan,
@@ -102,7 +106,24 @@ pub fn instrument(tree: &Tree, plan: &Plan) -> Instrumented {
         .values()
         .filter_map(|variable| variable.initialiser.as_ref())
         .for_each(|code| this.redirect_within(code));
+    this
+}
 
+/// The body of each function that is tested, and its text with probes but without stubs.
+pub fn probed_bodies<'a>(tree: &'a Tree, plan: &Plan) -> Vec<(&'a Node, Vec<u8>)> {
+    let mut edits = walk(tree, plan).edits;
+    edits.sort_by_key(|edit| edit.at);
+    let targets = tree.own_functions().into_iter().filter(|function| (plan.is_target)(function));
+    let probed = |body: &'a Node| {
+        let start = edits.partition_point(|edit| edit.at < body.range.start);
+        let end = edits.partition_point(|edit| edit.at <= body.range.end);
+        (body, apply(&tree.text, body.range.clone(), &mut edits[start..end]))
+    };
+    targets.filter_map(|function| function.body.as_ref()).map(probed).collect()
+}
+
+pub fn instrument(tree: &Tree, plan: &Plan) -> Instrumented {
+    let mut this = walk(tree, plan);
     this.edits.append(&mut this.redirections);
     let text =
         [this.out.preamble.as_bytes(), &apply(&tree.text, 0..tree.text.len(), &mut this.edits)].concat();
@@ -188,12 +209,6 @@ impl<'a> Instrumenter<'a> {
             graph.filter(|_| self.asks(Criterion::Path)).map(|graph| self.add_paths(&graph, body, entry));
         self.edits[opening].inserted =
             format!("{{{}cw_enter({entry});{}", std::mem::take(&mut self.locals), start.unwrap_or_default());
-        if self.is_target {
-            self.out.bodies.insert(
-                function.name.clone(),
-                apply(&self.tree.text, body.range.clone(), &mut self.edits[opening..]),
-            );
-        }
         entry
     }
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use casewright_engine::SuiteTest;
 use casewright_model::{Death, MutantId};
@@ -9,12 +10,14 @@ use casewright_model::{Death, MutantId};
 use super::{MutantInfo, Operator};
 use crate::error::{Error, Result};
 use crate::parallel;
-use crate::toolchain::{run, run_or_fail};
+use crate::toolchain::{excerpt, run_for, run_or_fail};
 use crate::verify::{Build, Verifier};
 use crate::write::{Framework, SuiteText};
 
 const JUDGE: &str = include_str!("../../support/judge.c");
 const SWITCH: &[u8] = b"extern unsigned cw_active;\n#define cw_on(mutant) (cw_active == mutant)\n";
+/// Each test has a limit of its own, so this is only the last resort.
+const TIME_LIMIT: Duration = Duration::from_secs(3600);
 const DEATHS: [Death; 3] = [Death::Check, Death::Crash, Death::Timeout];
 
 /// What a suite does to a mutant.
@@ -71,8 +74,7 @@ impl Verifier<'_> {
         let objects = [self.plain_objects()?, vec![server]].concat();
         let flags = [self.analysis.unit.own_folder_flag(), "-Wl,--wrap=main,--wrap=fork,-z,now".into()];
         self.build_with(Build::Plain, &flags, source, &objects)?.map_err(|messages| {
-            let messages: Vec<&str> = messages.lines().take(20).collect();
-            Error::Tool(format!("the suite does not build with its mutants:\n{}", messages.join("\n")))
+            Error::Tool(format!("the suite does not build with its mutants:\n{}", excerpt(&messages)))
         })
     }
 
@@ -98,7 +100,7 @@ impl Verifier<'_> {
         let outputs = parallel::map(&plans, self.jobs, |job, plan| {
             let path = source.with_extension(format!("plan{job}"));
             std::fs::write(&path, plan)?;
-            run(self.command(&program, Build::Plain, false).arg(path))
+            run_for(self.command(&program, Build::Plain, false).arg(path), TIME_LIMIT)
         });
         for output in outputs {
             let output = output?;

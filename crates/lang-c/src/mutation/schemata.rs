@@ -11,7 +11,7 @@ use super::{MutantInfo, Sensor, Switch};
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
 use crate::syntax::{Node, Tree};
-use crate::toolchain::{Toolchain, run};
+use crate::toolchain::{Toolchain, excerpt, run};
 
 /// Each round drops the mutants on the lines that the compiler refuses.
 const MAX_ROUNDS: usize = 4;
@@ -159,10 +159,9 @@ impl Analysis {
                 !lines.iter().any(|line| own.contains(line))
             });
             if round == MAX_ROUNDS || self.mutants.len() == count {
-                let messages: Vec<&str> = output.stderr.lines().take(10).collect();
                 return Err(Error::Tool(format!(
                     "the mutants of {prefix} do not compile:\n{}",
-                    messages.join("\n")
+                    excerpt(&output.stderr)
                 )));
             }
         }

@@ -16,6 +16,13 @@ pub struct Term {
     pub arrows: usize,
 }
 
+impl Term {
+    /// A variable or a member, which needs no parentheses.
+    fn is_name(&self) -> bool {
+        self.written.replace("->", ".").chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c))
+    }
+}
+
 /// The steps from now, both included. None is all that are left.
 pub type Window = Option<[u32; 2]>;
 
@@ -91,6 +98,9 @@ impl Formula {
         match self {
             Self::Truth(truth) => term(truth),
             Self::Comparison(left, operator, right) => format!("{} {operator} {}", term(left), term(right)),
+            Self::Not(inner) if matches!(&**inner, Self::Truth(term) if term.is_name()) => {
+                format!("!{}", inner.spell(as_c))
+            }
             Self::Not(inner) => format!("!({})", inner.spell(as_c)),
             Self::And(left, right) => format!("{} && {}", operand(left), operand(right)),
             Self::Or(left, right) => format!("{} || {}", operand(left), operand(right)),

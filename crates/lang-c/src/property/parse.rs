@@ -48,6 +48,15 @@ fn takes_the_rest(tokens: &[Token], at: usize) -> bool {
         && !(is_at(tokens, start, &["("]) && is_at(tokens, after_group(tokens, start), &CONNECTIVES))
 }
 
+/// Whether no binary operator stands outside brackets, so that a `!` before the tokens applies to them all.
+fn is_one_operand(tokens: &[Token]) -> bool {
+    let outer = tokens.iter().filter(|token| token.depth == tokens[0].depth);
+    outer.skip_while(|token| ["!", "*", "~", "-"].contains(&token.text)).all(|token| {
+        ["(", ")", "[", "]", ".", "->"].contains(&token.text)
+            || token.text.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+    })
+}
+
 impl Parser<'_> {
     /// `end` is where the text after the tokens starts.
     fn formula(&mut self, tokens: &[Token], end: usize) -> Result<Formula> {
@@ -83,7 +92,7 @@ impl Parser<'_> {
             });
         } else if is_group(0) {
             return self.formula(&tokens[1..tokens.len() - 1], tokens[tokens.len() - 1].at);
-        } else if first.text == "!" && (is_group(1) || is_at(tokens, 1, &TEMPORAL)) {
+        } else if first.text == "!" && (is_one_operand(&tokens[1..]) || is_at(tokens, 1, &TEMPORAL)) {
             return Ok(Formula::Not(self.formula(&tokens[1..], end)?.into()));
         }
         let is_split = !is_opaque && find(&["|", "^", "&"]).is_none();
@@ -206,8 +215,24 @@ mod tests {
             ("always(a) && eventually[1, 2](b)", "always(a) && eventually[1,2](b)"),
             ("eventually (a + b) > 3", "eventually((a + b) > 3)"),
             ("!always[0,3] x & 4", "!(always[0,3](x & 4))"),
+            ("!in->open || !!(a+b)", "always(!in->open || !(!(a+b)))"),
         ] {
             assert_eq!(parse(text, true).unwrap().text(), read);
+        }
+    }
+
+    #[test]
+    fn a_negation_is_split_from_its_term_only_if_it_covers_all_of_it() {
+        for (text, terms) in [
+            ("!open", &["open"][..]),
+            ("!*s->flags[i + 1]", &["*s->flags[i + 1]"]),
+            ("!full(q) && !!n", &["full(q)", "n"]),
+            ("!a == b", &["!a", "b"]),
+            ("!a + b", &["!a + b"]),
+            ("!a ? b : c", &["!a ? b : c"]),
+        ] {
+            let formula = parse(text, false).unwrap();
+            assert_eq!(formula.terms().iter().map(|term| &term.written).collect::<Vec<_>>(), terms, "{text}");
         }
     }
 

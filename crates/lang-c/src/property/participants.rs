@@ -57,21 +57,14 @@ fn builtin(types: &Types, ty: TypeId) -> Option<String> {
 }
 
 fn values(types: &Types, ty: TypeId) -> Option<Shape> {
-    let bits = types[ty].size * 8;
-    let (min, max, choices) = match &types[ty].kind {
-        TypeKind::Float => return Some(Shape::Float(FloatDomain { single: bits == 32, range: None })),
-        TypeKind::Bool => (0, 1, Vec::new()),
-        TypeKind::Enum { enumerators, .. } => {
-            let all: Vec<i128> = enumerators.iter().map(|(_, value)| *value).collect();
-            (*all.iter().min()?, *all.iter().max()?, all)
-        }
-        _ if types.signedness(ty)? => (-1 << (bits.min(64) - 1), (1 << (bits.min(64) - 1)) - 1, Vec::new()),
-        _ => (0, (1 << bits.min(64)) - 1, Vec::new()),
-    };
+    if types[ty].kind == TypeKind::Float {
+        return Some(Shape::Float(FloatDomain { single: types[ty].size == 4, range: None }));
+    }
+    let [min, max] = types.meant_range(ty)?;
     Some(Shape::Int(IntDomain {
         min: min.max(-MAX_EXACT),
         max: max.min(MAX_EXACT),
-        choices,
+        choices: types.enumerated(ty),
         hints: Vec::new(),
     }))
 }

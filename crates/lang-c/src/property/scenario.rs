@@ -10,6 +10,7 @@ use crate::analysis::Analysis;
 use crate::error::{Error, Result};
 use crate::settings::{Bound, Contracts};
 use crate::source::words_of;
+use crate::stubs::{Behaviour, Stub};
 use crate::toolchain::Toolchain;
 
 /// As in properties.c.
@@ -230,6 +231,17 @@ impl Analysis {
                 _ => Shape::Int(IntDomain { min: -MAX_EXACT, max: MAX_EXACT, ..IntDomain::default() }),
             };
             let stub = self.interface.stubs.iter().find(|stub| stub.name == *name);
+            let answers = |stub: &Stub| {
+                stub.behaviour == Behaviour::Scripted && self.interface.types.is_number(stub.signature.result)
+            };
+            if stub.map_or(self.tree.functions.contains_key(name), |stub| !answers(stub)) {
+                let why = if stub.is_some() {
+                    "it returns no number"
+                } else {
+                    "it is a function that is not stubbed"
+                };
+                return Err(Error::Input(format!("`{name}` cannot be a signal of `{function}`: {why}")));
+            }
             let variable = stub.map_or(name.clone(), |stub| format!("{}.returns.values[0]", stub.state()));
             scenario.signals.push(Signal {
                 name: name.clone(),

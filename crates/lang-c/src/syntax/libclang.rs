@@ -17,8 +17,12 @@ static LIBRARY: OnceLock<Arc<SharedLibrary>> = OnceLock::new();
 /// Loads the libclang at `path`. Call it before any other thread is started.
 pub fn load_libclang(path: &Path) -> Result<(), String> {
     if LIBRARY.get().is_none() {
-        // SAFETY: the variable is the only way to tell clang-sys a path, and no other thread exists yet.
-        unsafe { std::env::set_var("LIBCLANG_PATH", path) };
+        // SAFETY: variables are the only way to say these two things, and no other thread exists yet.
+        unsafe {
+            std::env::set_var("LIBCLANG_PATH", path);
+            // It then parses on the caller's stack, which is far larger than that of its own threads.
+            std::env::set_var("LIBCLANG_NOTHREADS", "1");
+        }
         let library = Arc::new(load_manually()?);
         LIBRARY.get_or_init(|| library);
     }

@@ -117,6 +117,30 @@ impl Types {
         }
     }
 
+    /// The least and the greatest value that an integer type holds, in its low 64 bits or as a bit-field.
+    pub fn int_range(&self, id: TypeId, bit_width: Option<u32>) -> Option<[i128; 2]> {
+        let ty = &self[id];
+        let bits = if ty.kind == TypeKind::Bool { 1 } else { bit_width.unwrap_or(ty.size * 8).clamp(1, 64) };
+        Some(if self.signedness(id)? {
+            [-1 << (bits - 1), (1 << (bits - 1)) - 1]
+        } else {
+            [0, (1 << bits) - 1]
+        })
+    }
+
+    /// The values that an enumeration names. Other types name none.
+    pub fn enumerated(&self, id: TypeId) -> Vec<i128> {
+        let TypeKind::Enum { enumerators, .. } = &self[id].kind else { return Vec::new() };
+        enumerators.iter().map(|(_, value)| *value).collect()
+    }
+
+    /// As [`Self::int_range`], but an enumeration goes only as far as its enumerators.
+    pub fn meant_range(&self, id: TypeId) -> Option<[i128; 2]> {
+        let named = self.enumerated(id);
+        let ends = named.iter().min().zip(named.iter().max());
+        ends.map(|(&min, &max)| [min, max]).or_else(|| self.int_range(id, None))
+    }
+
     /// The cast to an integer type that fits a probe's operand.
     pub fn integer_cast(&self, id: TypeId) -> Option<&'static str> {
         Some(match (self.signedness(id)?, self[id].size) {

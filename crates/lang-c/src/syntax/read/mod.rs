@@ -26,11 +26,13 @@ struct Reader {
     tree: Tree,
     known_types: HashMap<usize, TypeId>,
     known_records: HashMap<usize, usize>,
+    known_bulks: HashMap<usize, types::Bulk>,
     /// Those of the function that is being read.
     parameter_names: Vec<String>,
     /// The original's own file, as opposed to its headers.
     source_file: usize,
-    too_deep: bool,
+    /// The limit that the file is past. Once it is set, nothing more is looked into.
+    refusal: Option<String>,
 }
 
 pub fn parse(preprocessed: &Path, flags: &[OsString], original: Option<Original>) -> Result<Tree, String> {
@@ -54,9 +56,10 @@ pub fn parse(preprocessed: &Path, flags: &[OsString], original: Option<Original>
         tree,
         known_types: HashMap::new(),
         known_records: HashMap::new(),
+        known_bulks: HashMap::new(),
         parameter_names: Vec::new(),
         source_file: 0,
-        too_deep: false,
+        refusal: None,
     };
     let own_path = original.as_ref().map(|original| original.path.to_string_lossy());
     for cursor in file.root().children().into_iter().filter(|cursor| !cursor.in_system_header()) {
@@ -71,10 +74,7 @@ pub fn parse(preprocessed: &Path, flags: &[OsString], original: Option<Original>
             _ => {}
         }
     }
-    if reader.too_deep {
-        return Err(format!("statements or expressions are nested more than {} deep", nodes::MAX_NESTING));
-    }
-    Ok(reader.tree)
+    reader.refusal.map_or(Ok(reader.tree), Err)
 }
 
 impl Reader {

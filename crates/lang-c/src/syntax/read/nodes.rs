@@ -5,11 +5,10 @@ use std::ops::Range;
 use clang_sys::*;
 
 use super::Reader;
+use crate::limits::{MAX_NESTING, too_deep};
 use crate::syntax::libclang::Cursor;
 use crate::syntax::{Kind, Node, Number, Origin};
 
-/// Far beyond what people write; a long chain of `else if` nests one level for each.
-pub const MAX_NESTING: u32 = 2000;
 /// Only so many items of a table are read: the rest adds nothing but time.
 const MAX_TABLE_ITEMS: usize = 4096;
 
@@ -85,12 +84,14 @@ impl Reader {
     pub(super) fn node(&mut self, cursor: Cursor, twin: Option<Cursor>, depth: u32) -> Node {
         let twin = twin.filter(|twin| twin.kind() == cursor.kind());
         let range = cursor.start().offset..cursor.end().offset;
-        self.too_deep |= depth == MAX_NESTING;
+        if depth == MAX_NESTING {
+            self.refusal = Some(too_deep());
+        }
         let is_builtin = matches!(
             cursor.kind(),
             CXCursor_CallExpr | CXCursor_UnexposedExpr | CXCursor_GenericSelectionExpr
         ) && self.token_among(range.start, &UNEVALUATED).is_some();
-        let is_opaque = is_builtin || depth == MAX_NESTING || cursor.kind() == CXCursor_UnaryExpr;
+        let is_opaque = is_builtin || self.refusal.is_some() || cursor.kind() == CXCursor_UnaryExpr;
 
         let mut children: Vec<Node> = Vec::new();
         if !is_opaque {

@@ -3,6 +3,7 @@
 use clang_sys::*;
 
 use super::Reader;
+use crate::limits::{MAX_MEMBERS, MAX_RECORD_NESTING};
 use crate::syntax::libclang::{Cursor, Type};
 use crate::syntax::types::Record;
 use crate::syntax::{Member, Signature, TypeId, TypeKind};
@@ -37,7 +38,44 @@ fn desugared(ty: Type) -> Type {
     }
 }
 
+/// How much a type holds by value. An array counts as one item.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Bulk {
+    depth: u32,
+    members: u32,
+}
+
 impl Reader {
+    fn bulk(&mut self, ty: Type) -> Bulk {
+        let ty = ty.canonical();
+        match ty.kind() {
+            CXType_ConstantArray | CXType_IncompleteArray => self.bulk(ty.item()),
+            CXType_Record if let Some(&known) = self.known_bulks.get(&ty.identity()) => known,
+            CXType_Record => {
+                let mut bulk = Bulk { depth: 1, members: 0 };
+                for field in ty.fields() {
+                    let inner = self.bulk(field.ty());
+                    bulk.depth = bulk.depth.max(inner.depth + 1);
+                    bulk.members = bulk.members.saturating_add(inner.members).saturating_add(1);
+                }
+                self.known_bulks.insert(ty.identity(), bulk);
+                bulk
+            }
+            _ => Bulk::default(),
+        }
+    }
+
+    fn check_bulk(&mut self, record: Type) {
+        let excess = match self.bulk(record) {
+            bulk if bulk.depth > MAX_RECORD_NESTING => {
+                format!("nests structs more than {MAX_RECORD_NESTING} deep")
+            }
+            bulk if bulk.members > MAX_MEMBERS => format!("holds more than {MAX_MEMBERS} members"),
+            _ => return,
+        };
+        self.refusal.get_or_insert(format!("`{}` {excess}, which is the limit", record.spelling()));
+    }
+
     pub(super) fn type_of(&mut self, ty: Type) -> TypeId {
         // libclang shows a parameter's type as an array, under the identity of the array.
         if let Some(&known) = self.known_types.get(&ty.identity()) {
@@ -156,7 +194,8 @@ impl Reader {
             is_private: declaration.presumed().0.ends_with(".c") && ty.size() > 0,
             members: Vec::new(),
         });
-        for field in ty.fields() {
+        self.check_bulk(ty);
+        for field in if self.refusal.is_none() { ty.fields() } else { Vec::new() } {
             let name = if field.is_anonymous_member() { String::new() } else { field.name() };
             let (bit_offset, bit_width) = (field.bit_offset(), field.bit_width());
             // An unnamed bit-field is padding.

@@ -1,0 +1,76 @@
+//! Solves one problem: a greedy table first, then constructions and the search that shrinks them.
+
+use crate::construct::{self, Workshop};
+use crate::engine::{Effort, Problem, aetg, bound, exhaustive, ipog, shrink};
+use crate::rng::Rng;
+use crate::{Algorithm, Error, Row};
+
+/// The most work that a search gets at the fixed effort: about half a second.
+pub const STANDARD_WORK: u64 = 400_000_000;
+
+/// The most work that the constructions get for searches of their own, whatever the budget.
+const MOST_CONSTRUCTION_WORK: u64 = 20 * STANDARD_WORK;
+
+/// A complete table for one problem, and what is known of the best possible.
+pub struct Solution {
+    pub rows: Vec<Row>,
+    pub lower_bound: usize,
+    tries_constructions: bool,
+}
+
+impl Solution {
+    /// Builds a first table greedily.
+    pub fn start(problem: &Problem, algorithm: Algorithm, rng: &mut Rng) -> Result<Self, Error> {
+        let rows = match algorithm {
+            _ if problem.sets.count() == 1 => exhaustive::build(problem, rng)?,
+            Algorithm::Aetg => aetg::build(problem, rng),
+            Algorithm::Ipog | Algorithm::Auto => ipog::build(problem, &[], rng),
+        };
+        Ok(Self { tries_constructions: algorithm == Algorithm::Auto, ..Self::of(problem, rows) })
+    }
+
+    /// Takes over a complete table that begins with the given rows.
+    pub fn of(problem: &Problem, rows: Vec<Row>) -> Self {
+        Self { lower_bound: bound::lower_bound(problem, &rows), rows, tries_constructions: false }
+    }
+
+    pub fn can_improve(&self, problem: &Problem) -> bool {
+        self.rows.len() > self.lower_bound && problem.is_searchable()
+    }
+
+    /// `go_on` hears the size of the best table every few milliseconds, and may end the search.
+    pub fn improve(
+        &mut self,
+        problem: &Problem,
+        effort: Effort,
+        rng: &mut Rng,
+        go_on: &dyn Fn(usize) -> bool,
+    ) {
+        let size = self.rows.len();
+        if !self.can_improve(problem) || !go_on(size) || effort.work() == 0 {
+            return;
+        }
+        let mut starts = vec![std::mem::take(&mut self.rows)];
+        if self.tries_constructions {
+            // Work only estimates time, so under a budget the clock keeps the rest for the shrinking.
+            let (work, reserve) = ((effort.work() / 4).min(MOST_CONSTRUCTION_WORK), effort.work() / 3 * 2);
+            let mut workshop =
+                Workshop { work, rng, go_on: &|| go_on(size) && effort.work() > reserve, solve };
+            let arrays = construct::arrays(problem, self.lower_bound..size, &mut workshop);
+            starts.extend(arrays.iter().map(|array| ipog::build(problem, array, rng)));
+        }
+        self.rows = shrink::shrink(problem, starts, self.lower_bound, effort, rng, go_on);
+    }
+}
+
+/// The part of `work` past which a small problem seldom loses another row, so that it answers at once.
+pub fn useful_work(problem: &Problem, work: u64) -> Effort {
+    Effort::Work(work.min((problem.tuple_count() * 100_000.0) as u64))
+}
+
+/// A small table by every means, for a construction that builds on it.
+pub fn solve(problem: &Problem, work: u64, rng: &mut Rng, go_on: &dyn Fn() -> bool) -> Option<Vec<Row>> {
+    let mut solution = Solution::start(problem, Algorithm::Auto, rng).ok()?;
+    solution.improve(problem, useful_work(problem, work), rng, &|_| go_on());
+    Some(solution.rows)
+}

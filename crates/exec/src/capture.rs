@@ -1,0 +1,69 @@
+//! Runs a program to its end or to a limit, and keeps what it printed.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::process::{Pid, Resource, Rlimit, prlimit};
+
+use crate::group::Group;
+use crate::sandbox::spawn_confined;
+
+/// Of each stream.
+pub const MAX_OUTPUT_BYTES: u64 = 64 << 20;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Bounds<'a> {
+    pub time: Duration,
+    /// The only folder that it may write to. It also works there.
+    pub scratch: Option<&'a Path>,
+    /// Of each file that it writes, and of each stream.
+    pub file_bytes: Option<u64>,
+    pub memory_bytes: Option<u64>,
+}
+
+pub struct Captured {
+    /// None if its time ran out.
+    pub status: Option<ExitStatus>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// A file in memory, so that a full disk loses nothing of what a program says.
+pub(crate) fn log_file() -> io::Result<File> {
+    Ok(memfd_create("casewright-log", MemfdFlags::CLOEXEC)?.into())
+}
+
+pub(crate) fn text_of(mut log: &File, max_bytes: u64) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    log.rewind()?;
+    log.take(max_bytes).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+pub fn capture(command: &mut Command, bounds: Bounds) -> io::Result<Captured> {
+    let (group, stdout, stderr) = (Group::new()?, log_file()?, log_file()?);
+    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let child = match bounds.scratch {
+        Some(scratch) => spawn_confined(&group, command, scratch)?.0,
+        None => group.spawn(command)?,
+    };
+    let limits = [
+        (Resource::Fsize, bounds.file_bytes),
+        (Resource::As, bounds.memory_bytes),
+        (Resource::Core, Some(0)),
+    ];
+    for (resource, most) in limits.into_iter().filter(|(_, most)| most.is_some()) {
+        // This fails if the user's own limit is lower, which serves as well.
+        let _ = prlimit(Some(Pid::from_child(&child)), resource, Rlimit { current: most, maximum: most });
+    }
+    Ok(Captured {
+        status: group.finish(child, bounds.time, &AtomicBool::new(false))?,
+        stdout: text_of(&stdout, MAX_OUTPUT_BYTES)?,
+        stderr: text_of(&stderr, MAX_OUTPUT_BYTES)?,
+    })
+}

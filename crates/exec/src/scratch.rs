@@ -1,0 +1,42 @@
+//! Temporary folders.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+/// A temporary folder that goes even if casewright is killed.
+pub struct Scratch {
+    pub path: PathBuf,
+    janitor: Child,
+}
+
+impl Scratch {
+    pub fn new() -> io::Result<Self> {
+        let folder = tempfile::Builder::new().prefix("casewright-").tempdir();
+        let folder = folder.map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot make a temporary folder: {error}"))
+        })?;
+        let mut command = Command::new("/bin/sh");
+        // The second try is for files that a dying command still wrote. A scheduler sends TERM to every process.
+        command.args([
+            "-c",
+            r#"trap '' HUP INT TERM; read -r _; rm -rf -- "$1" || { sleep 1; chmod -R u+w -- "$1"; rm -rf -- "$1"; }"#,
+            "sh",
+        ]);
+        command
+            .arg(folder.path())
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        Ok(Self { janitor: command.spawn()?, path: folder.keep().canonicalize()? })
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        // Waiting closes its pipe. If that fails, nothing is left to try.
+        let _ = self.janitor.wait();
+    }
+}
