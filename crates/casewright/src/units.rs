@@ -8,7 +8,7 @@ use casewright_lang_c::{Flags, SourceFile, glob_set, read_project};
 use crate::exit::Failure;
 use crate::session::{Job, Session};
 
-fn is_same_file(a: &Path, b: &Path) -> bool {
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
     a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }
 

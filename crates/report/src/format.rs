@@ -82,6 +82,17 @@ pub fn text_of(bytes: &[u8]) -> String {
 }
 
 impl Unit {
+    /// Its file, as other tools spell it.
+    pub fn path(&self) -> &str {
+        self.file.trim_start_matches("./")
+    }
+
+    /// The function that `worst` or `falsify` was asked about.
+    pub fn asked_function(&self) -> Option<&str> {
+        let falsified = self.falsification.as_ref().map(|result| result.function.as_str());
+        self.worst.as_ref().map(|worst| worst.function.as_str()).or(falsified)
+    }
+
     pub fn source(&self) -> Option<&str> {
         self.texts.get(&self.file).map(String::as_str)
     }

@@ -3,18 +3,25 @@
 mod answers;
 mod format;
 mod justify;
+mod merge;
 mod plot;
+mod problems;
+mod read;
 mod scores;
+mod source;
 mod summary;
 mod trace;
 mod verdicts;
+mod views;
 
 pub use answers::*;
 pub use format::*;
 pub use justify::{Claim, Justification, justify};
+pub use merge::Merged;
 pub use plot::{Line, Plot};
 pub use scores::{Score, percent, scores};
 pub use trace::{exact, trace_csv};
+pub use views::Format;
 
 /// A unit's results, for a terminal.
 pub fn summary(unit: &Unit) -> String {

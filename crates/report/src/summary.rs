@@ -1,6 +1,7 @@
 //! The closing table of a unit, for a terminal.
 
 use crate::format::{EXISTING_SUITE, Mutant, Status, Tally, Unit};
+use crate::problems::{Kind, Problem, problems};
 use crate::scores::{Column, columns, percent};
 
 const MAX_TEXT_CHARS: usize = 100;
@@ -106,29 +107,10 @@ fn notes(unit: &Unit) -> String {
 }
 
 fn missed_goals(unit: &Unit) -> Vec<String> {
-    let open = unit.goals.iter().filter(|goal| goal.test.is_none() && goal.justification.is_none());
-    let mut lines: Vec<String> = open
-        .map(|goal| {
-            let closest = goal.closest.as_deref().unwrap_or("not reached");
-            format!("{}:{}:{}  `{}`: {closest}", unit.file, goal.line, goal.column, shown(&goal.name))
-        })
-        .collect();
-    for decision in &unit.decisions {
-        let open = decision
-            .conditions
-            .iter()
-            .filter(|condition| condition.proven_by.is_none() && condition.justification.is_none());
-        lines.extend(open.map(|condition| {
-            format!(
-                "{}:{}:{}  `{}`: no pair of tests shows it",
-                unit.file,
-                decision.line,
-                decision.column,
-                shown(&condition.name)
-            )
-        }));
-    }
-    lines
+    let line = |Problem { file, line, column, name, detail, .. }| {
+        format!("{file}:{line}:{column}  `{}`: {detail}", shown(&name))
+    };
+    problems(unit).into_iter().filter(|problem| problem.kind == Kind::MissedGoal).map(line).collect()
 }
 
 fn survivors(unit: &Unit) -> Vec<String> {

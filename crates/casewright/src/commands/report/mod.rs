@@ -1,10 +1,112 @@
-//! `casewright report`.
+//! `casewright report`: merges results, and converts them for people and for other tools.
 
-use crate::exit::{Ending, Failure};
+mod loading;
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use casewright_model::Criterion;
+use casewright_report::{Format, Merged};
+
+use crate::exit::{Ending, Failure, Verdict};
+use crate::files::{print, write_atomically};
+use crate::gate::Gate;
+use crate::messages;
+use crate::options::one_of;
+use crate::units::is_same_file;
 
 #[derive(clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    /// Folders that gen, mutate, worst or falsify wrote, or their report.json files
+    #[arg(value_name = "DIR", required = true)]
+    inputs: Vec<PathBuf>,
+    /// What to write. `json` is the report.json of a job's parts, merged
+    #[arg(long, value_name = "F", default_value = "text", value_parser = one_of(Format::ALL, Format::as_str))]
+    format: Format,
+    /// The file to write, or a folder for it [default: stdout]
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Go on although parts of a job are missing
+    #[arg(long)]
+    partial: bool,
+    #[command(flatten)]
+    gate: Gate,
+    /// Exit with 1 if there is a finding; hints do not count
+    #[arg(long)]
+    fail_on_findings: bool,
+}
 
-pub fn run(_: Arguments) -> Ending {
-    Err(Failure::input("`report` is not built yet"))
+fn write(path: &Path, text: &str) -> anyhow::Result<()> {
+    // A pipe or a device is to be written to, not replaced.
+    if path.exists() && !path.is_file() {
+        return std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()));
+    }
+    write_atomically(&path.canonicalize().unwrap_or(path.into()), text.as_bytes())
+}
+
+impl Arguments {
+    /// None for stdout. `read` are the reports, which have to survive.
+    fn destination(&self, read: &[PathBuf]) -> Result<Option<PathBuf>, Failure> {
+        let path = match &self.output {
+            // Nobody reads a page's source on a terminal.
+            None if self.format == Format::Html && std::io::stdout().is_terminal() => {
+                read[0].with_file_name(self.format.file_name())
+            }
+            None => return Ok(None),
+            Some(path) if path == Path::new("-") => return Ok(None),
+            Some(path) if path.is_dir() || path.to_string_lossy().ends_with('/') => {
+                path.join(self.format.file_name())
+            }
+            Some(path) => path.clone(),
+        };
+        if read.iter().any(|input| is_same_file(input, &path)) {
+            return Err(Failure::input(format!(
+                "{} is one of the reports to read; give another -o",
+                path.display()
+            )));
+        }
+        Ok(Some(path))
+    }
+
+    fn judge(&self, merged: &Merged) -> Verdict {
+        let faults = merged.units().flat_map(|unit| &unit.findings);
+        let findings = faults.filter(|finding| finding.needs.is_empty()).count();
+        let verdict = self.gate.judge(merged.units(), merged.gaps.is_empty());
+        if self.fail_on_findings && findings > 0 {
+            messages::error(format!("--fail-on-findings: the results hold {findings}"));
+            return Verdict::GateFailed;
+        }
+        verdict
+    }
+}
+
+pub fn run(arguments: Arguments) -> Ending {
+    let paths: Vec<PathBuf> = arguments.inputs.iter().map(|input| loading::report_path(input)).collect();
+    let destination = arguments.destination(&paths)?;
+    let read = |path: &PathBuf| Ok((path.display().to_string(), loading::load(path)?));
+    let reports = paths.iter().map(read).collect::<Result<_, Failure>>()?;
+    let merged = Merged::new(reports, arguments.partial).map_err(Failure::input)?;
+    let measured: Vec<Criterion> =
+        Criterion::ALL.into_iter().filter(|criterion| merged.measures(criterion.as_str())).collect();
+    arguments.gate.check(&measured, false)?;
+    merged.warnings.iter().chain(&merged.gaps).for_each(messages::warning);
+    if [Format::Html, Format::Stryker].contains(&arguments.format) {
+        for unit in merged.units().filter(|unit| unit.error.is_none() && unit.source().is_none()) {
+            messages::warning(format!(
+                "the report holds no source of {}, and that file has changed or is not here",
+                unit.file
+            ));
+        }
+    }
+
+    let text = arguments.format.write(&merged).map_err(Failure::input)?;
+    match destination {
+        None => print(text.as_bytes())?,
+        Some(path) => {
+            write(&path, &text)?;
+            messages::note(format!("Wrote {}.", path.display()));
+        }
+    }
+    Ok(arguments.judge(&merged))
 }

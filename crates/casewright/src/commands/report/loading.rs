@@ -1,0 +1,49 @@
+//! Reads reports, and for those of the first release, which hold no texts, finds the files that they name.
+
+use std::path::{Path, PathBuf};
+
+use casewright_report::{Report, Unit, text_of};
+
+use crate::exit::Failure;
+
+pub fn report_path(given: &Path) -> PathBuf {
+    if given.is_dir() { given.join("report.json") } else { given.into() }
+}
+
+fn read_text(path: &Path) -> Option<String> {
+    path.is_file().then(|| std::fs::read(path).ok())?.map(|bytes| text_of(&bytes))
+}
+
+/// A report may come from a stranger and its page may be published, so only files that are shown to belong to it
+/// are taken: a source that agrees with the results, and what lies in the report's own folder.
+fn recover_texts(unit: &mut Unit, folder: &Path) {
+    let has_evidence =
+        !unit.functions.is_empty() || unit.asked_function().is_some_and(|name| !name.is_empty());
+    if has_evidence && unit.file.ends_with(".c") {
+        let roots = [Path::new("")].into_iter().chain(folder.ancestors());
+        let source =
+            roots.filter_map(|root| read_text(&root.join(&unit.file))).find(|text| unit.fits_source(text));
+        unit.texts.extend(source.map(|text| (unit.file.clone(), text)));
+    }
+    let Some(suite) = unit.test_file.clone() else { return };
+    let written_to = Path::new(&suite).parent().unwrap_or(Path::new(""));
+    for name in unit.written_files() {
+        let inside = Path::new(&name).strip_prefix(written_to).ok();
+        let path = inside.and_then(|path| folder.join(path).canonicalize().ok());
+        let text = path.filter(|path| path.starts_with(folder)).and_then(|path| read_text(&path));
+        let text = text.filter(|text| name != suite || unit.fits_suite(text));
+        unit.texts.extend(text.map(|text| (name, text)));
+    }
+}
+
+pub fn load(path: &Path) -> Result<Report, Failure> {
+    let name = path.display();
+    let bytes =
+        std::fs::read(path).map_err(|error| Failure::input(format!("cannot read {name}: {error}")))?;
+    let mut report = Report::from_json(&bytes).map_err(|cause| Failure::input(format!("{name} {cause}")))?;
+    let folder = path.canonicalize().unwrap_or_default().with_file_name("");
+    for unit in report.units.iter_mut().filter(|unit| unit.texts.is_empty()) {
+        recover_texts(unit, &folder);
+    }
+    Ok(report)
+}

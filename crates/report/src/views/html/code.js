@@ -1,0 +1,81 @@
+// Source text: colouring it, and cutting tests and diffs out of it.
+
+const KEYWORDS = new Set(
+  `auto break case char const continue default do double else enum extern float for goto if inline int long register
+   restrict return short signed sizeof static struct switch typedef union unsigned void volatile while _Bool`.split(/\s+/),
+);
+const TOKEN =
+  /(\/\*[^]*?(?:\*\/|$)|\/\/.*)|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|(\b\d[\w.]*)|(#[ \t]*[a-z]+)|([A-Za-z_]\w*)/g;
+
+/** For each line, its pieces as pairs of a text and a class. */
+function tokenLines(source) {
+  const text = source.replace(/\r\n?/g, '\n').replace(/\n$/, '');
+  const lines = [[]];
+  const add = (piece, kind) =>
+    piece.split('\n').forEach((part, index) => {
+      if (index) lines.push([]);
+      if (part) lines.at(-1).push([part, kind]);
+    });
+  let end = 0;
+  for (const match of text.matchAll(TOKEN)) {
+    const [piece, comment, string, digits, directive] = match;
+    const kind = comment ? 'comment' : string || digits ? 'literal' : directive || KEYWORDS.has(piece) ? 'keyword' : '';
+    if (!kind) continue;
+    add(text.slice(end, match.index), '');
+    add(piece, kind);
+    end = match.index + piece.length;
+  }
+  add(text.slice(end), '');
+  return lines;
+}
+
+const plainLine = (tokens) => tokens.map(([text]) => text).join('');
+
+/** A line's nodes. `spans` are pairs of offsets, between which the text is marked. */
+function painted(tokens, spans = []) {
+  let start = 0;
+  return tokens.map(([text, kind]) => {
+    const [from, to] = [start, (start += text.length)];
+    const cuts = [...new Set([from, ...spans.flat().filter((at) => at > from && at < to), to])].sort((a, b) => a - b);
+    return cuts.slice(1).map((cut, index) => {
+      const piece = text.slice(cuts[index] - from, cut - from);
+      const node = kind ? el(`span.${kind}`, piece) : piece;
+      return spans.some(([first, last]) => first < cut && cut <= last) ? el('mark', node) : node;
+    });
+  });
+}
+
+const listing = (text) => el('pre', tokenLines(text).map((tokens) => el('div', painted(tokens), '\n')));
+
+/** The function that starts on a line of a suite, with the comment above it. */
+function testText(lines, line) {
+  let [first, last] = [line - 1, line - 1];
+  if (lines[first - 1]?.endsWith('*/')) while (first > 0 && !lines[first].startsWith('/*')) first--;
+  while (last < lines.length && lines[last] !== '}') last++;
+  return lines.slice(first, last + 1).join('\n');
+}
+
+/** Where two texts differ, widened to whole words and operators, as a span for each. */
+function changedSpans(before, after) {
+  const [a, b] = [before, after].map((text) => text.match(/\w+|[-+<>=!&|]+|[^]/g) ?? []);
+  let [head, tail] = [0, 0];
+  while (head < Math.min(a.length, b.length) && a[head] === b[head]) head++;
+  while (head + tail < Math.min(a.length, b.length) && a.at(-1 - tail) === b.at(-1 - tail)) tail++;
+  return [a, b].map((words) => [head, words.length - tail].map((count) => words.slice(0, count).join('').length));
+}
+
+function diff(hunk, withContext) {
+  const shown = hunk.split(/\r?\n/).filter((line) => (withContext ? /^[-+ ]/ : /^[-+]/).test(line));
+  const indents = shown.filter((line) => line.slice(1).trim()).map((line) => line.slice(1).search(/\S/));
+  const indent = indents.reduce((a, b) => Math.min(a, b), Infinity);
+  const lines = shown.map((line) => ({ sign: line[0], text: line.slice(1 + indent), spans: [] }));
+  const [removed, added] = ['-', '+'].map((sign) => lines.filter((line) => line.sign === sign));
+  if (removed.length === added.length) {
+    removed.forEach((line, index) => {
+      const spans = changedSpans(line.text, added[index].text);
+      [line.spans, added[index].spans] = [[spans[0]], [spans[1]]];
+    });
+  }
+  const tags = { '-': 'div.removed', '+': 'div.added', ' ': 'div' };
+  return el('pre.diff', lines.map(({ sign, text, spans }) => el(tags[sign], `${sign} `, painted(tokenLines(text)[0], spans), '\n')));
+}

@@ -1,0 +1,132 @@
+// The source with its goals marked, and beside it all that is known of the chosen line.
+
+/** Lines come in blocks, which the browser lays out only when they are near the window. */
+const BLOCK_LINES = 200;
+const MAX_SINGLE_BRANCHES = 6;
+
+/** By line, in order. */
+function marksOf(unit) {
+  const marks = new Map();
+  const add = (kind, items) => {
+    for (const item of items) {
+      if (!marks.has(item.line)) marks.set(item.line, { goals: [], decisions: [], mutants: [], findings: [], hot: [], broken: [] });
+      marks.get(item.line)[kind].push(item);
+    }
+  };
+  add('goals', unit.goals);
+  add('decisions', unit.decisions);
+  add('mutants', unit.mutants);
+  add('findings', unit.findings.filter((finding) => finding.file === unit.file));
+  add('hot', unit.worst?.sizes.at(-1)?.inputs[0]?.hottest ?? []);
+  add('broken', [{ line: unit.falsification?.violation?.assertion_line }].filter(({ line }) => line));
+  return new Map([...marks].sort(([a], [b]) => a - b));
+}
+
+/** Each as a state, a short text and a long one. */
+function chipsOf({ goals, decisions, mutants, findings, hot, broken }) {
+  const tally = (short, long, states) => {
+    const met = states.filter((state) => state === 'met').length;
+    const text = `${short} ${states.length > 1 ? `${met}/${states.length}` : SIGNS[states[0]]}`;
+    return states.length ? [[worstState(states), text, `${long}: ${met} of ${states.length}`]] : [];
+  };
+  const [branches, others] = [true, false].map((is) => goals.filter((goal) => (goal.criterion === 'branch') === is));
+  const branch = (goal) => [goalState(goal), (goal.outcome ? 'T' : 'F') + SIGNS[goalState(goal)], goal.name];
+  const counting = mutants.map(mutantState).filter((state) => state !== 'excused');
+  const short = { function: 'call', statement: 'run', boundary: 'edge', dataflow: 'flow' };
+  return [
+    ...findings.map(({ kind, needs }) => (needs.length ? ['excused', 'hint', kind] : ['missed', 'fault', kind])),
+    ...broken.map(() => ['missed', 'fails', 'the assertion fails']),
+    ...hot.map(({ steps }) => ['excused', `${number(steps)} steps`, 'one of the hottest lines']),
+    ...(branches.length > MAX_SINGLE_BRANCHES ? tally('T/F', 'branches', branches.map(goalState)) : branches.map(branch)),
+    ...tally('MC/DC', 'conditions', decisions.flatMap((decision) => decision.conditions.map(conditionState))),
+    ...[...grouped(others, (goal) => goal.criterion)].flatMap(([name, own]) => tally(short[name] ?? name, name, own.map(goalState))),
+    ...tally('mut', 'mutants killed', counting.length ? counting : mutants.map(mutantState)),
+  ];
+}
+
+/** Red where nothing on the line ran, and amber where it ran but something is missing. */
+function shadeOf(marks, chips) {
+  if (marks.findings.some((finding) => !finding.needs.length) || marks.broken.length) return 'missed';
+  if (!chips.some(([state]) => state === 'missed')) return marks.hot.length ? 'partial' : 'met';
+  const hasRun = marks.goals.some((goal) => goal.test) || marks.mutants.some((mutant) => mutant.status !== 'not_reached');
+  return hasRun ? 'partial' : 'missed';
+}
+
+/** Where the conditions stand that have a missed outcome. A goal's column counts bytes. */
+function missedSpans(text, goals) {
+  const missed = goals.filter((goal) => goal.criterion === 'branch' && goalState(goal) === 'missed');
+  return missed.flatMap((goal) => {
+    const before = new TextEncoder().encode(text).slice(0, goal.column - 1);
+    const start = new TextDecoder('utf-8', { ignoreBOM: true }).decode(before).length;
+    return text.startsWith(goal.text, start) ? [[start, start + goal.text.length]] : [];
+  });
+}
+
+function lineDetails(unit, line, marks) {
+  if (!marks) return el('p.muted', 'Choose a marked line to see its goals and their tests. N goes to the next line that misses something.');
+  const missedFirst = (items, state) => [...items].sort((a, b) => (state(b) === 'missed') - (state(a) === 'missed'));
+  const [killed, left] = [true, false].map((is) => marks.mutants.filter((mutant) => (mutant.status === 'killed') === is));
+  const cards = [
+    ...marks.findings.map((finding) => findingCard(unit, finding)),
+    ...marks.broken.map(() => card('missed', 'This assertion fails', null, writtenFile(unit, unit.test_file, 'Reproduced by'))),
+    ...marks.hot.map(({ steps }) => el('p', `The costliest input spends ${counted(steps, 'step')} here.`)),
+    ...marks.goals.map((goal) => goalCard(unit, goal)),
+    ...marks.decisions.map((decision) => decisionCard(unit, decision)),
+    ...left.map((mutant) => mutantCard(unit, mutant)),
+  ];
+  const kills = killed.length > 0 && folded(counted(killed.length, 'killed mutant'), () => killed.map((mutant) => mutantCard(unit, mutant)));
+  if (kills && !cards.length) kills.open = true;
+  return [el('h2', `Line ${line}`), missedFirst(cards, (made) => made.classList.contains('missed') && 'missed'), kills];
+}
+
+/** Gives the element, and the ways to move in it. */
+function sourceView(unit) {
+  const marks = marksOf(unit);
+  const hasSource = unit.texts.has(unit.file);
+  const lines = hasSource ? tokenLines(unit.texts.get(unit.file)) : [];
+  const [rows, gaps] = [new Map(), []];
+  for (const line of hasSource ? lines.map((_, index) => index + 1) : marks.keys()) {
+    const [tokens, own] = [lines[line - 1] ?? [], marks.get(line)];
+    const code = el('code', painted(tokens, own ? missedSpans(plainLine(tokens), own.goals) : []));
+    if (!own) {
+      rows.set(line, el('div.line', el('span.at', line), code));
+      continue;
+    }
+    const chips = chipsOf(own);
+    const shade = shadeOf(own, chips);
+    if (shade !== 'met') gaps.push(line);
+    const made = chips.map(([state, text, title]) => having(el(`span.chip.${state}`, text), { title }));
+    const row = el(`a.line.${shade}`, el('span.at', line), code, el('span.chips', made));
+    rows.set(line, having(row, { href: `#/${unit.index}/source/${line}`, tabindex: -1, draggable: false }));
+  }
+  const blocks = grouped([...rows], ([line]) => Math.floor(line / BLOCK_LINES));
+  const block = (own) => having(el('div.block', own.map(([, row]) => row)), { style: `--lines: ${own.length}` });
+  const side = having(el('aside'), { 'aria-label': 'The chosen line', 'aria-live': 'polite', tabindex: 0 });
+  const element = el(
+    'div',
+    !hasSource && notice('partial', 'The report holds no source, and the file has changed or was not there. Only the marked lines are listed.'),
+    el('div.split', el('div.source', [...blocks.values()].map(block)), side),
+  );
+
+  // Only one line is a stop for the Tab key, so that the next stop is the side.
+  let [chosen, stop] = [0, rows.get(marks.keys().next().value)];
+  if (stop) stop.tabIndex = 0;
+  const choose = (line) => {
+    rows.get(chosen)?.removeAttribute('aria-current');
+    chosen = line;
+    side.replaceChildren(el('div', lineDetails(unit, line, marks.get(line))));
+    side.scrollTop = 0;
+    const row = rows.get(line);
+    if (!row) return;
+    if (stop) stop.tabIndex = -1;
+    stop = having(row, { 'aria-current': 'true', tabindex: 0 });
+    row.focus({ preventScroll: true });
+    const { top, bottom } = row.getBoundingClientRect();
+    if (top < 60 || bottom > innerHeight * 0.9) row.scrollIntoView({ block: 'center' });
+  };
+  const neighbour = (direction, onlyGaps) => {
+    const candidates = onlyGaps ? gaps : [...marks.keys()];
+    return direction > 0 ? candidates.find((line) => line > chosen) : candidates.findLast((line) => line < chosen);
+  };
+  return { element, choose, neighbour };
+}
