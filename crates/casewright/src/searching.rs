@@ -9,7 +9,7 @@ use std::time::Duration;
 use casewright_engine::{AlgorithmName, Executors, Quest, SearchSettings, Strategy};
 use casewright_exec::Worker;
 use casewright_lang_c::{Analysis, BuiltWorker, Request};
-use casewright_model::{Criterion, Program};
+use casewright_model::Program;
 use casewright_report::Report;
 
 use crate::confinement::missing_confinement;
@@ -99,12 +99,7 @@ impl Searching {
             (session.plan_units(Some(&self.link))?.remove(0), session.config.read_samples()?);
         session.progress.begin(job.unit.path.display().to_string());
         session.progress.stage("reading");
-        let request = Request {
-            functions: &[],
-            excluded: &[],
-            criteria: &[Criterion::Branch],
-            ..self.request(session, &job, &samples)
-        };
+        let request = self.request(session, &job, &samples).for_one_function();
         Ok(Analysis::new(&session.toolchain, &request, work)?)
     }
 

@@ -17,7 +17,7 @@ use crate::progress::Progress;
 use crate::shard::Shard;
 use crate::{interrupt, messages, options};
 
-#[derive(clap::Args, Clone)]
+#[derive(clap::Args, Clone, Default)]
 pub struct Sources {
     /// The C files. With -p and none, every C file of the project
     #[arg(value_name = "FILE.c", required_unless_present = "project")]
@@ -98,19 +98,29 @@ impl Results {
 }
 
 impl Session {
-    /// Runs a command on a thread whose stack can walk any syntax tree.
-    pub fn run(sources: Sources, command: impl FnOnce(Self) -> Ending + Send + 'static) -> Ending {
-        let session = Self {
-            config: Config::load(sources.config.as_deref())?,
+    pub fn new(sources: Sources, config: Config) -> Result<Self, Failure> {
+        Ok(Self {
+            config,
             toolchain: Toolchain::find()?,
             interrupted: interrupt::watch()?,
             jobs: options::jobs(sources.jobs),
             progress: Progress::new(),
             sources,
-        };
+        })
+    }
+
+    /// Runs a command with the usual settings, and with the folder of results to itself.
+    pub fn run(sources: Sources, command: impl FnOnce(Self) -> Ending + Send + 'static) -> Ending {
+        let config = Config::load(sources.config.as_deref())?;
+        let session = Self::new(sources, config)?;
         let _lock =
             session.progress.aside(|| FolderLock::acquire(&session.sources.output, session.interrupted))?;
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || command(session))?;
+        session.spawn(command)
+    }
+
+    /// Runs a command on a thread whose stack can walk any syntax tree.
+    pub fn spawn(self, command: impl FnOnce(Self) -> Ending + Send + 'static) -> Ending {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || command(self))?;
         thread.join().map_err(|_| anyhow::anyhow!("casewright has a bug; please report the message above"))?
     }
 

@@ -25,6 +25,7 @@ use crate::toolchain::{Toolchain, run};
 
 const MAX_WORD_BYTES: usize = 40;
 
+#[derive(Clone)]
 pub struct Request<'a> {
     pub unit: SourceFile,
     pub links: Vec<SourceFile>,
@@ -38,6 +39,13 @@ pub struct Request<'a> {
     pub criteria: &'a [Criterion],
     pub operators: Operators,
     pub jobs: usize,
+}
+
+impl Request<'_> {
+    /// For a question about one function, whose call all the others may prepare.
+    pub fn for_one_function(self) -> Self {
+        Self { functions: &[], excluded: &[], criteria: &[Criterion::Branch], ..self }
+    }
 }
 
 pub struct Linked {

@@ -1,1 +1,18 @@
-//! Experiment plans and statistics. Nothing here knows C.
+//! Experiment plans, their trials, and statistics on those. Nothing here knows C.
+
+mod conduct;
+mod journal;
+mod measure;
+mod plan;
+mod results;
+pub mod stats;
+mod study;
+mod trial;
+mod views;
+
+pub use journal::{Journal, JournalError};
+pub use measure::Measure;
+pub use plan::{Budget, Code, Configuration, Falsify, Gen, Job, Mistake, Plan, Subject, Worst};
+pub use study::{Goal, Order, Place, Profile, Study};
+pub use trial::{Clock, Origin, Readings, Trial};
+pub use views::{Outputs, outputs};

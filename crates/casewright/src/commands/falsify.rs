@@ -12,7 +12,8 @@ use casewright_exec::Scratch;
 use casewright_lang_c::{
     Analysis, BuiltWorker, Claims, Replay, Stepping, UNEVALUATED, Verifier, Watch, Writer,
 };
-use casewright_report::{Falsification, Line, Plot, Unit, Violation, exact, trace_csv};
+use casewright_model::Outcome;
+use casewright_report::{Falsification, Line, Moment, Plot, Unit, Violation, exact, trace_csv};
 
 use crate::exit::{Ending, Failure, Verdict};
 use crate::files::write_atomically;
@@ -27,26 +28,68 @@ const FUEL_FOR_A_STEP: u32 = 1000;
 pub struct Arguments {
     #[command(flatten)]
     sources: Sources,
-    /// A C expression that has to hold after each call, over parameters, result, globals and old(x)
-    #[arg(long, value_name = "EXPR", required_unless_present = "asserts", allow_hyphen_values = true)]
-    property: Option<String>,
-    /// A C expression that holds before each call
-    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
-    assume: Vec<String>,
-    /// Make the unit's own assertions properties
-    #[arg(long)]
-    asserts: bool,
-    /// Call the function up to so many times, with a signal for each input
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    steps: Option<u32>,
-    /// A function to call before the first step
-    #[arg(long, value_name = "F", requires = "steps")]
-    init: Vec<String>,
-    /// A model of the plant, to call after each step
-    #[arg(long, value_name = "F", requires = "steps")]
-    plant: Option<String>,
+    #[command(flatten)]
+    claim: Claim,
     #[command(flatten)]
     searching: Searching,
+}
+
+/// What is claimed of a function.
+#[derive(clap::Args)]
+pub struct Claim {
+    /// A C expression that has to hold after each call, over parameters, result, globals and old(x)
+    #[arg(long, value_name = "EXPR", required_unless_present = "asserts", allow_hyphen_values = true)]
+    pub property: Option<String>,
+    /// A C expression that holds before each call
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    pub assume: Vec<String>,
+    /// Make the unit's own assertions properties
+    #[arg(long)]
+    pub asserts: bool,
+    /// Call the function up to so many times, with a signal for each input
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub steps: Option<u32>,
+    /// A function to call before the first step
+    #[arg(long, value_name = "F", requires = "steps")]
+    pub init: Vec<String>,
+    /// A model of the plant, to call after each step
+    #[arg(long, value_name = "F", requires = "steps")]
+    pub plant: Option<String>,
+}
+
+impl Claim {
+    /// Makes breaking it the one goal of an analysis.
+    pub fn watch(
+        &self,
+        session: &Session,
+        analysis: &mut Analysis,
+        function: &str,
+    ) -> Result<Watch, Failure> {
+        let stepping = self.steps.map(|steps| Stepping {
+            steps,
+            inits: &self.init,
+            plant: self.plant.as_deref(),
+            contracts: &session.config.functions,
+            setup: &session.config.setup,
+        });
+        let claims = Claims {
+            function,
+            property: self.property.as_deref(),
+            assumptions: &self.assume,
+            asserts: self.asserts,
+            stepping,
+        };
+        Ok(analysis.watch(&session.toolchain, &claims)?)
+    }
+
+    pub fn min_fuel(&self) -> u32 {
+        self.steps.unwrap_or(0) * FUEL_FOR_A_STEP
+    }
+}
+
+/// The margin that a distance to the violation stands for, if the whole property was evaluated.
+pub fn margin(distance: u64) -> Option<f64> {
+    Some(f64::from_bits(distance)).filter(|&margin| margin < UNEVALUATED)
 }
 
 pub fn run(arguments: Arguments) -> Ending {
@@ -73,7 +116,7 @@ impl Arguments {
         }
         let ([trace, plot], x_label) = (
             ["csv", "svg"].map(|extension| path.with_extension(extension)),
-            if self.steps.is_some() { "step" } else { "call" },
+            if self.claim.steps.is_some() { "step" } else { "call" },
         );
         write_atomically(&trace, &trace_csv(x_label, &columns).map_err(anyhow::Error::from)?)?;
         let mark = Some((replay.steps as f64, "violation"));
@@ -110,7 +153,7 @@ impl Arguments {
             None => format!(
                 "{} breaks `{}`.",
                 session.sources.function[0],
-                self.property.as_deref().unwrap_or_default()
+                self.claim.property.as_deref().unwrap_or_default()
             ),
         };
         let writer = Writer::new(&session.toolchain, analysis)?;
@@ -128,14 +171,20 @@ impl Arguments {
     fn check_that_it_ran(
         &self,
         watch: &Watch,
+        space: &Space,
         harvest: &Harvest,
         function: &str,
     ) -> Result<Vec<String>, Failure> {
         let kinds: Vec<&str> = harvest.fault_kinds().into_iter().map(|kind| kind.name()).collect();
-        if watch.assumed.is_some_and(|assumed| !harvest.reached(assumed)) && kinds.is_empty() {
+        // A run that meets the assumptions and then faults does not count as reaching them.
+        let is_unmet =
+            |assumed| !harvest.reached(assumed) && harvest.miss(space, assumed) != Miss::OnlyWithFault;
+        let were_judged = |assumed: Outcome| harvest.reached(assumed.opposite()) || kinds.is_empty();
+        if watch.assumed.is_some_and(|assumed| is_unmet(assumed) && were_judged(assumed)) {
             return Err(Failure::input(format!(
-                "no input that was tried meets the assumptions, in {} runs, so the property was never tested",
-                harvest.runs
+                "no input that was tried meets the assumptions, in {} runs, so the property was never tested: {}",
+                harvest.runs,
+                self.claim.assume.iter().map(|text| format!("`{text}`")).collect::<Vec<_>>().join(", ")
             )));
         } else if !harvest.reached(watch.entry) {
             let causes = [kinds.as_slice(), &["a failed assertion", "a hang"]].concat().join(", or ");
@@ -157,33 +206,21 @@ impl Arguments {
         let (started, work, searching) = (Instant::now(), Scratch::new()?, &self.searching);
         searching.check(session, Quest::Goals)?;
         let mut analysis = searching.analyse_one(session, &work.path)?;
-        let (function, config) = (&session.sources.function[0], &session.config);
-        let stepping = self.steps.map(|steps| Stepping {
-            steps,
-            inits: &self.init,
-            plant: self.plant.as_deref(),
-            contracts: &config.functions,
-            setup: &config.setup,
-        });
-        let claims = Claims {
-            function,
-            property: self.property.as_deref(),
-            assumptions: &self.assume,
-            asserts: self.asserts,
-            stepping,
-        };
-        let watch = analysis.watch(&session.toolchain, &claims)?;
+        let function = &session.sources.function[0];
+        let watch = self.claim.watch(session, &mut analysis, function)?;
         let path = session.sources.output.join(format!("violation_{function}.c"));
         owned_files::check_replaceable(&path, searching.force)?;
         let Launched { built, mut workers, mut warnings } = session.launch(&analysis)?;
 
         let (space, search_started) = (Space::new(Arc::clone(&analysis.program)), Instant::now());
-        let settings = SearchSettings {
-            min_fuel: self.steps.unwrap_or(0) * FUEL_FOR_A_STEP,
-            ..searching.settings(session)
-        };
+        let settings = SearchSettings { min_fuel: self.claim.min_fuel(), ..searching.settings(session) };
         session.progress.stage("searching");
+        let mut timeline = Vec::new();
         let report = &mut |now: Progress| {
+            let (seconds, Progress { runs, covered, goals, .. }) =
+                (search_started.elapsed().as_secs_f64(), now);
+            let best = if covered > 0 { Some(0.0) } else { now.distance.and_then(margin) };
+            Moment { seconds, runs, covered, goals, killed: 0, best }.extend(&mut timeline);
             session.progress.update(&format!("no violation in {} runs", now.runs));
             if now.covered > 0 {
                 std::ops::ControlFlow::Break(())
@@ -198,10 +235,10 @@ impl Arguments {
 
         let mut result = Falsification {
             function: function.clone(),
-            property: self.property.clone(),
-            assumptions: self.assume.clone(),
-            asserts: self.asserts,
-            steps: self.steps,
+            property: self.claim.property.clone(),
+            assumptions: self.claim.assume.clone(),
+            asserts: self.claim.asserts,
+            steps: self.claim.steps,
             ..Falsification::default()
         };
         if harvest.reached(watch.violation) {
@@ -218,11 +255,11 @@ impl Arguments {
             result.violation =
                 Some(self.write_violation(session, &analysis, &built, &watch, &reduced, &path)?);
         } else {
-            let own = self.check_that_it_ran(&watch, &harvest, function)?;
+            let own = self.check_that_it_ran(&watch, &space, &harvest, function)?;
             own.iter().for_each(|warning| session.progress.warn(warning));
             warnings.extend(own);
             if let Miss::Near(hit) = harvest.miss(&space, watch.violation) {
-                result.margin = Some(f64::from_bits(hit.distance)).filter(|&margin| margin < UNEVALUATED);
+                result.margin = margin(hit.distance);
             }
         }
         let verdict = if result.violation.is_some() { Verdict::GateFailed } else { Verdict::Passed };
@@ -232,6 +269,7 @@ impl Arguments {
             falsification: Some(result),
             runs: harvest.runs,
             search_seconds,
+            timeline,
             total_seconds: started.elapsed().as_secs_f64(),
             warnings,
             ..Unit::default()

@@ -28,6 +28,7 @@ use records::Records;
 const PATIENCE_FUEL: u64 = 2_000_000_000;
 const PATIENCE_RUNS: u64 = 500_000;
 
+#[derive(Clone)]
 pub struct Question {
     pub subject: OperationId,
     /// At least one.

@@ -1,10 +1,266 @@
-//! `casewright study`.
+//! `casewright study`: repeated trials of several configurations, and the statistics that compare them.
 
-use crate::exit::{Ending, Failure};
+mod origin;
+mod recorder;
+mod subjects;
+mod trials;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use casewright_exec::Scratch;
+use casewright_study::{Budget, Journal, JournalError, Mistake, Origin, Place, Plan, Study, Trial, outputs};
+
+use crate::config::Config;
+use crate::exit::{Ending, Failure, Verdict};
+use crate::files::{print, write_atomically};
+use crate::folder_lock::FolderLock;
+use crate::options;
+use crate::session::{Session, Sources};
+use crate::shard::Shard;
+use subjects::{Analysed, Ready};
+
+const MAX_PLAN_BYTES: u64 = 4 << 20;
 
 #[derive(clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    /// The plan
+    #[arg(value_name = "STUDY.toml")]
+    plan: PathBuf,
+    /// Where to keep the trials and write the results. Trials that are there already are not run again
+    #[arg(short, long, value_name = "DIR", default_value = "casewright-out")]
+    output: PathBuf,
+    /// Trials to run side by side [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Run only part K of N of the trials
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// First take over the trials in these folders, such as those of shards
+    #[arg(long, value_name = "DIR", num_args = 1..)]
+    merge: Vec<PathBuf>,
+    /// Run again those trials of a configuration or a subject that another build of casewright or clang made
+    #[arg(long, value_name = "NAME")]
+    redo: Vec<String>,
+    /// Write the results of the stored trials, and run none
+    #[arg(long, conflicts_with_all = ["shard", "redo"])]
+    no_trials: bool,
+    /// Only look for mistakes in the plan and its subjects
+    #[arg(long, conflicts_with_all = ["merge", "no_trials"])]
+    check: bool,
+}
 
-pub fn run(_: Arguments) -> Ending {
-    Err(Failure::input("`study` is not built yet"))
+impl From<JournalError> for Failure {
+    fn from(error: JournalError) -> Self {
+        match error {
+            JournalError::Unwritable { .. } => Self::Tool(error.into()),
+            _ => Self::Input(error.into()),
+        }
+    }
+}
+
+pub fn run(arguments: Arguments) -> Ending {
+    let plan = arguments.read_plan()?;
+    let sources = Sources { output: arguments.output.clone(), jobs: arguments.jobs, ..Sources::default() };
+    Session::new(sources, Config::default())?.spawn(move |session| arguments.study(session, plan))
+}
+
+impl Arguments {
+    fn refusal(&self, mistakes: &[Mistake]) -> Failure {
+        let lines =
+            mistakes.iter().map(|own| format!("{}:{}: {}", self.plan.display(), own.line, own.message));
+        let heading = (mistakes.len() > 1).then(|| format!("the plan has {} mistakes", mistakes.len()));
+        Failure::input(heading.into_iter().chain(lines).collect::<Vec<_>>().join("\n"))
+    }
+
+    fn read_plan(&self) -> Result<Plan, Failure> {
+        let name = self.plan.display();
+        if self.plan.metadata().is_ok_and(|file| file.len() > MAX_PLAN_BYTES) {
+            return Err(Failure::input(format!(
+                "{name} is larger than the limit of {} MB",
+                MAX_PLAN_BYTES >> 20
+            )));
+        }
+        let text = std::fs::read_to_string(&self.plan)
+            .map_err(|error| Failure::input(format!("cannot read {name} as UTF-8 text: {error}")))?;
+        let plan = Plan::read(&text).map_err(|mistakes| self.refusal(&mistakes))?;
+        let is_known = |name: &&String| {
+            let subjects = plan.subjects.iter().map(|subject| &subject.name);
+            subjects.chain(plan.configurations.iter().map(|own| &own.name)).any(|known| known == *name)
+        };
+        match self.redo.iter().find(|name| !is_known(name)) {
+            Some(name) => {
+                Err(Failure::input(format!("--redo: no configuration or subject has the name `{name}`")))
+            }
+            None => Ok(plan),
+        }
+    }
+
+    /// Does something for each subject, and refuses the plan with the mistakes of them all. Gives none if interrupted.
+    fn for_each_subject<T>(
+        &self,
+        session: &mut Session,
+        plan: &Plan,
+        mut work: impl FnMut(&mut Session, usize) -> Result<T, Failure>,
+    ) -> Result<Option<Vec<T>>, Failure> {
+        let (mut results, mut mistakes) = (Vec::new(), Vec::new());
+        for (index, subject) in plan.subjects.iter().enumerate() {
+            session.progress.begin(subject.name.clone());
+            match work(session, index) {
+                _ if session.is_interrupted() => {
+                    session.progress.warn("interrupted before any trial");
+                    return Ok(None);
+                }
+                Err(failure @ Failure::Input(_)) => mistakes
+                    .push(Mistake { line: subject.line, message: format!("`{}`: {failure}", subject.name) }),
+                result => results.push(result?),
+            }
+        }
+        session.progress.begin(self.plan.display().to_string());
+        if mistakes.is_empty() { Ok(Some(results)) } else { Err(self.refusal(&mistakes)) }
+    }
+
+    fn open_journal(&self, origin: &Origin) -> Result<Journal, Failure> {
+        if self.check {
+            return Ok(Journal::read(&self.output)?);
+        }
+        std::fs::create_dir_all(&self.output).map_err(|error| {
+            Failure::input(format!("cannot make the folder {}: {error}", self.output.display()))
+        })?;
+        let name = self.shard.map_or("all".into(), |Shard { number, count }| format!("{number}-of-{count}"));
+        let mut journal = Journal::open(&self.output, &name)?;
+        self.merge.iter().try_for_each(|folder| journal.merge(folder))?;
+        journal.set_aside(|trial| {
+            !trial.origin.is_same_build(origin)
+                && (self.redo.contains(&trial.configuration) || self.redo.contains(&trial.subject))
+        });
+        Ok(journal)
+    }
+
+    /// Says what becomes of the stored trials.
+    fn tell_of_stored(&self, session: &Session, study: &Study, journal: &Journal, origin: &Origin) {
+        let kept: Vec<&Trial> =
+            study.blocks().flatten().filter_map(|place| study.stored(place, journal)).collect();
+        if !kept.is_empty() {
+            session.progress.stage(&format!(
+                "{} of {} trials are stored",
+                kept.len(),
+                study.plan.trial_count()
+            ));
+        }
+        let foreign = kept.iter().filter(|trial| !trial.origin.is_same_build(origin)).count();
+        if foreign > 0 {
+            session.progress.warn(&format!(
+                "{foreign} stored trials were made by another build of casewright or clang, and are kept; --redo runs them again"
+            ));
+        }
+        if journal.trial_count() > kept.len() {
+            session.progress.warn(&format!(
+                "{} stored trials are left out, because the plan or the code is no longer what they ran with",
+                journal.trial_count() - kept.len()
+            ));
+        }
+    }
+
+    fn study(&self, mut session: Session, plan: Plan) -> Ending {
+        let (work, folder) = (Scratch::new()?, self.plan.parent().unwrap_or(Path::new("")));
+        let analyse = |session: &mut Session, index: usize| {
+            Analysed::new(session, &plan, &plan.subjects[index], folder, &work.path.join(index.to_string()))
+        };
+        let Some(analysed) = self.for_each_subject(&mut session, &plan, analyse)? else {
+            return Ok(Verdict::Passed);
+        };
+        let study = Study::new(plan, analysed.iter().map(|own| own.profile.clone()).collect());
+        let origin = origin::of(&session)?;
+        let mut journal = self.open_journal(&origin)?;
+        self.tell_of_stored(&session, &study, &journal, &origin);
+        let pending = study
+            .pending(&journal, |index| !self.no_trials && self.shard.is_none_or(|shard| shard.holds(index)));
+
+        let build = |session: &mut Session, index: usize| {
+            let is_needed = self.check || pending.iter().any(|place| place.subject == index);
+            is_needed.then(|| analysed[index].build(session)).transpose()
+        };
+        let Some(ready) = self.for_each_subject(&mut session, &study.plan, build)? else {
+            return Ok(Verdict::Passed);
+        };
+        drop(analysed);
+        if self.check {
+            let (name, all) = (self.plan.display(), study.plan.trial_count());
+            let line =
+                format!("{name} has no mistakes; {} of its {all} trials are to be run\n", pending.len());
+            session.progress.aside(|| print(line.as_bytes()))?;
+            return Ok(Verdict::Passed);
+        }
+        conduct(&session, &study, &mut journal, &pending, &ready, &origin)?;
+        self.write_results(&session, &study).map(|()| Verdict::Passed)
+    }
+
+    fn write_results(&self, session: &Session, study: &Study) -> Result<(), Failure> {
+        // Shards that share the folder take turns here, and each sees all that the others have stored.
+        let _lock = session.progress.aside(|| FolderLock::acquire(&self.output, session.interrupted))?;
+        session.progress.stage("comparing");
+        let name = self.plan.file_stem().unwrap_or_default().to_string_lossy();
+        let outputs =
+            outputs(study, &Journal::read(&self.output)?, &name).context("cannot make the results")?;
+        for (name, contents) in &outputs.files {
+            write_atomically(&self.output.join(name), contents)?;
+        }
+        let page = self.output.join("study.html");
+        let summary = format!(
+            "{}\nThe whole study is in {}, beside its tables and its CSV.\n",
+            outputs.summary,
+            page.display()
+        );
+        session.progress.aside(|| print(summary.as_bytes()))?;
+        outputs.warnings.iter().for_each(|warning| session.progress.warn(warning));
+        Ok(())
+    }
+}
+
+fn conduct(
+    session: &Session,
+    study: &Study,
+    journal: &mut Journal,
+    pending: &[Place],
+    ready: &[Option<Ready>],
+    origin: &Origin,
+) -> Result<(), Failure> {
+    let plan = &study.plan;
+    let is_timed = |place: &Place| {
+        let budget = plan.configurations[place.configuration].budget_on(&plan.subjects[place.subject]);
+        matches!(budget, Some(Budget::Seconds(_)))
+    };
+    if session.jobs > options::jobs(None) && pending.iter().any(is_timed) {
+        session
+            .progress
+            .warn("there are more jobs than cores, so trials with a budget in seconds will get less done");
+    }
+    if !pending.is_empty() {
+        session.progress.stage(&format!("running {} trials", pending.len()));
+    }
+    let started = Instant::now();
+    let perform = |order: &casewright_study::Order| -> Result<_, Failure> {
+        let (subject, configuration) = (order.place.subject, order.place.configuration);
+        let Some(ready) = &ready[subject] else { return Ok(None) };
+        Ok(trials::perform(plan, ready, order, session.interrupted).with_context(|| {
+            let names = (&plan.configurations[configuration].name, &plan.subjects[subject].name);
+            format!(
+                "the trial of `{}` on `{}` with seed {} failed; those before it are stored",
+                names.0, names.1, order.seed
+            )
+        })?)
+    };
+    let report = |done: usize| {
+        let left = started.elapsed().mul_f64((pending.len() - done) as f64 / done as f64);
+        let left = humantime::format_duration(Duration::from_secs(left.as_secs()));
+        session.progress.update(&format!("{done} of {} trials run, about {left} to go", pending.len()));
+    };
+    study.conduct(journal, pending, origin, perform, report)?;
+    if session.is_interrupted() {
+        session.progress.warn("interrupted; the same command goes on from here");
+    }
+    Ok(())
 }

@@ -1,28 +1,30 @@
 //! `casewright worst`: the input on which a function costs most.
 
+mod climb;
 mod reporting;
+mod sizing;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::ops::ControlFlow;
 use std::time::Instant;
 
-use casewright_engine::{Extremes, Hooks, Quest, Question, SearchSettings, Space, search, search_costs};
-use casewright_exec::Scratch;
-use casewright_lang_c::{Analysis, BuiltWorker, Subject};
-use casewright_model::{Cost, TestCase};
-use casewright_report::Unit;
+use casewright_engine::{Executors, Extremes, Quest, Question};
+use casewright_exec::{Scratch, Worker};
+use casewright_lang_c::Subject;
+use casewright_model::Cost;
+use casewright_report::{Moment, Unit};
+
+pub use climb::Climb;
+pub use sizing::Sizing;
 
 use crate::exit::{Ending, Failure, Verdict};
 use crate::options::one_of;
 use crate::owned_files;
-use crate::searching::{Launched, Searching, start_workers};
+use crate::searching::{Launched, Searching};
 use crate::session::{Session, Sources};
 
 const MAX_SIZE: i64 = 4096;
 const MAX_SIZES: usize = 16;
-/// Covering the branches comes first. It gets this share of a size's effort, and at most so many runs.
-const COVERING_SHARE: u32 = 8;
-const COVERING_RUNS: u64 = 50_000;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -63,67 +65,18 @@ pub fn run(mut arguments: Arguments) -> Ending {
 }
 
 impl Arguments {
-    /// `seeds` are the best tests of the size before.
-    fn search(
-        &self,
-        session: &Session,
-        analysis: &Analysis,
-        built: &BuiltWorker,
-        question: &Question,
-        mut seeds: Vec<TestCase>,
-    ) -> std::io::Result<Extremes> {
-        let mut program = analysis.program.as_ref().clone();
-        program.bound_lengths(question.size);
-        let (space, searching, sizes) =
-            (Space::new(Arc::new(program)), &self.searching, self.size.len() as u32);
-        let mut workers =
-            (0..session.jobs).map(|_| start_workers(&space.program, built)).collect::<Result<Vec<_>, _>>()?;
-        let (started, budget, mut settings) =
-            (Instant::now(), searching.budget / sizes, searching.settings(session));
-        settings.max_runs = settings.max_runs.map(|runs| runs.div_ceil(sizes.into()));
-        session.progress.stage(&format!("searching at size {}", question.size));
-
-        let mut covering_runs = 0;
-        if !settings.strategy.algorithm.is_blind() {
-            let max_runs = settings
-                .max_runs
-                .map_or(COVERING_RUNS, |runs| COVERING_RUNS.min(runs / u64::from(COVERING_SHARE)));
-            let hooks = Hooks {
-                report: &mut |_| searching.go_on(session, started.elapsed(), budget / COVERING_SHARE),
-                prove: &mut |_| BTreeSet::new(),
-            };
-            let harvest = search(
-                &space,
-                &mut workers,
-                SearchSettings { max_runs: Some(max_runs), ..settings },
-                &[],
-                hooks,
-            )?;
-            seeds.extend(harvest.tests().cloned());
-            (covering_runs, settings.max_runs) =
-                (harvest.runs, settings.max_runs.map(|runs| runs - harvest.runs));
-        } else {
-            seeds.clear();
-        }
-        let mut counters: Vec<_> = workers.iter_mut().filter_map(|own| own.second.as_mut()).collect();
-        let report = &mut |runs, best: Option<u64>| {
-            let best = best.map_or("no call has returned".into(), |best| {
-                format!("{} is {best}", question.costs[0].as_str())
-            });
-            session.progress.update(&format!("at size {}, {best} after {runs} runs", question.size));
-            searching.go_on(session, started.elapsed(), budget)
-        };
-        let extremes = search_costs(&space, &mut counters, question, settings, &seeds, report)?;
-        Ok(Extremes { runs: extremes.runs + covering_runs, ..extremes })
-    }
-
     fn search_sizes(
         &self,
         session: &Session,
-        analysis: &Analysis,
-        built: &BuiltWorker,
+        sizing: &Sizing,
+        workers: &mut [Executors<Worker>],
         subject: Subject,
+        timeline: &mut Vec<Moment>,
     ) -> Result<Vec<Found>, Failure> {
+        let (started, searching, sizes) = (Instant::now(), &self.searching, self.size.len() as u32);
+        let mut settings = searching.settings(session);
+        settings.max_runs = settings.max_runs.map(|runs| runs.div_ceil(sizes.into()));
+        let time = searching.runs.is_none().then(|| searching.budget / sizes);
         let mut found: Vec<Found> = Vec::new();
         for &size in &self.size {
             let smaller = found.last().map_or(&[][..], |found| &found.extremes.front);
@@ -140,13 +93,22 @@ impl Arguments {
                 size,
                 wants_costs_only: false,
             };
-            let extremes = self.search(
-                session,
-                analysis,
-                built,
-                &question,
-                smaller.iter().map(|costly| costly.test.clone()).collect(),
-            )?;
+            session.progress.stage(&format!("searching at size {size}"));
+            let runs_before: u64 = found.iter().map(|found| found.extremes.runs).sum();
+            let report = &mut |runs: u64, best: Option<u64>| {
+                let (seconds, figure) = (started.elapsed().as_secs_f64(), best.map(|best| best as f64));
+                Moment { seconds, runs: runs_before + runs, best: figure, ..Moment::default() }
+                    .extend(timeline);
+                let best = best.map_or("no call has returned".into(), |best| {
+                    format!("{} is {best}", self.cost[0].as_str())
+                });
+                session.progress.update(&format!("at size {size}, {best} after {runs} runs"));
+                ControlFlow::Continue(())
+            };
+            let (space, interrupted) = (&sizing.space(size), session.interrupted);
+            let seeds = smaller.iter().map(|costly| costly.test.clone()).collect();
+            let extremes = Climb { space, question: &question, settings, time, interrupted }
+                .run(workers, seeds, report)?;
             if extremes.front.is_empty() {
                 return Err(Failure::input(format!(
                     "no call of {} returned at size {size}: each faulted, hung or failed an assertion. `gen --explain` shows the contracts that were assumed",
@@ -167,11 +129,14 @@ impl Arguments {
         let path =
             session.sources.output.join(format!("{}_{function}.c", if self.best { "best" } else { "worst" }));
         owned_files::check_replaceable(&path, self.searching.force)?;
-        let Launched { built, warnings, .. } = session.launch(&analysis)?;
+        let Launched { built, mut workers, mut warnings } = session.launch(&analysis)?;
+        let sizing = Sizing::new(session, &analysis, &built, self.size[0])?;
+        warnings.extend(sizing.warning());
 
-        let search_started = Instant::now();
-        let found = self.search_sizes(session, &analysis, &built, subject)?;
+        let (search_started, mut timeline) = (Instant::now(), Vec::new());
+        let found = self.search_sizes(session, &sizing, &mut workers, subject, &mut timeline)?;
         let search_seconds = search_started.elapsed().as_secs_f64();
+        drop(workers);
         session.progress.stage("measuring without probes");
         let worst = self.describe(session, &analysis, &built, subject, &found, &path)?;
         let verdict = if worst.exceeds_limit { Verdict::GateFailed } else { Verdict::Passed };
@@ -181,6 +146,7 @@ impl Arguments {
             runs: found.iter().map(|found| found.extremes.runs).sum(),
             worst: Some(worst),
             search_seconds,
+            timeline,
             total_seconds: started.elapsed().as_secs_f64(),
             warnings,
             ..Unit::default()

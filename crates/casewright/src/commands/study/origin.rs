@@ -1,0 +1,23 @@
+//! What runs the trials: which casewright, which compiler and which processor.
+
+use std::hash::{DefaultHasher, Hasher};
+
+use anyhow::{Context, Result};
+use casewright_study::Origin;
+
+use crate::session::Session;
+
+pub fn of(session: &Session) -> Result<Origin> {
+    // This hash may change between releases of Rust, but each executable only ever takes it of itself.
+    let mut build = DefaultHasher::new();
+    build.write(&std::fs::read("/proc/self/exe").context("cannot read casewright's own executable")?);
+    let processors = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let model = processors.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
+    Ok(Origin {
+        casewright: env!("CARGO_PKG_VERSION").into(),
+        build: format!("{:016x}", build.finish()),
+        compiler: session.toolchain.clang_version.clone(),
+        processor: model.map_or("unknown", |(_, name)| name.trim()).into(),
+        jobs: session.jobs,
+    })
+}

@@ -1,0 +1,174 @@
+//! One trial: a search with one lane on fresh workers, and then the measures that were asked for.
+
+use std::io;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use casewright_engine::{
+    Executors, Harvest, Hooks, Progress, Question, SearchSettings, build_suite, first_killers, proven_pair,
+    search,
+};
+use casewright_model::{MutantId, Outcome, TestCase};
+use casewright_study::{Budget, Measure, Order, Plan, Readings};
+
+use super::recorder::{Recorder, Tape};
+use super::subjects::{Aim, Built, Judge, Ready};
+use crate::commands::falsify::margin;
+use crate::commands::worst::Climb;
+use crate::searching::start_workers;
+
+/// Enough for any test of a suite, with its clean-up.
+const SUITE_FUEL: u32 = 60_000_000;
+
+/// A trial under way.
+struct Trial<'a> {
+    build: &'a Built,
+    settings: SearchSettings,
+    time: Option<Duration>,
+    interrupted: &'a AtomicBool,
+    readings: Readings,
+}
+
+impl Trial<'_> {
+    /// Notes where the search stands, and says whether it may go on.
+    fn note(&mut self, started: Instant, runs: u64, best: Option<f64>) -> ControlFlow<()> {
+        let (elapsed, readings) = (started.elapsed(), &mut self.readings);
+        readings.clock.note(runs, elapsed.as_secs_f64());
+        (readings.runs, readings.seconds) = (runs, elapsed.as_secs_f64());
+        // The clock is read between epochs, and the last one must not give a slow algorithm more time than others.
+        readings.counted_runs = self.time.map_or(runs, |time| readings.clock.runs_at(time.as_secs_f64()));
+        let last = readings.gains.last().map(|&(_, last)| last);
+        let is_in_time = readings.counted_runs == runs || last.is_none();
+        readings.gains.extend(best.filter(|_| best != last && is_in_time).map(|best| (runs, best)));
+        let is_over =
+            self.interrupted.load(Ordering::Relaxed) || self.time.is_some_and(|time| elapsed >= time);
+        if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn run_that_reached(&self, harvest: &Harvest, goal: Outcome) -> Option<u64> {
+        harvest.runs_to_reach(goal).filter(|&run| run <= self.readings.counted_runs)
+    }
+
+    /// Ends as soon as all is covered, unless kills count too.
+    fn reach_goals(&mut self, judge: Option<&Judge>, tape: Option<&Tape>) -> io::Result<Harvest> {
+        let (Built { space, worker, goals, .. }, settings) = (self.build, self.settings);
+        let Executors { plain, second } = start_workers(&space.program, worker)?;
+        let record = |worker| Recorder { worker, tape };
+        let workers = &mut [Executors { plain: record(plain), second: second.map(record) }];
+        let (started, wants_kills) = (Instant::now(), judge.is_some() || !space.program.mutants.is_empty());
+        let report = &mut |now: Progress| {
+            tape.into_iter().for_each(|tape| tape.set_count(now.runs));
+            self.note(started, now.runs, now.distance.and_then(margin))?;
+            if now.is_covered && !wants_kills { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let prove = &mut |survivors: &[MutantId]| {
+            let is_proved = |mutant: &MutantId| judge.is_some_and(|judge| judge.equivalent.contains(mutant));
+            survivors.iter().copied().filter(is_proved).collect()
+        };
+        let harvest = search(space, workers, settings, &[], Hooks { report, prove })?;
+        (self.readings.iterations, self.readings.mutant_runs) = (harvest.iterations, harvest.mutant_runs);
+        self.readings.reached = goals.iter().map(|&goal| self.run_that_reached(&harvest, goal)).collect();
+        Ok(harvest)
+    }
+
+    fn cover(&mut self, plan: &Plan, ready: &Ready) -> io::Result<()> {
+        let wants = |measure| plan.measures.contains(&measure);
+        let (tape, Built { space, worker, .. }) = (wants(Measure::Mutation).then(Tape::default), self.build);
+        self.settings.may_dare = true;
+        let harvest = self.reach_goals(ready.judge.as_ref(), tape.as_ref())?;
+        if self.interrupted.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        let conditions = || space.program.decisions.iter().flat_map(|decision| &decision.pairs);
+        let is_covered = |outcome| self.run_that_reached(&harvest, outcome).is_some();
+        let proven = conditions().filter(|pairs| proven_pair(pairs, is_covered).is_some()).count();
+        self.readings.conditions = Some((proven, conditions().count()));
+
+        let mut suite = Vec::new();
+        if wants(Measure::SuiteSize) || wants(Measure::SuiteMutation) {
+            let tests = build_suite(space, &mut start_workers(&space.program, worker)?, &harvest)?;
+            suite = tests.into_iter().map(|test| test.test).collect();
+            self.readings.suite_size = Some(suite.len());
+        }
+        let Some(judge) = &ready.judge else { return Ok(()) };
+        let Built { space, worker, .. } = &ready.builds[judge.build];
+        let killers = |tests: &[TestCase], fuel: u32| -> io::Result<Vec<usize>> {
+            let all = first_killers(space, &mut start_workers(&space.program, worker)?, tests, fuel)?;
+            let counted = (0..).zip(all).filter(|(mutant, _)| !judge.equivalent.contains(mutant));
+            Ok(counted.filter_map(|(_, killer)| killer).collect())
+        };
+        self.readings.mutants = Some(space.program.mutants.len() - judge.equivalent.len());
+        if let Some(recording) = tape.as_ref().map(Tape::recording) {
+            // The judge's probes, and its reading of what a test left, spend fuel of their own.
+            let killers =
+                killers(&recording.tests, recording.fuel.saturating_mul(16).saturating_add(1_000_000))?;
+            self.readings.kills = Some(killers.into_iter().map(|test| recording.runs[test]).collect());
+        }
+        if wants(Measure::SuiteMutation) {
+            self.readings.suite_kills = Some(killers(&suite, SUITE_FUEL)?.len());
+        }
+        Ok(())
+    }
+
+    fn falsify(&mut self, min_fuel: u32) -> io::Result<()> {
+        self.settings.min_fuel = min_fuel;
+        self.reach_goals(None, None)?;
+        self.readings.gains.extend(self.readings.success().map(|run| (run, 0.0)));
+        Ok(())
+    }
+
+    fn climb(&mut self, question: &Question, limit: Option<u64>) -> io::Result<()> {
+        let Built { space, worker, .. } = self.build;
+        let (workers, interrupted) = (&mut [start_workers(&space.program, worker)?], self.interrupted);
+        let (climb, started) = (
+            Climb { space, question, settings: self.settings, time: self.time, interrupted },
+            Instant::now(),
+        );
+        let extremes = climb.run(workers, Vec::new(), &mut |runs, best| {
+            self.note(started, runs, best.map(|best| best as f64))
+        })?;
+        let readings = &mut self.readings;
+        readings.iterations = extremes.iterations;
+        // A call that was stopped costs at least the steps that it outlasted.
+        if let Some(endless) = extremes.front.first().filter(|costly| costly.is_unfinished) {
+            let cost = endless.costs[question.costs[0] as usize] as f64;
+            let is_gain = readings.gains.last().is_none_or(|&(_, last)| cost > last);
+            readings.gains.extend(is_gain.then_some((readings.counted_runs, cost)));
+        }
+        let exceeded =
+            |limit: u64| readings.gains.iter().find(|(_, cost)| *cost > limit as f64).map(|gain| gain.0);
+        readings.reached = Vec::from_iter(limit.map(exceeded));
+        Ok(())
+    }
+}
+
+/// Gives none if it was interrupted.
+pub fn perform(
+    plan: &Plan,
+    ready: &Ready,
+    order: &Order,
+    interrupted: &AtomicBool,
+) -> io::Result<Option<Readings>> {
+    let configuration = &plan.configurations[order.place.configuration];
+    let criteria = configuration.criteria_on(&plan.subjects[order.place.subject]);
+    let build = ready.builds.iter().find(|build| build.criteria == criteria).unwrap_or(&ready.builds[0]);
+    let (max_runs, time) = match order.budget {
+        Budget::Runs(runs) => (Some(runs), None),
+        Budget::Seconds(seconds) => (None, Some(Duration::from_secs_f64(seconds))),
+    };
+    let settings = SearchSettings {
+        strategy: configuration.strategy,
+        seed: order.seed,
+        max_runs,
+        may_dare: false,
+        min_fuel: 0,
+    };
+    let mut trial = Trial { build, settings, time, interrupted, readings: Readings::default() };
+    match &ready.aim {
+        Aim::Branches => trial.cover(plan, ready),
+        Aim::Violation { min_fuel } => trial.falsify(*min_fuel),
+        Aim::Cost { question, limit } => trial.climb(question, *limit),
+    }?;
+    Ok((!interrupted.load(Ordering::Relaxed)).then_some(trial.readings))
+}

@@ -1,0 +1,67 @@
+//! The search at one size: first for the branches, and from those tests for the cost.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use casewright_engine::{Executors, Extremes, Hooks, Question, SearchSettings, Space, search, search_costs};
+use casewright_exec::Worker;
+use casewright_model::TestCase;
+
+/// Covering the branches gets this share of the effort, and at most so many runs.
+const COVERING_SHARE: u32 = 8;
+const COVERING_RUNS: u64 = 50_000;
+
+pub struct Climb<'a> {
+    pub space: &'a Space,
+    pub question: &'a Question,
+    pub settings: SearchSettings,
+    /// None if the settings count runs.
+    pub time: Option<Duration>,
+    pub interrupted: &'a AtomicBool,
+}
+
+impl Climb<'_> {
+    fn go_on(&self, started: Instant, share: u32) -> ControlFlow<()> {
+        let is_late = self.time.is_some_and(|time| started.elapsed() >= time / share);
+        if is_late || self.interrupted.load(Ordering::Relaxed) {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    }
+
+    /// `seeds` are tests to start from. `report` is given the runs so far and the best of the first cost.
+    pub fn run(
+        &self,
+        workers: &mut [Executors<Worker>],
+        mut seeds: Vec<TestCase>,
+        report: &mut dyn FnMut(u64, Option<u64>) -> ControlFlow<()>,
+    ) -> io::Result<Extremes> {
+        let (started, mut settings, mut covering_runs) = (Instant::now(), self.settings, 0);
+        if settings.strategy.algorithm.is_blind() {
+            seeds.clear();
+        } else {
+            let share = |runs: u64| COVERING_RUNS.min(runs / u64::from(COVERING_SHARE));
+            let covering =
+                SearchSettings { max_runs: Some(settings.max_runs.map_or(COVERING_RUNS, share)), ..settings };
+            let hooks = Hooks {
+                report: &mut |_| self.go_on(started, COVERING_SHARE),
+                prove: &mut |_| BTreeSet::new(),
+            };
+            let harvest = search(self.space, workers, covering, &[], hooks)?;
+            seeds.extend(harvest.tests().cloned());
+            (covering_runs, settings.max_runs) =
+                (harvest.runs, settings.max_runs.map(|runs| runs - harvest.runs));
+        }
+        let mut counters: Vec<_> = workers.iter_mut().filter_map(|own| own.second.as_mut()).collect();
+        let report = &mut |runs, best| {
+            report(covering_runs + runs, best)?;
+            self.go_on(started, 1)
+        };
+        let extremes = search_costs(self.space, &mut counters, self.question, settings, &seeds, report)?;
+        Ok(Extremes { runs: extremes.runs + covering_runs, ..extremes })
+    }
+}

@@ -1,0 +1,203 @@
+//! What a study is to compare, on what, and how often.
+
+mod keys;
+mod read;
+
+use std::fmt;
+use std::path::PathBuf;
+
+use casewright_model::{Cost, Criterion};
+use casewright_search::{AlgorithmName, Strategy};
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::Measure;
+
+pub struct Plan {
+    pub title: Option<String>,
+    pub repetitions: u32,
+    pub seed: u64,
+    /// The level of every test. Intervals have one minus this as their confidence.
+    pub alpha: f64,
+    /// Those that cost time, and so are taken only on request.
+    pub measures: Vec<Measure>,
+    pub rank_by: Option<Measure>,
+    pub subjects: Vec<Subject>,
+    /// At least two, of which one is random search.
+    pub configurations: Vec<Configuration>,
+}
+
+/// Something wrong with a plan.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mistake {
+    pub line: usize,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Budget {
+    Runs(u64),
+    Seconds(f64),
+}
+
+#[derive(Serialize)]
+pub struct Subject {
+    pub name: String,
+    #[serde(skip)]
+    pub line: usize,
+    #[serde(flatten)]
+    pub code: Code,
+    #[serde(flatten)]
+    pub job: Job,
+    /// Its own, or else the plan's. It lacks one only if every configuration has one.
+    #[serde(skip)]
+    pub budget: Option<Budget>,
+}
+
+/// What the front end needs to build a subject.
+#[derive(Serialize)]
+pub struct Code {
+    /// Where its paths start, as seen from the plan. Moving it changes no result.
+    #[serde(skip)]
+    pub folder: PathBuf,
+    pub file: PathBuf,
+    pub link: Vec<PathBuf>,
+    pub flags: Vec<String>,
+    pub stubs: Vec<String>,
+    pub config: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "command", rename_all = "lowercase")]
+pub enum Job {
+    Gen(Gen),
+    Worst(Worst),
+    Falsify(Falsify),
+}
+
+#[derive(Serialize)]
+pub struct Gen {
+    pub functions: Vec<String>,
+    /// In order, and always with branches.
+    #[serde(skip)]
+    pub criteria: Vec<Criterion>,
+    pub operators: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Worst {
+    pub function: String,
+    /// The first is the one that is measured.
+    #[serde(serialize_with = "cost_names")]
+    pub cost: Vec<Cost>,
+    pub size: u32,
+    pub best: bool,
+    /// A trial succeeds by finding a cost above it.
+    pub limit: Option<u64>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Falsify {
+    pub function: String,
+    pub property: Option<String>,
+    pub assume: Vec<String>,
+    pub asserts: bool,
+    pub steps: Option<u32>,
+    pub init: Vec<String>,
+    pub plant: Option<String>,
+}
+
+pub struct Configuration {
+    pub name: String,
+    pub strategy: Strategy,
+    /// These two overrule a subject's.
+    pub criteria: Option<Vec<Criterion>>,
+    pub budget: Option<Budget>,
+    /// It gets as many runs as this configuration made on the same subject in the same repetition.
+    pub runs_of: Option<usize>,
+}
+
+fn cost_names<S: Serializer>(costs: &[Cost], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(costs.iter().map(|cost| cost.as_str()))
+}
+
+impl fmt::Display for Budget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Runs(runs) => write!(f, "{runs} runs"),
+            Self::Seconds(seconds) => write!(f, "{seconds} s"),
+        }
+    }
+}
+
+impl Job {
+    pub fn command(&self) -> &'static str {
+        match self {
+            Self::Gen(_) => "gen",
+            Self::Worst(_) => "worst",
+            Self::Falsify(_) => "falsify",
+        }
+    }
+}
+
+impl Configuration {
+    /// What it is to cover in a subject. Only `gen` has criteria.
+    pub fn criteria_on<'a>(&'a self, subject: &'a Subject) -> &'a [Criterion] {
+        match &subject.job {
+            Job::Gen(job) => self.criteria.as_ref().unwrap_or(&job.criteria),
+            _ => &[],
+        }
+    }
+
+    /// None if it follows another configuration.
+    pub fn budget_on(&self, subject: &Subject) -> Option<Budget> {
+        self.budget.or(subject.budget).filter(|_| self.runs_of.is_none())
+    }
+
+    fn is_random(&self) -> bool {
+        self.strategy.algorithm == AlgorithmName::Random
+    }
+}
+
+impl Plan {
+    /// The configuration that the others are held against: the first that is random search.
+    pub fn baseline(&self) -> usize {
+        self.configurations.iter().position(Configuration::is_random).unwrap_or(0)
+    }
+
+    /// Whether a subject's mutants are needed for scoring.
+    pub fn scores_mutants(&self) -> bool {
+        self.measures.iter().any(|measure| matches!(measure, Measure::Mutation | Measure::SuiteMutation))
+    }
+
+    /// Whether every trial on a subject has this measure.
+    pub fn takes(&self, measure: Measure, subject: &Subject) -> bool {
+        let has_mcdc = |configuration: &Configuration| {
+            let criteria = configuration.criteria_on(subject);
+            criteria.contains(&Criterion::Mcdc) || criteria.contains(&Criterion::MaskingMcdc)
+        };
+        match (measure, &subject.job) {
+            (Measure::Runs | Measure::Iterations | Measure::Seconds, _) => true,
+            (Measure::Success | Measure::Evaluations | Measure::Time, Job::Worst(job)) => job.limit.is_some(),
+            (Measure::Success | Measure::Evaluations | Measure::Time, _) => true,
+            (Measure::Coverage, Job::Gen(_)) | (Measure::Cost, Job::Worst(_)) => true,
+            (Measure::Margin, Job::Falsify(_)) => true,
+            (Measure::Mcdc, Job::Gen(_)) => self.configurations.iter().all(has_mcdc),
+            (_, Job::Gen(_)) => self.measures.contains(&measure),
+            _ => false,
+        }
+    }
+
+    /// The measure by which configurations are ranked on a subject.
+    pub fn main_measure(&self, subject: &Subject) -> Measure {
+        self.rank_by.unwrap_or(match subject.job {
+            Job::Gen(_) => Measure::Coverage,
+            Job::Worst(_) => Measure::Cost,
+            Job::Falsify(_) => Measure::Evaluations,
+        })
+    }
+
+    pub fn trial_count(&self) -> usize {
+        self.subjects.len() * self.configurations.len() * self.repetitions as usize
+    }
+}

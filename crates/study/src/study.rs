@@ -1,0 +1,127 @@
+//! A plan whose subjects have been read: its trials, and what tells each from any other.
+
+use casewright_model::Criterion;
+use serde::Serialize;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::{Budget, Journal, Plan, Trial};
+
+/// Spreadsheets keep 15 digits.
+const SEED_BITS: u32 = 48;
+
+/// What the front end says of a subject.
+#[derive(Debug, Clone, Default)]
+pub struct Profile {
+    /// Changes whenever its code or its contracts do.
+    pub fingerprint: [u8; 32],
+    /// Its size.
+    pub branches: usize,
+    /// A trial succeeds by reaching them all.
+    pub goals: Vec<Goal>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Goal {
+    pub function: String,
+    pub line: u32,
+    pub name: String,
+}
+
+/// A trial's place in the plan.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Place {
+    pub subject: usize,
+    pub configuration: usize,
+    /// From 1.
+    pub repetition: u32,
+}
+
+/// A trial to be run.
+pub struct Order {
+    pub place: Place,
+    pub seed: u64,
+    pub budget: Budget,
+    pub(crate) key: String,
+}
+
+pub struct Study {
+    pub plan: Plan,
+    /// One for each subject.
+    pub profiles: Vec<Profile>,
+    /// For each subject and configuration, a digest of their settings.
+    digests: Vec<Vec<String>>,
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn digest(value: &Value) -> [u8; 32] {
+    Sha256::digest(value.to_string()).into()
+}
+
+pub(crate) fn criterion_names(criteria: &[Criterion]) -> Vec<&'static str> {
+    criteria.iter().map(|criterion| criterion.as_str()).collect()
+}
+
+impl Study {
+    pub fn new(plan: Plan, profiles: Vec<Profile>) -> Self {
+        let row = |(subject, profile): (_, &Profile)| {
+            let taken = plan.measures.iter().filter(|&&measure| plan.takes(measure, subject));
+            let measures: Vec<&str> = taken.map(|measure| measure.name()).collect();
+            let cell = |configuration: &crate::Configuration| {
+                hex(&digest(&json!([
+                    env!("CARGO_PKG_VERSION"),
+                    subject,
+                    hex(&profile.fingerprint),
+                    configuration.name,
+                    configuration.strategy,
+                    criterion_names(configuration.criteria_on(subject)),
+                    measures,
+                ])))
+            };
+            plan.configurations.iter().map(cell).collect()
+        };
+        let digests = plan.subjects.iter().zip(&profiles).map(row).collect();
+        Self { plan, profiles, digests }
+    }
+
+    /// No two trials share a seed, because the tests take their samples to be independent.
+    fn seed(&self, Place { subject, configuration, repetition }: Place) -> u64 {
+        let names = [&self.plan.subjects[subject].name, &self.plan.configurations[configuration].name];
+        let bytes = digest(&json!([self.plan.seed, names, repetition]));
+        u64::from_be_bytes(std::array::from_fn(|index| bytes[index])) >> (64 - SEED_BITS)
+    }
+
+    /// None while the trial whose runs it is to match has not been run.
+    pub(crate) fn order(&self, place: Place, journal: &Journal) -> Option<Order> {
+        let configuration = &self.plan.configurations[place.configuration];
+        let budget = match configuration.runs_of {
+            Some(configuration) => Budget::Runs(
+                self.stored(Place { configuration, ..place }, journal)?.readings.counted_runs.max(1),
+            ),
+            None => configuration.budget_on(&self.plan.subjects[place.subject])?,
+        };
+        let seed = self.seed(place);
+        let key = digest(&json!([self.digests[place.subject][place.configuration], budget, seed]));
+        Some(Order { place, seed, budget, key: hex(&key[..16]) })
+    }
+
+    /// The trial that was run with just what the plan says now.
+    pub fn stored<'a>(&self, place: Place, journal: &'a Journal) -> Option<&'a Trial> {
+        let goals = self.profiles[place.subject].goals.len();
+        journal.get(&self.order(place, journal)?.key).filter(|trial| trial.readings.reached.len() == goals)
+    }
+
+    /// Every place, in blocks of one repetition on one subject. Repetitions come in turn, so that a study which
+    /// is cut short is still even.
+    pub fn blocks(&self) -> impl Iterator<Item = impl Iterator<Item = Place>> {
+        let (subjects, configurations) = (self.plan.subjects.len(), self.plan.configurations.len());
+        (1..=self.plan.repetitions).flat_map(move |repetition| {
+            (0..subjects).map(move |subject| {
+                (0..configurations).map(move |configuration| Place { subject, configuration, repetition })
+            })
+        })
+    }
+}

@@ -1,0 +1,57 @@
+//! The files that a study writes. One document is built, and then spelt as HTML, Markdown and LaTeX.
+
+mod charts;
+mod csv;
+mod document;
+mod figures;
+mod html;
+mod latex;
+mod markdown;
+mod overview;
+mod record;
+mod subject;
+mod warnings;
+mod words;
+
+use std::io;
+
+use crate::results::Results;
+use crate::{Journal, Study};
+use document::Block;
+
+pub struct Outputs {
+    /// Each with its name.
+    pub files: Vec<(&'static str, Vec<u8>)>,
+    /// The ranking, and who beats the leaders.
+    pub summary: String,
+    pub warnings: Vec<String>,
+}
+
+/// `name` is the title of a plan that gives none.
+pub fn outputs(study: &Study, journal: &Journal, name: &str) -> io::Result<Outputs> {
+    let (results, title) = (Results::new(study, journal), study.plan.title.as_deref().unwrap_or(name));
+    let (warnings, lead) = (warnings::all(&results), overview::lead(&results));
+    let summary = markdown::blocks(&lead, 2);
+    let mut blocks = vec![Block::Text(overview::introduction(&results))];
+    blocks.extend(warnings.iter().cloned().map(Block::Warning));
+    blocks
+        .push(Block::section("Ranking", [lead, overview::details(&results)].into_iter().flatten().collect()));
+    blocks.extend(overview::further_sections(&results));
+    blocks.push(Block::section(
+        "Subjects",
+        results.subjects.iter().map(|own| subject::section(&results, own)).collect(),
+    ));
+    blocks.push(record::section(&results));
+    let files = vec![
+        ("trials.csv", csv::trials(&results)?),
+        ("summary.csv", csv::summary(&results)?),
+        ("comparisons.csv", csv::comparisons(&results)?),
+        ("goals.csv", csv::goals(&results)?),
+        ("goal_pairs.csv", csv::goal_pairs(&results)?),
+        ("study.json", record::json(&results)?),
+        ("study.md", markdown::page(title, &blocks).into_bytes()),
+        ("study.tex", latex::page(title, &blocks).into_bytes()),
+        ("study.html", html::page(title, &blocks).into_bytes()),
+    ];
+    Ok(Outputs { files, summary, warnings })
+}
