@@ -39,6 +39,21 @@ impl Rng {
         (self.bits() >> 11) as f64 / (1u64 << 53) as f64
     }
 
+    pub fn chance(&mut self, probability: f64) -> bool {
+        self.fraction() < probability
+    }
+
+    /// A draw from the standard normal distribution, by the Box-Muller transform.
+    pub fn normal(&mut self) -> f64 {
+        (-2.0 * (1.0 - self.fraction()).ln()).sqrt() * (std::f64::consts::TAU * self.fraction()).cos()
+    }
+
+    /// An index, drawn in proportion to the weights of which `totals` holds the running sum.
+    pub fn weighted(&mut self, totals: &[f64]) -> usize {
+        let ticket = self.fraction() * totals.last().copied().unwrap_or(0.0);
+        totals.partition_point(|&total| total <= ticket).min(totals.len().saturating_sub(1))
+    }
+
     #[inline]
     pub fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
         items.get(self.below(items.len()))

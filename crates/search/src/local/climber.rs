@@ -1,19 +1,28 @@
 //! The alternating variable method (Korel, 1990), one evaluation at a time.
-//!
-//! It departs from the paper in one way: after a first improvement it jumps to where a straight line through
-//! the two distances meets zero, which solves a linear condition in three evaluations.
 
-use crate::{Fitness, Goal, Problem, Rng};
+use crate::aim::{Aim, Candidate, Optimiser, Scored};
+use crate::gene::Gene;
+use crate::problem::Fitness;
+use crate::rng::Rng;
 
-/// A long buffer has too many variables to try them all.
+/// A long buffer has too many variables for a hasty climber to try them all.
 const MAX_FRUITLESS_VARIABLES: usize = 24;
-const MAX_EVALUATIONS: u32 = 600;
+const MAX_HASTY_EVALUATIONS: u32 = 600;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Manner {
+    /// As in the paper.
+    Plain,
+    /// It gives up early. After a first improvement it jumps to where a straight line through the two distances
+    /// meets zero, which solves a linear condition in three evaluations.
+    Hasty,
+}
 
 pub struct Climber<C> {
-    pub goal: Goal,
+    manner: Manner,
     current: C,
     fitness: Fitness,
-    variables: usize,
+    genes: Vec<Gene>,
     variable: usize,
     delta: i128,
     /// The size of the exploratory moves. Above one, they see past rounding and division.
@@ -32,29 +41,32 @@ enum Phase {
     Accelerate,
 }
 
-impl<C: Clone> Climber<C> {
-    pub fn start<P: Problem<Candidate = C>>(problem: &P, goal: Goal, rng: &mut Rng) -> Option<Self> {
-        let (current, fitness) = problem.closest(goal)?;
-        let variables = problem.variables(&current);
+impl<C: Candidate> Climber<C> {
+    pub fn new(aim: &Aim<C>, current: C, fitness: Fitness, manner: Manner, rng: &mut Rng) -> Self {
+        let genes = aim.genes(&current);
         let probe = if rng.one_in(2) { 1 } else { 1 + i128::from(rng.magnitude(1 << 24)) };
-        (variables > 0).then(|| Self {
-            goal,
+        Self {
+            manner,
             current,
             fitness,
-            variables,
-            variable: rng.below(variables),
+            variable: rng.below(genes.len()),
+            genes,
             delta: probe,
             probe,
             phase: Phase::Up,
             fruitless: 0,
             evaluations: 0,
-        })
+        }
     }
 
     /// The next candidate to score, or none at a local optimum.
-    pub fn propose<P: Problem<Candidate = C>>(&mut self, problem: &P) -> Option<C> {
-        while self.fitness != Fitness::REACHED && self.evaluations < MAX_EVALUATIONS {
-            if self.fruitless >= self.variables.min(MAX_FRUITLESS_VARIABLES) {
+    pub fn propose(&mut self, aim: &Aim<C>) -> Option<C> {
+        let (most_variables, most_evaluations) = match self.manner {
+            Manner::Plain => (usize::MAX, u32::MAX),
+            Manner::Hasty => (MAX_FRUITLESS_VARIABLES, MAX_HASTY_EVALUATIONS),
+        };
+        while self.fitness != Fitness::REACHED && self.evaluations < most_evaluations {
+            if self.fruitless >= self.genes.len().min(most_variables) {
                 if self.probe == 1 {
                     break;
                 }
@@ -62,20 +74,20 @@ impl<C: Clone> Climber<C> {
                 self.explore();
             }
             self.evaluations += 1;
-            match problem.shifted(&self.current, self.variable, self.delta) {
-                Some(candidate) => return Some(candidate),
+            match self.genes.get(self.variable)?.stepped(self.delta) {
+                Some(gene) => return Some(aim.problem.with_genes(&self.current, &[gene])),
                 None => self.retreat(),
             }
         }
         None
     }
 
-    pub fn learn(&mut self, candidate: &C, fitness: Fitness) {
+    pub fn learn(&mut self, aim: &Aim<C>, candidate: C, fitness: Fitness) {
         if fitness >= self.fitness {
             return self.retreat();
         }
         let exploring = matches!(self.phase, Phase::Up | Phase::Down);
-        if exploring && fitness.approach == self.fitness.approach {
+        if self.manner == Manner::Hasty && exploring && fitness.approach == self.fitness.approach {
             let gain = self.fitness.distance - fitness.distance;
             self.phase = Phase::Jump(self.delta);
             self.delta *= i128::from(fitness.distance.div_ceil(gain));
@@ -85,7 +97,8 @@ impl<C: Clone> Climber<C> {
             self.phase = Phase::Accelerate;
             self.delta = self.delta.saturating_mul(2);
         }
-        (self.current, self.fitness, self.fruitless) = (candidate.clone(), fitness, 0);
+        aim.read_genes(&candidate, &mut self.genes);
+        (self.current, self.fitness, self.fruitless) = (candidate, fitness, 0);
     }
 
     fn explore(&mut self) {
@@ -96,7 +109,7 @@ impl<C: Clone> Climber<C> {
         match self.phase {
             Phase::Up => (self.phase, self.delta) = (Phase::Down, -self.probe),
             Phase::Down => {
-                self.variable = (self.variable + 1) % self.variables;
+                self.variable = (self.variable + 1) % self.genes.len();
                 self.fruitless += 1;
                 self.explore();
             }
@@ -105,5 +118,14 @@ impl<C: Clone> Climber<C> {
             Phase::Jump(worked) => (self.phase, self.delta) = (Phase::Accelerate, worked * 2),
             Phase::Accelerate => self.explore(),
         }
+    }
+}
+
+impl<C: Candidate> Optimiser<C> for Climber<C> {
+    fn step(&mut self, aim: &Aim<C>, results: &mut Vec<Scored<C>>, _: &mut Rng, next: &mut Vec<C>) {
+        if let Some(result) = results.pop() {
+            self.learn(aim, result.candidate, result.fitness);
+        }
+        next.extend(self.propose(aim));
     }
 }

@@ -1,0 +1,10 @@
+//! Searches that learn nothing from their runs, and that every other has to beat.
+
+mod adaptive;
+mod boundary;
+mod random;
+mod spread;
+
+pub use adaptive::AdaptiveRandom;
+pub use boundary::BoundaryTables;
+pub use random::Random;

@@ -1,0 +1,20 @@
+//! Random search.
+
+use crate::problem::{Algorithm, Problem};
+use crate::rng::Rng;
+
+#[derive(Default)]
+pub struct Random {
+    draws: u64,
+}
+
+impl<P: Problem> Algorithm<P> for Random {
+    fn ask(&mut self, problem: &P, rng: &mut Rng, count: usize, batch: &mut Vec<P::Candidate>) {
+        batch.extend((0..count).map(|_| problem.random(None, rng)));
+        self.draws += count as u64;
+    }
+
+    fn iterations(&self) -> u64 {
+        self.draws
+    }
+}

@@ -1,0 +1,147 @@
+//! NSGA-II (Deb et al., 2002), and what it became for many goals: MOSA and DynaMOSA (Panichella et al., 2015 and
+//! 2018). They differ in their objectives, and in how they rank parents and children together.
+
+use super::{objectives, send};
+use crate::aim::{Aim, Candidate};
+use crate::genetic::{Breeder, Selector};
+use crate::pareto::{crowded_order, fronts, keep_in_order};
+use crate::problem::{Algorithm, Fitness, Goal, Problem, Scores, Standing};
+use crate::rng::Rng;
+use crate::settings::Genetic;
+
+/// One child in this many is new, or functions that no member calls would stay out of reach.
+const NEWCOMER_SHARE: usize = 10;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Variant {
+    Nsga2,
+    /// Every goal that is not reached is an objective.
+    Mosa,
+    /// A goal becomes an objective when its decision is reached.
+    DynaMosa,
+}
+
+struct Member<C> {
+    candidate: C,
+    /// One for each objective.
+    fitness: Vec<Fitness>,
+    bulk: u32,
+    /// Those to which no other member is closer.
+    leads: Vec<Goal>,
+}
+
+pub struct Evolution<C> {
+    variant: Variant,
+    settings: Genetic,
+    breeder: Breeder,
+    objectives: Vec<Goal>,
+    members: Vec<Member<C>>,
+    waiting: Vec<C>,
+    generations: u64,
+}
+
+/// For each objective that any of the points approaches, those that come closest.
+fn leaders(points: &[&[Fitness]], among: &[usize]) -> impl Iterator<Item = (usize, Vec<usize>)> {
+    (0..points.first().map_or(0, |point| point.len())).filter_map(move |objective| {
+        let values = among.iter().map(|&point| points[point][objective]);
+        let best = values.min().filter(|&best| best != Fitness::WORST)?;
+        Some((objective, among.iter().copied().filter(|&point| points[point][objective] == best).collect()))
+    })
+}
+
+impl<C: Candidate> Evolution<C> {
+    pub fn new(variant: Variant, settings: Genetic) -> Self {
+        let (objectives, members, waiting) = Default::default();
+        Self { variant, settings, breeder: Breeder::new(settings), objectives, members, waiting, generations: 0 }
+    }
+
+    /// The smallest of the closest members for each goal goes first, and the others follow by dominance. Crowding
+    /// says little among so many objectives, so within a front those go first that lead where few others do.
+    fn preference_order(&mut self) -> Vec<usize> {
+        let points: Vec<&[Fitness]> = self.members.iter().map(|member| member.fitness.as_slice()).collect();
+        let (all, mut leads) = (Vec::from_iter(0..points.len()), vec![Vec::new(); points.len()]);
+        for (objective, closest) in leaders(&points, &all) {
+            let smallest = closest.into_iter().min_by_key(|&member| self.members[member].bulk);
+            smallest.into_iter().for_each(|member| leads[member].push(self.objectives[objective]));
+        }
+        let (preferred, others): (Vec<_>, Vec<_>) = all.into_iter().partition(|&member| !leads[member].is_empty());
+        let size = self.settings.population as usize;
+        let later = if preferred.len() < size { fronts(&points, &others) } else { Vec::new() };
+        let mut order = Vec::new();
+        for mut front in [preferred].into_iter().chain(later) {
+            let mut rivals = vec![usize::MAX; points.len()];
+            for (_, closest) in leaders(&points, &front) {
+                closest.iter().for_each(|&member| rivals[member] = rivals[member].min(closest.len()));
+            }
+            front.sort_by_key(|&member| (rivals[member], self.members[member].bulk));
+            order.append(&mut front);
+            if order.len() >= size {
+                break;
+            }
+        }
+        self.members.iter_mut().zip(leads).for_each(|(member, leads)| member.leads = leads);
+        order
+    }
+
+    fn breed(&mut self, problem: &dyn Problem<Candidate = C>, rng: &mut Rng) {
+        let size = self.settings.population as usize;
+        // Children go before their parents, and so win ties.
+        self.members.reverse();
+        let order = if self.variant == Variant::Nsga2 {
+            let points: Vec<_> = self.members.iter().map(|member| member.fitness.as_slice()).collect();
+            crowded_order(&points, |&fitness| problem.energy(fitness))
+        } else {
+            self.preference_order()
+        };
+        keep_in_order(&mut self.members, &order[..size.min(order.len())]);
+        let selector = Selector::by_place(self.settings, self.members.len());
+        for _ in 0..size {
+            let child = if self.members.is_empty() || (self.variant != Variant::Nsga2 && rng.one_in(NEWCOMER_SHARE)) {
+                problem.random(rng.pick(&self.objectives).copied(), rng)
+            } else {
+                let [first, second] = [selector.pick(rng), selector.pick(rng)].map(|index| &self.members[index]);
+                let aim = Aim::at(problem, rng.pick(&first.leads).copied());
+                self.breeder.child(&aim, [&first.candidate, &second.candidate], rng)
+            };
+            self.waiting.push(child);
+        }
+        self.generations += 1;
+    }
+
+    /// A member that is older than an objective never reached its decision.
+    fn change_objectives(&mut self, objectives: Vec<Goal>) {
+        let places: Vec<_> = objectives.iter().map(|goal| self.objectives.binary_search(goal).ok()).collect();
+        for member in &mut self.members {
+            member.fitness = places.iter().map(|place| place.map_or(Fitness::WORST, |at| member.fitness[at])).collect();
+        }
+        self.objectives = objectives;
+    }
+}
+
+impl<P: Problem> Algorithm<P> for Evolution<P::Candidate> {
+    fn ask(&mut self, problem: &P, rng: &mut Rng, count: usize, batch: &mut Vec<P::Candidate>) {
+        if self.waiting.is_empty() {
+            self.breed(problem, rng);
+        }
+        send(&mut self.waiting, count, batch);
+    }
+
+    fn tell(&mut self, problem: &P, batch: &mut Vec<P::Candidate>, scores: &dyn Scores) {
+        let objectives = match self.variant {
+            Variant::Mosa => objectives(problem, &[Standing::Open, Standing::Remote]),
+            Variant::DynaMosa | Variant::Nsga2 => objectives(problem, &[Standing::Open]),
+        };
+        if objectives != self.objectives {
+            self.change_objectives(objectives);
+        }
+        for (index, candidate) in batch.drain(..).enumerate() {
+            let mut fitness = Vec::new();
+            scores.fitnesses(index, &self.objectives, &mut fitness);
+            self.members.push(Member { candidate, fitness, bulk: scores.bulk(index), leads: Vec::new() });
+        }
+    }
+
+    fn iterations(&self) -> u64 {
+        self.generations
+    }
+}

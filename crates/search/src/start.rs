@@ -1,0 +1,50 @@
+//! Puts an algorithm together from its parts.
+
+use crate::aim::{Candidate, Optimiser};
+use crate::baseline::{AdaptiveRandom, BoundaryTables, Random};
+use crate::genetic::Islands;
+use crate::goal_by_goal::GoalByGoal;
+use crate::guided::Guided;
+use crate::hybrid::{BreedingSwarm, MemeticSearch};
+use crate::local::FromScratch;
+use crate::many::{Evolution, ManyIndependent, SuiteEvolution, Variant};
+use crate::problem::{Algorithm, Problem};
+use crate::settings::LocalSearch;
+use crate::strategy::{AlgorithmName, Strategy};
+use crate::swarm::{Colony, ParticleSwarm};
+
+impl Strategy {
+    fn goal_by_goal<C: Candidate, O: Optimiser<C> + 'static>(
+        &self,
+        start: impl Fn() -> O + Send + 'static,
+    ) -> Box<GoalByGoal<C>> {
+        Box::new(GoalByGoal::new(move || Box::new(start()), self.seeding, self.patience))
+    }
+
+    /// The settings have to have passed [`Self::check`].
+    pub fn start<P: Problem>(&self, seed: u64) -> Box<dyn Algorithm<P>> {
+        let Self { art, local, genetic, swarm, ant_colony, memetic, .. } = *self;
+        let locally = |kind| self.goal_by_goal(move || FromScratch::new(kind, local));
+        match self.algorithm {
+            AlgorithmName::Guided => Box::new(Guided::new()),
+            AlgorithmName::Random => Box::new(Random::default()),
+            AlgorithmName::Art => Box::new(AdaptiveRandom::new(art, None)),
+            AlgorithmName::Eart => Box::new(AdaptiveRandom::new(art, Some(genetic))),
+            AlgorithmName::Boundary => Box::new(BoundaryTables::new(self.boundary.strength, seed)),
+            AlgorithmName::HillClimbing => locally(LocalSearch::HillClimbing),
+            AlgorithmName::Avm => locally(LocalSearch::Avm),
+            AlgorithmName::Annealing => locally(LocalSearch::Annealing),
+            AlgorithmName::Tabu => locally(LocalSearch::Tabu),
+            AlgorithmName::Genetic => self.goal_by_goal(move || Islands::new(genetic)),
+            AlgorithmName::Swarm => self.goal_by_goal(move || ParticleSwarm::new(swarm)),
+            AlgorithmName::AntColony => self.goal_by_goal(move || Colony::new(ant_colony)),
+            AlgorithmName::GeneticSwarm => self.goal_by_goal(move || BreedingSwarm::new(genetic, swarm)),
+            AlgorithmName::Memetic => self.goal_by_goal(move || MemeticSearch::new(memetic, genetic, local)),
+            AlgorithmName::WholeSuite => Box::new(SuiteEvolution::new(self.whole_suite, genetic)),
+            AlgorithmName::Mosa => Box::new(Evolution::new(Variant::Mosa, genetic)),
+            AlgorithmName::Dynamosa => Box::new(Evolution::new(Variant::DynaMosa, genetic)),
+            AlgorithmName::Mio => Box::new(ManyIndependent::new(self.mio, genetic)),
+            AlgorithmName::Nsga2 => Box::new(Evolution::new(Variant::Nsga2, genetic)),
+        }
+    }
+}
