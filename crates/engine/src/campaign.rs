@@ -71,10 +71,12 @@ pub fn search<E: MutantExecutor>(
     known: &[TestCase],
     hooks: Hooks,
 ) -> io::Result<Harvest> {
+    let unseeded = (!settings.strategy.seeding).then(|| space.unseeded());
+    let space = unseeded.as_ref().unwrap_or(space);
     let start = |(executors, lane)| {
         Lane::new(Runner::with_mutants(space, executors), settings, Rng::new(settings.seed, lane))
     };
-    let mut lanes: Vec<Lane> = executors.iter_mut().zip(0..).map(start).collect();
+    let mut lanes: Vec<Lane> = executors.iter_mut().take(settings.most_lanes()).zip(0..).map(start).collect();
     lanes.iter_mut().for_each(|lane| lane.inbox = known.to_vec());
     let program = &space.program;
     let goals: Vec<Outcome> =
@@ -86,7 +88,7 @@ pub fn search<E: MutantExecutor>(
         let phase = if hunts_next { &mut hunting } else { &mut covering };
         let total = settings.max_runs.map_or(u64::MAX, |max| max - runs).min(phase.runs * lanes.len() as u64);
         let spent = run_epoch(&mut lanes, total, hunts_next)?;
-        runs += total;
+        runs = lanes.iter().map(|lane| lane.testing.archive.runs).sum();
         exchange_news(&mut lanes);
         let killed = lanes[0].testing.hunt.kills().flatten().count();
         let advances = if hunts_next {
@@ -104,14 +106,16 @@ pub fn search<E: MutantExecutor>(
         let mut conditions = program.decisions.iter().flat_map(|decision| &decision.pairs);
         let is_covered = covered == goals.len()
             && conditions.all(|pairs| pairs.is_empty() || proven_pair(pairs, is_covered).is_some());
-        let is_all_covered = is_covered && covering.stalled >= GRACE_EPOCHS;
+        let [has_ended, has_hunt_ended] = lanes[0].has_ended;
+        let is_all_covered = has_ended || (is_covered && covering.stalled >= GRACE_EPOCHS);
         if is_all_covered && hunting.stalled >= GRACE_EPOCHS && equivalent.is_none() {
             let proved = (hooks.prove)(&lanes[0].testing.hunt.survivors().collect::<Vec<_>>());
             settle(&mut lanes, equivalent.insert(proved).iter().copied());
         }
         let hunt = &lanes[0].testing.hunt;
-        let has_prey =
-            hunt.survivors().next().is_some() || (!hunt.open.is_empty() && hunting.stalled < GRACE_EPOCHS);
+        let has_prey = !has_hunt_ended
+            && (hunt.survivors().next().is_some()
+                || (!hunt.open.is_empty() && hunting.stalled < GRACE_EPOCHS));
         let nearest =
             lanes.iter().filter_map(|lane| lane.testing.closest_that_returned(program.objective?.0));
         let distance = nearest.map(|kept| kept.hit.distance).min();

@@ -40,6 +40,11 @@ pub fn rank(liberties: Liberties, trace: &Trace) -> u64 {
     liberties.severity() << 40 | (u64::from(trace.size) + u64::from(trace.fuel_used / 32))
 }
 
+/// Tests that are within a factor of two in size and fuel are about equally good to go on from.
+pub fn bulk(trace: &Trace) -> u32 {
+    (rank(Liberties::NONE, trace) + 1).ilog2()
+}
+
 impl Entry {
     pub fn new(test: &TestCase, liberties: Liberties, trace: &Trace) -> Arc<Self> {
         let mut test = test.clone();

@@ -1,5 +1,7 @@
 //! How close a run, or a whole search, came to an outcome.
 
+use std::collections::BTreeSet;
+
 use casewright_model::{Hit, Outcome, Program, SiteId};
 use casewright_search::Fitness;
 
@@ -18,42 +20,34 @@ pub enum Miss {
     NeverCalled,
 }
 
+/// The outcomes that a goal is control dependent on, then those that they are, and so on.
+pub fn approaches(program: &Program, goal: Outcome) -> impl Iterator<Item = Vec<Outcome>> {
+    let mut visited = BTreeSet::<SiteId>::new();
+    let next = move |level: &Vec<Outcome>| {
+        let sites = level.iter().map(|outcome| outcome.site()).filter(|&site| visited.insert(site));
+        let parents: BTreeSet<Outcome> =
+            sites.flat_map(|site| &program.sites[site as usize].parents).copied().collect();
+        (!parents.is_empty()).then(|| Vec::from_iter(parents))
+    };
+    std::iter::successors(Some(vec![goal]), next).skip(1)
+}
+
 /// Walks back along control dependences to the nearest outcome whose site `distance` knows.
 pub fn nearest(
     program: &Program,
     goal: Outcome,
-    max_approach: u32,
     distance: impl Fn(Outcome) -> Option<u64>,
 ) -> Option<(Outcome, Fitness)> {
-    if let Some(distance) = distance(goal) {
-        return Some((goal, Fitness { approach: 0, distance }));
-    }
-    let mut level = vec![goal];
-    let mut visited: Vec<SiteId> = Vec::new();
-    for approach in 1..=max_approach {
-        level.retain(|outcome| !visited.contains(&outcome.site()));
-        visited.extend(level.iter().map(|outcome| outcome.site()));
-        level = level
-            .iter()
-            .flat_map(|outcome| &program.sites[outcome.site() as usize].parents)
-            .copied()
-            .collect();
-        level.sort();
-        level.dedup();
-        let known = level.iter().filter_map(|&outcome| Some((distance(outcome)?, outcome))).min();
-        if let Some((distance, outcome)) = known {
-            return Some((outcome, Fitness { approach, distance }));
-        }
-        if level.is_empty() {
-            break;
-        }
-    }
-    None
+    [vec![goal]].into_iter().chain(approaches(program, goal)).zip(0..).find_map(|(level, approach)| {
+        let (distance, outcome) =
+            level.iter().filter_map(|&outcome| Some((distance(outcome)?, outcome))).min()?;
+        Some((outcome, Fitness { approach, distance }))
+    })
 }
 
-pub fn distance_in(hits: &[Hit], outcome: Outcome) -> Option<u64> {
-    let hit = hits.iter().find(|hit| hit.site == outcome.site())?;
-    Some(if hit.took(outcome.holds()) { 0 } else { hit.distance.max(1) })
+/// `hit` is that of the outcome's site.
+pub fn distance_at(hit: &Hit, outcome: Outcome) -> u64 {
+    if hit.took(outcome.holds()) { 0 } else { hit.distance.max(1) }
 }
 
 /// The first pair of evaluations, both `covered`, that shows a condition to matter.
@@ -75,9 +69,8 @@ mod tests {
         let site = |parents| Site { function: 0, wants: [Want::Goal; 2], parents };
         let sites = vec![site(vec![]), site(vec![Outcome::new(0, true)]), site(vec![Outcome::new(1, false)])];
         let program = Program { sites, ..Program::default() };
-        let hits = [Hit { site: 0, counts: [1, 0], distance: 7, ..Hit::default() }];
 
-        let found = nearest(&program, Outcome::new(2, true), 9, |outcome| distance_in(&hits, outcome));
+        let found = nearest(&program, Outcome::new(2, true), |outcome| (outcome.site() == 0).then_some(7));
 
         assert_eq!(found, Some((Outcome::new(0, true), Fitness { approach: 2, distance: 7 })));
     }

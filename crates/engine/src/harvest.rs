@@ -35,7 +35,7 @@ pub struct Harvest {
 impl Harvest {
     pub(crate) fn merge(lanes: Vec<Lane>, runs: u64, equivalent: BTreeSet<MutantId>) -> Self {
         let mutant_runs = lanes.iter().map(|lane| lane.runner.mutant_runs).sum();
-        let iterations = lanes.iter().map(|lane| lane.iterations).sum();
+        let iterations = lanes.iter().map(|lane| lane.iterations()).sum();
         // Each lane knows the others' kills.
         let kills = lanes
             .iter()
@@ -127,7 +127,7 @@ impl Harvest {
         if closest(goal).is_some_and(|hit| hit.distance == 0) {
             return Miss::OnlyWithFault;
         }
-        match nearest(&space.program, goal, u32::MAX, |outcome| Some(closest(outcome)?.distance)) {
+        match nearest(&space.program, goal, |outcome| Some(closest(outcome)?.distance)) {
             Some((by, fitness)) if fitness.approach > 0 => Miss::Blocked { by, approach: fitness.approach },
             _ => closest(goal).map_or(Miss::NeverCalled, Miss::Near),
         }

@@ -3,15 +3,13 @@
 
 use std::io;
 
-use casewright_model::{Ending, Liberties, Outcome, RunOptions, TestCase, Traces, Want};
-use casewright_search::{Algorithm, Fitness, Rng};
+use casewright_model::{Liberties, RunOptions, TestCase, Traces};
+use casewright_search::{Algorithm, FitnessFunction, Rng, Strategy};
 
 use crate::SearchSettings;
-use crate::archive::Archive;
 use crate::entry::cost;
-use crate::fitness::{distance_in, nearest};
-use crate::kills::Hunt;
-use crate::runner::Runner;
+use crate::runner::{Runner, asking_cost};
+use crate::scoring::{Scorer, forget_distances};
 use crate::testing::Testing;
 
 /// Tests that are new to the hunt run with many of the mutants that they infect, so few go together.
@@ -23,13 +21,15 @@ const GENEROUS_SHARE: usize = 16;
 /// About a tenth of a second.
 pub const MAX_FUEL: u32 = 30_000_000;
 const MAX_SEEN_WORDS: usize = 256;
-/// A local search only ever holds a candidate that reaches its goal's site, so farther misses are all alike.
-const MAX_APPROACH: u32 = 1;
 
 pub struct Lane<'a> {
     pub testing: Testing<'a>,
-    algorithm: Box<dyn Algorithm<Testing<'a>> + 'a>,
-    hunter: Box<dyn Algorithm<Testing<'a>> + 'a>,
+    strategy: Strategy,
+    algorithm: Box<dyn Algorithm<Testing<'a>>>,
+    hunter: Box<dyn Algorithm<Testing<'a>>>,
+    /// Whether the algorithm, and the hunter, have nothing left to try.
+    pub has_ended: [bool; 2],
+    scorer: Scorer<'a>,
     pub runner: Runner<'a>,
     /// How many of the archive's stones the hunt has started from.
     seeded: usize,
@@ -44,37 +44,33 @@ pub struct Lane<'a> {
     retries: Vec<TestCase>,
     checks_liberties: bool,
     min_fuel: u32,
-    pub iterations: u64,
 }
 
 impl<'a> Lane<'a> {
     pub fn new(runner: Runner<'a>, settings: SearchSettings, rng: Rng) -> Self {
-        let (space, algorithm) = (runner.space, settings.strategy);
-        let guided = !algorithm.algorithm.is_blind();
+        let (space, strategy) = (runner.space, settings.strategy);
         Self {
-            testing: Testing {
-                space,
-                archive: Archive::new(space),
-                hunt: Hunt::new(space),
-                is_hunting: false,
-                seen_words: Vec::new(),
-                bold: false,
-                guided,
-            },
-            algorithm: algorithm.start(),
-            hunter: algorithm.start(),
+            testing: Testing::new(space, &settings),
+            strategy,
+            algorithm: strategy.start(settings.seed),
+            hunter: strategy.start(settings.seed),
+            has_ended: [false; 2],
+            scorer: Scorer::new(&space.program, &strategy),
             runner,
             seeded: 0,
             rng,
             traces: Traces::default(),
             inbox: Vec::new(),
             spent: 0,
-            iterations: 0,
             spent_on_retries: 0,
             retries: Vec::new(),
             checks_liberties: space.can_take_liberties(),
             min_fuel: settings.min_fuel.clamp(MIN_FUEL, MAX_FUEL),
         }
+    }
+
+    pub fn iterations(&self) -> u64 {
+        self.algorithm.iterations() + self.hunter.iterations()
     }
 
     /// Enough for nearly all tests like the kept ones, and no more: an endless loop costs all of it.
@@ -88,8 +84,9 @@ impl<'a> Lane<'a> {
         usual.max(needed).saturating_mul(2).clamp(self.min_fuel, MAX_FUEL)
     }
 
-    /// Runs exactly `runs` tests.
+    /// Runs `runs` tests, unless the algorithm ends.
     pub fn run_epoch(&mut self, runs: usize) -> io::Result<()> {
+        self.testing.start_epoch(false);
         let fuel = self.fuel_limit();
         let batch_size = (runs / 8).clamp(16, 512);
         let mut batch = std::mem::take(&mut self.inbox);
@@ -112,58 +109,55 @@ impl<'a> Lane<'a> {
                 continue;
             }
             self.algorithm.ask(&self.testing, &mut self.rng, batch_size.min(left), &mut batch);
-            self.iterations += 1;
+            self.spent += asking_cost(&self.strategy, batch_size.min(left), batch.len());
+            if batch.is_empty() {
+                self.has_ended[0] = true;
+                break;
+            }
+            left -= batch.len();
             let factor = if self.rng.one_in(GENEROUS_SHARE) { GENEROUS_FACTOR } else { 1 };
             self.run(&batch, fuel.saturating_mul(factor).min(MAX_FUEL))?;
-            let (program, traces) = (&self.testing.space.program, &self.traces);
-            self.algorithm.tell(&batch, &|index, goal| {
-                let goal = Outcome(goal);
-                if traces.traces[index].ending != Ending::Returned && program.want(goal) != Want::Fault {
-                    return Fitness::WORST;
-                }
-                let distance = |outcome| distance_in(traces.hits_of(index), outcome);
-                nearest(program, goal, MAX_APPROACH, distance).map_or(Fitness::WORST, |(_, fitness)| fitness)
-            });
-            left -= batch.len();
+            self.algorithm.tell(&self.testing, &mut batch, &self.scorer.scores(&self.traces, false));
         }
-        if self.testing.guided {
+        if self.testing.learns {
             self.learn_words();
         }
         Ok(())
     }
 
-    /// Runs exactly `runs` tests in search of kills, each with some of the mutants that it infects.
+    /// Runs `runs` tests in search of kills, each with some of the mutants that it infects.
     pub fn hunt_epoch(&mut self, runs: usize) -> io::Result<()> {
         let (fuel, before) = (self.fuel_limit(), self.runner.spent);
         let batch_size = (runs / 8).clamp(16, 256);
         let (mut left, mut batch) = (runs, Vec::new());
-        self.testing.is_hunting = true;
-        while left > 0 {
+        // A fixed list gets no second chance at a mutant, and holds the stones already.
+        let is_list = self.strategy.algorithm.is_finite();
+        self.testing.start_epoch(true);
+        while left > 0 && !self.has_ended[1] {
             batch.clear();
             let seeds = self.testing.archive.stones().skip(self.seeded).take(SEED_BATCH.min(left));
-            batch.extend(seeds.map(|stone| stone.test.clone()));
-            self.seeded += batch.len();
+            batch.extend(seeds.filter(|_| !is_list).map(|stone| stone.test.clone()));
+            (self.seeded, left) = (self.seeded + batch.len(), left - batch.len());
             if batch.is_empty() {
                 self.hunter.ask(&self.testing, &mut self.rng, batch_size.min(left), &mut batch);
-                let traces = self.testing.hunt.run(&mut self.runner, &batch, fuel, false, &mut self.rng)?;
-                self.hunter.tell(&batch, &|index, mutant| {
-                    let distance = distance_in(traces.hits_of(index), Outcome::new(mutant, true));
-                    let distance = distance.filter(|_| traces.traces[index].ending == Ending::Returned);
-                    distance.map_or(Fitness::WORST, |distance| Fitness { approach: 0, distance })
-                });
+                self.spent += asking_cost(&self.strategy, batch_size.min(left), batch.len());
+                (self.has_ended[1], left) = (batch.is_empty(), left - batch.len());
+                let traces = self.testing.hunt.run(&mut self.runner, &batch, fuel, is_list, &mut self.rng)?;
+                self.hunter.tell(&self.testing, &mut batch, &self.scorer.scores(&traces, true));
             } else {
                 self.testing.hunt.run(&mut self.runner, &batch, MAX_FUEL, true, &mut self.rng)?;
             }
-            left -= batch.len();
         }
-        self.testing.is_hunting = false;
-        self.testing.archive.runs += runs as u64;
+        self.testing.archive.runs += (runs - left) as u64;
         self.spent += self.runner.spent - before;
         Ok(())
     }
 
     fn run(&mut self, batch: &[TestCase], fuel: u32) -> io::Result<()> {
         self.runner.executor.run(batch, RunOptions::with_fuel(fuel), &mut self.traces)?;
+        if self.strategy.fitness == FitnessFunction::Coverage {
+            forget_distances(&mut self.traces);
+        }
         let Testing { space, archive, .. } = &mut self.testing;
         for (index, (test, trace)) in batch.iter().zip(&self.traces.traces).enumerate() {
             let hits = self.traces.hits_of(index);

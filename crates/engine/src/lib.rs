@@ -17,6 +17,8 @@ mod niches;
 mod nodes;
 mod recall;
 mod runner;
+mod scope;
+mod scoring;
 mod settings;
 mod shrink;
 mod simplicity;

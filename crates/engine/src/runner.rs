@@ -3,6 +3,7 @@
 use std::io;
 
 use casewright_model::{Executor, MutantExecutor, RunOptions, TestCase, Traces};
+use casewright_search::Strategy;
 
 use crate::Space;
 use crate::entry::cost;
@@ -11,6 +12,14 @@ use crate::entry::cost;
 const EXCHANGE_COST: u64 = 6000;
 /// Reduction does more work on a candidate before it runs than the search does.
 const HANDLING_FACTOR: u64 = 4;
+
+/// In fuel: what a batch costs beyond its runs, where that is enough to make an epoch long. A full batch's round
+/// trip is not.
+pub fn asking_cost(strategy: &Strategy, asked: usize, given: usize) -> u64 {
+    /// Of measuring the distance between two tests.
+    const COMPARISON_COST: u64 = 10;
+    strategy.comparisons() * COMPARISON_COST * given as u64 + if given < asked { EXCHANGE_COST } else { 0 }
+}
 
 /// What one lane runs its tests on.
 pub struct Executors<E> {

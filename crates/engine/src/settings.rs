@@ -12,3 +12,10 @@ pub struct SearchSettings {
     /// The fuel that every test gets, however little the kept ones need.
     pub min_fuel: u32,
 }
+
+impl SearchSettings {
+    /// A second lane would only repeat a fixed list of tests.
+    pub(crate) fn most_lanes(&self) -> usize {
+        if self.strategy.algorithm.is_finite() { 1 } else { usize::MAX }
+    }
+}

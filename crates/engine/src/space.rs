@@ -29,6 +29,8 @@ pub struct Space {
     pub required: Vec<bool>,
     /// Whether steps can depend on each other's presence.
     pub has_dependencies: bool,
+    /// Whether new values favour those that often matter. If not, they are uniform.
+    pub is_seeded: bool,
 }
 
 fn push_at<T>(table: &mut Vec<Vec<T>>, index: usize, item: T) {
@@ -49,6 +51,7 @@ impl Space {
             subjects: Vec::new(),
             required: vec![false; program.operations.len()],
             has_dependencies: false,
+            is_seeded: true,
         };
         // Domains can be recursive, so go round until nothing changes. Both tables only move one way.
         let mut changed = true;
@@ -74,6 +77,18 @@ impl Space {
             space.has_dependencies |= !operation.requires.is_empty() || !operation.products.is_empty();
         }
         space
+    }
+
+    /// The same, but with nothing taken from the source's constants or from samples.
+    pub fn unseeded(&self) -> Self {
+        let (integers, floats, words, samples) = Default::default();
+        let mut program = Program { integers, floats, words, samples, ..Program::clone(&self.program) };
+        for domain in &mut program.domains {
+            if let Shape::Int(int) = &mut domain.shape {
+                int.hints.clear();
+            }
+        }
+        Self { is_seeded: false, ..Self::new(Arc::new(program)) }
     }
 
     pub fn operation(&self, id: OperationId) -> &Operation {

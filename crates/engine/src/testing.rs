@@ -1,13 +1,14 @@
 //! Test generation as a search problem. Its goals are outcomes, or while it hunts, mutants.
 
-use casewright_model::{Hit, Outcome, TestCase, Want};
-use casewright_search::{Fitness, Goal, Problem, Rng};
+use casewright_model::{Hit, Liberty, OperationId, Outcome, TestCase, Want};
+use casewright_search::{Fitness, FitnessFunction, Gene, Goal, Problem, Rng, Standing};
 
-use crate::Space;
 use crate::archive::{Archive, Class};
 use crate::entry::Kept;
 use crate::kills::Hunt;
-use crate::vary::{Donors, Focus, NEW_VALUES, NoDonors, Varier};
+use crate::scope::Scope;
+use crate::vary::{Donors, Focus, NoDonors, Varier};
+use crate::{SearchSettings, Space};
 
 pub struct Testing<'a> {
     pub space: &'a Space,
@@ -17,25 +18,80 @@ pub struct Testing<'a> {
     pub seen_words: Vec<Vec<u8>>,
     /// Whether the ordinary search has stalled, so that liberties may be tried.
     pub bold: bool,
-    pub guided: bool,
+    /// Whether new values may come from what earlier runs showed.
+    pub learns: bool,
+    reduces_domain: bool,
+    /// The outcomes or mutants that were not idle at the start of the epoch.
+    goals: Vec<Goal>,
+    /// The calls that have a table of boundary values.
+    tabled: Vec<OperationId>,
 }
 
-impl Testing<'_> {
-    fn varier<'a>(&'a self, rng: &'a mut Rng) -> Varier<'a> {
-        let bold = self.bold && rng.one_in(4);
-        let donors: &dyn Donors = if self.guided { &self.archive } else { &NoDonors };
-        Varier { space: self.space, rng, donors, seen_words: &self.seen_words, bold, values_left: NEW_VALUES }
+impl<'a> Testing<'a> {
+    pub fn new(space: &'a Space, settings: &SearchSettings) -> Self {
+        let strategy = &settings.strategy;
+        let may_call = |&id: &OperationId| match space.operation(id).liberty {
+            None => true,
+            Some(liberty) => settings.may_dare && liberty == Liberty::PrivateCall,
+        };
+        Self {
+            space,
+            archive: Archive::new(space),
+            hunt: Hunt::new(space, strategy.fitness == FitnessFunction::Coverage),
+            is_hunting: false,
+            seen_words: Vec::new(),
+            bold: false,
+            learns: strategy.seeding && !strategy.algorithm.is_blind(),
+            reduces_domain: strategy.domain_reduction,
+            goals: Vec::new(),
+            tabled: space.subjects.iter().copied().filter(may_call).collect(),
+        }
     }
 
-    fn variant(&self, parent: &TestCase, hit: &Hit, missed: bool, rng: &mut Rng) -> TestCase {
+    pub fn start_epoch(&mut self, hunts: bool) {
+        self.is_hunting = hunts;
+        let program = &self.space.program;
+        let count = if hunts { program.mutants.len() } else { program.sites.len() * 2 };
+        self.goals = (0..count as Goal).filter(|&goal| self.standing(goal) != Standing::Idle).collect();
+    }
+
+    fn varier(&'a self, toward: Option<Goal>, rng: &'a mut Rng) -> Varier<'a> {
+        let bold = self.bold && rng.one_in(4);
+        let donors: &dyn Donors = if self.learns { &self.archive } else { &NoDonors };
+        let scope = self.scope(toward);
+        Varier { seen_words: &self.seen_words, bold, scope, ..Varier::ordinary(self.space, rng, donors) }
+    }
+
+    /// Anything may carry a mutant's difference to a check, so only outcomes have a scope.
+    fn scope(&self, toward: Option<Goal>) -> Option<Scope> {
+        toward
+            .filter(|_| self.reduces_domain && !self.is_hunting)
+            .map(|goal| self.space.scope(Outcome(goal).site()))
+    }
+
+    fn function_of(&self, goal: Goal) -> u32 {
+        match self.is_hunting {
+            true => self.space.program.mutants[goal as usize].function,
+            false => self.space.program.sites[Outcome(goal).site() as usize].function,
+        }
+    }
+
+    fn variant(
+        &self,
+        parent: &TestCase,
+        hit: &Hit,
+        missed: bool,
+        toward: Option<Goal>,
+        rng: &mut Rng,
+    ) -> TestCase {
         let function = self.space.program.sites[hit.site as usize].function;
-        self.varier(rng).variant(parent, Focus { hit: *hit, function, missed })
+        self.varier(toward, rng).variant(parent, Focus { hit: *hit, function, missed })
     }
 
     fn pursue(&self, mutant: Goal, rng: &mut Rng) -> TestCase {
         let Some(Kept { entry, hit }) = self.hunt.lead(mutant, rng) else { return self.explore(rng) };
-        let function = self.space.program.mutants[mutant as usize].function;
-        self.varier(rng).variant(&entry.test, Focus { hit: *hit, function, missed: !hit.took(true) })
+        let focus = Focus { hit: *hit, function: self.function_of(mutant), missed: !hit.took(true) };
+        self.varier(None, rng).variant(&entry.test, focus)
     }
 
     pub fn closest_that_returned(&self, goal: Goal) -> Option<&Kept> {
@@ -44,35 +100,88 @@ impl Testing<'_> {
             .flatten()
             .min_by_key(|kept| kept.hit.distance)
     }
+
+    fn closest_kept(&self, goal: Goal) -> Option<&Kept> {
+        if self.is_hunting { self.hunt.closest(goal) } else { self.closest_that_returned(goal) }
+    }
+
+    /// Whether a criterion still lacks the outcome.
+    fn is_major(&self, goal: Goal) -> bool {
+        matches!(self.space.program.want(Outcome(goal)), Want::Goal | Want::Vector)
+            && self.archive.holders[goal as usize].is_none()
+    }
+
+    /// The test with one number moved as little as can be.
+    fn nudged(&self, test: &TestCase, rng: &mut Rng) -> Option<TestCase> {
+        let mut genes = Vec::new();
+        self.space.read_genes(test, None, &mut genes);
+        let gene = rng.pick(&genes)?.stepped(rng.between(0, 1) * 2 - 1)?;
+        Some(self.space.with_genes(test, &[gene]))
+    }
 }
 
 impl Problem for Testing<'_> {
     type Candidate = TestCase;
 
-    fn random(&self, rng: &mut Rng) -> TestCase {
-        self.varier(rng).random_test()
+    fn goals(&self) -> &[Goal] {
+        &self.goals
     }
 
-    fn explore(&self, rng: &mut Rng) -> TestCase {
-        if self.space.program.objective.is_some()
-            && rng.one_in(2)
-            && let Some(Kept { entry, hit }) = self.archive.niches.pick(rng)
+    fn standing(&self, goal: Goal) -> Standing {
+        if self.is_hunting {
+            return self.hunt.standing(goal);
+        }
+        let (sites, site) = (&self.space.program.sites, Outcome(goal).site() as usize);
+        let is_entry = || site == 0 || sites[site - 1].function != sites[site].function;
+        match (self.is_major(goal), self.archive.closest[goal as usize].iter().any(Option::is_some)) {
+            (true, false) if !is_entry() => Standing::Remote,
+            (true, _) => Standing::Open,
+            (false, true) => Standing::Minor,
+            (false, false) => Standing::Idle,
+        }
+    }
+
+    fn random(&self, toward: Option<Goal>, rng: &mut Rng) -> TestCase {
+        self.varier(toward, rng).random_test(toward.map(|goal| self.function_of(goal)))
+    }
+
+    fn mutated(&self, parent: &TestCase, toward: Option<Goal>, rng: &mut Rng) -> TestCase {
+        let mut focus = self.space.focus(parent, toward.map(|goal| self.function_of(goal)), rng);
+        // The parent's own operands are not kept, but those of the closest test are most often the same.
+        if let Some(Kept { hit, .. }) =
+            toward.filter(|_| self.learns).and_then(|goal| self.closest_kept(goal))
         {
-            // On the very edge, the least move of one number may be all that is missing.
-            let (variable, delta) = (rng.below(self.variables(&entry.test)), rng.between(0, 1) * 2 - 1);
-            let neighbour = rng.one_in(4).then(|| self.shifted(&entry.test, variable, delta)).flatten();
-            return neighbour.unwrap_or_else(|| self.variant(&entry.test, hit, false, rng));
+            (focus.hit, focus.missed) = (Hit { step: focus.hit.step, ..*hit }, true);
         }
-        match self.archive.stepping_stone(rng) {
-            Some(Kept { entry, hit }) => {
-                let missed = hit.operands[0] != hit.operands[1];
-                self.variant(&entry.test, hit, missed, rng)
-            }
-            None => self.random(rng),
-        }
+        self.varier(toward, rng).variant(parent, focus)
     }
 
-    fn open_goals(&self) -> &[Goal] {
+    fn spliced(&self, first: &TestCase, second: &TestCase, rng: &mut Rng) -> TestCase {
+        self.varier(None, rng).spliced(first, second)
+    }
+
+    fn read_genes(&self, test: &TestCase, toward: Option<Goal>, genes: &mut Vec<Gene>) {
+        self.space.read_genes(test, self.scope(toward), genes);
+    }
+
+    fn with_genes(&self, test: &TestCase, genes: &[Gene]) -> TestCase {
+        self.space.with_genes(test, genes)
+    }
+
+    fn tables(&self) -> Vec<Vec<usize>> {
+        self.tabled.iter().map(|&subject| self.space.boundary_levels(subject)).collect()
+    }
+
+    fn row(&self, table: usize, row: &[usize], rng: &mut Rng) -> TestCase {
+        Varier::ordinary(self.space, rng, &NoDonors).boundary_test(self.tabled[table], row)
+    }
+
+    fn closest(&self, goal: Goal) -> Option<(TestCase, Fitness)> {
+        let Kept { entry, hit } = self.closest_kept(goal)?;
+        Some((entry.test.clone(), Fitness { approach: 0, distance: hit.distance }))
+    }
+
+    fn leads(&self) -> &[Goal] {
         if self.is_hunting { &self.hunt.open } else { &self.archive.open }
     }
 
@@ -80,12 +189,15 @@ impl Problem for Testing<'_> {
         if self.is_hunting {
             return self.hunt.staleness(goal);
         }
-        let is_covered = self.archive.holders[goal as usize].is_some();
-        let discount = match self.space.program.want(Outcome(goal)) {
-            Want::Goal | Want::Vector if !is_covered => 1,
-            _ => 6,
-        };
-        self.archive.effort[goal as usize].get() * discount
+        self.archive.effort[goal as usize].get() * if self.is_major(goal) { 1 } else { 6 }
+    }
+
+    fn work_on(&self, goal: Goal) -> bool {
+        let Some(Kept { entry, .. }) = self.closest_kept(goal) else { return false };
+        let effort =
+            if self.is_hunting { self.hunt.effort(goal) } else { &self.archive.effort[goal as usize] };
+        effort.update(|effort| effort + entry.cost);
+        true
     }
 
     fn approach(&self, goal: Goal, rng: &mut Rng) -> TestCase {
@@ -101,25 +213,24 @@ impl Problem for Testing<'_> {
         self.archive.effort[goal as usize].update(|effort| effort + entry.cost);
         // The closest test may be a dead end, so go on from another that reaches the site now and then.
         let other = self.archive.holders[Outcome(goal).opposite().index()].as_ref().filter(|_| rng.one_in(8));
-        self.variant(&other.unwrap_or(entry).test, hit, hit.distance > 0, rng)
+        self.variant(&other.unwrap_or(entry).test, hit, hit.distance > 0, Some(goal), rng)
     }
 
-    fn closest(&self, goal: Goal) -> Option<(TestCase, Fitness)> {
-        let kept = if self.is_hunting {
-            self.hunt.closest(goal)?
-        } else {
-            let kept = self.closest_that_returned(goal)?;
-            self.archive.effort[goal as usize].update(|effort| effort + kept.entry.cost);
-            kept
-        };
-        Some((kept.entry.test.clone(), Fitness { approach: 0, distance: kept.hit.distance }))
-    }
-
-    fn variables(&self, test: &TestCase) -> usize {
-        self.space.variable_count(test)
-    }
-
-    fn shifted(&self, test: &TestCase, variable: usize, delta: i128) -> Option<TestCase> {
-        self.space.shifted(test, variable, delta)
+    fn explore(&self, rng: &mut Rng) -> TestCase {
+        if self.space.program.objective.is_some()
+            && rng.one_in(2)
+            && let Some(Kept { entry, hit }) = self.archive.niches.pick(rng)
+        {
+            // On the very edge, the least move of one number may be all that is missing.
+            let neighbour = rng.one_in(4).then(|| self.nudged(&entry.test, rng)).flatten();
+            return neighbour.unwrap_or_else(|| self.variant(&entry.test, hit, false, None, rng));
+        }
+        match self.archive.stepping_stone(rng) {
+            Some(Kept { entry, hit }) => {
+                let missed = hit.operands[0] != hit.operands[1];
+                self.variant(&entry.test, hit, missed, None, rng)
+            }
+            None => self.random(None, rng),
+        }
     }
 }

@@ -11,6 +11,7 @@ use globset::{Glob, GlobSet, GlobSetBuilder};
 use crate::contract::{self, Interface, Setting};
 use crate::error::{Error, Result, suggestion};
 use crate::facts::Facts;
+use crate::flow::widen_recursive;
 use crate::instrument::{
     DecisionInfo, Instrumented, Plan, SiteInfo, Tally, instrument, with_traps_for_halts,
 };
@@ -312,6 +313,7 @@ impl Analysis {
         limits::require(&request.unit.path, "mutants", mutants.len(), MAX_MUTANTS)?;
         let mut program = Program {
             sites: instrumented.sites.clone(),
+            influences: instrumented.influences.clone(),
             decisions: instrumented.decisions.clone(),
             samples: request.samples.to_vec(),
             ..interface.program.clone()
@@ -323,6 +325,7 @@ impl Analysis {
                 closure.iter().filter(|_| is_subject).filter_map(|name| numbers.get(name).copied()).collect();
         }
         collect_constants(&tree, &facts, &mut program);
+        widen_recursive(&mut program);
         stateful |= needed.values().any(Option::is_some) || !interface.register_pages.is_empty();
         let mut analysis = Self {
             program: Arc::new(program),

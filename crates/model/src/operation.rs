@@ -21,6 +21,8 @@ pub struct Program {
     pub domains: Vec<Domain>,
     pub operations: Vec<Operation>,
     pub sites: Vec<Site>,
+    /// For each site, those of its function's first 64 parameters that can affect it, as a bit set.
+    pub influences: Vec<u64>,
     pub decisions: Vec<Decision>,
     pub mutants: Vec<Mutant>,
     /// The one outcome that matters, if there is such a one. Its distance is then followed along every branch.

@@ -41,7 +41,11 @@ pub struct GoalByGoal<C> {
 }
 
 impl<C: Candidate> GoalByGoal<C> {
-    pub fn new(start: impl Fn() -> Box<dyn Optimiser<C>> + Send + 'static, is_seeded: bool, patience: u32) -> Self {
+    pub fn new(
+        start: impl Fn() -> Box<dyn Optimiser<C>> + Send + 'static,
+        is_seeded: bool,
+        patience: u32,
+    ) -> Self {
         Self {
             start: Box::new(start),
             is_seeded,
@@ -136,7 +140,8 @@ impl<P: Problem> Algorithm<P> for GoalByGoal<P::Candidate> {
             self.effort[goal] += attempt.sent as u64;
             for (index, candidate) in candidates.by_ref().take(std::mem::take(&mut attempt.sent)) {
                 let fitness = scores.fitness(index, attempt.goal);
-                attempt.runs_without_gain = if fitness < attempt.best { 0 } else { attempt.runs_without_gain + 1 };
+                attempt.runs_without_gain =
+                    if fitness < attempt.best { 0 } else { attempt.runs_without_gain + 1 };
                 attempt.best = attempt.best.min(fitness);
                 attempt.results.push(Scored { candidate, fitness, bulk: scores.bulk(index) });
             }

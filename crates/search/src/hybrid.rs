@@ -36,9 +36,11 @@ impl<C: Candidate> Optimiser<C> for BreedingSwarm<C> {
         let Some(pull) = Pull::at(self.iteration, self.swarm, &self.particles) else { return };
         self.iteration += 1;
         next.extend(self.particles.iter_mut().map(|particle| particle.fly(aim, &pull, rng)));
-        let selector = Selector::new(self.genetic, size / 2, |index| aim.problem.energy(self.particles[index].best));
+        let selector =
+            Selector::new(self.genetic, size / 2, |index| aim.problem.energy(self.particles[index].best));
         for _ in size / 2..size {
-            let parents = [selector.pick(rng), selector.pick(rng)].map(|index| &self.particles[index].at.candidate);
+            let parents =
+                [selector.pick(rng), selector.pick(rng)].map(|index| &self.particles[index].at.candidate);
             next.push(self.breeder.child(aim, parents, rng));
         }
     }
@@ -65,11 +67,15 @@ impl<C: Candidate> Optimiser<C> for MemeticSearch<C> {
             self.islands.absorb(results);
             let is_due = self.islands.generation % self.settings.interval == 1 % self.settings.interval;
             self.search = self.islands.best().filter(|_| is_due).map(|best| {
-                (search_from(self.settings.local, self.local, aim, best.clone(), rng), self.settings.runs as usize)
+                (
+                    search_from(self.settings.local, self.local, aim, best.clone(), rng),
+                    self.settings.runs as usize,
+                )
             });
         }
         if let Some((search, runs_left)) = &mut self.search {
-            if let Some((found, best)) = results.iter().min_by_key(|found| found.rank()).zip(self.islands.best())
+            if let Some((found, best)) =
+                results.iter().min_by_key(|found| found.rank()).zip(self.islands.best())
                 && found.rank() < best.rank()
             {
                 *best = found.clone();

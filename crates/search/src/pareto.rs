@@ -47,7 +47,8 @@ pub fn fronts<T: PartialOrd>(points: &[&[T]], among: &[usize]) -> Vec<Vec<usize>
 fn sort_by_crowding<T>(points: &[&[T]], front: &mut [usize], measure: &impl Fn(&T) -> f64) {
     let mut room = vec![0.0; points.len()];
     for objective in 0..points[front[0]].len() {
-        let mut line: Vec<_> = front.iter().map(|&point| (measure(&points[point][objective]), point)).collect();
+        let mut line: Vec<_> =
+            front.iter().map(|&point| (measure(&points[point][objective]), point)).collect();
         line.sort_by(|a, b| a.0.total_cmp(&b.0));
         let ((least, first), (most, last)) = (line[0], line[line.len() - 1]);
         if least < most {
@@ -77,7 +78,8 @@ mod tests {
 
     #[test]
     fn points_are_ordered_by_front_and_then_by_room() {
-        let points: [&[f64]; 6] = [&[5.0, 5.0], &[1.0, 8.0], &[0.0, 9.0], &[4.0, 4.0], &[9.0, 0.0], &[6.0, 6.0]];
+        let points: [&[f64]; 6] =
+            [&[5.0, 5.0], &[1.0, 8.0], &[0.0, 9.0], &[4.0, 4.0], &[9.0, 0.0], &[6.0, 6.0]];
         assert_eq!(fronts(&points, &[0, 1, 2, 3, 4, 5]), [vec![1, 2, 3, 4], vec![0], vec![5]]);
         assert_eq!(crowded_order(&points, |value| *value), [2, 4, 3, 1, 0, 5]);
     }

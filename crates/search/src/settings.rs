@@ -41,7 +41,11 @@ pub(crate) fn check_range<T: PartialOrd + std::fmt::Display>(
     if range.contains(&value) {
         return Ok(());
     }
-    Err(format!("the search setting `{path}{key}` is {value}, and has to be from {} to {}", range.start(), range.end()))
+    Err(format!(
+        "the search setting `{path}{key}` is {value}, and has to be from {} to {}",
+        range.start(),
+        range.end()
+    ))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -3,7 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::settings::{AntColony, Art, Boundary, Genetic, Local, Memetic, Mio, Swarm, WholeSuite, check_range, table};
+use crate::settings::{
+    AntColony, Art, Boundary, Genetic, Local, Memetic, Mio, Swarm, WholeSuite, check_range, table,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -142,6 +144,16 @@ table! {
 }
 
 impl Strategy {
+    /// How many pairs of candidates are compared to choose each one that runs.
+    pub fn comparisons(&self) -> u64 {
+        let rounds = match self.algorithm {
+            AlgorithmName::Art => 1,
+            AlgorithmName::Eart => 1 + self.art.generations,
+            _ => 0,
+        };
+        u64::from(rounds) * u64::from(self.art.candidates) * u64::from(self.art.memory)
+    }
+
     /// Says what is wrong with the settings, or why the algorithm does not apply.
     pub fn check(&self, quest: Quest) -> Result<(), String> {
         self.check_ranges("")?;
@@ -163,8 +175,12 @@ impl Strategy {
         let name = self.algorithm.as_str();
         match quest {
             _ if self.algorithm.applies_to(quest) => Ok(()),
-            Quest::Goals => Err(format!("the algorithm {name} is for the costs of `worst`; for many goals, try dynamosa")),
-            Quest::Costs => Err(format!("the algorithm {name} is for many goals, which `worst` does not have; try nsga2")),
+            Quest::Goals => {
+                Err(format!("the algorithm {name} is for the costs of `worst`; for many goals, try dynamosa"))
+            }
+            Quest::Costs => {
+                Err(format!("the algorithm {name} is for many goals, which `worst` does not have; try nsga2"))
+            }
         }
     }
 }

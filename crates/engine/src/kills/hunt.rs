@@ -7,12 +7,13 @@ use std::io;
 use std::sync::Arc;
 
 use casewright_model::{Ending, Hit, MutantId, RunOptions, TestCase, Traces};
-use casewright_search::{Goal, Rng};
+use casewright_search::{Goal, Rng, Standing};
 
 use super::verdict::{Verdict, affordable, infected};
 use crate::Space;
 use crate::entry::{Entry, Kept};
 use crate::runner::Runner;
+use crate::scoring::forget_distances;
 
 const MAX_LEADS: usize = 6;
 /// Of the mutants that a candidate infects, only so many are run on it: those that were run least.
@@ -48,6 +49,7 @@ pub struct Hunt {
     pub open: Vec<Goal>,
     /// Kills for the other lanes.
     pub news: Vec<Kill>,
+    ignores_distances: bool,
 }
 
 impl Quarry {
@@ -57,8 +59,9 @@ impl Quarry {
 }
 
 impl Hunt {
-    pub fn new(space: &Space) -> Self {
+    pub fn new(space: &Space, ignores_distances: bool) -> Self {
         Self {
+            ignores_distances,
             quarries: space.program.mutants.iter().map(|_| Quarry::default()).collect(),
             ..Self::default()
         }
@@ -91,9 +94,20 @@ impl Hunt {
     /// The closest test, while none infects the mutant.
     pub fn closest(&self, mutant: Goal) -> Option<&Kept> {
         let quarry = &self.quarries[mutant as usize];
-        let lead = quarry.leads.first().filter(|_| quarry.infections == 0)?;
-        quarry.effort.update(|effort| effort + lead.entry.cost);
-        Some(lead)
+        quarry.leads.first().filter(|_| quarry.infections == 0)
+    }
+
+    pub fn effort(&self, mutant: Goal) -> &Cell<u64> {
+        &self.quarries[mutant as usize].effort
+    }
+
+    pub fn standing(&self, mutant: Goal) -> Standing {
+        match &self.quarries[mutant as usize] {
+            Quarry { is_settled: true, .. } => Standing::Idle,
+            Quarry { kill: Some(_), .. } => Standing::Minor,
+            quarry if quarry.leads.is_empty() => Standing::Remote,
+            _ => Standing::Open,
+        }
     }
 
     /// Stops looking at a mutant.
@@ -153,7 +167,10 @@ impl Hunt {
         is_thorough: bool,
         rng: &mut Rng,
     ) -> io::Result<Traces> {
-        let (space, sensed) = (runner.space, runner.sense(batch, fuel)?);
+        let (space, mut sensed) = (runner.space, runner.sense(batch, fuel)?);
+        if self.ignores_distances {
+            forget_distances(&mut sensed);
+        }
         let mut pairs = Vec::new();
         for (index, test) in
             batch.iter().enumerate().filter(|(index, _)| sensed.traces[*index].ending == Ending::Returned)

@@ -7,6 +7,7 @@ use super::Varier;
 impl<'a> Varier<'a> {
     fn new_byte(&mut self, fresh: &Fresh) -> u8 {
         match self.rng.below(8) {
+            _ if !self.space.is_seeded => self.rng.bits() as u8,
             0..3 if let Some(&constant) = self.rng.pick(&self.space.program.integers)
                 && let Ok(byte) = u8::try_from(constant) =>
             {

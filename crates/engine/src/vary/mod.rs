@@ -1,21 +1,25 @@
 //! Making test cases and their variants.
 
 mod arrays;
+mod boundaries;
 mod bytes;
 mod dependencies;
+mod genes;
 mod numbers;
 mod operands;
 mod sequence;
 mod values;
-pub mod variables;
 
-use casewright_model::{Hit, TestCase};
+use std::sync::Arc;
+
+use casewright_model::{Hit, Step, TestCase};
 use casewright_search::Rng;
 
 use crate::Space;
+use crate::scope::Scope;
 
 /// Recursive types would otherwise give values of any size.
-pub const NEW_VALUES: u32 = 120;
+const NEW_VALUES: u32 = 120;
 
 /// Other tests to borrow from.
 pub trait Donors {
@@ -40,6 +44,8 @@ pub struct Varier<'a> {
     pub bold: bool,
     /// How many more values this candidate may get before new ones are the simplest.
     pub values_left: u32,
+    /// Arguments outside it are left alone.
+    pub scope: Option<Scope>,
 }
 
 /// Where in a test a change is most likely to matter.
@@ -52,17 +58,30 @@ pub struct Focus {
     pub missed: bool,
 }
 
+impl Space {
+    /// For a test whose hits are not known: its last call that can reach the function `toward`, or else any step.
+    pub fn focus(&self, test: &TestCase, toward: Option<u32>, rng: &mut Rng) -> Focus {
+        let reaches = |step: &Arc<Step>| self.operation(step.operation).reaches.as_slice();
+        let caller =
+            toward.and_then(|function| test.steps.iter().rposition(|step| reaches(step).contains(&function)));
+        let position = caller.unwrap_or_else(|| rng.below(test.steps.len()));
+        let function = toward.or_else(|| reaches(test.steps.get(position)?).first().copied()).unwrap_or(0);
+        Focus { hit: Hit { step: position as u8, ..Hit::default() }, function, missed: false }
+    }
+}
+
 impl<'a> Varier<'a> {
     /// One that takes no liberties.
     pub fn ordinary(space: &'a Space, rng: &'a mut Rng, donors: &'a dyn Donors) -> Self {
-        Self { space, rng, donors, seen_words: &[], bold: false, values_left: NEW_VALUES }
+        Self { space, rng, donors, seen_words: &[], bold: false, values_left: NEW_VALUES, scope: None }
     }
 
-    pub fn random_test(&mut self) -> TestCase {
+    /// Its last call is one that can reach the function `toward`.
+    pub fn random_test(&mut self, toward: Option<u32>) -> TestCase {
         let mut test = TestCase::default();
-        for _ in 0..=self.rng.magnitude(3) {
+        for left in (0..=self.rng.magnitude(3)).rev() {
             let end = test.steps.len();
-            self.insert_any(&mut test, end, None);
+            self.insert_any(&mut test, end, toward.filter(|_| left == 0));
             if self.rng.one_in(2) {
                 self.insert_setup(&mut test, end);
             }
@@ -89,7 +108,9 @@ impl<'a> Varier<'a> {
             };
             match self.rng.below(32) {
                 26.. if self.extend(&mut test, focused, &focus.hit) => {}
-                0..4 if focus.missed && self.copy_operand(&mut test, position, &focus.hit) => {}
+                0..4 if focus.missed
+                    && self.space.is_seeded
+                    && self.copy_operand(&mut test, position, &focus.hit) => {}
                 4..7 if self.insert_setup(&mut test, position) => {}
                 7..9 => {
                     let at = position + self.rng.below(2);

@@ -22,6 +22,7 @@ impl Varier<'_> {
             return if self.bold && self.rng.one_in(6) { int.wrap(beyond) } else { choice };
         }
         let value = match self.rng.below(16) {
+            _ if !self.space.is_seeded => self.rng.between(int.min, int.max),
             0..3 if let Some(hint) = self.rng.pick(&int.hints) => hint + self.nudge(),
             0..6 if let Some(constant) = self.rng.pick(&self.space.program.integers) => {
                 constant + self.nudge()
@@ -52,9 +53,12 @@ impl Varier<'_> {
     pub fn new_float(&mut self, float: &FloatDomain) -> f64 {
         let sign = if self.rng.one_in(3) { -1.0 } else { 1.0 };
         let program = &self.space.program;
+        let is_seeded = self.space.is_seeded;
         float.admit(match self.rng.below(16) {
-            0..8 if let Some((min, max)) = float.range => min + (max - min) * self.rng.fraction(),
-            0..2 => SPECIAL_FLOATS[self.rng.below(SPECIAL_FLOATS.len())],
+            kind if let Some((min, max)) = float.range.filter(|_| kind < 8 || !is_seeded) => {
+                min + (max - min) * self.rng.fraction()
+            }
+            0..2 if is_seeded => SPECIAL_FLOATS[self.rng.below(SPECIAL_FLOATS.len())],
             2..4 if let Some(constant) = self.rng.pick(&program.floats) => sign * constant,
             4 if let Some(&constant) = self.rng.pick(&program.integers) => sign * constant as f64,
             5..9 => sign * self.rng.magnitude(1000) as f64,

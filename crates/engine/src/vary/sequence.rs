@@ -134,6 +134,17 @@ impl Varier<'_> {
         }
     }
 
+    /// The start of one test and the end of another, each cut at the same share of its length.
+    pub fn spliced(&mut self, first: &TestCase, second: &TestCase) -> TestCase {
+        let share = self.rng.fraction();
+        let [head, tail] = [first, second].map(|test| (share * test.steps.len() as f64) as usize);
+        let mut test = TestCase { steps: first.steps.iter().take(head + 1).cloned().collect() };
+        let end = test.steps.len();
+        graft(&mut test, end, &second.steps[tail..], false);
+        self.repair(&mut test);
+        test
+    }
+
     /// Calls something else, with those of the old arguments that fit.
     pub fn change_operation(&mut self, test: &mut TestCase, position: usize, toward: u32) {
         let (space, count) = (self.space, test.steps.len());

@@ -4,6 +4,7 @@ use casewright_model::{DomainId, Field, Fresh, PointerDomain, Shape, TestCase, V
 
 use super::{Varier, bytes};
 use crate::nodes::{float_of, int_of, node_mut, pick_node};
+use crate::scope::is_among;
 use crate::space::UNBOUND;
 
 /// Below this depth new values are the simplest ones, which ends recursive structures.
@@ -101,18 +102,23 @@ impl Varier<'_> {
         buffer
     }
 
-    fn weighted_field(&mut self, fields: &[Field]) -> Option<usize> {
-        let weights = fields.iter().map(|field| self.space.weights[field.domain]);
+    /// `among` is a bit set.
+    fn weighted_field(&mut self, fields: &[Field], among: u64) -> Option<usize> {
+        let weight = |(index, field): (usize, &Field)| {
+            self.space.weights[field.domain] * usize::from(is_among(among, index))
+        };
+        let weights = fields.iter().enumerate().map(weight);
         let mut ticket = self.rng.below(weights.clone().sum());
         weights.into_iter().position(|weight| ticket.checked_sub(weight).map(|rest| ticket = rest).is_none())
     }
 
     pub fn change_argument(&mut self, test: &mut TestCase, position: usize) {
         let parameters = &self.space.operation(test.steps[position].operation).parameters;
-        let Some(index) = self.weighted_field(parameters) else {
+        let relevant = self.space.relevant_arguments(self.scope, &test.steps[position]);
+        let Some(index) = self.weighted_field(parameters, relevant) else {
             return self.insert_any(test, position, None);
         };
-        if self.rng.one_in(16) && self.copy_number(test, position) {
+        if self.rng.one_in(16) && self.space.is_seeded && self.copy_number(test, position) {
             return;
         }
         self.change_value(parameters[index].domain, &mut test.step_mut(position).arguments[index], 0);
@@ -155,7 +161,7 @@ impl Varier<'_> {
                 self.change_value(domain, value, depth);
             }
             (Shape::Record(fields), Value::List(values)) if !self.rng.one_in(16) => {
-                if let Some(index) = self.weighted_field(fields) {
+                if let Some(index) = self.weighted_field(fields, u64::MAX) {
                     self.change_value(fields[index].domain, &mut values[index], depth + 1);
                 }
             }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use casewright_model::{Cost, Hit, TestCase};
-use casewright_search::{Fitness, Goal, Problem, Rng};
+use casewright_search::{Fitness, Gene, Goal, Problem, Rng, Scores, Standing};
 
 use super::Question;
 use super::records::{Place, Records, Run};
@@ -14,6 +14,8 @@ use crate::vary::{Donors, Focus, NoDonors, Varier};
 /// Of the candidates that aim at a place, only one in this many is not a step of the walk instead.
 const PLACE_SHARE: usize = 4;
 const WALK_FUEL: usize = 5000;
+/// The distance of a cost that should be high is what it lacks of this.
+const CEILING: u64 = u32::MAX as u64;
 
 #[derive(Clone)]
 pub struct Candidate {
@@ -27,18 +29,53 @@ pub struct Costing<'a> {
     pub question: &'a Question,
     pub records: Records<'a>,
     pub walk: Walk,
-    pub guided: bool,
+    /// Whether new values may come from earlier runs.
+    pub learns: bool,
+    /// The numbers of the costs that are asked about. Those of places are higher.
+    pub goals: Vec<Goal>,
     /// The subject has an array of numbers or records among its parameters.
     pub takes_arrays: bool,
 }
 
+/// The runs of a batch. One that does not count is none.
+pub struct Costs<'a> {
+    pub question: &'a Question,
+    pub runs: &'a [Option<Arc<Run>>],
+}
+
+impl Question {
+    /// The cost that a goal stands for. A place stands for the first.
+    fn cost_of(&self, goal: Goal) -> Cost {
+        Cost::ALL.get(goal as usize).copied().unwrap_or(self.costs[0])
+    }
+
+    fn fitness(&self, run: &Run, goal: Goal) -> Fitness {
+        let cost = run.costs[self.cost_of(goal) as usize];
+        Fitness {
+            approach: 0,
+            distance: if self.wants_cheapest { cost } else { CEILING.saturating_sub(cost) },
+        }
+    }
+}
+
+impl Scores for Costs<'_> {
+    fn fitness(&self, index: usize, goal: Goal) -> Fitness {
+        self.runs[index].as_ref().map_or(Fitness::WORST, |run| self.question.fitness(run, goal))
+    }
+
+    /// A larger test is where a higher cost is most often found, so size breaks no ties.
+    fn bulk(&self, _: usize) -> u32 {
+        0
+    }
+}
+
 impl<'a> Costing<'a> {
     fn varier(&'a self, rng: &'a mut Rng) -> Varier<'a> {
-        Varier::ordinary(self.space, rng, if self.guided { &self.records as &dyn Donors } else { &NoDonors })
+        Varier::ordinary(self.space, rng, if self.learns { &self.records as &dyn Donors } else { &NoDonors })
     }
 
     /// Makes a test end with the measured call, and keep to the size.
-    pub fn settled(&self, mut test: TestCase, rng: &mut Rng) -> TestCase {
+    fn settled(&self, mut test: TestCase, rng: &mut Rng) -> TestCase {
         let (subject, size) = (self.question.subject, self.question.size);
         let mut varier = self.varier(rng);
         if !test.steps.iter().any(|step| step.operation == subject) {
@@ -60,6 +97,11 @@ impl<'a> Costing<'a> {
         test
     }
 
+    /// One that is no step of the walk.
+    pub fn candidate(&self, test: TestCase, rng: &mut Rng) -> Candidate {
+        Candidate { test: self.settled(test, rng), step: None }
+    }
+
     /// A call with random inputs of the full size, after only the calls that it needs.
     pub fn typical(&self, rng: &mut Rng) -> TestCase {
         let mut test = TestCase::default();
@@ -71,8 +113,9 @@ impl<'a> Costing<'a> {
         self.settled(test, rng)
     }
 
-    fn variant(&self, parent: &Run, is_step: bool, rng: &mut Rng) -> Candidate {
-        let (mut test, last) = (parent.test.clone(), parent.test.steps.len() - 1);
+    fn variant(&self, parent: &TestCase, is_step: bool, rng: &mut Rng) -> Candidate {
+        let Some(last) = parent.steps.len().checked_sub(1) else { return self.random(None, rng) };
+        let mut test = parent.clone();
         let position = if rng.one_in(2) { last } else { rng.below(last + 1) };
         let change = self.walk.choose_change(rng);
         let mut varier = self.varier(rng);
@@ -88,25 +131,62 @@ impl<'a> Costing<'a> {
         Candidate { test: self.settled(test, rng), step: is_step.then_some(change) }
     }
 
-    pub fn fitness(&self, run: &Run) -> Fitness {
-        let (cost, ceiling) = (run.costs[self.question.costs[0] as usize], u64::from(u32::MAX));
-        Fitness {
-            approach: 0,
-            distance: if self.question.wants_cheapest { cost } else { ceiling.saturating_sub(cost) },
-        }
-    }
-
-    fn leader(&self) -> Option<&Arc<Run>> {
-        self.records.best(*self.question.costs.first().unwrap_or(&Cost::Steps))
+    /// Climbing is not worth it where each run is slow and has few numbers.
+    fn leader(&self, goal: Goal) -> Option<&Arc<Run>> {
+        self.records
+            .best(self.question.cost_of(goal))
+            .filter(|run| self.takes_arrays || run.fuel as usize <= WALK_FUEL)
     }
 }
 
 impl Problem for Costing<'_> {
     type Candidate = Candidate;
 
-    fn random(&self, rng: &mut Rng) -> Candidate {
-        let test = if rng.one_in(2) { self.typical(rng) } else { self.varier(rng).random_test() };
-        Candidate { test: self.settled(test, rng), step: None }
+    fn goals(&self) -> &[Goal] {
+        &self.goals
+    }
+
+    fn standing(&self, _: Goal) -> Standing {
+        Standing::Open
+    }
+
+    fn energy(&self, fitness: Fitness) -> f64 {
+        if self.question.wants_cheapest || fitness == Fitness::WORST {
+            return fitness.energy();
+        }
+        -((CEILING - fitness.distance) as f64).ln_1p()
+    }
+
+    fn random(&self, _: Option<Goal>, rng: &mut Rng) -> Candidate {
+        let test = if rng.one_in(2) { self.typical(rng) } else { self.varier(rng).random_test(None) };
+        self.candidate(test, rng)
+    }
+
+    fn mutated(&self, parent: &Candidate, _: Option<Goal>, rng: &mut Rng) -> Candidate {
+        self.variant(&parent.test, false, rng)
+    }
+
+    fn spliced(&self, first: &Candidate, second: &Candidate, rng: &mut Rng) -> Candidate {
+        let test = self.varier(rng).spliced(&first.test, &second.test);
+        self.candidate(test, rng)
+    }
+
+    fn read_genes(&self, candidate: &Candidate, _: Option<Goal>, genes: &mut Vec<Gene>) {
+        self.space.read_genes(&candidate.test, None, genes);
+    }
+
+    fn with_genes(&self, candidate: &Candidate, genes: &[Gene]) -> Candidate {
+        let seed = genes.first().map_or(0, |gene| gene.key);
+        self.candidate(self.space.with_genes(&candidate.test, genes), &mut Rng::new(seed, 0))
+    }
+
+    fn tables(&self) -> Vec<Vec<usize>> {
+        vec![self.space.boundary_levels(self.question.subject)]
+    }
+
+    fn row(&self, _: usize, row: &[usize], rng: &mut Rng) -> Candidate {
+        let test = self.varier(rng).boundary_test(self.question.subject, row);
+        self.candidate(test, rng)
     }
 
     fn explore(&self, rng: &mut Rng) -> Candidate {
@@ -119,12 +199,12 @@ impl Problem for Costing<'_> {
             {
                 self.approach(goal, rng)
             }
-            Some(at) => self.variant(at, true, rng),
-            None => Candidate { step: Some(Change::Any), ..self.random(rng) },
+            Some(at) => self.variant(&at.test, true, rng),
+            None => Candidate { step: Some(Change::Any), ..self.random(None, rng) },
         }
     }
 
-    fn open_goals(&self) -> &[Goal] {
+    fn leads(&self) -> &[Goal] {
         &self.records.held
     }
 
@@ -143,27 +223,21 @@ impl Problem for Costing<'_> {
         match self.records.place(goal).filter(|_| !rng.one_in(if self.takes_arrays { 2 } else { 16 })) {
             Some(Place { holder, effort, .. }) => {
                 effort.update(|effort| effort + u64::from(holder.fuel));
-                self.variant(holder, false, rng)
+                self.variant(&holder.test, false, rng)
             }
             None => match rng.pick(&self.records.front) {
-                Some(parent) => self.variant(parent, false, rng),
-                None => self.random(rng),
+                Some(parent) => self.variant(&parent.test, false, rng),
+                None => self.random(None, rng),
             },
         }
     }
 
-    fn closest(&self, _: Goal) -> Option<(Candidate, Fitness)> {
-        self.leader()
-            .filter(|run| self.takes_arrays || run.fuel as usize <= WALK_FUEL)
-            .map(|run| (Candidate { test: run.test.clone(), step: None }, self.fitness(run)))
+    fn closest(&self, goal: Goal) -> Option<(Candidate, Fitness)> {
+        self.leader(goal)
+            .map(|run| (Candidate { test: run.test.clone(), step: None }, self.question.fitness(run, goal)))
     }
 
-    fn variables(&self, candidate: &Candidate) -> usize {
-        self.space.variable_count(&candidate.test)
-    }
-
-    fn shifted(&self, candidate: &Candidate, variable: usize, delta: i128) -> Option<Candidate> {
-        let test = self.space.shifted(&candidate.test, variable, delta)?;
-        Some(Candidate { test: self.settled(test, &mut Rng::new(variable as u64, 0)), step: None })
+    fn work_on(&self, goal: Goal) -> bool {
+        self.leader(goal).is_some()
     }
 }

@@ -1,18 +1,19 @@
 //! One search for costs, with its own executor, records and random stream.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
 use casewright_model::{Cost, Ending, Field, Liberty, RunOptions, STREAKS, TestCase, Traces};
-use casewright_search::{Algorithm, Fitness, Rng};
+use casewright_search::{Algorithm, Rng, Strategy};
 
 use super::Question;
-use super::costing::{Candidate, Costing};
+use super::costing::{Candidate, Costing, Costs};
 use super::records::{Records, Run};
 use super::walk::Walk;
 use crate::SearchSettings;
 use crate::entry::cost;
-use crate::runner::Runner;
+use crate::runner::{Runner, asking_cost};
 
 /// A call that outlasts this is costly enough, and may never end.
 pub const MAX_STEPS: u32 = 50_000_000;
@@ -22,10 +23,13 @@ const BATCH: usize = 32;
 
 pub struct Lane<'a> {
     pub costing: Costing<'a>,
-    algorithm: Box<dyn Algorithm<Costing<'a>> + 'a>,
+    strategy: Strategy,
+    pub algorithm: Box<dyn Algorithm<Costing<'a>>>,
     pub runner: Runner<'a>,
     pub rng: Rng,
-    pub iterations: u64,
+    pub runs: u64,
+    /// The algorithm has nothing left to try.
+    pub has_ended: bool,
     seeds: Vec<TestCase>,
     /// A test whose measured call did not end.
     pub unfinished: Option<TestCase>,
@@ -60,7 +64,7 @@ impl<'a> Lane<'a> {
         rng: Rng,
         seeds: Vec<TestCase>,
     ) -> Self {
-        let guided = !settings.strategy.algorithm.is_blind();
+        let strategy = settings.strategy;
         let is_array = |parameter: &Field| {
             runner
                 .space
@@ -74,16 +78,25 @@ impl<'a> Lane<'a> {
             question,
             records: Records::new(question),
             walk: Walk::default(),
-            guided,
+            learns: strategy.seeding && !strategy.algorithm.is_blind(),
+            goals: question
+                .costs
+                .iter()
+                .map(|&cost| cost as u32)
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect(),
         };
         Self {
             costing,
-            algorithm: settings.strategy.start(),
+            strategy,
+            algorithm: strategy.start(settings.seed),
             runner,
             rng,
             seeds,
             unfinished: None,
-            iterations: 0,
+            runs: 0,
+            has_ended: false,
         }
     }
 
@@ -137,29 +150,32 @@ impl<'a> Lane<'a> {
     /// Runs so many tests, unless one does not end. Gives what they cost.
     pub fn run_epoch(&mut self, mut left: usize) -> io::Result<u64> {
         let (mut batch, mut spent) = (Vec::new(), 0);
-        while left > 0 && self.unfinished.is_none() {
+        while left > 0 && self.unfinished.is_none() && !self.has_ended {
             batch.clear();
-            let seeds = self.seeds.split_off(self.seeds.len().saturating_sub(BATCH.min(left)));
+            let count = BATCH.min(left);
+            let seeds = self.seeds.split_off(self.seeds.len().saturating_sub(count));
             let is_asked = seeds.is_empty();
             if is_asked {
-                self.iterations += 1;
-                self.algorithm.ask(&self.costing, &mut self.rng, BATCH.min(left), &mut batch);
+                self.algorithm.ask(&self.costing, &mut self.rng, count, &mut batch);
+                (spent, self.has_ended) =
+                    (spent + asking_cost(&self.strategy, count, batch.len()), batch.is_empty());
             }
-            batch.extend(
-                seeds
-                    .into_iter()
-                    .map(|test| Candidate { test: self.costing.settled(test, &mut self.rng), step: None }),
-            );
+            batch.extend(seeds.into_iter().map(|test| self.costing.candidate(test, &mut self.rng)));
             let (runs, cost) = self.run(&batch, self.fuel())?;
+            (left, spent, self.runs) = (left - batch.len(), spent + cost, self.runs + batch.len() as u64);
+            let steps: Vec<_> = batch
+                .iter()
+                .zip(&runs)
+                .filter_map(|(candidate, run)| candidate.step.zip(run.clone()))
+                .collect();
             if is_asked {
-                self.algorithm.tell(&batch, &|index, _| {
-                    runs[index].as_ref().map_or(Fitness::WORST, |run| self.costing.fitness(run))
-                });
+                self.algorithm.tell(
+                    &self.costing,
+                    &mut batch,
+                    &Costs { question: self.costing.question, runs: &runs },
+                );
             }
-            let steps: Vec<_> =
-                batch.iter().zip(runs).filter_map(|(candidate, run)| candidate.step.zip(run)).collect();
             self.costing.walk.advance(self.costing.question, &self.costing.records, &steps, &mut self.rng);
-            (left, spent) = (left - batch.len(), spent + cost);
         }
         Ok(spent)
     }

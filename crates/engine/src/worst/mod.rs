@@ -50,7 +50,9 @@ pub fn search_costs<E: Executor>(
     seeds: &[TestCase],
     report: &mut dyn FnMut(u64, Option<u64>) -> ControlFlow<()>,
 ) -> io::Result<Extremes> {
-    let count = executors.len() as u64;
+    let unseeded = (!settings.strategy.seeding).then(|| space.unseeded());
+    let (space, seeds) = unseeded.as_ref().map_or((space, seeds), |unseeded| (unseeded, &[]));
+    let count = executors.len().min(settings.most_lanes()) as u64;
     let start = |(executor, index): (_, u64)| {
         let own = seeds.iter().skip(index as usize).step_by(count as usize).cloned().collect();
         Lane::new(Runner::new(space, executor), question, settings, Rng::new(settings.seed, index), own)
@@ -58,7 +60,7 @@ pub fn search_costs<E: Executor>(
     let mut lanes: Vec<Lane> = executors
         .iter_mut()
         .map(|executor| &mut **executor as &mut dyn Executor)
-        .zip(0..)
+        .zip(0..count)
         .map(start)
         .collect();
     let (mut all, mut runs, mut epoch_runs) = (Records::new(question), 0, 16);
@@ -67,21 +69,22 @@ pub fn search_costs<E: Executor>(
         let total = settings.max_runs.map_or(u64::MAX, |max| max - runs).min(epoch_runs * count);
         let cost = share_runs(&mut lanes, total, Lane::run_epoch)?;
         epoch_runs = (EPOCH_COST * total / cost.max(1)).clamp(2, epoch_runs * 2);
-        (runs, spent) = (runs + total, spent + cost / count);
+        (runs, spent) = (lanes.iter().map(|lane| lane.runs).sum(), spent + cost / count);
         // Lanes keep apart, so that they climb different hills.
         for run in lanes.iter().flat_map(|lane| &lane.costing.records.front) {
             last_gain = if all.offer(run) { (runs, spent) } else { last_gain };
         }
         let best = all.best(question.costs[0]).map(|run| run.costs[question.costs[0] as usize]);
         let has_stalled = (runs - last_gain.0) / count > PATIENCE_RUNS || spent - last_gain.1 > PATIENCE_FUEL;
-        let has_ended = settings.max_runs.is_none() && has_stalled && runs > 2 * last_gain.0;
+        let has_ended =
+            lanes[0].has_ended || (settings.max_runs.is_none() && has_stalled && runs > 2 * last_gain.0);
         let unfinished = lanes.iter().find_map(|lane| lane.unfinished.clone());
         if report(runs, best).is_break()
             || has_ended
             || unfinished.is_some()
             || Some(runs) == settings.max_runs
         {
-            let iterations = lanes.iter().map(|lane| lane.iterations).sum();
+            let iterations = lanes.iter().map(|lane| lane.algorithm.iterations()).sum();
             return answer::conclude(&mut lanes[0], &all, unfinished, runs, iterations);
         }
     }

@@ -18,7 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use casewright_model::{Criterion, Decision, Outcome, Site, SiteId, Want};
 
-use crate::flow::{Access, Graph, accesses};
+use crate::flow::{Access, Graph, accesses, influences};
 use crate::syntax::{Function, Kind, Node, Tree, assertion};
 use edits::{Edit, apply};
 pub use info::{DecisionInfo, Role, SiteInfo, Vector, side_name};
@@ -31,6 +31,8 @@ pub struct Instrumented {
     pub text: Vec<u8>,
     pub sites: Vec<Site>,
     pub site_infos: Vec<SiteInfo>,
+    /// See [`casewright_model::Program::influences`].
+    pub influences: Vec<u64>,
     pub decisions: Vec<Decision>,
     pub decision_infos: Vec<DecisionInfo>,
     /// The names of the functions, by their numbers.
@@ -70,10 +72,11 @@ struct Instrumenter<'a> {
     /// For each enclosing `switch`, the site of each label by its position.
     switches: Vec<BTreeMap<usize, SiteId>>,
     calls: Vec<(String, Vec<Outcome>)>,
-    /// These three hold nodes of the current function, by their addresses. A fork is a condition or a `case`.
+    /// These four hold nodes of the current function, by their addresses. A fork is a condition or a `case`.
     forks: BTreeMap<*const Node, SiteId>,
     statements: BTreeSet<*const Node>,
     accesses: BTreeMap<*const Node, Access<'a>>,
+    influences: BTreeMap<*const Node, u64>,
 }
 
 fn walk<'a>(tree: &'a Tree, plan: &'a Plan) -> Instrumenter<'a> {
@@ -86,6 +89,7 @@ fn walk<'a>(tree: &'a Tree, plan: &'a Plan) -> Instrumenter<'a> {
         forks: BTreeMap::new(),
         statements: BTreeSet::new(),
         accesses: BTreeMap::new(),
+        influences: BTreeMap::new(),
         locals: String::new(),
         is_target: false,
         control: Vec::new(),
@@ -172,6 +176,10 @@ impl<'a> Instrumenter<'a> {
         };
         let function = self.out.functions.len() as u32 - 1;
         self.out.sites.push(Site { function, wants: wants.map(demoted), parents: self.control.clone() });
+        // These depend on more of the function than their node and what leads to it.
+        let is_wide = matches!(role, Role::Entry | Role::Path(_) | Role::Flow);
+        let influence = self.influences.get(&(node as *const Node)).filter(|_| !is_wide);
+        self.out.influences.push(influence.copied().unwrap_or(u64::MAX));
         self.out.site_infos.push(SiteInfo {
             role,
             line: node.origin.line,
@@ -189,6 +197,7 @@ impl<'a> Instrumenter<'a> {
         self.out.functions.push(function.name.clone());
         self.is_target = function.is_own && (self.plan.is_target)(function);
         self.control.clear();
+        self.influences = if self.is_target { influences(self.tree, body) } else { BTreeMap::new() };
         let entry = self.add_site(Role::Entry, body, function.name.clone(), [Want::Nothing, Want::Goal]);
         self.out.site_infos[entry as usize].line = function.line;
         self.control.push(Outcome::new(entry, true));

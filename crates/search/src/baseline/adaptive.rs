@@ -36,7 +36,13 @@ impl AdaptiveRandom {
     }
 
     /// Leaves the better balanced half of the last generation.
-    fn evolve<C: Candidate>(&self, aim: &Aim<C>, genetic: Genetic, contenders: &mut Vec<Contender<C>>, rng: &mut Rng) {
+    fn evolve<C: Candidate>(
+        &self,
+        aim: &Aim<C>,
+        genetic: Genetic,
+        contenders: &mut Vec<Contender<C>>,
+        rng: &mut Rng,
+    ) {
         let size = contenders.len();
         let (mut breeder, selector) = (Breeder::new(genetic), Selector::by_place(genetic, size));
         let keep_best = |contenders: &mut Vec<Contender<C>>| {
@@ -47,7 +53,8 @@ impl AdaptiveRandom {
         keep_best(contenders);
         for _ in 0..self.settings.generations {
             for _ in 0..size {
-                let parents = [selector.pick(rng), selector.pick(rng)].map(|index| &contenders[index].candidate);
+                let parents =
+                    [selector.pick(rng), selector.pick(rng)].map(|index| &contenders[index].candidate);
                 contenders.push(self.assess(aim, breeder.child(aim, parents, rng)));
             }
             keep_best(contenders);
@@ -59,15 +66,16 @@ impl AdaptiveRandom {
 
 impl<P: Problem> Algorithm<P> for AdaptiveRandom {
     fn ask(&mut self, problem: &P, rng: &mut Rng, count: usize, batch: &mut Vec<P::Candidate>) {
-        // Choosing takes far longer than running, so small batches keep an epoch short.
-        const BATCH: usize = 8;
         let aim = Aim::at(problem, None);
-        for _ in 0..count.min(BATCH) {
-            let mut contenders = Vec::from_iter((0..self.settings.candidates).map(|_| self.assess(&aim, aim.random(rng))));
+        for _ in 0..count {
+            let mut contenders =
+                Vec::from_iter((0..self.settings.candidates).map(|_| self.assess(&aim, aim.random(rng))));
             if let Some(genetic) = self.genetic {
                 self.evolve(&aim, genetic, &mut contenders, rng);
             }
-            if let Some(farthest) = contenders.into_iter().min_by(|a, b| a.objectives[0].total_cmp(&b.objectives[0])) {
+            if let Some(farthest) =
+                contenders.into_iter().min_by(|a, b| a.objectives[0].total_cmp(&b.objectives[0]))
+            {
                 self.spread.add(farthest.point);
                 batch.push(farthest.candidate);
                 self.choices += 1;

@@ -24,7 +24,16 @@ pub struct BoundaryTables {
 impl BoundaryTables {
     pub fn new(strength: u32, seed: u64) -> Self {
         let (rng, arrays) = (Rng::new(seed, u64::MAX), BTreeMap::new());
-        Self { strength: strength as usize, seed, rng, tables: None, arrays, table: 0, row: 0, rows_so_far: 0 }
+        Self {
+            strength: strength as usize,
+            seed,
+            rng,
+            tables: None,
+            arrays,
+            table: 0,
+            row: 0,
+            rows_so_far: 0,
+        }
     }
 }
 
@@ -38,7 +47,8 @@ impl<P: Problem> Algorithm<P> for BoundaryTables {
     fn ask(&mut self, problem: &P, _: &mut Rng, count: usize, batch: &mut Vec<P::Candidate>) {
         let tables = self.tables.get_or_insert_with(|| problem.tables());
         while let Some(levels) = tables.get(self.table).filter(|_| batch.len() < count) {
-            let array = self.arrays.entry(levels.clone()).or_insert_with(|| rows(levels, self.strength, self.seed));
+            let array =
+                self.arrays.entry(levels.clone()).or_insert_with(|| rows(levels, self.strength, self.seed));
             for row in array[self.row..].iter().take(count - batch.len()) {
                 batch.push(problem.row(self.table, row, &mut self.rng));
                 self.row += 1;

@@ -57,7 +57,8 @@ impl Breeder {
     pub fn mutated<C: Candidate>(&mut self, aim: &Aim<C>, parent: &C, rng: &mut Rng) -> C {
         if rng.one_in(2) {
             aim.read_genes(parent, &mut self.genes[0]);
-            if let Some(gene) = rng.pick(&self.genes[0]).and_then(|gene| gene.stepped(gene.random_steps(rng))) {
+            if let Some(gene) = rng.pick(&self.genes[0]).and_then(|gene| gene.stepped(gene.random_steps(rng)))
+            {
                 return aim.problem.with_genes(parent, &[gene]);
             }
         }

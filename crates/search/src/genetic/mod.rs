@@ -53,7 +53,10 @@ impl<C: Candidate> Islands<C> {
     }
 
     pub fn best(&mut self) -> Option<&mut Scored<C>> {
-        self.islands.iter_mut().filter_map(|(island, _)| island.members.first_mut()).min_by_key(|best| best.rank())
+        self.islands
+            .iter_mut()
+            .filter_map(|(island, _)| island.members.first_mut())
+            .min_by_key(|best| best.rank())
     }
 }
 

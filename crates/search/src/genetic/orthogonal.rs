@@ -31,7 +31,9 @@ fn values<C: Candidate>(aim: &Aim<C>, columns: &[Gene], members: &[Scored<C>]) -
 /// A vector at right angles to another: its items in reverse, with one half negated.
 fn perpendicular(vector: &DVector<f64>) -> DVector<f64> {
     let last = vector.len() - 1;
-    DVector::from_fn(vector.len(), |index, _| f64::from((last - index).cmp(&index) as i8) * vector[last - index])
+    DVector::from_fn(vector.len(), |index, _| {
+        f64::from((last - index).cmp(&index) as i8) * vector[last - index]
+    })
 }
 
 /// `U (Σ + ΔΣ) (V + ΔV⊥)ᵀ`, where the differences are from `earlier` to `later`.
@@ -90,7 +92,8 @@ mod tests {
 
     #[test]
     fn a_population_that_has_not_moved_stays_and_one_that_has_leaves_its_line() {
-        let on_line = |x: f64, y: f64| DMatrix::from_fn(3, 2, |row, column| (row + 1) as f64 * [x, y][column]);
+        let on_line =
+            |x: f64, y: f64| DMatrix::from_fn(3, 2, |row, column| (row + 1) as f64 * [x, y][column]);
         assert!((turned(on_line(3.0, 4.0), on_line(3.0, 4.0)).unwrap() - on_line(3.0, 4.0)).norm() < 1e-9);
 
         // The axis turned by (-0.2, 0.2), so the explorers' axis is (0.6, 0.8) + (0.2, 0.2).

@@ -69,7 +69,8 @@ impl<C: Candidate> Population<C> {
     /// Gives whether it was time to replace the worse half.
     fn explore_orthogonally(&mut self, aim: &Aim<C>, next: &mut Vec<C>) -> bool {
         let interval = self.settings.orthogonal_interval;
-        if interval == 0 || self.snapshot.as_ref().is_some_and(|(_, then)| !self.have_passed(interval, *then)) {
+        if interval == 0 || self.snapshot.as_ref().is_some_and(|(_, then)| !self.have_passed(interval, *then))
+        {
             return false;
         }
         let (better, before) = (&self.members[..self.members.len() / 2], next.len());
@@ -102,8 +103,12 @@ impl<C: Candidate> Population<C> {
             match self.breeder.child_or_copy(aim, parents, [vigour(first.min(second)), vigour(first)], rng) {
                 Some(child) => next.push(child),
                 // A generation with nothing to run would end the search.
-                None if left == 0 && next.len() == before => next.push(self.breeder.mutated(aim, parents[0], rng)),
-                None if settings.replacement == Replacement::Generational => copies.push(members[first].clone()),
+                None if left == 0 && next.len() == before => {
+                    next.push(self.breeder.mutated(aim, parents[0], rng))
+                }
+                None if settings.replacement == Replacement::Generational => {
+                    copies.push(members[first].clone())
+                }
                 None => {}
             }
         }

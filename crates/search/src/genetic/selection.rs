@@ -59,7 +59,8 @@ mod tests {
     /// How often each of four members is picked, in percent.
     fn shares(selection: Selection) -> [usize; 4] {
         let settings = Genetic { selection, tournament: 2, ..Genetic::default() };
-        let (selector, mut rng) = (Selector::new(settings, 4, |index| [0.0, 3.0, 3.0, 4.0][index]), Rng::new(1, 0));
+        let (selector, mut rng) =
+            (Selector::new(settings, 4, |index| [0.0, 3.0, 3.0, 4.0][index]), Rng::new(1, 0));
         let mut counts = [0; 4];
         (0..1_000_000).for_each(|_| counts[selector.pick(&mut rng)] += 1);
         counts.map(|count| (count + 5000) / 10_000)

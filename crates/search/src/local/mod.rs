@@ -44,7 +44,8 @@ impl<C> FromScratch<C> {
 impl<C: Candidate> Optimiser<C> for FromScratch<C> {
     fn step(&mut self, aim: &Aim<C>, results: &mut Vec<Scored<C>>, rng: &mut Rng, next: &mut Vec<C>) {
         if self.search.is_none() {
-            self.search = take_best(results).map(|start| search_from(self.kind, self.settings, aim, start, rng));
+            self.search =
+                take_best(results).map(|start| search_from(self.kind, self.settings, aim, start, rng));
         }
         match &mut self.search {
             Some(search) => search.step(aim, results, rng, next),

@@ -28,11 +28,21 @@ pub struct Tabu<C> {
 impl<C: Candidate> Tabu<C> {
     pub fn new(settings: Local, walker: Walker<C>) -> Self {
         let best = walker.at.fitness;
-        Self { settings, walker, best, recent: VecDeque::new(), frequency: BTreeMap::new(), moves: 0, stalled: 0 }
+        Self {
+            settings,
+            walker,
+            best,
+            recent: VecDeque::new(),
+            frequency: BTreeMap::new(),
+            moves: 0,
+            stalled: 0,
+        }
     }
 
     fn is_tabu(&self, made: Move) -> bool {
-        self.recent.iter().any(|recent| recent.key == made.key && recent.steps.signum() != made.steps.signum())
+        self.recent
+            .iter()
+            .any(|recent| recent.key == made.key && recent.steps.signum() != made.steps.signum())
     }
 
     fn frequency(&self, key: u64) -> u32 {
@@ -41,7 +51,8 @@ impl<C: Candidate> Tabu<C> {
 
     fn choose(&self, aim: &Aim<C>, results: &[Scored<C>]) -> Option<usize> {
         let is_allowed = |&index: &usize| {
-            results[index].fitness < self.best || !self.walker.moves[index].is_some_and(|made| self.is_tabu(made))
+            results[index].fitness < self.best
+                || !self.walker.moves[index].is_some_and(|made| self.is_tabu(made))
         };
         let allowed = (0..results.len()).filter(is_allowed);
         let best = allowed.clone().min_by_key(|&index| results[index].rank())?;

@@ -34,7 +34,9 @@ impl<C: Candidate> Walker<C> {
         if rng.one_in(2) {
             steps = steps.signum() * ((i128::from(self.stride) << rng.below(4)) >> 2).max(1);
         }
-        [steps, -steps].into_iter().find_map(|steps| Some((gene.stepped(steps)?, Move { key: gene.key, steps })))
+        [steps, -steps]
+            .into_iter()
+            .find_map(|steps| Some((gene.stepped(steps)?, Move { key: gene.key, steps })))
     }
 
     pub fn propose(&mut self, aim: &Aim<C>, count: u32, rng: &mut Rng, next: &mut Vec<C>) {

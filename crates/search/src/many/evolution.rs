@@ -52,7 +52,15 @@ fn leaders(points: &[&[Fitness]], among: &[usize]) -> impl Iterator<Item = (usiz
 impl<C: Candidate> Evolution<C> {
     pub fn new(variant: Variant, settings: Genetic) -> Self {
         let (objectives, members, waiting) = Default::default();
-        Self { variant, settings, breeder: Breeder::new(settings), objectives, members, waiting, generations: 0 }
+        Self {
+            variant,
+            settings,
+            breeder: Breeder::new(settings),
+            objectives,
+            members,
+            waiting,
+            generations: 0,
+        }
     }
 
     /// The smallest of the closest members for each goal goes first, and the others follow by dominance. Crowding
@@ -64,7 +72,8 @@ impl<C: Candidate> Evolution<C> {
             let smallest = closest.into_iter().min_by_key(|&member| self.members[member].bulk);
             smallest.into_iter().for_each(|member| leads[member].push(self.objectives[objective]));
         }
-        let (preferred, others): (Vec<_>, Vec<_>) = all.into_iter().partition(|&member| !leads[member].is_empty());
+        let (preferred, others): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|&member| !leads[member].is_empty());
         let size = self.settings.population as usize;
         let later = if preferred.len() < size { fronts(&points, &others) } else { Vec::new() };
         let mut order = Vec::new();
@@ -96,10 +105,13 @@ impl<C: Candidate> Evolution<C> {
         keep_in_order(&mut self.members, &order[..size.min(order.len())]);
         let selector = Selector::by_place(self.settings, self.members.len());
         for _ in 0..size {
-            let child = if self.members.is_empty() || (self.variant != Variant::Nsga2 && rng.one_in(NEWCOMER_SHARE)) {
+            let child = if self.members.is_empty()
+                || (self.variant != Variant::Nsga2 && rng.one_in(NEWCOMER_SHARE))
+            {
                 problem.random(rng.pick(&self.objectives).copied(), rng)
             } else {
-                let [first, second] = [selector.pick(rng), selector.pick(rng)].map(|index| &self.members[index]);
+                let [first, second] =
+                    [selector.pick(rng), selector.pick(rng)].map(|index| &self.members[index]);
                 let aim = Aim::at(problem, rng.pick(&first.leads).copied());
                 self.breeder.child(&aim, [&first.candidate, &second.candidate], rng)
             };
@@ -112,7 +124,8 @@ impl<C: Candidate> Evolution<C> {
     fn change_objectives(&mut self, objectives: Vec<Goal>) {
         let places: Vec<_> = objectives.iter().map(|goal| self.objectives.binary_search(goal).ok()).collect();
         for member in &mut self.members {
-            member.fitness = places.iter().map(|place| place.map_or(Fitness::WORST, |at| member.fitness[at])).collect();
+            member.fitness =
+                places.iter().map(|place| place.map_or(Fitness::WORST, |at| member.fitness[at])).collect();
         }
         self.objectives = objectives;
     }

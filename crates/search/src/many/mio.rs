@@ -65,7 +65,8 @@ impl<P: Problem> Algorithm<P> for ManyIndependent<P::Candidate> {
         self.runs += batch.len() as u64;
         let size = self.now(self.settings.population.into(), 1.0).round() as usize;
         let is_near = |goal: &Goal| matches!(problem.standing(*goal), Standing::Open | Standing::Minor);
-        let (goals, mut all): (Vec<Goal>, _) = (problem.goals().iter().copied().filter(is_near).collect(), Vec::new());
+        let (goals, mut all): (Vec<Goal>, _) =
+            (problem.goals().iter().copied().filter(is_near).collect(), Vec::new());
         self.targets.retain(|goal, _| is_near(goal));
         for (index, candidate) in batch.iter().enumerate() {
             scores.fitnesses(index, &goals, &mut all);

@@ -71,7 +71,12 @@ impl<C: Candidate> SuiteEvolution<C> {
     }
 
     /// Changes one test on average, and may add some.
-    fn mutated(&mut self, problem: &dyn Problem<Candidate = C>, mut tests: Vec<Arc<Test<C>>>, rng: &mut Rng) -> Suite<C> {
+    fn mutated(
+        &mut self,
+        problem: &dyn Problem<Candidate = C>,
+        mut tests: Vec<Arc<Test<C>>>,
+        rng: &mut Rng,
+    ) -> Suite<C> {
         let (before, count) = (self.waiting.len(), tests.len());
         tests.retain(|test| {
             let is_changed = rng.one_in(count);

@@ -30,8 +30,10 @@ impl<C: Candidate> Colony<C> {
         let (guide, genes) = &self.trails[rng.weighted(&self.totals)];
         let drawn = |(index, gene): (usize, &Gene)| {
             let twins = self.trails.iter().filter_map(|(_, others)| gene.twin(index, others));
-            let (sum, count) = twins.fold((0.0, -1.0), |(sum, count), twin| (sum + gene.gap_to(twin).abs(), count + 1.0));
-            Some(gene.moved(rng.normal() * self.settings.spread * sum / f64::max(count, 1.0))).filter(|new| new != gene)
+            let (sum, count) =
+                twins.fold((0.0, -1.0), |(sum, count), twin| (sum + gene.gap_to(twin).abs(), count + 1.0));
+            Some(gene.moved(rng.normal() * self.settings.spread * sum / f64::max(count, 1.0)))
+                .filter(|new| new != gene)
         };
         let changed: Vec<Gene> = genes.iter().enumerate().filter_map(drawn).collect();
         // Where all trails agree, or none is like this one, the pheromone says nothing.

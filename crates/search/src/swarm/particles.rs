@@ -44,8 +44,10 @@ impl<C: Candidate> Particle<C> {
     pub fn fly(&mut self, aim: &Aim<C>, pull: &Pull, rng: &mut Rng) -> C {
         let mut has_moved = false;
         for (index, (gene, velocity)) in self.genes.iter_mut().zip(&mut self.velocity).enumerate() {
-            let mut toward = |others| gene.twin(index, others).map_or(0.0, |twin| gene.gap_to(twin) * rng.fraction());
-            let push = pull.settings.cognitive * toward(&self.memory) + pull.settings.social * toward(&pull.leader);
+            let mut toward =
+                |others| gene.twin(index, others).map_or(0.0, |twin| gene.gap_to(twin) * rng.fraction());
+            let push =
+                pull.settings.cognitive * toward(&self.memory) + pull.settings.social * toward(&pull.leader);
             let moved = gene.moved(pull.inertia * *velocity + push);
             // A bound absorbs what would have carried it beyond.
             *velocity = gene.gap_to(&moved);
@@ -109,7 +111,10 @@ impl<C: Candidate> Optimiser<C> for ParticleSwarm<C> {
         } else if self.iteration == 0 {
             self.particles.extend(results.drain(..).map(|start| Particle::new(aim, start)));
         } else {
-            self.particles.iter_mut().zip(results.drain(..)).for_each(|(particle, at)| particle.land(aim, at));
+            self.particles
+                .iter_mut()
+                .zip(results.drain(..))
+                .for_each(|(particle, at)| particle.land(aim, at));
         }
         if next.is_empty()
             && let Some(pull) = Pull::at(self.iteration, self.settings, &self.particles)
