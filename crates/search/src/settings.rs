@@ -107,7 +107,7 @@ table! {
     Local {
         /// The tests from which the best is taken to start.
         starts: u32 = 8; 1..=10_000,
-        /// For `hill-climbing` and `tabu`: the neighbours that are tried for each move.
+        /// For each move, the neighbours that `hill-climbing` tries, and the numbers whose neighbours `tabu` tries.
         neighbours: u32 = 8; 1..=10_000,
         /// For `hill-climbing`: it starts anew after so many neighbours that are no better.
         tries: u32 = 400; 1..=1_000_000_000,
@@ -118,7 +118,7 @@ table! {
         /// For `tabu`: the latest moves, which may not be undone.
         tenure: u32 = 3; 0..=1000,
         /// For `tabu`: after so many moves without a new best, the number that has moved least is drawn anew.
-        diversify_after: u32 = 50; 1..=1_000_000_000,
+        diversify_after: u32 = 30; 1..=1_000_000_000,
     }
 }
 

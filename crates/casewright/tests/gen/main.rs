@@ -1,5 +1,6 @@
 //! The commands that read C, as users run them, with real compilers and real frameworks.
 
+mod algorithms;
 mod bad_input;
 mod cases;
 mod contracts;

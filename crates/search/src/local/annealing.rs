@@ -33,6 +33,6 @@ impl<C: Candidate> Optimiser<C> for Annealing<C> {
             }
             self.temperature = (self.temperature * self.cooling).max(FROZEN);
         }
-        self.walker.propose(aim, 1, rng, next);
+        self.walker.sample(aim, 1, rng, next);
     }
 }

@@ -27,7 +27,7 @@ impl<C: Candidate> Optimiser<C> for HillClimbing<C> {
             self.fruitless = 0;
         }
         if self.fruitless < self.settings.tries {
-            self.walker.propose(aim, self.settings.neighbours, rng, next);
+            self.walker.sample(aim, self.settings.neighbours, rng, next);
         }
     }
 }

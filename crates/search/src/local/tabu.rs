@@ -1,7 +1,8 @@
 //! Tabu search (Glover, 1989). It always moves, and two memories keep it from going round in circles.
 //!
 //! The short-term one forbids undoing a recent move, unless that beats the best so far. The long-term one counts
-//! the moves of each gene. It favours the neglected ones, and draws one of them anew when the search has stalled.
+//! the moves of each gene. It favours the neglected ones. When the search has stalled, it goes back to the best
+//! and draws the most neglected gene anew.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -17,7 +18,9 @@ const FREQUENCY_PENALTY: f64 = 0.5;
 pub struct Tabu<C> {
     settings: Local,
     walker: Walker<C>,
-    best: Fitness,
+    best: Scored<C>,
+    /// The best since it last stalled.
+    recent_best: Fitness,
     recent: VecDeque<Move>,
     /// By key.
     frequency: BTreeMap<u64, u32>,
@@ -27,11 +30,12 @@ pub struct Tabu<C> {
 
 impl<C: Candidate> Tabu<C> {
     pub fn new(settings: Local, walker: Walker<C>) -> Self {
-        let best = walker.at.fitness;
+        let (best, recent_best) = (walker.at.clone(), walker.at.fitness);
         Self {
             settings,
             walker,
             best,
+            recent_best,
             recent: VecDeque::new(),
             frequency: BTreeMap::new(),
             moves: 0,
@@ -51,7 +55,7 @@ impl<C: Candidate> Tabu<C> {
 
     fn choose(&self, aim: &Aim<C>, results: &[Scored<C>]) -> Option<usize> {
         let is_allowed = |&index: &usize| {
-            results[index].fitness < self.best
+            results[index].fitness < self.best.fitness
                 || !self.walker.moves[index].is_some_and(|made| self.is_tabu(made))
         };
         let allowed = (0..results.len()).filter(is_allowed);
@@ -65,6 +69,18 @@ impl<C: Candidate> Tabu<C> {
             (aim.problem.energy(results[index].fitness) + penalty, index)
         };
         allowed.map(penalised).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, index)| index)
+    }
+
+    fn diversify(&mut self, aim: &Aim<C>, rng: &mut Rng, next: &mut Vec<C>) -> bool {
+        self.walker.go_to(aim, self.best.clone(), None);
+        (self.recent_best, self.stalled) = (Fitness::WORST, 0);
+        self.recent.clear();
+        let Some(&gene) = self.walker.genes.iter().min_by_key(|gene| self.frequency(gene.key)) else {
+            return false;
+        };
+        next.push(aim.problem.with_genes(&self.best.candidate, &[gene.redrawn(rng)]));
+        self.walker.moves = vec![None];
+        true
     }
 
     fn remember(&mut self, made: Move) {
@@ -86,18 +102,15 @@ impl<C: Candidate> Optimiser<C> for Tabu<C> {
             // Every neighbour was forbidden, so the oldest ban lapses early.
             self.recent.pop_back();
         }
-        if self.walker.at.fitness < self.best {
-            (self.best, self.stalled) = (self.walker.at.fitness, 0);
+        let here = &self.walker.at;
+        if here.fitness < self.recent_best {
+            (self.recent_best, self.stalled) = (here.fitness, 0);
         }
-        if self.stalled >= self.settings.diversify_after
-            && let Some(&gene) = self.walker.genes.iter().min_by_key(|gene| self.frequency(gene.key))
-        {
-            next.push(aim.problem.with_genes(&self.walker.at.candidate, &[gene.redrawn(rng)]));
-            *self.frequency.entry(gene.key).or_default() += 1;
-            (self.walker.moves, self.stalled) = (vec![None], 0);
-            self.recent.clear();
-        } else {
-            self.walker.propose(aim, self.settings.neighbours, rng, next);
+        if here.fitness < self.best.fitness {
+            self.best = here.clone();
+        }
+        if self.stalled < self.settings.diversify_after || !self.diversify(aim, rng, next) {
+            self.walker.surround(aim, self.settings.neighbours, rng, next);
         }
     }
 }

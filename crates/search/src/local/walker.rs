@@ -28,26 +28,56 @@ impl<C: Candidate> Walker<C> {
         Self { genes: aim.genes(&at.candidate), at, stride: 1, moves: Vec::new() }
     }
 
-    fn random_move(&self, rng: &mut Rng) -> Option<(Gene, Move)> {
-        let gene = rng.pick(&self.genes)?;
-        let mut steps = gene.random_steps(rng);
+    /// Of any order of magnitude, or of about that of the stride.
+    fn random_steps(&self, gene: &Gene, rng: &mut Rng) -> i128 {
+        let steps = gene.random_steps(rng);
         if rng.one_in(2) {
-            steps = steps.signum() * ((i128::from(self.stride) << rng.below(4)) >> 2).max(1);
+            steps
+        } else {
+            steps.signum() * ((i128::from(self.stride) << rng.below(4)) >> 2).max(1)
         }
-        [steps, -steps]
-            .into_iter()
-            .find_map(|steps| Some((gene.stepped(steps)?, Move { key: gene.key, steps })))
     }
 
-    pub fn propose(&mut self, aim: &Aim<C>, count: u32, rng: &mut Rng, next: &mut Vec<C>) {
+    /// False if a bound is in the way.
+    fn add_step(&mut self, aim: &Aim<C>, gene: Gene, steps: i128, next: &mut Vec<C>) -> bool {
+        let Some(stepped) = gene.stepped(steps) else { return false };
+        next.push(aim.problem.with_genes(&self.at.candidate, &[stepped]));
+        self.moves.push(Some(Move { key: gene.key, steps }));
+        true
+    }
+
+    fn add_mutation(&mut self, aim: &Aim<C>, rng: &mut Rng, next: &mut Vec<C>) {
+        next.push(aim.mutated(&self.at.candidate, rng));
+        self.moves.push(None);
+    }
+
+    /// So many neighbours at random.
+    pub fn sample(&mut self, aim: &Aim<C>, count: u32, rng: &mut Rng, next: &mut Vec<C>) {
         self.moves.clear();
         for _ in 0..count {
-            let moved = if rng.one_in(MUTATION_SHARE) { None } else { self.random_move(rng) };
-            next.push(match moved {
-                Some((gene, _)) => aim.problem.with_genes(&self.at.candidate, &[gene]),
-                None => aim.mutated(&self.at.candidate, rng),
+            let gene = rng.pick(&self.genes).copied().filter(|_| !rng.one_in(MUTATION_SHARE));
+            let has_stepped = gene.is_some_and(|gene| {
+                let steps = self.random_steps(&gene, rng);
+                self.add_step(aim, gene, steps, next) || self.add_step(aim, gene, -steps, next)
             });
-            self.moves.push(moved.map(|(_, made)| made));
+            if !has_stepped {
+                self.add_mutation(aim, rng, next);
+            }
+        }
+    }
+
+    /// For up to so many genes: the least step and a longer one, each way, and a mutation (Díaz et al., 2008).
+    pub fn surround(&mut self, aim: &Aim<C>, count: u32, rng: &mut Rng, next: &mut Vec<C>) {
+        self.moves.clear();
+        let first = rng.below(self.genes.len());
+        for index in first..first + self.genes.len().clamp(1, count as usize) {
+            if let Some(gene) = index.checked_rem(self.genes.len()).map(|index| self.genes[index]) {
+                let long = self.random_steps(&gene, rng).abs().max(2);
+                for steps in [long, -long, 1, -1] {
+                    self.add_step(aim, gene, steps, next);
+                }
+            }
+            self.add_mutation(aim, rng, next);
         }
     }
 

@@ -41,7 +41,7 @@ fn royal_road() -> (Toy, Goal) {
     (
         Toy::new(
             24,
-            3,
+            4,
             vec![condition(None, |x| x.chunks(3).filter(|block| *block != [2, 0, 1]).count() as i64)],
         ),
         0,
@@ -142,8 +142,8 @@ fn crossover_is_what_travels_the_royal_road() {
         patience: 50_000,
         ..genetic(Genetic { crossover, population: 400, ..Genetic::default() })
     };
-    beat_random([with(Crossover::TwoPoint)], royal_road, 8000);
-    assert!(successes(with(Crossover::None), royal_road, 8000) <= SEEDS / 4);
+    beat_random([with(Crossover::TwoPoint)], royal_road, 10_000);
+    assert!(successes(with(Crossover::None), royal_road, 10_000) <= SEEDS / 4);
 }
 
 #[test]

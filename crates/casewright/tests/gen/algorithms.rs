@@ -1,0 +1,39 @@
+//! Every algorithm on real test cases, and the switches that apply to all of them.
+
+use crate::support::{Folder, missed_goals};
+
+const HARD: &str = "int hard(int a, int b, int c) { return a - b == 100003 && c / 7 == 31337 ? 1 : 0; }";
+
+#[test]
+fn an_algorithm_and_its_settings_come_from_the_configuration() {
+    let settings = "[search]\nalgorithm = \"genetic\"\n[search.genetic]\nselection = \"rank\"\nislands = 2\n";
+    let folder = Folder::with(&[("unit.c", HARD), ("casewright.toml", settings)]);
+    folder.generate(&["unit.c", "--criteria", "branch"]).ok();
+    assert_eq!(folder.report()["algorithm"], "genetic");
+    assert!(missed_goals(&folder.report()["units"][0]).is_empty());
+    folder.build_and_run(&["out/test_unit.c"]).ok();
+
+    folder.write("casewright.toml", "[search.genetic]\npopulation = 1\n");
+    folder.generate(&["unit.c"]).refused("`genetic.population` is 1, and has to be from 2 to 2000");
+}
+
+#[test]
+fn an_algorithm_is_refused_where_it_does_not_apply() {
+    let folder = Folder::with(&[("unit.c", HARD)]);
+    folder.generate(&["unit.c", "--algorithm", "nsga2"]).refused("nsga2 is for the costs of `worst`");
+    folder
+        .search("worst", &["unit.c", "--function", "hard", "--algorithm", "mio"])
+        .refused("mio is for many goals");
+}
+
+#[test]
+fn boundary_values_meet_in_pairs_and_the_search_then_ends() {
+    let source =
+        "int alarm(unsigned char level, short celsius, int unused) { return level == 200 && celsius < -40; }";
+    let folder = Folder::with(&[("unit.c", source)]);
+    folder.generate(&["unit.c", "--algorithm", "boundary", "-j", "2"]).ok();
+    let unit = &folder.report()["units"][0];
+    assert!(missed_goals(unit).is_empty());
+    // Once for coverage and once for kills, and no more than a few rows above the 7 x 10 that pairs need.
+    assert!(unit["runs"].as_u64().unwrap() < 200, "{} runs", unit["runs"]);
+}
