@@ -23,7 +23,7 @@ def libfuzzer_speed(program: Path, seconds: int, seed: int) -> float:
 
 def casewright_speed(binary: str, subject: Subject, seconds: int, seed: int, criteria: str, out: Path) -> float:
     options = ["-j", "1", "--budget", f"{seconds}s", "--seed", str(seed), "--criteria", criteria, "-o", str(out)]
-    subprocess.run([binary, "gen", subject.file, *options, "--", *subject.flags], cwd=subject.root, check=True,
+    subprocess.run([binary, "gen", subject.file, "--fresh", *options, "--", *subject.flags], cwd=subject.root, check=True,
                    capture_output=True)
     unit = json.loads((out / "report.json").read_text(encoding="utf-8"))["units"][0]
     return float((unit["runs"] + unit["mutant_runs"]) / unit["search_seconds"])

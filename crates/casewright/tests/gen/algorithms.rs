@@ -29,7 +29,7 @@ fn an_algorithm_is_refused_where_it_does_not_apply() {
 #[test]
 fn boundary_values_meet_in_pairs_and_the_search_then_ends() {
     let source =
-        "int alarm(unsigned char level, short celsius, int unused) { return level == 200 && celsius < -40; }";
+        "int warns(unsigned char level, short celsius, int unused) { return level == 200 && celsius < -40; }";
     let folder = Folder::with(&[("unit.c", source)]);
     folder.generate(&["unit.c", "--algorithm", "boundary", "-j", "2"]).ok();
     let unit = &folder.report()["units"][0];
