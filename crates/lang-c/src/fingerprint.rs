@@ -11,9 +11,10 @@ use crate::error::Result;
 fn add_own_lines(hash: &mut Sha256, text: &[u8]) {
     let (text, mut files, mut is_system) = (String::from_utf8_lossy(text), BTreeSet::new(), false);
     for line in text.lines() {
-        // A line marker is `# 12 "file" 1 3`, in which 3 stands for a system header.
+        // A line marker is `# 12 "file" 1 3`, in which 3 stands for a system header. The project
+        // may have such headers of its own, through `-isystem`.
         if let (true, Some(open), Some(close)) = (line.starts_with("# "), line.find('"'), line.rfind('"')) {
-            is_system = line[close..].contains(" 3");
+            is_system = line[close..].contains(" 3") && line[open..].starts_with("\"/usr/");
             files.extend((!is_system).then(|| &line[open..=close]));
         } else if !is_system && !line.trim().is_empty() {
             let quoted = files.iter().filter(|_| line.contains('"'));

@@ -1,5 +1,6 @@
 //! Runs the trials that are missing, side by side, and saves each as it ends.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -69,16 +70,16 @@ impl Study {
             Ok(true)
         };
         let work_or_end_all = || {
-            let ending = work();
-            is_over.fetch_or(!matches!(ending, Ok(true)), Ordering::Relaxed);
-            ending.map(drop)
+            let ending = catch_unwind(AssertUnwindSafe(work));
+            is_over.fetch_or(!matches!(ending, Ok(Ok(true))), Ordering::Relaxed);
+            ending.unwrap_or_else(|panic| resume_unwind(panic)).map(drop)
         };
         std::thread::scope(|scope| {
             let threads: Vec<_> =
                 (0..origin.jobs.min(chains.len())).map(|_| scope.spawn(work_or_end_all)).collect();
             threads
                 .into_iter()
-                .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .try_for_each(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
         })
     }
 }

@@ -186,7 +186,7 @@ impl Arguments {
                 harvest.runs,
                 self.claim.assume.iter().map(|text| format!("`{text}`")).collect::<Vec<_>>().join(", ")
             )));
-        } else if !harvest.reached(watch.entry) {
+        } else if !watch.assumed.into_iter().chain([watch.entry]).all(|needed| harvest.reached(needed)) {
             let causes = [kinds.as_slice(), &["a failed assertion", "a hang"]].concat().join(", or ");
             return Err(Failure::input(format!(
                 "no call of {function} returned, so the property was never tested; each ended in {causes}"

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, Run};
+use crate::support::{Folder, Run, items};
 
 const ACCOUNT: &str = "#include <assert.h>
 #define LIMIT 5000
@@ -200,4 +200,27 @@ fn members_stubs_and_init_parameters_are_inputs_too() {
     ));
     assert!(text.contains("at step 20.") && text.contains("read_door = 2"), "{text}");
     is_broken(folder.build_and_run(&["out/violation_oven_step.c"]));
+}
+
+#[test]
+fn unmet_assumptions_are_named_even_if_other_calls_fault() {
+    let unit = "int level;\nvoid scale(int by) { level = 100 / by; }\nint share(int n) { return level / n; }";
+    let folder = Folder::with(&[("unit.c", unit)]);
+    let with = |assumption| {
+        falsify(&folder, "share", &["--property", "result < 101", "--assume", assumption, "--runs", "3000"])
+    };
+    with("n > 5 && n < 3")
+        .refused("meets the assumptions, in 3000 runs, so the property was never tested: `n > 5 && n < 3`");
+    with("n == 0").refused("no call of share returned");
+}
+
+#[test]
+fn the_timeline_follows_the_least_margin() {
+    let folder =
+        Folder::with(&[("unit.c", "double cap(double x) { return x > 7.5 ? 7.5 : x > 0 ? x : 0; }")]);
+    let last = |property: &str| {
+        falsify(&folder, "cap", &["--property", property, "--runs", "2000"]);
+        items(&folder.report()["units"][0]["timeline"]).last().unwrap()["best"].as_f64()
+    };
+    assert_eq!([last("result < 10"), last("result < 7")], [Some(2.5), Some(0.0)]);
 }

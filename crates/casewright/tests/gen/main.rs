@@ -19,6 +19,7 @@ mod mutation;
 mod projects;
 mod search;
 mod second_runs;
+mod studies;
 mod support;
 mod watching;
 mod worst;

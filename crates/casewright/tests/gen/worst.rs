@@ -171,3 +171,37 @@ fn many_cheap_calls_are_not_one_that_never_ends() {
     worst(&folder, "f", &["--size", "4096", "--runs", "2000"]).ok();
     assert_eq!(cost(&folder, "steps"), 2 * 20000 + 2);
 }
+
+#[test]
+fn the_timeline_follows_the_best_cost_across_sizes_and_shards_are_refused() {
+    let folder = Folder::with(&[("unit.c", INSERTION_SORT)]);
+    worst(&folder, "insertion_sort", &["--size", "4,8", "--runs", "8000"]).ok();
+    let report = folder.report();
+    let timeline = items(&report["units"][0]["timeline"]);
+    assert!(timeline.is_sorted_by_key(|moment| moment["runs"].as_u64().unwrap()), "{timeline:?}");
+    let best = |moment: &Value| (moment["runs"].as_u64().unwrap(), moment["best"].as_f64().unwrap() as u64);
+    assert!(timeline.iter().map(best).any(|moment| moment == (4000, most_steps(4))), "{timeline:?}");
+    assert_eq!(timeline.last().map(best), Some((8000, most_steps(8))));
+    worst(&folder, "insertion_sort", &["--shard", "1/2"]).refused("--shard");
+}
+
+#[test]
+fn the_size_bounds_a_buffer_of_unknown_length_unless_the_code_needs_more() {
+    let unit = "int span(const short *items, const unsigned char *key) {
+        int n = 0;
+        while (items[n] != 0) n++;
+        return n == 0 ? 0 : n + key[0] + key[n + 40];
+    }
+    int count(const short *items) { int n = 0; while (items[n] != 0) n++; return n; }";
+    let folder = Folder::with(&[("unit.c", unit)]);
+    let run = worst(&folder, "count", &["--size", "8", "--runs", "5000"]).ok();
+    // Seven items and the zero: eight conditions, seven increments, and the return.
+    assert_eq!((cost(&folder, "steps"), run.stderr.contains("not bounded")), (16, false), "{}", run.stdout);
+    let run = worst(&folder, "span", &["--size", "8", "--runs", "5000"]).ok();
+    assert!(
+        (16..20).contains(&cost(&folder, "steps")) && run.stderr.contains("not bounded"),
+        "{}{}",
+        run.stdout,
+        run.stderr
+    );
+}

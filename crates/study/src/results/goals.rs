@@ -96,20 +96,21 @@ impl Pairing {
     }
 
     fn test_kind(&self, kind: usize, alpha: f64) -> Vec<Paired> {
-        let tests: Vec<(Test, bool)> =
-            self.0.values().map(|both| stats::wilcoxon(&both[kind].values)).collect();
-        let adjusted = stats::holm(&tests.iter().map(|(test, _)| test.p).collect::<Vec<_>>());
-        let paired = |(((&(first, second), both), (test, favours_first)), adjusted): (
-            ((_, &[Differences; 2]), _),
-            f64,
-        )| {
-            // With few goals that differ among many that do not, the normal approximation claims too much.
-            let differing = both[kind].values.iter().filter(|&&value| value != 0.0).count();
-            let is_significant = adjusted < alpha && 2.0 * 0.5_f64.powi(differing as i32) < alpha;
-            let winner = is_significant.then_some(if favours_first { first } else { second });
-            Paired { test, adjusted, winner, goals_won: both[kind].goals_won }
+        let all = || self.0.iter().map(|(&pair, both)| (pair, &both[kind]));
+        let tests: Vec<(Test, bool)> = all().map(|(_, own)| stats::wilcoxon(&own.values)).collect();
+        let adjusted = stats::holm(&Vec::from_iter(tests.iter().map(|(test, _)| test.p)));
+        // With few goals that differ among many that do not, the normal approximation claims more than signs can show.
+        let least_p = |own: &Differences| {
+            2.0 * 0.5_f64.powi(own.values.iter().filter(|value| **value != 0.0).count() as i32)
         };
-        self.0.iter().zip(tests).zip(adjusted).map(paired).collect()
+        let cautious = all().zip(&tests).map(|((_, own), (test, _))| test.p.max(least_p(own)));
+        let cautious = stats::holm(&Vec::from_iter(cautious));
+        let paired = |(index, ((first, second), own)): (usize, (_, &Differences))| {
+            let (test, favours_first) = tests[index];
+            let winner = (cautious[index] < alpha).then_some(if favours_first { first } else { second });
+            Paired { test, adjusted: adjusted[index], winner, goals_won: own.goals_won }
+        };
+        all().enumerate().map(paired).collect()
     }
 
     pub fn test(&self, alpha: f64) -> Vec<GoalPair> {

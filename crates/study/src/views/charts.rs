@@ -5,6 +5,7 @@ use std::fmt;
 use html_escape::encode_text as text;
 
 use super::words::number;
+use crate::results::Sample;
 use crate::stats::describe;
 
 const WIDTH: f64 = 600.0;
@@ -116,15 +117,17 @@ fn frame(class: &str, height: f64, axes: &str, series: &str) -> Svg {
 }
 
 /// Tukey's box plots, one a row: whiskers reach the last values within one and a half boxes, and the rest are dots.
-pub fn boxes(rows: &[Series<&[f64]>], is_percentage: bool) -> Option<Svg> {
+pub fn boxes(rows: &[Series<&Sample>], is_percentage: bool) -> Option<Svg> {
     let (left, bottom) = (label_width(rows) + 2.0 * MARGIN, MARGIN + rows.len() as f64 * ROW_HEIGHT);
-    let values = rows.iter().flat_map(|row| row.data.iter().copied());
-    let scale = Scale::new(values, !is_percentage, [left, WIDTH - 3.0 * MARGIN])?;
-    let row = |(row, position): (&Series<&[f64]>, u32)| {
+    let values = rows.iter().flat_map(|row| row.data.values.iter().copied());
+    let remarks = if rows.iter().any(|row| row.data.censored > 0) { 9.0 * CHARACTER_WIDTH } else { 0.0 };
+    let scale = Scale::new(values, !is_percentage, [left, WIDTH - 3.0 * MARGIN - remarks])?;
+    let row = |(row, position): (&Series<&Sample>, u32)| {
         let y = MARGIN + (f64::from(position) + 0.5) * ROW_HEIGHT;
-        let [_, lower, median, upper, _] = describe(row.data, 0.05)?.quartiles;
+        let [_, lower, median, upper, _] = describe(&row.data.values, 0.05)?.quartiles;
         let fences = lower - 1.5 * (upper - lower)..=upper + 1.5 * (upper - lower);
-        let (near, far): (Vec<f64>, Vec<f64>) = row.data.iter().partition(|value| fences.contains(value));
+        let (near, far): (Vec<f64>, Vec<f64>) =
+            row.data.values.iter().partition(|value| fences.contains(value));
         let whiskers =
             [near.iter().copied().fold(lower, f64::min), near.iter().copied().fold(upper, f64::max)];
         let hint = format!(": median {}, quartiles {} and {}", number(median), number(lower), number(upper));
@@ -141,6 +144,11 @@ pub fn boxes(rows: &[Series<&[f64]>], is_percentage: bool) -> Option<Svg> {
         shapes.extend(
             far.iter().map(|&value| format!(r#"<circle cx="{}" cy="{y}" r="1.8"/>"#, scale.at(value))),
         );
+        if let failed @ 1.. = row.data.censored {
+            let (x, y) = (WIDTH - MARGIN, y + 4.0);
+            shapes +=
+                &format!(r#"<text class="remark" x="{x}" y="{y}" text-anchor="end">{failed} failed</text>"#);
+        }
         Some(row.group(&hint, &shapes))
     };
     let series: String = rows.iter().zip(0..).filter_map(row).collect();

@@ -84,10 +84,13 @@ pub fn of_subject(
 ) -> Vec<(String, Svg)> {
     let boxes = |&measure: &Measure| {
         let samples = &own.contests[&measure].samples;
-        let rows: Vec<_> =
-            order.iter().map(|&index| series(results, index, samples[index].values.as_slice())).collect();
+        let rows: Vec<_> = order.iter().map(|&index| series(results, index, &samples[index])).collect();
         let is_censored = samples.iter().any(|sample| sample.censored > 0);
-        let remark = if is_censored { " A trial without success stands where it ended." } else { "" };
+        let remark = if is_censored {
+            " A trial without success stands where it ended, and is counted on the right."
+        } else {
+            ""
+        };
         let svg = charts::boxes(&rows, measure.is_percentage())?;
         Some((format!("{}.{remark}", capitalised(&with_unit(measure))), svg))
     };

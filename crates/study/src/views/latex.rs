@@ -3,7 +3,7 @@
 use super::document::{Block, Cell, Table};
 
 /// In characters of a table's type: what fits across the page, and what the gap between two columns takes.
-const PAGE_WIDTH: usize = 165;
+const PAGE_WIDTH: usize = 180;
 const COLUMN_GAP: usize = 3;
 /// A longer text is set as a paragraph.
 const MAX_COLUMN: usize = 36;

@@ -14,7 +14,11 @@ fn escape(text: &str) -> String {
             && characters[index - 1].is_alphanumeric()
             && characters.get(index + 1).is_some_and(|next| next.is_alphanumeric());
         let opens_link = character == '[' && characters[index..].windows(2).any(|pair| pair == [']', '(']);
-        if "\\`*<>|&~$#".contains(character) || (character == '_' && !is_in_word) || opens_link {
+        if "\\`*<|&~$#".contains(character)
+            || (character == '>' && index == 0)
+            || (character == '_' && !is_in_word)
+            || opens_link
+        {
             escaped.push('\\');
         }
         escaped.push(character);

@@ -36,11 +36,11 @@ pub fn outputs(study: &Study, journal: &Journal, name: &str) -> io::Result<Outpu
     blocks.extend(warnings.iter().cloned().map(Block::Warning));
     blocks
         .push(Block::section("Ranking", [lead, overview::details(&results)].into_iter().flatten().collect()));
-    blocks.extend(overview::further_sections(&results));
     blocks.push(Block::section(
         "Subjects",
         results.subjects.iter().map(|own| subject::section(&results, own)).collect(),
     ));
+    blocks.extend(overview::further_sections(&results));
     blocks.push(record::section(&results));
     let files = vec![
         ("trials.csv", csv::trials(&results)?),

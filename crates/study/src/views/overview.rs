@@ -12,8 +12,9 @@ use crate::stats::{mean, smallest_effect, spearman};
 
 /// With more pairs than this, a table has only those of the leader.
 pub const PAIRS_IN_A_TABLE: usize = 15;
-/// A rank correlation takes so many subjects.
+/// A rank correlation takes so many subjects, and its p, which is an approximation, so many.
 const SUBJECTS_FOR_A_TREND: usize = 3;
+const SUBJECTS_FOR_A_TREND_TEST: usize = 10;
 
 pub fn introduction(results: &Results) -> String {
     let plan = results.plan;
@@ -271,7 +272,9 @@ fn against_size(results: &Results) -> Vec<Block> {
         let all: Vec<_> = (0..results.plan.configurations.len()).map(points).collect();
         let trend = |points: &Vec<(f64, f64)>| {
             let (sizes, means): (Vec<f64>, Vec<f64>) = points.iter().copied().unzip();
-            spearman(&sizes, &means)
+            let test = spearman(&sizes, &means)?;
+            let p = (sizes.len() >= SUBJECTS_FOR_A_TREND_TEST).then(|| format!(" ({})", p_value(test.p)));
+            Some(format!("{:.2}{}", test.statistic, p.unwrap_or_default()))
         };
         let trends: Vec<_> = all.iter().map(trend).collect();
         let is_telling = subjects.iter().any(|own| !own.contests[&measure].is_flat());
@@ -284,18 +287,14 @@ fn against_size(results: &Results) -> Vec<Block> {
         return Vec::new();
     }
     let row = |&configuration: &usize| {
-        let cells = columns.iter().map(|(_, trends)| {
-            Cell::optional(
-                trends[configuration].map(|test| format!("{:.2} ({})", test.statistic, p_value(test.p))),
-            )
-        });
+        let cells = columns.iter().map(|(_, trends)| Cell::optional(trends[configuration].as_ref()));
         [Cell::text(results.name(configuration))].into_iter().chain(cells).collect()
     };
     let head = ["Configuration"]
         .into_iter()
         .chain(columns.iter().map(|(measure, _)| measure.title()))
         .map(capitalised);
-    let caption = "Spearman's correlation of each mean with the number of a subject's branches, and its uncorrected p. A trial without success counts with what it spent.";
+    let caption = "Spearman's correlation of each mean with the number of a subject's branches, and from ten subjects on its uncorrected p. A trial without success counts with what it spent.";
     vec![Block::table(caption, head, results.ranking.order.iter().map(row)), Block::Figures(charts)]
 }
 

@@ -27,8 +27,9 @@ fn mean_with_interval(measure: Measure, sample: &Sample, alpha: f64) -> Option<S
         Measure::Success => Some(wilson(sample.rate(), alpha).map(|share| 100.0 * share)),
         _ => seen.mean_interval.filter(|_| sample.censored == 0 && seen.deviation != Some(0.0)),
     };
-    let interval =
-        interval.map(|[low, high]| format!(" [{}, {}]", figure(measure, low), figure(measure, high)));
+    let most = if measure.is_percentage() { 100.0 } else { f64::MAX };
+    let interval = interval.map(|ends| ends.map(|end| figure(measure, end.clamp(0.0, most))));
+    let interval = interval.map(|[low, high]| format!(" [{low}, {high}]"));
     Some(bounded(measure, seen.mean, stretched.mean) + &interval.unwrap_or_default())
 }
 
@@ -163,11 +164,7 @@ fn introduction(own: &SubjectResults) -> String {
         ),
     };
     let budget = own.subject.budget.map_or(String::new(), |budget| format!(" The budget is {budget}."));
-    format!(
-        "{} has {} branches to count. {task}.{budget}",
-        own.subject.code.file.display(),
-        own.profile.branches
-    )
+    format!("{}: {} branches. {task}.{budget}", own.subject.code.file.display(), own.profile.branches)
 }
 
 /// One sentence in place of a table of equal figures.
@@ -178,7 +175,7 @@ fn flat(measure: Measure, contest: &Contest) -> Option<String> {
             format!("{} trial succeeded.", if mean == Some(0.0) { "No" } else { "Every" })
         }
         (_, Some(mean)) if sample.censored == 0 => {
-            format!("{} is {} in every trial.", capitalised(&with_unit(measure)), figure(measure, mean))
+            format!("{}: {} in every trial.", capitalised(&with_unit(measure)), figure(measure, mean))
         }
         _ => return None,
     })

@@ -55,7 +55,11 @@ pub fn capitalised(text: &str) -> String {
 }
 
 pub fn p_value(p: f64) -> String {
-    if p < 0.001 { format!("{p:.0e}") } else { format!("{p:.3}") }
+    match p {
+        ..1e-99 => "< 1e-99".into(),
+        ..0.001 => format!("{p:.0e}"),
+        _ => format!("{p:.3}"),
+    }
 }
 
 /// A12, with the name that Vargha and Delaney give its size.

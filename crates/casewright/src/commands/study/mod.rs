@@ -5,6 +5,8 @@ mod recorder;
 mod subjects;
 mod trials;
 
+use std::fs::File;
+use std::io::Read;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -77,14 +79,16 @@ impl Arguments {
 
     fn read_plan(&self) -> Result<Plan, Failure> {
         let name = self.plan.display();
-        if self.plan.metadata().is_ok_and(|file| file.len() > MAX_PLAN_BYTES) {
+        let mut text = String::new();
+        File::open(&self.plan)
+            .and_then(|file| file.take(MAX_PLAN_BYTES + 1).read_to_string(&mut text))
+            .map_err(|error| Failure::input(format!("cannot read {name} as UTF-8 text: {error}")))?;
+        if text.len() as u64 > MAX_PLAN_BYTES {
             return Err(Failure::input(format!(
                 "{name} is larger than the limit of {} MB",
                 MAX_PLAN_BYTES >> 20
             )));
         }
-        let text = std::fs::read_to_string(&self.plan)
-            .map_err(|error| Failure::input(format!("cannot read {name} as UTF-8 text: {error}")))?;
         let plan = Plan::read(&text).map_err(|mistakes| self.refusal(&mistakes))?;
         let is_known = |name: &&String| {
             let subjects = plan.subjects.iter().map(|subject| &subject.name);
@@ -123,7 +127,8 @@ impl Arguments {
     }
 
     fn open_journal(&self, origin: &Origin) -> Result<Journal, Failure> {
-        if self.check {
+        // Only looking must be possible while a study runs.
+        if self.check || (self.no_trials && self.merge.is_empty()) {
             return Ok(Journal::read(&self.output)?);
         }
         std::fs::create_dir_all(&self.output).map_err(|error| {
@@ -239,7 +244,7 @@ fn conduct(
             .warn("there are more jobs than cores, so trials with a budget in seconds will get less done");
     }
     if !pending.is_empty() {
-        session.progress.stage(&format!("running {} trials", pending.len()));
+        session.progress.stage(&format!("running {} of {} trials", pending.len(), plan.trial_count()));
     }
     let started = Instant::now();
     let perform = |order: &casewright_study::Order| -> Result<_, Failure> {
