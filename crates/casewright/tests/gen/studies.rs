@@ -76,8 +76,7 @@ fn guided_search_beats_random_and_gen_repeats_a_trial_from_its_seed() {
     let (success, failure) = (trials.iter().find(|row| row["success"] == "100").unwrap(), &trials[15]);
     assert!(figure(success, "runs") < 3000.0, "it went on after it had covered all: {success:?}");
     for (trial, runs) in [(success, &success["runs"]), (failure, &failure["budget_runs"])] {
-        let options =
-            ["--seed", &trial["seed"], "--algorithm", &trial["algorithm"], "--runs", runs, "--fresh"];
+        let options = ["--seed", &trial["seed"], "--algorithm", &trial["algorithm"], "--runs", runs];
         folder
             .generate(
                 &[&["src/lock.c", "--criteria", "branch"], &options[..], &["--", "-Isrc/include"]].concat(),
@@ -230,8 +229,6 @@ fn worst_and_falsify_are_subjects_too_and_a_budget_may_be_in_seconds() {
 
     let options = ["--function", "insertion_sort", "--size", "12", "--algorithm", "random", "--runs", "200"];
     folder.search("worst", &[&["sort.c", "--seed", &guess["seed"]], &options[..]].concat()).ok();
-    assert_eq!(
-        folder.report()["units"][0]["worst"]["sizes"][0]["inputs"][0]["costs"]["steps"],
-        figure(&guess, "cost")
-    );
+    let report = folder.report();
+    assert_eq!(items(&report["units"][0]["timeline"]).last().unwrap()["best"], figure(&guess, "cost"));
 }
