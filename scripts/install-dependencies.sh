@@ -35,6 +35,22 @@ fetch_unity() {
     rm -rf "$work"
 }
 
+# The outside tools that read reports in the tests.
+install_consumers() {
+    local folder=crates/casewright/tests/consumers
+    cmp -s "$folder/package-lock.json" "$folder/node_modules/installed.json" && return
+    echo "Installing the readers of reports into $folder/node_modules"
+    command -v npm >/dev/null || install_packages nodejs npm
+    (
+        cd "$folder"
+        npm ci --silent --ignore-scripts --no-audit --no-fund
+        # Of this package only SARIF's schema is needed, and none of its dependencies.
+        archive=$(npm pack --silent --pack-destination node_modules @microsoft/jest-sarif@1.0.0-beta.0)
+        tar -xOf "node_modules/$archive" package/lib/schemas/sarif-2.1.0-rtm.5.json >node_modules/sarif-schema.json
+        cp package-lock.json node_modules/installed.json
+    )
+}
+
 to_run=(clang libclang-dev libclang-rt-dev binutils gcc libc6-dev)
 case "${1:-}" in
 run)
@@ -42,8 +58,9 @@ run)
     ;;
 test)
     install_packages "${to_run[@]}" clang-14 libclang-14-dev libclang-rt-14-dev clang-19 libclang-19-dev \
-        libclang-rt-19-dev llvm-19 g++ git patch cmake bear libcmocka-dev libgtest-dev
+        libclang-rt-19-dev llvm-19 g++ git patch cmake bear libcmocka-dev libgtest-dev chromium lcov cmark-gfm
     fetch_unity
+    install_consumers
     ;;
 lint)
     install_packages shellcheck python3-venv

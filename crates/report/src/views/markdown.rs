@@ -1,6 +1,6 @@
 //! A summary for a pull request, in GitHub's Markdown.
 //!
-//! Whatever comes from the user's files stands in a code span, where it can be no markup, link or mention.
+//! Text from the user's files that could be markup, a link or a mention stands in a code span.
 
 use super::{TOOL, one_line};
 use crate::format::{Tally, Unit};
@@ -18,6 +18,12 @@ fn code(text: &str) -> String {
     let longest = kept.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let (fence, room) = ("`".repeat(longest + 1), if longest > 0 || kept.is_empty() { " " } else { "" });
     format!("{fence}{room}{kept}{room}{fence}")
+}
+
+/// Mere words need no code span.
+fn prose(text: &str) -> String {
+    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || " ,;-".contains(c));
+    if is_plain && text.len() <= MAX_CODE_CHARS { text.into() } else { code(text) }
 }
 
 fn limited(lines: Vec<String>) -> String {
@@ -82,7 +88,7 @@ fn answer(unit: &Unit) -> Option<String> {
 
 fn list(kind: Kind, problems: &[Problem]) -> Option<String> {
     let item = |problem: &Problem| {
-        format!("- {} {}: {}", code(&problem.place()), code(&problem.name), code(&problem.detail))
+        format!("- {} {}: {}", code(&problem.place()), code(&problem.name), prose(&problem.detail))
     };
     let items: Vec<String> = problems.iter().filter(|problem| problem.kind == kind).map(item).collect();
     let title = format!("{} ({})", kind.rule().title, items.len());

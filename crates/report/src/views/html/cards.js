@@ -68,10 +68,11 @@ function decisionCard(unit, decision, place) {
   return card(decisionState(decision), title, place, el('ul.legend', legend), el('div.truth', table(columns, rows)));
 }
 
-/** In a list it has a place, and some lines around it. Beside the source it needs neither. */
+/** In a list it has a place, some lines around it, and the name that a justification needs. */
 function mutantCard(unit, mutant, place) {
   const title = [el('b', `${mutant.operator} mutant`), `: ${mutant.fate}`];
-  return card(mutantState(mutant), title, place, diff(mutant.diff, Boolean(place)), mutant.test && testOf(unit, mutant.test));
+  const change = [diff(mutant.diff, Boolean(place)), place && el('code.muted', mutant.name)];
+  return card(mutantState(mutant), title, place, change, mutant.test && testOf(unit, mutant.test));
 }
 
 /** The path of a file that was written, which opens to its text where the report has that. */

@@ -69,7 +69,7 @@ function questions(units) {
 function overviewPage() {
   const units = overview.units.map((unit, index) => ({ ...unit, index }));
   const [asked, scored] = [units.filter((unit) => unit.asked), units.filter((unit) => !unit.asked)];
-  const alarms = grouped(units.flatMap(({ index, alarms }) => alarms.map((alarm) => ({ index, alarm }))), ({ alarm }) => alarm.kind);
+  const alarms = grouped(scored.flatMap(({ index, alarms }) => alarms.map((alarm) => ({ index, alarm }))), ({ alarm }) => alarm.kind);
   const tests = units.reduce((sum, unit) => sum + unit.tests, 0);
   return [
     el('h1', units.length ? counted(new Set(units.map((unit) => unit.file)).size, 'file') : 'There was nothing to measure'),

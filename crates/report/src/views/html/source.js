@@ -62,8 +62,22 @@ function missedSpans(text, goals) {
   });
 }
 
+function legend() {
+  const entries = [
+    ['met', 'T✓', 'a test makes this condition true'],
+    ['missed', 'F✗', 'no test makes it false'],
+    ['excused', 'F○', 'the settings justify that'],
+    ['missed', 'MC/DC 1/2', 'conditions that are shown to matter'],
+    ['met', 'mut 3/3', 'mutants that are killed'],
+  ];
+  return [
+    el('p', 'Choose a marked line to see its goals and their tests. ', el('kbd', 'n'), 'goes to the next one that misses something.'),
+    el('dl', entries.map(([state, chip, meaning]) => [el('dt', el(`span.chip.${state}`, chip)), el('dd.muted', meaning)])),
+  ];
+}
+
 function lineDetails(unit, line, marks) {
-  if (!marks) return el('p.muted', 'Choose a marked line to see its goals and their tests. N goes to the next line that misses something.');
+  if (!marks) return legend();
   const missedFirst = (items, state) => [...items].sort((a, b) => (state(b) === 'missed') - (state(a) === 'missed'));
   const [killed, left] = [true, false].map((is) => marks.mutants.filter((mutant) => (mutant.status === 'killed') === is));
   const cards = [
@@ -105,7 +119,7 @@ function sourceView(unit) {
   const element = el(
     'div',
     !hasSource && notice('partial', 'The report holds no source, and the file has changed or was not there. Only the marked lines are listed.'),
-    el('div.split', el('div.source', [...blocks.values()].map(block)), side),
+    el(marks.size ? 'div.split' : 'div', el('div.source', [...blocks.values()].map(block)), marks.size > 0 && side),
   );
 
   // Only one line is a stop for the Tab key, so that the next stop is the side.
