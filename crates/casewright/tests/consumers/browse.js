@@ -81,7 +81,7 @@ async function tour() {
   await see('aside', 'division by zero');
   await press('n');
   await see('aside', 'Line 6');
-  assert.deepEqual(await page.locator('.line[aria-current] code').locator('mark').allTextContents().then((all) => all.join('')), 'a * a == 2');
+  assert.equal((await page.locator('.line[aria-current] mark').allTextContents()).join(''), 'a * a == 2');
   await press('ArrowDown');
   await see('aside', 'Line 7');
   await press('Tab', 'Tab', 'Enter');

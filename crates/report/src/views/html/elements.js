@@ -27,6 +27,9 @@ const notice = (kind, text) => el(`p.notice.${kind}`, text);
 const picture = (svg, alt) =>
   svg && having(el('img.plot'), { src: `data:image/svg+xml,${encodeURIComponent(svg)}`, alt });
 
+/** Those that pass the test, and the others. */
+const split = (items, test) => [items.filter(test), items.filter((item) => !test(item))];
+
 function grouped(items, key) {
   const groups = new Map();
   for (const item of items) {

@@ -47,7 +47,10 @@ function files(units) {
     const found = [chosen.length > 0 && fileTable(chosen), functions].filter(Boolean).flat().filter(Boolean);
     results.replaceChildren(...(found.length ? found : [el('p.muted', 'Nothing matches.')]));
   };
-  search.onkeydown = (event) => event.key === 'Enter' && results.querySelector('a')?.click();
+  search.addEventListener('keydown', ({ key }) => {
+    if (key === 'Enter') results.querySelector('a')?.click();
+    if (key === 'Escape') search.blur();
+  });
   search.oninput();
   return section('Files', search, results);
 }
@@ -68,7 +71,7 @@ function questions(units) {
 
 function overviewPage() {
   const units = overview.units.map((unit, index) => ({ ...unit, index }));
-  const [asked, scored] = [units.filter((unit) => unit.asked), units.filter((unit) => !unit.asked)];
+  const [asked, scored] = split(units, (unit) => unit.asked);
   const alarms = grouped(scored.flatMap(({ index, alarms }) => alarms.map((alarm) => ({ index, alarm }))), ({ alarm }) => alarm.kind);
   const tests = units.reduce((sum, unit) => sum + unit.tests, 0);
   return [

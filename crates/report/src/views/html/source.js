@@ -29,7 +29,7 @@ function chipsOf({ goals, decisions, mutants, findings, hot, broken }) {
     const text = `${short} ${states.length > 1 ? `${met}/${states.length}` : SIGNS[states[0]]}`;
     return states.length ? [[worstState(states), text, `${long}: ${met} of ${states.length}`]] : [];
   };
-  const [branches, others] = [true, false].map((is) => goals.filter((goal) => (goal.criterion === 'branch') === is));
+  const [branches, others] = split(goals, (goal) => goal.criterion === 'branch');
   const branch = (goal) => [goalState(goal), (goal.outcome ? 'T' : 'F') + SIGNS[goalState(goal)], goal.name];
   const counting = mutants.map(mutantState).filter((state) => state !== 'excused');
   const short = { function: 'call', statement: 'run', boundary: 'edge', dataflow: 'flow' };
@@ -78,19 +78,20 @@ function legend() {
 
 function lineDetails(unit, line, marks) {
   if (!marks) return legend();
-  const missedFirst = (items, state) => [...items].sort((a, b) => (state(b) === 'missed') - (state(a) === 'missed'));
-  const [killed, left] = [true, false].map((is) => marks.mutants.filter((mutant) => (mutant.status === 'killed') === is));
+  const [covered, missed] = split(marks.goals, (goal) => goal.test);
+  const [killed, left] = split(marks.mutants, (mutant) => mutant.status === 'killed');
   const cards = [
     ...marks.findings.map((finding) => findingCard(unit, finding)),
     ...marks.broken.map(() => card('missed', 'This assertion fails', null, writtenFile(unit, unit.test_file, 'Reproduced by'))),
     ...marks.hot.map(({ steps }) => el('p', `The costliest input spends ${counted(steps, 'step')} here.`)),
-    ...marks.goals.map((goal) => goalCard(unit, goal)),
+    ...missed.map((goal) => goalCard(unit, goal)),
     ...marks.decisions.map((decision) => decisionCard(unit, decision)),
     ...left.map((mutant) => mutantCard(unit, mutant)),
+    ...covered.map((goal) => goalCard(unit, goal)),
   ];
   const kills = killed.length > 0 && folded(counted(killed.length, 'killed mutant'), () => killed.map((mutant) => mutantCard(unit, mutant)));
   if (kills && !cards.length) kills.open = true;
-  return [el('h2', `Line ${line}`), missedFirst(cards, (made) => made.classList.contains('missed') && 'missed'), kills];
+  return [el('h2', `Line ${line}`), cards, kills];
 }
 
 /** Gives the element, and the ways to move in it. */
