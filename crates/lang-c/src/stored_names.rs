@@ -14,7 +14,15 @@ use crate::toolchain::{Toolchain, run};
 use crate::write::follow;
 
 const SET: &str = "set ";
+const FILL: &str = "fill ";
 const SCRIPT: &str = "script ";
+
+/// The members that an operation of this name fills, each with its record.
+fn filled(operation: &str) -> Vec<(String, String)> {
+    let (members, record) =
+        operation.strip_prefix(FILL).and_then(|rest| rest.split_once(" of ")).unwrap_or_default();
+    members.split_terminator(", ").map(|member| (member.into(), record.into())).collect()
+}
 
 impl Names for Analysis {
     fn program(&self) -> &Program {
@@ -30,7 +38,7 @@ impl Names for Analysis {
                 let targets: Vec<&str> = lvalues.iter().map(|lvalue| lvalue.written.as_str()).collect();
                 let owner = self.interface.typed[self.program.operations[operation].parameters[0].domain].ty;
                 match self.interface.types.pointed_record(owner).filter(|_| *object) {
-                    Some(record) => format!("fill {} of {}", targets.join(", "), record.name),
+                    Some(record) => format!("{FILL}{} of {}", targets.join(", "), record.name),
                     None => format!("{SET}{}", targets.join(", ")),
                 }
             }
@@ -39,7 +47,12 @@ impl Names for Analysis {
     }
 
     fn is_optional(&self, operation: &str) -> bool {
-        operation.starts_with(SET) || operation.starts_with(SCRIPT)
+        // A buffer and its length are filled together, and an edit may only have paired members differently.
+        let is_regrouped = |member| {
+            (0..self.program.operations.len()).any(|other| filled(&self.operation(other)).contains(&member))
+        };
+        [SET, SCRIPT, FILL].iter().any(|verb| operation.starts_with(verb))
+            && !filled(operation).into_iter().any(is_regrouped)
     }
 
     fn signature(&self, operation: OperationId) -> Option<Vec<Parameter>> {

@@ -19,7 +19,7 @@ const MAX_ITEMS: u32 = 1 << 16;
 /// Why stored steps are no test case of this program.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Misfit {
-    /// A function is gone or takes something else, so the test's text has lost its meaning too.
+    /// A step is gone or takes something else, so the test's text has lost its meaning too.
     Call(String),
     /// The text may still run.
     Input(String),
@@ -87,7 +87,7 @@ impl<'a> Fitter<'a> {
             let operation = match self.operations.get(name) {
                 Some(&operation) => operation,
                 None if self.names.is_optional(name) => continue,
-                None => return Err(Misfit::Input(format!("`{name}` is no longer a step of tests"))),
+                None => return Err(Misfit::Call(format!("`{name}` is no longer a step of tests"))),
             };
             let parameters = &program.operations[operation].parameters;
             let arguments = match parameters.len() == stored.with.len() {

@@ -13,7 +13,7 @@ use crate::names::identifier;
 const MAX_WORDS_OF_A_SIDE: usize = 5;
 const MAX_QUOTED_CHARS: usize = 90;
 
-const PUNCTUATION: [(&str, &str); 34] = [
+const PUNCTUATION: [(&str, &str); 42] = [
     (" ", "space"),
     ("\\t", "tab"),
     ("\\n", "lf"),
@@ -42,6 +42,14 @@ const PUNCTUATION: [(&str, &str); 34] = [
     ("%", "percent"),
     ("_", "underscore"),
     ("!", "bang"),
+    ("\\f", "form_feed"),
+    ("\\v", "vertical_tab"),
+    ("@", "at"),
+    ("&", "ampersand"),
+    ("~", "tilde"),
+    ("`", "backtick"),
+    ("<", "open_angle"),
+    (">", "close_angle"),
     ("[", "open_bracket"),
     ("]", "close_bracket"),
     ("{", "open_brace"),
@@ -50,25 +58,28 @@ const PUNCTUATION: [(&str, &str); 34] = [
     (")", "close_paren"),
 ];
 
-/// The words that carry an expression's meaning: `dev->regs.status & READY` gives `status_ready`.
-fn words(expression: &str) -> String {
+/// The names and literals that carry an expression's meaning, each once.
+fn terms(expression: &str) -> Vec<String> {
     let literal = expression.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
     if let Some((_, name)) = PUNCTUATION.iter().find(|(mark, _)| Some(*mark) == literal) {
-        return (*name).into();
+        return vec![(*name).into()];
     }
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let mut kept = Vec::new();
     if expression.starts_with('-') {
         kept.push("minus".to_string());
     }
-    let mut rest = expression;
+    let (mut rest, mut previous) = (expression, "");
     while let Some(start) = rest.find(is_word) {
         let (word, after) =
             rest[start..].split_at(rest[start..].find(|c| !is_word(c)).unwrap_or(rest.len() - start));
         let is_number = word.starts_with(|c: char| c.is_ascii_digit());
         let leads_on =
             after.trim_start_matches(')').starts_with("->") || (after.starts_with('.') && !is_number);
+        let is_tag = |word: &str| matches!(word, "enum" | "struct" | "union");
         let says_nothing = word.ends_with("_t")
+            || is_tag(word)
+            || is_tag(previous)
             || word.ends_with("likely")
             || matches!(
                 word,
@@ -81,22 +92,41 @@ fn words(expression: &str) -> String {
                 if word.contains('_') { word.to_lowercase() } else { identifier(word) }
             });
         }
-        rest = after;
+        (rest, previous) = (after, word);
         // A call is known by its function, and a comparison of strings by its literal.
-        if after.starts_with('(') && !says_nothing {
+        if after.trim_start().starts_with('(') && word != "return" && !says_nothing {
             kept.extend(after.split('"').nth(1).filter(|_| word.contains("cmp")).map(identifier));
             break;
         }
     }
-    kept.join("_")
-        .split('_')
-        .filter(|word| !word.is_empty())
-        .take(MAX_WORDS_OF_A_SIDE)
-        .collect::<Vec<_>>()
-        .join("_")
+    kept.dedup();
+    kept
 }
 
-fn circumstance(site: &SiteInfo, holds: bool) -> String {
+fn shortened(terms: &[String]) -> String {
+    let words = terms.iter().flat_map(|term| term.split('_')).filter(|word| !word.is_empty());
+    words.take(MAX_WORDS_OF_A_SIDE).collect::<Vec<_>>().join("_")
+}
+
+/// `dev->regs.status & READY` gives `status_ready`.
+fn words(expression: &str) -> String {
+    shortened(&terms(expression))
+}
+
+/// A constant without the prefix that it shares with the tested function: `CHARGER_DONE` is just `done` in a test
+/// of `charger_step`, and so is `CHG_STEP_DONE`.
+fn without_prefix(constant: &str, function: &str) -> String {
+    let (all, own) = (terms(constant).join("_"), identifier(function));
+    let all: Vec<String> = all.split('_').map(String::from).collect();
+    let is_shared = |word: &String| own.split('_').any(|own| own == word);
+    let is_named = !constant.contains(|c: char| c.is_lowercase() || c == ' ');
+    let first = all.iter().take(2).position(is_shared).filter(|&first| first == 0 || is_named);
+    let prefix =
+        first.map_or(0, |first| first + all[first..].iter().take_while(|word| is_shared(word)).count());
+    shortened(if prefix < all.len() { &all[prefix..] } else { &all })
+}
+
+fn circumstance(site: &SiteInfo, holds: bool, function: &str) -> String {
     let Some((left, operator, right)) = &site.comparison else {
         let state = [["is_zero", "is_nonzero"], ["is_null", "is_not_null"]][usize::from(site.tests_pointer)]
             [usize::from(holds)];
@@ -124,17 +154,32 @@ fn circumstance(site: &SiteInfo, holds: bool) -> String {
     format!(
         "{}_{relation}_{}",
         words(subject),
-        if site.tests_pointer && is_constant(value) { "null".into() } else { words(value) }
+        match is_constant(value) {
+            true if site.tests_pointer => "null".into(),
+            true => without_prefix(value, function),
+            false => words(value),
+        }
     )
 }
 
-/// What a test that was written for a mutant holds in place.
-fn pinned(mutant: &MutantInfo) -> String {
-    match mutant.operator {
-        Operator::Relational => format!("at_edge_of_{}", words(&mutant.before)),
-        Operator::Deletion => format!("needs_{}", words(&mutant.before)),
-        _ => format!("pins_{}", words(&mutant.before)),
-    }
+/// What a test that was written for a mutant holds in place. The comment has the code, so its first name will do.
+fn pinned(operator: Operator, code: &str) -> String {
+    let (what, link) = match operator {
+        Operator::Relational => ("at_edge", "_of"),
+        Operator::Deletion => ("needs", ""),
+        Operator::Arithmetic => ("pins_arithmetic", "_on"),
+        Operator::Logical | Operator::Negation => ("pins_condition", "_on"),
+        Operator::Bitwise => ("pins_bits", "_of"),
+        Operator::Assignment => ("pins_update", "_of"),
+        Operator::Constant => ("pins_constant", "_beside"),
+        Operator::Unary | Operator::Absolute => ("pins_sign", "_of"),
+        Operator::Variable => ("pins_use", "_of"),
+        Operator::Return => return "pins_result".into(),
+        Operator::Narrowing => ("pins_width", "_of"),
+    };
+    let is_name = |term: &String| term != "minus" && !term.starts_with(|first: char| first.is_ascii_digit());
+    let name = terms(code).into_iter().find(is_name);
+    name.map_or(what.into(), |name| format!("{what}{link}_{}", shortened(&[name])))
 }
 
 fn quoted(text: &str) -> String {
@@ -159,11 +204,7 @@ impl Writer<'_> {
             (Root::Result, Reading::Int(value)) if watched.path.is_empty() => {
                 let spelling =
                     self.analysis.spell_integer(watched.ty, watched.holder.as_ref(), *value, false);
-                // CHARGER_DONE is just "done" in a test of charger_step.
-                let (all, own) = (words(&spelling), identifier(&operation.name));
-                let telling: Vec<&str> =
-                    all.split('_').skip_while(|word| own.split('_').any(|own| own == *word)).collect();
-                format!("returns_{}", if telling.is_empty() { all.clone() } else { telling.join("_") })
+                format!("returns_{}", without_prefix(&spelling, &operation.name))
             }
             (Root::Result, Reading::Pointer(Target::Null)) if watched.path.is_empty() => {
                 "returns_null".into()
@@ -191,7 +232,10 @@ impl Writer<'_> {
             &self.analysis.program.operations[test.test.steps[usize::from(test.hit.step)].operation];
         let when = match test.aim {
             Aim::Goal(goal) => self.when(goal, &operation.name),
-            Aim::Kill(mutant) => Some(pinned(&self.analysis.mutants[mutant as usize])),
+            Aim::Kill(mutant) => {
+                let mutant = &self.analysis.mutants[mutant as usize];
+                Some(pinned(mutant.operator, &mutant.before))
+            }
         };
         let parts = [Some("test".to_string()), Some(operation.name.clone()), self.effect(test), when];
         let name = parts.into_iter().flatten().collect::<Vec<_>>().join("_");
@@ -212,7 +256,7 @@ impl Writer<'_> {
             Role::Vector => self.vector_of(goal)?.pop().map(|(text, holds)| {
                 format!("when_{}_{}", words(text), if holds { "holds" } else { "fails" })
             }),
-            _ => Some(format!("when_{}", circumstance(site, goal.holds()))),
+            _ => Some(format!("when_{}", circumstance(site, goal.holds(), subject))),
         }
     }
 
@@ -296,12 +340,27 @@ impl Writer<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::words;
+    use super::*;
+
+    #[test]
+    fn a_mutant_is_named_by_its_kind_and_its_first_name() {
+        assert_eq!(pinned(Operator::Constant, "eraJd2cal (dj, 1.5)"), "pins_constant_beside_era_jd2cal");
+        assert_eq!(pinned(Operator::Arithmetic, "2 * p->width + 1"), "pins_arithmetic_on_width");
+        assert_eq!(pinned(Operator::Constant, "-1"), "pins_constant");
+    }
+
+    #[test]
+    fn a_constant_loses_the_prefix_of_its_library() {
+        let constants = ["CHARGER_DONE", "CHG_STEP_ERROR_NULL", "CHARGER_STEP", "FULL_MV", "-1"];
+        let names = constants.map(|constant| without_prefix(constant, "charger_step"));
+        assert_eq!(names, ["done", "error_null", "charger_step", "full_mv", "minus_1"]);
+    }
 
     #[test]
     fn an_expression_is_named_by_its_telling_words() {
         let expressions =
             ["dev->regs.status & READY", "(size_t)count", "'\\n'", "-1", "strcmp(a, b)", "0xA5u"];
         assert_eq!(expressions.map(words), ["status_ready", "count", "lf", "minus_1", "strcmp", "0xa5"]);
+        assert_eq!(["(enum code) p->code", "sizeof(t) / sizeof(t)", "'@'"].map(words), ["code", "t", "at"]);
     }
 }

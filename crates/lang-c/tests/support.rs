@@ -1,0 +1,48 @@
+//! The C that goes into written tests, judges and projects' own builds raises no warning.
+
+use std::process::Command;
+
+const PIECES: &str = include_str!("../support/pieces.c");
+const HEADERS: &str = "math setjmp signal stdio stdlib string sys/syscall sys/wait unistd";
+
+#[track_caller]
+fn compiles(text: &str, flags: &[&str]) {
+    let work = tempfile::tempdir().unwrap();
+    std::fs::write(work.path().join("support.c"), text).unwrap();
+    for compiler in ["gcc", "clang"] {
+        // A user of each function is left out here.
+        let strict = ["-c", "-O2", "-Wall", "-Wextra", "-Werror", "-Wno-unused-function", "support.c"];
+        let output = Command::new(compiler).args(strict).args(flags).current_dir(&work).output().unwrap();
+        assert!(output.status.success(), "{compiler}: {}", String::from_utf8_lossy(&output.stderr));
+    }
+}
+
+fn after_headers(text: &str) -> String {
+    HEADERS.split(' ').map(|header| format!("#include <{header}.h>\n")).collect::<String>() + text
+}
+
+#[test]
+fn the_pieces_of_a_suite_compile_without_a_warning() {
+    let is_plain = |piece: &&str| piece.starts_with("any ") || piece.starts_with("plain ");
+    let pieces = PIECES.split("\n//: ").filter(is_plain).map(|piece| piece.split_once('\n').unwrap().1);
+    let user = "\nvoid leave(void) { LEAVE(); }\n";
+    compiles(&after_headers(&(pieces.collect::<String>() + user)), &[]);
+}
+
+#[test]
+fn the_judge_compiles_without_a_warning() {
+    compiles(include_str!("../support/judge.c"), &["-std=gnu11"]);
+}
+
+#[test]
+fn the_helpers_of_worst_and_falsify_compile_without_a_warning() {
+    let user = "void measured(void) { CW_BEFORE(); CW_AFTER(); }\n";
+    compiles(&after_headers(&[include_str!("../support/measuring.c"), user].concat()), &[]);
+    compiles(&after_headers(include_str!("../support/signals.c")), &[]);
+}
+
+#[test]
+fn what_goes_into_a_projects_build_is_clean_c89() {
+    let text = [include_str!("../support/recorder.c"), include_str!("../support/coverage.c")].concat();
+    compiles(&text, &["-std=c89", "-DCW_MARKS=8", "-DCW_SITES=0"]);
+}
