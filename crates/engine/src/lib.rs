@@ -36,6 +36,7 @@ pub use findings::{Finding, reduce_findings};
 pub use fitness::{Miss, proven_pair};
 pub use harvest::Harvest;
 pub use kills::first_killers;
+pub use nodes::int_of;
 pub use recall::{Recollection, ending_of, recall};
 pub use runner::Executors;
 pub use settings::SearchSettings;

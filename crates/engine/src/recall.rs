@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use casewright_model::{Ending, Executor, MutantExecutor, MutantId, Outcome, RunOptions, TestCase, Want};
+use casewright_model::{
+    Ending, Executor, MutantExecutor, MutantId, Outcome, Root, RunOptions, TestCase, Want,
+};
 
 use crate::Space;
 use crate::checks::{Check, is_steady};
@@ -65,6 +67,8 @@ pub fn recall<E: MutantExecutor>(
     let mut credits =
         Credits { best: vec![None; count], is_credited: vec![false; count], trials: vec![0; count] };
     let mut suite = Vec::new();
+    // A test that is written again should gain a check only for a kill that no kept test makes.
+    seen.sort_by_key(|(recollection, _)| recollection.wording.is_none());
     for (Recollection { test, cleanup, mut checks, aims, place, wording }, runs) in seen {
         checks.retain_mut(|check| {
             let observable =
@@ -84,7 +88,15 @@ pub fn recall<E: MutantExecutor>(
         });
         let Some(goal) = goal else { continue };
         let mut test = SuiteTest::observed(space, test, Aim::Goal(goal), cleanup, &runs);
-        if wording.is_some() || !checks.is_empty() {
+        // Its old checks will do for a new text, unless other calls than before fail to return.
+        let departures = |checks: &[Check]| -> Vec<usize> {
+            let is_departure = |check: &&Check| {
+                let operation = space.operation(test.test.steps[check.position].operation);
+                operation.observables[check.observable].root == Root::Left
+            };
+            checks.iter().filter(is_departure).map(|check| check.position).collect()
+        };
+        if wording.is_some() || (!checks.is_empty() && departures(&checks) == departures(&test.checks)) {
             test.checks = checks;
         }
         (test.place, test.wording) = (Some(place), wording);

@@ -5,6 +5,7 @@ use std::io;
 use casewright_model::{Executor, Hit, Liberties, Outcome, TestCase, Traces, Value};
 use casewright_search::Rng;
 
+use crate::nodes::int_of;
 use crate::runner::Runner;
 use crate::shrink::Shrinker;
 use crate::suite::{options_for, returned_and_took};
@@ -17,7 +18,7 @@ const BATCH: usize = 32;
 
 fn length(space: &Space, test: &TestCase) -> i128 {
     let segments = test.steps.iter().filter(|step| space.operation(step.operation).is_segment);
-    segments.map(|step| step.arguments[0].int() * i128::from(step.repeat)).sum()
+    segments.map(|step| int_of(&step.arguments[0]) * i128::from(step.repeat)).sum()
 }
 
 /// The scenario with one segment lasting through its neighbour too, in every way.

@@ -40,11 +40,6 @@ pub struct Reference {
 }
 
 impl Value {
-    /// Zero for anything but an integer.
-    pub fn int(&self) -> i128 {
-        if let Self::Int(number) = self { *number } else { 0 }
-    }
-
     pub fn children(&self) -> &[Value] {
         match self {
             Self::List(items) | Self::Items { head: items, .. } => items,

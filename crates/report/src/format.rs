@@ -64,6 +64,9 @@ pub struct Unit {
     /// How the search went.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub timeline: Vec<Moment>,
+    /// Of `tests`, those that come from the store unchanged.
+    #[serde(default)]
+    pub kept_tests: usize,
     /// Stored tests that no longer hold.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub behaviour_changes: Vec<BehaviourChange>,

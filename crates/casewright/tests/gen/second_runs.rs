@@ -96,6 +96,7 @@ fn a_second_run_changes_nothing_and_loses_nothing_however_short() {
     assert_eq!(project.files(), files);
     assert_eq!(achievements(&second), achievements(&first));
     assert_eq!(second["findings"], first["findings"]);
+    assert_eq!(second["kept_tests"], items(&first["tests"]).len());
 }
 
 #[test]
@@ -312,6 +313,7 @@ fn every_kind_of_input_comes_back_from_the_store() {
         int span(const uint8_t *begin, const uint8_t *end) { return end - begin > 1 && begin[1] == 0xF0; }
         int word(const char *text, uint64_t wide) { return text[0] == '\"' && wide > 0xF000000000000000u; }
         int visit(int (*callback)(int), double x) { return x != x || callback(1) == 3; }
+        void quit(int code) { if (code == 7) exit(code); }
         int board(void) { int level = 0; return sense(&level) == 2 && level == 9 && mode == 3 && STATUS == 5; }";
     let project = Project::new(source, &["--criteria", "branch", "--runs", "40000"]);
     let (files, first) = (project.files(), project.unit());
@@ -335,4 +337,58 @@ fn every_kind_of_input_comes_back_from_the_store() {
 
     assert_eq!(project.files(), files);
     assert_eq!(achievements(&project.unit()), achievements(&first));
+
+    project.generate(&["--criteria", "branch", "--runs", "1", "--framework", "cmocka"]).ok();
+
+    assert!(project.0.read(SUITE).contains("fail_msg"));
+    assert_eq!(project.0.read(STORE), files[1]);
+    project.0.build_and_run(&[SUITE, "-lcmocka"]).ok();
+}
+
+#[test]
+fn an_accepted_test_follows_a_call_that_no_longer_ends_the_program() {
+    let source = "#include <stdlib.h>\nint quit(int code) { if (code == 7) exit(code); return 1; }";
+    let project = Project::new(source, &["--criteria", "branch"]);
+    project.edit("exit(code);", "return 2; if (code == 9) exit(code);");
+
+    project.generate(&["--criteria", "branch", "--accept", "--runs", "1"]).ok();
+
+    assert_eq!(project.changes().len(), 1);
+    assert!(project.0.read(SUITE).contains("CHECK_INT(2, quit(7));"));
+    project.passes();
+}
+
+#[test]
+fn the_build_line_holds_no_absolute_path() {
+    let folder = Folder::with(&[
+        ("code/unit.c", "#include <one.h>\nint one(void) { return ONE; }"),
+        ("code/include/one.h", "#define ONE 1"),
+    ]);
+    for (output, label, place) in
+        [("code/tests", "Build: ", "code"), ("beside", "Build in this folder: ", "beside")]
+    {
+        let [output, include] = [output, "code/include"].map(|name| folder.path(name).display().to_string());
+        let arguments = [
+            "gen",
+            "unit.c",
+            "--runs",
+            "50",
+            "-j",
+            "1",
+            "--criteria",
+            "branch",
+            "-o",
+            &output,
+            "--",
+            "-I",
+            &include,
+        ];
+        let mut generate = folder.command(env!("CARGO_BIN_EXE_casewright"), &arguments);
+        Run::from(generate.current_dir(folder.path("code")).output().unwrap()).ok();
+
+        let suite = folder.read(&format!("{output}/test_unit.c"));
+        let line = suite.split_once(label).unwrap().1.split_once(" */").unwrap().0;
+        assert!(!line.contains(" /") && !line.contains("-I/"), "{line}");
+        folder.run("sh", &["-c", &format!("cd {place} && {line} && ./a.out")]).ok();
+    }
 }

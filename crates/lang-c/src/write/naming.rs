@@ -151,6 +151,11 @@ fn circumstance(site: &SiteInfo, holds: bool, function: &str) -> String {
     let is_reversed =
         matches!(*operator, "==" | "!=") && is_constant(left) && !matches!(site.role, Role::Edge(_));
     let (subject, value) = if is_reversed { (right, left) } else { (left, right) };
+    // One member of two objects is told apart by its owners.
+    if words(subject) == words(value) {
+        let [subject, value] = [subject, value].map(|side| words(&side.replace("->", " ").replace('.', " ")));
+        return format!("{subject}_{relation}_{value}");
+    }
     format!(
         "{}_{relation}_{}",
         words(subject),

@@ -217,10 +217,14 @@ impl Earlier {
 
         let places: Vec<usize> = recollections.iter().map(|recollection| recollection.place).collect();
         earlier.tests = recall(space, workers, recollections)?;
+        // The search is about to rely on them.
+        if earlier.tests.iter().any(|test| test.wording.is_none()) {
+            verifier.verify(&mut earlier.tests)?;
+        }
         let idle =
             places.into_iter().filter(|&place| earlier.tests.iter().all(|test| test.place != Some(place)));
         for place in idle {
-            let names = notes.entry("dropped, because the result depends on uninitialised memory".into());
+            let names = notes.entry("dropped, because the results vary from run to run".into());
             names.or_default().push(&store.tests[place].name);
         }
         earlier.notes = notes.iter().map(|(what, names)| note(what, names)).collect();

@@ -72,7 +72,7 @@ impl Run {
             });
             if let Some(result) = self.generate(job, alone).transpose() {
                 session.record(&mut results, &job.unit.path, result, alone)?;
-                results.units.last().map_or(Ok(()), |unit| self.show_changes(job, unit))?;
+                results.units.last().map_or(Ok(()), |unit| self.show_what_the_store_gave(job, unit))?;
             }
         }
         if session.is_interrupted() {

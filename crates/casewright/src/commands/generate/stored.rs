@@ -95,24 +95,30 @@ impl Run {
         Ok(write_atomically(&self.store_path(job), store.to_json().as_bytes())?)
     }
 
-    pub(super) fn show_changes(&self, job: &Job, unit: &Unit) -> Result<(), Failure> {
+    pub(super) fn show_what_the_store_gave(&self, job: &Job, unit: &Unit) -> Result<(), Failure> {
         let changes = &unit.behaviour_changes;
-        let Some(first) = changes.first() else { return Ok(()) };
-        let mut text =
-            String::from(if first.accepted { "\nAccepted changes" } else { "\nChanges" }) + " of behaviour\n";
+        let mut text = match unit.kept_tests {
+            0 => String::new(),
+            count => format!("Of these, {count} came from the store unchanged.\n"),
+        };
+        let is_accepted = changes.iter().all(|change| change.accepted);
+        if !changes.is_empty() {
+            text +=
+                if is_accepted { "\nAccepted changes of behaviour\n" } else { "\nChanges of behaviour\n" };
+        }
         for change in changes.iter().take(MAX_SHOWN_CHANGES) {
             text += &format!("  {}\n", change.test);
             text.extend(
                 change
                     .differences
                     .iter()
-                    .map(|difference| format!("    {}\n", difference.replace(char::is_control, " "))),
+                    .map(|line| format!("    {}\n", line.replace(char::is_control, " "))),
             );
         }
         if changes.len() > MAX_SHOWN_CHANGES {
             text += &format!("  and {} more in report.json\n", changes.len() - MAX_SHOWN_CHANGES);
         }
-        if !first.accepted {
+        if !is_accepted {
             let suite = self.suite_path(job);
             text += &format!(
                 "\n{} is left as it is. Mend the code, or run again with --accept.\n",

@@ -69,6 +69,10 @@ impl Run {
             changed =
                 self.arguments.in_diff.as_ref().map(|old| changed_lines(&job.unit.path, old)).transpose()?;
         }
+        let unchanged = || self.skip(&format!("no function of {} has changed", job.unit.path.display()));
+        if store.is_none() && changed.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(unchanged());
+        }
         let work = Scratch::new()?;
         self.session.progress.stage("reading");
         let mut analysis = self.analyse(job, store.as_ref(), &work.path)?;
@@ -81,7 +85,7 @@ impl Run {
             return if alone { Err(Failure::input(message)) } else { Ok(self.skip(&message)) };
         }
         if scope.is_empty() && store.is_none() {
-            return Ok(self.skip(&format!("no function of {} has changed", job.unit.path.display())));
+            return Ok(unchanged());
         }
         let existing = self.measure_existing_suite(&mut analysis)?;
         scope.narrow(&mut analysis);
@@ -136,7 +140,7 @@ impl Run {
         let mut tests = [earlier.tests, new_tests].concat();
 
         self.session.progress.stage("verifying");
-        let is_verified = !tests.is_empty() && tests.iter().all(|test| test.wording.is_some());
+        let is_verified = !tests.is_empty() && tests.iter().all(|test| test.place.is_some());
         let dropped = if is_verified { 0 } else { verifier.verify(&mut tests)? };
         if dropped > 0 {
             warn(format!("{dropped} tests were left out, because they did not pass in every build"));
@@ -177,6 +181,7 @@ impl Run {
             total_seconds: started.elapsed().as_secs_f64(),
             warnings,
             behaviour_changes: earlier.changes,
+            kept_tests: tests.iter().filter(|test| test.wording.is_some()).count(),
             ..describe(&analysis, &space, &harvest, &tests, &suite, &existing.covered)
         };
         scope.explain_misses(&mut unit);
