@@ -1,4 +1,4 @@
-.PHONY: demo test lint
+.PHONY: demo test lint deb fuzz
 
 demo:
 	scripts/install-dependencies.sh run
@@ -14,6 +14,21 @@ lint:
 	scripts/install-dependencies.sh lint
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
-	shellcheck .ci/run scripts/*.sh
+	shellcheck .ci/run scripts/*.sh packaging/*.sh
 	target/lint/bin/ruff check bench
 	target/lint/bin/mypy --strict --cache-dir target/lint/cache bench
+
+# Needs the package dpkg-dev.
+deb:
+	cargo build --release --locked
+	packaging/build-deb.sh target/release/casewright target/deb
+
+# Needs `cargo install cargo-fuzz`. Without a sanitizer it runs on stable Rust. It starts from the workspace's versions.
+FUZZ_SECONDS = 60
+fuzz:
+	cp Cargo.lock fuzz/
+	for target in $$(cargo fuzz list); do \
+		mkdir -p fuzz/corpus/$$target && \
+		cargo fuzz run --dev --sanitizer none $$target fuzz/corpus/$$target fuzz/seeds/$$target \
+			-- -max_total_time=$(FUZZ_SECONDS) -max_len=2000 -timeout=10 || exit; \
+	done

@@ -58,7 +58,8 @@ run)
     ;;
 test)
     install_packages "${to_run[@]}" clang-14 libclang-14-dev libclang-rt-14-dev clang-19 libclang-19-dev \
-        libclang-rt-19-dev llvm-19 g++ git patch cmake bear libcmocka-dev libgtest-dev chromium lcov cmark-gfm
+        libclang-rt-19-dev llvm-19 g++ git dpkg-dev groff-base patch cmake bear libcmocka-dev libgtest-dev \
+        chromium lcov cmark-gfm
     fetch_unity
     install_consumers
     ;;

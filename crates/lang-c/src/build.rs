@@ -12,6 +12,7 @@ use heck::ToShoutySnakeCase;
 use crate::analysis::{Analysis, Linked};
 use crate::error::{Error, Result};
 use crate::instrument::Tally;
+use crate::limits::MAX_OPTIMISED_BYTES;
 use crate::parallel;
 use crate::source::words_of;
 use crate::toolchain::{Toolchain, excerpt, run, run_or_fail};
@@ -41,7 +42,7 @@ const RUNTIME: [(&str, &str); 17] = runtime_files!(
 );
 
 /// Recover mode would report each place only once. The function check misfires on casts that C code relies on.
-pub const SANITIZERS: [&str; 4] =
+const SANITIZERS: [&str; 4] =
     ["-O1", "-fsanitize=address,undefined", "-fno-sanitize=function", "-fno-sanitize-recover=all"];
 const WORKER_FLAGS: [&str; 7] = [
     "-fno-pie",
@@ -170,6 +171,24 @@ pub fn is_portable(flag: &OsString) -> bool {
 }
 
 impl Analysis {
+    pub(crate) fn is_huge(&self) -> bool {
+        let bodies = self.tree.functions.values().filter_map(|function| function.body.as_ref());
+        bodies.map(|body| body.range.len()).sum::<usize>() > MAX_OPTIMISED_BYTES
+    }
+
+    /// The flags for a build of the unit with sanitizers.
+    pub(crate) fn sanitizers(&self) -> Vec<&'static str> {
+        SANITIZERS.into_iter().chain(self.is_huge().then_some("-O0")).collect()
+    }
+
+    /// The flags for a whole program at `-O2`. gcc then drops what no test can reach before it optimises.
+    pub(crate) fn optimisation(&self) -> Vec<&'static str> {
+        ["-O2"]
+            .into_iter()
+            .chain((self.is_huge() && self.links.is_empty()).then_some("-fwhole-program"))
+            .collect()
+    }
+
     pub fn build_worker(&self, toolchain: &Toolchain, jobs: usize) -> Result<BuiltWorker> {
         enum Part<'a> {
             Unit,
@@ -180,7 +199,7 @@ impl Analysis {
         }
         let linked_flags = [&SANITIZERS[..], &WORKER_FLAGS, &["-fsanitize-coverage=trace-pc-guard"]].concat();
         // Filling a large local array would count as steps.
-        let counting_flags = [&SANITIZERS[..], &["-ftrivial-auto-var-init=uninitialized"]].concat();
+        let counting_flags = [&self.sanitizers()[..], &["-ftrivial-auto-var-init=uninitialized"]].concat();
         let (second, second_sites) = match &self.tally {
             Some(tally) => (Some(Part::Counted(tally)), FIRST_PLACE as usize + tally.lines.len()),
             None => ((!self.mutants.is_empty()).then_some(Part::Mutants), self.mutants.len()),
@@ -192,7 +211,7 @@ impl Analysis {
         let objects = parallel::map(&parts, jobs, |_, part| match part {
             Part::Unit => {
                 let source = self.worker_source(&self.instrumented.text, self.program.sites.len(), false);
-                self.compile_for_worker(toolchain, "instrumented", &source, &SANITIZERS)
+                self.compile_for_worker(toolchain, "instrumented", &source, &self.sanitizers())
             }
             Part::Mutants => self.compile_mutants(toolchain),
             Part::Counted(tally) => self.compile_for_worker(

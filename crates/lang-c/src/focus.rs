@@ -52,7 +52,7 @@ impl Analysis {
         let operation = self.program.operations.iter().position(|operation| operation.name == name);
         let why = self.skipped().get(name).map_or("", String::as_str);
         let operation = operation.ok_or_else(|| Error::Input(format!("`{name}` cannot be called: {why}")))?;
-        let is_state = |holder: &Holder| holder.is_state(&self.tree);
+        let is_state = |holder: &Holder| holder.global().is_some_and(|global| self.tree.is_state(global));
         let closure = self.facts.closure(name);
         let reads_state =
             self.facts.effects_within(&closure).any(|effects| effects.reads.iter().any(is_state));

@@ -75,8 +75,9 @@ impl Analysis {
     /// Variables that nothing defines, and functions that only linked files know.
     pub(crate) fn missing_definitions(&self) -> String {
         let types = &self.interface.types;
+        let stubbed: BTreeSet<&String> = self.interface.stubs.iter().map(|stub| &stub.name).collect();
         let define = |(name, size): (&String, &Option<u32>)| match (self.tree.variables.get(name), size) {
-            _ if self.interface.stubs.iter().any(|stub| stub.name == *name) => String::new(),
+            _ if stubbed.contains(name) => String::new(),
             (Some(variable), _) => {
                 let storage = if variable.is_thread_local { "__thread " } else { "" };
                 match types[variable.ty].kind {

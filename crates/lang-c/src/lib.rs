@@ -45,7 +45,7 @@ pub use focus::Subject;
 pub use instrument::{DecisionInfo, Role, SiteInfo};
 pub use mutation::{Fate, MutantInfo, Operator, Operators};
 pub use parallel::{STACK_BYTES, map as parallel_map};
-pub use property::{Claims, Stepping, UNEVALUATED, Watch};
+pub use property::{Claims, Stepping, UNEVALUATED, Watch, parse as parse_property};
 pub use recheck::Standing;
 pub use replay::{Measurement, Replay};
 pub use settings::{Contracts, FunctionContract};

@@ -16,6 +16,8 @@ pub const MAX_NESTING: u32 = 2000;
 pub const MAX_RECORD_NESTING: u32 = 100;
 /// Of a struct with all those that it holds. libclang walks them all for each member's offset.
 pub const MAX_MEMBERS: u32 = 50_000;
+/// A unit with more code than this, once preprocessed, is optimised as little as can be: that would take minutes.
+pub const MAX_OPTIMISED_BYTES: usize = 1_500_000;
 /// A site has up to two goals.
 pub const MAX_SITES: usize = 500_000;
 pub const MAX_MUTANTS: usize = 500_000;

@@ -10,7 +10,7 @@ use casewright_engine::{Finding, SuiteTest};
 use casewright_model::FaultKind;
 
 use crate::analysis::Analysis;
-use crate::build::{BuiltWorker, Place, SANITIZERS, is_portable};
+use crate::build::{BuiltWorker, Place, is_portable};
 use crate::error::{Error, Result};
 use crate::parallel;
 use crate::toolchain::{Toolchain, excerpt, run, run_for};
@@ -93,13 +93,13 @@ impl Verifier<'_> {
         let program = source.with_extension(format!("{}.out", build as u8));
         let mut command = Command::new(if uses_cc { &toolchain.cc } else { &toolchain.clang });
         match build {
-            Build::Sanitized => command.args(SANITIZERS).args([
+            Build::Sanitized => command.args(self.analysis.sanitizers()).args([
                 "-no-pie",
                 "-Wl,-Ttext-segment=0x6a000000",
                 "-ftrivial-auto-var-init=pattern",
             ]),
             Build::Unoptimised | Build::Plain => command.arg("-O0"),
-            Build::Optimised => command.arg("-O2"),
+            Build::Optimised => command.args(self.analysis.optimisation()),
         };
         let lenient =
             crate::source::LENIENT.iter().map(OsString::from).filter(|flag| !uses_cc || is_portable(flag));

@@ -77,11 +77,12 @@ const JOBS: [&str; 10] = [
     "doctor",
     "completions zsh",
     "man pages",
-    "study study.toml -o studied",
+    "study study.toml -j 1 -o studied",
 ];
 
 fn workplace() -> Folder {
-    Folder::with(&[("unit.c", SIGN), ("model.txt", "a: 1, 2\nb: 1, 2\n")])
+    let study = "repetitions = 2\nruns = 100\n[[subject]]\nfile = 'unit.c'\n[[configuration]]\nalgorithm = 'guided'\n";
+    Folder::with(&[("unit.c", SIGN), ("model.txt", "a: 1, 2\nb: 1, 2\n"), ("study.toml", study)])
 }
 
 #[test]

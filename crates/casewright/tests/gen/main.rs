@@ -9,6 +9,7 @@ mod existing_suites;
 mod falsify;
 mod findings;
 mod frameworks;
+mod fuzzed;
 mod hostile_units;
 mod installation;
 mod instrumentation;

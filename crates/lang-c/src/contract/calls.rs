@@ -1,5 +1,7 @@
 //! The operations that call functions.
 
+use std::collections::BTreeSet;
+
 use casewright_model::{
     DomainId, Fresh, IntDomain, Liberty, Operation, OperationId, PointerDomain, Product, Purpose, Shape,
 };
@@ -367,24 +369,23 @@ impl Builder<'_> {
         let mut initialisers: Vec<&Function> =
             tree.functions.values().filter(is_global_initialiser).collect();
         initialisers.sort_by_key(|function| function.is_own);
+        let mut required = BTreeSet::new();
         for function in initialisers {
             let closure = facts.closure(&function.name);
-            let written: Vec<&Holder> = facts
-                .effects_within(&closure)
-                .flat_map(|effects| &effects.writes)
-                .filter(|holder| matches!(holder, Holder::Global(_)))
-                .collect();
+            let written = facts.effects_within(&closure).flat_map(|effects| &effects.writes);
+            let written: BTreeSet<&Holder> = written.filter(|holder| holder.global().is_some()).collect();
+            let readers: BTreeSet<OperationId> =
+                written.into_iter().flat_map(|global| self.reach.readers(global)).collect();
             let needs_it = |&id: &OperationId| {
                 let operation = &self.out.program.operations[id];
                 // Two init functions that share state would otherwise each wait for the other.
-                let comes_first = names::initialises(&operation.name)
-                    && self.out.program.operations.iter().any(|other| other.requires.contains(&id));
-                !comes_first
+                let comes_first = names::initialises(&operation.name) && required.contains(&id);
+                calls.contains(&id)
+                    && !comes_first
                     && !self.out.closures[id].contains(&function.name)
                     && !closure.contains(&operation.name.as_str())
-                    && self.can(id, |effects| written.iter().any(|holder| effects.reads.contains(holder)))
             };
-            let dependants: Vec<OperationId> = calls.clone().filter(needs_it).collect();
+            let dependants: Vec<OperationId> = readers.into_iter().filter(needs_it).collect();
             let known =
                 self.out.program.operations.iter().position(|operation| operation.name == function.name);
             let Some(init) = known
@@ -395,6 +396,7 @@ impl Builder<'_> {
             for id in dependants {
                 let operation = &mut self.out.program.operations[id];
                 operation.requires.push(init);
+                required.insert(init);
                 operation.requirements_inferred = true;
                 let call = format!("{}()", function.name);
                 let explained = self

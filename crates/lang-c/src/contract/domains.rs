@@ -1,5 +1,7 @@
 //! The domain of an input, from its type and from how the code uses it.
 
+use std::rc::Rc;
+
 use casewright_model::{
     Domain, DomainId, Field, FloatDomain, Fresh, IntDomain, Liberty, PointerDomain, Shape,
 };
@@ -157,7 +159,7 @@ impl Builder<'_> {
         if self.open_records.len() < MAX_RECORD_DEPTH {
             self.record_domains.insert(index, domain);
             self.open_records.push(index);
-            let read = self.read.clone();
+            let read = Rc::clone(&self.read);
             let is_read = |holder: &Holder| read.contains(holder);
             let is_ever_read =
                 self.member_slots(index).iter().any(|slot| slot.holder.as_ref().is_some_and(is_read));
@@ -236,14 +238,13 @@ impl Builder<'_> {
         if is_void && max_len.is_none() {
             kind_names.extend(uses.cast_to.iter().cloned());
             let is_target = |ty: &TypeId| {
-                self.types()
-                    .record(*ty)
-                    .is_some_and(|record| uses.cast_to.len() == 1 && uses.cast_to.contains(&record.name))
+                self.types().record(*ty).is_some_and(|record| uses.cast_to.contains(&record.name))
             };
+            let is_one_record = uses.cast_to.len() == 1 && !uses.indexed;
             item = (0..self.types().all.len())
+                .take_while(|_| is_one_record)
                 .filter(|&ty| !self.types()[ty].is_const)
                 .find(is_target)
-                .filter(|_| !uses.indexed)
                 .unwrap_or(item);
         }
         // One object from a call cannot stand for the array that a member points at.

@@ -5,11 +5,13 @@ mod calls;
 mod domains;
 mod objects;
 mod observables;
+mod reach;
 mod registers;
 mod setups;
 mod stand_ins;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use casewright_model::{
     DomainId, FRAME_ARGUMENTS_AFTER, FRAME_RESULT, Field, Liberty, Operation, OperationId, Program, Purpose,
@@ -134,14 +136,24 @@ struct Builder<'a> {
     record_domains: BTreeMap<usize, DomainId>,
     open_records: Vec<usize>,
     /// The fields and globals that code which the unit can run reads.
-    read: BTreeSet<Holder>,
+    read: Rc<BTreeSet<Holder>>,
+    /// The functions that the unit's own can run, and those that the functions which loop for ever can.
+    reachable: BTreeSet<&'a str>,
+    within_endless_loops: BTreeSet<&'a str>,
+    /// The records that the unit's public functions take pointers to.
+    public_records: BTreeSet<&'a String>,
+    reach: reach::Reach<'a>,
+    address_numbers: BTreeMap<String, u32>,
 }
 
 pub fn infer(setting: &Setting) -> Result<Interface> {
     let (tree, facts) = (setting.tree, setting.facts);
-    let reachable: BTreeSet<&str> =
-        tree.own_functions().iter().flat_map(|function| facts.closure(&function.name)).collect();
-    let reachable: Vec<&str> = reachable.into_iter().collect();
+    let own = tree.own_functions();
+    let reachable = facts.closure_of_all(own.iter().map(|function| function.name.as_str()).collect());
+    let endless =
+        facts.effects.iter().filter(|(_, effects)| effects.loops_forever).map(|(name, _)| name.as_str());
+    let public_parameters =
+        own.iter().filter(|function| !function.is_static).flat_map(|function| &function.signature.parameters);
     let mut builder = Builder {
         setting,
         tree,
@@ -150,7 +162,16 @@ pub fn infer(setting: &Setting) -> Result<Interface> {
         objects: objects::Objects::find(setting),
         record_domains: BTreeMap::new(),
         open_records: Vec::new(),
-        read: facts.effects_within(&reachable).flat_map(|effects| effects.reads.iter().cloned()).collect(),
+        read: Rc::new(
+            facts.effects_within(&reachable).flat_map(|effects| effects.reads.iter().cloned()).collect(),
+        ),
+        reachable: reachable.into_iter().collect(),
+        within_endless_loops: facts.closure_of_all(endless.collect()).into_iter().collect(),
+        public_records: public_parameters
+            .filter_map(|&ty| Some(&tree.types.pointed_record(ty)?.name))
+            .collect(),
+        reach: reach::Reach::default(),
+        address_numbers: BTreeMap::new(),
     };
     builder.check_contracts()?;
     builder.add_function_stubs()?;
@@ -167,11 +188,10 @@ impl Builder<'_> {
     }
 
     fn address(&mut self, expression: String) -> u32 {
-        let known = self.out.addresses.iter().position(|known| *known == expression);
-        known.unwrap_or_else(|| {
-            self.out.addresses.push(expression);
-            self.out.addresses.len() - 1
-        }) as u32
+        *self.address_numbers.entry(expression).or_insert_with_key(|expression| {
+            self.out.addresses.push(expression.clone());
+            self.out.addresses.len() as u32 - 1
+        })
     }
 
     /// Lays the parameters out in the operation's frame, and adds it.
@@ -185,7 +205,9 @@ impl Builder<'_> {
         }
         operation.frame_size = end;
         let closure = if let Form::Call(name) = &form { self.facts.closure(name) } else { Vec::new() };
-        self.out.closures.push(closure.into_iter().map(String::from).collect());
+        let closure: Vec<String> = closure.into_iter().map(String::from).collect();
+        self.reach.add(self.facts, &closure);
+        self.out.closures.push(closure);
         self.out.program.operations.push(operation);
         self.out.bindings.push(Binding {
             form,
@@ -198,10 +220,10 @@ impl Builder<'_> {
     }
 
     fn mark_stateless(&mut self) {
-        let is_state = |holder: &Holder| holder.is_state(self.tree);
         let is_stateless = |id: OperationId| {
-            let keeps_state =
-                self.can(id, |effects| effects.has_static_locals || effects.writes.iter().any(is_state));
+            let summary = &self.reach.summaries[id];
+            let keeps_state = summary.has_static_locals
+                || summary.written_globals.iter().any(|global| self.tree.is_state(global));
             let operation = &self.out.program.operations[id];
             // An operation with set-ups may use up a script, or change a register.
             let is_scripted = operation
@@ -220,11 +242,6 @@ impl Builder<'_> {
             .iter_mut()
             .zip(verdicts)
             .for_each(|(operation, verdict)| operation.is_stateless = verdict);
-    }
-
-    /// Whether something that an operation can run does this.
-    fn can(&self, operation: OperationId, does: impl Fn(&crate::facts::Effects) -> bool) -> bool {
-        self.out.closures[operation].iter().filter_map(|name| self.facts.effects.get(name)).any(does)
     }
 }
 

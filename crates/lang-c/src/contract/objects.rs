@@ -16,7 +16,7 @@ pub const STREAM: &str = "struct _IO_FILE";
 #[derive(Default)]
 pub struct Objects {
     /// Only those that some function can make.
-    pub kinds: Vec<String>,
+    kinds: BTreeMap<String, ObjectKind>,
     /// Kinds that have a constructor or an init function, so that filling one in is forgery.
     pub constructed: BTreeSet<String>,
     /// For each kind, the functions that initialise one in the caller's memory.
@@ -181,7 +181,7 @@ impl Objects {
                 // An internal function's results serve other internal ones, but prove nothing about the API.
                 if is_private
                     && (offer.parameter.is_some()
-                        || !objects.kinds.contains(&offer.kind) && offer.kind == PLAIN_MEMORY)
+                        || !objects.kinds.contains_key(&offer.kind) && offer.kind == PLAIN_MEMORY)
                 {
                     continue;
                 }
@@ -215,13 +215,11 @@ impl Objects {
     }
 
     pub fn kind(&mut self, name: &str) -> ObjectKind {
-        self.known(name).unwrap_or_else(|| {
-            self.kinds.push(name.to_string());
-            self.kinds.len() - 1
-        })
+        let next = self.kinds.len();
+        *self.kinds.entry(name.to_string()).or_insert(next)
     }
 
     pub fn known(&self, name: &str) -> Option<ObjectKind> {
-        self.kinds.iter().position(|known| known == name)
+        self.kinds.get(name).copied()
     }
 }

@@ -2,6 +2,7 @@
 
 use casewright_model::{Leaf, Observable, OperationId, Purpose, Root, Shape};
 
+use super::registers::Register;
 use super::{Access, Builder, Watched};
 use crate::facts::Holder;
 use crate::stubs::Behaviour;
@@ -54,7 +55,17 @@ type Found = Vec<(Observable, Watched)>;
 
 impl Builder<'_> {
     pub(super) fn add_observables(&mut self) {
-        let registers = self.registers();
+        let (registers, stubs) = (self.registers(), self.out.stubs.clone());
+        let mut registers_of = vec![Vec::new(); self.out.bindings.len()];
+        for register in registers.iter().filter(|register| !self.is_bit_field(&register.lvalue.expanded)) {
+            self.reach.runners(&register.users).into_iter().for_each(|id| registers_of[id].push(register));
+        }
+        let mut stubs_of = vec![Vec::new(); self.out.bindings.len()];
+        for stub in
+            stubs.iter().filter(|stub| matches!(stub.behaviour, Behaviour::Scripted | Behaviour::Leaves))
+        {
+            self.callers(stub).into_iter().for_each(|id| stubs_of[id].push(stub));
+        }
         for id in 0..self.out.bindings.len() {
             if matches!(self.out.program.operations[id].purpose, Purpose::Setup | Purpose::Cleanup) {
                 continue;
@@ -63,51 +74,38 @@ impl Builder<'_> {
             let int = self.int_type();
             self.leaves(int, Cursor::at(Root::Left, None, None), None, &mut found);
             self.observe_call(id, &mut found);
-            for (name, variable) in &self.tree.variables {
-                let holder = Holder::Global(name.clone());
+            for name in self.reach.summaries[id].written_globals.clone() {
+                let Some(variable) = self.tree.variables.get(name) else { continue };
                 let is_ours = (variable.is_defined || self.setting.undefined.contains(name))
                     && !variable.is_thread_local;
-                if is_ours
-                    && !self.types()[variable.ty].is_const
-                    && self.can(id, |effects| effects.writes.contains(&holder))
-                {
-                    self.observe_named(name, name, variable.ty, Some(holder), &mut found);
-                }
-            }
-            for register in &registers {
-                if register.users.iter().any(|user| self.out.closures[id].contains(user))
-                    && !self.is_bit_field(&register.lvalue.expanded)
-                {
+                if is_ours && !self.types()[variable.ty].is_const {
                     self.observe_named(
-                        &register.lvalue.written,
-                        &register.lvalue.expanded,
-                        register.ty,
-                        register.holder.clone(),
+                        name,
+                        name,
+                        variable.ty,
+                        Some(Holder::Global(name.clone())),
                         &mut found,
                     );
                 }
             }
-            for stub in self.out.stubs.clone() {
-                if self.can_call(id, &stub)
-                    && matches!(stub.behaviour, Behaviour::Scripted | Behaviour::Leaves)
-                {
-                    let (calls, count) = (found.len(), format!("{}.calls", stub.state()));
-                    self.observe_named(&count, &count, int, None, &mut found);
-                    for &index in &stub.recorded {
-                        let member = format!("{}.{}", stub.state(), stub.parameter_names[index]);
-                        let holder = Some(Holder::Parameter(stub.name.clone(), index));
-                        self.observe_named(
-                            &member,
-                            &member,
-                            stub.signature.parameters[index],
-                            holder,
-                            &mut found,
-                        );
-                    }
-                    found[calls + 1..]
-                        .iter_mut()
-                        .for_each(|(observable, _)| observable.follows = Some(calls));
+            for Register { lvalue, ty, holder, .. } in &registers_of[id] {
+                self.observe_named(&lvalue.written, &lvalue.expanded, *ty, holder.clone(), &mut found);
+            }
+            for stub in &stubs_of[id] {
+                let (calls, count) = (found.len(), format!("{}.calls", stub.state()));
+                self.observe_named(&count, &count, int, None, &mut found);
+                for &index in &stub.recorded {
+                    let member = format!("{}.{}", stub.state(), stub.parameter_names[index]);
+                    let holder = Some(Holder::Parameter(stub.name.clone(), index));
+                    self.observe_named(
+                        &member,
+                        &member,
+                        stub.signature.parameters[index],
+                        holder,
+                        &mut found,
+                    );
                 }
+                found[calls + 1..].iter_mut().for_each(|(observable, _)| observable.follows = Some(calls));
             }
             (self.out.program.operations[id].observables, self.out.bindings[id].watched) =
                 found.into_iter().unzip();
@@ -212,6 +210,9 @@ impl Builder<'_> {
             }
             TypeKind::Array(item, Some(len)) => {
                 for index in 0..(*len).min(MAX_ARRAY_ITEMS) {
+                    if found.len() >= MAX_PER_ROOT {
+                        break;
+                    }
                     self.leaves(
                         *item,
                         cursor.moved(Access::Item(index), index * types[*item].size),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use casewright_model::{Liberty, OperationId};
+use casewright_model::Liberty;
 
 use super::buffers::Slot;
 use super::{Builder, Form, Lvalue};
@@ -77,12 +77,10 @@ impl Builder<'_> {
 
     pub(super) fn add_register_setups(&mut self) {
         let tree = self.tree;
-        let used: Vec<&str> =
-            tree.own_functions().iter().flat_map(|function| self.facts.closure(&function.name)).collect();
         let bodies = tree
             .functions
             .values()
-            .filter(|function| used.contains(&function.name.as_str()))
+            .filter(|function| self.reachable.contains(function.name.as_str()))
             .filter_map(|function| function.body.as_ref());
         for code in bodies.chain(tree.variables.values().filter_map(|variable| variable.initialiser.as_ref()))
         {
@@ -108,18 +106,17 @@ impl Builder<'_> {
                 false => lvalue.clone(),
             };
             let domain = self.domain(&Slot::new("value", ty, holder));
-            let affects =
-                |this: &Self, id: OperationId| users.iter().any(|user| this.out.closures[id].contains(user));
+            let mut affected = self.reach.runners(&users);
             self.add_setup(
                 Form::Assign { lvalues: vec![form], object: false },
                 vec![("value", domain)],
                 Some(Liberty::OddStub),
-                &affects,
+                &affected,
             );
             if self.types()[ty].is_volatile && !self.is_bit_field(&lvalue.expanded) {
                 let parameters = self.script_parameters(domain, MAX_ANSWERS);
-                let polls = |this: &Self, id| affects(this, id) && this.can(id, |effects| effects.has_loop);
-                self.add_setup(Form::Reads(lvalue), parameters, Some(Liberty::OddStub), &polls);
+                affected.retain(|&id| self.reach.summaries[id].has_loop);
+                self.add_setup(Form::Reads(lvalue), parameters, Some(Liberty::OddStub), &affected);
             }
         }
     }

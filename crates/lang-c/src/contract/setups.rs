@@ -1,5 +1,7 @@
 //! The operations that prepare a call: they script stubs, and set globals and members.
 
+use std::collections::BTreeSet;
+
 use casewright_model::{
     DomainId, Fresh, IntDomain, Liberty, Operation, OperationId, PointerDomain, Purpose, Shape,
 };
@@ -31,10 +33,8 @@ impl Builder<'_> {
         form: Form,
         parameters: Vec<(&str, DomainId)>,
         liberty: Option<Liberty>,
-        affects: &dyn Fn(&Self, OperationId) -> bool,
+        affected: &[OperationId],
     ) {
-        let affected: Vec<OperationId> =
-            (0..self.out.bindings.len()).filter(|&id| affects(self, id)).collect();
         if affected.is_empty() {
             return;
         }
@@ -44,7 +44,7 @@ impl Builder<'_> {
             form,
             None,
         );
-        affected.into_iter().for_each(|id| self.out.program.operations[id].related.push(setup));
+        affected.iter().for_each(|&id| self.out.program.operations[id].related.push(setup));
     }
 
     fn is_assignable(&self, ty: TypeId) -> bool {
@@ -59,6 +59,8 @@ impl Builder<'_> {
     }
 
     fn add_global_setups(&mut self) {
+        let written: BTreeSet<&Holder> =
+            self.facts.effects.values().flat_map(|effects| &effects.writes).collect();
         for (name, variable) in &self.tree.variables {
             let holder = Holder::Global(name.clone());
             let is_ours = variable.is_defined || self.setting.undefined.contains(name);
@@ -70,15 +72,12 @@ impl Builder<'_> {
                 continue;
             }
             let is_array = matches!(self.types()[variable.ty].kind, TypeKind::Array(..));
-            let is_written = self.facts.effects.values().any(|effects| effects.writes.contains(&holder))
-                && (variable.is_defined || !is_array);
+            let is_written = written.contains(&holder) && (variable.is_defined || !is_array);
             let is_input = !variable.is_defined || (!variable.is_static && !is_written);
             let domain = self.domain(&Slot::new(name, variable.ty, Some(holder.clone())));
             let form = Form::Assign { lvalues: vec![Lvalue::plain(name)], object: false };
             let liberty = (!is_input).then_some(Liberty::ForgedState);
-            self.add_setup(form, vec![(name, domain)], liberty, &|this, id| {
-                this.can(id, |effects| effects.reads.contains(&holder))
-            });
+            self.add_setup(form, vec![(name, domain)], liberty, &self.reach.readers(&holder));
         }
     }
 
@@ -146,32 +145,32 @@ impl Builder<'_> {
                     object: true,
                 };
                 let liberty = (!is_callers).then_some(Liberty::ForgedState);
-                let affects = |this: &Self, id: OperationId| {
-                    let takes_it = |field: &casewright_model::Field| matches!(this.out.program.shape(field.domain), Shape::Pointer(pointer) if pointer.kinds.contains(&kind));
-                    this.out.program.operations[id].parameters.iter().any(takes_it)
-                        && this.can(id, |effects| effects.reads.contains(&holder))
-                };
+                let (program, mut affected) = (&self.out.program, self.reach.readers(&holder));
+                let takes_it = |field: &casewright_model::Field| matches!(program.shape(field.domain), Shape::Pointer(pointer) if pointer.kinds.contains(&kind));
+                affected.retain(|&id| program.operations[id].parameters.iter().any(takes_it));
                 self.add_setup(
                     form,
                     [("object", object)].into_iter().chain(members).collect(),
                     liberty,
-                    &affects,
+                    &affected,
                 );
             }
         }
     }
 
-    pub(super) fn can_call(&self, operation: OperationId, stub: &Stub) -> bool {
-        match stub.linkage {
-            Linkage::Callback => self.can(operation, |effects| effects.calls_indirectly),
-            // A function that is named in a table is reached through the table.
-            _ => self.out.closures[operation].get(1..).is_some_and(|callees| callees.contains(&stub.name)),
+    pub(super) fn callers(&self, stub: &Stub) -> Vec<OperationId> {
+        if stub.linkage == Linkage::Callback {
+            return self.reach.indirect_callers.clone();
         }
+        // A function that is named in a table is reached through the table.
+        let mut runners = self.reach.runners([&stub.name]);
+        runners.retain(|&id| self.out.closures[id][0] != stub.name);
+        runners
     }
 
     fn add_scripts(&mut self, stub: &Stub) {
         let state = stub.state();
-        let affects = |this: &Self, id| this.can_call(id, stub);
+        let affected = self.callers(stub);
         let int = self.int_type();
         let can_fail = matches!(stub.behaviour, Behaviour::Failable(_) | Behaviour::Allocates);
         for (member, _) in [("fails_on_call", can_fail), ("leaves_on_call", stub.can_leave)]
@@ -183,7 +182,7 @@ impl Builder<'_> {
             let number = self.add_domain(int, None, Shape::Int(number));
             let form =
                 Form::Assign { lvalues: vec![Lvalue::plain(format!("{state}.{member}"))], object: false };
-            self.add_setup(form, vec![("call", number)], Some(Liberty::OddStub), &affects);
+            self.add_setup(form, vec![("call", number)], Some(Liberty::OddStub), &affected);
         }
         if stub.behaviour != Behaviour::Scripted {
             return;
@@ -207,7 +206,7 @@ impl Builder<'_> {
                 Form::Answer(format!("{state}.{member}")),
                 parameters,
                 Some(Liberty::OddStub),
-                &affects,
+                &affected,
             );
         }
     }

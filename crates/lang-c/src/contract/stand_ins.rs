@@ -202,17 +202,10 @@ impl Builder<'_> {
             let is_text = types.pointee(ty).is_some_and(|item| types.is_char(item) && types[item].is_const);
             matches!(behaviour, Behaviour::Scripted | Behaviour::Leaves) && (types.is_number(ty) || is_text)
         };
-        let calls_it = |function: &&String| self.facts.closure(function).contains(&name);
-        let mut endless = self
-            .facts
-            .effects
-            .iter()
-            .filter(|(_, effects)| effects.loops_forever)
-            .map(|(function, _)| function);
         let stub = Stub {
             name: name.to_string(),
             recorded: (0..slots.len()).filter(is_recorded).collect(),
-            can_leave: behaviour == Behaviour::Scripted && endless.any(|function| calls_it(&function)),
+            can_leave: behaviour == Behaviour::Scripted && self.within_endless_loops.contains(name),
             parameter_names: slots.into_iter().map(|slot| slot.name).collect(),
             signature,
             linkage,
@@ -226,20 +219,12 @@ impl Builder<'_> {
     fn is_plain_output(&self, item: TypeId) -> bool {
         let types = self.types();
         let Some(record) = types.record(item) else { return types.is_number(item) && !types.is_char(item) };
-        let is_parameter = |function: &&crate::syntax::Function| {
-            !function.is_static
-                && function
-                    .signature
-                    .parameters
-                    .iter()
-                    .any(|&ty| types.pointed_record(ty).is_some_and(|other| other.name == record.name))
-        };
         let is_read = |member: &crate::syntax::Member| {
             self.read.contains(&Holder::Field(record.name.clone(), member.name.clone()))
         };
         (1..=64).contains(&types[item].size)
             && record.members.iter().all(|member| types.is_number(member.ty) && !types[member.ty].is_const)
             && record.members.iter().any(is_read)
-            && !self.tree.own_functions().iter().any(is_parameter)
+            && !self.public_records.contains(&record.name)
     }
 }

@@ -4,11 +4,13 @@ mod walker;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashSet;
+
 use crate::names;
 use crate::syntax::{Function, Kind, Tree, TypeId};
 
 /// Something that holds an input.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Holder {
     Parameter(String, usize),
     /// A record's name and its member's.
@@ -21,9 +23,8 @@ pub enum Holder {
 }
 
 impl Holder {
-    /// Whether it is a global that can change. One that only linked files know is taken to.
-    pub fn is_state(&self, tree: &Tree) -> bool {
-        matches!(self, Self::Global(name) if tree.variables.get(name).is_none_or(|global| tree.types.is_mutable(global.ty)))
+    pub fn global(&self) -> Option<&String> {
+        if let Self::Global(name) = self { Some(name) } else { None }
     }
 }
 
@@ -133,8 +134,12 @@ impl Facts {
 
     /// The function and everything that it can run, itself first.
     pub fn closure<'a>(&'a self, function: &'a str) -> Vec<&'a str> {
-        let mut reached = vec![function];
-        let mut seen = BTreeSet::from([function]);
+        self.closure_of_all(vec![function])
+    }
+
+    /// These functions, which differ, and everything that they can run.
+    pub fn closure_of_all<'a>(&'a self, mut reached: Vec<&'a str>) -> Vec<&'a str> {
+        let mut seen: FxHashSet<&str> = reached.iter().copied().collect();
         let mut next = 0;
         while let Some(&name) = reached.get(next) {
             next += 1;

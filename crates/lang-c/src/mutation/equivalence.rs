@@ -5,7 +5,7 @@ use std::process::Command;
 
 use casewright_model::MutantId;
 
-use super::text::{Edit, patch};
+use super::text::{Edit, patch, start_of_text};
 use crate::analysis::Analysis;
 use crate::error::Result;
 use crate::parallel;
@@ -74,12 +74,16 @@ impl Analysis {
     ) -> Result<Vec<MutantId>> {
         let source = &self.tree.source;
         let function_of = |id: &MutantId| &self.mutants[*id as usize].function;
-        let (mut text, mut copied) = (Vec::new(), 0);
+        let pragma = |state| {
+            if self.is_huge() { format!("\n#pragma clang optimize {state}\n") } else { String::new() }
+        };
+        let (mut text, mut copied) = (pragma("off").into_bytes(), start_of_text(source));
         for group in candidates.chunk_by(|a, b| function_of(a) == function_of(b)) {
             let function = &self.tree.functions[function_of(&group[0])];
             let end = function.body.as_ref().map_or(copied, |body| body.origin.range.end);
             text.extend_from_slice(&source[copied..end]);
             copied = end;
+            text.extend(pragma("on").bytes());
             text.extend(self.copy_of(function, &function.name, &[]).unwrap_or_default());
             for id in group {
                 text.extend(
@@ -87,6 +91,7 @@ impl Analysis {
                         .unwrap_or_default(),
                 );
             }
+            text.extend(pragma("off").bytes());
         }
         text.extend_from_slice(&source[copied..]);
         // Tests can read and write static variables, so the optimiser must not know all their uses.

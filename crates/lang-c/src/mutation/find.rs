@@ -31,6 +31,7 @@ pub struct Finder<'a> {
     /// Arguments that a macro turns into a string or pastes, where a switch would show.
     quoted: Vec<Range<usize>>,
     found: Vec<MutantInfo>,
+    line_ends: Vec<usize>,
 }
 
 /// The macros that quote or paste an argument, themselves or through others.
@@ -60,8 +61,17 @@ pub fn find(
     let Some(&function) = functions.first() else { return Vec::new() };
     let quoting = quoting_macros(macros);
     let text = Text::new(&tree.source);
-    let mut finder =
-        Finder { tree, text, operators, function, scope: Vec::new(), quoted: Vec::new(), found: Vec::new() };
+    let line_ends = (0..tree.source.len()).filter(|&at| tree.source[at] == b'\n').collect();
+    let mut finder = Finder {
+        tree,
+        text,
+        operators,
+        function,
+        scope: Vec::new(),
+        quoted: Vec::new(),
+        found: Vec::new(),
+        line_ends,
+    };
     for &function in functions {
         let is_written = |body: &&Node| tree.source.get(body.origin.range.start) == Some(&b'{');
         let Some(body) = function.body.as_ref().filter(is_written) else { continue };
@@ -146,6 +156,7 @@ impl<'a> Finder<'a> {
             before: shown(&source[named.clone()]),
             after: if is_deleted { String::new() } else { shown(&patch(source, named, &edits)) },
             range: node.origin.range.clone(),
+            first_line: self.line_ends.partition_point(|&end| end < node.origin.range.start) + 1,
             edits,
             switch,
             sensing,

@@ -14,7 +14,7 @@ use std::ops::{Range, RangeInclusive};
 pub use find::find;
 pub use judge::Fate;
 pub use operators::{Operator, Operators};
-use text::{Edit, line_at, one_line, patch};
+use text::{Edit, one_line, patch};
 
 /// Lines of context around a diff.
 const CONTEXT: usize = 2;
@@ -30,6 +30,7 @@ pub struct MutantInfo {
     pub after: String,
     /// What the switch chooses between.
     range: Range<usize>,
+    first_line: usize,
     edits: Vec<Edit>,
     switch: Switch,
     sensing: Option<Sensing>,
@@ -80,10 +81,15 @@ impl MutantInfo {
         (range.clone(), patch(source, range, &self.edits))
     }
 
+    /// The line of a place at or after the start of its range.
+    fn line_at(&self, source: &[u8], offset: usize) -> usize {
+        self.first_line + source[self.range.start..offset].iter().filter(|&&byte| byte == b'\n').count()
+    }
+
     /// The lines that change.
     pub fn lines(&self, source: &[u8]) -> RangeInclusive<usize> {
         let changed = self.change(source).0;
-        line_at(source, changed.start)..=line_at(source, changed.end)
+        self.line_at(source, changed.start)..=self.line_at(source, changed.end)
     }
 
     /// A hunk of a unified diff.
@@ -94,11 +100,12 @@ impl MutantInfo {
         let end =
             source[changed.end..].iter().position(is_newline).map_or(source.len(), |at| changed.end + at + 1);
         let patched = patch(source, start..end, &self.edits);
-        let [mut above, old, new, mut below] =
-            [&source[..start], &source[start..end], &patched, &source[end..]]
-                .map(|text| text.split_inclusive(is_newline).collect::<Vec<_>>());
-        let first = above.drain(..above.len().saturating_sub(CONTEXT)).len() + 1;
-        below.truncate(CONTEXT);
+        let [old, new] =
+            [&source[start..end], &patched].map(|text| text.split_inclusive(is_newline).collect::<Vec<_>>());
+        let mut above: Vec<&[u8]> = source[..start].split_inclusive(is_newline).rev().take(CONTEXT).collect();
+        above.reverse();
+        let below: Vec<&[u8]> = source[end..].split_inclusive(is_newline).take(CONTEXT).collect();
+        let first = self.line_at(source, changed.start) - above.len();
         let shared = above.len() + below.len();
         let mut hunk = format!("@@ -{first},{} +{first},{} @@\n", shared + old.len(), shared + new.len());
         for (mark, lines) in [(' ', above), ('-', old), ('+', new), (' ', below)] {

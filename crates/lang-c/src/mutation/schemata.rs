@@ -1,12 +1,12 @@
 //! The file as written with all its mutants behind a switch, so that any compiler builds them at once.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
 
-use super::text::{line_at, one_line, patch};
+use super::text::{one_line, patch, start_of_text};
 use super::{MutantInfo, Sensor, Switch};
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
@@ -43,7 +43,7 @@ fn body_copy(tree: &Tree, mutant: &MutantInfo) -> Vec<u8> {
     let body = tree.functions.get(&mutant.function).and_then(|function| function.body.as_ref());
     let labels = body.map(|body| tree.local_labels(body)).unwrap_or_default();
     let copy = patch(&tree.source, mutant.range.clone(), &mutant.edits);
-    let line = format!("}}else\n#line {}\n", line_at(&tree.source, mutant.range.start));
+    let line = format!("}}else\n#line {}\n", mutant.first_line);
     [b"{", labels.as_bytes(), &copy, line.as_bytes()].concat()
 }
 
@@ -110,8 +110,7 @@ fn text(tree: &Tree, mutants: &[MutantInfo], senses: bool, twins: &[Twin], path:
     pieces.sort();
     let probes = if senses { SENSING_PROBES } else { "" };
     let mut text = format!("{probes}{prologue}#line 1 \"{}\"\n", path.display()).into_bytes();
-    let mut copied =
-        tree.source.len() - tree.source.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&tree.source).len();
+    let mut copied = start_of_text(&tree.source);
     for (at, _, removed, inserted) in pieces {
         text.extend_from_slice(&tree.source[copied..at]);
         text.extend(inserted);
@@ -150,13 +149,13 @@ impl Analysis {
                 break;
             }
             let errors = output.stderr.lines().filter(|line| line.contains("error: "));
-            let lines: Vec<usize> = errors
+            let lines: BTreeSet<usize> = errors
                 .filter_map(|line| line.strip_prefix(&prefix)?.split(':').next()?.parse().ok())
                 .collect();
             let (source, count) = (&self.tree.source, self.mutants.len());
             self.mutants.retain(|mutant| {
-                let own = line_at(source, mutant.range.start)..=line_at(source, mutant.range.end);
-                !lines.iter().any(|line| own.contains(line))
+                let own = mutant.first_line..=mutant.line_at(source, mutant.range.end);
+                lines.range(own).next().is_none()
             });
             if round == MAX_ROUNDS || self.mutants.len() == count {
                 return Err(Error::Tool(format!(

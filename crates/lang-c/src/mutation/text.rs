@@ -15,8 +15,9 @@ pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80
 }
 
-pub fn line_at(source: &[u8], offset: usize) -> usize {
-    source[..offset].iter().filter(|&&byte| byte == b'\n').count() + 1
+/// After the byte-order mark, which cannot follow other text.
+pub fn start_of_text(source: &[u8]) -> usize {
+    source.len() - source.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(source).len()
 }
 
 fn splice_len(rest: &[u8]) -> Option<usize> {

@@ -20,7 +20,13 @@ impl Analysis {
         let stem = self.work.join("mutants");
         let copy = self.unit.copy_at(stem.with_extension("c"));
         std::fs::write(&copy.path, self.sensing_schemata())?;
-        let tree = copy.read(toolchain, &self.prelude, &stem, false)?.map_err(Error::Tool)?;
+        let tree = match copy.read(toolchain, &self.prelude, &stem, false) {
+            Err(Error::Input(_)) => Err(Error::Input(format!(
+                "with its mutants {} is past the limit on size or nesting; choose fewer functions with --function, or leave mutation out of --criteria",
+                self.unit.path.display()
+            ))),
+            tree => tree?.map_err(Error::Tool),
+        }?;
         let source = self.worker_source(&meter(&tree, &self.redirects()), self.mutants.len(), false);
         self.compile_for_worker(toolchain, "mutants", &source, &FLAGS)
     }

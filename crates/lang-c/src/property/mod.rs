@@ -22,7 +22,7 @@ use crate::error::{Error, Result};
 use crate::toolchain::Toolchain;
 use monitor::Monitor;
 pub use monitor::UNEVALUATED;
-use parse::parse;
+pub use parse::parse;
 
 /// What the user claims about a function.
 pub struct Claims<'a> {

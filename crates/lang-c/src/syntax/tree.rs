@@ -265,6 +265,11 @@ impl Tree {
         bodies.chain(self.variables.values().filter_map(|variable| variable.initialiser.as_ref()))
     }
 
+    /// Whether a global can change. One that only linked files know is taken to.
+    pub fn is_state(&self, global: &str) -> bool {
+        self.variables.get(global).is_none_or(|variable| self.types.is_mutable(variable.ty))
+    }
+
     pub fn label_name(&self, label: &Node) -> String {
         self.expanded(label).split(':').next().unwrap_or_default().trim().to_string()
     }
