@@ -131,9 +131,14 @@ impl Problem for Testing<'_> {
         if self.is_hunting {
             return self.hunt.standing(goal);
         }
-        let (sites, site) = (&self.space.program.sites, Outcome(goal).site() as usize);
+        let program = &self.space.program;
+        let (sites, site) = (&program.sites, Outcome(goal).site() as usize);
         let is_entry = || site == 0 || sites[site - 1].function != sites[site].function;
-        match (self.is_major(goal), self.archive.closest[goal as usize].iter().any(Option::is_some)) {
+        // A property's margin is often a flag, and then the only lead is a way that no run has taken yet.
+        let is_way = program.objective.is_some()
+            && program.want(Outcome(goal)) == Want::Guide
+            && self.archive.holders[goal as usize].is_none();
+        match (self.is_major(goal) || is_way, self.archive.closest[goal as usize].iter().any(Option::is_some)) {
             (true, false) if !is_entry() => Standing::Remote,
             (true, _) => Standing::Open,
             (false, true) => Standing::Minor,
