@@ -26,7 +26,7 @@ pub fn accepts(bytes: &[u8]) -> bool {
     let operation = Operation { observables: LEAVES.map(observable).into(), ..Operation::default() };
     let program = Program { operations: vec![operation], ..Program::default() };
     let step = |id| Step { id, operation: 0, arguments: Vec::new(), repeat: 1 };
-    let test = TestCase { steps: vec![step(0), step(1)] };
+    let test = TestCase { steps: vec![step(0).into(), step(1).into()] };
 
     let (mut decoder, mut traces) =
         (Decoder { program: &program, sites: SITES, rest: bytes }, Traces::default());

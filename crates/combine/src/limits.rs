@@ -1,4 +1,4 @@
-//! The largest input that is accepted. `docs/combine.md` lists the same figures.
+//! The largest input that is accepted. `docs/limits.md` lists the same figures.
 
 use crate::Error;
 

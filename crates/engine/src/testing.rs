@@ -138,7 +138,8 @@ impl Problem for Testing<'_> {
         let is_way = program.objective.is_some()
             && program.want(Outcome(goal)) == Want::Guide
             && self.archive.holders[goal as usize].is_none();
-        match (self.is_major(goal) || is_way, self.archive.closest[goal as usize].iter().any(Option::is_some)) {
+        match (self.is_major(goal) || is_way, self.archive.closest[goal as usize].iter().any(Option::is_some))
+        {
             (true, false) if !is_entry() => Standing::Remote,
             (true, _) => Standing::Open,
             (false, true) => Standing::Minor,

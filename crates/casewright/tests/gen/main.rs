@@ -15,6 +15,7 @@ mod installation;
 mod instrumentation;
 mod isolation;
 mod limits;
+mod manual;
 mod mishaps;
 mod mutation;
 mod parts;

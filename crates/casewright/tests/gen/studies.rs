@@ -38,17 +38,17 @@ fn command(folder: &Folder, arguments: &[&str]) -> Command {
     folder.command(env!("CARGO_BIN_EXE_casewright"), &[&["study"], arguments].concat())
 }
 
-fn study(folder: &Folder, arguments: &[&str]) -> Run {
+pub fn study(folder: &Folder, arguments: &[&str]) -> Run {
     command(folder, &[&["plan.toml"], arguments].concat()).output().unwrap().into()
 }
 
-type Row = BTreeMap<String, String>;
+pub type Row = BTreeMap<String, String>;
 
-fn rows(folder: &Folder, file: &str) -> Vec<Row> {
+pub fn rows(folder: &Folder, file: &str) -> Vec<Row> {
     csv::Reader::from_path(folder.path(file)).unwrap().deserialize().map(Result::unwrap).collect()
 }
 
-fn figure(row: &Row, column: &str) -> f64 {
+pub fn figure(row: &Row, column: &str) -> f64 {
     row[column].parse().unwrap_or_else(|_| panic!("no {column} in {row:?}"))
 }
 
