@@ -8,8 +8,15 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::exit::Failure;
+
 /// Names a file until it is whole.
 const UNFINISHED: &str = ".casewright-unfinished-";
+
+pub fn make_folder(folder: &Path) -> Result<(), Failure> {
+    std::fs::create_dir_all(folder)
+        .map_err(|error| Failure::input(format!("cannot make the folder {}: {error}", folder.display())))
+}
 
 /// Replaces `path` in one step, making its folder if need be.
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {

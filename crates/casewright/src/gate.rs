@@ -1,4 +1,4 @@
-//! `--fail-under`: the least scores that a job has to reach.
+//! What a job has to achieve: the least scores, and no findings.
 
 use casewright_model::Criterion;
 use casewright_report::{Score, Unit, scores};
@@ -68,12 +68,54 @@ impl Gate {
         }
         let mut verdict = Verdict::Passed;
         for score in scores(units) {
-            let is_missed = |bar: &f64| (score.tally.covered as f64) * 100.0 < bar * score.tally.total as f64;
+            let is_missed =
+                |bar: &f64| score.tally.covered as f64 * 100.0 / (score.tally.total as f64) < *bar;
             if let Some(bar) = self.bar_for(&score).filter(is_missed) {
                 messages::error(format!("{score}, which is under {bar}%"));
                 verdict = Verdict::GateFailed;
             }
         }
         verdict
+    }
+}
+
+/// For results that can have findings.
+#[derive(clap::Args)]
+pub struct Gates {
+    #[command(flatten)]
+    pub scores: Gate,
+    /// Exit with 1 if there is a finding; hints do not count
+    #[arg(long)]
+    fail_on_findings: bool,
+}
+
+impl Gates {
+    pub fn judge(&self, units: &[&Unit], is_whole: bool) -> Verdict {
+        let verdict = self.scores.judge(units.iter().copied(), is_whole);
+        let findings =
+            units.iter().flat_map(|unit| &unit.findings).filter(|finding| finding.needs.is_empty());
+        match findings.count() {
+            count @ 1.. if self.fail_on_findings => {
+                messages::error(format!("--fail-on-findings: the results hold {count}"));
+                Verdict::GateFailed
+            }
+            _ => verdict,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_score_on_the_bar_reaches_it() {
+        let branches = casewright_report::Tally { covered: 161, total: 250 };
+        let function = casewright_report::Function { branches, ..Default::default() };
+        let unit = Unit { functions: vec![function], ..Unit::default() };
+        let passes = |bar| {
+            matches!(Gate { fail_under: vec![parse_bar(bar).unwrap()] }.judge([&unit], true), Verdict::Passed)
+        };
+        assert_eq!(["64.4", "64.41"].map(passes), [true, false]);
     }
 }

@@ -14,6 +14,7 @@ use casewright_report::Report;
 
 use crate::confinement::missing_confinement;
 use crate::exit::Failure;
+use crate::files::make_folder;
 use crate::options::{one_of, parse_budget};
 use crate::session::{Job, Session};
 
@@ -76,9 +77,9 @@ impl Searching {
         }
     }
 
-    /// Ends a search that is interrupted, or that has used `budget` and is not to count runs.
-    pub fn go_on(&self, session: &Session, elapsed: Duration, budget: Duration) -> ControlFlow<()> {
-        let is_over = session.is_interrupted() || (self.runs.is_none() && elapsed >= budget);
+    /// Ends a search that is interrupted, or that has used its budget and is not to count runs.
+    pub fn go_on(&self, session: &Session, elapsed: Duration) -> ControlFlow<()> {
+        let is_over = session.is_interrupted() || (self.runs.is_none() && elapsed >= self.budget);
         if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
@@ -116,10 +117,7 @@ impl Searching {
 impl Session {
     /// Makes the folder for results, and builds and starts the workers.
     pub fn launch(&self, analysis: &Analysis) -> Result<Launched, Failure> {
-        let folder = &self.sources.output;
-        std::fs::create_dir_all(folder).map_err(|error| {
-            Failure::input(format!("cannot make the folder {}: {error}", folder.display()))
-        })?;
+        make_folder(&self.sources.output)?;
         self.progress.stage("building");
         let built = analysis.build_worker(&self.toolchain, self.jobs)?;
         let workers = (0..self.jobs)

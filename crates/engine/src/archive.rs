@@ -17,6 +17,7 @@ use crate::vary::Donors;
 const BUCKETS: usize = 8;
 const MAX_FAULTS: usize = 512;
 const MAX_FOREIGN_STONES: usize = 1024;
+const STONES_IN_VIEW: usize = 6;
 /// The kinds of run, which do not compete with each other for being closest.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Class {
@@ -249,7 +250,8 @@ impl Archive {
         hits.iter().any(|hit| is_new(hit, false) || is_new(hit, true))
     }
 
-    /// A stone to go on from: of a few, the one with the least effort spent, weighted by how common its site is.
+    /// A stone to go on from: of a few, the one with the least effort, weighted by how common its site is.
+    /// The coming run counts too, or each new slow stone would get its turn at once.
     pub fn stepping_stone(&self, rng: &mut Rng) -> Option<&Kept> {
         let score = |stone: &&Stone| {
             let taken = |holds| self.bars[Outcome::new(stone.kept.hit.site, holds).index()].times_taken;
@@ -257,9 +259,9 @@ impl Archive {
                 [false, true].into_iter().filter(|&holds| stone.kept.hit.took(holds)).map(taken).min();
             let commonness = u64::from(times.unwrap_or(0).max(2).ilog2()).pow(2);
             let boldness = if stone.kept.entry.liberties.is_empty() { 1 } else { 4 };
-            stone.effort.get() * commonness * boldness
+            (stone.effort.get() + stone.kept.entry.cost) * commonness * boldness
         };
-        let stone = (0..3).filter_map(|_| rng.pick(&self.stones)).min_by_key(score)?;
+        let stone = (0..STONES_IN_VIEW).filter_map(|_| rng.pick(&self.stones)).min_by_key(score)?;
         stone.effort.update(|effort| effort + stone.kept.entry.cost);
         Some(&stone.kept)
     }

@@ -16,7 +16,7 @@ use crate::{Harvest, SearchSettings, Space};
 pub const EPOCH_COST: u64 = 8_000_000;
 /// Epochs without an advance after which liberties are tried, and the epoch from which they are in any case.
 const STALL_EPOCHS: u32 = 4;
-const BOLD_EPOCH: u32 = 60;
+const BOLD_EPOCH: u32 = 10;
 /// Once every goal is covered, so many more epochs look for faults and for tests with fewer liberties.
 const GRACE_EPOCHS: u32 = 12;
 /// Coverage comes first, as it gives the hunt its starting points.

@@ -38,8 +38,7 @@ pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2])
     for (position, (first, second)) in runs[0].iter().zip(runs[1]).enumerate() {
         let operation = space.operation(test.steps[position].operation);
         let changed = |index: usize| !first.before[index].same(&first.after[index]);
-        let was_left =
-            (operation.observables.iter().enumerate()).any(|(i, seen)| seen.root == Root::Left && changed(i));
+        let was_left = was_left(&operation.observables, first);
         let is_steady = |index: usize| {
             is_steady(space, test, &operation.observables[index], [&first.after[index], &second.after[index]])
         };
@@ -108,4 +107,10 @@ fn is_live(space: &Space, test: &TestCase, observable: &Observable) -> bool {
         });
     }
     live
+}
+
+/// Whether a stub jumped out of the call.
+pub fn was_left(observables: &[Observable], readings: &StepReadings) -> bool {
+    let left = observables.iter().position(|observable| observable.root == Root::Left);
+    left.is_some_and(|left| !readings.before[left].same(&readings.after[left]))
 }

@@ -60,3 +60,8 @@ impl Entry {
         })
     }
 }
+
+/// Enough for a test that spent so much to run again, also with a change or two.
+pub fn ample(fuel: u32) -> u32 {
+    fuel.saturating_mul(2).saturating_add(10_000)
+}

@@ -7,6 +7,7 @@ use casewright_model::{
     Ending, Executor, Fault, FaultKind, Liberties, Liberty, RunOptions, TestCase, Traces,
 };
 
+use crate::entry::ample;
 use crate::lane::MAX_FUEL;
 use crate::runner::Runner;
 use crate::shrink::Shrinker;
@@ -91,7 +92,7 @@ pub fn reduce_findings<Place: Ord + Clone>(
             fault_of(traces, index)
                 .is_some_and(|seen| seen == fault || (seen.kind == kind && kind == FaultKind::Hang))
         };
-        let fuel = if kind == FaultKind::Hang { fuel } else { fuel.saturating_mul(2).saturating_add(10_000) };
+        let fuel = if kind == FaultKind::Hang { fuel } else { ample(fuel) };
         let options = RunOptions { find_leaks: kind == FaultKind::Leak, ..RunOptions::with_fuel(fuel) };
         let test = Shrinker {
             deadline: runner.spent + REDUCTION_BUDGET.max(u64::from(fuel) * 4),

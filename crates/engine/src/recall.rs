@@ -12,7 +12,7 @@ use crate::checks::{Check, is_steady};
 use crate::kills::Credits;
 use crate::lane::MAX_FUEL;
 use crate::runner::{Executors, Runner};
-use crate::suite::{Aim, SuiteTest, Wording, observe_twice};
+use crate::suite_test::{Aim, SuiteTest, Wording, observe_twice};
 
 /// No test that a search keeps comes near this.
 const FUEL: u32 = 3 * MAX_FUEL;
@@ -28,16 +28,6 @@ pub struct Recollection {
     pub place: usize,
     /// None for a test that is to be written again.
     pub wording: Option<Wording>,
-}
-
-impl Space {
-    /// Whether a test uses only objects that exist, and makes the calls that the settings require.
-    pub fn is_allowed(&self, test: &TestCase) -> bool {
-        let is_inferred =
-            |position: usize| self.operation(test.steps[position].operation).requirements_inferred;
-        self.first_dangling(test).is_none()
-            && self.first_unprepared(test).is_none_or(|(position, _)| is_inferred(position))
-    }
 }
 
 /// How a test ends today. One that is not allowed is rejected without a run.

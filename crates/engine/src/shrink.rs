@@ -49,14 +49,8 @@ impl Shrinker<'_, '_> {
         let batch_size =
             (20_000 / self.runner.traces.traces.first().map_or(1, |t| t.fuel_used.max(1))).clamp(1, 16);
         while self.runner.spent < self.deadline {
-            let is_worth_running = |candidate: &TestCase| {
-                let is_prepared = space.first_unprepared(candidate).is_none_or(|(position, _)| {
-                    space.operation(candidate.steps[position].operation).requirements_inferred
-                });
-                is_prepared
-                    && space.first_dangling(candidate).is_none()
-                    && self.simplicity(candidate) < current
-            };
+            let is_worth_running =
+                |candidate: &TestCase| space.is_allowed(candidate) && self.simplicity(candidate) < current;
             let mut batch: Vec<_> =
                 candidates.by_ref().filter(is_worth_running).take(batch_size as usize).collect();
             if batch.is_empty() {

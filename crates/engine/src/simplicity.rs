@@ -1,6 +1,6 @@
-//! The one ordering of "simpler", and the liberties that a test takes.
+//! The one ordering of "simpler".
 
-use casewright_model::{DomainId, FaultKind, Field, Liberties, Liberty, Shape, TestCase, Value};
+use casewright_model::{Liberties, Shape, TestCase, Value};
 
 use crate::Space;
 
@@ -25,124 +25,6 @@ pub fn byte_bulk(byte: u8, text: bool) -> u64 {
 }
 
 impl Space {
-    fn initialises_twice(&self, test: &TestCase) -> bool {
-        test.steps.iter().enumerate().any(|(position, step)| {
-            let is_again =
-                || test.steps[..position].iter().any(|earlier| earlier.operation == step.operation);
-            let makes_objects =
-                || self.operation(step.operation).products.iter().any(|product| product.parameter.is_some());
-            (self.required[step.operation] && (step.repeat > 1 || is_again()))
-                || (step.repeat > 1 && makes_objects())
-        })
-    }
-
-    pub fn can_take_liberties(&self) -> bool {
-        let is_plain = |shape: &Shape| match shape {
-            Shape::Int(int) => int.choices.is_empty(),
-            Shape::Pointer(pointer) => {
-                pointer.never_null && pointer.fresh.as_ref().is_none_or(|f| f.liberty.is_none())
-            }
-            shape => !matches!(shape, Shape::Length { .. }),
-        };
-        self.has_dependencies
-            || self.program.operations.iter().any(|operation| operation.liberty.is_some())
-            || !self.program.domains.iter().all(|domain| is_plain(&domain.shape))
-    }
-
-    /// What sets a test apart from an ordinary caller. Scripting a stub does not.
-    pub fn liberties(&self, test: &TestCase) -> Liberties {
-        let mut liberties = Liberties::NONE;
-        for step in &test.steps {
-            liberties
-                .add(self.operation(step.operation).liberty.filter(|&liberty| liberty != Liberty::OddStub));
-            self.program.walk_step(step, &mut |domain, value| liberties.add(self.liberty_of(domain, value)));
-        }
-        if self.has_dependencies && (self.first_unprepared(test).is_some() || self.initialises_twice(test)) {
-            liberties.add(Liberty::SkippedInit);
-        }
-        liberties
-    }
-
-    fn liberty_of(&self, domain: DomainId, value: &Value) -> Option<Liberty> {
-        match (self.program.shape(domain), value) {
-            (_, Value::Zero) => (!self.zero_allowed[domain]).then_some(Liberty::Null),
-            (Shape::Int(int), Value::Int(number)) => {
-                (!int.choices.is_empty() && !int.choices.contains(number)).then_some(Liberty::OddEnum)
-            }
-            (Shape::Length { .. }, _) => Some(Liberty::FalseLength),
-            (Shape::Pointer(pointer), Value::Bytes { .. } | Value::Items { .. }) => {
-                pointer.fresh.as_ref()?.liberty
-            }
-            _ => None,
-        }
-    }
-
-    fn holds_null(&self, domain: DomainId, value: &Value) -> bool {
-        match (self.program.shape(domain), value) {
-            (Shape::Pointer(pointer), Value::Zero) => pointer.fresh.is_some() || !pointer.kinds.is_empty(),
-            (Shape::Record(fields), Value::Zero) => {
-                fields.iter().any(|field| self.holds_null(field.domain, value))
-            }
-            _ => value
-                .children()
-                .iter()
-                .enumerate()
-                .any(|(i, child)| self.holds_null(self.program.child_domain(domain, value, i), child)),
-        }
-    }
-
-    /// Everything in a test that could be to blame for a fault, instead of the code.
-    pub fn excuses(&self, test: &TestCase, kind: FaultKind) -> Liberties {
-        let mut liberties = self.liberties(test);
-        let is_memory_fault = !matches!(
-            kind,
-            FaultKind::DivisionByZero
-                | FaultKind::SignedOverflow
-                | FaultKind::BadShift
-                | FaultKind::BadConversion
-        );
-        let mut released = false;
-        for step in &test.steps {
-            let operation = self.operation(step.operation);
-            liberties.add(operation.liberty);
-            // Code that waits for a device or a stub hangs only because that never answers.
-            let is_scripted = |&setup: &usize| self.operation(setup).liberty == Some(Liberty::OddStub);
-            let may_wait = kind == FaultKind::Hang && operation.related.iter().any(is_scripted);
-            liberties.add(may_wait.then_some(Liberty::OddStub));
-            let (mut objects, mut borrowed) = (0, false);
-            self.program.walk_step(step, &mut |domain, value| match value {
-                Value::Object(reference) => {
-                    objects += 1;
-                    let producer =
-                        test.step_with_id(reference.step).map(|step| self.operation(step.operation));
-                    borrowed |= producer
-                        .is_some_and(|producer| producer.products[usize::from(reference.product)].borrowed);
-                }
-                Value::Bytes { .. } | Value::Items { .. } if is_memory_fault => {
-                    let guessed = self.fresh_of(domain).is_some_and(|fresh| fresh.size_guessed);
-                    liberties.add(guessed.then_some(Liberty::GuessedSize));
-                }
-                _ => {}
-            });
-            // A member that one function tests for null may still be needed by another.
-            let has_null_member = |(parameter, argument): (&Field, &Value)| {
-                *argument != Value::Zero && self.holds_null(parameter.domain, argument)
-            };
-            if kind == FaultKind::NullDereference
-                && operation.parameters.iter().zip(&step.arguments).any(has_null_member)
-            {
-                liberties.add(Liberty::Null);
-            }
-            // A loop keeps only the last of what its calls return or store.
-            let drops_objects = kind == FaultKind::Leak && step.repeat > 1;
-            if objects > 1 || drops_objects || (is_memory_fault && (borrowed || (released && objects > 0))) {
-                liberties.add(Liberty::SharedObjects);
-            }
-            released |= operation.releases.is_some() || operation.may_free;
-        }
-        liberties
-    }
-
     pub fn simplicity(&self, test: &TestCase, liberties: Liberties) -> Simplicity {
         let (mut bulk, mut magnitude) = (0, 0u128);
         for step in &test.steps {

@@ -41,7 +41,7 @@ impl<'a> Testing<'a> {
             is_hunting: false,
             seen_words: Vec::new(),
             bold: false,
-            learns: strategy.seeding && !strategy.algorithm.is_blind(),
+            learns: strategy.learns(),
             reduces_domain: strategy.domain_reduction,
             goals: Vec::new(),
             tabled: space.subjects.iter().copied().filter(may_call).collect(),
@@ -195,7 +195,11 @@ impl Problem for Testing<'_> {
         if self.is_hunting {
             return self.hunt.staleness(goal);
         }
-        self.archive.effort[goal as usize].get() * if self.is_major(goal) { 1 } else { 6 }
+        // The coming run counts too, so that quick leads go first.
+        let next =
+            self.archive.closest[goal as usize].iter().flatten().next().map_or(0, |kept| kept.entry.cost);
+        (self.archive.effort[goal as usize].get() + next)
+            * if self.is_major(goal) { 1 } else { Standing::MINOR_DISCOUNT }
     }
 
     fn work_on(&self, goal: Goal) -> bool {

@@ -8,7 +8,7 @@ use casewright_search::Rng;
 use crate::nodes::int_of;
 use crate::runner::Runner;
 use crate::shrink::Shrinker;
-use crate::suite::{options_for, returned_and_took};
+use crate::suite_test::{options_for, returned_and_took};
 use crate::vary::{Focus, NoDonors, Varier};
 use crate::{Harvest, Space};
 

@@ -1,4 +1,4 @@
-//! Builds a unit's worker, and maps its code addresses back to lines.
+//! Builds a unit's worker.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use casewright_exec::{WorkerProgram, protocol};
-use casewright_model::{FIRST_PLACE, Fault, FaultKind};
+use casewright_model::{FIRST_PLACE, FaultKind};
 use heck::ToShoutySnakeCase;
 
 use crate::analysis::{Analysis, Linked};
@@ -44,6 +44,8 @@ const RUNTIME: [(&str, &str); 17] = runtime_files!(
 /// Recover mode would report each place only once. The function check misfires on casts that C code relies on.
 const SANITIZERS: [&str; 4] =
     ["-O1", "-fsanitize=address,undefined", "-fno-sanitize=function", "-fno-sanitize-recover=all"];
+/// Leaves the usual addresses of flash, RAM and peripherals free.
+pub(crate) const LINKED_HIGH: &str = "-Wl,-Ttext-segment=0x6a000000";
 const WORKER_FLAGS: [&str; 7] = [
     "-fno-pie",
     "-fno-omit-frame-pointer",
@@ -65,17 +67,9 @@ pub struct BuiltWorker {
     /// The worker that counts, if costs are measured, or else the one for mutants, if there are any.
     pub second: Option<WorkerProgram>,
     pub(crate) linked_objects: Vec<PathBuf>,
-    unit: PathBuf,
+    pub(crate) unit: PathBuf,
     /// Where each function starts.
-    function_lines: BTreeMap<String, u32>,
-}
-
-/// Where a fault happens.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Default)]
-pub struct Place {
-    pub file: PathBuf,
-    pub line: u32,
-    pub function: String,
+    pub(crate) function_lines: BTreeMap<String, u32>,
 }
 
 fn protocol_header() -> String {
@@ -245,14 +239,7 @@ impl Analysis {
         let programs = parallel::map(units, jobs, |index, unit| {
             let path = unit.with_extension("worker");
             let mut command = Command::new(&toolchain.clang);
-            // Linked high, the program leaves the usual addresses of flash, RAM and peripherals free.
-            command.args(SANITIZERS).args([
-                "-no-pie",
-                "-Wl,-Ttext-segment=0x6a000000",
-                "-Wl,-z,now",
-                "-Wl,-z,norelro",
-                "-T",
-            ]);
+            command.args(SANITIZERS).args(["-no-pie", LINKED_HIGH, "-Wl,-z,now", "-Wl,-z,norelro", "-T"]);
             command.arg(&script).args(&wrapped).arg(unit).args(shared).args(&self.unit.flags.link);
             run_or_fail(command.args(["-lm", "-o"]).arg(&path), "linking the worker")?;
             let sites = [self.program.sites.len(), second_sites][index];
@@ -294,39 +281,5 @@ impl Analysis {
                 self.unit.path.display()
             ))),
         }
-    }
-}
-
-impl BuiltWorker {
-    /// The innermost line of the unit on the way to each fault. There is none if a test only misused a helper.
-    pub fn locate(&self, faults: &[Fault]) -> Vec<Option<Place>> {
-        let addresses = faults.iter().flat_map(|fault| fault.places).map(|address| format!("{address:#x}"));
-        let mut command = Command::new("addr2line");
-        let listing = run(command.args(["-a", "-f", "-i", "-e"]).arg(&self.program.path).args(addresses))
-            .map(|output| output.stdout);
-        let mut stacks: Vec<Vec<Place>> = Vec::new();
-        let listing = listing.unwrap_or_default();
-        let mut lines = listing.lines();
-        while let Some(line) = lines.next() {
-            match stacks.last_mut().filter(|_| !line.starts_with("0x")) {
-                None => stacks.push(Vec::new()),
-                Some(stack) => {
-                    let (file, number) =
-                        lines.next().and_then(|place| place.rsplit_once(':')).unwrap_or_default();
-                    let number = number.split(' ').next().and_then(|number| number.parse().ok()).unwrap_or(0);
-                    stack.push(Place { file: file.into(), line: number, function: line.into() });
-                }
-            }
-        }
-        let unit = self.unit.canonicalize().ok();
-        let place = |index: usize| {
-            let mut frames = stacks.iter().skip(2 * index).take(2).flatten();
-            frames.find(|place| place.file.canonicalize().ok() == unit).map(|place| {
-                // Code that the optimiser merged from several lines has none.
-                let start = self.function_lines.get(&place.function).filter(|_| place.line == 0);
-                Place { file: self.unit.clone(), line: *start.unwrap_or(&place.line), ..place.clone() }
-            })
-        };
-        (0..faults.len()).map(place).collect()
     }
 }

@@ -47,12 +47,18 @@ pub struct Target {
     pub cpu_flags: Vec<String>,
 }
 
+fn is_kept(flag: &str) -> bool {
+    KEPT.contains(&flag) || KEPT_PREFIXES.iter().any(|prefix| flag.starts_with(prefix))
+}
+
 impl Flags {
     /// `compiler` is the program that the flags were meant for. Relative paths are taken from `directory`.
     pub fn for_host(compiler: Option<&str>, words: &[String], directory: &Path) -> Self {
         let mut flags = Self::default();
         let program = compiler.and_then(|compiler| Path::new(compiler).file_name()?.to_str());
         let mut triple = program.and_then(|name| Some(name.split_once("-gcc")?.0.to_string()));
+        // `musl-gcc` and `afl-gcc` are for the host.
+        triple.take_if(|triple| ["musl", "afl", "hfuzz"].contains(&triple.as_str()));
         let mut cpu_flags = Vec::new();
         let mut words = words.iter();
         while let Some(word) = words.next() {
@@ -78,13 +84,13 @@ impl Flags {
                     (!definition.starts_with("_FORTIFY_SOURCE")).then(|| format!("{flag}{definition}")),
                 );
             } else if let Some(flag) = ["-l", "-L"].iter().find(|flag| word.starts_with(**flag)) {
-                flags.link.push(format!("{flag}{}", value_of(flag)));
+                let value = value_of(flag);
+                let value = if *flag == "-L" { directory.join(value).display().to_string() } else { value };
+                flags.link.push(format!("{flag}{value}"));
             } else if let Some(flag) = ["--target=", "-target"].iter().find(|flag| word.starts_with(**flag)) {
                 triple = Some(value_of(flag));
                 flags.dropped.push(word.clone());
-            } else if KEPT.contains(&word.as_str())
-                || KEPT_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
-            {
+            } else if is_kept(word) {
                 flags.compile.push(word.clone());
             } else if DROPPED_WITH_VALUE.contains(&word.as_str()) {
                 words.next();
@@ -126,10 +132,7 @@ impl Flags {
 
     /// Those that still matter once the text is preprocessed.
     pub fn after_preprocessing(&self) -> Vec<OsString> {
-        let matters = |flag: &&String| {
-            KEPT.contains(&flag.as_str()) || KEPT_PREFIXES.iter().any(|prefix| flag.starts_with(prefix))
-        };
-        self.compile.iter().filter(matters).map(OsString::from).collect()
+        self.compile.iter().filter(|flag| is_kept(flag)).map(OsString::from).collect()
     }
 }
 
@@ -150,5 +153,12 @@ mod tests {
             ["-funsigned-char", "-fshort-enums", "-I/project/inc", "-DBOARD=2", "-std=c99"]
         );
         assert_eq!(flags.dropped, ["-mcpu=cortex-m4", "-mthumb", "--specs=nano.specs"]);
+    }
+
+    #[test]
+    fn a_wrapper_for_the_host_has_no_target_and_libraries_are_found_from_anywhere() {
+        let flags = Flags::for_host(Some("musl-gcc"), &["-Llib".into(), "-lz".into()], Path::new("/project"));
+        assert!(flags.target.is_none());
+        assert_eq!(flags.link, ["-L/project/lib", "-lz"]);
     }
 }

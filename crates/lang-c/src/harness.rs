@@ -21,7 +21,7 @@ const STAND_INS: &str = "\
 #define calloc(count, size) __builtin_calloc(count, size)
 #define realloc(block, size) __builtin_realloc(block, size)
 #define free(block) __builtin_free(block)
-#define open_stream cw_open_stream
+#define temporary_stream_of cw_open_stream
 #define LEAVE() cw_leave()
 #define ASSERTION_FAILED() cw_reject()
 ";
@@ -197,6 +197,6 @@ impl Analysis {
 
 pub fn placeholder_definition() -> String {
     format!(
-        "/* What handles point at, where only a stub knows the real thing. */\nstatic char placeholder[2][{PLACEHOLDER_BYTES}] __attribute__((aligned(16)));\n"
+        "/* What handles point at, where only a stub knows the real thing. */\nstatic char stub_placeholder[2][{PLACEHOLDER_BYTES}] __attribute__((aligned(16)));\n"
     )
 }

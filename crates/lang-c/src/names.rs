@@ -43,6 +43,17 @@ pub fn releases(name: &str) -> bool {
     })
 }
 
+/// As `deflateEnd` does, and `suspend` does not.
+pub fn ends(name: &str) -> bool {
+    name.to_snake_case().rsplit('_').next() == Some("end")
+}
+
+/// Whether it is a `free` by another name, such as `pvPortFree`, `kfree` or `freefunc`.
+pub fn frees(name: &str) -> bool {
+    let letters = name.to_lowercase().replace("freez", "").replace("freertos", "");
+    letters.contains("free") || letters.contains("dealloc")
+}
+
 pub fn is_length(name: &str) -> bool {
     has_word(name, |word| {
         ["len", "length", "size", "sz", "count", "cnt", "bytes", "capacity"]

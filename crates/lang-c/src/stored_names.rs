@@ -93,7 +93,7 @@ impl Names for Analysis {
 }
 
 impl Analysis {
-    fn is_constant(&self, name: &str) -> bool {
+    pub(crate) fn is_constant(&self, name: &str) -> bool {
         self.tree.enumerators.contains(name)
             || self.macros.get(name).is_some_and(|rest| rest.starts_with(' '))
     }

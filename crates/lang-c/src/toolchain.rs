@@ -24,7 +24,6 @@ const SIGKILL: i32 = 9;
 pub struct Toolchain {
     pub clang: PathBuf,
     pub clang_version: String,
-    pub clang_major: u32,
     pub resource_dir: PathBuf,
     /// The user's compiler, which has to agree with clang on every check.
     pub cc: PathBuf,
@@ -188,7 +187,6 @@ impl Toolchain {
         Ok(Self {
             clang,
             clang_version,
-            clang_major,
             resource_dir,
             cc,
             cc_version,

@@ -10,8 +10,9 @@ use casewright_engine::{Finding, SuiteTest};
 use casewright_model::FaultKind;
 
 use crate::analysis::Analysis;
-use crate::build::{BuiltWorker, Place, is_portable};
+use crate::build::{BuiltWorker, LINKED_HIGH, is_portable};
 use crate::error::{Error, Result};
+use crate::locate::Place;
 use crate::parallel;
 use crate::toolchain::{Toolchain, excerpt, run, run_for};
 use crate::write::{Framework, SuiteText, Writer};
@@ -21,7 +22,7 @@ const MAX_ROUNDS: usize = 6;
 const RERUNS: usize = 20;
 const RERUN_TIME: Duration = Duration::from_secs(10);
 const SUITE_TIME_LIMIT: Duration = Duration::from_secs(120);
-/// A reproducer of a hang has to outlast this, in an optimised build.
+/// A reproducer of a hang has to outlast this, in an unoptimised build.
 const HANG_TIME: Duration = Duration::from_millis(700);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,7 +96,7 @@ impl Verifier<'_> {
         match build {
             Build::Sanitized => command.args(self.analysis.sanitizers()).args([
                 "-no-pie",
-                "-Wl,-Ttext-segment=0x6a000000",
+                LINKED_HIGH,
                 "-ftrivial-auto-var-init=pattern",
             ]),
             Build::Unoptimised | Build::Plain => command.arg("-O0"),
@@ -284,19 +285,26 @@ impl Verifier<'_> {
     }
 
     /// Keeps the findings whose reproducers fail when they are built from the untouched source.
-    pub fn confirm(&self, findings: Vec<Finding<Place>>) -> Result<Vec<Finding<Place>>> {
+    pub fn confirm(
+        &self,
+        findings: Vec<Finding<Place>>,
+        warn: &mut dyn FnMut(String),
+    ) -> Result<Vec<Finding<Place>>> {
         let (hangs, others): (Vec<_>, Vec<_>) =
             findings.into_iter().partition(|finding| finding.kind == FaultKind::Hang);
         let groups = [(Build::Sanitized, others), (Build::Unoptimised, hangs)];
         let objects = self.plain_objects()?;
-        let confirmed = parallel::map(&groups, self.jobs, |number, (build, findings)| -> Result<Vec<_>> {
+        let confirmed = parallel::map(&groups, self.jobs, |number, (build, findings)| -> Result<_> {
             if findings.is_empty() {
-                return Ok(Vec::new());
+                return Ok(Ok(Vec::new()));
             }
             let source = self.analysis.work.join(format!("reproducers{number}.c"));
             let written = self.writer.reproducers(findings, &source)?;
             std::fs::write(&source, &written.text)?;
-            let Ok(program) = self.build(*build, &source, &objects)? else { return Ok(Vec::new()) };
+            let program = match self.build(*build, &source, &objects)? {
+                Ok(program) => program,
+                Err(messages) => return Ok(Err(messages)),
+            };
             let mut confirmed = Vec::new();
             for (finding, test) in findings.iter().zip(&written.tests) {
                 let mut command = self.command(&program, *build, finding.kind == FaultKind::Leak);
@@ -315,9 +323,18 @@ impl Verifier<'_> {
                 };
                 confirmed.extend(shows.then(|| finding.clone()));
             }
-            Ok(confirmed)
+            Ok(Ok(confirmed))
         });
-        let mut all = confirmed.into_iter().collect::<Result<Vec<_>>>()?.concat();
+        let mut all = Vec::new();
+        for group in confirmed {
+            match group? {
+                Ok(findings) => all.extend(findings),
+                Err(messages) => warn(format!(
+                    "some faults are not reported, because their reproducers do not build:\n{}",
+                    excerpt(&messages)
+                )),
+            }
+        }
         all.sort_by_key(|finding| (!finding.liberties.is_empty(), finding.place.clone(), finding.kind));
         Ok(all)
     }

@@ -114,8 +114,8 @@ static void *heap_copy(const void *contents, size_t size)
     return memcpy(malloc(size), contents, size);
 }
 
-//: any open_stream
-static FILE *open_stream(const char *contents, size_t size)
+//: any temporary_stream_of
+static FILE *temporary_stream_of(const char *contents, size_t size)
 {
     FILE *stream = tmpfile();
     fwrite(contents, 1, size, stream);

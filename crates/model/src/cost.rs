@@ -30,3 +30,7 @@ impl Cost {
         }
     }
 }
+
+/// The items of an array or a string whose cost is searched, unless a size is given, and at most.
+pub const DEFAULT_SIZE: u32 = 64;
+pub const MAX_SIZE: u32 = 4096;

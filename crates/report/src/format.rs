@@ -145,7 +145,7 @@ pub struct BehaviourChange {
     pub function: String,
     /// What was expected and what happens now, one sentence for each difference.
     pub differences: Vec<String>,
-    /// `--accept` had the test rewritten.
+    /// `--accept` had the test rewritten, or dropped if it no longer returns.
     pub accepted: bool,
 }
 

@@ -156,13 +156,26 @@ pub fn summary(unit: &Unit) -> String {
             });
         section(title, chosen.collect());
     }
+    let is_accepted = unit.behaviour_changes.iter().all(|change| change.accepted);
+    let changes = unit.behaviour_changes.iter().map(|change| {
+        let lines =
+            change.differences.iter().map(|line| format!("\n    {}", line.replace(char::is_control, " ")));
+        change.test.clone() + &lines.collect::<String>()
+    });
+    section(
+        if is_accepted { "Accepted changes of behaviour" } else { "Changes of behaviour" },
+        changes.collect(),
+    );
+    if !is_accepted {
+        text += "\nThe suite is left as it is. Mend the code, or run again with --accept.\n";
+    }
     if let Some(file) = &unit.test_file {
-        text += &format!(
-            "\nWrote {} tests to {file}, after {} runs in {:.1} s.\n",
-            unit.tests.len(),
-            unit.runs,
-            unit.search_seconds
-        );
+        let (count, Unit { runs, search_seconds, .. }) = (unit.tests.len(), unit);
+        let tests = if count == 1 { "test" } else { "tests" };
+        text += &format!("\nWrote {count} {tests} to {file}, after {runs} runs in {search_seconds:.1} s.\n");
+    }
+    if unit.kept_tests > 0 {
+        text += &format!("Of these, {} came from the store unchanged.\n", unit.kept_tests);
     }
     text
 }

@@ -65,7 +65,8 @@ impl<C: Candidate> Optimiser<C> for MemeticSearch<C> {
     fn step(&mut self, aim: &Aim<C>, results: &mut Vec<Scored<C>>, rng: &mut Rng, next: &mut Vec<C>) {
         if self.search.is_none() {
             self.islands.absorb(results);
-            let is_due = self.islands.generation % self.settings.interval == 1 % self.settings.interval;
+            let interval = self.islands.steps_in(self.settings.interval);
+            let is_due = self.islands.steps % interval == 1 % interval;
             self.search = self.islands.best().filter(|_| is_due).map(|best| {
                 (
                     search_from(self.settings.local, self.local, aim, best.clone(), rng),

@@ -46,7 +46,7 @@ pub fn fronts<T: PartialOrd>(points: &[&[T]], among: &[usize]) -> Vec<Vec<usize>
 /// Puts the points with most room around them first.
 fn sort_by_crowding<T>(points: &[&[T]], front: &mut [usize], measure: &impl Fn(&T) -> f64) {
     let mut room = vec![0.0; points.len()];
-    for objective in 0..points[front[0]].len() {
+    for (objective, _) in points[front[0]].iter().enumerate() {
         let mut line: Vec<_> =
             front.iter().map(|&point| (measure(&points[point][objective]), point)).collect();
         line.sort_by(|a, b| a.0.total_cmp(&b.0));

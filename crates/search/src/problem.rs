@@ -40,11 +40,13 @@ pub enum Standing {
 }
 
 impl Standing {
+    pub const MINOR_DISCOUNT: u64 = 6;
+
     /// How many times less effort it deserves than an open goal.
     pub(crate) fn discount(self) -> Option<u64> {
         match self {
             Self::Open => Some(1),
-            Self::Minor => Some(6),
+            Self::Minor => Some(Self::MINOR_DISCOUNT),
             Self::Remote => Some(16),
             Self::Idle => None,
         }

@@ -43,7 +43,7 @@ impl Strategy {
             AlgorithmName::WholeSuite => Box::new(SuiteEvolution::new(self.whole_suite, genetic)),
             AlgorithmName::Mosa => Box::new(Evolution::new(Variant::Mosa, genetic)),
             AlgorithmName::Dynamosa => Box::new(Evolution::new(Variant::DynaMosa, genetic)),
-            AlgorithmName::Mio => Box::new(ManyIndependent::new(self.mio, genetic)),
+            AlgorithmName::Mio => Box::new(ManyIndependent::new(self.mio)),
             AlgorithmName::Nsga2 => Box::new(Evolution::new(Variant::Nsga2, genetic)),
         }
     }

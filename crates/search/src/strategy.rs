@@ -144,6 +144,11 @@ table! {
 }
 
 impl Strategy {
+    /// Whether new values may come from what earlier runs showed.
+    pub fn learns(&self) -> bool {
+        self.seeding && !self.algorithm.is_blind()
+    }
+
     /// How many pairs of candidates are compared to choose each one that runs.
     pub fn comparisons(&self) -> u64 {
         let rounds = match self.algorithm {

@@ -87,7 +87,7 @@ impl Store {
                 return Err(Error::Damaged(format!("the entry of `{name}` does not match its checksum")));
             }
             if !names.insert(&test.name) {
-                return Err(Error::Damaged(format!("it has two entries for `{name}`")));
+                return Err(Error::Damaged(format!("it has two entries for `{name}`; delete one of them")));
             }
         }
         Ok(store)

@@ -225,7 +225,7 @@ impl Arguments {
             if now.covered > 0 {
                 std::ops::ControlFlow::Break(())
             } else {
-                searching.go_on(session, search_started.elapsed(), searching.budget)
+                searching.go_on(session, search_started.elapsed())
             }
         };
         let harvest =

@@ -187,3 +187,51 @@ fn a_zero_item_with_nested_members_draws_no_warning() {
         int f(const struct cell cells[3]) { return cells[2].tag == 7 ? 1 : 0; }";
     generate(source).covers_all().says("{.value.whole = 0}");
 }
+
+#[test]
+fn a_unit_may_define_what_the_runner_of_tests_calls() {
+    let source = "#include <stdlib.h>
+        static int rung;
+        int alarm(int level, int limit) { return level > limit ? ++rung : 0; }
+        static int fork(int way) { return way == 2 ? 1 : 0; }
+        int open_stream(int placeholder) { return fork(placeholder); }
+        struct hooks { int malloc, exit; };
+        int hooked(struct hooks *hooks) {
+            if (hooks->exit == 7) exit(1);
+            void *block = hooks->malloc == 3 ? malloc(4) : hooks;
+            if (!block) return -1;
+            if (block != hooks) free(block);
+            return 0;
+        }";
+    let generated = generate_with(&[("unit.c", source)], &["--criteria", "branch"], &["-fno-builtin"]);
+    generated.covers_all().says("malloc_stub.fails_on_call");
+}
+
+#[test]
+fn names_and_conversions_that_only_look_familiar_mislead_nothing() {
+    let source = "#include <limits.h>\n#include <stdint.h>\n#include <stdlib.h>
+        struct device;
+        void poke(struct device *device);
+        void sensor_freeze(void *sensor);
+        void on_tick(void *context) { poke(context); sensor_freeze(context); }
+        int is_wide(long value) { return value > INT_MAX ? 1 : value < INT_MIN ? -1 : 0; }
+        int is_huge(uint64_t value) { return value > UINT32_MAX ? 1 : 0; }
+        typedef struct task { int is_asleep; } task;
+        task *task_create(void) { task *made = malloc(sizeof *made); if (made) made->is_asleep = 0; return made; }
+        void task_destroy(task *own) { free(own); }
+        void task_suspend(task *own) { own->is_asleep = 1; }
+        int task_resume(task *own) { return own->is_asleep ? 1 : 0; }";
+    let generated = generate(source).covers_all().finds(&[]).says("2147483648").says("4294967296");
+    let resuming =
+        generated.suite.split("\nstatic void test_").find(|test| test.contains("(1, task_resume("));
+    assert!(resuming.unwrap().contains("task_suspend("), "{}", generated.suite);
+}
+
+#[test]
+fn buffers_may_share_a_length_and_a_range_may_be_endless() {
+    let source = "int same(const short *a, const short *b, int n) { for (int i = 0; i < n; i++) if (a[i] != b[i]) return 0; return 1; }
+        int is_warm(double celsius) { return celsius > 20 && celsius < 30 ? 1 : 0; }";
+    let settings = "[functions.same.parameters]\na = { length = 'n' }\nb = { length = 'n' }\n\
+        [functions.is_warm.parameters]\ncelsius = { range = [-inf, inf] }\n";
+    generate_with(&[("unit.c", source), ("casewright.toml", settings)], &[], &[]).covers_all().finds(&[]);
+}

@@ -224,3 +224,12 @@ fn the_timeline_follows_the_least_margin() {
     };
     assert_eq!([last("result < 10"), last("result < 7")], [Some(2.5), Some(0.0)]);
 }
+
+#[test]
+fn the_counters_of_a_scenario_hide_no_name_of_the_unit() {
+    let source = "int segment;\nvoid tick(unsigned char elapsed) { if (elapsed == 200) segment++; }";
+    let folder = Folder::with(&[("unit.c", source)]);
+    let text = is_broken(falsify(&folder, "tick", &["--steps", "50", "--property", "segment < 5"]));
+    assert!(text.contains("at step 5."), "{text}");
+    is_broken(folder.build_and_run(&["out/violation_tick.c"]));
+}

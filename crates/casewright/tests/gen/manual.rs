@@ -104,7 +104,8 @@ fn every_option_in_a_command_exists() {
     for (path, page) in pages() {
         for call in page.replace("\\\n", "").split("casewright ").skip(1) {
             let mut words = call.split(['\n', '`', '|']).next().unwrap().split([' ', '[', ']']);
-            let Some(command) = words.next().filter(|word| !word.is_empty() && commands.contains(&format!("\n  {word} ")))
+            let Some(command) =
+                words.next().filter(|word| !word.is_empty() && commands.contains(&format!("\n  {word} ")))
             else {
                 continue;
             };

@@ -392,3 +392,44 @@ fn the_build_line_holds_no_absolute_path() {
         folder.run("sh", &["-c", &format!("cd {place} && {line} && ./a.out")]).ok();
     }
 }
+
+#[test]
+fn a_file_that_is_not_searched_keeps_its_suite_and_its_checks() {
+    let project = Project(Folder::with(&[
+        ("unit.c", "int one(int n) { return n > 3 ? 1 : 0; }\nint two(int n) { return n > 4 ? 2 : 0; }\n"),
+        ("other.c", "int three(int n) { return n > 5 ? 3 : 0; }\n"),
+        ("elsewhere/unit.c", "int four(int n) { return n > 6 ? 4 : 0; }\n"),
+    ]));
+    let both = ["other.c", "--criteria", "branch", "--runs", "500"];
+    project.generate(&both).ok();
+    let files = project.files();
+    project.0.search("gen", &["elsewhere/unit.c"]).refused("tests no function of elsewhere/unit.c");
+    assert_eq!(project.files(), files);
+
+    project.edit("? 1 :", "? 7 :");
+    assert_eq!(project.generate(&[&both[..], &["--function", "three"]].concat()).status, Some(1));
+    assert_eq!(project.changes().len(), 1);
+
+    // As the first release left it, with no store.
+    std::fs::remove_file(project.0.path(STORE)).unwrap();
+    project.git(&["init"]);
+    project.git(&["add", "unit.c"]);
+    project.git(&["commit", "-m", "first"]);
+    project.edit("? 7 :", "? 8 :");
+    project.generate(&["--in-diff", "HEAD", "--criteria", "branch", "--runs", "500"]).ok();
+    assert_eq!(of("two", &project.tests()).len(), 2);
+}
+
+#[test]
+fn a_run_that_measures_nothing_leaves_no_score_to_pass_on() {
+    let project = Project::new("int one(int n) { return n > 3 ? 1 : 0; }\n", &["--runs", "500"]);
+    project.0.write("other.c", "int two(void) { return 2; }\n");
+    assert_eq!(
+        project.generate(&["other.c", "--function", "typo", "--fresh", "--fail-under", "1"]).status,
+        Some(1)
+    );
+    ["unit.c", "other.c"].iter().for_each(|file| project.0.write(file, "int broken("));
+    assert_eq!(project.generate(&["other.c"]).status, Some(2));
+    let report = project.0.run(env!("CARGO_BIN_EXE_casewright"), &["report", "out", "--fail-under", "1"]);
+    assert_eq!(report.status, Some(1), "{}", report.stderr);
+}

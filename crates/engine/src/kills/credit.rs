@@ -8,7 +8,7 @@ use super::verdict::{Verdict, affordable, infected};
 use crate::checks::Check;
 use crate::lane::MAX_FUEL;
 use crate::runner::Runner;
-use crate::suite::SuiteTest;
+use crate::suite_test::SuiteTest;
 
 /// A test with more checks than this gets no further one.
 const MAX_CHECKS: usize = 20;

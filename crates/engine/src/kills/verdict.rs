@@ -8,7 +8,7 @@ use casewright_model::{
 };
 
 use crate::Space;
-use crate::checks::{Check, is_steady};
+use crate::checks::{Check, is_steady, was_left};
 use crate::entry::cost;
 use crate::runner::Runner;
 
@@ -87,10 +87,7 @@ fn compare(
     for (position, step) in test.steps.iter().enumerate().rev() {
         let observables = &space.operation(step.operation).observables;
         let (first, second) = (&runs[0][position], &runs[1][position]);
-        let left = observables.iter().position(|observable| observable.root == Root::Left);
-        let was_left = |readings: &StepReadings| {
-            left.is_some_and(|left| !readings.before[left].same(&readings.after[left]))
-        };
+        let was_left = |readings| was_left(observables, readings);
         if was_left(first) != was_left(&trials[0][position]) {
             return Verdict::Dies;
         }

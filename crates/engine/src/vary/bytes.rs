@@ -63,7 +63,7 @@ impl<'a> Varier<'a> {
         match self.rng.below(8) {
             0 | 1 if let Some(sample) = self.rng.pick(&self.space.program.samples) => sample.clone(),
             0..3 if let Some(bytes) = self.borrowed_bytes() => bytes.to_vec(),
-            3 | 4 => self.new_word(),
+            3 | 4 if self.space.is_seeded => self.new_word(),
             _ => (0..self.rng.magnitude(31).max(fresh.min_len.min(32).into()))
                 .map(|_| self.new_byte(fresh))
                 .collect(),

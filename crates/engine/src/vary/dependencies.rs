@@ -13,6 +13,14 @@ use crate::nodes::node_mut;
 const MAX_ADDITIONS: u32 = 12;
 
 impl Space {
+    /// Whether a test uses only objects that exist, and makes the calls that the settings require.
+    pub fn is_allowed(&self, test: &TestCase) -> bool {
+        let is_inferred =
+            |position: usize| self.operation(test.steps[position].operation).requirements_inferred;
+        self.first_dangling(test).is_none()
+            && self.first_unprepared(test).is_none_or(|(position, _)| is_inferred(position))
+    }
+
     /// Whether a step really makes this product: an initialiser makes nothing of an object that existed.
     fn makes(&self, step: &Step, product: &Product) -> bool {
         product.parameter.is_none_or(|index| step.arguments[index].buffer_len().is_some())

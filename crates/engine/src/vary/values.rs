@@ -26,7 +26,7 @@ impl Varier<'_> {
             Shape::Float(float) => Value::Float(self.new_float(float)),
             Shape::Record(fields) => {
                 // Half-empty records pass more validity checks than fully random ones.
-                let sparse = self.rng.one_in(2);
+                let sparse = self.rng.one_in(2) && self.space.is_seeded;
                 let mut field = |field: &Field| match sparse && self.rng.one_in(2) {
                     true => space.simplest(field.domain),
                     false => self.new_value(field.domain, depth + 1),
@@ -118,7 +118,11 @@ impl Varier<'_> {
         let Some(index) = self.weighted_field(parameters, relevant) else {
             return self.insert_any(test, position, None);
         };
-        if self.rng.one_in(16) && self.space.is_seeded && self.copy_number(test, position) {
+        if relevant == u64::MAX
+            && self.rng.one_in(16)
+            && self.space.is_seeded
+            && self.copy_number(test, position)
+        {
             return;
         }
         self.change_value(parameters[index].domain, &mut test.step_mut(position).arguments[index], 0);

@@ -131,11 +131,8 @@ impl<'a> Costing<'a> {
         Candidate { test: self.settled(test, rng), step: is_step.then_some(change) }
     }
 
-    /// Climbing is not worth it where each run is slow and has few numbers.
     fn leader(&self, goal: Goal) -> Option<&Arc<Run>> {
-        self.records
-            .best(self.question.cost_of(goal))
-            .filter(|run| self.takes_arrays || run.fuel as usize <= WALK_FUEL)
+        self.records.best(self.question.cost_of(goal))
     }
 }
 
@@ -238,6 +235,7 @@ impl Problem for Costing<'_> {
     }
 
     fn work_on(&self, goal: Goal) -> bool {
-        self.leader(goal).is_some()
+        // Climbing is not worth it where each run is slow and has few numbers.
+        self.leader(goal).is_some_and(|run| self.takes_arrays || run.fuel as usize <= WALK_FUEL)
     }
 }

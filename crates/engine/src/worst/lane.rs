@@ -78,7 +78,7 @@ impl<'a> Lane<'a> {
             question,
             records: Records::new(question),
             walk: Walk::default(),
-            learns: strategy.seeding && !strategy.algorithm.is_blind(),
+            learns: strategy.learns(),
             goals: question
                 .costs
                 .iter()

@@ -58,6 +58,9 @@ pub fn pair(types: &Types, facts: &Facts, owner: &str, slots: &[Slot]) -> Vec<Pa
     for (buffer, slot) in slots.iter().enumerate() {
         if let Some(Length::Parameter(name)) = &slot.contract.length
             && let Some(size) = slots.iter().position(|other| other.name == *name)
+            // A length follows one buffer. Others that name it are of unknown size, so their overruns are hints.
+            && size != buffer
+            && parts[size] == Part::Alone
         {
             join(&mut parts, buffer, size);
         }

@@ -337,13 +337,13 @@ impl Builder<'_> {
             );
             let size = self.true_length(size, 0);
             let operation = Operation {
-                name: "open_stream".into(),
+                name: "temporary_stream_of".into(),
                 purpose: Purpose::Support,
                 parameters: vec![parameter("contents", contents), parameter("size", size)],
                 products: vec![Product { kind, parameter: None, indirect: false, borrowed: false }],
                 ..Operation::default()
             };
-            self.add_operation(operation, Form::Call("open_stream".into()), Some(stream));
+            self.add_operation(operation, Form::Call("temporary_stream_of".into()), Some(stream));
         }
     }
 

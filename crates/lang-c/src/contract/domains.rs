@@ -139,6 +139,9 @@ impl Builder<'_> {
             TypeKind::Float => {
                 let range =
                     slot.contract.range.as_ref().and_then(|[low, high]| low.as_float().zip(high.as_float()));
+                // New values are drawn across the range, so its width has to be finite.
+                let most = if ty.size == 4 { f32::MAX.into() } else { f64::MAX / 2.0 };
+                let range = range.map(|(low, high)| (low.clamp(-most, most), high.clamp(-most, most)));
                 Shape::Float(FloatDomain { single: ty.size == 4, range })
             }
             TypeKind::Array(item, Some(len)) => {
@@ -261,7 +264,7 @@ impl Builder<'_> {
         let is_forged = !pointer.kinds.is_empty()
             && (slot.contract.constructed == Some(true) || kind_names.iter().any(is_constructed));
 
-        let is_opaque = !is_void && self.types()[item].size == 0;
+        let is_opaque = !self.types().is_void(item) && self.types()[item].size == 0;
         let is_system = self
             .types()
             .record(item)
@@ -314,7 +317,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn placeholders(&mut self) -> Vec<u32> {
-        (0..2).map(|index| self.address(format!("placeholder[{index}]"))).collect()
+        (0..2).map(|index| self.address(format!("stub_placeholder[{index}]"))).collect()
     }
 
     pub(super) fn int_type(&mut self) -> TypeId {
@@ -345,7 +348,7 @@ impl Builder<'_> {
             || (is_char && !output);
         let fixed = match (&contract.length, slot.declared_len) {
             (Some(Length::Items(len)), _) => Some(*len),
-            _ if max_len.is_some() => None,
+            _ if max_len.is_some() || contract.length.is_some() => None,
             (_, Some(len @ 1..)) => Some(len),
             _ if is_many => None,
             _ => Some(uses.constant_items.max(1)),

@@ -48,7 +48,7 @@ pub fn released_parameter(setting: &Setting, function: &Function) -> Option<usiz
     let objects = || (0..parameters.len()).filter(is_object);
     // `delete_item(list, index)` removes a part of its object.
     let is_whole = parameters.iter().all(|&ty| kind_name(types, ty).is_some());
-    let is_ender = function.name.to_lowercase().ends_with("end");
+    let is_ender = names::ends(&function.name);
     match names::releases(&function.name) {
         true => objects().rfind(is_freed).filter(|_| is_whole).or(objects().next_back().filter(|_| is_whole)),
         false if is_ender && parameters.len() == 1 => objects().next(),

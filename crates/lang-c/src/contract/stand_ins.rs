@@ -92,10 +92,11 @@ impl Builder<'_> {
 
     fn behaviour_of(&self, name: &str, signature: &Signature) -> Behaviour {
         let types = self.types();
-        let frees = name.to_lowercase().contains("free") || name.to_lowercase().contains("dealloc");
         match signature.parameters.last() {
             _ if self.is_allocator(name, signature) => Behaviour::Allocates,
-            Some(&last) if frees && types.is_void(signature.result) && types.is_void_pointer(last) => {
+            Some(&last)
+                if names::frees(name) && types.is_void(signature.result) && types.is_void_pointer(last) =>
+            {
                 Behaviour::Frees
             }
             _ => Behaviour::Scripted,

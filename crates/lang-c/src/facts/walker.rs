@@ -158,8 +158,7 @@ impl Walker<'_> {
     fn note_operands(&mut self, node: &Node) {
         let types = &self.tree.types;
         let children = node.children.as_slice();
-        self.effects.has_loop |= matches!(node.kind, Kind::While | Kind::Do | Kind::For { .. })
-            && node.condition().and_then(Node::truth) != Some(false);
+        self.effects.has_loop |= node.is_loop();
         node.condition().into_iter().for_each(|condition| self.note_truth_test(condition));
         match (&node.kind, children) {
             (Kind::Unary("!"), _) | (Kind::Binary { operator: "&&" | "||", .. }, _) => {

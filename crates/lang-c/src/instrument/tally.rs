@@ -24,11 +24,6 @@ struct Counter<'a> {
     lines: Vec<Option<u32>>,
 }
 
-/// `do { } while (0)` is none.
-fn is_loop(node: &Node) -> bool {
-    node.loop_body().is_some() && node.condition().and_then(Node::truth) != Some(false)
-}
-
 impl Counter<'_> {
     fn count(&mut self, node: &Node) -> String {
         self.lines.push(self.is_own.then_some(node.origin.line));
@@ -51,11 +46,11 @@ impl Counter<'_> {
                 && child.constant.is_none()
                 && self.tree.types.is_number(node.ty);
             let is_counted = (is_test || is_value) && child.truth().is_none();
-            let is_body = is_loop(node) && node.loop_body().is_some_and(|body| std::ptr::eq(body, child));
+            let is_body = node.is_loop() && node.loop_body().is_some_and(|body| std::ptr::eq(body, child));
             let mut before = match &child.kind {
                 _ if is_counted => format!("({},", self.count(child)),
                 _ if !node.has_statement_at(index) || child.constant.is_some() => String::new(),
-                _ if is_loop(child) => format!("if((cw_turns{}=0));else ", child.range.start),
+                _ if child.is_loop() => format!("if((cw_turns{}=0));else ", child.range.start),
                 Kind::Goto | Kind::Break | Kind::Continue | Kind::Return => {
                     format!("if({},0);else ", self.count(child))
                 }

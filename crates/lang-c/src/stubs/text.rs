@@ -47,7 +47,7 @@ impl Stub {
         )
     }
 
-    /// The record and the function. They rely on `LEAVE`, `ASSERTION_FAILED`, `placeholder` and the answer macros.
+    /// The record and the function. They rely on `LEAVE`, `ASSERTION_FAILED`, `stub_placeholder` and the answer macros.
     pub fn definition(&self, types: &Types) -> String {
         let (state, names) = (self.state(), &self.parameter_names);
         let mut members = vec!["int calls".to_string()];
@@ -149,7 +149,9 @@ impl Stub {
                 let next = format!("NEXT_ANSWER({state}.returns)");
                 body.push(match self.returns_placeholder(types) {
                     true => {
-                        format!("return {state}.returns.count ? {next} : ({spelling})(void *)placeholder[0];")
+                        format!(
+                            "return {state}.returns.count ? {next} : ({spelling})(void *)stub_placeholder[0];"
+                        )
                     }
                     false => format!("return {next};"),
                 });

@@ -132,6 +132,11 @@ pub struct Node {
 }
 
 impl Node {
+    /// `do { } while (0)` is none.
+    pub fn is_loop(&self) -> bool {
+        self.loop_body().is_some() && self.condition().and_then(Node::truth) != Some(false)
+    }
+
     /// Without parentheses and implicit conversions.
     pub fn bare(&self) -> &Node {
         if self.kind == Kind::Transparent { self.children[0].bare() } else { self }

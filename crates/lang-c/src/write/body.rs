@@ -17,7 +17,7 @@ use crate::syntax::{TypeId, TypeKind};
 
 const KEYWORDS: &str = "auto break case char const continue default do double else enum extern float for goto if inline int long \
     register restrict return short signed sizeof static struct switch typedef union unsigned void volatile while bool true false \
-    asm typeof placeholder state memcpy free fclose errno stdin stdout stderr";
+    asm typeof stub_placeholder state memcpy free fclose errno stdin stdout stderr";
 
 #[derive(Clone)]
 pub struct Buffer {

@@ -1,6 +1,7 @@
 //! Writes test suites and reproducers as C.
 
 mod body;
+mod cmake;
 mod costly;
 mod framework;
 mod literals;
@@ -28,8 +29,8 @@ pub use framework::Framework;
 pub(crate) use literals::integer;
 
 use crate::analysis::Analysis;
-use crate::build::Place;
 use crate::error::Result;
+use crate::locate::Place;
 use crate::source::words_of;
 use crate::toolchain::{Toolchain, run_or_fail};
 use body::Body;
@@ -197,7 +198,7 @@ impl<'a> Writer<'a> {
         for draft in drafts {
             let mut head = String::from("\n");
             if std::mem::replace(&mut section, &draft.section) != draft.section {
-                head += &format!("/* {} */\n\n", draft.section);
+                head += &format!("/* {} */\n\n", in_comment(&draft.section));
             }
             if !draft.comment.is_empty() {
                 head += &format!("/* {} */\n", draft.comment);

@@ -126,7 +126,7 @@ impl Writer<'_> {
         );
 
         let value = |member: &String| {
-            format!("signal_at(segments[segment].{member}, elapsed, segments[segment].length)")
+            format!("signal_at(segments[segment_].{member}, elapsed_, segments[segment_].length)")
         };
         let inputs = scenario.signals.iter().map(|signal| (signal.name.clone(), signal.variable.clone()));
         let columns = columns(inputs.collect(), scenario.has_numeric_result, watch);
@@ -183,21 +183,22 @@ impl Writer<'_> {
             scenario.objects.iter().map(|(_, declaration)| format!("static {declaration};")).collect();
         let constants = scenario.constants.iter().zip(&test.steps[0].arguments[1 + 4 * members.len()..]);
         lines.extend(constants.map(|(constant, value)| constant.set_to(&number(value, &constant.values))));
-        lines.push(format!("long segment, {}elapsed;", if repeats { "repeat, " } else { "" }));
+        // The underscores keep them apart from the unit's names.
+        lines.push(format!("long segment_, {}elapsed_;", if repeats { "repeat_, " } else { "" }));
         lines.extend(scenario.start.iter().cloned().chain([String::new()]));
         let mut code = format!(
-            "for (elapsed = 0; elapsed < segments[segment].length && steps_run < {}; elapsed++, steps_run++) {{\n{}}}",
+            "for (elapsed_ = 0; elapsed_ < segments[segment_].length && steps_run < {}; elapsed_++, steps_run++) {{\n{}}}",
             scenario.steps,
             indented(&step)
         );
         if repeats {
             code = format!(
-                "for (repeat = 0; repeat < segments[segment].repeats; repeat++)\n{}",
+                "for (repeat_ = 0; repeat_ < segments[segment_].repeats; repeat_++)\n{}",
                 indented(&[code]).trim_end()
             );
         }
         lines.push(format!(
-            "for (segment = 0; segment < {}; segment++)\n{}",
+            "for (segment_ = 0; segment_ < {}; segment_++)\n{}",
             rows.len(),
             indented(&[code]).trim_end()
         ));

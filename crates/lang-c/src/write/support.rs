@@ -45,6 +45,20 @@ const FEATURE_MACROS: [&str; 8] = [
     "_LARGEFILE_SOURCE",
 ];
 
+/// What runs the tests needs the library's, whatever the unit means by these names.
+const RUNNER_CALLS: [&str; 4] = ["alarm", "exit", "fork", "waitpid"];
+
+/// A name, and the one that the unit sees in its place.
+type Renaming<'a> = (&'a str, String);
+
+fn defined(renamings: &[Renaming]) -> String {
+    renamings.iter().map(|(name, other)| format!("#define {name} {other}\n")).collect()
+}
+
+fn undefined(renamings: &[Renaming]) -> String {
+    renamings.iter().map(|(name, _)| format!("#undef {name}\n")).collect()
+}
+
 /// A suite has a `main` of its own.
 pub fn name_in_suite(function: &str) -> &str {
     if function == "main" { "unit_main" } else { function }
@@ -108,7 +122,8 @@ impl Writer<'_> {
             }
             definitions += &format!("\n{}", stub.definition(types));
         }
-        let has_placeholder = uses(&definitions, "placeholder") || mentioned.contains("placeholder");
+        let has_placeholder =
+            uses(&definitions, "stub_placeholder") || mentioned.contains("stub_placeholder");
         let stub_text = [
             if stubs.iter().any(|stub| stub.has_answers(types)) {
                 format!("\n{ANSWER_MACROS}")
@@ -126,7 +141,8 @@ impl Writer<'_> {
 
         let mut resets: Vec<String> =
             stubs.iter().map(|stub| format!("memset(&{0}, 0, sizeof {0});", stub.state())).collect();
-        resets.extend(has_placeholder.then(|| "memset(placeholder, 0, sizeof placeholder);".into()));
+        resets
+            .extend(has_placeholder.then(|| "memset(stub_placeholder, 0, sizeof stub_placeholder);".into()));
         let runner = self.runner(names, framework, resets);
         let pieces = pieces_for(&[bodies, &stub_text, &runner].concat(), framework);
         let everything = [bodies, &stub_text, &runner, &pieces].concat();
@@ -137,20 +153,25 @@ impl Writer<'_> {
         } else {
             ""
         };
-        let mut before = features.to_string() + &self.unit_inclusion(unit_path, &stubs);
+        let taken = RUNNER_CALLS.into_iter().filter(|name| self.clashing.iter().any(|own| own == name));
+        let taken: Vec<Renaming> = taken.map(|name| (name, format!("unit_{name}"))).collect();
+        let (inclusion, members) = self.unit_inclusion(unit_path, &stubs, &taken);
+        let mut before = features.to_string() + &inclusion;
         before += &self.includes(&everything, framework);
-        let defined = [pieces.as_str(), &stub_text]
+        let macros = [pieces.as_str(), &stub_text]
             .into_iter()
             .flat_map(str::lines)
             .filter_map(|line| line.strip_prefix("#define ")?.split(['(', ' ']).next());
         before.extend(
-            defined.filter(|name| analysis.macros.contains_key(*name)).map(|name| format!("#undef {name}\n")),
+            macros.filter(|name| analysis.macros.contains_key(*name)).map(|name| format!("#undef {name}\n")),
         );
         before += &self.with_own_names(&pieces);
+        before += &defined(&taken);
         if !stub_text.is_empty() {
             before += &format!("\n/* Stubs */\n{stub_text}");
         }
-        (before, self.with_own_names(&runner))
+        before += &defined(&members);
+        (before, undefined(&[taken, members].concat()) + &self.with_own_names(&runner))
     }
 
     /// Renames the helpers whose names the unit has taken.
@@ -169,7 +190,13 @@ impl Writer<'_> {
         })
     }
 
-    fn unit_inclusion(&self, path: &str, stubs: &[&Stub]) -> String {
+    /// Also gives the renamings that met a member of the same name, which tests have to go on calling so.
+    fn unit_inclusion<'a>(
+        &self,
+        path: &str,
+        stubs: &[&'a Stub],
+        taken: &[Renaming],
+    ) -> (String, Vec<Renaming<'a>>) {
         let analysis = self.analysis;
         let types = &analysis.interface.types;
         let redirected: Vec<_> = stubs
@@ -198,7 +225,7 @@ impl Writer<'_> {
         }
         text.extend(headers.iter().map(|header| format!("#include <{header}>\n")));
         text += &analysis.prelude;
-        let mut renamed: Vec<(&str, String)> = Vec::new();
+        let mut renamed: Vec<Renaming> = Vec::new();
         if !redirected.is_empty() {
             text += "\n/* Within the unit, these calls go to the stubs below. */\n";
         }
@@ -217,21 +244,19 @@ impl Writer<'_> {
             }
             text += &format!("#define {name} {other}\n");
         }
-        text += &format!("#include \"{path}\"\n");
-        // A member of the same name was renamed too, and tests have to go on calling it so.
+        text +=
+            &format!("{}#include \"{path}\"\n{}{}", defined(taken), undefined(taken), undefined(&renamed));
         let is_member = |name: &str| {
             types.records.iter().any(|record| {
                 !record.in_system_header && record.members.iter().any(|member| member.name == name)
             })
         };
-        text.extend(
-            renamed.iter().filter(|(name, _)| !is_member(name)).map(|(name, _)| format!("#undef {name}\n")),
-        );
         text.extend(self.shadowing.iter().map(|name| format!("#undef {name}\n")));
         if analysis.prelude.contains("target_assembly") {
             text += "#undef __asm__\n#undef __asm\n";
         }
-        text
+        renamed.retain(|(name, _)| is_member(name));
+        (text, renamed)
     }
 
     fn includes(&self, text: &str, framework: Framework) -> String {
@@ -250,12 +275,12 @@ impl Writer<'_> {
         if uses(text, "SYS_mmap") {
             includes += "long syscall(long number, ...);\n";
         }
-        if self.clashing.is_empty() {
+        let hidden = self.clashing.iter().filter(|name| !RUNNER_CALLS.contains(&name.as_str()));
+        let hidden: Vec<Renaming> = hidden.map(|name| (name.as_str(), format!("library_{name}"))).collect();
+        if hidden.is_empty() {
             return format!("\n{includes}");
         }
-        let hide: String =
-            self.clashing.iter().map(|name| format!("#define {name} library_{name}\n")).collect();
-        let show: String = self.clashing.iter().map(|name| format!("#undef {name}\n")).collect();
+        let (hide, show) = (defined(&hidden), undefined(&hidden));
         format!("\n/* The unit has its own meaning for these names. */\n{hide}{includes}{show}")
     }
 }

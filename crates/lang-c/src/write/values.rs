@@ -8,9 +8,11 @@ use crate::analysis::Analysis;
 use crate::facts::Holder;
 use crate::syntax::{TypeId, TypeKind, Types};
 
+/// As `INT_MAX + 1` or the like, these would overflow.
+const PAST_A_TYPE: [i128; 4] = [i32::MIN as i128 - 1, 1 << 31, 1 << 32, 1 << 63];
+
 /// The buffers among a record's fields or a call's arguments, for their lengths and ends to refer to.
-pub struct Siblings<'a> {
-    fields: &'a [Field],
+pub struct Siblings {
     buffers: Vec<Option<Buffer>>,
 }
 
@@ -31,11 +33,7 @@ impl Analysis {
     /// The macro or enumerator by which the code knows this value of a holder.
     fn constant_name(&self, holder: &Holder, value: i128, depth: u32) -> Option<&str> {
         let own = self.facts.of(holder).constants.get(&value).and_then(Option::as_deref);
-        let is_visible = |name: &&str| {
-            self.macros.get(*name).is_some_and(|rest| rest.starts_with(' '))
-                || self.tree.enumerators.contains(*name)
-        };
-        own.filter(is_visible)
+        own.filter(|name| self.is_constant(name))
             .filter(|name| *name != "NULL" && !super::support::is_suite_macro(name))
             .or_else(|| {
                 let Holder::Result(function) = holder else { return None };
@@ -68,12 +66,14 @@ impl Analysis {
             _ if let Some(name) = named(value) => name.into(),
             _ if is_input
                 && value.abs() > 2
+                && !PAST_A_TYPE.contains(&value)
                 && let Some(name) = named(value - 1) =>
             {
                 format!("{name} + 1")
             }
             _ if is_input
                 && value.abs() > 2
+                && !PAST_A_TYPE.contains(&value)
                 && let Some(name) = named(value + 1) =>
             {
                 format!("{name} - 1")
@@ -94,7 +94,7 @@ impl Body<'_> {
                 _ => None,
             };
         let sizes: Vec<Option<usize>> = fields.iter().map(described).collect();
-        let mut siblings = Siblings { fields, buffers: vec![None; fields.len()] };
+        let mut siblings = Siblings { buffers: vec![None; fields.len()] };
         let mut texts = vec![String::new(); fields.len()];
         // Buffers are numbered in the order of the fields, but lengths are written after their buffers.
         let mut first_numbers = Vec::new();
@@ -130,7 +130,7 @@ impl Body<'_> {
     }
 
     pub fn lone_value(&mut self, domain: DomainId, value: &Value, name: &str) -> String {
-        self.value(domain, value, name, &Siblings { fields: &[], buffers: Vec::new() }, true)
+        self.value(domain, value, name, &Siblings { buffers: Vec::new() }, true)
     }
 
     fn value(
@@ -159,12 +159,7 @@ impl Body<'_> {
                     length
                 }
             }
-            (Shape::End { of }, _) => match siblings
-                .buffers
-                .get(*of)
-                .and_then(Option::as_ref)
-                .filter(|_| *of < siblings.fields.len())
-            {
+            (Shape::End { of }, _) => match siblings.buffers.get(*of).and_then(Option::as_ref) {
                 Some(buffer) if buffer.length == "0" => buffer.start.clone(),
                 Some(buffer) => format!("{} + {}", buffer.start, buffer.length),
                 None => "NULL".into(),

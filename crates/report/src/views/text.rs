@@ -7,7 +7,7 @@ use crate::scores::scores;
 pub fn write(merged: &Merged) -> String {
     let mut sections = Vec::new();
     for unit in merged.units() {
-        let untold = problems(unit).into_iter().filter(|problem| problem.kind <= Kind::Change);
+        let untold = problems(unit).into_iter().filter(|problem| problem.kind == Kind::Failure);
         let lines: String = untold.map(|problem| format!("  {}\n", problem.message())).collect();
         sections.push(crate::summary(unit) + &lines);
     }

@@ -10,7 +10,7 @@ pub use selection::Selector;
 
 use crate::aim::{Aim, Candidate, Optimiser, Scored};
 use crate::rng::Rng;
-use crate::settings::Genetic;
+use crate::settings::{Genetic, Replacement};
 use population::Population;
 
 /// One population, or several in a ring that pass their best members on.
@@ -18,13 +18,21 @@ pub struct Islands<C> {
     settings: Genetic,
     /// Each with the number of candidates that it proposed last.
     islands: Vec<(Population<C>, usize)>,
-    pub generation: u32,
+    /// Generations, or in a steady state pairs of children.
+    pub steps: u32,
 }
 
 impl<C: Candidate> Islands<C> {
     pub fn new(settings: Genetic) -> Self {
         let islands = (0..settings.islands).map(|_| (Population::new(settings), 0)).collect();
-        Self { settings, islands, generation: 0 }
+        Self { settings, islands, steps: 0 }
+    }
+
+    pub fn steps_in(&self, generations: u32) -> u32 {
+        match self.settings.replacement {
+            Replacement::Generational => generations,
+            Replacement::SteadyState => generations.saturating_mul(self.settings.population.div_ceil(2)),
+        }
     }
 
     pub fn absorb(&mut self, results: &mut Vec<Scored<C>>) {
@@ -33,7 +41,7 @@ impl<C: Candidate> Islands<C> {
             island.absorb(results.by_ref().take(*proposed));
         }
         let count = self.islands.len();
-        if count > 1 && self.generation.is_multiple_of(self.settings.migration_interval) {
+        if count > 1 && self.steps.is_multiple_of(self.steps_in(self.settings.migration_interval)) {
             let best = |(island, _): &(Population<C>, _)| {
                 Vec::from_iter(island.members.iter().take(self.settings.migrants as usize).cloned())
             };
@@ -49,7 +57,7 @@ impl<C: Candidate> Islands<C> {
             island.breed(aim, rng, next);
             *proposed = next.len() - before;
         }
-        self.generation += 1;
+        self.steps += 1;
     }
 
     pub fn best(&mut self) -> Option<&mut Scored<C>> {

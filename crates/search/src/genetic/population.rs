@@ -60,6 +60,7 @@ impl<C: Candidate> Population<C> {
         } else if self.have_passed(self.settings.restart_after, self.last_gain) {
             self.members.truncate(self.settings.elite as usize);
             next.extend((self.members.len()..self.size()).map(|_| aim.random(rng)));
+            self.best = self.members.first().map_or(Fitness::WORST, |best| best.fitness);
             self.last_gain = self.born;
         } else if !self.explore_orthogonally(aim, next) {
             self.reproduce(aim, rng, next);

@@ -11,7 +11,7 @@ const MAX_HASTY_EVALUATIONS: u32 = 600;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Manner {
-    /// As in the paper.
+    /// As in the paper, except that half of the searches begin with longer probes, and floats move by rank.
     Plain,
     /// It gives up early. After a first improvement it jumps to where a straight line through the two distances
     /// meets zero, which solves a linear condition in three evaluations.

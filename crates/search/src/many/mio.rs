@@ -31,8 +31,15 @@ pub struct ManyIndependent<C> {
 }
 
 impl<C> ManyIndependent<C> {
-    pub fn new(settings: Mio, genetic: Genetic) -> Self {
-        Self { settings, breeder: Breeder::new(genetic), targets: BTreeMap::new(), runs: 0, samples: 0 }
+    pub fn new(settings: Mio) -> Self {
+        // It only mutates, which has no settings.
+        Self {
+            settings,
+            breeder: Breeder::new(Genetic::default()),
+            targets: BTreeMap::new(),
+            runs: 0,
+            samples: 0,
+        }
     }
 
     /// What a setting is now, on its way from exploration to focus.

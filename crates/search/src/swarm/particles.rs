@@ -28,9 +28,10 @@ impl Pull {
     /// None after the last iteration.
     pub fn at<C>(iteration: u32, settings: Swarm, particles: &[Particle<C>]) -> Option<Self> {
         let [first, last] = settings.inertia;
-        let inertia = first + (last - first) * f64::from(iteration) / f64::from(settings.iterations);
+        let inertia =
+            first + (last - first) * f64::from(iteration) / f64::from((settings.iterations - 1).max(1));
         let leader = particles.iter().min_by_key(|particle| particle.best)?.memory.clone();
-        (iteration <= settings.iterations).then_some(Self { settings, inertia, leader })
+        (iteration < settings.iterations).then_some(Self { settings, inertia, leader })
     }
 }
 

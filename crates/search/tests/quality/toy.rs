@@ -4,11 +4,13 @@ use std::cell::Cell;
 
 use casewright_search::{Fitness, Gene, Goal, Number, Problem, Rng, Scores, Standing, Strategy};
 
+type Distance = Box<dyn Fn(&[i64]) -> i64>;
+
 pub type Point = Vec<i64>;
 
 pub struct Condition {
     pub inside: Option<Goal>,
-    pub distance: Box<dyn Fn(&[i64]) -> i64>,
+    pub distance: Distance,
 }
 
 pub fn condition(inside: Option<Goal>, distance: impl Fn(&[i64]) -> i64 + 'static) -> Condition {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use casewright_model::{Cost, Criterion};
+use casewright_model::{Cost, Criterion, DEFAULT_SIZE, MAX_SIZE};
 use casewright_search::{AlgorithmName, Quest, Strategy};
 use toml::de::DeTable;
 
@@ -55,7 +55,7 @@ fn worst(keys: &mut Keys) -> Worst {
     let job = Worst {
         function: keys.required_text("function"),
         cost: cost.unwrap_or(vec![Cost::Steps]),
-        size: keys.number("size", 1..=4096).unwrap_or(64),
+        size: keys.number("size", 1..=MAX_SIZE).unwrap_or(DEFAULT_SIZE),
         best: keys.flag("best"),
         limit: keys.number("limit", 0..=MAX_WHOLE),
     };
@@ -168,8 +168,7 @@ fn configurations(entries: Vec<Entry>, subjects: &[Subject]) -> Vec<Configuratio
         all.push(configuration);
     }
     all.extend(adds_baseline.then(|| {
-        let mut strategy = Strategy::default();
-        strategy.algorithm = AlgorithmName::Random;
+        let strategy = Strategy { algorithm: AlgorithmName::Random, ..Strategy::default() };
         Configuration { name: BASELINE_NAME.into(), strategy, criteria: None, budget: None, runs_of: None }
     }));
     all

@@ -85,7 +85,7 @@ pub fn summary(results: &Results) -> io::Result<Vec<u8>> {
             let Some([seen, _]) = sample.describe(alpha) else { continue };
             let interval = match measure {
                 Measure::Success => Some(wilson(sample.rate(), alpha).map(|share| 100.0 * share)),
-                _ => seen.mean_interval,
+                _ => seen.mean_interval.filter(|_| sample.censored == 0),
             };
             let ends =
                 |interval: Option<[f64; 2]>| interval.map_or(Default::default(), |ends| ends.map(exact));

@@ -63,7 +63,11 @@ fn measure_table(results: &Results, order: &[usize], measure: Measure, contest: 
         (results.plan.alpha, results.plan.baseline(), measure == Measure::Success);
     let row = |&configuration: &usize| {
         let sample = &contest.samples[configuration];
-        let mut row = vec![Cell::text(results.name(configuration)), Cell::figure(sample.trials())];
+        let trials = match sample.values.len() {
+            measured if measured < sample.trials() => format!("{measured} of {}", sample.trials()),
+            all => all.to_string(),
+        };
+        let mut row = vec![Cell::text(results.name(configuration)), Cell::figure(trials)];
         row.push(Cell::optional(mean_with_interval(measure, sample, alpha)));
         if !is_rate {
             row.extend(spread(measure, sample, alpha).unwrap_or_default().map(Cell::figure));
@@ -80,7 +84,7 @@ fn measure_table(results: &Results, order: &[usize], measure: Measure, contest: 
     let caption = format!(
         "{}, with {}% intervals and {} test.{}",
         capitalised(&with_unit(measure)),
-        words::number(100.0 - 100.0 * alpha),
+        (1e6 * (1.0 - alpha)).round() / 1e4,
         if is_rate { "Fisher's" } else { "Mann-Whitney's" },
         if is_censored {
             " A trial without success is censored where it ended, which makes the figures after ≥ lower bounds. In the test it is worse than any success."
@@ -131,8 +135,9 @@ fn hardest_goals(results: &Results, order: &[usize], own: &SubjectResults) -> Op
             let missed = sample.censored as f64 / sample.trials().max(1) as f64;
             let is_beaten = result.sooner.iter().any(|&(_, loser)| usize::from(loser) == configuration);
             let mark = if is_beaten { "↓" } else { "" };
-            let text = typical(Measure::Evaluations, sample)
-                .map(|median| format!("{:.0}%, {median}{mark}", 100.0 - 100.0 * missed));
+            let reached = 100 * (sample.trials() - sample.censored) / sample.trials().max(1);
+            let text =
+                typical(Measure::Evaluations, sample).map(|median| format!("{reached}%, {median}{mark}"));
             Cell { shade: missed, ..Cell::optional(text) }
         };
         let title = Cell::text(format!("{}:{} {}", goal.function, goal.line, goal.name));

@@ -3,7 +3,7 @@
 use casewright_lang_c::Framework;
 use casewright_model::Criterion;
 
-use crate::gate::Gate;
+use crate::gate::Gates;
 use crate::options::{OperatorNames, one_of};
 use crate::searching::Searching;
 use crate::session::Sources;
@@ -43,9 +43,6 @@ pub struct Arguments {
     /// Print the inferred contracts as settings, and write no tests
     #[arg(long)]
     pub explain: bool,
-    /// Exit with 1 if there is a finding; hints do not count
-    #[arg(long)]
-    pub fail_on_findings: bool,
     #[command(flatten)]
-    pub gate: Gate,
+    pub gates: Gates,
 }

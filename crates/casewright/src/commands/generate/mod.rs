@@ -30,7 +30,7 @@ pub fn run(arguments: Arguments) -> Ending {
     if [Criterion::Mcdc, Criterion::MaskingMcdc].iter().all(|rule| arguments.criteria.contains(rule)) {
         return Err(Failure::input("--criteria takes one rule for MC/DC: mcdc or masking-mcdc"));
     }
-    arguments.gate.check(&arguments.criteria, arguments.sources.shard.is_some())?;
+    arguments.gates.scores.check(&arguments.criteria, arguments.sources.shard.is_some())?;
     Session::run(arguments.sources.clone(), |session| {
         arguments.searching.check(&session, Quest::Goals)?;
         let framework = arguments.framework.or(session.config.framework).unwrap_or_default();
@@ -72,7 +72,6 @@ impl Run {
             });
             if let Some(result) = self.generate(job, alone).transpose() {
                 session.record(&mut results, &job.unit.path, result, alone)?;
-                results.units.last().map_or(Ok(()), |unit| self.show_what_the_store_gave(job, unit))?;
             }
         }
         if session.is_interrupted() {
@@ -83,13 +82,13 @@ impl Run {
             });
         }
         let has_suite = results.units.iter().any(|unit| unit.test_file.is_some());
-        let changes = || results.units.iter().flat_map(|unit| &unit.behaviour_changes);
         // Even an empty part or an empty diff has a report, or else it would be missed.
         let is_expected = (part.is_some() || arguments.in_diff.is_some()) && !arguments.explain;
         if has_suite {
             self.write_cmake_list()?;
         }
-        if has_suite || is_expected || changes().next().is_some() {
+        let has_results = is_expected || !results.units.is_empty();
+        if has_results && !arguments.explain {
             let report = Report {
                 criteria: arguments.criteria.iter().map(|criterion| criterion.as_str().into()).collect(),
                 framework: self.framework.as_str().into(),
@@ -99,17 +98,12 @@ impl Run {
             session.write_report(report, &results)?;
         }
         results.check("suite")?;
-        let has_findings =
-            results.units.iter().flat_map(|unit| &unit.findings).any(|finding| finding.needs.is_empty());
-        if changes().any(|change| !change.accepted) {
+        if results.units.iter().flat_map(|unit| &unit.behaviour_changes).any(|change| !change.accepted) {
             return Ok(Verdict::GateFailed);
+        } else if arguments.explain {
+            return Ok(Verdict::Passed);
         }
-        let verdict = match arguments.explain {
-            true => Verdict::Passed,
-            false => {
-                session.progress.aside(|| arguments.gate.judge(&results.units, !session.is_interrupted()))
-            }
-        };
-        Ok(if has_findings && arguments.fail_on_findings { Verdict::GateFailed } else { verdict })
+        let units = Vec::from_iter(&results.units);
+        Ok(session.progress.aside(|| arguments.gates.judge(&units, has_results && !session.is_interrupted())))
     }
 }

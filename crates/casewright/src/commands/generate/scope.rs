@@ -20,7 +20,9 @@ pub fn tested_functions(analysis: &Analysis) -> BTreeSet<String> {
 pub struct Scope {
     searched: BTreeSet<String>,
     is_whole: bool,
-    /// Whether a test can call anything that `--function` asks for.
+    /// Whether a test can call anything.
+    pub is_callable: bool,
+    /// Whether it can call anything that `--function` asks for.
     pub has_subjects: bool,
 }
 
@@ -33,12 +35,13 @@ impl Scope {
         let (mut searched, globs) = (tested_functions(analysis), glob_set(globs)?);
         let count = searched.len();
         searched.retain(|name| globs.is_empty() || globs.is_match(name));
-        let has_subjects = !searched.is_empty()
+        let is_callable = count > 0
             && analysis.program.operations.iter().any(|operation| operation.purpose == Purpose::Subject);
+        let has_subjects = is_callable && !searched.is_empty();
         if let Some(changed) = changed {
             searched = &searched & &analysis.functions_touched_by(changed);
         }
-        Ok(Self { is_whole: searched.len() == count, searched, has_subjects })
+        Ok(Self { is_whole: searched.len() == count, searched, is_callable, has_subjects })
     }
 
     pub fn is_empty(&self) -> bool {

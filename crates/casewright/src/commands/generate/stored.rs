@@ -1,21 +1,17 @@
-//! Reading and writing the store beside a suite, and telling of what its tests showed.
+//! Reading and writing the store beside a suite.
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use casewright_engine::{Finding, SuiteTest, Wording};
 use casewright_lang_c::{Analysis, Place, Verifier};
-use casewright_report::Unit;
 use casewright_store::{Error, Names, Store, StoredTest, Watch, spell};
 
 use super::Run;
 use super::scope::tested_functions;
 use crate::exit::Failure;
-use crate::files::{print, write_atomically};
+use crate::files::write_atomically;
 use crate::session::Job;
-
-/// The report has the rest.
-const MAX_SHOWN_CHANGES: usize = 20;
 
 fn entry(analysis: &Analysis, test: &SuiteTest, wording: Wording) -> StoredTest {
     let watches = test.checks.iter().map(|check| Watch {
@@ -66,6 +62,18 @@ impl Run {
         })
     }
 
+    /// Files of one name in different folders would otherwise take each other's suites.
+    pub(super) fn check_owner(&self, store: &Store, job: &Job, analysis: &Analysis) -> Result<(), Failure> {
+        if store.tests.is_empty() || !store.tested.is_disjoint(&tested_functions(analysis)) {
+            return Ok(());
+        }
+        Err(Failure::input(format!(
+            "{} tests no function of {}; choose another folder with -o, or replace it with --fresh",
+            self.suite_path(job).display(),
+            job.unit.path.display()
+        )))
+    }
+
     pub(super) fn write_store(
         &self,
         job: &Job,
@@ -93,38 +101,5 @@ impl Run {
             })
             .collect();
         Ok(write_atomically(&self.store_path(job), store.to_json().as_bytes())?)
-    }
-
-    pub(super) fn show_what_the_store_gave(&self, job: &Job, unit: &Unit) -> Result<(), Failure> {
-        let changes = &unit.behaviour_changes;
-        let mut text = match unit.kept_tests {
-            0 => String::new(),
-            count => format!("Of these, {count} came from the store unchanged.\n"),
-        };
-        let is_accepted = changes.iter().all(|change| change.accepted);
-        if !changes.is_empty() {
-            text +=
-                if is_accepted { "\nAccepted changes of behaviour\n" } else { "\nChanges of behaviour\n" };
-        }
-        for change in changes.iter().take(MAX_SHOWN_CHANGES) {
-            text += &format!("  {}\n", change.test);
-            text.extend(
-                change
-                    .differences
-                    .iter()
-                    .map(|line| format!("    {}\n", line.replace(char::is_control, " "))),
-            );
-        }
-        if changes.len() > MAX_SHOWN_CHANGES {
-            text += &format!("  and {} more in report.json\n", changes.len() - MAX_SHOWN_CHANGES);
-        }
-        if !is_accepted {
-            let suite = self.suite_path(job);
-            text += &format!(
-                "\n{} is left as it is. Mend the code, or run again with --accept.\n",
-                suite.display()
-            );
-        }
-        Ok(self.session.progress.aside(|| print(text.as_bytes()))?)
     }
 }

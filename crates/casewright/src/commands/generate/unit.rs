@@ -79,13 +79,22 @@ impl Run {
         if self.arguments.explain {
             return self.explain(&analysis).map(|()| None);
         }
-        let scope = Scope::new(&analysis, &self.session.sources.function, changed.as_deref())?;
-        if !scope.has_subjects {
+        let mut scope = Scope::new(&analysis, &self.session.sources.function, changed.as_deref())?;
+        let has_tests_to_check = !alone && store.is_some() && scope.is_callable;
+        if !scope.has_subjects && !has_tests_to_check {
             let message = self.why_nothing_to_test(&analysis);
             return if alone { Err(Failure::input(message)) } else { Ok(self.skip(&message)) };
         }
         if scope.is_empty() && store.is_none() {
             return Ok(unchanged());
+        }
+        match &store {
+            Some(store) => self.check_owner(store, job, &analysis)?,
+            // A suite without a store is replaced, so all of it has to be found again.
+            None if self.suite_path(job).exists() => {
+                scope = Scope::new(&analysis, &self.session.sources.function, None)?
+            }
+            None => {}
         }
         let existing = self.measure_existing_suite(&mut analysis)?;
         scope.narrow(&mut analysis);
@@ -145,7 +154,7 @@ impl Run {
         if dropped > 0 {
             warn(format!("{dropped} tests were left out, because they did not pass in every build"));
         }
-        let findings = verifier.confirm(findings)?;
+        let findings = verifier.confirm(findings, &mut warn)?;
 
         // The store comes first: if nothing else is written, the next run makes the suite from it.
         self.write_store(job, &verifier, store.as_ref(), &tests, &findings)?;
@@ -278,7 +287,7 @@ impl Run {
                 now.goals,
                 elapsed.as_secs()
             ));
-            searching.go_on(&self.session, elapsed, searching.budget)
+            searching.go_on(&self.session, elapsed)
         };
         // A proof that fails here is tried again, and its error told, when the survivors are known.
         let prove = &mut |survivors: &[_]| {

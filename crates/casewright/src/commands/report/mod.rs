@@ -5,13 +5,12 @@ mod loading;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
 use casewright_model::Criterion;
 use casewright_report::{Format, Merged};
 
-use crate::exit::{Ending, Failure, Verdict};
+use crate::exit::{Ending, Failure};
 use crate::files::{print, write_atomically};
-use crate::gate::Gate;
+use crate::gate::Gates;
 use crate::messages;
 use crate::options::one_of;
 use crate::units::is_same_file;
@@ -31,18 +30,7 @@ pub struct Arguments {
     #[arg(long)]
     partial: bool,
     #[command(flatten)]
-    gate: Gate,
-    /// Exit with 1 if there is a finding; hints do not count
-    #[arg(long)]
-    fail_on_findings: bool,
-}
-
-fn write(path: &Path, text: &str) -> anyhow::Result<()> {
-    // A pipe or a device is to be written to, not replaced.
-    if path.exists() && !path.is_file() {
-        return std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()));
-    }
-    write_atomically(&path.canonicalize().unwrap_or(path.into()), text.as_bytes())
+    gates: Gates,
 }
 
 impl Arguments {
@@ -68,17 +56,6 @@ impl Arguments {
         }
         Ok(Some(path))
     }
-
-    fn judge(&self, merged: &Merged) -> Verdict {
-        let faults = merged.units().flat_map(|unit| &unit.findings);
-        let findings = faults.filter(|finding| finding.needs.is_empty()).count();
-        let verdict = self.gate.judge(merged.units(), merged.gaps.is_empty());
-        if self.fail_on_findings && findings > 0 {
-            messages::error(format!("--fail-on-findings: the results hold {findings}"));
-            return Verdict::GateFailed;
-        }
-        verdict
-    }
 }
 
 pub fn run(arguments: Arguments) -> Ending {
@@ -89,7 +66,7 @@ pub fn run(arguments: Arguments) -> Ending {
     let merged = Merged::new(reports, arguments.partial).map_err(Failure::input)?;
     let measured: Vec<Criterion> =
         Criterion::ALL.into_iter().filter(|criterion| merged.measures(criterion.as_str())).collect();
-    arguments.gate.check(&measured, false)?;
+    arguments.gates.scores.check(&measured, false)?;
     merged.warnings.iter().chain(&merged.gaps).for_each(messages::warning);
     if [Format::Html, Format::Stryker].contains(&arguments.format) {
         for unit in merged.units().filter(|unit| unit.error.is_none() && unit.source().is_none()) {
@@ -104,9 +81,9 @@ pub fn run(arguments: Arguments) -> Ending {
     match destination {
         None => print(text.as_bytes())?,
         Some(path) => {
-            write(&path, &text)?;
+            write_atomically(&path, text.as_bytes())?;
             messages::note(format!("Wrote {}.", path.display()));
         }
     }
-    Ok(arguments.judge(&merged))
+    Ok(arguments.gates.judge(&Vec::from_iter(merged.units()), merged.gaps.is_empty()))
 }

@@ -17,7 +17,7 @@ use casewright_study::{Budget, Journal, JournalError, Mistake, Origin, Place, Pl
 
 use crate::config::Config;
 use crate::exit::{Ending, Failure, Verdict};
-use crate::files::{print, write_atomically};
+use crate::files::{make_folder, print, write_atomically};
 use crate::folder_lock::FolderLock;
 use crate::options;
 use crate::session::{Session, Sources};
@@ -131,9 +131,7 @@ impl Arguments {
         if self.check || (self.no_trials && self.merge.is_empty()) {
             return Ok(Journal::read(&self.output)?);
         }
-        std::fs::create_dir_all(&self.output).map_err(|error| {
-            Failure::input(format!("cannot make the folder {}: {error}", self.output.display()))
-        })?;
+        make_folder(&self.output)?;
         let name = self.shard.map_or("all".into(), |Shard { number, count }| format!("{number}-of-{count}"));
         let mut journal = Journal::open(&self.output, &name)?;
         self.merge.iter().try_for_each(|folder| journal.merge(folder))?;

@@ -38,7 +38,6 @@ pub struct Analysed {
     pub profile: Profile,
     aim: Aim,
     variants: Vec<Variant>,
-    scores_mutants: bool,
 }
 
 pub struct Built {
@@ -144,7 +143,7 @@ impl Reader<'_> {
         if variants.iter().any(|own| goals_of(own) != profile.goals) {
             return Err(anyhow::anyhow!("the branches of `{}` differ between criteria", subject.name).into());
         }
-        Ok(Analysed { profile, aim: Aim::Branches, variants, scores_mutants: plan.scores_mutants() })
+        Ok(Analysed { profile, aim: Aim::Branches, variants })
     }
 
     fn for_worst(&self, job: &Worst) -> Result<Analysed, Failure> {
@@ -162,7 +161,7 @@ impl Reader<'_> {
         let profile =
             Profile { branches: std::mem::take(&mut variant.goals).len(), goals, ..Profile::default() };
         let aim = Aim::Cost { question, limit: job.limit };
-        Ok(Analysed { profile, aim, variants: vec![variant], scores_mutants: false })
+        Ok(Analysed { profile, aim, variants: vec![variant] })
     }
 
     fn for_falsify(&self, job: &Falsify) -> Result<Analysed, Failure> {
@@ -176,7 +175,7 @@ impl Reader<'_> {
             Profile { branches, goals, ..Profile::default() },
             Aim::Violation { min_fuel: claim.min_fuel() },
         );
-        Ok(Analysed { profile, aim, variants: vec![variant], scores_mutants: false })
+        Ok(Analysed { profile, aim, variants: vec![variant] })
     }
 }
 
@@ -242,7 +241,7 @@ impl Analysed {
             })
         };
         let mutated = self.variants.iter().position(|own| own.criteria.contains(&Criterion::Mutation));
-        let judge = mutated.filter(|_| self.scores_mutants).map(judge).transpose()?;
+        let judge = mutated.map(judge).transpose()?;
         Ok(Ready { aim: self.aim.clone(), builds, judge })
     }
 }

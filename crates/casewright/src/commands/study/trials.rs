@@ -51,12 +51,17 @@ impl Trial<'_> {
     }
 
     /// Ends as soon as all is covered, unless kills count too.
-    fn reach_goals(&mut self, judge: Option<&Judge>, tape: Option<&Tape>) -> io::Result<Harvest> {
+    fn reach_goals(
+        &mut self,
+        judge: Option<&Judge>,
+        scores_mutants: bool,
+        tape: Option<&Tape>,
+    ) -> io::Result<Harvest> {
         let (Built { space, worker, goals, .. }, settings) = (self.build, self.settings);
         let Executors { plain, second } = start_workers(&space.program, worker)?;
         let record = |worker| Recorder { worker, tape };
         let workers = &mut [Executors { plain: record(plain), second: second.map(record) }];
-        let (started, wants_kills) = (Instant::now(), judge.is_some() || !space.program.mutants.is_empty());
+        let (started, wants_kills) = (Instant::now(), scores_mutants || !space.program.mutants.is_empty());
         let report = &mut |now: Progress| {
             tape.into_iter().for_each(|tape| tape.set_count(now.runs));
             self.note(started, now.runs, now.distance.and_then(margin))?;
@@ -76,7 +81,8 @@ impl Trial<'_> {
         let wants = |measure| plan.measures.contains(&measure);
         let (tape, Built { space, worker, .. }) = (wants(Measure::Mutation).then(Tape::default), self.build);
         self.settings.may_dare = true;
-        let harvest = self.reach_goals(ready.judge.as_ref(), tape.as_ref())?;
+        let scores_mutants = plan.scores_mutants();
+        let harvest = self.reach_goals(ready.judge.as_ref(), scores_mutants, tape.as_ref())?;
         if self.interrupted.load(Ordering::Relaxed) {
             return Ok(());
         }
@@ -91,7 +97,7 @@ impl Trial<'_> {
             suite = tests.into_iter().map(|test| test.test).collect();
             self.readings.suite_size = Some(suite.len());
         }
-        let Some(judge) = &ready.judge else { return Ok(()) };
+        let Some(judge) = ready.judge.as_ref().filter(|_| scores_mutants) else { return Ok(()) };
         let Built { space, worker, .. } = &ready.builds[judge.build];
         let killers = |tests: &[TestCase], fuel: u32| -> io::Result<Vec<usize>> {
             let all = first_killers(space, &mut start_workers(&space.program, worker)?, tests, fuel)?;
@@ -113,7 +119,7 @@ impl Trial<'_> {
 
     fn falsify(&mut self, min_fuel: u32) -> io::Result<()> {
         self.settings.min_fuel = min_fuel;
-        self.reach_goals(None, None)?;
+        self.reach_goals(None, false, None)?;
         self.readings.gains.extend(self.readings.success().map(|run| (run, 0.0)));
         Ok(())
     }

@@ -11,7 +11,7 @@ use std::time::Instant;
 use casewright_engine::{Executors, Extremes, Quest, Question};
 use casewright_exec::{Scratch, Worker};
 use casewright_lang_c::Subject;
-use casewright_model::Cost;
+use casewright_model::{Cost, DEFAULT_SIZE, MAX_SIZE};
 use casewright_report::{Moment, Unit};
 
 pub use climb::Climb;
@@ -23,7 +23,6 @@ use crate::owned_files;
 use crate::searching::{Launched, Searching};
 use crate::session::{Session, Sources};
 
-const MAX_SIZE: i64 = 4096;
 const MAX_SIZES: usize = 16;
 
 #[derive(clap::Args)]
@@ -37,7 +36,7 @@ pub struct Arguments {
     #[arg(long)]
     best: bool,
     /// The most items in an array or a string. Several sizes share the budget, and show the growth
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "64", value_parser = clap::value_parser!(u32).range(1..=MAX_SIZE))]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_values_t = [DEFAULT_SIZE], value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SIZE)))]
     size: Vec<u32>,
     /// Exit with 1 if an input costs more than this
     #[arg(long, value_name = "N", conflicts_with = "best")]

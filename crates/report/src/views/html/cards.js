@@ -91,6 +91,6 @@ function findingCard(unit, finding, place) {
 }
 
 function changeCard(unit, change) {
-  const title = [el('code', change.test), change.accepted ? ' was rewritten' : ' no longer holds'];
+  const title = [el('code', change.test), change.accepted ? ' changed, and that was accepted' : ' no longer holds'];
   return card(change.accepted ? 'excused' : 'missed', title, null, el('ul', change.differences.map((text) => el('li', text))));
 }
