@@ -12,17 +12,19 @@ use crate::entry::{Entry, Kept, bucket};
 
 #[derive(Default)]
 pub struct Niches {
-    /// By a site and how often, roughly, it went each way.
-    places: BTreeMap<(SiteId, [usize; 2]), usize>,
+    /// By a site and how often, roughly, it went each way, and whether the objective was judged only once. Of several
+    /// calls, an idle one that ends on the edge would hide how close the others came.
+    places: BTreeMap<(SiteId, [usize; 2], bool), usize>,
     kept: Vec<Kept>,
 }
 
 impl Niches {
     /// `objective` is one of `hits`, and `rank` is that of the `entry`.
     pub fn offer(&mut self, objective: &Hit, hits: &[Hit], rank: u64, entry: &mut dyn FnMut() -> Arc<Entry>) {
+        let is_single = objective.counts == [1, 0];
         for hit in hits {
             let counts = hit.counts.map(|count| usize::from(count > 0) + bucket(count));
-            let place = *self.places.entry((hit.site, counts)).or_insert(self.kept.len());
+            let place = *self.places.entry((hit.site, counts, is_single)).or_insert(self.kept.len());
             match self.kept.get_mut(place) {
                 Some(kept) if (objective.distance, rank) >= (kept.hit.distance, kept.entry.rank) => {}
                 Some(kept) => *kept = Kept { entry: entry(), hit: *objective },

@@ -221,7 +221,7 @@ fn names_and_conversions_that_only_look_familiar_mislead_nothing() {
         void task_destroy(task *own) { free(own); }
         void task_suspend(task *own) { own->is_asleep = 1; }
         int task_resume(task *own) { return own->is_asleep ? 1 : 0; }";
-    let generated = generate(source).covers_all().finds(&[]).says("2147483648").says("4294967296");
+    let generated = generate(source).covers_all().finds(&[]).says("2147483648").says("0x100000000u");
     let resuming =
         generated.suite.split("\nstatic void test_").find(|test| test.contains("(1, task_resume("));
     assert!(resuming.unwrap().contains("task_suspend("), "{}", generated.suite);

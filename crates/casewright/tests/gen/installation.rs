@@ -70,7 +70,7 @@ fn the_debian_package_works_for_an_ordinary_user() {
 const JOBS: [&str; 10] = [
     "gen unit.c --runs 300 -j 1 --criteria branch",
     "report casewright-out --format lcov",
-    "mutate unit.c -j 1 -o mutated --build true --test true",
+    "mutate unit.c -j 1 -o mutated --build 'cc main.c unit.c' --test ./a.out",
     "worst unit.c --function sign --runs 300 -j 1 -o worst",
     "falsify unit.c --function sign --property result<2 --runs 300 -j 1 -o falsified",
     "combine model.txt --budget 0.01",
@@ -82,7 +82,13 @@ const JOBS: [&str; 10] = [
 
 fn workplace() -> Folder {
     let study = "repetitions = 2\nruns = 100\n[[subject]]\nfile = 'unit.c'\n[[configuration]]\nalgorithm = 'guided'\n";
-    Folder::with(&[("unit.c", SIGN), ("model.txt", "a: 1, 2\nb: 1, 2\n"), ("study.toml", study)])
+    let main = "int sign(int n);\nint main(void) { return sign(0); }\n";
+    Folder::with(&[
+        ("unit.c", SIGN),
+        ("main.c", main),
+        ("model.txt", "a: 1, 2\nb: 1, 2\n"),
+        ("study.toml", study),
+    ])
 }
 
 #[test]
