@@ -50,13 +50,13 @@ fn a_violation_behind_earlier_calls_becomes_a_failing_test() {
             "--seed",
             &seed.to_string(),
             "--runs",
-            "200000",
+            "600000",
         ];
         let text = falsify(&folder, "withdraw", &options).stdout;
         text.contains("amount = 300") && text.contains("old(balance) = 299")
     };
     // The margin is zero at every withdrawal of the whole balance, so it gives no lead by itself.
-    assert!((1..=5).filter(finds_it).count() >= 3);
+    assert_eq!((1..=5).filter(finds_it).take(3).count(), 3);
     assert!(
         is_broken(folder.build_and_run(&["out/violation_withdraw.c"]))
             .contains("old_balance >= amount is false")
