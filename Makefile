@@ -15,7 +15,7 @@ lint:
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	shellcheck .ci/run scripts/*.sh packaging/*.sh
-	target/lint/bin/ruff check bench
+	target/lint/bin/ruff check bench scripts
 	target/lint/bin/mypy --strict --cache-dir target/lint/cache bench
 
 # Needs the package dpkg-dev.

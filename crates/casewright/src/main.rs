@@ -14,6 +14,7 @@ mod messages;
 mod mutants;
 mod options;
 mod owned_files;
+mod parts;
 mod progress;
 mod searching;
 mod session;

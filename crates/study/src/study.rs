@@ -72,7 +72,6 @@ impl Study {
             let measures: Vec<&str> = taken.map(|measure| measure.name()).collect();
             let cell = |configuration: &crate::Configuration| {
                 hex(&digest(&json!([
-                    env!("CARGO_PKG_VERSION"),
                     subject,
                     hex(&profile.fingerprint),
                     configuration.name,

@@ -15,8 +15,9 @@ use crate::files::print;
 use crate::gate::Gate;
 use crate::mutants;
 use crate::options::OperatorNames;
+use crate::parts::digest;
 use crate::session::{Job, Results, Session, Sources};
-use crate::shard::{Shard, digest};
+use crate::shard::Shard;
 
 const CRITERIA: [Criterion; 1] = [Criterion::Mutation];
 

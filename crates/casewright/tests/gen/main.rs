@@ -20,6 +20,7 @@ mod mishaps;
 mod mutation;
 mod parts;
 mod projects;
+mod released;
 mod reports;
 mod search;
 mod second_runs;

@@ -197,7 +197,7 @@ fn outside_tools_and_a_browser_read_the_results_of_every_command() {
 }
 
 /// What the first release wrote for two of the examples.
-fn released() -> Folder {
+pub fn released() -> Folder {
     let folder = Folder::with(&[]);
     folder.run("cp", &["-r", &format!("{TESTS}/released/."), "."]).ok();
     folder

@@ -2,6 +2,8 @@
 
 use super::charts::Svg;
 
+const NAMES_IN_A_CELL: usize = 3;
+
 pub enum Block {
     Text(String),
     Warning(String),
@@ -61,6 +63,17 @@ impl Table {
 }
 
 impl Cell {
+    /// The first few, and all of them on hovering.
+    pub fn names(names: &[&str]) -> Self {
+        match names.len().checked_sub(NAMES_IN_A_CELL).filter(|&more| more > 1) {
+            Some(more) => Self {
+                note: names.join(", "),
+                ..Self::text(format!("{} and {more} more", names[..NAMES_IN_A_CELL].join(", ")))
+            },
+            None => Self::text(names.join(", ")),
+        }
+    }
+
     pub fn text(text: impl ToString) -> Self {
         Self { text: text.to_string(), ..Self::default() }
     }

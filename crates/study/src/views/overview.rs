@@ -94,7 +94,7 @@ fn defeats(results: &Results, loser: usize) -> Block {
         let shown = |configuration: usize| Cell::optional(typical(own.main, &contest.samples[configuration]));
         Some(vec![
             Cell::text(&own.subject.name),
-            words::names(&wins.iter().map(|win| results.name(win.first)).collect::<Vec<_>>()),
+            Cell::names(&wins.iter().map(|win| results.name(win.first)).collect::<Vec<_>>()),
             shown(clearest.first),
             shown(loser),
             Cell::text(words::effect(clearest.effect)),

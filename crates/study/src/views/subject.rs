@@ -74,7 +74,7 @@ fn measure_table(results: &Results, order: &[usize], measure: Measure, contest: 
         }
         row.extend(comparison(contest.pair(configuration, baseline)));
         let victors = contest.victors_over(configuration);
-        row.push(words::names(&victors.iter().map(|win| results.name(win.first)).collect::<Vec<_>>()));
+        row.push(Cell::names(&victors.iter().map(|win| results.name(win.first)).collect::<Vec<_>>()));
         row
     };
     let against = format!("A12 over {}", results.name(baseline));

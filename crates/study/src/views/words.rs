@@ -1,10 +1,7 @@
 //! Figures and lists as people read them.
 
-use super::document::Cell;
 use crate::Measure;
 use crate::results::Sample;
-
-const NAMES_IN_A_CELL: usize = 3;
 
 /// With three significant digits, or all those before the point.
 pub fn number(value: f64) -> String {
@@ -71,17 +68,6 @@ pub fn effect(a12: f64) -> String {
 
 pub fn count(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", number(count as f64), if count == 1 { "" } else { "s" })
-}
-
-/// The first few, and all of them on hovering.
-pub fn names(names: &[&str]) -> Cell {
-    match names.len().checked_sub(NAMES_IN_A_CELL).filter(|&more| more > 1) {
-        Some(more) => Cell {
-            note: names.join(", "),
-            ..Cell::text(format!("{} and {more} more", names[..NAMES_IN_A_CELL].join(", ")))
-        },
-        None => Cell::text(names.join(", ")),
-    }
 }
 
 #[cfg(test)]
