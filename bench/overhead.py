@@ -31,7 +31,7 @@ def overhead(binary: str, subject: Subject, algorithm: str, seconds: int) -> flo
     # The search lasts from the first sample in its loop to the last, and no compiler runs in that time.
     searching = [index for index, sample in enumerate(samples) if "casewright_engine::lane::" in sample]
     crates = [CRATE.search(sample) for sample in samples[searching[0]:searching[-1]]]
-    own = sum(crate is not None and crate[1] == "search" for crate in crates)
+    own = len([crate for crate in crates if crate and crate[1] == "search"])
     return 100 * own / (len(crates) - own)
 
 
