@@ -93,12 +93,15 @@ fn wrapped_symbols(object: &Path) -> Result<Vec<String>> {
 }
 
 impl Toolchain {
-    /// Compiles the worker's runtime with these flags added, into `work`.
-    pub fn compile_runtime(&self, work: &Path, flags: &[&str], object: &Path) -> Result<()> {
+    /// Compiles the worker's runtime with these flags added.
+    pub fn compile_runtime(&self, flags: &[&str], object: &Path) -> Result<()> {
+        // Beside the copies of the unit, these files would overwrite them or stand in for the user's headers.
+        let sources = object.with_extension("runtime");
+        std::fs::create_dir_all(&sources)?;
         for (name, text) in RUNTIME {
-            std::fs::write(work.join(name), text)?;
+            std::fs::write(sources.join(name), text)?;
         }
-        std::fs::write(work.join("protocol.h"), protocol_header())?;
+        std::fs::write(sources.join("protocol.h"), protocol_header())?;
         let mut command = Command::new(&self.clang);
         command.args([
             "-c",
@@ -112,7 +115,7 @@ impl Toolchain {
             "-U_FORTIFY_SOURCE",
         ]);
         run_or_fail(
-            command.args(flags).arg(work.join("runtime.c")).arg("-o").arg(object),
+            command.args(flags).arg(sources.join("runtime.c")).arg("-o").arg(object),
             "compiling the worker's runtime",
         )
         .map(drop)
@@ -221,9 +224,7 @@ impl Analysis {
                     .map(|(_, text)| text.as_bytes())
                     .chain([header.as_bytes(), toolchain.clang_version.as_bytes()])
                     .collect();
-                toolchain.cached(&inputs, ".o", &self.work, |object| {
-                    toolchain.compile_runtime(&self.work, &[], object)
-                })
+                toolchain.cached(&inputs, ".o", &self.work, |object| toolchain.compile_runtime(&[], object))
             }
             Part::Linked(linked) => {
                 linked.object(toolchain, &toolchain.clang, &toolchain.clang_version, &linked_flags, ".cw.o")

@@ -72,6 +72,10 @@ pub fn is_capacity(name: &str) -> bool {
     has_word(name, |word| matches!(word, "max" | "cap" | "capacity"))
 }
 
+pub fn is_output(name: &str) -> bool {
+    has_word(name, |word| matches!(word, "out" | "output" | "dst" | "dest"))
+}
+
 /// A position within a buffer, rather than its size.
 pub fn is_offset(name: &str) -> bool {
     has_word(name, |word| {
@@ -83,9 +87,13 @@ pub fn is_end(name: &str) -> bool {
     has_word(name, |word| word.ends_with("end") || matches!(word, "limit" | "last" | "stop" | "e"))
 }
 
-/// Whether a length's name refers to this buffer, as `oid_len` does to `oid`.
+/// Whether a length's name refers to this buffer, as `oid_len` does to `oid`, and `srcSize` to `source`.
 pub fn mentions(length: &str, buffer: &str) -> bool {
-    let (length, buffer) = (length.to_snake_case().replace('_', ""), buffer.to_snake_case().replace('_', ""));
+    let letters = |name: &str| {
+        let letters = name.to_snake_case().replace('_', "");
+        letters.replace("source", "src").replace("destination", "dst").replace("dest", "dst")
+    };
+    let (length, buffer) = (letters(length), letters(buffer));
     buffer.len() > 1 && length.contains(&buffer)
 }
 

@@ -232,7 +232,7 @@ impl SourceFile {
             true => format!("cannot read {name}: {problem}"),
             false if compile("c++")?.success => format!("{name} is C++, and casewright reads only C"),
             false => format!(
-                "{name} does not compile (compiler flags go after `--`):\n{}",
+                "{name} does not compile (compiler flags go after `--`, or come from the build folder with -p):\n{}",
                 output.stderr.trim_end()
             ),
         }))

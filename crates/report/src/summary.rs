@@ -51,6 +51,10 @@ fn counts(title: &str, parts: &[(usize, &str)]) -> String {
     if parts.is_empty() { String::new() } else { format!("  {title}: {}.\n", parts.join(", ")) }
 }
 
+fn one_or_many<'a>(count: usize, one: &'a str, many: &'a str) -> (usize, &'a str) {
+    (count, if count == 1 { one } else { many })
+}
+
 fn notes(unit: &Unit) -> String {
     let mutants = |test: &dyn Fn(&Mutant) -> bool| unit.mutants.iter().filter(|mutant| test(mutant)).count();
     let killed_by = |death: &str| mutants(&|mutant| mutant.death.as_deref() == Some(death));
@@ -83,25 +87,35 @@ fn notes(unit: &Unit) -> String {
         counts(
             "From the existing suite",
             &[
-                (unit.goals.iter().filter(|goal| is_existing(&goal.test)).count(), "goals"),
-                (mutants(&|mutant| is_existing(&mutant.test)), "kills"),
+                one_or_many(
+                    unit.goals.iter().filter(|goal| is_existing(&goal.test)).count(),
+                    "goal",
+                    "goals",
+                ),
+                one_or_many(mutants(&|mutant| is_existing(&mutant.test)), "kill", "kills"),
             ],
         ),
         counts(
             "Not counted",
             &[
-                (
+                one_or_many(
                     unit.functions.iter().map(|function| function.assertion_outcomes).sum(),
+                    "outcome that fails an assertion",
                     "outcomes that fail an assertion",
                 ),
-                (mutants(&|mutant| mutant.status == Status::Equivalent), "mutants proved equivalent"),
-                (
+                one_or_many(
+                    mutants(&|mutant| mutant.status == Status::Equivalent),
+                    "mutant proved equivalent",
+                    "mutants proved equivalent",
+                ),
+                one_or_many(
                     mutants(&|mutant| mutant.status != Status::Equivalent && !mutant.counts()),
+                    "justified mutant",
                     "justified mutants",
                 ),
             ],
         ),
-        counts("Counted as missed", &[(justified, "justified goals")]),
+        counts("Counted as missed", &[one_or_many(justified, "justified goal", "justified goals")]),
     ]
     .concat()
 }

@@ -23,6 +23,26 @@ fn ordinary_types_are_all_inputs() {
 }
 
 #[test]
+fn lengths_that_follow_both_buffers_are_paired_with_their_own() {
+    let source = "static int copy(const char *from, char *to, int from_size, int to_size) {
+            if (from_size > to_size) return -1;
+            for (int i = 0; i < from_size; i++) to[i] = from[i];
+            return from_size;
+        }
+        int pack(const char *source, char *dest, int inputSize, int maxOutputSize) { return copy(source, dest, inputSize, maxOutputSize); }
+        int store(const char *source, char *dest, int srcSize) { return srcSize > 0 ? dest[0] = source[srcSize - 1] : 0; }";
+    let explained = Folder::with(&[("unit.c", source)]).generate(&["unit.c", "--explain"]).ok().stdout;
+    let settings: toml::Table = explained.parse().unwrap();
+    let length =
+        |function: &str, name: &str| settings["functions"][function]["parameters"][name]["length"].as_str();
+    assert_eq!(
+        [length("pack", "source"), length("pack", "dest")],
+        [Some("inputSize"), Some("maxOutputSize")]
+    );
+    assert_eq!(length("store", "source"), Some("srcSize"));
+}
+
+#[test]
 fn objects_are_made_used_and_freed_through_the_api() {
     let source = "#include <stdlib.h>
         typedef struct stack { int items[4]; int count; } stack;

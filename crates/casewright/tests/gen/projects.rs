@@ -1,6 +1,6 @@
 //! Whole projects, through their compilation databases.
 
-use crate::support::{Folder, items, missed_goals};
+use crate::support::{Folder, Run, items, missed_goals};
 
 const SOURCES: [(&str, &str); 5] = [
     ("include/api.h", "int twice(int n); int clamp(int n);"),
@@ -23,6 +23,23 @@ fn a_cmake_project_gets_suites_that_pass_under_ctest() {
     folder.run("cmake", &["-S", "out", "-B", "checks"]).ok();
     folder.run("cmake", &["--build", "checks"]).ok();
     assert!(folder.run("ctest", &["--test-dir", "checks"]).ok().stdout.contains("0 tests failed out of 3"));
+}
+
+#[test]
+fn a_first_run_keeps_its_runtime_apart_from_the_unit_and_its_headers() {
+    let folder = Folder::with(&[
+        ("state.h", "#define IDLE 7"),
+        ("protocol.h", "#define PING 9"),
+        (
+            "unit.c",
+            "#include \"state.h\"\n#include \"protocol.h\"\nint next(int n) { return n == PING ? IDLE : 0; }",
+        ),
+    ]);
+    let mut first_run = folder.gen_command(&["unit.c", "-j", "2"]);
+    Run::from(first_run.env("XDG_CACHE_HOME", folder.path("empty")).output().unwrap()).ok();
+    let unit = &folder.report()["units"][0];
+    assert_eq!(missed_goals(unit), [""; 0]);
+    assert!(items(&unit["mutants"]).iter().any(|mutant| mutant["status"] == "killed"));
 }
 
 #[test]

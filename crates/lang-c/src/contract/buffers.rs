@@ -109,8 +109,19 @@ pub fn pair(types: &Types, facts: &Facts, owner: &str, slots: &[Slot]) -> Vec<Pa
         same && names::is_end(&slot.name) && !slot.uses(facts).written && slot.contract.length.is_none()
     };
 
+    // As in `(source, dest, input_size, max_output_size)`, where the neighbours are not the pairs.
+    let begins_group = |first: usize| match slots.get(first..first + 4) {
+        Some([input, output, length, room]) => {
+            [input, output].into_iter().all(can_be_buffer)
+                && [length, room].into_iter().all(|slot| can_be_length(slot) && is_named(slot))
+                && types.pointee(input.ty).is_some_and(|item| types[item].is_const)
+                && (names::is_capacity(&room.name) || names::is_output(&room.name))
+        }
+        _ => false,
+    };
+
     // The surest rule goes first, so that a weaker one cannot take a length away.
-    let rules: [&dyn Fn(usize, usize) -> bool; 6] = [
+    let rules: [&dyn Fn(usize, usize) -> bool; 7] = [
         &|b, s| b < s && ends(&slots[b], &slots[s]),
         &|b, s| {
             can_be_buffer(&slots[b])
@@ -124,6 +135,7 @@ pub fn pair(types: &Types, facts: &Facts, owner: &str, slots: &[Slot]) -> Vec<Pa
                 && is_named(&slots[s])
                 && names::mentions(&slots[s].name, &slots[b].name)
         },
+        &|b, s| s == b + 2 && (begins_group(b) || b.checked_sub(1).is_some_and(begins_group)),
         &|b, s| {
             s == b + 1
                 && can_be_buffer(&slots[b])
