@@ -56,6 +56,9 @@ const WORKER_FLAGS: [&str; 7] = [
     "-fsanitize-address-use-after-return=never",
 ];
 
+/// A large function with its probes, copied into every caller, can take minutes to compile.
+const NO_FORCED_INLINING: [&str; 2] = ["-Dalways_inline=unused", "-D__always_inline__=unused"];
+
 /// Gathers the writable data that is restored between tests, and the unit's code.
 const LINKER_SCRIPT: &str = "\
 SECTIONS { .cw_unit : { cw_unit_start = .; *unit.cw.o(.text .text.*) cw_unit_end = .; } } INSERT AFTER .text;
@@ -270,6 +273,9 @@ impl Analysis {
         std::fs::write(&source, text)?;
         let mut command = Command::new(&toolchain.clang);
         command.args(["-c", "-undef"]).args(WORKER_FLAGS).args(flags).args(self.unit.preprocessed_flags());
+        if !self.tree.functions.values().any(|function| function.is_extern_inline) {
+            command.args(NO_FORCED_INLINING);
+        }
         let output = run(command.arg(&source).arg("-o").arg(&object))?;
         let errors = excerpt(&output.stderr);
         match errors.lines().find_map(|line| line.strip_prefix("settings:")) {

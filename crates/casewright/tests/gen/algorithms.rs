@@ -2,7 +2,7 @@
 
 use casewright_search::{AlgorithmName, Quest};
 
-use crate::studies::{Row, figure, rows, study};
+use crate::studies::{mean, trials};
 use crate::support::{Folder, missed_goals};
 
 const HARD: &str = "int hard(int a, int b, int c) { return a - b == 100003 && c / 7 == 31337 ? 1 : 0; }";
@@ -41,21 +41,9 @@ fn boundary_values_meet_in_pairs_and_the_search_then_ends() {
     assert!(unit["runs"].as_u64().unwrap() < 200, "{} runs", unit["runs"]);
 }
 
-/// The trials of a plan on `unit.c`.
-fn trials(source: &str, plan: &str) -> Vec<Row> {
-    let folder = Folder::with(&[("unit.c", source), ("plan.toml", plan)]);
-    study(&folder, &["-o", "results"]).ok();
-    rows(&folder, "results/trials.csv")
-}
-
 fn each_algorithm(quest: Quest) -> String {
     let names = AlgorithmName::ALL.into_iter().filter(|name| name.applies_to(quest));
     names.map(|name| format!("[[configuration]]\nalgorithm = '{}'\n", name.as_str())).collect()
-}
-
-fn mean(trials: &[Row], configuration: &str, measure: &str) -> f64 {
-    let own = Vec::from_iter(trials.iter().filter(|trial| trial["configuration"] == configuration));
-    own.iter().map(|trial| figure(trial, measure)).sum::<f64>() / own.len() as f64
 }
 
 #[test]

@@ -43,6 +43,17 @@ fn lengths_that_follow_both_buffers_are_paired_with_their_own() {
 }
 
 #[test]
+fn functions_that_exist_only_where_they_are_inlined_can_be_called() {
+    for head in
+        ["inline __attribute__((always_inline))", "extern inline __attribute__((gnu_inline, always_inline))"]
+    {
+        let header = format!("{head} int half(int n) {{ return n / 2; }}");
+        let unit = "#include \"half.h\"\nint is_large(int n) { return half(n) > 500 ? 1 : 0; }";
+        generate_with(&[("half.h", &header), ("unit.c", unit)], &["--criteria", "branch"], &[]).covers_all();
+    }
+}
+
+#[test]
 fn objects_are_made_used_and_freed_through_the_api() {
     let source = "#include <stdlib.h>
         typedef struct stack { int items[4]; int count; } stack;

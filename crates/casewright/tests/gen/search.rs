@@ -1,5 +1,6 @@
 //! The search as a statistic, and its repeatability.
 
+use crate::studies::{mean, trials};
 use crate::support::{Folder, Run, items, missed_goals};
 
 const HARD: &str = "int hard(int a, int b, int c, double x) {
@@ -11,16 +12,10 @@ const HARD: &str = "int hard(int a, int b, int c, double x) {
 
 #[test]
 fn the_guided_search_solves_what_random_search_does_not() {
-    let folder = Folder::with(&[("unit.c", HARD)]);
-    let successes = |algorithm: &str| {
-        let solves = |seed: &u32| {
-            folder.generate(&["unit.c", "--algorithm", algorithm, "--seed", &seed.to_string()]).ok();
-            missed_goals(&folder.report()["units"][0]).is_empty()
-        };
-        (1..=10).filter(solves).count()
-    };
-    let (guided, random) = (successes("guided"), successes("random"));
-    assert!(guided >= 9 && random <= 1, "guided {guided}, random {random} of 10");
+    let plan = "runs = 60_000\nrepetitions = 10\n[[subject]]\nfile = 'unit.c'\n[[configuration]]\nalgorithm = 'guided'\n";
+    let trials = trials(HARD, plan);
+    let [guided, random] = ["guided", "random"].map(|name| mean(&trials, name, "success"));
+    assert!(guided >= 90.0 && random <= 10.0, "guided {guided}%, random {random}%");
 }
 
 #[test]

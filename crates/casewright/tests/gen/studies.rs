@@ -58,6 +58,18 @@ fn timeless_trials(folder: &Folder, results: &str) -> Vec<Row> {
     rows
 }
 
+/// The trials of a plan on `unit.c`.
+pub fn trials(source: &str, plan: &str) -> Vec<Row> {
+    let folder = Folder::with(&[("unit.c", source), ("plan.toml", plan)]);
+    study(&folder, &["-o", "results"]).ok();
+    rows(&folder, "results/trials.csv")
+}
+
+pub fn mean(trials: &[Row], configuration: &str, measure: &str) -> f64 {
+    let own = Vec::from_iter(trials.iter().filter(|trial| trial["configuration"] == configuration));
+    own.iter().map(|trial| figure(trial, measure)).sum::<f64>() / own.len() as f64
+}
+
 #[test]
 fn guided_search_beats_random_and_gen_repeats_a_trial_from_its_seed() {
     let folder = lock(LOCK_PLAN);

@@ -25,17 +25,22 @@ fn paths(
     }
 }
 
-/// clang's rule: the results differ, and of the conditions evaluated in both, only this one does.
-fn independence_pairs(vectors: &[Vector], condition: usize) -> Vec<(Outcome, Outcome)> {
-    let with = |holds| vectors.iter().filter(move |vector| vector.values[condition] == Some(holds));
-    let differences = |a: &Vector, b: &Vector| {
-        a.values.iter().zip(&b.values).filter(|(a, b)| a.is_some() && b.is_some() && a != b).count()
-    };
-    let pairs = with(false).flat_map(|a| with(true).map(move |b| (a, b)));
+/// For each condition, by clang's rule: the results differ, and of the conditions evaluated in both, only this one does.
+fn independence_pairs(vectors: &[Vector], conditions: usize) -> Vec<Vec<(Outcome, Outcome)>> {
+    let mut pairs = vec![Vec::new(); conditions];
+    for a in vectors {
+        for b in vectors.iter().filter(|b| a.result != b.result) {
+            let mut differing = (0..conditions)
+                .filter(|&at| matches!((a.values[at], b.values[at]), (Some(a), Some(b)) if a != b));
+            if let Some(only) = differing.next()
+                && a.values[only] == Some(false)
+                && differing.next().is_none()
+            {
+                pairs[only].push((a.outcome, b.outcome));
+            }
+        }
+    }
     pairs
-        .filter(|(a, b)| a.result != b.result && differences(a, b) == 1)
-        .map(|(a, b)| (a.outcome, b.outcome))
-        .collect()
 }
 
 /// The result of a part of a decision, and those of its conditions that no later one masks.
@@ -95,10 +100,11 @@ impl Instrumenter<'_> {
         for _ in 1..self.out.sites.len() - first as usize {
             self.add_site(Role::Guide, root, text.clone(), [Want::Vector; 2]);
         }
-        let masking = self.asks(Criterion::MaskingMcdc);
-        let pairs_of = |&index: &usize| {
-            if masking { masking_pairs(root, &vectors, index) } else { independence_pairs(&vectors, index) }
+        let mut pairs = match self.asks(Criterion::MaskingMcdc) {
+            true => (0..conditions.len()).map(|index| masking_pairs(root, &vectors, index)).collect(),
+            false => independence_pairs(&vectors, conditions.len()),
         };
+        let pairs_of = |&index: &usize| std::mem::take(&mut pairs[index]);
         let variable: Vec<usize> =
             (0..conditions.len()).filter(|&index| conditions[index].node.truth().is_none()).collect();
         self.out.decisions.push(Decision { pairs: variable.iter().map(pairs_of).collect() });

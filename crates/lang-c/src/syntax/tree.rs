@@ -33,6 +33,8 @@ pub struct Function {
     pub is_static: bool,
     /// Every declaration says `inline` and none says `extern`, so its body gives the linker nothing.
     pub is_inline_only: bool,
+    /// It is declared `extern inline`, which under GNU's rules also gives the linker nothing.
+    pub is_extern_inline: bool,
     pub never_returns: bool,
     pub in_system_header: bool,
     /// The file that declares it.

@@ -126,6 +126,7 @@ impl Reader {
             in_system_header: cursor.in_system_header(),
             header: cursor.presumed().0,
             is_inline_only,
+            is_extern_inline: cursor.is_inline() && cursor.storage() == CX_SC_Extern,
             is_own: false,
             line: cursor.presumed().1,
             body: None,
