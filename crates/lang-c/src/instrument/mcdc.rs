@@ -100,7 +100,8 @@ impl Instrumenter<'_> {
         for _ in 1..self.out.sites.len() - first as usize {
             self.add_site(Role::Guide, root, text.clone(), [Want::Vector; 2]);
         }
-        let mut pairs = match self.asks(Criterion::MaskingMcdc) {
+        let masking = self.asks(Criterion::MaskingMcdc);
+        let mut pairs = match masking {
             true => (0..conditions.len()).map(|index| masking_pairs(root, &vectors, index)).collect(),
             false => independence_pairs(&vectors, conditions.len()),
         };
