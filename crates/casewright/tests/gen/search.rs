@@ -1,7 +1,7 @@
 //! The search as a statistic, and its repeatability.
 
 use crate::studies::{mean, trials};
-use crate::support::{Folder, Run, items, missed_goals};
+use crate::support::{Folder, Run, items};
 
 const HARD: &str = "int hard(int a, int b, int c, double x) {
     if (a - b != 100003) return 0;
