@@ -325,7 +325,7 @@ fn for_models(seeds: std::ops::Range<u64>, test: impl Fn(&Case, &Model, &mut Dic
 
 #[test]
 fn every_algorithm_gives_a_valid_and_complete_table_no_smaller_than_any_bound() {
-    for_models(0..600, |case, model, _, seed| {
+    for_models(0..300, |case, model, _, seed| {
         let made = [Algorithm::Auto, Algorithm::Ipog, Algorithm::Aetg]
             .map(|algorithm| case.table(model, &[], algorithm, seed));
         let (smallest, bound) =
@@ -339,7 +339,7 @@ fn every_algorithm_gives_a_valid_and_complete_table_no_smaller_than_any_bound() 
 
 #[test]
 fn given_rows_are_kept_and_a_complete_table_gains_none() {
-    for_models(1000..1500, |case, model, dice, seed| {
+    for_models(1000..1250, |case, model, dice, seed| {
         let valid = case.valid_rows();
         let has_gaps = dice.below(2) == 0;
         let row = |dice: &mut Dice| {

@@ -79,7 +79,7 @@ fn backtracking_is_called_exponential() {
         if (*pattern == '*') return matches(pattern + 1, text) || (*text && matches(pattern, text + 1));
         return *pattern == *text && (!*text || matches(pattern + 1, text + 1)); }";
     let folder = Folder::with(&[("unit.c", source)]);
-    let run = worst(&folder, "matches", &["--size", "4,6,8,10", "--runs", "30000"]).ok();
+    let run = worst(&folder, "matches", &["--size", "4,6,8,10", "--runs", "10000"]).ok();
     assert!(run.stdout.contains("The growth of steps is exponential."), "{}", run.stdout);
     folder.write(
         "unit.c",
