@@ -142,6 +142,27 @@ fn time_randomness_and_the_environment_are_stubbed() {
 }
 
 #[test]
+fn a_stubbed_function_may_share_its_name_with_a_type() {
+    let source = "#define _FILE_OFFSET_BITS 64
+        #include <signal.h>\n#include <sys/stat.h>\n#include <time.h>\n#include \"mode.h\"
+        static const struct { int (*stat)(const char *, struct stat *); } calls = {stat};
+        int is_gone(void) { struct stat about; return calls.stat(\"/\", &about) == -7 ? 1 : 0; }
+        int is_large(const struct stat *about) { return about->st_size > 4096 && time(0) == 5 ? 1 : 0; }
+        int ignore(void) { struct sigaction action = {0}; return sigaction(SIGPIPE, &action, 0) == -2 ? 1 : 0; }
+        int is_fast(enum mode wanted) { return mode(wanted) == FAST ? 1 : 0; }";
+    let files = [
+        ("unit.c", source),
+        ("mode.h", "enum mode { SLOW, FAST }; enum mode mode(enum mode wanted);"),
+        ("mode.c", "#include \"mode.h\"\nenum mode mode(enum mode wanted) { (void)wanted; return SLOW; }"),
+    ];
+    generate_with(&files, &["--link", "mode.c", "--stub", "mode"], &["mode.c"])
+        .covers_all()
+        .says("ANSWER(stat_stub.returns, -7);")
+        .says("ANSWER(sigaction_stub.returns, -2);")
+        .says("ANSWER(mode_stub.returns, FAST);");
+}
+
+#[test]
 fn system_registers_work_and_flags_can_change_while_they_are_polled() {
     let source = "#define CTRL (*(volatile unsigned *)0xE000E010u)
         int waits(void) { int turns = 0; while (!(CTRL & 2)) turns++; while (CTRL & 2) {} return turns; }

@@ -34,6 +34,14 @@ impl Stub {
             && types.pointee(self.signature.result).is_some_and(fits)
     }
 
+    /// Its macro also renames a type, as for `stat`, and so has to hold from the first header to the last test. That
+    /// would leave a stub that calls the real function with no name for it.
+    pub fn renames_a_tag(&self, types: &Types) -> bool {
+        matches!(self.linkage, Linkage::Redirected(_))
+            && !matches!(self.behaviour, Behaviour::Failable(_))
+            && types.is_tag(&self.name)
+    }
+
     pub fn prototype(&self, types: &Types) -> String {
         self.prototype_named(types, &self.function())
     }

@@ -187,6 +187,15 @@ impl Types {
         !["(unnamed", "(anonymous", "__va_list_tag"].iter().any(|mark| spelling.contains(mark))
     }
 
+    /// Whether a struct, union or enum has this tag, which a function may share.
+    pub fn is_tag(&self, word: &str) -> bool {
+        let records = self.records.iter().map(|record| &record.name);
+        let mut names = records.chain(self.all.iter().filter_map(|ty| ty.name.as_ref()));
+        names.any(
+            |name| matches!(name.split_once(' '), Some(("struct" | "union" | "enum", tag)) if tag == word),
+        )
+    }
+
     /// `declarator` declared with this type, without the type's own qualifiers.
     pub fn declare(&self, id: TypeId, declarator: &str) -> String {
         self.spell(id, declarator, false)

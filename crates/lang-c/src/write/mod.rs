@@ -110,10 +110,7 @@ impl<'a> Writer<'a> {
         let clashing = tree
             .own_names
             .iter()
-            .filter(|name| {
-                declared.contains(name.as_str())
-                    && !tree.types.records.iter().any(|r| r.name.ends_with(&format!(" {name}")))
-            })
+            .filter(|name| declared.contains(name.as_str()) && !tree.types.is_tag(name))
             .filter(is_own);
         Ok(Self { analysis, clashing: clashing.cloned().collect(), shadowing })
     }

@@ -155,8 +155,16 @@ impl Writer<'_> {
         };
         let taken = RUNNER_CALLS.into_iter().filter(|name| self.clashing.iter().any(|own| own == name));
         let taken: Vec<Renaming> = taken.map(|name| (name, format!("unit_{name}"))).collect();
-        let (inclusion, members) = self.unit_inclusion(unit_path, &stubs, &taken);
-        let mut before = features.to_string() + &inclusion;
+        let (tagged, others): (Vec<&Stub>, Vec<&Stub>) =
+            stubs.iter().partition(|stub| stub.renames_a_tag(types));
+        let tags: Vec<Renaming> = tagged.iter().map(|stub| (stub.name.as_str(), stub.function())).collect();
+        let (inclusion, members) = self.unit_inclusion(unit_path, &others, &taken);
+        let mut before = features.to_string();
+        if !tags.is_empty() {
+            before += "/* These calls go to the stubs below. The types of the same names are renamed with them. */\n";
+            before += &(defined(&tags) + "\n");
+        }
+        before += &inclusion;
         before += &self.includes(&everything, framework);
         let macros = [pieces.as_str(), &stub_text]
             .into_iter()
@@ -171,7 +179,7 @@ impl Writer<'_> {
             before += &format!("\n/* Stubs */\n{stub_text}");
         }
         before += &defined(&members);
-        (before, undefined(&[taken, members].concat()) + &self.with_own_names(&runner))
+        (before, undefined(&[tags, taken, members].concat()) + &self.with_own_names(&runner))
     }
 
     /// Renames the helpers whose names the unit has taken.
@@ -190,7 +198,7 @@ impl Writer<'_> {
         })
     }
 
-    /// Also gives the renamings that met a member of the same name, which tests have to go on calling so.
+    /// Also gives the renamings that met a member or a tag of the same name, which tests have to go on calling so.
     fn unit_inclusion<'a>(
         &self,
         path: &str,
@@ -255,7 +263,7 @@ impl Writer<'_> {
         if analysis.prelude.contains("target_assembly") {
             text += "#undef __asm__\n#undef __asm\n";
         }
-        renamed.retain(|(name, _)| is_member(name));
+        renamed.retain(|(name, _)| is_member(name) || types.is_tag(name));
         (text, renamed)
     }
 
