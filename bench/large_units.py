@@ -68,7 +68,7 @@ def main() -> None:
     parser.add_argument("binary", help="the casewright executable")
     parser.add_argument("--lines", type=int, nargs="*", default=[3000, 30000])
     parser.add_argument("--sqlite", type=Path, help="sqlite3.c, as in the crate libsqlite3-sys")
-    parser.add_argument("--function", default="sqlite3_complete", help="the function of SQLite to test")
+    parser.add_argument("--function", default="sqlite3_incomplete", help="the function of SQLite to test")
     options = parser.parse_args()
     for lines in options.lines:
         with tempfile.TemporaryDirectory() as folder:
