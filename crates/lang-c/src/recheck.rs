@@ -43,7 +43,7 @@ impl Verifier<'_> {
             let suite = self.writer.earlier_suite(&texts, &source)?;
             let failures = self.try_everywhere(&source, &suite, &objects)?;
             if failures.unbuilt.is_empty() {
-                for failed in failures.tests {
+                for failed in failures.tests.into_keys() {
                     let messages = failures.messages.range(suite.tests[failed].lines.clone());
                     standings[open[failed]] =
                         Standing::Fails(messages.map(|(_, text)| text.clone()).collect());

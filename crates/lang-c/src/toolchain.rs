@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
 use casewright_exec::{Bounds, Captured, MAX_OUTPUT_BYTES, capture};
@@ -34,13 +34,15 @@ pub struct Toolchain {
 
 pub struct Output {
     pub success: bool,
+    /// None if its time ran out.
+    pub status: Option<ExitStatus>,
     pub stdout: String,
     pub stderr: String,
 }
 
 impl From<Captured> for Output {
     fn from(Captured { status, stdout, stderr }: Captured) -> Self {
-        Self { success: status.is_some_and(|status| status.success()), stdout, stderr }
+        Self { success: status.is_some_and(|status| status.success()), status, stdout, stderr }
     }
 }
 

@@ -37,6 +37,17 @@ pub(crate) enum Build {
     Plain,
 }
 
+impl Build {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Sanitized => "clang with sanitizers",
+            Self::Unoptimised => "clang without optimisation",
+            Self::Optimised => "cc with optimisation",
+            Self::Plain => "cc without optimisation",
+        }
+    }
+}
+
 /// The program, or the compiler's messages.
 type Built = std::result::Result<PathBuf, String>;
 
@@ -51,12 +62,19 @@ pub struct Verifier<'a> {
 /// What did not hold: tests by index, and checks by test and index.
 #[derive(Default)]
 pub(crate) struct Failures {
-    pub tests: BTreeSet<usize>,
+    /// Each with a sentence that says how it failed.
+    pub tests: BTreeMap<usize, String>,
     checks: BTreeSet<(usize, usize)>,
     /// Those of `tests` that did not compile.
     pub unbuilt: BTreeSet<usize>,
     /// What failed checks printed, by their lines.
     pub messages: BTreeMap<usize, String>,
+}
+
+impl Failures {
+    fn add_test(&mut self, suite: &SuiteText, index: usize, how: &str, build: Build) {
+        self.tests.insert(index, format!("{} {how} under {}", suite.tests[index].name, build.name()));
+    }
 }
 
 /// What a compiler's or a check's messages say of each line of `file`.
@@ -139,7 +157,7 @@ impl Verifier<'_> {
         failures: &mut Failures,
     ) -> Result<()> {
         let mut pending: Vec<usize> =
-            (0..suite.tests.len()).filter(|index| !failures.tests.contains(index)).collect();
+            (0..suite.tests.len()).filter(|index| !failures.tests.contains_key(index)).collect();
         pending.sort_by_key(|&index| suite.tests[index].lines.start);
         while !pending.is_empty() {
             let mut command = self.command(program, build, false);
@@ -172,14 +190,19 @@ impl Verifier<'_> {
                     .map(|(_, check)| (index, *check))
                     .collect();
                 if verdicts.contains(&("FAIL", &test.name)) {
-                    failures.tests.extend(failed.is_empty().then_some(index));
+                    if failed.is_empty() {
+                        failures.add_test(suite, index, "failed", build);
+                    }
                     failures.checks.extend(failed);
                 } else if !verdicts.contains(&("ok  ", &test.name)) {
                     unreported.push(index);
                 }
             }
             failures.messages.extend(failed_lines);
-            failures.tests.extend(unreported.first());
+            if let Some(&culprit) = unreported.first() {
+                let how = output.status.map_or("did not end".into(), |status| format!("ended with {status}"));
+                failures.add_test(suite, culprit, &how, build);
+            }
             pending = unreported.into_iter().skip(1).collect();
         }
         Ok(())
@@ -209,11 +232,12 @@ impl Verifier<'_> {
                         .filter(|line| line.contains("error") || line.contains("in expansion of")),
                     source,
                 );
-                failures.tests.extend(
-                    (0..suite.tests.len())
-                        .filter(|&index| lines.keys().any(|line| suite.tests[index].lines.contains(line))),
-                );
-                failures.unbuilt.clone_from(&failures.tests);
+                for (index, test) in suite.tests.iter().enumerate() {
+                    if lines.keys().any(|line| test.lines.contains(line)) {
+                        failures.add_test(suite, index, "did not compile", build);
+                        failures.unbuilt.insert(index);
+                    }
+                }
                 if failures.tests.is_empty() {
                     return Err(Error::Tool(format!(
                         "the suite for {} does not build:\n{}",
@@ -248,15 +272,15 @@ impl Verifier<'_> {
         Ok(all)
     }
 
-    /// Removes the checks and tests that fail in any build. Gives how many tests went.
-    pub fn verify(&self, tests: &mut Vec<SuiteTest>) -> Result<usize> {
-        let (source, objects, count) =
-            (self.analysis.work.join("suite.c"), self.plain_objects()?, tests.len());
+    /// Removes the checks and tests that fail in any build. Gives how each test that went had failed.
+    pub fn verify(&self, tests: &mut Vec<SuiteTest>) -> Result<Vec<String>> {
+        let (source, objects) = (self.analysis.work.join("suite.c"), self.plain_objects()?);
+        let mut dropped = Vec::new();
         for _ in 0..MAX_ROUNDS {
             let suite = self.writer.suite(tests, Framework::Plain, &source)?;
             let all = self.try_everywhere(&source, &suite, &objects)?;
             if all.tests.is_empty() && all.checks.is_empty() {
-                return Ok(count - tests.len());
+                return Ok(dropped);
             }
             // A check that varies is of a kind that varies, even where this round was lucky.
             let kind_of = |test: &SuiteTest, check: &casewright_engine::Check| {
@@ -276,7 +300,8 @@ impl Verifier<'_> {
                 test.checks = checks.filter(is_steady).map(|(_, check)| check).collect();
             }
             let mut index = 0..;
-            tests.retain(|_| index.next().is_some_and(|index| !all.tests.contains(&index)));
+            tests.retain(|_| index.next().is_some_and(|index| !all.tests.contains_key(&index)));
+            dropped.extend(all.tests.into_values());
         }
         Err(Error::Tool(format!(
             "the tests for {} keep failing in new ways; its behaviour varies from run to run",

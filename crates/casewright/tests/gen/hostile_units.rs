@@ -122,6 +122,9 @@ fn a_test_that_misbehaves_only_outside_the_worker_is_left_out() {
     let stderr = folder.generate(&["unit.c", "--runs", "3000", "--criteria", "branch"]).ok().stderr;
 
     assert!(stderr.contains(&format!("{} tests were left out", deeds.len())), "{stderr}");
+    for part in ["for one, test_act_returns_", " ended with ", " under cc with optimisation\n"] {
+        assert!(stderr.contains(part), "{stderr}");
+    }
     assert_eq!(missed_requests(&folder.report()["units"][0]), requests(1..=deeds.len()));
     assert_eq!(strays(&folder), [""; 0]);
     folder.build_and_run(&["out/test_unit.c"]).ok();

@@ -150,11 +150,14 @@ impl Run {
 
         self.session.progress.stage("verifying");
         let is_verified = !tests.is_empty() && tests.iter().all(|test| test.place.is_some());
-        let dropped = if is_verified { 0 } else { verifier.verify(&mut tests)? };
-        match dropped {
-            0 => {}
-            1 => warn("1 test was left out, because it did not pass in every build".into()),
-            _ => warn(format!("{dropped} tests were left out, because they did not pass in every build")),
+        let dropped = if is_verified { Vec::new() } else { verifier.verify(&mut tests)? };
+        match &dropped[..] {
+            [] => {}
+            [only] => warn(format!("1 test was left out, because it did not pass in every build: {only}")),
+            [first, ..] => warn(format!(
+                "{} tests were left out, because they did not pass in every build; for one, {first}",
+                dropped.len()
+            )),
         }
         let findings = verifier.confirm(findings, &mut warn)?;
 
