@@ -32,14 +32,24 @@ static int record_margin(u32 site, int holds, double margin, u64 left, u64 right
     return record(site, holds, bits_of(__builtin_fabs(margin)), left, right, 0);
 }
 
+static __attribute__((noinline)) long wide_whole_part(long double value) { return (long)value; }
+
+/* By way of a double where that is exact: the x87 has to switch its rounding mode, which can take half of a run's time. */
+static long whole_part(long double value)
+{
+    double narrow = (double)value;
+    return narrow == value ? (long)narrow : wide_whole_part(value);
+}
+
 /* Operands that are not numbers come as NaN. */
 double cw_compare(unsigned site, int holds, int is_equality, long double left, long double right)
 {
     long double gap = __builtin_fabsl(left - right);
-    int is_whole = __builtin_fabsl(left) < 0x1p63 && __builtin_fabsl(right) < 0x1p63 && left == (long)left && right == (long)right;
-    u64 distance = gap < 0x1p43 ? (u64)(gap * 0x1p20) + 1 : (1ull << 63) + (bits_of((double)gap) >> 1);
-    record(site, holds, distance, is_whole ? (u64)(long)left : bits_of((double)left),
-           is_whole ? (u64)(long)right : bits_of((double)right), !is_whole);
+    int is_whole = __builtin_fabsl(left) < 0x1p63 && __builtin_fabsl(right) < 0x1p63 && left == whole_part(left) &&
+                   right == whole_part(right);
+    u64 distance = gap < 0x1p43 ? (u64)((double)gap * 0x1p20) + 1 : (1ull << 63) + (bits_of((double)gap) >> 1);
+    record(site, holds, distance, is_whole ? (u64)whole_part(left) : bits_of((double)left),
+           is_whole ? (u64)whole_part(right) : bits_of((double)right), !is_whole);
     /* Equal operands are always equally near to differing, which must not hide other margins. */
     double margin = gap != gap || (gap == 0 && is_equality) ? 1 : gap < __DBL_MIN__ ? __DBL_MIN__ : (double)gap;
     return holds ? margin : -margin;
