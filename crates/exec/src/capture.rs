@@ -33,6 +33,12 @@ pub struct Captured {
     pub stderr: String,
 }
 
+impl Captured {
+    pub fn success(&self) -> bool {
+        self.status.is_some_and(|status| status.success())
+    }
+}
+
 /// A file in memory, so that a full disk loses nothing of what a program says.
 pub(crate) fn log_file() -> io::Result<File> {
     Ok(memfd_create("casewright-log", MemfdFlags::CLOEXEC)?.into())

@@ -32,6 +32,7 @@ static int record_margin(u32 site, int holds, double margin, u64 left, u64 right
     return record(site, holds, bits_of(__builtin_fabs(margin)), left, right, 0);
 }
 
+/* Out of line, or the compiler may do this conversion on both paths. */
 static __attribute__((noinline)) long wide_whole_part(long double value) { return (long)value; }
 
 /* By way of a double where that is exact: the x87 has to switch its rounding mode, which can take half of a run's time. */

@@ -163,7 +163,7 @@ fn missing_from_libraries(
         .lines()
         .filter_map(|line| line.split_once("undefined reference to `")?.1.strip_suffix('\''));
     let missing: BTreeSet<String> = missing.map(String::from).collect();
-    if !output.success && missing.is_empty() {
+    if !output.success() && missing.is_empty() {
         return Err(Error::Input(format!("the libraries cannot be linked:\n{}", output.stderr.trim_end())));
     }
     Ok(missing)

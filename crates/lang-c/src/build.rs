@@ -279,7 +279,7 @@ impl Analysis {
         let output = run(command.arg(&source).arg("-o").arg(&object))?;
         let errors = excerpt(&output.stderr);
         match errors.lines().find_map(|line| line.strip_prefix("settings:")) {
-            _ if output.success => Ok(object),
+            _ if output.success() => Ok(object),
             Some(_) => Err(Error::Input(format!(
                 "a precondition, a set-up call or a signal in the settings does not compile:\n{errors}"
             ))),

@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::time::Duration;
 
+use casewright_exec::Captured;
 use casewright_model::{OperationId, TestCase};
 
 use crate::error::{Error, Result};
 use crate::property::Watch;
-use crate::toolchain::{Output, excerpt, run_for};
+use crate::toolchain::{excerpt, run_for};
 use crate::verify::{Build, Verifier};
 use crate::write::trace::{LAST_ROW, ROW};
 
@@ -43,7 +44,7 @@ impl Verifier<'_> {
         build: Build,
         source: &Path,
         text: &str,
-    ) -> Result<impl Fn(&[String]) -> Result<Output> + use<'_>> {
+    ) -> Result<impl Fn(&[String]) -> Result<Captured> + use<'_>> {
         std::fs::write(source, text)?;
         // Binding a symbol on its first call would take stack and time.
         let (flags, objects) = (["-Wl,-z,now".to_string()], self.plain_objects()?);
@@ -78,7 +79,7 @@ impl Verifier<'_> {
         let source = self.analysis.work.join("violation.c");
         let [plain, tracing] =
             [false, true].map(|traces| self.writer.violation(watch, test, what, traces, &source));
-        if self.program(Build::Plain, &source, &plain?.text)?(&[])?.success {
+        if self.program(Build::Plain, &source, &plain?.text)?(&[])?.success() {
             return Ok(None);
         }
         let tracing = tracing?;

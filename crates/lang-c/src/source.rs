@@ -228,9 +228,9 @@ impl SourceFile {
                 .arg(&self.path))
         };
         let output = compile("c")?;
-        Ok(Error::Input(match output.success {
+        Ok(Error::Input(match output.success() {
             true => format!("cannot read {name}: {problem}"),
-            false if compile("c++")?.success => format!("{name} is C++, and casewright reads only C"),
+            false if compile("c++")?.success() => format!("{name} is C++, and casewright reads only C"),
             false => format!(
                 "{name} does not compile (compiler flags go after `--`, or come from the build folder with -p):\n{}",
                 output.stderr.trim_end()

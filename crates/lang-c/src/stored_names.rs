@@ -110,7 +110,7 @@ impl Analysis {
         let mut command = Command::new(&toolchain.clang);
         command.args(["-S", "-emit-llvm", "-o", "-"]).args(self.unit.original_flags(&self.prelude, &path)?);
         let output = run(command.arg("-include").arg(self.unit.path.canonicalize()?).arg(&path))?;
-        if !output.success && names.len() > 1 {
+        if !output.success() && names.len() > 1 {
             let mut values = BTreeMap::new();
             for half in names.chunks(names.len().div_ceil(2)) {
                 values.append(&mut self.values_of(toolchain, half.iter().copied().collect())?);

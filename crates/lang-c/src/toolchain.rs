@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 use std::time::Duration;
 
 use casewright_exec::{Bounds, Captured, MAX_OUTPUT_BYTES, capture};
@@ -32,20 +32,6 @@ pub struct Toolchain {
     pub cache: Option<PathBuf>,
 }
 
-pub struct Output {
-    pub success: bool,
-    /// None if its time ran out.
-    pub status: Option<ExitStatus>,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl From<Captured> for Output {
-    fn from(Captured { status, stdout, stderr }: Captured) -> Self {
-        Self { success: status.is_some_and(|status| status.success()), status, stdout, stderr }
-    }
-}
-
 pub(crate) fn run_within(command: &mut Command, bounds: Bounds) -> Result<Captured> {
     // A compiler's temporary files go beside its output, where they are removed even if it is killed.
     let output = command.get_args().skip_while(|argument| *argument != "-o").nth(1).map(PathBuf::from);
@@ -55,7 +41,7 @@ pub(crate) fn run_within(command: &mut Command, bounds: Bounds) -> Result<Captur
     let captured =
         capture(command, bounds).map_err(|error| Error::Tool(format!("cannot run {name}: {error}")))?;
     // Callers take a tool's failure for a verdict on its input, which this is not.
-    let has_failed = bounds.scratch.is_none() && !captured.status.is_some_and(|status| status.success());
+    let has_failed = bounds.scratch.is_none() && !captured.success();
     match FULL_DISK_MESSAGES.iter().find(|message| has_failed && captured.stderr.contains(*message)) {
         Some(message) => Err(Error::full_disk(message)),
         None => Ok(captured),
@@ -63,16 +49,16 @@ pub(crate) fn run_within(command: &mut Command, bounds: Bounds) -> Result<Captur
 }
 
 /// Runs a program that holds code under test. It can write only to its working folder.
-pub fn run_for(command: &mut Command, time: Duration) -> Result<Output> {
+pub fn run_for(command: &mut Command, time: Duration) -> Result<Captured> {
     let scratch = command.get_current_dir().map(PathBuf::from);
     let scratch = scratch.ok_or_else(|| Error::Tool("code under test needs a folder to run in".into()))?;
     let bounds =
         Bounds { time, scratch: Some(&scratch), file_bytes: Some(MAX_OUTPUT_BYTES), memory_bytes: None };
-    run_within(command, bounds).map(Output::from)
+    run_within(command, bounds)
 }
 
 /// Runs a tool. It is an error if the tool does not come to a verdict of its own.
-pub fn run(command: &mut Command) -> Result<Output> {
+pub fn run(command: &mut Command) -> Result<Captured> {
     let captured = run_within(command, Bounds { time: TOOL_TIME_LIMIT, ..Bounds::default() })?;
     let name = command.get_program().display();
     match captured.status {
@@ -80,7 +66,7 @@ pub fn run(command: &mut Command) -> Result<Output> {
         Some(status) if status.signal() == Some(SIGKILL) => {
             Err(Error::Tool(format!("{name} was killed; is memory short?")))
         }
-        Some(_) => Ok(captured.into()),
+        Some(_) => Ok(captured),
     }
 }
 
@@ -92,13 +78,13 @@ pub fn excerpt(messages: &str) -> String {
 /// Runs a step that can fail only through a fault of the toolchain or of casewright.
 pub fn run_or_fail(command: &mut Command, doing: &str) -> Result<String> {
     match run(command)? {
-        output if output.success => Ok(output.stdout),
+        output if output.success() => Ok(output.stdout),
         output => Err(Error::Tool(format!("{doing} failed:\n{}", excerpt(&output.stderr)))),
     }
 }
 
 fn ask(program: &OsStr, question: &str) -> Option<String> {
-    let output = run(Command::new(program).arg(question)).ok().filter(|output| output.success)?;
+    let output = run(Command::new(program).arg(question)).ok().filter(|output| output.success())?;
     output.stdout.lines().next().map(String::from)
 }
 

@@ -133,7 +133,7 @@ impl Verifier<'_> {
             .args(&flags.link)
             .args(["-lm", "-o"])
             .arg(&program))?;
-        Ok(if output.success { Ok(program) } else { Err(output.stderr) })
+        Ok(if output.success() { Ok(program) } else { Err(output.stderr) })
     }
 
     pub(crate) fn command(&self, program: &Path, build: Build, leaks: bool) -> Command {
@@ -165,7 +165,7 @@ impl Verifier<'_> {
                 command.args(pending.iter().map(|&index| &suite.tests[index].name)),
                 SUITE_TIME_LIMIT,
             )?;
-            if output.success && output.stdout.ends_with(&format!("{} tests, 0 failed\n", pending.len())) {
+            if output.success() && output.stdout.ends_with(&format!("{} tests, 0 failed\n", pending.len())) {
                 break;
             }
             let failed_lines = lines_named(output.stdout.lines(), source);
@@ -341,7 +341,7 @@ impl Verifier<'_> {
                 let shows = match finding.kind {
                     FaultKind::Hang => started.elapsed() >= HANG_TIME,
                     _ => {
-                        !output.success
+                        !output.success()
                             && (output.stderr.contains("Sanitizer")
                                 || output.stderr.contains("runtime error"))
                     }

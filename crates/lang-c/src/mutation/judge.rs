@@ -112,7 +112,7 @@ impl Verifier<'_> {
                 let is_chance = tests[test].spares.contains(&(mutant as MutantId));
                 Some((mutant, if is_chance { Fate::Undefined } else { Fate::Killed { test, death } }))
             };
-            if !output.success {
+            if !output.success() {
                 return Err(Error::Tool(format!("the judge of mutants stopped early: {}", output.stderr)));
             }
             output.stdout.lines().filter_map(read).for_each(|(mutant, fate)| fates[mutant] = fate);

@@ -145,7 +145,7 @@ impl Analysis {
             let mut command = Command::new(&toolchain.clang);
             command.args(["-fsyntax-only", "-ferror-limit=0", "-fno-caret-diagnostics"]).args(flags);
             let output = run(command.arg(&copy.path))?;
-            if output.success {
+            if output.success() {
                 break;
             }
             let errors = output.stderr.lines().filter(|line| line.contains("error: "));
