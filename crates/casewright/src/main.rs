@@ -19,6 +19,7 @@ mod progress;
 mod searching;
 mod session;
 mod shard;
+mod suite_names;
 mod units;
 
 use std::process::ExitCode;

@@ -1,4 +1,4 @@
-//! Decides which files get a suite, what each links, and what its suite is called.
+//! Decides which files get a suite, and what each links.
 
 use std::path::{Path, PathBuf};
 
@@ -16,28 +16,6 @@ pub fn is_same_file(a: &Path, b: &Path) -> bool {
 fn shortened(path: &Path) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
     path.strip_prefix(here).unwrap_or(path).to_path_buf()
-}
-
-/// Each file's stem, after as many of its folders as it takes to tell it from the others.
-fn distinct_names(paths: &[PathBuf]) -> Vec<String> {
-    let parts: Vec<Vec<String>> = (paths.iter())
-        .map(|path| path.canonicalize().unwrap_or(path.clone()).with_extension(""))
-        .map(|path| path.iter().skip(1).map(|part| part.to_string_lossy().into_owned()).collect())
-        .collect();
-    let tail =
-        |index: usize, depth: usize| parts[index][parts[index].len().saturating_sub(depth)..].join("_");
-    let mut names: Vec<String> = Vec::new();
-    for index in 0..paths.len() {
-        let is_unique = |&depth: &usize| {
-            (0..paths.len()).all(|other| other == index || tail(other, depth) != tail(index, depth))
-        };
-        let name = match (1..=parts[index].len()).find(is_unique) {
-            Some(1) => paths[index].file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-            depth => tail(index, depth.unwrap_or(1)),
-        };
-        names.push(if names.contains(&name) { format!("{name}_{index}") } else { name });
-    }
-    names
 }
 
 impl Session {
@@ -65,7 +43,8 @@ impl Session {
             seen.push(unit.path.clone());
             is_new
         });
-        let names = distinct_names(&planned.iter().map(|(unit, _)| unit.path.clone()).collect::<Vec<_>>());
+        let names =
+            self.name_suites(&planned.iter().map(|(unit, _)| unit.path.clone()).collect::<Vec<_>>())?;
         let job = |((unit, mut links), name): ((SourceFile, Vec<SourceFile>), String)| {
             for path in &extra {
                 if !links.iter().chain([&unit]).any(|known| is_same_file(&known.path, path)) {
@@ -115,16 +94,5 @@ impl Session {
             ..project.files[index].clone()
         };
         Ok(chosen.iter().map(|index| (file(index), links[*index].iter().map(file).collect())).collect())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn files_of_one_name_are_told_apart_by_their_folders() {
-        let paths = ["/p/net/util.c", "/p/disk/util.c", "/p/main.c"].map(PathBuf::from);
-        assert_eq!(distinct_names(&paths), ["net_util", "disk_util", "main"]);
     }
 }
