@@ -5,16 +5,20 @@ use std::process::ExitCode;
 use crate::messages;
 
 pub const HELP: &str = "Exit status: 0 the job was done; 1 it was done, and a gate failed; \
-    2 the call or the input is wrong; 3 the toolchain or casewright failed.";
+    2 the call or the input is wrong; 3 the toolchain or casewright failed; 130 it was interrupted before it had an answer.";
+/// What a shell reports for a program that Ctrl-C ended.
+pub const INTERRUPTED_STATUS: u8 = 130;
 
 pub type Ending = Result<Verdict, Failure>;
 
-/// The job was done.
+/// How a job ended that met no error.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
     Passed,
     /// A gate that the user asked for did not hold.
     GateFailed,
+    /// Ctrl-C or `SIGTERM` came before the job had its answer.
+    Interrupted,
 }
 
 /// The job was not done.
@@ -72,6 +76,7 @@ pub fn report(ending: Ending) -> ExitCode {
     match ending {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::GateFailed) => ExitCode::from(1),
+        Ok(Verdict::Interrupted) => ExitCode::from(INTERRUPTED_STATUS),
         Err(failure) => {
             messages::error(&failure);
             ExitCode::from(failure.status())

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
+use crate::exit::INTERRUPTED_STATUS;
+
 /// `timeout` and schedulers send one request twice at once: to the process, and to its group.
 const ECHO_TIME: Duration = Duration::from_millis(500);
-/// What a shell reports for a program that Ctrl-C ended.
-const ABORTED_STATUS: i32 = 130;
 
 static REQUESTED: AtomicBool = AtomicBool::new(false);
 
@@ -19,7 +19,7 @@ pub fn watch() -> Result<&'static AtomicBool> {
     let handler = move || {
         REQUESTED.store(true, Ordering::Relaxed);
         if first.get_or_insert_with(Instant::now).elapsed() > ECHO_TIME {
-            std::process::exit(ABORTED_STATUS);
+            std::process::exit(INTERRUPTED_STATUS.into());
         }
     };
     ctrlc::set_handler(handler).context("cannot catch Ctrl-C")?;
