@@ -10,15 +10,15 @@ use std::time::Duration;
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::{Pid, Resource, Rlimit, prlimit};
 
-use crate::group::Group;
+use crate::group::{Finished, Group, TimeLimit};
 use crate::sandbox::spawn_confined;
 
 /// Of each stream.
 pub const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub struct Bounds<'a> {
-    pub time: Duration,
+    pub time: TimeLimit,
     /// The only folder that it may write to. It also works there.
     pub scratch: Option<&'a Path>,
     /// Of each file that it writes, and of each stream.
@@ -26,9 +26,16 @@ pub struct Bounds<'a> {
     pub memory_bytes: Option<u64>,
 }
 
+impl Bounds<'_> {
+    pub fn only_time(time: Duration) -> Self {
+        Self { time: TimeLimit::of(time), scratch: None, file_bytes: None, memory_bytes: None }
+    }
+}
+
 pub struct Captured {
     /// None if its time ran out.
     pub status: Option<ExitStatus>,
+    pub own_time: Duration,
     pub stdout: String,
     pub stderr: String,
 }
@@ -67,8 +74,10 @@ pub fn capture(command: &mut Command, bounds: Bounds) -> io::Result<Captured> {
         // This fails if the user's own limit is lower, which serves as well.
         let _ = prlimit(Some(Pid::from_child(&child)), resource, Rlimit { current: most, maximum: most });
     }
+    let Finished { status, own_time } = group.finish(child, bounds.time, &AtomicBool::new(false))?;
     Ok(Captured {
-        status: group.finish(child, bounds.time, &AtomicBool::new(false))?,
+        status,
+        own_time,
         stdout: text_of(&stdout, MAX_OUTPUT_BYTES)?,
         stderr: text_of(&stderr, MAX_OUTPUT_BYTES)?,
     })

@@ -1,7 +1,8 @@
 //! Reads a worker's results. The code under test can overwrite them, so every word is checked.
 
 use casewright_model::{
-    Ending, Fault, FaultKind, Hit, Leaf, Program, Reading, StepReadings, Target, TestCase, Trace, Traces,
+    Ending, Fault, FaultKind, Hit, Leaf, Program, Reading, StepReadings, Stop, Target, TestCase, Trace,
+    Traces,
 };
 
 use crate::protocol::*;
@@ -68,8 +69,13 @@ impl<'a> Decoder<'a> {
         let mut readings = Self { rest: self.take(word(RESULT_READING_WORDS) as usize * 4)?, ..*self };
         let readings =
             if observed && ending == Ending::Returned { readings.steps(test)? } else { Vec::new() };
+        let forbidden_call = word(RESULT_PLACE).checked_sub(1).filter(|_| ending == Ending::Abandoned);
         traces.traces.push(Trace {
             ending,
+            stop: Stop {
+                address: word(RESULT_UNIT_PLACE),
+                forbidden_call: forbidden_call.map(|number| number as u16),
+            },
             last_step: word(RESULT_STEP).min(last.into()) as u8,
             fuel_used: word(RESULT_FUEL),
             size,

@@ -4,16 +4,38 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, PidfdFlags, Signal, kill_process_group, pidfd_open};
 
+use crate::own_time::Stopwatch;
+
 /// The watcher ends the group when casewright's end of its pipe closes, as it does even after `kill -9`.
 /// It sits out the signals that a script may send to its own group.
 const WATCHER: &str = "trap '' HUP INT TERM; read -r _; kill -KILL 0";
-const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(100);
+const LOOK_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 25_000_000 };
+
+/// How long a program may take, in its own time: that does not count what a busy machine adds.
+#[derive(Debug, Clone, Copy)]
+pub struct TimeLimit {
+    pub total: Duration,
+    /// The part of that for which it may sleep.
+    pub asleep: Duration,
+}
+
+impl TimeLimit {
+    pub const fn of(total: Duration) -> Self {
+        Self { total, asleep: total }
+    }
+}
+
+pub struct Finished {
+    /// None if it had to be stopped.
+    pub status: Option<ExitStatus>,
+    pub own_time: Duration,
+}
 
 /// Dropping it ends all that it started. Ctrl-C does not reach it, so what was found can still be handed over.
 pub struct Group {
@@ -33,28 +55,26 @@ impl Group {
         command.process_group(self.watcher.id() as i32).spawn()
     }
 
-    /// Waits for one of its members, and then ends them all. Gives none if that one had to be stopped.
-    pub fn finish(
-        self,
-        mut child: Child,
-        limit: Duration,
-        stop: &AtomicBool,
-    ) -> io::Result<Option<ExitStatus>> {
-        let started = Instant::now();
-        let (handle, mut has_ended) = (pidfd_open(Pid::from_child(&child), PidfdFlags::empty())?, false);
-        while !has_ended
-            && !stop.load(Ordering::Relaxed)
-            && let Some(left) = limit.checked_sub(started.elapsed())
-        {
-            let slice = Timespec::try_from(left.min(STOP_CHECK_INTERVAL)).unwrap_or_default();
-            has_ended = retry_on_intr(|| poll(&mut [PollFd::new(&handle, PollFlags::IN)], Some(&slice)))? > 0;
-        }
+    /// Waits for one of its members, and then ends them all.
+    pub fn finish(self, mut child: Child, limit: TimeLimit, stop: &AtomicBool) -> io::Result<Finished> {
+        let handle = pidfd_open(Pid::from_child(&child), PidfdFlags::empty())?;
+        let mut stopwatch = Stopwatch::new(child.id());
+        let (has_ended, own_time) = loop {
+            let wait = || poll(&mut [PollFd::new(&handle, PollFlags::IN)], Some(&LOOK_INTERVAL));
+            let has_ended = retry_on_intr(wait)? > 0;
+            let own_time = stopwatch.look();
+            let is_over = own_time > limit.total || stopwatch.asleep > limit.asleep;
+            if has_ended || is_over || stop.load(Ordering::Relaxed) {
+                break (has_ended, own_time);
+            }
+        };
         if !has_ended {
             // It may have moved to a group of its own, as `timeout` does.
             let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
             child.kill()?;
         }
-        Ok(Some(child.wait()?).filter(|_| has_ended))
+        let status = child.wait()?;
+        Ok(Finished { status: has_ended.then_some(status), own_time })
     }
 }
 

@@ -14,11 +14,13 @@ use rustix::process::Signal;
 
 use crate::capture::{log_file, text_of};
 use crate::group::Group;
+use crate::own_time::Stopwatch;
 use crate::protocol::{READY_FILTERED, SHARED_WORDS};
 use crate::sandbox::spawn_confined;
 
-/// A worker stops a test that stalls by itself, well within this. So it is only the last resort.
+/// A worker stops a test that stalls by itself, well within this much of its own time. So it is only the last resort.
 const SILENCE_LIMIT: Duration = Duration::from_secs(15);
+const LOOK_INTERVAL: Duration = Duration::from_millis(200);
 /// How often in a row a worker may be killed from outside, or die between tests, before casewright gives up.
 pub const MAX_RESTARTS: u32 = 20;
 const MAX_MESSAGE_BYTES: u64 = 2000;
@@ -73,7 +75,7 @@ impl Process {
         fcntl_add_seals(&shared, SealFlags::SHRINK | SealFlags::GROW)?;
         let (group, log) = (Group::new()?, log_file()?);
         let (channel, theirs) = UnixStream::pair()?;
-        channel.set_read_timeout(Some(SILENCE_LIMIT))?;
+        channel.set_read_timeout(Some(LOOK_INTERVAL))?;
 
         let mut command = Command::new(&program.path);
         command.env_clear().stdin(OwnedFd::from(theirs)).stdout(shared.try_clone()?).stderr(log.try_clone()?);
@@ -113,10 +115,18 @@ impl Process {
 
     fn receive(&mut self) -> Result<u8, Answer> {
         let mut byte = [0];
-        match self.channel.read_exact(&mut byte) {
-            Ok(()) => Ok(byte[0]),
-            Err(error) if error.kind() == ErrorKind::WouldBlock => Err(Answer::Silent),
-            Err(_) => Err(self.cause_of_death()),
+        let mut stopwatch = Stopwatch::new(self.child.id());
+        let mut silent_since = None;
+        loop {
+            match self.channel.read_exact(&mut byte) {
+                Ok(()) => return Ok(byte[0]),
+                Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(self.cause_of_death()),
+                Err(_) => {}
+            }
+            let now = stopwatch.look();
+            if now - *silent_since.get_or_insert(now) > SILENCE_LIMIT {
+                return Err(Answer::Silent);
+            }
         }
     }
 

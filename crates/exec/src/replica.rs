@@ -15,11 +15,16 @@ const MAX_FILES: usize = 500_000;
 /// Larger files are copied as they are.
 const MAX_TEXT_BYTES: u64 = 64 << 20;
 const OWNER_WRITES: u32 = 0o200;
+/// A link to one of these is for reading.
+const SYSTEM_FOLDERS: [&str; 9] =
+    ["/usr/bin", "/usr/include", "/usr/lib", "/usr/share", "/etc", "/nix", "/dev", "/proc", "/sys"];
 
 pub struct Replica {
+    /// The copy of the project's folder.
     pub root: PathBuf,
-    /// The names of the folder that it was copied from.
-    origins: Vec<PathBuf>,
+    /// Holds that, and the copies of what its links lead to.
+    pub home: PathBuf,
+    moves: Vec<Move>,
 }
 
 fn is_name_byte(byte: u8) -> bool {
@@ -47,7 +52,7 @@ fn entries(root: &Path, left_out: &[PathBuf]) -> io::Result<Vec<DirEntry>> {
     let is_wanted =
         |entry: &DirEntry| entry.file_name() != ".git" && !left_out.iter().any(|path| path == entry.path());
     let (mut all, mut bytes) = (Vec::new(), 0);
-    for entry in WalkDir::new(root).min_depth(1).into_iter().filter_entry(is_wanted) {
+    for entry in WalkDir::new(root).into_iter().filter_entry(is_wanted) {
         let entry = entry?;
         bytes += entry.metadata()?.len();
         if bytes > MAX_BYTES || all.len() == MAX_FILES {
@@ -59,30 +64,84 @@ fn entries(root: &Path, left_out: &[PathBuf]) -> io::Result<Vec<DirEntry>> {
     Ok(all)
 }
 
+/// A file or a folder that is copied.
+#[derive(Clone)]
+struct Move {
+    from: PathBuf,
+    to: PathBuf,
+}
+
 impl Replica {
-    /// Copies the first of `origins`, which are the names of one folder, to the new folder `root`.
-    pub fn new(origins: &[PathBuf], root: PathBuf, left_out: &[PathBuf]) -> io::Result<Self> {
-        let (all, replica) = (entries(&origins[0], left_out)?, Self { root, origins: origins.to_vec() });
-        fs::create_dir_all(&replica.root)?;
-        for entry in all {
-            let named = |error: io::Error| {
-                io::Error::new(error.kind(), format!("{}: {error}", entry.path().display()))
-            };
-            replica.copy(&entry).map_err(named)?;
+    /// Copies the first of `origins`, which are the names of one folder, into the new folder `home`.
+    ///
+    /// What a link leads to outside that folder is copied as well, as a build may write there.
+    pub fn new(origins: &[PathBuf], home: PathBuf, left_out: &[PathBuf]) -> io::Result<Self> {
+        let root = home.join("project");
+        let moves = origins.iter().map(|from| Move { from: from.clone(), to: root.clone() }).collect();
+        let mut replica = Self { root, home, moves };
+        let mut trees = vec![(replica.moves[0].clone(), entries(&origins[0], left_out)?)];
+        let mut next = 0;
+        while let Some((_, tree)) = trees.get(next) {
+            next += 1;
+            let links = tree.iter().filter(|entry| entry.path_is_symlink());
+            let targets: Vec<PathBuf> = links.filter_map(|link| link.path().canonicalize().ok()).collect();
+            for target in targets {
+                if replica.should_copy(&target)
+                    && let Ok(tree) = entries(&target, left_out)
+                {
+                    let folder = replica.home.join(format!("linked{}", trees.len()));
+                    let to = folder.join(target.file_name().unwrap_or_default());
+                    replica.moves.push(Move { from: target, to });
+                    trees.push((replica.moves[replica.moves.len() - 1].clone(), tree));
+                }
+            }
+        }
+        for (tree, entries) in &trees {
+            replica.copy_tree(tree, entries)?;
         }
         Ok(replica)
     }
 
-    /// A command or a path of the original, as it has to be for the copy.
-    pub fn relocate(&self, text: &OsStr) -> OsString {
-        let to = self.root.as_os_str().as_bytes();
-        let change = |text: Vec<u8>, from: &PathBuf| relocated(&text, from.as_os_str().as_bytes(), to);
-        OsString::from_vec(self.origins.iter().fold(text.as_bytes().to_vec(), change))
+    /// A copy of this copy, in the new folder `home`.
+    pub fn duplicate(&self, home: PathBuf) -> io::Result<Self> {
+        let whole = Move { from: self.home.clone(), to: home.clone() };
+        let copy = Self { root: home.join("project"), home, moves: vec![whole.clone()] };
+        copy.copy_tree(&whole, &entries(&self.home, &[])?)?;
+        Ok(copy)
     }
 
-    fn copy(&self, entry: &DirEntry) -> io::Result<()> {
+    /// Whether the target of a link needs a copy of its own.
+    fn should_copy(&self, target: &Path) -> bool {
+        let overlaps = |other: &Path| target.starts_with(other) || other.starts_with(target);
+        let is_system = SYSTEM_FOLDERS.iter().any(|folder| target.starts_with(folder));
+        (target.is_dir() || target.is_file())
+            && !is_system
+            && !overlaps(&self.home)
+            && !self.moves.iter().any(|known| overlaps(&known.from))
+    }
+
+    fn copy_tree(&self, tree: &Move, entries: &[DirEntry]) -> io::Result<()> {
+        fs::create_dir_all(tree.to.parent().unwrap_or(&tree.to))?;
+        for entry in entries {
+            let inside = entry.path().strip_prefix(&tree.from).map_err(io::Error::other)?;
+            let to = if entry.depth() == 0 { tree.to.clone() } else { tree.to.join(inside) };
+            self.copy(entry, &to).map_err(|error| {
+                io::Error::new(error.kind(), format!("{}: {error}", entry.path().display()))
+            })?;
+        }
+        Ok(())
+    }
+
+    /// A command or a path of the original, as it has to be for the copy.
+    pub fn relocate(&self, text: &OsStr) -> OsString {
+        let change = |text: Vec<u8>, Move { from, to }: &Move| {
+            relocated(&text, from.as_os_str().as_bytes(), to.as_os_str().as_bytes())
+        };
+        OsString::from_vec(self.moves.iter().fold(text.as_bytes().to_vec(), change))
+    }
+
+    fn copy(&self, entry: &DirEntry, to: &Path) -> io::Result<()> {
         let (from, metadata) = (entry.path(), entry.metadata()?);
-        let to = self.root.join(from.strip_prefix(&self.origins[0]).map_err(io::Error::other)?);
         if metadata.is_dir() {
             fs::create_dir(to)?;
         } else if metadata.is_symlink() {
@@ -92,22 +151,19 @@ impl Replica {
             let contents = (metadata.len() <= MAX_TEXT_BYTES).then(|| fs::read(from)).transpose()?;
             // Build systems such as CMake write the folder's absolute path into their files.
             match contents.filter(|contents| !contents.contains(&0)) {
-                Some(text) => fs::write(&to, self.relocate(OsStr::from_bytes(&text)).as_bytes())?,
-                None => drop(fs::copy(from, &to)?),
+                Some(text) => fs::write(to, self.relocate(OsStr::from_bytes(&text)).as_bytes())?,
+                None => drop(fs::copy(from, to)?),
             }
-            fs::set_permissions(
-                &to,
-                PermissionsExt::from_mode(metadata.permissions().mode() | OWNER_WRITES),
-            )?;
+            fs::set_permissions(to, PermissionsExt::from_mode(metadata.permissions().mode() | OWNER_WRITES))?;
             // With the times kept, only what depends on a changed file is built again.
-            File::open(&to)?.set_modified(metadata.modified()?)?;
+            File::open(to)?.set_modified(metadata.modified()?)?;
         }
         Ok(())
     }
 
     /// Marks as new each file with one of these extensions that mentions one of `names`.
     pub fn touch_mentions(&self, extensions: &[&str], names: &[&OsStr]) -> io::Result<()> {
-        for entry in entries(&self.root, &[])? {
+        for entry in entries(&self.home, &[])? {
             let extension = entry.path().extension().unwrap_or_default();
             if entry.file_type().is_file() && extensions.iter().any(|known| extension == *known) {
                 let text = fs::read(entry.path())?;

@@ -5,6 +5,8 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
+use rustix::fs::{StatVfsMountFlags, statvfs};
+
 /// A temporary folder that goes even if casewright is killed.
 pub struct Scratch {
     pub path: PathBuf,
@@ -17,6 +19,12 @@ impl Scratch {
         let folder = folder.map_err(|error| {
             io::Error::new(error.kind(), format!("cannot make a temporary folder: {error}"))
         })?;
+        if statvfs(folder.path())?.f_flag.contains(StatVfsMountFlags::NOEXEC) {
+            return Err(io::Error::other(format!(
+                "no program can run in {}, which is mounted with noexec; set TMPDIR to another folder",
+                std::env::temp_dir().display()
+            )));
+        }
         let mut command = Command::new("/bin/sh");
         // The second try is for files that a dying command still wrote. A scheduler sends TERM to every process.
         command.args([

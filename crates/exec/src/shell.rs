@@ -1,19 +1,25 @@
-//! Runs a user's shell command so that nothing it starts outlives it, or casewright.
+//! Runs a user's shell command so that it changes only its own folders, and nothing it starts outlives it.
 
 use std::ffi::OsStr;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use crate::group::Group;
+use crate::capture::log_file;
+use crate::group::{Group, TimeLimit};
+use crate::private_mounts::restrict_to;
+use crate::sandbox::spawn_under_landlock;
 
 const TAIL_BYTES: u64 = 2000;
 /// A shell reports a command that a signal ended as this plus the signal's number.
 const SIGNAL_STATUS: i32 = 128;
 const LAST_SIGNAL: i32 = 31;
+/// Landlock has to be told that these hold nothing.
+const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
@@ -24,43 +30,108 @@ pub enum Exit {
     Stopped,
 }
 
+pub struct ShellRun {
+    pub exit: Exit,
+    pub own_time: Duration,
+    /// The end of what it printed, if that was asked for.
+    pub log: String,
+}
+
 pub struct Shell<'a> {
     pub command: &'a OsStr,
+    /// Where it runs, and may write.
     pub folder: &'a Path,
+    /// Its `TMPDIR`.
+    pub temporary: &'a Path,
+    /// Where else it may write.
+    pub writable: &'a [&'a Path],
     pub environment: &'a [(&'a str, &'a Path)],
+    /// In its own time.
     pub limit: Duration,
     pub stop: &'a AtomicBool,
 }
 
-impl Shell<'_> {
-    fn run_into(&self, stdout: Stdio, stderr: Stdio) -> io::Result<Exit> {
-        let (group, mut command) = (Group::new()?, Command::new("sh"));
-        command.arg("-c").arg(self.command).current_dir(self.folder).env("PWD", self.folder);
-        command.envs(self.environment.iter().copied()).stdin(Stdio::null()).stdout(stdout).stderr(stderr);
-        let child = group.spawn(&mut command)?;
-        let status = group.finish(child, self.limit, self.stop)?;
-        Ok(
-            match status
-                .map(|status| status.signal().map_or(status.code(), |signal| Some(SIGNAL_STATUS + signal)))
-            {
-                None => Exit::Stopped,
-                Some(Some(0)) => Exit::Passed,
-                Some(Some(code)) if (1..=LAST_SIGNAL).contains(&(code - SIGNAL_STATUS)) => Exit::Crashed,
-                Some(_) => Exit::Failed,
-            },
-        )
+/// How the kernel keeps a shell command from the user's files.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ShellConfinement {
+    PrivateMounts,
+    /// It does not guard the modes and times of files.
+    Landlock,
+    None,
+}
+
+impl ShellConfinement {
+    /// The best that this kernel gives.
+    pub fn available() -> Self {
+        static FOUND: OnceLock<ShellConfinement> = OnceLock::new();
+        let works = |way: &Self| -> io::Result<bool> {
+            let group = Group::new()?;
+            let mut command = Command::new("/bin/sh");
+            let (mut child, is_enforced) =
+                way.spawn(&group, command.args(["-c", ":"]), &[], Path::new("/"))?;
+            Ok(child.wait()?.success() && is_enforced)
+        };
+        *FOUND.get_or_init(|| {
+            let mut ways = [Self::PrivateMounts, Self::Landlock].into_iter();
+            ways.find(|way| works(way).unwrap_or(false)).unwrap_or(Self::None)
+        })
     }
 
-    pub fn run_silently(&self) -> io::Result<Exit> {
+    /// Also gives whether the kernel enforces it.
+    fn spawn(
+        self,
+        group: &Group,
+        command: &mut Command,
+        writable: &[&Path],
+        folder: &Path,
+    ) -> io::Result<(Child, bool)> {
+        if self == Self::PrivateMounts {
+            restrict_to(command, writable, folder)?;
+            return Ok((spawn_under_landlock(group, command, None)?.0, true));
+        }
+        let writable = [writable, &DEVICES.map(Path::new)].concat();
+        spawn_under_landlock(group, command.current_dir(folder), Some(&writable))
+    }
+}
+
+impl Shell<'_> {
+    fn run_into(&self, stdout: Stdio, stderr: Stdio) -> io::Result<ShellRun> {
+        let group = Group::new()?;
+        let mut command = Command::new("sh");
+        command.arg("-c").arg(self.command).env("PWD", self.folder).env("TMPDIR", self.temporary);
+        // Compilers' caches are outside its folders, and should not fill with mutants anyway.
+        command.env("XDG_CACHE_HOME", self.temporary).env("CCACHE_DISABLE", "1");
+        command.envs(self.environment.iter().copied()).stdin(Stdio::null()).stdout(stdout).stderr(stderr);
+        let mut writable = [self.writable, &[self.folder, self.temporary]].concat();
+        // A mount for a folder within another would keep files from being moved between the two.
+        writable.sort();
+        writable.dedup_by(|inner, outer| inner.starts_with(outer));
+        // Nothing can be mounted over the root, and with that writable there is nothing to guard.
+        let is_free = writable.contains(&Path::new("/"));
+        let confinement = if is_free { ShellConfinement::None } else { ShellConfinement::available() };
+        let (child, _) = confinement.spawn(&group, &mut command, &writable, self.folder)?;
+        let finished = group.finish(child, TimeLimit::of(self.limit), self.stop)?;
+        let exit = match finished.status.map(|status| (status.signal(), status.code())) {
+            None => Exit::Stopped,
+            Some((_, Some(0))) => Exit::Passed,
+            Some((Some(_), _)) => Exit::Crashed,
+            Some((_, Some(code))) if (1..=LAST_SIGNAL).contains(&(code - SIGNAL_STATUS)) => Exit::Crashed,
+            Some(_) => Exit::Failed,
+        };
+        Ok(ShellRun { exit, own_time: finished.own_time, log: String::new() })
+    }
+
+    pub fn run_silently(&self) -> io::Result<ShellRun> {
         self.run_into(Stdio::null(), Stdio::null())
     }
 
     /// Also gives the end of what it printed.
-    pub fn run(&self) -> io::Result<(Exit, String)> {
-        let (mut log, mut tail) = (tempfile::tempfile()?, Vec::new());
-        let exit = self.run_into(log.try_clone()?.into(), log.try_clone()?.into())?;
+    pub fn run(&self) -> io::Result<ShellRun> {
+        let mut log = log_file()?;
+        let run = self.run_into(log.try_clone()?.into(), log.try_clone()?.into())?;
+        let mut tail = Vec::new();
         log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
         log.read_to_end(&mut tail)?;
-        Ok((exit, String::from_utf8_lossy(&tail).trim_end().to_string()))
+        Ok(ShellRun { log: String::from_utf8_lossy(&tail).trim_end().to_string(), ..run })
     }
 }

@@ -5,8 +5,8 @@ use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use casewright_model::{
-    Ending, Executor, Fault, FaultKind, MutantExecutor, MutantId, Observe, Program, RunOptions, TestCase,
-    Trace, Traces, Trial,
+    Ending, Executor, Fault, FaultKind, MutantExecutor, MutantId, Observe, Program, RunOptions, Stop,
+    TestCase, Trace, Traces, Trial,
 };
 
 use crate::decode::{Decoder, word_at};
@@ -173,6 +173,7 @@ impl Worker {
 fn push_bare(traces: &mut Traces, ending: Ending, options: RunOptions) {
     traces.traces.push(Trace {
         ending,
+        stop: Stop::default(),
         last_step: u8::MAX,
         fuel_used: options.fuel,
         size: u32::MAX,
