@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::sync::Arc;
 
-use casewright_model::{Ending, Executor, Fault, FaultKind, Hit, MutantId, Outcome, RunOptions, TestCase};
+use casewright_model::{
+    Ending, Executor, Fault, FaultKind, Hit, MutantId, Outcome, RunOptions, Stop, TestCase,
+};
 
 use crate::Space;
-use crate::archive::Archive;
+use crate::archive::{Archive, Class};
 use crate::entry::Entry;
 use crate::fitness::{Miss, nearest};
 use crate::lane::{Lane, MAX_FUEL};
@@ -29,6 +31,8 @@ pub struct Harvest {
     pub(crate) stones: Vec<Arc<Entry>>,
     /// For each outcome that is not covered. A distance of zero means that the run then failed.
     closest: Vec<Option<Hit>>,
+    /// For each outcome that only failed runs took, one of those.
+    failed_takers: BTreeMap<Outcome, Arc<Entry>>,
     first_taken: Vec<Option<u64>>,
 }
 
@@ -66,7 +70,14 @@ impl Harvest {
             let own = archives.iter().filter_map(|archive| archive.first_taken[index]).min()?;
             Some((own * archives.len() as u64).min(runs))
         };
+        let failed_taker = |index: usize| {
+            let mut kept =
+                archives.iter().filter_map(|archive| archive.closest[index][Class::Failed as usize].as_ref());
+            let taker = kept.find(|kept| kept.hit.distance == 0).filter(|_| best(index).is_none())?;
+            Some((Outcome(index as u32), Arc::clone(&taker.entry)))
+        };
         Self {
+            failed_takers: (0..outcomes).filter_map(failed_taker).collect(),
             first_taken: (0..outcomes).map(first_taken).collect(),
             iterations,
             runs,
@@ -100,6 +111,24 @@ impl Harvest {
             }
         }
         Ok(())
+    }
+
+    /// For each outcome that only failed runs took, how one of those ends.
+    pub fn failed_endings(
+        &self,
+        space: &Space,
+        executor: &mut dyn Executor,
+    ) -> io::Result<BTreeMap<Outcome, (Ending, Stop)>> {
+        let mut runner = Runner::new(space, executor);
+        let mut endings = BTreeMap::new();
+        for (&outcome, entry) in &self.failed_takers {
+            // A run that used up its fuel does so again with that much, and any other has enough.
+            let trace = &runner
+                .run_one(&entry.test, RunOptions::with_fuel(entry.fuel.saturating_add(1000)))?
+                .traces[0];
+            endings.insert(outcome, (trace.ending, trace.stop));
+        }
+        Ok(endings)
     }
 
     /// Every test that showed something new.

@@ -136,6 +136,7 @@ mod tests {
         let sites = vec![site(vec![]), site(vec![Outcome::new(0, true)]), site(vec![Outcome::new(1, false)])];
         let program = Program { sites, ..Program::default() };
         let trace = Trace {
+            stop: Default::default(),
             ending: Ending::Returned,
             last_step: 0,
             fuel_used: 0,

@@ -31,7 +31,18 @@ static int filter_system_calls(void)
     return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
 }
 
-static int is_filtered;
+static int is_filtered, nowhere;
+
+/* The libraries' constructors need more than the filter above allows, and the unit's may have any priority. */
+static void keep_harmless(int count, char **arguments, char **environment)
+{
+    (void)count, (void)arguments, (void)environment;
+    nowhere = (int)kernel_call(SYS_open, (long)"/dev/null", O_RDWR, 0, 0);
+    forbid_reading();
+    forbid_harm(SECCOMP_RET_TRAP);
+}
+
+BEFORE_CONSTRUCTORS(keep_harmless);
 
 /* The priority puts it after ASan's constructors and before the unit's. */
 __attribute__((constructor(101))) static void confine(void)
@@ -45,7 +56,6 @@ __attribute__((constructor(101))) static void confine(void)
         leave_process(1);
     }
     mprotect(shared + RETIRED_START, (size_t)(OUTPUT_START - RETIRED_START) * 4, PROT_READ);
-    int nowhere = open("/dev/null", O_RDWR);
     dup2(nowhere, STDIN_FILENO);
     dup2(nowhere, STDOUT_FILENO);
     /* Standard error stays for now, so that a failure to start can be explained. No file may grow past this. */

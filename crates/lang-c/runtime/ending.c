@@ -31,6 +31,9 @@ static void note_ending(u32 ending, uintptr_t place, void **frame)
     test.result[RESULT_ENDING] = ending;
     test.result[RESULT_PLACE] = place < (uintptr_t)_end ? (u32)place : 0;
     test.result[RESULT_UNIT_PLACE] = unit_place(place, frame);
+    /* An abandoned test has the number of its forbidden system call, plus one, in the place of the address. */
+    if (ending == ENDING_ABANDONED)
+        test.result[RESULT_PLACE] = test.forbidden_call;
 }
 
 static NORETURN void leave_process(int status)

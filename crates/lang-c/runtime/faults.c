@@ -76,6 +76,15 @@ REJECTS(_Exit)
 #error "workers run on x86-64 only"
 #endif
 
+/* The innermost return address within the unit. The C library keeps no frame pointers to follow. */
+static uintptr_t return_into_unit(const uintptr_t *stack)
+{
+    for (; (const char *)stack < test.stack_base; stack++)
+        if (in_unit(*stack - 1))
+            return *stack - 1;
+    return 0;
+}
+
 static void on_signal(int number, siginfo_t *info, void *untyped_context)
 {
     ucontext_t *context = untyped_context;
@@ -87,9 +96,11 @@ static void on_signal(int number, siginfo_t *info, void *untyped_context)
         return;
 
     u32 ending = ENDING_FAULT + FAULT_WILD_POINTER;
-    if (number == SIGSYS)
-        ending = ENDING_ABANDONED;
-    else if (number == SIGILL || number == SIGTRAP || number == SIGABRT)
+    if (number == SIGSYS && test.running) {
+        test.forbidden_call = (u32)info->si_syscall + 1;
+        end_test(ENDING_ABANDONED, in_unit(place) ? place : return_into_unit((uintptr_t *)stack), frame, stack);
+    }
+    if (number == SIGILL || number == SIGTRAP || number == SIGABRT)
         ending = ENDING_REJECTED;
     else if (number == SIGFPE)
         ending = ENDING_FAULT + FAULT_DIVISION_BY_ZERO;

@@ -145,7 +145,7 @@ static __attribute__((noinline)) const u32 *run_test(const u32 *code)
     errno = 0;
     test.serial++;
     test.fuel = test.first_fuel = header[HEADER_FUEL];
-    cw_mutant = test.digest = 0;
+    cw_mutant = test.digest = test.forbidden_call = 0;
     test.fill = (u8)header[HEADER_FILL];
     test.next_hit = (struct hit *)(test.result + RESULT_WORDS);
     test.result[RESULT_ENDING] = ENDING_RETURNED;

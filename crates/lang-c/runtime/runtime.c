@@ -24,6 +24,7 @@
 #include <unistd.h>
 
 #include "filter.h"
+#include "harm.h"
 #include "protocol.h"
 #include "probes.h"
 #include "state.h"

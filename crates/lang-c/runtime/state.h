@@ -33,7 +33,7 @@ u32 cw_mutant;
 static struct {
     int running;
     long fuel, first_fuel;
-    u32 digest;
+    u32 digest, forbidden_call;
     u8 step, fill;
     u32 serial;
     u32 *result;

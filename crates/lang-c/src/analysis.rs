@@ -11,6 +11,7 @@ use globset::{Glob, GlobSet, GlobSetBuilder};
 use crate::contract::{self, Interface, Setting};
 use crate::error::{Error, Result, suggestion};
 use crate::facts::Facts;
+use crate::fingerprint::digest_of_files;
 use crate::flow::widen_recursive;
 use crate::instrument::{
     DecisionInfo, Instrumented, Plan, SiteInfo, Tally, instrument, with_traps_for_halts,
@@ -18,11 +19,12 @@ use crate::instrument::{
 use crate::limits::{self, MAX_MUTANTS, MAX_SITES};
 use crate::mutation::{self, MutantInfo, Operators};
 use crate::parallel;
-use crate::settings::Contracts;
-use crate::source::SourceFile;
+use crate::preparation::Prepared;
+use crate::settings::{Contracts, Resolved, resolve};
+use crate::source::{SourceFile, lenient_flags};
 use crate::stubs::Linkage;
 use crate::syntax::{Function, Kind, Node, Number, Tree};
-use crate::toolchain::{Toolchain, run};
+use crate::toolchain::{Compiler, GNU_LINKER, Toolchain, run};
 
 const MAX_WORD_BYTES: usize = 40;
 
@@ -40,6 +42,8 @@ pub struct Request<'a> {
     pub criteria: &'a [Criterion],
     pub operators: Operators,
     pub jobs: usize,
+    /// The folder for the results.
+    pub output: &'a Path,
 }
 
 impl Request<'_> {
@@ -54,6 +58,10 @@ pub struct Linked {
     pub prelude: String,
     /// Its temporary files are this, with extensions.
     pub stem: PathBuf,
+    /// The file and its headers, without the system's.
+    pub project_files: Vec<PathBuf>,
+    /// Of those. Another compiler may see parts of them that clang leaves out.
+    pub digest: String,
 }
 
 pub struct Analysis {
@@ -61,6 +69,17 @@ pub struct Analysis {
     pub warnings: Vec<String>,
     pub unit: SourceFile,
     pub mutants: Vec<MutantInfo>,
+    /// The settings' contracts, by the names of this unit's functions.
+    pub contracts: Resolved,
+    /// The unit and its headers, without the system's.
+    pub project_files: Vec<PathBuf>,
+    /// The user's compiler, or clang if that one cannot build the unit.
+    pub(crate) compiler: Compiler,
+    pub(crate) output: PathBuf,
+    /// Whether the code has destructors, or registers functions to run at its exit.
+    pub(crate) has_exit_handlers: bool,
+    /// Whether a linked file reads the environment, where no stub stands in for it.
+    pub(crate) reads_environment: bool,
     pub(crate) work: PathBuf,
     pub(crate) prelude: String,
     pub(crate) tree: Tree,
@@ -70,7 +89,7 @@ pub struct Analysis {
     pub(crate) interface: Interface,
     pub(crate) instrumented: Instrumented,
     /// What `instrumented` was made for.
-    pub(crate) criteria: Vec<Criterion>,
+    pub criteria: Vec<Criterion>,
     pub(crate) targets: BTreeSet<String>,
     /// What nothing defines, each with its size if it is a variable.
     pub(crate) undefined: BTreeMap<String, Option<u32>>,
@@ -97,7 +116,8 @@ pub(crate) fn symbols(tree: &Tree) -> (BTreeMap<String, Option<u32>>, BTreeSet<S
             Kind::Function(name) if seen.insert(name) => {
                 match tree.functions.get(name).and_then(|f| f.body.as_ref()) {
                     Some(body) => pending.push(body),
-                    None => needed.extend((!is_builtin(name)).then(|| (name.clone(), None))),
+                    None if is_builtin(name) || tree.intrinsics.contains(name) => {}
+                    None => drop(needed.insert(name.clone(), None)),
                 }
             }
             Kind::Global(name) if tree.variables.get(name).is_some_and(|variable| !variable.is_defined) => {
@@ -118,6 +138,37 @@ pub(crate) fn symbols(tree: &Tree) -> (BTreeMap<String, Option<u32>>, BTreeSet<S
 fn is_builtin(name: &str) -> bool {
     ["__builtin_", "__sync_", "__atomic_", "__c11_", "_mm_"].iter().any(|prefix| name.starts_with(prefix))
         || name == "alloca"
+}
+
+fn has_exit_handlers(tree: &Tree, is_unit: bool) -> bool {
+    let has_text = |word: &str| memchr::memmem::find(&tree.text, word.as_bytes()).is_some();
+    let is_attribute = |line: &str| {
+        let mut words = crate::source::words_of(line.as_bytes());
+        (line.contains("__attribute__") || line.contains("[["))
+            && words.any(|word| word.trim_matches('_') == "destructor")
+    };
+    let has_destructor =
+        has_text("destructor") && String::from_utf8_lossy(&tree.text).lines().any(is_attribute);
+    let calls = |name: &str| tree.functions.get(name).is_some_and(|function| function.body.is_none());
+    // The unit's own `atexit` is a stub.
+    has_destructor
+        || has_text(".fini_array")
+        || calls("on_exit")
+        || calls("__cxa_atexit")
+        || (!is_unit && calls("atexit"))
+}
+
+/// The first error of the user's compiler on a file that clang reads.
+fn refusal_of_cc(toolchain: &Toolchain, prepared: &Prepared, stem: &Path) -> Result<Option<String>> {
+    let mut command = toolchain.cc.command();
+    command
+        .arg("-fsyntax-only")
+        .args(lenient_flags())
+        .args(SourceFile::prelude_flags(&prepared.prelude, stem)?);
+    command.args(toolchain.cc.spelling_of(&prepared.file.flags)).args(["-x", "c"]).arg(&prepared.file.path);
+    let output = run(&mut command)?;
+    let error = output.stderr.lines().find(|line| line.contains("error")).unwrap_or_default();
+    Ok((!output.success()).then(|| error.to_string()))
 }
 
 fn has_state(tree: &Tree) -> bool {
@@ -156,7 +207,7 @@ fn missing_from_libraries(
     let output = run(Command::new(&toolchain.clang)
         .arg(&path)
         .args(libraries)
-        .args(["-lm", "-o"])
+        .args([GNU_LINKER, "-lm", "-o"])
         .arg(work.join("symbols")))?;
     let missing = output
         .stderr
@@ -218,7 +269,10 @@ impl Analysis {
     pub fn new(toolchain: &Toolchain, request: &Request, work: &Path) -> Result<Self> {
         let stem = work.join("unit");
         let unit = request.unit.prepare(toolchain, &stem, true)?;
-        let (tree, mut warnings) = (unit.tree, unit.warnings);
+        let mut refusal = refusal_of_cc(toolchain, &unit, &stem)?;
+        let Prepared { file: unit, tree, prelude, project_files, mut warnings } = unit;
+        let mut exits = has_exit_handlers(&tree, true);
+        let mut reads_environment = false;
         let mut facts = Facts::default();
         facts.gather(&tree);
         let (mut needed, mut defined) = symbols(&tree);
@@ -227,10 +281,14 @@ impl Analysis {
         for chunk in request.links.chunks(request.jobs * 2) {
             let stem_of = |index: usize| work.join(format!("link{}", links.len() + index));
             let prepared = parallel::map(chunk, request.jobs, |index, file| {
-                Result::Ok((stem_of(index), file.prepare(toolchain, &stem_of(index), false)?))
+                let stem = stem_of(index);
+                let linked = file.prepare(toolchain, &stem, false)?;
+                let refusal = refusal_of_cc(toolchain, &linked, &stem)?;
+                Result::Ok((stem, linked, refusal))
             });
             for (file, prepared) in chunk.iter().zip(prepared) {
-                let (stem, linked) = prepared?;
+                let (stem, linked, own_refusal) = prepared?;
+                refusal = refusal.or(own_refusal);
                 let (needs, offers) = symbols(&linked.tree);
                 let is_function = |name: &&String| linked.tree.functions.contains_key(*name);
                 if let Some(name) =
@@ -244,11 +302,33 @@ impl Analysis {
                 std::fs::write(stem.with_extension("i"), with_traps_for_halts(&linked.tree))?;
                 facts.gather(&linked.tree);
                 stateful |= has_state(&linked.tree);
+                exits |= has_exit_handlers(&linked.tree, false);
+                reads_environment |=
+                    ["getenv", "secure_getenv", "environ"].iter().any(|name| needs.contains_key(*name));
                 needed.extend(needs);
                 linked_names.extend(offers.iter().cloned());
                 defined.extend(offers);
-                links.push(Linked { file: file.clone(), prelude: linked.prelude, stem });
+                for warning in linked.warnings {
+                    if !warnings.iter().any(|known| known.ends_with(&warning)) {
+                        warnings.push(format!("in {}, {warning}", file.path.display()));
+                    }
+                }
+                let Prepared { file, prelude, project_files, .. } = linked;
+                links.push(Linked {
+                    file,
+                    prelude,
+                    stem,
+                    digest: digest_of_files(&project_files),
+                    project_files,
+                });
             }
+        }
+        let mut compiler = toolchain.cc.clone();
+        if let Some(error) = refusal {
+            warnings.push(format!(
+                "cc cannot compile this code, so its tests are verified with clang alone: {error}"
+            ));
+            compiler = toolchain.clang_compiler();
         }
         facts.propagate();
         // A constructor of an opaque type is needed by the tests, even if the unit never calls it.
@@ -287,13 +367,15 @@ impl Analysis {
         let is_target = |function: &Function| {
             (wanted.is_empty() || wanted.is_match(&function.name)) && !excluded.is_match(&function.name)
         };
+        let evaluate = |expressions: &[String]| unit.evaluate(toolchain, &prelude, &stem, expressions);
+        let contracts = resolve(request.contracts, &tree, &evaluate)?;
         let setting = Setting {
             tree: &tree,
             facts: &facts,
             is_target: &is_target,
             linked: &linked_names,
             undefined: &missing,
-            contracts: request.contracts,
+            contracts: &contracts.by_function,
             setup: request.setup,
             stub_names: &request.stubs,
         };
@@ -305,7 +387,7 @@ impl Analysis {
         let instrumented = instrument(&tree, &plan);
         limits::require(&request.unit.path, "places with goals", instrumented.sites.len(), MAX_SITES)?;
         warnings.extend_from_slice(&instrumented.warnings);
-        let macros = request.unit.macros(toolchain, &unit.prelude, &stem)?;
+        let macros = unit.macros(toolchain, &prelude, &stem)?;
         let mut targets = tree.own_functions();
         targets.retain(|function| is_target(function));
         let mutated = if request.criteria.contains(&Criterion::Mutation) { &targets[..] } else { &[] };
@@ -326,15 +408,21 @@ impl Analysis {
         }
         collect_constants(&tree, &facts, &mut program);
         widen_recursive(&mut program);
-        stateful |= needed.values().any(Option::is_some) || !interface.register_pages.is_empty();
+        stateful |= exits || needed.values().any(Option::is_some) || !interface.register_pages.is_empty();
         let mut analysis = Self {
             program: Arc::new(program),
             warnings,
             macros,
             mutants,
-            unit: request.unit.clone(),
+            unit,
+            contracts,
+            project_files,
+            compiler,
+            output: request.output.into(),
+            has_exit_handlers: exits,
+            reads_environment,
             work: work.to_path_buf(),
-            prelude: unit.prelude,
+            prelude,
             criteria: request.criteria.to_vec(),
             targets: targets.iter().map(|function| function.name.clone()).collect(),
             inline_only: (tree.functions.values())
@@ -368,6 +456,11 @@ impl Analysis {
 
     pub(crate) fn redirects(&self) -> BTreeMap<String, String> {
         redirects(&self.interface)
+    }
+
+    /// The unit, the linked files and the headers of both, without the system's.
+    pub fn all_project_files(&self) -> BTreeSet<&PathBuf> {
+        self.links.iter().flat_map(|linked| &linked.project_files).chain(&self.project_files).collect()
     }
 
     /// The unit as it was written.

@@ -1,7 +1,6 @@
 //! Builds a unit's worker.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -14,15 +13,16 @@ use crate::error::{Error, Result};
 use crate::instrument::Tally;
 use crate::limits::MAX_OPTIMISED_BYTES;
 use crate::parallel;
-use crate::source::words_of;
-use crate::toolchain::{Toolchain, excerpt, run, run_or_fail};
+use crate::source::{SourceFile, lenient_flags, words_of};
+use crate::toolchain::{Compiler, GNU_LINKER, Toolchain, excerpt, run, run_or_fail};
 
 macro_rules! runtime_files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../runtime/", $name)))),*] };
 }
 
-const RUNTIME: [(&str, &str); 17] = runtime_files!(
+const RUNTIME: [(&str, &str); 18] = runtime_files!(
     "filter.h",
+    "harm.h",
     "probes.h",
     "runtime.c",
     "state.h",
@@ -126,48 +126,43 @@ impl Toolchain {
 }
 
 impl Linked {
-    /// Compiles the file once for each set of flags, whichever unit links it.
+    /// The file as a worker has it: preprocessed, with sanitizers, and with traps where it would halt.
+    fn object_for_worker(&self, toolchain: &Toolchain, flags: &[&str]) -> Result<PathBuf> {
+        let mut command = Command::new(&toolchain.clang);
+        command.args(flags).args(self.file.preprocessed_flags());
+        command.args(["-undef", "-x", "c"]).arg(self.stem.with_extension("i"));
+        self.compile(toolchain, command, &format!("{} {flags:?}", toolchain.clang_version), ".cw.o")
+    }
+
+    /// The file as it is written.
     pub(crate) fn object(
         &self,
         toolchain: &Toolchain,
-        compiler: &Path,
-        version: &str,
+        compiler: &Compiler,
         flags: &[&str],
+    ) -> Result<PathBuf> {
+        let mut command = compiler.command();
+        command.args(flags).args(lenient_flags()).args(SourceFile::prelude_flags(&self.prelude, &self.stem)?);
+        command.args(compiler.spelling_of(&self.file.flags)).args(["-x", "c"]).arg(&self.file.path);
+        self.compile(toolchain, command, &format!("{} {flags:?} {}", compiler.version, self.digest), ".o")
+    }
+
+    /// Compiles the file once for each of these settings, whichever unit links it.
+    fn compile(
+        &self,
+        toolchain: &Toolchain,
+        mut command: Command,
+        settings: &str,
         extension: &str,
     ) -> Result<PathBuf> {
         let text = std::fs::read(self.stem.with_extension("i"))?;
-        let settings = format!("{version} {flags:?} {:?}", self.file.flags.compile);
-        toolchain.cached(
-            &[&text, settings.as_bytes()],
-            extension,
-            self.stem.parent().unwrap_or(&self.stem),
-            |object| {
-                let mut command = Command::new(compiler);
-                command.arg("-c").args(flags).arg("-o").arg(object);
-                // Only clang can read what clang preprocessed.
-                match compiler == toolchain.clang {
-                    true => command
-                        .args(self.file.preprocessed_flags())
-                        .args(["-undef", "-x", "c"])
-                        .arg(self.stem.with_extension("i")),
-                    false => command
-                        .args(
-                            self.file
-                                .original_flags(&self.prelude, &self.stem)?
-                                .into_iter()
-                                .filter(is_portable),
-                        )
-                        .arg(&self.file.path),
-                };
-                run_or_fail(&mut command, &format!("compiling {}", self.file.path.display())).map(drop)
-            },
-        )
+        let settings = format!("{settings} {:?}", self.file.flags.compile);
+        let work = self.stem.parent().unwrap_or(&self.stem);
+        toolchain.cached(&[&text, settings.as_bytes()], extension, work, |object| {
+            let doing = format!("compiling {}", self.file.path.display());
+            run_or_fail(command.args(["-c", "-o"]).arg(object), &doing).map(drop)
+        })
     }
-}
-
-/// Whether gcc knows one of the flags that make clang lenient.
-pub fn is_portable(flag: &OsString) -> bool {
-    !["-Wno-error=incompatible-function-pointer-types", "-fbracket-depth=4096"].iter().any(|own| flag == own)
 }
 
 impl Analysis {
@@ -229,9 +224,7 @@ impl Analysis {
                     .collect();
                 toolchain.cached(&inputs, ".o", &self.work, |object| toolchain.compile_runtime(&[], object))
             }
-            Part::Linked(linked) => {
-                linked.object(toolchain, &toolchain.clang, &toolchain.clang_version, &linked_flags, ".cw.o")
-            }
+            Part::Linked(linked) => linked.object_for_worker(toolchain, &linked_flags),
         });
         let objects = objects.into_iter().collect::<Result<Vec<_>>>()?;
 
@@ -243,8 +236,17 @@ impl Analysis {
         let programs = parallel::map(units, jobs, |index, unit| {
             let path = unit.with_extension("worker");
             let mut command = Command::new(&toolchain.clang);
-            command.args(SANITIZERS).args(["-no-pie", LINKED_HIGH, "-Wl,-z,now", "-Wl,-z,norelro", "-T"]);
-            command.arg(&script).args(&wrapped).arg(unit).args(shared).args(&self.unit.flags.link);
+            command.args(SANITIZERS).args([
+                GNU_LINKER,
+                "-no-pie",
+                LINKED_HIGH,
+                "-Wl,-z,now",
+                "-Wl,-z,norelro",
+                "-T",
+            ]);
+            // The runtime goes first, so that it confines the process before any code of the unit runs.
+            command.arg(&script).args(&wrapped).arg(&shared[0]).arg(unit).args(&shared[1..]);
+            command.args(&self.unit.flags.link);
             run_or_fail(command.args(["-lm", "-o"]).arg(&path), "linking the worker")?;
             let sites = [self.program.sites.len(), second_sites][index];
             Ok(WorkerProgram { path, scratch: scratch.clone(), sites })

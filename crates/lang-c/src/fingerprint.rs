@@ -1,6 +1,7 @@
 //! Tells whether two analyses are of the same code, wherever its files lie.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
 
@@ -23,6 +24,17 @@ fn add_own_lines(hash: &mut Sha256, text: &[u8]) {
             );
         }
     }
+}
+
+/// A digest of what the files hold. Line endings do not count, as version control may change them.
+pub fn digest_of_files(files: &[PathBuf]) -> String {
+    let mut hash = Sha256::new();
+    for file in files {
+        let mut text = std::fs::read(file).unwrap_or_default();
+        text.retain(|&byte| byte != b'\r');
+        hash.update(Sha256::digest(text));
+    }
+    hash.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 impl Analysis {

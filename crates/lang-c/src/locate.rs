@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use casewright_model::Fault;
+use casewright_model::{Ending, Fault, FaultKind, Stop};
 
 use crate::build::BuiltWorker;
 use crate::toolchain::run;
@@ -19,6 +19,9 @@ pub struct Place {
 impl BuiltWorker {
     /// The innermost line of the unit on the way to each fault. There is none if a test only misused a helper.
     pub fn locate(&self, faults: &[Fault]) -> Vec<Option<Place>> {
+        if faults.is_empty() {
+            return Vec::new();
+        }
         let addresses = faults.iter().flat_map(|fault| fault.places).map(|address| format!("{address:#x}"));
         let mut command = Command::new("addr2line");
         let listing = run(command.args(["-a", "-f", "-i", "-e"]).arg(&self.program.path).args(addresses))
@@ -47,5 +50,70 @@ impl BuiltWorker {
             })
         };
         (0..faults.len()).map(place).collect()
+    }
+}
+
+/// The system calls that code most often needs, by their numbers on x86-64.
+const SYSTEM_CALLS: [(u16, &str); 40] = [
+    (0, "read"),
+    (1, "write"),
+    (2, "open"),
+    (3, "close"),
+    (4, "stat"),
+    (7, "poll"),
+    (8, "lseek"),
+    (13, "sigaction"),
+    (21, "access"),
+    (23, "select"),
+    (34, "pause"),
+    (35, "nanosleep"),
+    (37, "alarm"),
+    (41, "socket"),
+    (56, "fork"),
+    (57, "fork"),
+    (58, "vfork"),
+    (59, "execve"),
+    (62, "kill"),
+    (63, "uname"),
+    (72, "fcntl"),
+    (76, "truncate"),
+    (79, "getcwd"),
+    (80, "chdir"),
+    (82, "rename"),
+    (83, "mkdir"),
+    (84, "rmdir"),
+    (87, "unlink"),
+    (88, "symlink"),
+    (89, "readlink"),
+    (90, "chmod"),
+    (92, "chown"),
+    (102, "getuid"),
+    (202, "futex"),
+    (230, "nanosleep"),
+    (257, "open"),
+    (263, "unlink"),
+    (270, "select"),
+    (280, "utimensat"),
+    (293, "pipe"),
+];
+
+impl BuiltWorker {
+    /// What each run went on to do, in words that follow "runs that then".
+    pub fn describe_stops(&self, stops: &[(Ending, Stop)]) -> Vec<String> {
+        let at = |(_, stop): &(Ending, Stop)| Fault { kind: FaultKind::Crash, places: [stop.address, 0] };
+        let places = self.locate(&stops.iter().map(at).collect::<Vec<_>>());
+        let describe = |((ending, stop), place): (&(Ending, Stop), Option<Place>)| {
+            let deed = match (ending, stop.forbidden_call) {
+                (Ending::Fault(fault), _) => format!("end in a fault ({})", fault.kind.name()),
+                (Ending::Rejected, _) => "fail an assertion or stop the program".into(),
+                (_, Some(number)) => match SYSTEM_CALLS.iter().find(|(known, _)| *known == number) {
+                    Some((_, name)) => format!("make the forbidden system call `{name}`"),
+                    None => format!("make the forbidden system call number {number}"),
+                },
+                _ => "go past the limits of a test".into(),
+            };
+            place.map_or(deed.clone(), |place| format!("{deed} at line {}", place.line))
+        };
+        stops.iter().zip(places).map(describe).collect()
     }
 }

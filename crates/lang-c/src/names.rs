@@ -72,6 +72,12 @@ pub fn is_capacity(name: &str) -> bool {
     has_word(name, |word| matches!(word, "max" | "cap" | "capacity"))
 }
 
+/// Whether a function passes its buffer on, and does not fill it.
+pub fn sends(name: &str) -> bool {
+    let verbs = ["write", "send", "put", "tx", "transmit", "print", "set", "log"];
+    identifier(name).split('_').any(|word| verbs.iter().any(|verb| word.starts_with(verb)))
+}
+
 pub fn is_output(name: &str) -> bool {
     has_word(name, |word| matches!(word, "out" | "output" | "dst" | "dest"))
 }
@@ -95,6 +101,14 @@ pub fn mentions(length: &str, buffer: &str) -> bool {
     };
     let (length, buffer) = (letters(length), letters(buffer));
     buffer.len() > 1 && length.contains(&buffer)
+}
+
+/// Whether a word is in a list with spaces between its entries. An entry that ends in `*` is a prefix.
+pub fn is_among(patterns: &str, word: &str) -> bool {
+    patterns.split_whitespace().any(|pattern| match pattern.strip_suffix('*') {
+        Some(prefix) => word.starts_with(prefix),
+        None => word == pattern,
+    })
 }
 
 /// A readable C identifier made from any text.

@@ -4,19 +4,19 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
-use casewright_exec::{Bounds, Captured};
+use casewright_exec::{Bounds, Captured, TimeLimit};
 
 use crate::error::{Error, Result};
 use crate::limits::{MAX_READING_BYTES, MAX_READING_TIME, MAX_SOURCE_BYTES, too_deep};
 use crate::toolchain::{Toolchain, run_within};
 
-/// What clang says of a file that it can read to its end: nothing, or its errors.
-pub type Diagnosis = std::result::Result<(), String>;
+/// What clang says of a file that it can read to its end: its warnings, or its errors.
+pub type Diagnosis = std::result::Result<String, String>;
 
 /// `crash` says what it means if clang crashes.
 fn run_clang(toolchain: &Toolchain, file: &Path, arguments: &[OsString], crash: &str) -> Result<Diagnosis> {
     let bounds = Bounds {
-        time: MAX_READING_TIME,
+        time: TimeLimit::of(MAX_READING_TIME),
         scratch: None,
         file_bytes: Some(MAX_SOURCE_BYTES),
         memory_bytes: Some(MAX_READING_BYTES),
@@ -26,7 +26,7 @@ fn run_clang(toolchain: &Toolchain, file: &Path, arguments: &[OsString], crash: 
     let Captured { status, stderr, .. } = run_within(&mut command, bounds)?;
     let says = |words: &[&str]| words.iter().any(|word| stderr.contains(word));
     let cause = match status.map(|status| status.code()) {
-        Some(Some(0)) => return Ok(Ok(())),
+        Some(Some(0)) => return Ok(Ok(stderr)),
         None => format!("clang takes more than {} s over it, which is the limit", MAX_READING_TIME.as_secs()),
         _ if says(&["LLVM ERROR: out of memory", "std::bad_alloc"]) => {
             format!("clang needs more than {} GB for it, which is the limit", MAX_READING_BYTES >> 30)

@@ -1,73 +1,30 @@
-//! Gets one C file through the preprocessor and the parser, with whatever it needs to compile on the host.
+//! One C file with its flags, and its way through the preprocessor and the parser.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::error::{Error, Result};
-use crate::flags::{Flags, Target};
+use crate::flags::{Flags, OLD_HABITS};
+use crate::includes::located;
 use crate::limits::MAX_SOURCE_BYTES;
 use crate::screening::{preprocess, try_parser};
-use crate::syntax::{Kind, Original, Tree, parse};
-use crate::toolchain::{Toolchain, run, run_or_fail};
+use crate::syntax::{Number, Original, Tree, evaluate_variables, parse};
+use crate::toolchain::{Toolchain, run_or_fail};
 
 const CPP_EXTENSIONS: [&str; 9] = ["cc", "cpp", "cxx", "c++", "C", "hpp", "hh", "hxx", "mm"];
 
-/// Old code relies on these, and newer clangs made them errors.
-pub const LENIENT: [&str; 6] = [
-    "-w",
-    "-Wno-error=implicit-function-declaration",
-    "-Wno-error=implicit-int",
-    "-Wno-error=int-conversion",
-    "-Wno-error=incompatible-function-pointer-types",
-    "-fbracket-depth=4096",
-];
+/// clang's own limit is 256.
+pub const DEEP_BRACKETS: &str = "-fbracket-depth=4096";
 
-/// Words of IAR's, Keil's, SDCC's, TI's and Microchip's compilers, with what they become on the host.
-const VENDOR_KEYWORDS: [(&str, &str); 27] = [
-    ("__no_init", ""),
-    ("__ramfunc", ""),
-    ("__root", ""),
-    ("__interrupt", ""),
-    ("__irq", ""),
-    ("__fiq", ""),
-    ("__task", ""),
-    ("__monitor", ""),
-    ("__noreturn", ""),
-    ("__near", ""),
-    ("__far", ""),
-    ("__huge", ""),
-    ("__flash", ""),
-    ("__eeprom", ""),
-    ("__xdata", ""),
-    ("__idata", ""),
-    ("__pdata", ""),
-    ("__code", ""),
-    ("__reentrant", ""),
-    ("__persistent", ""),
-    ("__packed", ""),
-    ("__intrinsic", ""),
-    ("__stackless", ""),
-    ("__weak", " __attribute__((weak))"),
-    ("__forceinline", " __inline__"),
-    ("__bit", " unsigned char"),
-    ("__at", "(address)"),
-];
+/// Each macro's name, with the rest of its definition.
+pub type Macros = BTreeMap<String, String>;
 
-const WITHOUT_ASSEMBLY: &str = "\
-/* The target's assembly does not run on the host, so each statement of it does nothing. */
-static __inline__ void target_assembly(void) {}
-#define target_assembly(...) target_assembly()
-#define __asm__ (void)target_assembly
-#define __asm (void)target_assembly
-#define asm (void)target_assembly
-#define volatile(...)
-#define __volatile__(...)
-";
-
-/// Read before the target's macros are set, which would confuse the host's headers.
-const HOST_HEADERS: [&str; 8] = ["assert", "limits", "math", "stddef", "stdint", "stdio", "stdlib", "string"];
+/// The flags with which any compiler takes old code, and says nothing.
+pub fn lenient_flags() -> Vec<String> {
+    OLD_HABITS.iter().map(|habit| format!("-Wno-{habit}")).chain(["-w".into()]).collect()
+}
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct SourceFile {
@@ -75,20 +32,12 @@ pub struct SourceFile {
     pub flags: Flags,
 }
 
-pub struct Prepared {
-    pub tree: Tree,
-    /// C text that has to come before the file.
-    pub prelude: String,
-    pub warnings: Vec<String>,
-}
-
 pub fn words_of(text: &[u8]) -> impl Iterator<Item = &str> {
     let words = text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
     words.filter(|word| !word.is_empty()).filter_map(|word| std::str::from_utf8(word).ok())
 }
 
-/// Each macro's name, with the rest of its definition.
-fn read_macros(listing: &str) -> BTreeMap<String, String> {
+pub fn read_macros(listing: &str) -> Macros {
     let definitions = listing.lines().filter_map(|line| line.strip_prefix("#define "));
     definitions
         .map(|line| line.split_at(line.find([' ', '(']).unwrap_or(line.len())))
@@ -97,7 +46,7 @@ fn read_macros(listing: &str) -> BTreeMap<String, String> {
 }
 
 impl SourceFile {
-    fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         let name = self.path.display();
         let refuse = |why: String| Err(Error::Input(why));
         let metadata = std::fs::metadata(&self.path)
@@ -113,7 +62,7 @@ impl SourceFile {
             _ if self.path.to_str().is_none_or(|path| path.contains(['"', '\n', '\\'])) => {
                 refuse(format!("{name} has a path that an #include line cannot hold; rename it"))
             }
-            _ => Ok(()),
+            _ => self.flags.problem.as_ref().map_or(Ok(()), |problem| refuse(format!("{name}: {problem}"))),
         }
     }
 
@@ -128,74 +77,68 @@ impl SourceFile {
         Self { path, flags }
     }
 
-    /// The flags for the file as written. `stem` names its temporary files.
-    pub fn original_flags(&self, prelude: &str, stem: &Path) -> Result<Vec<OsString>> {
-        let mut flags: Vec<OsString> = LENIENT.iter().map(OsString::from).collect();
-        if !prelude.is_empty() {
-            let path = stem.with_extension("prelude.h");
-            std::fs::write(&path, prelude)?;
-            flags.extend(["-include".into(), path.into()]);
+    /// The flags that put a prelude before the file. `stem` names its temporary files.
+    pub(crate) fn prelude_flags(prelude: &str, stem: &Path) -> Result<Vec<OsString>> {
+        if prelude.is_empty() {
+            return Ok(Vec::new());
         }
-        flags.extend(self.flags.compile.iter().map(OsString::from).chain(["-x".into(), "c".into()]));
+        let path = stem.with_extension("prelude.h");
+        // Another compiler may be reading it.
+        if std::fs::read(&path).ok().as_deref() != Some(prelude.as_bytes()) {
+            std::fs::write(&path, prelude)?;
+        }
+        Ok(vec!["-include".into(), path.into()])
+    }
+
+    /// clang's flags for the file as written.
+    pub fn original_flags(&self, prelude: &str, stem: &Path) -> Result<Vec<OsString>> {
+        let mut flags: Vec<OsString> = lenient_flags().into_iter().map(OsString::from).collect();
+        flags.extend(Self::prelude_flags(prelude, stem)?);
+        flags.extend(self.flags.for_clang().into_iter().map(OsString::from));
+        flags.extend([DEEP_BRACKETS, "-x", "c"].map(OsString::from));
         Ok(flags)
     }
 
     pub fn preprocessed_flags(&self) -> Vec<OsString> {
-        LENIENT.iter().map(OsString::from).chain(self.flags.after_preprocessing()).collect()
+        let lenient = lenient_flags().into_iter().map(OsString::from);
+        lenient.chain([DEEP_BRACKETS.into()]).chain(self.flags.after_preprocessing()).collect()
     }
 
     /// The macros that are defined at the end of the file.
-    pub fn macros(
-        &self,
-        toolchain: &Toolchain,
-        prelude: &str,
-        stem: &Path,
-    ) -> Result<BTreeMap<String, String>> {
+    pub fn macros(&self, toolchain: &Toolchain, prelude: &str, stem: &Path) -> Result<Macros> {
         let mut command = Command::new(&toolchain.clang);
         command.args(["-E", "-dM"]).args(self.original_flags(prelude, stem)?).arg(&self.path);
         Ok(read_macros(&run_or_fail(&mut command, "listing macros")?))
     }
 
-    /// `is_unit` asks for the places in the file as written too, which costs a second parse.
-    pub fn prepare(&self, toolchain: &Toolchain, stem: &Path, is_unit: bool) -> Result<Prepared> {
-        self.check()?;
-        let mut warnings = Vec::new();
-        if !self.flags.dropped.is_empty() {
-            warnings.push(format!("flags for the target are left out: {}", self.flags.dropped.join(" ")));
+    /// The value of each expression at the end of the file, if it is a constant number.
+    pub(crate) fn evaluate(
+        &self,
+        toolchain: &Toolchain,
+        prelude: &str,
+        stem: &Path,
+        expressions: &[String],
+    ) -> Result<Vec<Option<Number>>> {
+        if expressions.is_empty() {
+            return Ok(Vec::new());
         }
-        let mut prelude = match &self.flags.target {
-            Some(target) => self.target_prelude(toolchain, target, stem, &mut warnings)?,
-            None => String::new(),
-        };
-        let mut attempt = self.read(toolchain, &prelude, stem, is_unit)?;
-        if attempt.is_err() {
-            let text = std::fs::read(stem.with_extension("i")).unwrap_or_default();
-            let words: BTreeSet<&str> = words_of(&text).collect();
-            let used: Vec<_> = VENDOR_KEYWORDS.iter().filter(|(word, _)| words.contains(word)).collect();
-            if !used.is_empty() {
-                prelude += "/* Keywords of the target's compiler. */\n";
-                prelude.extend(used.iter().map(|(word, meaning)| format!("#define {word}{meaning}\n")));
-                let names: Vec<_> = used.iter().map(|(word, _)| *word).collect();
-                warnings.push(format!("vendor keywords are defined away: {}", names.join(", ")));
-                attempt = self.read(toolchain, &prelude, stem, is_unit)?;
-            }
+        let mut text = format!("#include \"{}\"\n", located(&self.path).display());
+        for (index, expression) in expressions.iter().enumerate() {
+            text += &format!("static const __typeof__({expression}) cw_value{index} = ({expression});\n");
         }
-        let has_assembly = match &attempt {
-            Ok(tree) => self.flags.target.is_some() && holds_instructions(tree),
-            Err(message) => message.contains("asm"),
-        };
-        if has_assembly {
-            prelude += &host_includes(&prelude);
-            prelude += WITHOUT_ASSEMBLY;
-            warnings.push("inline assembly for the target is left out, so its effects are not tested".into());
-            attempt = self.read(toolchain, &prelude, stem, is_unit)?;
-        }
-        match attempt {
-            Ok(tree) => Ok(Prepared { tree, prelude, warnings }),
-            Err(message) => Err(self.explain(toolchain, &prelude, stem, &message)?),
-        }
+        let path = stem.with_extension("values.c");
+        std::fs::write(&path, text)?;
+        let mut flags = self.original_flags(prelude, stem)?;
+        flags.extend([
+            "-ferror-limit=0".into(),
+            "-resource-dir".into(),
+            toolchain.resource_dir.clone().into(),
+        ]);
+        let values = evaluate_variables(&path, &flags, "cw_value").map_err(Error::Tool)?;
+        Ok((0..expressions.len()).map(|index| values.get(&format!("cw_value{index}")).copied()).collect())
     }
 
+    /// The tree, or the first error. `is_unit` asks for the places in the file as written too.
     pub(crate) fn read(
         &self,
         toolchain: &Toolchain,
@@ -203,105 +146,33 @@ impl SourceFile {
         stem: &Path,
         is_unit: bool,
     ) -> Result<std::result::Result<Tree, String>> {
+        Ok(self.read_and_warn(toolchain, prelude, stem, is_unit)?.0)
+    }
+
+    /// Also gives clang's warnings about old habits.
+    pub(crate) fn read_and_warn(
+        &self,
+        toolchain: &Toolchain,
+        prelude: &str,
+        stem: &Path,
+        is_unit: bool,
+    ) -> Result<(std::result::Result<Tree, String>, String)> {
         let (mut flags, preprocessed) = (self.original_flags(prelude, stem)?, stem.with_extension("i"));
         if let Err(errors) = preprocess(toolchain, &self.path, &flags, &preprocessed)? {
-            return Ok(Err(errors));
+            return Ok((Err(errors), String::new()));
         }
         flags.extend(["-resource-dir".into(), toolchain.resource_dir.clone().into()]);
         let original = is_unit.then_some(Original { path: &self.path, flags: &flags });
         let plain_flags =
             [self.preprocessed_flags(), vec!["-undef".into(), "-x".into(), "c".into()]].concat();
+        let mut warning_flags: Vec<OsString> =
+            plain_flags.iter().filter(|flag| *flag != "-w").cloned().collect();
+        warning_flags.extend(["-Wno-everything".into(), "-fno-caret-diagnostics".into()]);
+        for habit in OLD_HABITS {
+            warning_flags.extend([format!("-W{habit}").into(), format!("-Wno-error={habit}").into()]);
+        }
         // libclang tells the errors again, in the form that callers look into.
-        let _ = try_parser(toolchain, &self.path, &plain_flags, &preprocessed)?;
-        Ok(parse(&preprocessed, &plain_flags, original))
+        let warnings = try_parser(toolchain, &self.path, &warning_flags, &preprocessed)?.unwrap_or_default();
+        Ok((parse(&preprocessed, &plain_flags, original), warnings))
     }
-
-    /// The compiler's own message, on the file as the user knows it.
-    fn explain(&self, toolchain: &Toolchain, prelude: &str, stem: &Path, problem: &str) -> Result<Error> {
-        let name = self.path.display();
-        let compile = |language: &str| -> Result<_> {
-            let flags = self.original_flags(prelude, stem)?;
-            run(Command::new(&toolchain.clang)
-                .args(["-fsyntax-only", "-ferror-limit=5"])
-                .args(flags)
-                .args(["-x", language])
-                .arg(&self.path))
-        };
-        let output = compile("c")?;
-        Ok(Error::Input(match output.success() {
-            true => format!("cannot read {name}: {problem}"),
-            false if compile("c++")?.success() => format!("{name} is C++, and casewright reads only C"),
-            false => format!(
-                "{name} does not compile (compiler flags go after `--`, or come from the build folder with -p):\n{}",
-                output.stderr.trim_end()
-            ),
-        }))
-    }
-
-    /// Defines the macros by which code recognises its processor, where the code asks for them.
-    fn target_prelude(
-        &self,
-        toolchain: &Toolchain,
-        target: &Target,
-        stem: &Path,
-        warnings: &mut Vec<String>,
-    ) -> Result<String> {
-        let list = |flags: &[String]| {
-            run(Command::new(&toolchain.clang).args(["-E", "-dM", "-x", "c", "/dev/null"]).args(flags))
-        };
-        let theirs = read_macros(
-            &list(&[vec![format!("--target={}", target.triple)], target.cpu_flags.clone()].concat())?.stdout,
-        );
-        let ours = read_macros(&list(&[])?.stdout);
-        let widths =
-            [("int", "__SIZEOF_INT__"), ("long", "__SIZEOF_LONG__"), ("a pointer", "__SIZEOF_POINTER__")];
-        let differences: Vec<String> = (widths.iter())
-            .filter_map(|(what, name)| Some((what, theirs.get(*name)?, ours.get(*name)?)))
-            .filter(|(_, theirs, ours)| theirs != ours)
-            .map(|(what, theirs, ours)| format!("{what} has{theirs} bytes there and{ours} here"))
-            .collect();
-        if !differences.is_empty() {
-            warnings.push(format!(
-                "tests run on the host, not on {}: {}",
-                target.triple,
-                differences.join(", ")
-            ));
-        }
-        if self.flags.compile.iter().any(|flag| flag == "-funsigned-char") {
-            warnings.push("plain char is unsigned on the target and signed on the host, so build the tests with -funsigned-char".into());
-        }
-
-        let mut command = Command::new(&toolchain.clang);
-        let rule =
-            run(command.args(["-MM", "-MG"]).args(self.original_flags("", stem)?).arg(&self.path))?.stdout;
-        let files = shlex::split(&rule.replace("\\\n", " ")).unwrap_or_default();
-        let texts: Vec<Vec<u8>> = files.iter().skip(1).filter_map(|file| std::fs::read(file).ok()).collect();
-        let mentioned: BTreeSet<&str> = texts.iter().flat_map(|text| words_of(text)).collect();
-        let names_processor = |name: &str| {
-            ["__arm", "__thumb", "__ARM_ARCH", "__riscv", "__AVR", "__MSP430", "__aarch64"]
-                .iter()
-                .any(|start| name.starts_with(start))
-        };
-        let definitions: String = (theirs.iter())
-            .filter(|(name, _)| names_processor(name) && mentioned.contains(name.as_str()))
-            .map(|(name, value)| format!("#define {name}{value}\n"))
-            .collect();
-        Ok(if definitions.is_empty() {
-            definitions
-        } else {
-            format!("{}/* As on {}. */\n{definitions}", host_includes(""), target.triple)
-        })
-    }
-}
-
-fn host_includes(prelude: &str) -> String {
-    let lines = HOST_HEADERS.iter().map(|header| format!("#include <{header}.h>\n"));
-    lines.filter(|line| !prelude.contains(line)).collect()
-}
-
-/// Whether any assembly statement is more than an empty compiler barrier.
-fn holds_instructions(tree: &Tree) -> bool {
-    let is_barrier = |text: String| text.split_once('"').is_some_and(|(_, rest)| rest.starts_with('"'));
-    let mut bodies = tree.functions.values().filter_map(|function| function.body.as_ref());
-    bodies.any(|body| body.any(&|node| node.kind == Kind::Asm && !is_barrier(tree.expanded(node))))
 }

@@ -1,21 +1,37 @@
 //! The names under which a store knows the parts of a unit. None holds a position, so they outlast edits.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::process::Command;
 
-use casewright_engine::Aim;
-use casewright_model::{DomainId, OperationId, Program, Root};
+use casewright_engine::{Aim, Check};
+use casewright_model::{DomainId, MAX_CHECKED_BYTES, OperationId, Program, Reading, Root, Target};
 use casewright_store::{Names, Parameter, Reason};
 
 use crate::analysis::Analysis;
 use crate::contract::Form;
 use crate::error::Result;
-use crate::toolchain::{Toolchain, run};
+use crate::source::words_of;
+use crate::syntax::{Number, TypeId, TypeKind, Types};
+use crate::toolchain::Toolchain;
 use crate::write::follow;
 
 const SET: &str = "set ";
 const FILL: &str = "fill ";
 const SCRIPT: &str = "script ";
+const NUMBER: &str = "number";
+const GLOBALS: &str = "(globals)";
+
+/// A type without its typedefs and qualifiers, which do not change what a call means.
+fn shape_of(types: &Types, ty: TypeId) -> String {
+    let bits = types[ty].size * 8;
+    match &types[ty].kind {
+        TypeKind::Pointer(item) | TypeKind::Array(item, _) => format!("{} *", shape_of(types, *item)),
+        TypeKind::Record(index) => types.records[*index].name.clone(),
+        TypeKind::Function(_) => "(function)".into(),
+        TypeKind::Void => "(void)".into(),
+        TypeKind::Float => format!("(float of {bits} bits)"),
+        _ => format!("(integer of {bits} bits)"),
+    }
+}
 
 /// The members that an operation of this name fills, each with its record.
 fn filled(operation: &str) -> Vec<(String, String)> {
@@ -60,11 +76,46 @@ impl Names for Analysis {
         let types = &self.interface.types;
         let parameters = self.program.operations[operation].parameters.iter().map(|parameter| {
             let ty = self.interface.typed[parameter.domain].ty;
-            // Numbers convert to each other, and a qualifier does not change what a call means.
-            let kind = if types.is_number(ty) { "number".into() } else { types.declare(ty, "") };
-            Parameter(parameter.name.clone(), kind.replace("const ", "").replace("volatile ", ""))
+            // Numbers convert to each other.
+            Parameter(
+                parameter.name.clone(),
+                if types.is_number(ty) { NUMBER.into() } else { shape_of(types, ty) },
+            )
         });
         Some(parameters.collect())
+    }
+
+    fn is_same_type(&self, stored: &str, today: &str) -> bool {
+        // A struct that no longer has its name may have been renamed, and version 1 has the names of typedefs.
+        // Then the test's text decides.
+        let base = stored.trim_end_matches([' ', '*']);
+        let is_known =
+            base.starts_with('(') || self.interface.types.records.iter().any(|record| record.name == base);
+        stored == today || (!is_known && stored != NUMBER && today != NUMBER)
+    }
+
+    fn members(&self) -> BTreeMap<String, Vec<String>> {
+        let mut groups = BTreeMap::new();
+        // The name of a struct without a tag or a typedef holds its line.
+        for record in self
+            .tree
+            .types
+            .records
+            .iter()
+            .filter(|record| !record.in_system_header && !record.name.contains('('))
+        {
+            groups.insert(
+                record.name.clone(),
+                record.members.iter().map(|member| member.name.clone()).collect(),
+            );
+        }
+        for stub in &self.interface.stubs {
+            let outputs = stub.outputs.iter().map(|output| stub.output_member(output));
+            groups.insert(stub.state(), stub.parameter_names.iter().cloned().chain(outputs).collect());
+        }
+        let globals = self.tree.variables.iter().filter(|(_, variable)| !variable.in_system_header);
+        groups.insert(GLOBALS.into(), globals.map(|(name, _)| name.clone()).collect());
+        groups
     }
 
     fn observable(&self, operation: OperationId, observable: usize) -> String {
@@ -93,35 +144,50 @@ impl Names for Analysis {
 }
 
 impl Analysis {
-    pub(crate) fn is_constant(&self, name: &str) -> bool {
+    pub fn is_constant(&self, name: &str) -> bool {
         self.tree.enumerators.contains(name)
             || self.macros.get(name).is_some_and(|rest| rest.starts_with(' '))
     }
 
-    /// Today's value of each of these names that still stands for a constant.
+    /// Whether a constant is an enumerator that only counts on from the one before, so that its value means nothing.
+    pub fn is_numbered_by_compiler(&self, name: &str) -> bool {
+        self.tree.numbered_enumerators.contains(name)
+    }
+
+    /// The words of these lines of tests.
+    pub fn words_in<'a>(lines: impl IntoIterator<Item = &'a String>) -> BTreeSet<&'a str> {
+        lines.into_iter().flat_map(|line| words_of(line.as_bytes())).collect()
+    }
+
+    /// Today's value of each of these names that stands for a whole number.
     pub fn values_of(&self, toolchain: &Toolchain, names: BTreeSet<&str>) -> Result<BTreeMap<String, i64>> {
-        let names: Vec<&str> = names.into_iter().filter(|name| self.is_constant(name)).collect();
-        if names.is_empty() {
-            return Ok(BTreeMap::new());
-        }
-        let definition = |name: &&str| format!("const long long cw_value_of_{name} = (long long)({name});\n");
-        let path = self.work.join("constants.c");
-        std::fs::write(&path, names.iter().map(definition).collect::<String>())?;
-        let mut command = Command::new(&toolchain.clang);
-        command.args(["-S", "-emit-llvm", "-o", "-"]).args(self.unit.original_flags(&self.prelude, &path)?);
-        let output = run(command.arg("-include").arg(self.unit.path.canonicalize()?).arg(&path))?;
-        if !output.success() && names.len() > 1 {
-            let mut values = BTreeMap::new();
-            for half in names.chunks(names.len().div_ceil(2)) {
-                values.append(&mut self.values_of(toolchain, half.iter().copied().collect())?);
-            }
-            return Ok(values);
-        }
-        let read = |line: &str| {
-            let (name, rest) = line.strip_prefix("@cw_value_of_")?.split_once(' ')?;
-            Some((name.into(), rest.split_once(" i64 ")?.1.split(',').next()?.parse().ok()?))
+        let names: Vec<String> =
+            names.into_iter().filter(|name| self.is_constant(name)).map(String::from).collect();
+        let values = self.unit.evaluate(toolchain, &self.prelude, &self.work.join("unit"), &names)?;
+        let whole = |(name, value)| {
+            if let Some(Number::Int(value)) = value { Some((name, value as i64)) } else { None }
         };
-        Ok(output.stdout.lines().filter_map(read).collect())
+        Ok(names.into_iter().zip(values).filter_map(whole).collect())
+    }
+
+    /// What a check after an operation expects, for the store. An enumerator is given as `NAME = VALUE`.
+    pub fn result_of(&self, operation: OperationId, check: &Check) -> String {
+        let ty = self.interface.bindings[operation].watched[check.observable].ty;
+        match (&check.expected, &self.interface.types[ty].kind) {
+            (Reading::Int(value), TypeKind::Enum { enumerators, .. })
+                if let Some((name, _)) = enumerators.iter().find(|(_, known)| known == value) =>
+            {
+                format!("{name} = {value}")
+            }
+            (Reading::Int(value), _) => value.to_string(),
+            (Reading::Float(value), _) => format!("{value:e}"),
+            (Reading::Text(bytes) | Reading::Bytes(bytes), _) => {
+                let used = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+                format!("\"{}\"", bytes[..used.min(MAX_CHECKED_BYTES)].escape_ascii())
+            }
+            (Reading::Pointer(Target::Null), _) => "NULL".into(),
+            (Reading::Pointer(_) | Reading::Missing, _) => "a pointer".into(),
+        }
     }
 
     pub fn reason_of(&self, aim: Aim) -> Reason {

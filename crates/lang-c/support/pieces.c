@@ -69,6 +69,22 @@ static void check_near(int line, const char *what, double expected, double actua
 //: cmocka CHECK_DOUBLE
 #define CHECK_DOUBLE(expected, actual) assert_true(is_near(expected, actual, 1e-12))
 
+//: plain print_quoted
+/* Prints a string as C spells it, so that it stays on one line. */
+static void print_quoted(const char *text)
+{
+    printf("\"");
+    for (; *text; text++) {
+        if (*text == '\n' || *text == '\r' || *text == '\t')
+            printf("\\%c", *text == '\n' ? 'n' : *text == '\r' ? 'r' : 't');
+        else if (*text < ' ' || *text > '~')
+            printf("\\x%02X", (unsigned char)*text);
+        else
+            printf("%s%c", *text == '"' || *text == '\\' ? "\\" : "", *text);
+    }
+    printf("\"");
+}
+
 //: plain CHECK_STRING
 #define CHECK_STRING(expected, actual) check_string(__LINE__, #actual, expected, actual)
 
@@ -76,7 +92,12 @@ static void check_string(int line, const char *what, const char *expected, const
 {
     if (actual && strcmp(expected, actual) == 0)
         return;
-    printf("%s:%d: %s: expected \"%s\", got \"%s\"\n", __FILE__, line, what, expected, actual ? actual : "(null)");
+    printf("%s:%d: %s: expected ", __FILE__, line, what);
+    print_quoted(expected);
+    printf(", got %s", actual ? "" : "NULL");
+    if (actual)
+        print_quoted(actual);
+    printf("\n");
     failed_checks++;
 }
 
@@ -195,11 +216,13 @@ static void step_over_register(int number, siginfo_t *info, void *context)
 
 static void script_reads(const volatile void *address, size_t size, const volatile void *values, size_t count)
 {
+    /* The plain name may be a stub's. */
+    extern int set_action(int, const struct sigaction *, struct sigaction *) __asm__("sigaction");
     static struct sigaction action;
     action.sa_sigaction = step_over_register;
     action.sa_flags = SA_SIGINFO;
-    sigaction(SIGSEGV, &action, NULL);
-    sigaction(SIGTRAP, &action, NULL);
+    set_action(SIGSEGV, &action, NULL);
+    set_action(SIGTRAP, &action, NULL);
     read_scripts[read_script_count].address = (char *)(size_t)address;
     read_scripts[read_script_count].values = (const char *)(size_t)values;
     read_scripts[read_script_count].size = size;
@@ -207,10 +230,58 @@ static void script_reads(const volatile void *address, size_t size, const volati
     guard_registers(1);
 }
 
+//: any limit_time
+/* The limit is on processor time, so a busy machine fails no test. The alarm is for a test that sleeps for ever. */
+static void limit_time(unsigned seconds)
+{
+    struct itimerval limit = {{0, 0}, {0, 0}};
+    limit.it_value.tv_sec = seconds;
+    setitimer(ITIMER_PROF, &limit, NULL);
+    alarm(seconds * 60);
+}
+
+//: any clear_environment
+/* The code under test reads the environment, and its results were pinned in an empty one. */
+static void clear_environment(void)
+{
+    extern char **environ;
+    *environ = NULL;
+}
+
+//: any skip_exit_handlers
+/* The code's destructors and exit handlers are for the end of its real program, and no test has prepared for them.
+ * So this one leaves before they run, once the tools that measure coverage and leaks have had their turn. */
+extern void __gcov_exit(void) __attribute__((weak)), __gcov_dump(void) __attribute__((weak));
+extern int __llvm_profile_write_file(void) __attribute__((weak));
+extern void __lsan_do_leak_check(void) __attribute__((weak));
+extern int on_exit(void (*)(int, void *), void *);
+
+static void leave_at_once(int status, void *unused)
+{
+    (void)unused;
+    fflush(NULL);
+    if (__gcov_exit || __gcov_dump)
+        (__gcov_exit ? __gcov_exit : __gcov_dump)();
+    if (__llvm_profile_write_file)
+        __llvm_profile_write_file();
+    if (__lsan_do_leak_check)
+        __lsan_do_leak_check();
+    _exit(status);
+}
+
+static void skip_exit_handlers(void)
+{
+    on_exit(leave_at_once, NULL);
+}
+
 //: any child_passed
 /* The code under test keeps state that this file cannot reset, so each test gets a process of its own. */
 static int child_passed(int child)
 {
     int status;
-    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+    if (child < 0 || waitpid(child, &status, 0) != child)
+        return 0;
+    if (WIFSIGNALED(status))
+        printf("the test ended with signal %d\n", WTERMSIG(status));
+    return status == 0;
 }

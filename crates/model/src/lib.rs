@@ -21,5 +21,5 @@ pub use operation::{
 pub use test_case::{MAX_STEPS, Reference, Step, TestCase, Value};
 pub use trace::{
     Ending, Executor, Fault, FaultKind, Hit, MAX_CHECKED_BYTES, MutantExecutor, Observe, Reading, RunOptions,
-    StepReadings, Target, Trace, Traces,
+    StepReadings, Stop, Target, Trace, Traces,
 };

@@ -197,9 +197,19 @@ pub struct StepReadings {
     pub after: Vec<Reading>,
 }
 
+/// Where a run stopped that did not return.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Stop {
+    /// The innermost address within the unit, or zero.
+    pub address: u32,
+    /// The number of the system call that it was not allowed to make.
+    pub forbidden_call: Option<u16>,
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Trace {
     pub ending: Ending,
+    pub stop: Stop,
     /// The position of the step that ran last, or past the end if that is not known.
     pub last_step: u8,
     pub fuel_used: u32,

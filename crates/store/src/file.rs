@@ -1,13 +1,14 @@
 //! A store as bytes: JSON with one line for each statement and step, so that it diffs well.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::migrate::{quote_large_numbers, restore_rounded_numbers};
 use crate::{Store, StoredTest};
 
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -49,6 +50,10 @@ fn object<'a>(depth: usize, fields: impl IntoIterator<Item = (&'a str, String)>)
     block(['{', '}'], depth, fields.into_iter().map(|(name, value)| format!("{}: {value}", compact(&name))))
 }
 
+fn table(entries: &BTreeMap<String, impl Serialize>) -> String {
+    object(1, entries.iter().map(|(name, value)| (name.as_str(), compact(value))))
+}
+
 impl StoredTest {
     fn true_checksum(&self) -> String {
         let digest = Sha256::digest(compact(&Self { checksum: String::new(), ..self.clone() }));
@@ -75,12 +80,24 @@ impl Store {
         if let Some(line) = text.lines().position(|line| line.starts_with("<<<<<<<")) {
             return Err(Error::Damaged(format!("line {} starts a merge conflict", line + 1)));
         }
-        match serde_json::from_str::<Head>(&text)?.store_version {
+        let version = serde_json::from_str::<Head>(&text)?.store_version;
+        let mut store = match version {
             0 => return Err(Error::Damaged("there is no version 0".into())),
-            version if version > VERSION.into() => return Err(Error::Newer(version)),
-            _ => {}
-        }
-        let (store, mut names): (Self, _) = (serde_json::from_str(&text)?, BTreeSet::new());
+            1 => Self::checked(serde_json::from_str(&text)).or_else(|error| {
+                let mut value = serde_json::from_str(&text)?;
+                restore_rounded_numbers(&mut value);
+                Self::checked(serde_json::from_value(value)).map_err(|_| error)
+            })?,
+            2 => Self::checked(serde_json::from_str(&text))?,
+            _ => return Err(Error::Newer(version)),
+        };
+        quote_large_numbers(&mut store);
+        Ok(store)
+    }
+
+    fn checked(parsed: serde_json::Result<Self>) -> Result<Self, Error> {
+        let store = parsed?;
+        let mut names = BTreeSet::new();
         for test in &store.tests {
             let name = test.name.escape_debug();
             if test.checksum != test.true_checksum() {
@@ -94,15 +111,55 @@ impl Store {
     }
 
     pub fn to_json(&self) -> String {
-        let signatures =
-            self.signatures.iter().map(|(name, parameters)| (name.as_str(), compact(parameters)));
         let fields = [
             ("store_version", VERSION.to_string()),
+            ("source", compact(&self.source)),
             ("tested", list(1, &self.tested)),
-            ("signatures", object(1, signatures)),
+            ("signatures", table(&self.signatures)),
+            ("constants", table(&self.constants)),
+            ("members", table(&self.members)),
             ("tests", block(['[', ']'], 1, self.tests.iter().map(StoredTest::to_json))),
             ("findings", block(['[', ']'], 1, self.findings.iter().map(|steps| list(2, steps)))),
         ];
         object(0, fields) + "\n"
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::StoredStep;
+    use crate::format::Datum;
+
+    const WIDE: u64 = 18_446_744_073_709_551_557;
+
+    fn store_with(datum: Datum) -> Store {
+        let step = StoredStep { operation: "top".into(), with: vec![datum], ..StoredStep::default() };
+        let body = vec![format!("top({WIDE:#x}u);")];
+        Store {
+            tests: vec![StoredTest { body, steps: vec![step], ..StoredTest::default() }],
+            ..Store::default()
+        }
+    }
+
+    fn input_of(text: &str) -> Datum {
+        Store::parse(text.as_bytes()).unwrap().tests[0].steps[0].with[0].clone()
+    }
+
+    #[test]
+    fn a_large_number_is_no_json_number() {
+        let text = store_with(Datum::number(WIDE.into())).to_json();
+        assert!(text.contains(&format!("\"{WIDE}\"")), "{text}");
+        assert_eq!(input_of(&text), Datum::Integer(WIDE.to_string()));
+    }
+
+    #[test]
+    fn a_large_number_of_version_1_is_read_even_after_it_was_rounded() {
+        let text =
+            store_with(Datum::Large(WIDE)).to_json().replace("\"store_version\": 2", "\"store_version\": 1");
+        for written in [&WIDE.to_string(), "18446744073709552000", "1.8446744073709552e+19"] {
+            assert_eq!(input_of(&text.replace(&WIDE.to_string(), written)), Datum::Integer(WIDE.to_string()));
+        }
+        assert!(Store::parse(text.replace(&WIDE.to_string(), "5").as_bytes()).is_err());
     }
 }

@@ -10,6 +10,7 @@ use casewright_model::{
 
 use crate::format::Datum;
 use crate::names::field_names;
+use crate::renames::Renames;
 use crate::spell::{Scope, true_length};
 use crate::{Names, Store, StoredStep, Watch};
 
@@ -30,6 +31,8 @@ pub struct Fitted {
     pub test: TestCase,
     /// Without those that no call can change any more.
     pub watches: Vec<Watch>,
+    /// What the store expects of those.
+    pub results: BTreeMap<Watch, String>,
     pub cleanup: usize,
     /// A search could have made it, so it can be varied and written again.
     pub is_typical: bool,
@@ -41,6 +44,7 @@ pub struct Fitter<'a> {
     /// Today's values, as the bits of a 64-bit integer.
     constants: BTreeMap<String, i64>,
     operations: BTreeMap<String, OperationId>,
+    renames: Renames,
 }
 
 /// One test on its way. A step's id is its position in the store.
@@ -56,9 +60,24 @@ type Fit<T> = Result<T, String>;
 const OTHER_TYPE: &str = "has another type now";
 
 impl<'a> Fitter<'a> {
-    pub fn new(names: &'a dyn Names, store: &'a Store, constants: BTreeMap<String, i64>) -> Self {
-        let operations = (0..names.program().operations.len()).rev().map(|id| (names.operation(id), id));
-        Self { names, store, constants, operations: operations.collect() }
+    /// A constant that is gone keeps the value that it had.
+    pub fn new(names: &'a dyn Names, store: &'a Store, mut constants: BTreeMap<String, i64>) -> Self {
+        for (name, value) in &store.constants {
+            if let Ok(value) = value.parse() {
+                constants.entry(name.clone()).or_insert(value);
+            }
+        }
+        let renames = Renames::between(&store.members, &names.members());
+        let mut operations = BTreeMap::new();
+        for id in (0..names.program().operations.len()).rev() {
+            operations.insert(names.operation(id), id);
+        }
+        for (name, id) in operations.clone() {
+            if names.signature(id).is_none() {
+                operations.entry(renames.undo(&name)).or_insert(id);
+            }
+        }
+        Self { names, store, constants, operations, renames }
     }
 
     fn check_call(&self, step: &StoredStep) -> Result<(), Misfit> {
@@ -69,7 +88,8 @@ impl<'a> Fitter<'a> {
         // A parameter may get a new name, but one that moved would be given its neighbour's argument.
         let is_same = before.len() == now.len()
             && before.iter().zip(&now).all(|(old, new)| {
-                old.1 == new.1 && (old.0 == new.0 || old.0.is_empty() || now.iter().all(|any| any.0 != old.0))
+                self.names.is_same_type(&old.1, &new.1)
+                    && (old.0 == new.0 || old.0.is_empty() || now.iter().all(|any| any.0 != old.0))
             });
         if is_same { Ok(()) } else { Err(Misfit::Call(format!("`{name}` has other parameters now"))) }
     }
@@ -78,7 +98,9 @@ impl<'a> Fitter<'a> {
         steps.iter().try_for_each(|step| self.check_call(step))?;
         let program = self.names.program();
         let mut fitting = Fitting { fitter: self, program, test: TestCase::default(), is_typical: true };
-        let (mut watches, mut cleanup) = (Vec::new(), 0);
+        let mut watches = Vec::new();
+        let mut results = BTreeMap::new();
+        let mut cleanup = 0;
         if steps.len() > MAX_STEPS {
             return Err(Misfit::Input("it has too many steps".into()));
         }
@@ -98,15 +120,21 @@ impl<'a> Fitter<'a> {
             let repeat = stored.times.unwrap_or(1).max(1);
             fitting.test.steps.push(Arc::new(Step { id, operation, arguments, repeat }));
             for observable in 0..program.operations[operation].observables.len() {
-                let check = stored.checks.get(&self.names.observable(operation, observable));
-                watches.extend(check.map(|&min_bytes| Watch { position, observable, min_bytes }));
+                let name = self.names.observable(operation, observable);
+                if let Some(&min_bytes) = self.renames.find(&stored.checks, &name) {
+                    let watch = Watch { position, observable, min_bytes };
+                    watches.push(watch);
+                    results.extend(
+                        self.renames.find(&stored.results, &name).map(|result| (watch, result.clone())),
+                    );
+                }
             }
             cleanup = if stored.cleanup { cleanup } else { position + 1 };
         }
         if cleanup == 0 {
             return Err(Misfit::Input("its steps are not in the store".into()));
         }
-        Ok(Fitted { test: fitting.test, watches, cleanup, is_typical: fitting.is_typical })
+        Ok(Fitted { test: fitting.test, watches, results, cleanup, is_typical: fitting.is_typical })
     }
 }
 
@@ -148,7 +176,7 @@ impl Fitting<'_> {
     fn integer(&self, datum: &Datum, is_unsigned: bool) -> Fit<i128> {
         match datum {
             Datum::Int(value) => Ok((*value).into()),
-            Datum::Large(value) => Ok((*value).into()),
+            Datum::Integer(digits) => digits.parse().map_err(|_| OTHER_TYPE.into()),
             Datum::Constant(name, plus) => {
                 let bits = self.fitter.constants.get(name);
                 let bits = *bits.ok_or_else(|| format!("is `{name}`, which is no longer a constant"))?;
@@ -192,12 +220,19 @@ impl Fitting<'_> {
             }
             // A member that is not among the fields is one that no code reads.
             (Shape::Record(fields), Datum::Members(members)) => {
-                Value::List(self.siblings(fields, field_names(fields).iter().map(|name| members.get(name)))?)
+                let renames = &self.fitter.renames;
+                Value::List(
+                    self.siblings(
+                        fields,
+                        field_names(fields).iter().map(|name| renames.find(members, name)),
+                    )?,
+                )
             }
             (Shape::Union { members, .. }, Datum::Members(given)) if given.len() == 1 => {
                 let mut live = field_names(members).into_iter().enumerate();
-                let (index, datum) =
-                    live.find_map(|(index, name)| Some((index, given.get(&name)?))).ok_or(OTHER_TYPE)?;
+                let (index, datum) = live
+                    .find_map(|(index, name)| Some((index, self.fitter.renames.find(given, &name)?)))
+                    .ok_or(OTHER_TYPE)?;
                 Value::Member(index, Box::new(self.value(members[index].domain, datum)?))
             }
             (Shape::Array { item, len }, Datum::Array(items)) if items.len() <= *len as usize => {

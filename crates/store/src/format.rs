@@ -7,11 +7,21 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Store {
-    pub(crate) store_version: u32,
+    /// The version that it was read in. It is always written in the newest.
+    pub store_version: u32,
+    /// The tested file, as seen from the store's folder. Version 1 does not say.
+    #[serde(default)]
+    pub source: Option<String>,
     /// The functions that the suite is for.
     pub tested: BTreeSet<String>,
     /// Of each function that a step calls.
     pub signatures: BTreeMap<String, Vec<Parameter>>,
+    /// The value of each constant that a test names, as a string of digits.
+    #[serde(default)]
+    pub constants: BTreeMap<String, String>,
+    /// The names that belong together, such as the members of a struct, in their order. They show what was renamed.
+    #[serde(default)]
+    pub members: BTreeMap<String, Vec<String>>,
     /// In the order of the suite.
     pub tests: Vec<StoredTest>,
     /// The steps of each reproducer.
@@ -46,7 +56,7 @@ pub struct Reason {
     pub name: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StoredStep {
     #[serde(rename = "do")]
@@ -58,6 +68,9 @@ pub struct StoredStep {
     /// What is checked after it, each with the least number of bytes to compare.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) checks: BTreeMap<String, usize>,
+    /// What those checks expect, for when the text no longer compiles. Version 1 does not say.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub results: BTreeMap<String, String>,
     /// It only frees what the test made.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) cleanup: bool,
@@ -76,6 +89,8 @@ pub struct Watch {
 pub(crate) enum Datum {
     /// A constant's name, and what is added to it. It means whatever the constant is now.
     Constant(String, i8),
+    /// One that a double cannot hold, as text: many tools that rewrite JSON would round it.
+    Integer(String),
     /// As text, because JSON has no NaN.
     Float(String),
     Members(BTreeMap<String, Datum>),
@@ -96,13 +111,23 @@ pub(crate) enum Datum {
     Zero,
     #[serde(untagged)]
     Int(i64),
+    /// Only version 1 has it.
     #[serde(untagged)]
     Large(u64),
 }
 
+/// A double holds every integer below this.
+pub(crate) const EXACT_IN_JSON: i128 = 1 << 53;
+
+impl Datum {
+    pub(crate) fn number(value: i128) -> Self {
+        if value.abs() < EXACT_IN_JSON { Self::Int(value as i64) } else { Self::Integer(value.to_string()) }
+    }
+}
+
 impl Store {
     /// The names of the constants that its inputs are given by.
-    pub fn constants(&self) -> BTreeSet<&str> {
+    pub fn input_constants(&self) -> BTreeSet<&str> {
         let steps = self.tests.iter().map(|test| &test.steps).chain(&self.findings).flatten();
         let (mut pending, mut names): (Vec<&Datum>, _) =
             (steps.flat_map(|step| &step.with).collect(), BTreeSet::new());

@@ -6,7 +6,9 @@
 mod file;
 mod fit;
 mod format;
+mod migrate;
 mod names;
+mod renames;
 mod spell;
 
 pub use file::{Error, VERSION};

@@ -1,5 +1,7 @@
 //! What the front end calls the things that a program numbers.
 
+use std::collections::BTreeMap;
+
 use casewright_model::{DomainId, Field, OperationId, Program};
 
 use crate::Parameter;
@@ -14,6 +16,12 @@ pub trait Names {
 
     /// None for an operation that calls no function.
     fn signature(&self, operation: OperationId) -> Option<Vec<Parameter>>;
+
+    /// Whether a parameter that a store has with this type takes the same arguments as one of today's type.
+    fn is_same_type(&self, stored: &str, today: &str) -> bool;
+
+    /// See [`crate::Store::members`].
+    fn members(&self) -> BTreeMap<String, Vec<String>>;
 
     fn observable(&self, operation: OperationId, observable: usize) -> String;
 

@@ -1,5 +1,7 @@
 //! From a test case to its stored steps.
 
+use std::collections::BTreeMap;
+
 use casewright_model::{DomainId, Field, Program, Shape, Step, TestCase, Value};
 
 use crate::format::Datum;
@@ -41,13 +43,10 @@ pub fn spell(names: &dyn Names, test: &TestCase, watches: &[Watch], cleanup: usi
         checks: (watches.iter().filter(|watch| watch.position == position))
             .map(|watch| (names.observable(step.operation, watch.observable), watch.min_bytes))
             .collect(),
+        results: BTreeMap::new(),
         cleanup: position >= cleanup,
     };
     test.steps.iter().map(AsRef::as_ref).enumerate().map(spell_step).collect()
-}
-
-fn number(value: i128) -> Datum {
-    i64::try_from(value).map_or(Datum::Large(value as u64), Datum::Int)
 }
 
 impl Speller<'_> {
@@ -56,7 +55,9 @@ impl Speller<'_> {
     }
 
     fn integer(&self, domain: DomainId, value: i128) -> Datum {
-        self.names.constant(domain, value).map_or(number(value), |(name, plus)| Datum::Constant(name, plus))
+        self.names
+            .constant(domain, value)
+            .map_or(Datum::number(value), |(name, plus)| Datum::Constant(name, plus))
     }
 
     fn value(&self, domain: DomainId, value: &Value, scope: Scope) -> Datum {
@@ -65,7 +66,9 @@ impl Speller<'_> {
         let children = || value.children().iter().enumerate().map(child).collect::<Vec<_>>();
         match (program.shape(domain), value) {
             (Shape::End { .. }, _) => Datum::End,
-            (Shape::Length { .. }, Value::Zero) => number(true_length(program, domain, scope).unwrap_or(0)),
+            (Shape::Length { .. }, Value::Zero) => {
+                Datum::number(true_length(program, domain, scope).unwrap_or(0))
+            }
             (Shape::Int(_), Value::Zero) => self.integer(domain, 0),
             (Shape::Float(_), Value::Zero) => Datum::Int(0),
             (_, Value::Zero) => Datum::Zero,

@@ -1,6 +1,7 @@
 //! Works out what tests may do with a unit: its operations, and the contract of every input.
 
 mod buffers;
+mod call_sites;
 mod calls;
 mod domains;
 mod objects;
@@ -132,6 +133,7 @@ struct Builder<'a> {
     facts: &'a Facts,
     out: Interface,
     objects: objects::Objects,
+    call_sites: call_sites::CallSites<'a>,
     /// By the record's index, so that a record that points at itself ends.
     record_domains: BTreeMap<usize, DomainId>,
     open_records: Vec<usize>,
@@ -160,6 +162,7 @@ pub fn infer(setting: &Setting) -> Result<Interface> {
         facts,
         out: Interface { types: tree.types.clone(), ..Interface::default() },
         objects: objects::Objects::find(setting),
+        call_sites: call_sites::CallSites::new(tree),
         record_domains: BTreeMap::new(),
         open_records: Vec::new(),
         read: Rc::new(

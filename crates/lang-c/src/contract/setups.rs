@@ -9,7 +9,7 @@ use casewright_model::{
 use super::buffers::{Part, Slot, pair};
 use super::{Builder, Form, Lvalue, parameter};
 use crate::facts::Holder;
-use crate::stubs::{Behaviour, Linkage, MAX_ANSWERS, MAX_BYTE_ANSWERS, Stub};
+use crate::stubs::{Behaviour, Linkage, MAX_ANSWERS, MAX_BYTE_ANSWERS, Stub, Writing};
 use crate::syntax::{TypeId, TypeKind};
 
 /// The latest call on which a stub can be told to fail or to leave.
@@ -195,7 +195,7 @@ impl Builder<'_> {
                 MAX_ANSWERS,
             )
         });
-        let outputs = stub.outputs.iter().map(|output| {
+        let outputs = stub.outputs.iter().filter(|output| output.writing != Writing::Never).map(|output| {
             let most = if output.length.is_some() { MAX_BYTE_ANSWERS } else { MAX_ANSWERS };
             (stub.output_member(output), Slot::new("answer", output.item, None), most)
         });

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use super::Builder;
 use super::buffers::{Part, Slot, pair};
+use super::call_sites::key_of;
 use crate::error::{Error, Result, suggestion};
 use crate::facts::Holder;
 use crate::names;
-use crate::stubs::{Behaviour, Linkage, Output, Stub, library};
-use crate::syntax::{Signature, TypeId};
+use crate::stubs::{Behaviour, Linkage, Output, Stub, Writing, library};
+use crate::syntax::{Function, Signature, TypeId};
 
 /// Members that a stub's record has anyway.
 const RESERVED: [&str; 4] = ["calls", "returns", "fails_on_call", "leaves_on_call"];
@@ -39,7 +40,9 @@ impl Builder<'_> {
             }
         }
 
-        for function in tree.functions.values().filter(|function| function.body.is_none()) {
+        let is_outside =
+            |function: &&Function| function.body.is_none() && !tree.intrinsics.contains(&function.name);
+        for function in tree.functions.values().filter(is_outside) {
             let name = &function.name;
             let is_helper = self.objects.helpers.contains(name);
             let failure = library::failure_of(name).filter(|_| function.in_system_header);
@@ -116,13 +119,7 @@ impl Builder<'_> {
         let stem = ["_t", "_cb", "_fn", "_func", "_callback"]
             .iter()
             .fold(stem.as_str(), |stem, end| stem.trim_end_matches(end));
-        let spelling = |signature: &Signature| {
-            self.types().declare_function(
-                signature,
-                "",
-                signature.parameters.iter().map(|&ty| self.types().declare(ty, "")).collect(),
-            )
-        };
+        let spelling = |signature: &Signature| key_of(self.types(), signature);
         let numbered = (1..).map(|number| {
             format!(
                 "{}_callback{}",
@@ -176,24 +173,33 @@ impl Builder<'_> {
         let byte = self.byte_type();
         let types = self.types();
         let parts = pair(types, self.facts, name, &slots);
-        let sends = ["write", "send", "put", "tx", "transmit", "print", "set", "log"]
-            .iter()
-            .any(|word| names::identifier(name).split('_').any(|part| part.starts_with(word)));
+        let sends = names::sends(name);
+        let callee = if linkage == Linkage::Callback { key_of(types, &signature) } else { name.to_string() };
+        // Only the unit's own calls can be looked at.
+        let is_called_elsewhere = (self.facts.effects.iter()).any(|(caller, effects)| {
+            let calls = effects.functions.contains(name)
+                || (linkage == Linkage::Callback && effects.calls_indirectly);
+            calls && self.tree.functions.get(caller).is_none_or(|function| function.body.is_none())
+        });
         let output = |(parameter, slot): (usize, &Slot)| {
             let item = types
                 .pointee(slot.ty)
                 .filter(|&item| !types[item].is_const && behaviour == Behaviour::Scripted)?;
+            let writing = if is_called_elsewhere {
+                Writing::Always
+            } else {
+                self.call_sites.writing(&callee, parameter)
+            };
             match parts[parameter] {
                 Part::Buffer(length)
                     if types.is_int(slots[length].ty) && (types.is_byte(item) || types.is_void(item)) =>
                 {
-                    (!sends).then_some(Output {
-                        parameter,
-                        item: if types.is_void(item) { byte } else { item },
-                        length: Some(length),
-                    })
+                    let item = if types.is_void(item) { byte } else { item };
+                    (!sends).then_some(Output { parameter, item, length: Some(length), writing })
                 }
-                Part::Alone if self.is_plain_output(item) => Some(Output { parameter, item, length: None }),
+                Part::Alone if self.is_plain_output(item) => {
+                    Some(Output { parameter, item, length: None, writing })
+                }
                 _ => None,
             }
         };

@@ -34,6 +34,15 @@ pub struct SiteInfo {
     pub unsigned: bool,
     /// For each outcome, whether it leads straight to a failed assertion.
     pub fails_assertion: [bool; 2],
+    pub label: Option<Label>,
+}
+
+/// What coverage by line needs to know of a `case` or a `default`.
+#[derive(Debug, Clone, Copy)]
+pub struct Label {
+    pub switch_line: u32,
+    /// Whether the code before it can run on into it.
+    pub is_fallen_into: bool,
 }
 
 impl Role {

@@ -21,7 +21,7 @@ use casewright_model::{Criterion, Decision, Outcome, Site, SiteId, Want};
 use crate::flow::{Access, Graph, accesses, influences};
 use crate::syntax::{Function, Kind, Node, Tree, assertion};
 use edits::{Edit, apply};
-pub use info::{DecisionInfo, Role, SiteInfo, Vector, side_name};
+pub use info::{DecisionInfo, Label, Role, SiteInfo, Vector, side_name};
 use meter::{loop_guard, redirection};
 pub use meter::{meter, with_traps_for_halts};
 pub use tally::{Tally, tally};
@@ -143,6 +143,20 @@ fn jumps_away(node: &Node) -> bool {
     }
 }
 
+/// The starts of the labels in the body of a `switch` that only the `switch` itself leads to.
+fn labels_after_jumps(body: &Node) -> BTreeSet<usize> {
+    let mut starts = BTreeSet::new();
+    let mut has_jumped = true;
+    for mut statement in &body.children {
+        starts.extend(has_jumped.then_some(statement.range.start));
+        while let (Kind::Case | Kind::Default, Some(inner)) = (&statement.kind, statement.children.last()) {
+            statement = inner;
+        }
+        has_jumped = jumps_away(statement);
+    }
+    starts
+}
+
 impl<'a> Instrumenter<'a> {
     /// Whether the current function has goals of this kind.
     fn asks(&self, criterion: Criterion) -> bool {
@@ -189,6 +203,7 @@ impl<'a> Instrumenter<'a> {
             tests_pointer: false,
             unsigned: false,
             fails_assertion: [false; 2],
+            label: None,
         });
         self.out.sites.len() as SiteId - 1
     }
@@ -311,10 +326,18 @@ impl<'a> Instrumenter<'a> {
         {
             let subject = self.describe(value, node);
             let first = self.out.sites.len();
+            let after_jumps = labels_after_jumps(body);
+            let label_of = |label: &Node| {
+                Some(Label {
+                    switch_line: node.origin.line,
+                    is_fallen_into: !after_jumps.contains(&label.range.start),
+                })
+            };
             for case in &cases {
                 let label = self.describe(&case.children[0], case);
                 let site = self.add_site(Role::Case, case, format!("case {label}"), [Want::Goal; 2]);
                 self.out.site_infos[site as usize].comparison = Some((subject.clone(), "==", label));
+                self.out.site_infos[site as usize].label = label_of(case);
                 labels.insert(case.range.start, site);
                 self.forks.insert(*case, site);
             }
@@ -326,6 +349,7 @@ impl<'a> Instrumenter<'a> {
                 wants,
             );
             self.out.site_infos[site as usize].comparison = Some((subject, "==", String::new()));
+            self.out.site_infos[site as usize].label = label_of(default.unwrap_or(value));
             labels.extend(default.map(|default| (default.range.start, site)));
             let table: String = ranges
                 .as_flattened()

@@ -1,7 +1,6 @@
 //! The last word on each mutant: the suite as written, built by the user's compiler without sanitizers, fails or not.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
 use casewright_engine::SuiteTest;
@@ -60,14 +59,14 @@ fn suspects(tests: &[SuiteTest], mutants: &[MutantInfo]) -> Vec<(Vec<usize>, Fat
 impl Verifier<'_> {
     fn build_judge(&self, suite: &SuiteText, source: &Path) -> Result<PathBuf> {
         let (toolchain, work) = (self.toolchain, &self.analysis.work);
-        let inclusion = format!("#include \"{}\"\n", self.writer.include_path(work)?);
+        let inclusion = format!("#include \"{}\"\n", self.writer.include_path(work));
         let (before, after) = suite.text.split_once(&inclusion).unwrap_or_default();
         let unit = self.analysis.schemata();
         std::fs::write(source, [before.as_bytes(), SWITCH, &unit, after.as_bytes()].concat())?;
         let server =
-            toolchain.cached(&[JUDGE.as_bytes(), toolchain.cc_version.as_bytes()], ".o", work, |object| {
+            toolchain.cached(&[JUDGE.as_bytes(), toolchain.cc.version.as_bytes()], ".o", work, |object| {
                 std::fs::write(work.join("judge.c"), JUDGE)?;
-                let mut command = Command::new(&toolchain.cc);
+                let mut command = toolchain.cc.command();
                 command.args(["-c", "-std=gnu11", "-fPIE"]).arg(work.join("judge.c")).arg("-o").arg(object);
                 run_or_fail(&mut command, "compiling the judge of mutants").map(drop)
             })?;

@@ -1,11 +1,15 @@
 //! What users can say about their functions, to overrule what is inferred.
 
+mod resolve;
+
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// By function name.
+pub use resolve::{Resolved, resolve};
+
+/// By the name of a function, or by a glob of names.
 pub type Contracts = BTreeMap<String, FunctionContract>;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -34,7 +38,7 @@ pub struct ParameterContract {
     /// Whether a pointer may be NULL.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub nullable: Option<bool>,
-    /// How many items a pointer points at: a number, or the parameter that holds their count or their end.
+    /// How many items a pointer points at: a number, a macro, or the parameter that holds their count or their end.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub length: Option<Length>,
     /// Whether a buffer ends with a zero item.
@@ -49,11 +53,11 @@ pub struct ParameterContract {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a number, or an integer in a string")]
+#[serde(untagged, expecting = "expected a number, or a constant of C in a string")]
 pub enum Bound {
     Int(i64),
     Float(f64),
-    /// For integers that are too large for TOML.
+    /// A constant expression of C, such as the name of a macro, or an integer that is too large for TOML.
     Text(String),
 }
 

@@ -32,13 +32,25 @@ pub enum Behaviour {
     Leaves,
 }
 
-/// A parameter that a stub writes through.
+/// When a stub writes through a parameter.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Writing {
+    /// The code hands it data. No new test scripts it, but a stored one may.
+    Never,
+    /// Nothing reads the memory afterwards, so it stays as it is unless the test has answers for it.
+    WhenScripted,
+    /// The code may go on to read memory that holds nothing yet, so without answers it gets zeros.
+    Always,
+}
+
+/// A parameter that a stub can write through.
 #[derive(Debug, Clone)]
 pub struct Output {
     pub parameter: usize,
     pub item: TypeId,
     /// The parameter that gives the number of bytes, if it is a buffer.
     pub length: Option<usize>,
+    pub writing: Writing,
 }
 
 #[derive(Debug, Clone)]

@@ -1,6 +1,6 @@
 //! The C text of a stub.
 
-use super::{Behaviour, Linkage, Stub};
+use super::{Behaviour, Linkage, Stub, Writing};
 use crate::syntax::{TypeKind, Types};
 
 pub const MAX_ANSWERS: u32 = 8;
@@ -74,12 +74,16 @@ impl Stub {
             let item = types.declare(output.item, "");
             members.push(format!("ANSWERS({item}, {most}) {member}"));
             let next = format!("NEXT_ANSWER({state}.{member})");
+            let condition = match output.writing {
+                Writing::Always => name.clone(),
+                _ => format!("{name} && {state}.{member}.count"),
+            };
             body.push(match output.length {
                 Some(length) => format!(
-                    "{{\n        size_t at_;\n        for (at_ = 0; {name} && at_ < (size_t){}; at_++)\n            (({item} *){name})[at_] = {next};\n    }}",
+                    "{{\n        size_t at_;\n        for (at_ = 0; {condition} && at_ < (size_t){}; at_++)\n            (({item} *){name})[at_] = {next};\n    }}",
                     names[length]
                 ),
-                None => format!("if ({name})\n        *{name} = {next};"),
+                None => format!("if ({condition})\n        *{name} = {next};"),
             });
         }
         self.finish(types, &mut members, &mut body);
@@ -90,7 +94,11 @@ impl Stub {
         let lines = |lines: Vec<String>, end| {
             lines.iter().map(|line| format!("    {line}{end}\n")).collect::<String>()
         };
-        let head = self.prototype(types);
+        // Unity's runner takes every `void test...(`, `void spec...(` and `void should...(` for a test.
+        let function = self.function();
+        let looks_like_test = ["test", "spec", "should"].iter().any(|start| function.starts_with(start));
+        let head =
+            self.prototype_named(types, &if looks_like_test { format!("({function})") } else { function });
         format!(
             "static struct {{\n{}}} {state};\n\n{head}\n{{\n{}}}\n",
             lines(members, ";"),

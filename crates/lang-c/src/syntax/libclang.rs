@@ -14,8 +14,8 @@ use super::Number;
 
 static LIBRARY: OnceLock<Arc<SharedLibrary>> = OnceLock::new();
 
-/// Loads the libclang at `path`. Call it before any other thread is started.
-pub fn load_libclang(path: &Path) -> Result<(), String> {
+/// Loads the libclang at `path`. Gives its version. Call it before any other thread is started.
+pub fn load_libclang(path: &Path) -> Result<String, String> {
     if LIBRARY.get().is_none() {
         // SAFETY: variables are the only way to say these two things, and no other thread exists yet.
         unsafe {
@@ -26,7 +26,9 @@ pub fn load_libclang(path: &Path) -> Result<(), String> {
         let library = Arc::new(load_manually()?);
         LIBRARY.get_or_init(|| library);
     }
-    Ok(())
+    set_library(LIBRARY.get().cloned());
+    // SAFETY: the library is loaded for this thread, and the call takes nothing.
+    Ok(owned(unsafe { clang_getClangVersion() }))
 }
 
 /// Calls a libclang function on cursors, types or locations of a live [`File`].
@@ -58,6 +60,14 @@ pub struct File {
 
 impl File {
     pub fn parse(path: &Path, flags: &[OsString]) -> Result<Self, String> {
+        Self::parse_with(path, flags, CXTranslationUnit_None)
+    }
+
+    pub fn parse_without_bodies(path: &Path, flags: &[OsString]) -> Result<Self, String> {
+        Self::parse_with(path, flags, CXTranslationUnit_SkipFunctionBodies)
+    }
+
+    fn parse_with(path: &Path, flags: &[OsString], options: CXTranslationUnit_Flags) -> Result<Self, String> {
         // clang-sys keeps the library for each thread.
         set_library(Some(Arc::clone(LIBRARY.get().ok_or("libclang is not loaded")?)));
         let c_string = |bytes: &[u8]| CString::new(bytes).map_err(|error| error.to_string());
@@ -70,7 +80,7 @@ impl File {
             let (flags, count) = (pointers.as_ptr(), pointers.len() as i32);
             Self {
                 index,
-                unit: clang_parseTranslationUnit(index, path.as_ptr(), flags, count, null_mut(), 0, 0),
+                unit: clang_parseTranslationUnit(index, path.as_ptr(), flags, count, null_mut(), 0, options),
             }
         };
         if file.unit.is_null() { Err("libclang could not parse the file".into()) } else { Ok(file) }
@@ -186,6 +196,11 @@ impl<'a> Cursor<'a> {
 
     pub fn end(self) -> Place {
         place(ask!(clang_getRangeEnd(clang_getCursorExtent(self.0))))
+    }
+
+    /// Whether its last token is an argument of a macro. [`Self::end`] may then be where a macro's use starts.
+    pub fn ends_in_macro_argument(self) -> bool {
+        ask!(clang_Location_isFromMainFile(clang_getRangeEnd(clang_getCursorExtent(self.0)))) == 0
     }
 
     /// The file and line that the line markers claim.

@@ -7,6 +7,6 @@ mod tree;
 mod types;
 
 pub use libclang::load_libclang;
-pub use read::{Original, parse};
+pub use read::{Original, evaluate_variables, parse, unescape};
 pub use tree::{Function, Kind, Node, Number, Origin, Tree, Variable};
 pub use types::{Member, Signature, TypeId, TypeKind, Types};

@@ -18,6 +18,10 @@ pub struct Tree {
     /// Every name declared at file scope outside system headers.
     pub own_names: BTreeSet<String>,
     pub enumerators: BTreeSet<String>,
+    /// Those of them that have no value of their own, and only count on from the one before.
+    pub numbered_enumerators: BTreeSet<String>,
+    /// The functions of the compiler's own headers that are used. Their bodies are not read.
+    pub intrinsics: BTreeSet<String>,
     /// For function pointer types, the names that some declaration gives their parameters.
     pub callback_parameters: BTreeMap<TypeId, Vec<String>>,
 }

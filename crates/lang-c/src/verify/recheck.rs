@@ -1,9 +1,14 @@
 //! Whether the tests of an earlier suite still hold. Their text decides, as that is what the project runs.
 
+use std::collections::BTreeSet;
+
 use casewright_engine::Wording;
 
+use super::Verifier;
+use super::runs::{Failures, Patience, Trial};
 use crate::error::Result;
-use crate::verify::Verifier;
+use crate::stubs::Writing;
+use crate::write::WrittenTest;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Standing {
@@ -11,6 +16,32 @@ pub enum Standing {
     /// With what its failed checks say. There is none if it crashed or timed out.
     Fails(Vec<String>),
     DoesNotCompile,
+    /// It pins something that is no behaviour of the code. The reason follows "because".
+    Outdated(&'static str),
+}
+
+/// The lines whose checks say the same in every build of the code as it is, and something else in a disguise.
+fn lines_that_pin_places(trial: &Trial) -> BTreeSet<usize> {
+    let all = trial.plain.iter().chain(&trial.disguised);
+    let pins = |line: &usize| {
+        let agrees = |build: &Failures| build.messages.get(line) == trial.plain[0].messages.get(line);
+        trial.plain.iter().all(agrees) && !trial.disguised.iter().all(agrees)
+    };
+    all.flat_map(|build| build.messages.keys().copied()).filter(pins).collect()
+}
+
+fn standing_of(index: usize, test: &WrittenTest, failures: &Failures, pinning: &BTreeSet<usize>) -> Standing {
+    let messages = failures.messages.range(test.lines.clone());
+    let has_messages = messages.clone().next().is_some();
+    let own: Vec<String> =
+        messages.filter(|(line, _)| !pinning.contains(line)).map(|(_, text)| text.clone()).collect();
+    if failures.tests.contains_key(&index) && (!own.is_empty() || !has_messages) {
+        Standing::Fails(own)
+    } else if pinning.range(test.lines.clone()).next().is_some() {
+        Standing::Outdated("a check pinned a line number or a date")
+    } else {
+        Standing::Holds
+    }
 }
 
 impl Verifier<'_> {
@@ -33,20 +64,38 @@ impl Verifier<'_> {
     }
 
     /// Builds and runs them in every way that a new suite is.
-    pub fn recheck(&self, tests: &[&Wording]) -> Result<Vec<Standing>> {
-        let (source, objects) = (self.analysis.work.join("earlier.c"), self.plain_objects()?);
+    ///
+    /// With `is_first_version` they come from a store whose stubs wrote to every output, whether scripted or not.
+    pub fn recheck(&self, tests: &[&Wording], is_first_version: bool) -> Result<Vec<Standing>> {
+        let mut standings = self.standings(tests, false)?;
+        let mut outputs = self.analysis.interface.stubs.iter().flat_map(|stub| &stub.outputs);
+        if is_first_version && outputs.any(|output| output.writing != Writing::Always) {
+            let failing: Vec<usize> =
+                (0..tests.len()).filter(|&index| matches!(standings[index], Standing::Fails(_))).collect();
+            let texts: Vec<&Wording> = failing.iter().map(|&index| tests[index]).collect();
+            for (index, standing) in failing.into_iter().zip(self.standings(&texts, true)?) {
+                if standing == Standing::Holds {
+                    standings[index] = Standing::Outdated("a check pinned what a stub wrote unasked");
+                }
+            }
+        }
+        Ok(standings)
+    }
+
+    fn standings(&self, tests: &[&Wording], stubs_always_write: bool) -> Result<Vec<Standing>> {
+        let source = self.analysis.work.join("earlier.c");
         let mut standings = vec![Standing::Holds; tests.len()];
         let mut open: Vec<usize> = (0..tests.len()).collect();
         // A compiler gives up after some errors, so it may take several rounds to name all the tests that have one.
         while !open.is_empty() {
             let texts: Vec<&Wording> = open.iter().map(|&index| tests[index]).collect();
-            let suite = self.writer.earlier_suite(&texts, &source)?;
-            let failures = self.try_everywhere(&source, &suite, &objects)?;
+            let suite = self.writer.earlier_suite(&texts, stubs_always_write, &source);
+            let trial = self.try_everywhere(&source, &suite, Patience::Long)?;
+            let pinning = lines_that_pin_places(&trial);
+            let failures = Failures::of_all(trial.plain);
             if failures.unbuilt.is_empty() {
-                for failed in failures.tests.into_keys() {
-                    let messages = failures.messages.range(suite.tests[failed].lines.clone());
-                    standings[open[failed]] =
-                        Standing::Fails(messages.map(|(_, text)| text.clone()).collect());
+                for (index, test) in suite.tests.iter().enumerate() {
+                    standings[open[index]] = standing_of(index, test, &failures, &pinning);
                 }
                 break;
             }

@@ -1,74 +1,163 @@
 //! A suite's target for CMake and CTest.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::paths::relative;
+use super::paths::Viewpoint;
 use super::{Framework, Writer};
+use crate::flags::{Word, words_of_flags};
 
-impl Writer<'_> {
-    /// What a `CMakeLists.txt` in `folder` needs to build the suite `name`.c there and run it under CTest.
-    pub fn cmake_fragment(
-        &self,
-        name: &str,
-        framework: Framework,
-        folder: &Path,
-    ) -> crate::error::Result<String> {
-        let escaped = |text: &str| {
-            text.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$").replace(';', "\\;")
-        };
-        let folder = folder.canonicalize()?;
-        let path = |path: &Path| {
-            let found = path.canonicalize().map(|path| relative(&folder, &path));
-            format!(
-                "${{CMAKE_CURRENT_LIST_DIR}}/{}",
-                escaped(&found.as_deref().unwrap_or(path).to_string_lossy())
-            )
-        };
-        let options = |flags: &[String]| -> String {
-            let option = |flag: &String| match flag.strip_prefix("-I") {
-                Some(include) => format!("-I{}", path(Path::new(include))),
-                None if !flag.starts_with('-') && Path::new(flag).exists() => path(Path::new(flag)),
-                None => escaped(flag),
-            };
-            flags.iter().map(option).collect::<Vec<_>>().join(";")
-        };
-        let target: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-        let own = |suffix: &str| format!("${{CMAKE_CURRENT_LIST_DIR}}/{}{suffix}", escaped(name));
-        let mut sources = vec![(own(".c"), options(&self.analysis.unit.flags.compile))];
-        sources.extend(
-            self.analysis
-                .links
-                .iter()
-                .map(|linked| (path(&linked.file.path), options(&linked.file.flags.compile))),
-        );
+const HERE: &str = "${CMAKE_CURRENT_LIST_DIR}";
+const BUILT: &str = "${CMAKE_CURRENT_BINARY_DIR}";
 
-        let mut text = format!(
-            "# Builds the suite and registers it with CTest. Written by casewright.\nadd_executable({target}\n"
-        );
-        text.extend(sources.iter().map(|(source, _)| format!("    \"{source}\"\n")));
+/// Whether CMake's lists and generator expressions, and the rules that it writes for make, all carry a file's name.
+pub fn is_plain_for_cmake(name: &str) -> bool {
+    !name.contains([';', ':', '[', ']', '$', '#', '%', '|', '=', '*', '?', '<', '>', '\\', '"', '\t'])
+}
+
+/// The name of the target for a suite.
+pub fn cmake_target(suite: &str) -> String {
+    suite.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect()
+}
+
+/// Text as it stands between CMake's double quotes.
+fn escaped(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$")
+}
+
+/// One C file of a suite's program.
+struct Source {
+    path: PathBuf,
+    flags: Vec<String>,
+}
+
+struct Fragment {
+    view: Viewpoint,
+    target: String,
+    sources: Vec<Source>,
+    /// GoogleTest's C++ file.
+    registration: Option<PathBuf>,
+    /// The compiler, if the project's own cannot be relied on to build the code.
+    compiler: Option<String>,
+}
+
+impl Fragment {
+    fn path(&self, path: &Path) -> String {
+        let shown = self.view.path(path);
+        let text = escaped(&shown.to_string_lossy());
+        if shown.is_absolute() { text } else { format!("{HERE}/{text}") }
+    }
+
+    fn flags(&self, flags: &[String]) -> Vec<String> {
+        let spell = |word| match word {
+            Word::Text(text) => escaped(text),
+            Word::Path(option, path) => format!("{option}{}", self.path(path)),
+        };
+        words_of_flags(flags).into_iter().map(spell).collect()
+    }
+
+    /// `headers` are those that the sources take in, whose names end up in the build's rules.
+    fn is_plain(&self, headers: &[&PathBuf]) -> bool {
+        let is_plain_path = |path: &Path| is_plain_for_cmake(&self.view.path(path).to_string_lossy());
+        let is_plain_word = |word: Word| match word {
+            Word::Text(text) => !text.contains([';', '[', ']', '$', '#', '\\']),
+            Word::Path(_, path) => is_plain_path(path),
+        };
+        let is_plain_source = |source: &Source| {
+            is_plain_path(&source.path) && words_of_flags(&source.flags).into_iter().all(is_plain_word)
+        };
+        self.compiler.is_none()
+            && self.sources.iter().all(is_plain_source)
+            && headers.iter().all(|path| is_plain_path(path))
+    }
+
+    fn ordinary_executable(&self) -> String {
+        let mut text = format!("add_executable({}\n", self.target);
+        for path in self.sources.iter().map(|source| &source.path).chain(&self.registration) {
+            text += &format!("    \"{}\"\n", self.path(path));
+        }
         text += ")\n";
-        for (source, options) in sources.iter().filter(|(_, options)| !options.is_empty()) {
+        for Source { path, flags } in &self.sources {
+            let (path, options) = (self.path(path), self.flags(flags).join(";"));
             text += &format!(
-                "set_source_files_properties(\"{source}\" PROPERTIES COMPILE_OPTIONS \"{options}\")\n"
+                "set_source_files_properties(\"{path}\" PROPERTIES COMPILE_OPTIONS \"{options}\")\n"
             );
         }
+        text
+    }
+
+    /// A script compiles the objects, as only a shell carries every name and flag exactly.
+    fn scripted_executable(&self) -> String {
+        let target = &self.target;
+        let compiler = self.compiler.as_deref().unwrap_or("\"$1\"");
+        let mut script = String::from(
+            "set -e\nbuilt=$PWD\ncd \"$2\"\nexport CPATH=\"$CPATH:$(echo \"$3\" | tr ';' :)\"\n",
+        );
+        let mut outputs = Vec::new();
+        for (number, Source { path, flags }) in self.sources.iter().enumerate() {
+            let (flags, path) = (self.view.flags(flags).join(" "), self.view.word(path));
+            script += &format!("{compiler} -fPIE {flags} -c {path} -o \"$built/{target}.{number}.o\"\n");
+            outputs.push(format!("\"{BUILT}/{target}.{number}.o\""));
+        }
+        if let Some(path) = &self.registration {
+            script += &format!("cp {} \"$built/{target}.cc\"\n", self.view.word(path));
+            outputs.push(format!("\"{BUILT}/{target}.cc\""));
+        }
+        let (script, outputs) = (escaped(&script), outputs.join(" "));
+        let language = if self.registration.is_some() { "CXX" } else { "C" };
+        format!(
+            "# CMake cannot carry all that this suite is compiled with, so a script does that, in every build.\n\
+             file(WRITE \"{BUILT}/{target}.sh\" \"{script}\")\n\
+             add_custom_command(OUTPUT {target}.always COMMAND \"${{CMAKE_COMMAND}}\" -E echo_append COMMENT \"\")\n\
+             set_source_files_properties({target}.always PROPERTIES SYMBOLIC TRUE)\n\
+             add_custom_command(OUTPUT {outputs} DEPENDS {target}.always VERBATIM\n    \
+             COMMAND sh {target}.sh \"${{CMAKE_C_COMPILER}}\" \"{HERE}\" \"$<TARGET_PROPERTY:{target},INCLUDE_DIRECTORIES>\")\n\
+             add_executable({target} {outputs})\n\
+             set_target_properties({target} PROPERTIES LINKER_LANGUAGE {language})\n"
+        )
+    }
+}
+
+impl Writer<'_> {
+    /// What a `CMakeLists.txt` beside the suite at `path` needs to build it and to run it under CTest.
+    pub fn cmake_fragment(&self, path: &Path, framework: Framework) -> String {
+        let analysis = self.analysis;
+        let mut sources = vec![Source { path: path.into(), flags: self.unit_flags() }];
+        for linked in &analysis.links {
+            sources.push(Source { path: linked.file.path.clone(), flags: self.linked_flags(linked) });
+        }
+        let fragment = Fragment {
+            view: Viewpoint::new(&analysis.output, analysis),
+            target: cmake_target(&path.file_stem().unwrap_or_default().to_string_lossy()),
+            sources,
+            registration: (framework == Framework::Gtest).then(|| path.with_extension("gtest.cc")),
+            compiler: Some(analysis.compiler.name()).filter(|name| name != "cc"),
+        };
+        let target = &fragment.target;
+
+        let mut text = format!(
+            "# Builds the suite and registers it with CTest. Written by casewright.\n\
+             if(NOT EXISTS \"{}\")\n    \
+             message(WARNING \"{target} is left out, because the file that it tests is gone. Run casewright gen again.\")\n    \
+             return()\nendif()\n",
+            fragment.path(&analysis.unit.path)
+        );
+        if framework == Framework::Gtest {
+            text += "enable_language(CXX)\n";
+        }
+        text += &match fragment.is_plain(&Vec::from_iter(analysis.all_project_files())) {
+            true => fragment.ordinary_executable(),
+            false => fragment.scripted_executable(),
+        };
         let libraries = match framework {
             Framework::Plain => "",
             Framework::Unity => " unity",
             Framework::Cmocka => " cmocka",
-            Framework::Gtest => {
-                text += &format!(
-                    "enable_language(CXX)\ntarget_sources({target} PRIVATE \"{}\")\n",
-                    own(".gtest.cc")
-                );
-                " gtest gtest_main"
-            }
+            Framework::Gtest => " gtest gtest_main",
         };
-        let own_libraries: String =
-            self.analysis.unit.flags.link.iter().map(|flag| format!(" \"{}\"", escaped(flag))).collect();
-        Ok(text
-            + &format!(
-                "target_link_libraries({target} PRIVATE{libraries}{own_libraries} m)\nadd_test(NAME {target} COMMAND {target})\n"
-            ))
+        let own: String =
+            fragment.flags(&analysis.unit.flags.link).iter().map(|flag| format!(" \"{flag}\"")).collect();
+        text + &format!(
+            "target_link_libraries({target} PRIVATE{libraries}{own} m)\nadd_test(NAME {target} COMMAND {target})\n"
+        )
     }
 }

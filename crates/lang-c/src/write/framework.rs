@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use super::Writer;
-use super::paths::BuildFolder;
+use super::{SuiteText, Writer};
 use crate::names::identifier;
 
 #[derive(
@@ -81,6 +80,28 @@ impl Framework {
         }
     }
 
+    /// Its macros that a suite's checks are spelt with.
+    pub(super) fn check_names(self) -> Vec<&'static str> {
+        let (column, others) = match self {
+            Self::Plain | Self::Gtest => return Vec::new(),
+            Self::Unity => (0, ["TEST_FAIL_MESSAGE", "TEST_ASSERT_TRUE_MESSAGE"]),
+            // cmocka 1 spells `fail_msg` with the other.
+            Self::Cmocka => (1, ["fail_msg", "fail"]),
+        };
+        let own =
+            SPELLINGS.iter().map(|(_, _, names)| names[column]).filter(|name| !name.starts_with("CHECK"));
+        own.chain(others).collect()
+    }
+
+    /// How one of the plain framework's checks fails a test of this one.
+    pub(super) fn failure(self) -> &'static str {
+        match self {
+            Self::Plain | Self::Gtest => "failed_checks++;",
+            Self::Unity => "UnityFail(NULL, line);",
+            Self::Cmocka => "_fail(__FILE__, line);",
+        }
+    }
+
     /// A statement of the plain framework, in this one. Tests are made and stored in the plain one.
     pub(super) fn translate(self, statement: &str) -> String {
         let (column, fail) = match self {
@@ -94,12 +115,13 @@ impl Framework {
         respelt.unwrap_or_else(|| statement.replace(UNREACHED, &format!("{fail}(\"the call returns\");")))
     }
 
-    pub(super) fn open_test(self, name: &str) -> String {
+    pub(super) fn open_test(self, writer: &Writer, name: &str) -> String {
+        let state = if writer.has_name("state") { "cmocka_state" } else { "state" };
         match self {
             Self::Plain | Self::Gtest => format!("static void {name}(void)\n{{\n"),
             // Ceedling's runner is another file, so it has to see them.
             Self::Unity => format!("void {name}(void)\n{{\n"),
-            Self::Cmocka => format!("static void {name}(void **state)\n{{\n    (void)state;\n"),
+            Self::Cmocka => format!("static void {name}(void **{state})\n{{\n    (void){state};\n"),
         }
     }
 
@@ -109,32 +131,55 @@ impl Framework {
             Self::Unity => writer.build_line("cc", path, &["-I$UNITY/src", "$UNITY/src/unity.c"]),
             Self::Cmocka => writer.build_line("cc", path, &["-lcmocka"]),
             Self::Gtest => {
-                let registration = BuildFolder::of(path).word(&path.with_extension("gtest.cc"));
-                writer.build_line("cc", path, &[&registration, "-lgtest", "-lgtest_main", "-lstdc++"])
+                let registration = path.with_extension("gtest.cc");
+                writer.build_line_with(
+                    "cc",
+                    path,
+                    Some(&registration),
+                    &["-lgtest", "-lgtest_main", "-lstdc++"],
+                )
             }
         }
     }
 }
 
+/// What GoogleTest calls a test.
+pub fn gtest_name(test: &str) -> &str {
+    test.strip_prefix("test_").unwrap_or(test)
+}
+
 impl Writer<'_> {
-    pub(super) fn unit_identifier(&self) -> String {
+    fn unit_identifier(&self) -> String {
         let stem = identifier(&self.analysis.unit.path.file_stem().unwrap_or_default().to_string_lossy());
         if stem.starts_with(|first: char| first.is_ascii_alphabetic()) { stem } else { format!("unit{stem}") }
     }
 
+    /// The C function that runs one test by its name.
+    pub(crate) fn gtest_entry(&self) -> String {
+        let mut entry = format!("run_{}_test", self.unit_identifier());
+        while self.has_name(&entry) || self.analysis.linked_names.contains(&entry) {
+            entry += "_of_suite";
+        }
+        entry
+    }
+
+    /// Those of the unit's include folders that hold GoogleTest.
+    pub(crate) fn gtest_folders(&self) -> Vec<&Path> {
+        let mut folders = self.analysis.unit.flags.header_folders();
+        folders.retain(|folder| folder.join("gtest/gtest.h").is_file());
+        folders
+    }
+
     /// The C++ file that makes each C test a GoogleTest test.
-    pub fn gtest_registration(&self, names: &[&str]) -> String {
-        let unit = self.unit_identifier();
-        let register = |name: &&str| {
-            format!(
-                "TEST({unit}_tests, {}) {{ EXPECT_TRUE(run_{unit}_test(\"{name}\")); }}\n",
-                name.trim_start_matches("test_")
-            )
+    pub fn gtest_registration(&self, suite: &SuiteText) -> String {
+        let (unit, entry) = (self.unit_identifier(), self.gtest_entry());
+        let register = |name: &str| {
+            format!("TEST({unit}_tests, {}) {{ EXPECT_TRUE({entry}(\"{name}\")); }}\n", gtest_name(name))
         };
         format!(
             "// Registers the C tests beside this file with GoogleTest. Written by casewright.\n#include <gtest/gtest.h>\n\n\
-             extern \"C\" int run_{unit}_test(const char *name);\n\n{}",
-            names.iter().map(register).collect::<String>()
+             extern \"C\" int {entry}(const char *name);\n\n{}",
+            suite.names_in_order().into_iter().map(register).collect::<String>()
         )
     }
 }

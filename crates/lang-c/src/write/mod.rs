@@ -4,9 +4,11 @@ mod body;
 mod cmake;
 mod costly;
 mod framework;
+mod framework_names;
 mod literals;
 mod naming;
 mod paths;
+mod reading;
 mod runner;
 mod scenario;
 mod suite;
@@ -21,11 +23,13 @@ use std::path::Path;
 use std::process::Command;
 
 use casewright_engine::Finding;
-use casewright_model::{FaultKind, OperationId};
+use casewright_model::OperationId;
 
 pub(crate) use body::follow;
+pub use cmake::{cmake_target, is_plain_for_cmake};
 pub use costly::CostlyTest;
 pub use framework::Framework;
+pub(crate) use framework::gtest_name;
 pub(crate) use literals::integer;
 
 use crate::analysis::Analysis;
@@ -33,8 +37,14 @@ use crate::error::Result;
 use crate::locate::Place;
 use crate::source::words_of;
 use crate::toolchain::{Toolchain, run_or_fail};
+use crate::verify::Confirmed;
 use body::Body;
 use literals::in_comment;
+
+const STRICT_STRINGS: &str = "
+/* Without this, ASan lets a string lack its end as long as a comparison stops before that. */
+const char *__asan_default_options(void) { return \"strict_string_checks=1\"; }
+";
 
 pub struct Writer<'a> {
     analysis: &'a Analysis,
@@ -42,6 +52,8 @@ pub struct Writer<'a> {
     clashing: Vec<String>,
     /// The unit's macros that would break those headers, like one called `printf`.
     shadowing: Vec<String>,
+    /// The other macros that the project defines.
+    own_macros: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -49,6 +61,15 @@ pub struct SuiteText {
     pub text: String,
     /// In the order of the tests that were given.
     pub tests: Vec<WrittenTest>,
+}
+
+impl SuiteText {
+    /// The names of the tests, as they stand in the file.
+    pub(crate) fn names_in_order(&self) -> Vec<&str> {
+        let mut tests: Vec<&WrittenTest> = self.tests.iter().collect();
+        tests.sort_by_key(|test| test.lines.start);
+        tests.into_iter().map(|test| test.name.as_str()).collect()
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -78,6 +99,24 @@ fn indented(lines: &[String]) -> String {
         .collect()
 }
 
+/// The macros that the unit, its headers and its flags leave defined.
+fn macros_defined_by_project(analysis: &Analysis) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for text in analysis.project_files.iter().filter_map(|path| std::fs::read(path).ok()) {
+        for line in text.split(|&byte| byte == b'\n').filter(|line| line.trim_ascii_start().starts_with(b"#"))
+        {
+            if words_of(line).next() == Some("define") {
+                names.extend(words_of(line).nth(1).map(String::from));
+            }
+        }
+    }
+    for definition in analysis.unit.flags.compile.iter().filter_map(|flag| flag.strip_prefix("-D")) {
+        names.extend(words_of(definition.as_bytes()).next().map(String::from));
+    }
+    names.retain(|name| analysis.macros.contains_key(name) && !name.starts_with("__"));
+    names
+}
+
 impl<'a> Writer<'a> {
     pub fn new(toolchain: &Toolchain, analysis: &'a Analysis) -> Result<Self> {
         let probe = analysis.work.join("headers.c");
@@ -96,7 +135,9 @@ impl<'a> Writer<'a> {
         let shadows = |name: &&String| {
             declared.contains(name.as_str()) && !standard.contains(name.as_str()) && !name.starts_with("__")
         };
-        let shadowing = analysis.macros.keys().filter(shadows).cloned().collect();
+        let shadowing: Vec<String> = analysis.macros.keys().filter(shadows).cloned().collect();
+        let mut own_macros = macros_defined_by_project(analysis);
+        own_macros.retain(|name| !standard.contains(name.as_str()) && !shadowing.contains(name));
         let tree = &analysis.tree;
         let is_own = |name: &&String| {
             let is_library = |function: &crate::syntax::Function| {
@@ -112,7 +153,7 @@ impl<'a> Writer<'a> {
             .iter()
             .filter(|name| declared.contains(name.as_str()) && !tree.types.is_tag(name))
             .filter(is_own);
-        Ok(Self { analysis, clashing: clashing.cloned().collect(), shadowing })
+        Ok(Self { analysis, clashing: clashing.cloned().collect(), shadowing, own_macros })
     }
 
     /// A function that takes and gives what an operation does. `body` is given what follows the name of the real one in
@@ -143,35 +184,41 @@ impl<'a> Writer<'a> {
     }
 
     /// A program with one test for each finding, named by its number.
-    pub fn reproducers(&self, findings: &[Finding<Place>], path: &Path) -> Result<SuiteText> {
-        let draft = |(number, finding): (usize, &Finding<Place>)| Draft {
-            section: String::new(),
-            comment: String::new(),
-            name: if findings.len() == 1 { "reproduce".into() } else { format!("reproduce_{number}") },
-            lines: Body::write(self.analysis, &finding.test, &[], None),
-        };
-        let mut header = String::new();
-        if let [Finding { kind, place, liberties, .. }] = findings {
-            let file = in_comment(&place.file.file_name().unwrap_or_default().to_string_lossy());
-            header = format!(
-                "/* {file}:{}: {} in {}, found by casewright.\n",
-                place.line,
-                kind.name(),
-                place.function
-            );
-            if !liberties.is_empty() {
-                let needs: Vec<_> = liberties.iter().map(|liberty| liberty.need()).collect();
-                header += &format!(" * This is only a hint: it needs {}.\n", needs.join(", and "));
-            }
-            let compiler = if *kind == FaultKind::Hang {
-                "cc"
-            } else {
-                "cc -g -fsanitize=address,undefined -fno-sanitize-recover=all"
-            };
-            header += &format!(" * {} */\n", self.build_line(compiler, path, &[]));
-        }
+    pub(crate) fn reproducers(&self, findings: &[Finding<Place>], path: &Path) -> Result<SuiteText> {
+        let draft = |(number, finding)| self.reproduction(finding, format!("reproduce_{number}"));
         let drafts: Vec<Draft> = findings.iter().enumerate().map(draft).collect();
-        self.assemble(header, "", &drafts, Framework::Plain, path)
+        self.assemble(String::new(), self.sanitizer_options(), &drafts, Framework::Plain, path)
+    }
+
+    /// What a reproducer needs for ASan to be as strict with strings as a worker is.
+    fn sanitizer_options(&self) -> &'static str {
+        let mut called = self.analysis.facts.effects.values().flat_map(|effects| &effects.functions);
+        let compares_strings = called.any(|name| name.starts_with("str") && name.ends_with("cmp"));
+        if compares_strings { STRICT_STRINGS } else { "" }
+    }
+
+    fn reproduction(&self, finding: &Finding<Place>, name: String) -> Draft {
+        let lines = Body::write(self.analysis, &finding.test, &[], None);
+        Draft { section: String::new(), comment: String::new(), name, lines }
+    }
+
+    /// The program that shows one finding, as it goes to `path`.
+    pub fn reproducer(&self, confirmed: &Confirmed, path: &Path) -> Result<String> {
+        let Finding { kind, place, liberties, .. } = &confirmed.finding;
+        let file = in_comment(&place.file.file_name().unwrap_or_default().to_string_lossy());
+        let mut header = format!(
+            "/* {file}:{}: {} in {}, found by casewright.\n",
+            place.line,
+            kind.name(),
+            place.function
+        );
+        if !liberties.is_empty() {
+            let needs: Vec<_> = liberties.iter().map(|liberty| liberty.need()).collect();
+            header += &format!(" * This is only a hint: it needs {}.\n", needs.join(", and "));
+        }
+        header += &format!(" * {} */\n", self.build_line(&confirmed.compiler, path, &[]));
+        let draft = self.reproduction(&confirmed.finding, "reproduce".into());
+        Ok(self.assemble(header, self.sanitizer_options(), &[draft], Framework::Plain, path)?.text)
     }
 
     /// `helpers` go before the tests.
@@ -183,12 +230,26 @@ impl<'a> Writer<'a> {
         framework: Framework,
         path: &Path,
     ) -> Result<SuiteText> {
+        Ok(self.assemble_with(header, helpers, drafts, framework, path, false))
+    }
+
+    fn assemble_with(
+        &self,
+        header: String,
+        helpers: &str,
+        drafts: &[Draft],
+        framework: Framework,
+        path: &Path,
+        stubs_always_write: bool,
+    ) -> SuiteText {
+        let checks = self.checks_for(framework);
         let statements = drafts.iter().flat_map(|draft| &draft.lines);
-        let bodies: String = statements.map(|(code, _)| framework.translate(code) + "\n").collect();
+        let bodies: String = statements.map(|(code, _)| checks.translate(code) + "\n").collect();
         let bodies = bodies + helpers;
         let names: Vec<&str> = drafts.iter().map(|draft| draft.name.as_str()).collect();
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let (before, after) = self.surroundings(&self.include_path(folder)?, &bodies, &names, framework);
+        let (before, after) =
+            self.surroundings(&self.include_path(folder), &bodies, &names, framework, stubs_always_write);
         let mut text = header + &before + helpers;
         let mut line = text.matches('\n').count() + 1;
         let (mut tests, mut section) = (Vec::new(), "");
@@ -201,7 +262,7 @@ impl<'a> Writer<'a> {
                 head += &format!("/* {} */\n", draft.comment);
             }
             let start = line + head.matches('\n').count();
-            head += &framework.open_test(&draft.name);
+            head += &framework.open_test(self, &draft.name);
             let mut test = WrittenTest {
                 name: draft.name.clone(),
                 line: start,
@@ -211,7 +272,7 @@ impl<'a> Writer<'a> {
             line += head.matches('\n').count();
             text += &head;
             for (code, check) in &draft.lines {
-                for part in framework.translate(code).split('\n') {
+                for part in checks.translate(code).split('\n') {
                     test.check_lines.extend(check.map(|check| (line, check)));
                     text += &if part.is_empty() { "\n".into() } else { format!("    {part}\n") };
                     line += 1;
@@ -222,6 +283,6 @@ impl<'a> Writer<'a> {
             test.lines.end = line;
             tests.push(test);
         }
-        Ok(SuiteText { text: text + &after, tests })
+        SuiteText { text: text + &after, tests }
     }
 }

@@ -1,86 +1,182 @@
-//! Paths in written files, which should hold on any checkout of the project.
+//! Paths and commands in written files, which should hold on any checkout of the project.
 
 use std::path::{Path, PathBuf};
 
+use sha2::{Digest, Sha256};
+
 use super::Writer;
-use super::literals::in_comment;
-use crate::error::Result;
+use crate::analysis::{Analysis, Linked};
+use crate::flags::{Word, words_of_flags};
+use crate::includes::{located, relative};
+use crate::names::identifier;
 
-/// `to` as seen from the folder `from`. Both are absolute and free of links.
-pub fn relative(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    from.components()
-        .skip(shared)
-        .flat_map(|_| Path::new("..").components())
-        .chain(to.components().skip(shared))
-        .collect()
+/// A word as a shell has to be told it, in a spelling that can also stand in a C comment.
+pub fn quoted(word: &str) -> String {
+    if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=./+,:@".contains(c)) {
+        return word.into();
+    }
+    let mut text = String::from("'");
+    for c in word.chars() {
+        // Two quotes add nothing to the word, and part what would end or open a comment, or start a trigraph.
+        if matches!((text.chars().next_back(), c), (Some('*'), '/') | (Some('/'), '*') | (Some('?'), '?')) {
+            text += "''";
+        }
+        match c {
+            '\'' => text += r"'\''",
+            '\n' | '\r' => text.push(' '),
+            c => text.push(c),
+        }
+    }
+    text + "'"
 }
 
-fn quoted(word: &str) -> String {
-    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "-_=./+,:@".contains(c));
-    if is_plain { word.into() } else { shlex::try_quote(word).unwrap_or_default().into_owned() }
+/// The folder from which a written file names other files.
+pub struct Viewpoint {
+    folder: PathBuf,
+    /// What lies in these moves with a checkout. Any other absolute path, such as a system header's, stays as it is.
+    project: Vec<PathBuf>,
 }
 
-/// The path without links, even if its file is yet to be written.
-fn resolved(path: &Path) -> Option<PathBuf> {
-    let unwritten = || Some(Path::new(".").join(path).parent()?.canonicalize().ok()?.join(path.file_name()?));
-    path.canonicalize().ok().or_else(unwritten)
-}
-
-/// Where a written file's build command is to be run: the current folder, or else the file's own if it lies elsewhere.
-pub struct BuildFolder {
-    current: PathBuf,
-    own: Option<PathBuf>,
-}
-
-impl BuildFolder {
-    pub fn of(file: &Path) -> Self {
-        let current = std::env::current_dir().unwrap_or_default();
-        let outside = resolved(file).filter(|path| file.is_absolute() && !path.starts_with(&current));
-        Self { own: outside.and_then(|path| Some(path.parent()?.into())), current }
+impl Viewpoint {
+    pub fn new(folder: &Path, analysis: &Analysis) -> Self {
+        let resolved = |folder: &Path| folder.canonicalize().unwrap_or_else(|_| located(folder));
+        let (output, unit) = (resolved(&analysis.output), located(&analysis.unit.path));
+        let shared = output.ancestors().find(|ancestor| unit.starts_with(ancestor)).map(PathBuf::from);
+        let mut project = vec![resolved(Path::new(".")), output];
+        project.extend(shared);
+        project.retain(|root| root.parent().is_some());
+        Self { folder: resolved(folder), project }
     }
 
-    /// Absolute paths stay only where they lead out of both folders, as to the system's headers.
-    fn path(&self, path: &Path) -> String {
-        let from = self.own.as_ref().unwrap_or(&self.current);
-        let moves = |found: &PathBuf| match path.is_absolute() {
-            true => found.starts_with(&self.current) || found.starts_with(from),
-            false => self.own.is_some(),
-        };
-        let shown = resolved(path).filter(moves).map_or(path.into(), |found| relative(from, &found));
-        if shown.as_os_str().is_empty() { ".".into() } else { shown.to_string_lossy().into_owned() }
+    pub fn path(&self, path: &Path) -> PathBuf {
+        let found = located(path);
+        if path.is_absolute() && !self.project.iter().any(|root| found.starts_with(root)) {
+            return path.into();
+        }
+        let shown = relative(&self.folder, &found);
+        let is_like_a_flag = shown.to_string_lossy().starts_with(['-', '@']);
+        if shown.as_os_str().is_empty() || is_like_a_flag { Path::new(".").join(shown) } else { shown }
     }
 
     pub fn word(&self, path: &Path) -> String {
-        quoted(&self.path(path))
+        quoted(&self.path(path).to_string_lossy())
     }
 
-    fn flag(&self, flag: &str) -> String {
-        let joined = ["-I", "-L"].into_iter().find_map(|option| Some((option, flag.strip_prefix(option)?)));
-        let (option, path) = joined.unwrap_or(("", flag));
-        let is_path = !path.starts_with('-') && Path::new(path).exists();
-        if is_path { quoted(&format!("{option}{}", self.path(Path::new(path)))) } else { quoted(flag) }
+    pub fn flags(&self, flags: &[String]) -> Vec<String> {
+        let spell = |word| match word {
+            Word::Text(text) => quoted(text),
+            Word::Path(option, path) => quoted(&format!("{option}{}", self.path(path).display())),
+        };
+        words_of_flags(flags).into_iter().map(spell).collect()
+    }
+}
+
+impl Linked {
+    /// Where its prelude goes, if it has one. A suite holds the unit's own, but cannot reach into a linked file.
+    fn prelude_path(&self, output: &Path) -> Option<PathBuf> {
+        let digest: String =
+            Sha256::digest(&self.prelude)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
+        (!self.prelude.is_empty()).then(|| output.join(format!("prelude_{digest}.h")))
+    }
+}
+
+impl Analysis {
+    /// The headers that written build commands put before linked files, each with its text.
+    pub fn preludes(&self) -> Vec<(PathBuf, String)> {
+        let header = |linked: &Linked| {
+            let title = "/* Lets linked files compile on the host. Written by casewright. */";
+            Some((linked.prelude_path(&self.output)?, format!("{title}\n{}", linked.prelude)))
+        };
+        self.links.iter().filter_map(header).collect()
     }
 }
 
 impl Writer<'_> {
-    /// The unit's path for an `#include` in `folder`, which has to exist.
-    pub(crate) fn include_path(&self, folder: &Path) -> Result<String> {
-        Ok(relative(&folder.canonicalize()?, &self.analysis.unit.path.canonicalize()?)
-            .to_string_lossy()
-            .into_owned())
+    /// The unit's path for an `#include` in `folder`.
+    pub(crate) fn include_path(&self, folder: &Path) -> String {
+        let folder = folder.canonicalize().unwrap_or_else(|_| located(folder));
+        relative(&folder, &located(&self.analysis.unit.path)).to_string_lossy().into_owned()
     }
 
-    /// The line of a comment that says how to build `file`.
+    pub(super) fn unit_flags(&self) -> Vec<String> {
+        self.analysis.compiler.spelling_of(&self.analysis.unit.flags)
+    }
+
+    pub(super) fn linked_flags(&self, linked: &Linked) -> Vec<String> {
+        let prelude = linked.prelude_path(&self.analysis.output);
+        let prelude =
+            prelude.into_iter().flat_map(|path| ["-include".into(), path.to_string_lossy().into_owned()]);
+        prelude.chain(self.analysis.compiler.spelling_of(&linked.file.flags)).collect()
+    }
+
+    /// The line of a comment that says how to build `file`. `cc` in `compiler` stands for the user's own.
     pub(super) fn build_line(&self, compiler: &str, file: &Path, libraries: &[&str]) -> String {
-        let (flags, folder) = (&self.analysis.unit.flags, BuildFolder::of(file));
-        let mut words = vec![compiler.to_string()];
-        words.extend(flags.compile.iter().map(|flag| folder.flag(flag)));
-        words.push(folder.word(file));
-        words.extend(self.analysis.links.iter().map(|linked| folder.word(&linked.file.path)));
-        words.extend(flags.link.iter().map(|flag| folder.flag(flag)));
+        self.build_line_with(compiler, file, None, libraries)
+    }
+
+    /// With `cpp`, that C++ file is part of the program. It gets none of the flags for C.
+    pub(super) fn build_line_with(
+        &self,
+        compiler: &str,
+        file: &Path,
+        cpp: Option<&Path>,
+        libraries: &[&str],
+    ) -> String {
+        let analysis = self.analysis;
+        let current = std::env::current_dir().unwrap_or_default();
+        let is_elsewhere = file.is_absolute() && !located(file).starts_with(&current);
+        let view = Viewpoint::new(&if is_elsewhere { file.with_file_name("") } else { current }, analysis);
+        let compiler = match compiler.strip_prefix("cc") {
+            Some(flags) => format!("{}{flags}", analysis.compiler.name()),
+            None => compiler.into(),
+        };
+        let compile = |flags: &[String], source: &Path| {
+            [vec![compiler.clone()], view.flags(flags), vec![view.word(source)]].concat().join(" ")
+        };
+
+        let mut commands = Vec::new();
+        let mut object_of = |flags: &[String], source: &Path| {
+            let stem = identifier(&source.file_stem().unwrap_or_default().to_string_lossy());
+            // Under its plain name it could take the place of one of the project's own objects.
+            let object = format!("suite-{}-{stem}.o", commands.len() + 1);
+            commands.push(format!("{} -c -o {object}", compile(flags, source)));
+            object
+        };
+        let unit_flags = self.unit_flags();
+        let mut words = match cpp {
+            None => vec![compile(&unit_flags, file)],
+            Some(cpp) => {
+                let folders =
+                    self.gtest_folders().into_iter().map(|folder| format!("-I{}", folder.display()));
+                vec![compile(&folders.collect::<Vec<_>>(), cpp), object_of(&unit_flags, file)]
+            }
+        };
+        for linked in &analysis.links {
+            let flags = self.linked_flags(linked);
+            let shares_command = flags == unit_flags && cpp.is_none();
+            words.push(if shares_command {
+                view.word(&linked.file.path)
+            } else {
+                object_of(&flags, &linked.file.path)
+            });
+        }
+        words.extend(view.flags(&analysis.unit.flags.link));
         words.extend(libraries.iter().chain(&["-lm"]).map(|word| word.to_string()));
-        let place = if folder.own.is_some() { " in this folder" } else { "" };
-        in_comment(&format!("Build{place}: {}", words.join(" ")))
+        commands.push(words.join(" "));
+        format!("Build{}: {}", if is_elsewhere { " in this folder" } else { "" }, commands.join(" && "))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quoted_word_stays_exact_and_inside_its_comment() {
+        for word in ["-DS=\"*/*\"", "it's ??/ $(x) `y`", "/*/*", "a\tb", "*", ""] {
+            let text = quoted(word);
+            assert_eq!(shlex::split(&text).unwrap(), [word]);
+            assert!(["*/", "/*", "??"].iter().all(|pair| !text.contains(pair)), "{text}");
+        }
     }
 }

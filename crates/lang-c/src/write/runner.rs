@@ -2,7 +2,7 @@
 
 use super::{Framework, Writer};
 
-/// Seconds. Tests take milliseconds, so only a hang gets this far.
+/// Seconds of processor time. Tests take milliseconds, so only a hang gets this far.
 const TIME_LIMIT: u32 = 2;
 
 impl Writer<'_> {
@@ -15,19 +15,26 @@ impl Writer<'_> {
             .into_iter()
             .filter(|_| !forks)
             .chain(pages)
-            .chain([format!("alarm({TIME_LIMIT});")])
+            .chain(self.analysis.reads_environment.then(|| "clear_environment();".into()))
+            .chain([format!("limit_time({TIME_LIMIT});")])
             .map(|line| format!("    {line}\n"))
             .collect();
+        // It has to come after the code has registered its handlers, in each process that ends.
+        let skip = |indent: &str| match self.analysis.has_exit_handlers {
+            true => format!("{indent}skip_exit_handlers();\n"),
+            false => String::new(),
+        };
+        let (skip, inner_skip) = (skip("    "), skip("            "));
         let each = |spell: &dyn Fn(&str) -> String| names.iter().map(|name| spell(name)).collect::<String>();
         match framework {
             Framework::Plain | Framework::Gtest => {
                 let run = match forks {
                     true => format!(
-                        "    int child;\n    fflush(stdout);\n    child = fork();\n    if (child != 0)\n        return child_passed(child);\n\
-                         {preparation}    test();\n    exit(failed_checks != 0);\n"
+                        "    int child;\n{skip}    fflush(stdout);\n    child = fork();\n    if (child != 0)\n        return child_passed(child);\n\
+                         {preparation}    test();\n{skip}    exit(failed_checks != 0);\n"
                     ),
                     false => format!(
-                        "    failed_checks = 0;\n{preparation}    test();\n    alarm(0);\n    return failed_checks == 0;\n"
+                        "    failed_checks = 0;\n{preparation}    test();\n    limit_time(0);\n    return failed_checks == 0;\n"
                     ),
                 };
                 let run = format!("\nstatic int run_test(void (*test)(void))\n{{\n{run}}}\n");
@@ -39,9 +46,9 @@ impl Writer<'_> {
                     each(&|name| format!("    NAMED({name}),\n"))
                 );
                 let entry = if framework == Framework::Plain {
-                    PLAIN_MAIN.to_string()
+                    PLAIN_MAIN.replace("SKIP\n", &skip)
                 } else {
-                    GTEST_ENTRY.replace("UNIT", &self.unit_identifier())
+                    GTEST_ENTRY.replace("ENTRY", &self.gtest_entry())
                 };
                 [run, table, entry].concat()
             }
@@ -50,13 +57,13 @@ impl Writer<'_> {
                 let calls = each(&|name| format!("    RUN_TEST({name});\n"));
                 format!(
                     "{}\n/* Weak, so that a runner from Ceedling takes its place. */\n__attribute__((weak)) int main(void)\n{{\n    UNITY_BEGIN();\n{calls}    return UNITY_END();\n}}\n",
-                    hooks.replace("PREPARE\n", &preparation)
+                    hooks.replace("PREPARE\n", &preparation).replace("SKIP\n", &skip)
                 )
             }
             Framework::Cmocka => {
                 let table = each(&|name| format!("        cmocka_unit_test_setup({name}, prepare_test),\n"));
                 let run = if forks {
-                    CMOCKA_FORKING_RUN
+                    &CMOCKA_FORKING_RUN.replace("INNER_SKIP\n", &inner_skip).replace("SKIP\n", &skip)
                 } else {
                     "    return cmocka_run_group_tests(all_tests, NULL, NULL);\n"
                 };
@@ -74,6 +81,7 @@ const PLAIN_MAIN: &str = r#"
 int main(int argc, char **argv)
 {
     int at, argument, ran = 0, failed = 0;
+SKIP
     for (at = 0; all_tests[at].name; at++) {
         int chosen = argc < 2, passed;
         for (argument = 1; argument < argc; argument++)
@@ -92,7 +100,7 @@ int main(int argc, char **argv)
 "#;
 
 const GTEST_ENTRY: &str = r#"
-int run_UNIT_test(const char *name)
+int ENTRY(const char *name)
 {
     int at;
     for (at = 0; all_tests[at].name; at++)
@@ -102,13 +110,15 @@ int run_UNIT_test(const char *name)
 }
 "#;
 
-const UNITY_HOOKS: &str = "\nvoid setUp(void)\n{\nPREPARE\n}\n\nvoid tearDown(void)\n{\n    alarm(0);\n}\n";
+const UNITY_HOOKS: &str =
+    "\nvoid setUp(void)\n{\nPREPARE\n}\n\nvoid tearDown(void)\n{\n    limit_time(0);\n}\n";
 
 const UNITY_FORKING_HOOKS: &str = r#"
 static int test_process;
 
 void setUp(void)
 {
+SKIP
     fflush(stdout);
     test_process = fork();
     if (test_process != 0) {
@@ -120,6 +130,7 @@ PREPARE
 
 void tearDown(void)
 {
+SKIP
     if (test_process == 0)
         exit(Unity.CurrentTestFailed != 0);
 }
@@ -127,11 +138,17 @@ void tearDown(void)
 
 const CMOCKA_FORKING_RUN: &str = "    size_t at;
     int failures = 0;
+SKIP
     for (at = 0; at < sizeof all_tests / sizeof all_tests[0]; at++) {
         const struct CMUnitTest one[] = {all_tests[at]};
-        int child = fork();
-        if (child == 0)
-            exit(cmocka_run_group_tests(one, NULL, NULL));
+        int child;
+        fflush(stdout);
+        child = fork();
+        if (child == 0) {
+            failures = cmocka_run_group_tests(one, NULL, NULL);
+INNER_SKIP
+            exit(failures);
+        }
         failures += !child_passed(child);
     }
     return failures != 0;

@@ -78,14 +78,15 @@ impl Writer<'_> {
             (sections[&draft.section], tests[*index].place.unwrap_or(usize::MAX), tests[*index].aim)
         });
         let mut taken: BTreeSet<String> = self.analysis.tree.own_names.clone();
+        let mut last_numbers: BTreeMap<String, usize> = BTreeMap::new();
         taken.extend(tests.iter().filter_map(|test| Some(test.wording.as_ref()?.name.clone())));
         for (_, draft) in drafts.iter_mut().filter(|(index, _)| tests[*index].wording.is_none()) {
-            let numbered = (2..).map(|number| format!("{}_{number}", draft.name));
-            draft.name = [draft.name.clone()]
-                .into_iter()
-                .chain(numbered)
-                .find(|name| !taken.contains(name))
-                .unwrap_or_default();
+            let stem = draft.name.clone();
+            let number = last_numbers.entry(stem.clone()).or_insert(1);
+            while taken.contains(&draft.name) {
+                *number += 1;
+                draft.name = format!("{stem}_{number}");
+            }
             taken.insert(draft.name.clone());
         }
         drafts
@@ -113,8 +114,13 @@ impl Writer<'_> {
     }
 
     /// A program of just these tests, with today's stubs and checks around them.
-    pub(crate) fn earlier_suite(&self, wordings: &[&Wording], path: &Path) -> Result<SuiteText> {
+    pub(crate) fn earlier_suite(
+        &self,
+        wordings: &[&Wording],
+        stubs_always_write: bool,
+        path: &Path,
+    ) -> SuiteText {
         let drafts: Vec<Draft> = wordings.iter().map(|wording| Draft::of(wording)).collect();
-        self.assemble(String::new(), "", &drafts, Framework::Plain, path)
+        self.assemble_with(String::new(), "", &drafts, Framework::Plain, path, stubs_always_write)
     }
 }

@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::{Framework, Writer};
+use crate::analysis::Linked;
 use crate::harness::placeholder_definition;
 use crate::source::words_of;
-use crate::stubs::{ANSWER_MACROS, Behaviour, Linkage, Stub};
+use crate::stubs::{ANSWER_MACROS, Behaviour, Linkage, Stub, Writing};
 
 const PIECES: &str = include_str!("../../support/pieces.c");
 
 /// Each header, with the names that call for it.
-const NEEDS: [(&str, &str); 10] = [
+const NEEDS: [(&str, &str); 11] = [
     ("math.h", "NAN INFINITY isnan isinf isfinite fabs fabsf fmin fmax sqrt cos llround"),
     ("setjmp.h", "jmp_buf"),
     ("signal.h", "sigaction"),
@@ -19,10 +20,11 @@ const NEEDS: [(&str, &str); 10] = [
     ("stdlib.h", "exit abort malloc calloc realloc free abs labs"),
     ("string.h", "memcpy memset memcmp strcmp strlen"),
     ("sys/syscall.h", "SYS_mmap"),
+    ("sys/time.h", "setitimer"),
     ("sys/wait.h", "waitpid"),
     ("unistd.h", "alarm fork"),
 ];
-pub const HEADERS: [&str; 9] = [
+pub const HEADERS: [&str; 10] = [
     "math.h",
     "setjmp.h",
     "signal.h",
@@ -30,6 +32,7 @@ pub const HEADERS: [&str; 9] = [
     "stdio.h",
     "stdlib.h",
     "string.h",
+    "sys/time.h",
     "sys/wait.h",
     "unistd.h",
 ];
@@ -46,7 +49,8 @@ const FEATURE_MACROS: [&str; 8] = [
 ];
 
 /// What runs the tests needs the library's, whatever the unit means by these names.
-const RUNNER_CALLS: [&str; 4] = ["alarm", "exit", "fork", "waitpid"];
+const RUNNER_CALLS: [&str; 5] = ["alarm", "exit", "fork", "setitimer", "waitpid"];
+const EXIT_CALLS: [&str; 2] = ["on_exit", "_exit"];
 
 /// A name, and the one that the unit sees in its place.
 type Renaming<'a> = (&'a str, String);
@@ -76,19 +80,20 @@ pub fn is_suite_macro(name: &str) -> bool {
         .any(|line| words_of(line.as_bytes()).nth(1) == Some(name))
 }
 
-/// The pieces that `text` needs, and those that they need.
-fn pieces_for(text: &str, framework: Framework) -> String {
-    let framework = if framework == Framework::Gtest { Framework::Plain } else { framework };
+/// The pieces that `text` needs, and those that they need. `checks` is the framework whose checks the tests use.
+fn pieces_for(text: &str, framework: Framework, checks: Framework) -> String {
+    let owner = if checks == Framework::Gtest { Framework::Plain } else { checks };
     let mut used: BTreeSet<&str> = words_of(text.as_bytes()).collect();
     let mut chosen = Vec::new();
     for piece in PIECES.split("\n//: ").skip(1).collect::<Vec<_>>().into_iter().rev() {
         let (head, code) = piece.split_once('\n').unwrap_or_default();
         let mut words = head.split(' ');
-        if words.next().is_some_and(|owner| owner == "any" || owner == framework.as_str())
+        if words.next().is_some_and(|name| name == "any" || name == owner.as_str())
             && words.any(|name| used.contains(name))
         {
-            used.extend(words_of(code.as_bytes()));
-            chosen.push(format!("\n{code}"));
+            let counts = matches!(framework, Framework::Plain | Framework::Gtest);
+            used.extend(words_of(code.as_bytes()).filter(|word| counts || *word != "failed_checks"));
+            chosen.push(format!("\n{}", code.replace(Framework::Plain.failure(), framework.failure())));
         }
     }
     chosen.into_iter().rev().collect()
@@ -102,6 +107,7 @@ impl Writer<'_> {
         bodies: &str,
         names: &[&str],
         framework: Framework,
+        stubs_always_write: bool,
     ) -> (String, String) {
         let analysis = self.analysis;
         let types = &analysis.interface.types;
@@ -113,7 +119,20 @@ impl Writer<'_> {
             }
             _ => true,
         };
-        let stubs: Vec<&Stub> = analysis.interface.stubs.iter().filter(is_needed).collect();
+        let mut stubs: Vec<Stub> = analysis.interface.stubs.iter().filter(is_needed).cloned().collect();
+        for stub in &mut stubs {
+            let mut outputs = std::mem::take(&mut stub.outputs);
+            if stubs_always_write {
+                outputs.iter_mut().for_each(|output| output.writing = Writing::Always);
+            }
+            let is_scripted =
+                |output| bodies.contains(&format!("{}.{}", stub.state(), stub.output_member(output)));
+            stub.outputs = outputs
+                .iter()
+                .filter(|&output| output.writing == Writing::Always || is_scripted(output))
+                .cloned()
+                .collect();
+        }
         let mut definitions = analysis.missing_definitions();
         for stub in &stubs {
             if matches!((&stub.linkage, stub.behaviour), (Linkage::Redirected(None), Behaviour::Failable(_)))
@@ -144,7 +163,10 @@ impl Writer<'_> {
         resets
             .extend(has_placeholder.then(|| "memset(stub_placeholder, 0, sizeof stub_placeholder);".into()));
         let runner = self.runner(names, framework, resets);
-        let pieces = pieces_for(&[bodies, &stub_text, &runner].concat(), framework);
+        let pieces =
+            pieces_for(&[bodies, &stub_text, &runner].concat(), framework, self.checks_for(framework));
+        let (pieces, runner) = (self.with_own_names(&pieces), self.with_own_names(&runner));
+        let shield = self.shield(framework, &[pieces.as_str(), &runner].concat());
         let everything = [bodies, &stub_text, &runner, &pieces].concat();
 
         // Under a strict -std, signal.h would lack sigaction.
@@ -153,7 +175,9 @@ impl Writer<'_> {
         } else {
             ""
         };
-        let taken = RUNNER_CALLS.into_iter().filter(|name| self.clashing.iter().any(|own| own == name));
+        let taken =
+            self.runner_calls().into_iter().filter(|name| self.clashing.iter().any(|own| own == name));
+        let taken = taken.chain(self.names_to_give_up(framework));
         let taken: Vec<Renaming> = taken.map(|name| (name, format!("unit_{name}"))).collect();
         let (tagged, others): (Vec<&Stub>, Vec<&Stub>) =
             stubs.iter().partition(|stub| stub.renames_a_tag(types));
@@ -165,7 +189,9 @@ impl Writer<'_> {
             before += &(defined(&tags) + "\n");
         }
         before += &inclusion;
+        before += &shield.before_headers;
         before += &self.includes(&everything, framework);
+        before += &shield.after_headers;
         let macros = [pieces.as_str(), &stub_text]
             .into_iter()
             .flat_map(str::lines)
@@ -173,18 +199,35 @@ impl Writer<'_> {
         before.extend(
             macros.filter(|name| analysis.macros.contains_key(*name)).map(|name| format!("#undef {name}\n")),
         );
-        before += &self.with_own_names(&pieces);
+        before += &pieces;
+        before += &shield.before_tests;
         before += &defined(&taken);
         if !stub_text.is_empty() {
             before += &format!("\n/* Stubs */\n{stub_text}");
         }
         before += &defined(&members);
-        (before, undefined(&[tags, taken, members].concat()) + &self.with_own_names(&runner))
+        (before, undefined(&[tags, taken, members].concat()) + &shield.before_runner + &runner)
+    }
+
+    fn runner_calls(&self) -> Vec<&'static str> {
+        [&RUNNER_CALLS[..], if self.analysis.has_exit_handlers { &EXIT_CALLS } else { &[] }].concat()
+    }
+
+    /// Tells Ceedling which other sources to link. Older releases of Unity lack its macro.
+    fn source_directives(&self) -> String {
+        let directive = |linked: &Linked| {
+            format!("TEST_SOURCE_FILE(\"{}\")\n", linked.file.path.file_name().unwrap_or_default().display())
+        };
+        match self.analysis.links.iter().map(directive).collect::<String>() {
+            directives if directives.is_empty() => directives,
+            directives => format!("#ifdef TEST_SOURCE_FILE\n{directives}#endif\n"),
+        }
     }
 
     /// Renames the helpers whose names the unit has taken.
     fn with_own_names(&self, text: &str) -> String {
-        let helpers = "failed_checks check_true check_int check_uint check_near is_near check_string check_bytes check_pointer child_passed run_test all_tests";
+        let helpers = "failed_checks check_true check_int check_uint check_near is_near check_string check_bytes check_pointer child_passed run_test all_tests \
+            print_quoted limit_time clear_environment skip_exit_handlers leave_at_once prepare_test test_process";
         let taken = helpers.split(' ').filter(|name| {
             self.analysis.tree.own_names.contains(*name) || self.analysis.macros.contains_key(*name)
         });
@@ -280,10 +323,13 @@ impl Writer<'_> {
                 "\n#include <setjmp.h>\n#include <stdarg.h>\n#include <stddef.h>\n#include <stdint.h>\n#include <cmocka.h>\n"
             }
         };
+        if framework == Framework::Unity {
+            includes += &self.source_directives();
+        }
         if uses(text, "SYS_mmap") {
             includes += "long syscall(long number, ...);\n";
         }
-        let hidden = self.clashing.iter().filter(|name| !RUNNER_CALLS.contains(&name.as_str()));
+        let hidden = self.clashing.iter().filter(|name| !self.runner_calls().contains(&name.as_str()));
         let hidden: Vec<Renaming> = hidden.map(|name| (name.as_str(), format!("library_{name}"))).collect();
         if hidden.is_empty() {
             return format!("\n{includes}");

@@ -14,7 +14,9 @@ use std::path::Path;
 use clang_sys::*;
 
 use super::libclang::{Cursor, File};
-use super::{Function, Tree, TypeId, TypeKind, Variable};
+use super::{Function, Number, Tree, TypeId, TypeKind, Variable};
+
+pub use nodes::unescape;
 
 /// The file as it was written, with the flags that preprocess it.
 pub struct Original<'a> {
@@ -74,16 +76,66 @@ pub fn parse(preprocessed: &Path, flags: &[OsString], original: Option<Original>
             _ => {}
         }
     }
+    reader.add_system_definitions(&file);
     reader.refusal.map_or(Ok(reader.tree), Err)
 }
 
+/// The constant values of the variables whose names start with `prefix`. Errors elsewhere in the file do not matter.
+pub fn evaluate_variables(
+    path: &Path,
+    flags: &[OsString],
+    prefix: &str,
+) -> Result<HashMap<String, Number>, String> {
+    let file = File::parse_without_bodies(path, flags)?;
+    let variables = file.root().children().into_iter().filter(|cursor| cursor.kind() == CXCursor_VarDecl);
+    let wanted = variables.filter(|variable| variable.name().starts_with(prefix));
+    Ok(wanted.filter_map(|variable| Some((variable.name(), variable.initialiser()?.evaluate()?))).collect())
+}
+
 impl Reader {
+    /// Reads the functions and variables that system headers define, as far as the code uses them.
+    /// Any header can claim to be one, and CMSIS's do.
+    fn add_system_definitions(&mut self, file: &File) {
+        let is_definition = |cursor: &Cursor| match cursor.kind() {
+            CXCursor_FunctionDecl => cursor.is_definition(),
+            CXCursor_VarDecl => cursor.storage() != CX_SC_Extern,
+            _ => false,
+        };
+        let mut unread: Vec<(String, Cursor)> = (file.root().children().into_iter())
+            .filter(|cursor| cursor.in_system_header() && is_definition(cursor))
+            .map(|cursor| (cursor.name(), cursor))
+            .collect();
+        loop {
+            let tree = &self.tree;
+            let is_used =
+                |name: &String| tree.functions.contains_key(name) || tree.variables.contains_key(name);
+            let used: Vec<_> = unread.extract_if(.., |(name, _)| is_used(name)).collect();
+            if used.is_empty() {
+                return;
+            }
+            for (name, cursor) in used {
+                let (header, _) = cursor.presumed();
+                if cursor.kind() == CXCursor_VarDecl {
+                    self.declare_variable(cursor, true);
+                } else if header.contains("/clang/") && header.contains("/include/") {
+                    self.tree.intrinsics.insert(name);
+                } else if cursor.storage() != CX_SC_Extern {
+                    // The C library's `extern inline` functions are only faster twins of real ones.
+                    self.declare_function(cursor);
+                    self.define_function(cursor, false, None);
+                }
+            }
+        }
+    }
+
     fn note_names(&mut self, cursor: Cursor) {
         self.tree.own_names.insert(cursor.name());
         if cursor.kind() == CXCursor_EnumDecl {
             let names: Vec<_> = cursor.children().into_iter().map(Cursor::name).collect();
             self.tree.own_names.extend(names.iter().cloned());
             self.tree.enumerators.extend(names);
+            let numbered = cursor.children().into_iter().filter(|constant| constant.children().is_empty());
+            self.tree.numbered_enumerators.extend(numbered.map(Cursor::name));
         }
     }
 

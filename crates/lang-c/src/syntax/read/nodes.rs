@@ -49,6 +49,30 @@ fn code_children(cursor: Cursor) -> Vec<Cursor> {
     children
 }
 
+/// Where the use of a macro that starts at `start` ends, with its arguments. Without a name there, that is `start`.
+fn end_of_macro_use(source: &[u8], start: usize) -> usize {
+    let rest = source.get(start..).unwrap_or_default();
+    let name = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
+    if name == 0 || !rest[name..].trim_ascii_start().starts_with(b"(") {
+        return start + name;
+    }
+    let mut depth = 0;
+    let mut quote = None;
+    let mut bytes = rest.iter().enumerate().skip(name);
+    while let Some((at, &byte)) = bytes.next() {
+        match (quote, byte) {
+            (Some(_), b'\\') => drop(bytes.next()),
+            (Some(open), _) => quote = (byte != open).then_some(open),
+            (None, b'"' | b'\'') => quote = Some(byte),
+            (None, b'(') => depth += 1,
+            (None, b')') if depth == 1 => return start + at + 1,
+            (None, b')') => depth -= 1,
+            _ => {}
+        }
+    }
+    start + name
+}
+
 impl Reader {
     /// The position of the first token at or after `from`.
     fn token_at(&self, mut from: usize) -> usize {
@@ -71,11 +95,13 @@ impl Reader {
 
     fn origin(&self, cursor: Cursor, twin: Option<Cursor>) -> Origin {
         match twin.map(|twin| (twin.start(), twin.end())) {
-            Some((start, end)) if start.file == self.source_file && end.file == start.file => Origin {
-                line: start.line,
-                column: start.column,
-                range: start.offset..end.offset.max(start.offset),
-            },
+            Some((start, end)) if start.file == self.source_file && end.file == start.file => {
+                let end = match twin.is_some_and(Cursor::ends_in_macro_argument) {
+                    true => end_of_macro_use(&self.tree.source, end.offset),
+                    false => end.offset,
+                };
+                Origin { line: start.line, column: start.column, range: start.offset..end.max(start.offset) }
+            }
             _ if self.source_file == 0 => Origin::default(),
             _ => Origin { line: cursor.presumed().1, column: 1, range: 0..0 },
         }
@@ -224,7 +250,7 @@ impl Reader {
 }
 
 /// The bytes of a string literal as clang prints one: joined, with simple and three-digit octal escapes only.
-fn unescape(literal: &str) -> Vec<u8> {
+pub fn unescape(literal: &str) -> Vec<u8> {
     let body = literal.split_once('"').and_then(|(_, rest)| rest.strip_suffix('"')).unwrap_or_default();
     let mut rest = body.bytes();
     let mut bytes = Vec::new();
@@ -244,6 +270,15 @@ fn unescape(literal: &str) -> Vec<u8> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn the_use_of_a_macro_ends_with_its_arguments() {
+        for (source, used) in
+            [("DRV_OK) x", "DRV_OK"), ("BIT (f(')'), 2) + 1", "BIT (f(')'), 2)"), (") + 1", "")]
+        {
+            assert_eq!(&source[..super::end_of_macro_use(source.as_bytes(), 0)], used);
+        }
+    }
+
     #[test]
     fn escapes_become_their_bytes() {
         assert_eq!(super::unescape(r#""a\r\n\\\"\357""#), b"a\r\n\\\"\xEF");

@@ -33,7 +33,8 @@ fn desugared(ty: Type) -> Type {
     match ty.kind() {
         CXType_Typedef => desugared(ty.declaration().typedef_target()),
         CXType_Elaborated => desugared(ty.named()),
-        CXType_Unexposed | CXType_Auto | CXType_Attributed => ty.canonical(),
+        // Each release of clang may add a kind that only gives a type another name, as 22 did for `sizeof`'s.
+        kind if kind != ty.canonical().kind() => ty.canonical(),
         _ => ty,
     }
 }

@@ -1,0 +1,128 @@
+//! The ways in which a written program is built, and the clean surroundings in which it runs.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::Verifier;
+use crate::analysis::Linked;
+use crate::build::LINKED_HIGH;
+use crate::error::Result;
+use crate::flags::{Word, words_of_flags};
+use crate::parallel;
+use crate::source::lenient_flags;
+use crate::toolchain::{Compiler, GNU_LINKER, run};
+
+/// gcc leaves the check of conversions out of `undefined`.
+pub const SANITIZERS_OF_CC: [&str; 3] =
+    ["-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Build {
+    /// clang with ASan and UBSan, and a pattern in fresh memory.
+    Sanitized,
+    /// clang at `-O0`, with another pattern on the heap.
+    Unoptimised,
+    /// The user's `cc` at `-O2`.
+    Optimised,
+    /// The user's `cc` at `-O0`.
+    Plain,
+    /// The user's `cc` with no flag but those of a suite's build command.
+    HandedOver,
+    /// The user's `cc` with the flags of a reproducer's build command.
+    SanitizedByCc,
+}
+
+impl Build {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Sanitized => "clang with sanitizers",
+            Self::Unoptimised => "clang without optimisation",
+            Self::Optimised => "cc with optimisation",
+            Self::Plain => "cc without optimisation",
+            Self::HandedOver => "its own build command",
+            Self::SanitizedByCc => "cc with sanitizers",
+        }
+    }
+}
+
+/// The program, or the compiler's messages.
+pub type Built = std::result::Result<PathBuf, String>;
+
+impl Verifier<'_> {
+    /// The linked files, as the user's compiler builds them with these flags.
+    pub(super) fn objects_with(&self, flags: &[&str]) -> Result<Vec<PathBuf>> {
+        let compile = |_, linked: &Linked| linked.object(self.toolchain, &self.analysis.compiler, flags);
+        parallel::map(&self.analysis.links, self.jobs, compile).into_iter().collect()
+    }
+
+    pub(crate) fn plain_objects(&self) -> Result<Vec<PathBuf>> {
+        self.objects_with(&["-O2", "-fPIE"])
+    }
+
+    fn compiler_of(&self, build: Build) -> Compiler {
+        match build {
+            Build::Sanitized | Build::Unoptimised => self.toolchain.clang_compiler(),
+            _ => self.analysis.compiler.clone(),
+        }
+    }
+
+    /// `objects` go after the source, and may be libraries too. A sanitized build has the worker's linked files instead.
+    pub(crate) fn build_with(
+        &self,
+        build: Build,
+        more_flags: &[String],
+        source: &Path,
+        objects: &[PathBuf],
+    ) -> Result<Built> {
+        let (compiler, flags) = (self.compiler_of(build), &self.analysis.unit.flags);
+        let name = source.file_stem().unwrap_or_default().to_string_lossy();
+        let program = self.analysis.work.join(format!("{name}.{}.out", build as u8));
+        let mut command = compiler.command();
+        match build {
+            Build::Sanitized => {
+                command.args(self.analysis.sanitizers());
+                command.args(["-no-pie", LINKED_HIGH, "-ftrivial-auto-var-init=pattern"])
+            }
+            Build::Unoptimised | Build::Plain | Build::HandedOver => command.arg("-O0"),
+            Build::Optimised => command.args(self.analysis.optimisation()),
+            Build::SanitizedByCc => command.args(SANITIZERS_OF_CC),
+        };
+        if build != Build::HandedOver {
+            command.args(lenient_flags());
+        }
+        command.args(more_flags).args(compiler.spelling_of(flags));
+        command.args(self.toolchain.guard(&self.analysis.work)?).arg(source);
+        command.args(if build == Build::Sanitized { &self.worker.linked_objects } else { objects });
+        let output = run(command.args(&flags.link).args([GNU_LINKER, "-lm", "-o"]).arg(&program))?;
+        Ok(if output.success() { Ok(program) } else { Err(output.stderr) })
+    }
+
+    /// Where the linker was told to look for libraries, so that a program finds them when it starts.
+    fn library_path(&self) -> OsString {
+        let mut folders = Vec::new();
+        for word in words_of_flags(&self.analysis.unit.flags.link) {
+            if let Word::Path("-L", folder) = word {
+                folders.extend(folder.canonicalize());
+            }
+        }
+        for variable in ["LD_LIBRARY_PATH", "LIBRARY_PATH"].into_iter().filter_map(std::env::var_os) {
+            folders.extend(std::env::split_paths(&variable));
+        }
+        std::env::join_paths(folders).unwrap_or_default()
+    }
+
+    /// Runs a program with nothing of the user's environment, which may hold secrets and differs between machines.
+    pub(crate) fn command(&self, program: &Path, build: Build, leaks: bool) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.worker.program.scratch).env_clear();
+        // What only that check shows depends on what fresh memory holds, which `cc` leaves to chance.
+        let strings = if build == Build::SanitizedByCc { ":strict_string_checks=0" } else { "" };
+        let checks =
+            format!("detect_leaks={}:symbolize=0:max_malloc_fill_size=1048576{strings}", u8::from(leaks));
+        command.env("ASAN_OPTIONS", checks);
+        command.env("MALLOC_PERTURB_", if build == Build::Unoptimised { "77" } else { "0" });
+        command.envs(Some(("LD_LIBRARY_PATH", self.library_path())).filter(|(_, path)| !path.is_empty()));
+        command
+    }
+}
