@@ -1,8 +1,11 @@
-//! The lines of a file that differ from a git revision.
+//! How a unit and its headers differ from a git revision.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use casewright_lang_c::{Analysis, FileDiff, located};
 
 use crate::exit::Failure;
 
@@ -27,12 +30,47 @@ fn new_lines(header: &str) -> Option<Range<usize>> {
 }
 
 /// All lines of a file that git does not track are new.
-pub fn changed_lines(file: &Path, revision: &str) -> Result<Vec<Range<usize>>, Failure> {
+fn diff_of(file: &Path, revision: &str) -> Result<FileDiff, Failure> {
     let file = file.canonicalize()?;
     let (folder, name) =
         (file.parent().unwrap_or(&file), file.file_name().unwrap_or_default().to_string_lossy());
     // Unlike `git diff`, this never writes to the repository.
     let patch = git(folder, &["diff-index", "--text", "-U0", "--end-of-options", revision, "--", &name])?;
-    let is_tracked = !git(folder, &["ls-files", "--", &name])?.is_empty();
-    Ok(patch.lines().filter_map(new_lines).chain((!is_tracked).then_some(1..usize::MAX)).collect())
+    let is_new = git(folder, &["ls-files", "--", &name])?.is_empty();
+    let hunks = patch.lines().skip_while(|line| !line.starts_with("@@"));
+    Ok(FileDiff {
+        lines: patch.lines().filter_map(new_lines).chain(is_new.then_some(1..usize::MAX)).collect(),
+        removed: hunks.filter_map(|line| line.strip_prefix('-')).map(|line| format!("{line}\n")).collect(),
+    })
+}
+
+/// By the path of the unit and of each of its headers that differ. A header that git ignores is made by the build, and
+/// does not count.
+pub fn diffs_of(analysis: &Analysis, revision: &str) -> Result<BTreeMap<PathBuf, FileDiff>, Failure> {
+    let unit = located(&analysis.unit.path);
+    let mut diffs = BTreeMap::from([(unit.clone(), diff_of(&unit, revision)?)]);
+    let root = PathBuf::from(
+        git(&unit.canonicalize()?.with_file_name(""), &["rev-parse", "--show-toplevel"])?.trim_end(),
+    );
+    // One question for all, as a unit may have hundreds of headers and few that differ.
+    let changed = git(&root, &["diff-index", "--name-only", "-z", "--end-of-options", revision, "--"])?;
+    let new = git(&root, &["ls-files", "--others", "--exclude-standard", "-z"])?;
+    let differing: Vec<PathBuf> = changed
+        .split_terminator('\0')
+        .chain(new.split_terminator('\0'))
+        .map(|name| root.join(name))
+        .collect();
+    for header in analysis.project_files.iter().filter(|header| **header != unit) {
+        let real = header.canonicalize()?;
+        if differing.contains(&real) {
+            diffs.insert(header.clone(), diff_of(header, revision)?);
+        } else if differing.iter().any(|submodule| real.starts_with(submodule)) {
+            // The revision means nothing within a submodule, so all of its header counts.
+            diffs.insert(
+                header.clone(),
+                FileDiff { lines: Vec::from_iter(Some(1..usize::MAX)), removed: String::new() },
+            );
+        }
+    }
+    Ok(diffs)
 }

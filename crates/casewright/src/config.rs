@@ -1,5 +1,6 @@
 //! `casewright.toml`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use casewright_engine::Strategy;
@@ -41,7 +42,7 @@ pub struct Config {
     pub framework: Option<Framework>,
     /// The search algorithm and its settings.
     pub search: Strategy,
-    /// Contracts that overrule the inferred ones, by function name.
+    /// Contracts that overrule the inferred ones, by the name of a function or by a glob of names.
     pub functions: Contracts,
     /// Goals that no test can reach, and mutants that no test can kill.
     #[schemars(with = "Vec<Justified>")]
@@ -85,10 +86,9 @@ impl Justified {
     }
 }
 
-/// The criterion that a justification belongs to, by the way its names are made.
-fn criteria_of(justification: &Justification) -> &'static [Criterion] {
-    let name = justification.name.as_str();
-    match justification.claim {
+/// The criterion that a goal or a mutant belongs to, by the way its names are made.
+pub fn criteria_of(claim: Claim, name: &str) -> &'static [Criterion] {
+    match claim {
         Claim::Mutant => &[Criterion::Mutation],
         _ if name.contains(" decides") => &[Criterion::Mcdc, Criterion::MaskingMcdc],
         _ if name.starts_with("statement ") => &[Criterion::Statement],
@@ -110,10 +110,17 @@ impl Config {
         let has_usual_mutants = operators.iter().any(|name| name == "default" || name == "all");
         justify(unit, &own, |justification| {
             functions.contains(&justification.function)
-                && criteria_of(justification).iter().any(|criterion| criteria.contains(criterion))
+                && criteria_of(justification.claim, &justification.name)
+                    .iter()
+                    .any(|criterion| criteria.contains(criterion))
                 && (justification.claim == Claim::Goal || has_usual_mutants)
         });
     }
+
+    pub fn justified_functions(&self) -> BTreeSet<&str> {
+        self.justifications.iter().map(|(_, justification)| justification.function.as_str()).collect()
+    }
+
     /// Reads the given file, or else the one in the current folder if there is one.
     pub fn load(given: Option<&Path>) -> Result<Self, Failure> {
         let path = given.unwrap_or(Path::new(DEFAULT_NAME));

@@ -2,7 +2,7 @@
 
 use std::fs::Permissions;
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -18,7 +18,31 @@ pub fn make_folder(folder: &Path) -> Result<(), Failure> {
         .map_err(|error| Failure::input(format!("cannot make the folder {}: {error}", folder.display())))
 }
 
-/// Replaces `path` in one step, making its folder if need be.
+/// Refuses a folder for results before any work is spent on them.
+pub fn check_writable(folder: &Path) -> Result<(), Failure> {
+    make_folder(folder)?;
+    match tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(folder) {
+        Err(error) if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) => {
+            Err(Failure::input(format!(
+                "cannot write to the folder {}: {error}; choose another with -o",
+                folder.display()
+            )))
+        }
+        // Whatever else is wrong is told when a result is written.
+        _ => Ok(()),
+    }
+}
+
+/// Writes a file that users commit. It keeps its line endings, and is not touched if nothing else would change.
+pub fn write_text(path: &Path, text: &str) -> Result<()> {
+    let old = std::fs::read(path).unwrap_or_default();
+    let has_crlf =
+        old.split_inclusive(|&byte| byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r\n"));
+    let new = if has_crlf { text.replace('\n', "\r\n") } else { text.into() };
+    if new.as_bytes() == old { Ok(()) } else { write_atomically(path, new.as_bytes()) }
+}
+
+/// Replaces `path` in one step, making its folder if need be. A file keeps its mode and its owner.
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
     let write = || -> std::io::Result<()> {
         // A link has to stay a link, and `/dev/null` a device.
@@ -31,6 +55,11 @@ pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
         let mut builder = tempfile::Builder::new();
         let mut file =
             builder.prefix(UNFINISHED).permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        if let Ok(old) = path.metadata() {
+            // Only root can give a file away, and some file systems have neither owners nor modes.
+            let _ = fchown(file.as_file(), Some(old.uid()), Some(old.gid()));
+            let _ = file.as_file().set_permissions(old.permissions());
+        }
         file.as_file_mut().write_all(contents)?;
         file.as_file().sync_all()?;
         file.persist(&path)?;

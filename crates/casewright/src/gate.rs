@@ -86,12 +86,17 @@ pub struct Gates {
     pub scores: Gate,
     /// Exit with 1 if there is a finding; hints do not count
     #[arg(long)]
-    fail_on_findings: bool,
+    pub fail_on_findings: bool,
 }
 
 impl Gates {
     pub fn judge(&self, units: &[&Unit], is_whole: bool) -> Verdict {
         let verdict = self.scores.judge(units.iter().copied(), is_whole);
+        if self.fail_on_findings && !is_whole {
+            messages::error(
+                "--fail-on-findings: the results are not whole, so they cannot show that there is none",
+            );
+        }
         let findings =
             units.iter().flat_map(|unit| &unit.findings).filter(|finding| finding.needs.is_empty());
         match findings.count() {
@@ -99,6 +104,7 @@ impl Gates {
                 messages::error(format!("--fail-on-findings: the results hold {count}"));
                 Verdict::GateFailed
             }
+            _ if self.fail_on_findings && !is_whole => Verdict::GateFailed,
             _ => verdict,
         }
     }

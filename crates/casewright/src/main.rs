@@ -16,11 +16,13 @@ mod options;
 mod owned_files;
 mod parts;
 mod progress;
+mod report_file;
 mod searching;
 mod session;
 mod shard;
 mod suite_names;
 mod units;
+mod unmatched;
 
 use std::process::ExitCode;
 

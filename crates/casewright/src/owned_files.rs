@@ -5,7 +5,7 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 use crate::exit::Failure;
-use crate::files::write_atomically;
+use crate::files::write_text;
 
 const MARK: &str = "casewright checksum ";
 
@@ -42,5 +42,10 @@ pub fn check_replaceable(path: &Path, force: bool) -> Result<(), Failure> {
 pub fn write(path: &Path, text: &str, force: bool) -> Result<(), Failure> {
     check_replaceable(path, force)?;
     let body = format!("{text}\n");
-    Ok(write_atomically(path, format!("{body}{}\n", seal(path, body.as_bytes())).as_bytes())?)
+    Ok(write_text(path, &format!("{body}{}\n", seal(path, body.as_bytes())))?)
+}
+
+/// Removes a file that is no longer needed, unless a user has edited it.
+pub fn remove(path: &Path) -> std::io::Result<()> {
+    if is_untouched(path) { std::fs::remove_file(path) } else { Ok(()) }
 }

@@ -16,6 +16,7 @@ use crate::confinement::missing_confinement;
 use crate::exit::Failure;
 use crate::files::make_folder;
 use crate::options::{one_of, parse_budget};
+use crate::owned_files;
 use crate::session::{Job, Session};
 
 #[derive(clap::Args)]
@@ -101,7 +102,10 @@ impl Searching {
         session.progress.begin(job.unit.path.display().to_string());
         session.progress.stage("reading");
         let request = self.request(session, &job, &samples).for_one_function();
-        Ok(Analysis::new(&session.toolchain, &request, work)?)
+        let analysis = Analysis::new(&session.toolchain, &request, work)?;
+        session.seen().add(&analysis);
+        session.warn_of_unmatched_names(&[]);
+        Ok(analysis)
     }
 
     pub fn report(&self, session: &Session, command: &str) -> Report {
@@ -118,6 +122,9 @@ impl Session {
     /// Makes the folder for results, and builds and starts the workers.
     pub fn launch(&self, analysis: &Analysis) -> Result<Launched, Failure> {
         make_folder(&self.sources.output)?;
+        for (path, text) in analysis.preludes() {
+            owned_files::write(&path, &text, false)?;
+        }
         self.progress.stage("building");
         let built = analysis.build_worker(&self.toolchain, self.jobs)?;
         let workers = (0..self.jobs)

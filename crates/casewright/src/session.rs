@@ -3,19 +3,20 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use anyhow::Context;
 use casewright_lang_c::{Request, STACK_BYTES, SourceFile, Toolchain};
 use casewright_report::{FORMAT_VERSION, Report, Unit, summary, text_of};
 
 use crate::config::Config;
 use crate::existing::ExistingSuite;
 use crate::exit::{Ending, Failure};
-use crate::files::{print, write_atomically};
+use crate::files::{check_writable, print};
 use crate::folder_lock::FolderLock;
 use crate::progress::Progress;
 use crate::shard::Shard;
-use crate::{interrupt, messages, options};
+use crate::unmatched::Seen;
+use crate::{interrupt, messages, options, report_file};
 
 #[derive(clap::Args, Clone, Default)]
 pub struct Sources {
@@ -67,6 +68,8 @@ pub struct Job {
     pub links: Vec<SourceFile>,
     /// The suite is `test_NAME.c`.
     pub name: String,
+    /// The name that its suite had before the file was renamed.
+    pub former_name: Option<String>,
 }
 
 pub struct Session {
@@ -76,6 +79,9 @@ pub struct Session {
     pub toolchain: Toolchain,
     pub interrupted: &'static AtomicBool,
     pub progress: Progress,
+    seen: Mutex<Seen>,
+    /// Those that concern no single file.
+    warnings: Mutex<Vec<String>>,
 }
 
 /// The results of a run's units so far.
@@ -105,6 +111,8 @@ impl Session {
             interrupted: interrupt::watch()?,
             jobs: options::jobs(sources.jobs),
             progress: Progress::new(),
+            seen: Mutex::default(),
+            warnings: Mutex::default(),
             sources,
         })
     }
@@ -115,6 +123,8 @@ impl Session {
         let session = Self::new(sources, config)?;
         let _lock =
             session.progress.aside(|| FolderLock::acquire(&session.sources.output, session.interrupted))?;
+        check_writable(&session.sources.output)?;
+        report_file::read_replaceable(&session.sources.output)?;
         session.spawn(command)
     }
 
@@ -126,6 +136,22 @@ impl Session {
 
     pub fn is_interrupted(&self) -> bool {
         self.interrupted.load(Ordering::Relaxed)
+    }
+
+    pub fn seen(&self) -> MutexGuard<'_, Seen> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Shows a warning that concerns no single file, and keeps it for the report.
+    pub fn warn(&self, warning: String) {
+        self.progress.aside(|| messages::warning(&warning));
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
+    }
+
+    /// Call it when every file of the run has been read.
+    pub fn warn_of_unmatched_names(&self, chosen: &[String]) {
+        let warnings = self.seen().warnings(&self.config, chosen);
+        warnings.into_iter().for_each(|warning| self.warn(warning));
     }
 
     /// What the options and the settings ask of a unit, with no criteria yet.
@@ -142,13 +168,20 @@ impl Session {
             criteria: &[],
             operators: Default::default(),
             jobs: self.jobs,
+            output: &self.sources.output,
         }
     }
 
-    pub fn existing_suite<'a>(&'a self, build: &'a str, test: &'a str) -> ExistingSuite<'a> {
+    pub fn existing_suite<'a>(
+        &'a self,
+        build: &'a str,
+        test: &'a str,
+        allowed: &'a [PathBuf],
+    ) -> ExistingSuite<'a> {
         ExistingSuite {
             build,
             test,
+            allowed,
             jobs: self.jobs,
             interrupted: self.interrupted,
             progress: &self.progress,
@@ -192,21 +225,21 @@ impl Session {
     pub fn conclude(&self, own: Report, unit: Unit) -> Result<(), Failure> {
         let mut results = Results::default();
         self.record(&mut results, Path::new(""), Ok(unit), true)?;
-        Ok(self.write_report(own, &results)?)
+        self.write_report(own, &results)
     }
 
     /// `own` has the fields that only the command knows.
-    pub fn write_report(&self, own: Report, results: &Results) -> anyhow::Result<()> {
+    pub fn write_report(&self, own: Report, results: &Results) -> Result<(), Failure> {
         let report = Report {
             format_version: FORMAT_VERSION,
             casewright_version: env!("CARGO_PKG_VERSION").into(),
             compiler: self.toolchain.clang_version.clone(),
             jobs: self.jobs,
             interrupted: self.is_interrupted(),
+            warnings: self.warnings.lock().unwrap_or_else(PoisonError::into_inner).clone(),
             units: results.units.clone(),
             ..own
         };
-        let json = report.to_json().context("cannot make the report")?;
-        write_atomically(&self.sources.output.join("report.json"), json.as_bytes())
+        report_file::write(&self.sources.output, report)
     }
 }

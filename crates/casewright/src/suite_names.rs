@@ -1,37 +1,42 @@
-//! What each unit's suite is called.
+//! What a source's suite is called when it gets one.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
-use crate::exit::Failure;
-use crate::session::Session;
+use casewright_lang_c::{cmake_target, located};
 
-/// Each file's stem, after as many of its folders as it takes to tell it from the others.
-fn distinct_names(paths: &[PathBuf]) -> Vec<String> {
-    let parts: Vec<Vec<String>> = (paths.iter())
-        .map(|path| path.canonicalize().unwrap_or(path.clone()).with_extension(""))
-        .map(|path| path.iter().skip(1).map(|part| part.to_string_lossy().into_owned()).collect())
-        .collect();
-    let tail =
-        |index: usize, depth: usize| parts[index][parts[index].len().saturating_sub(depth)..].join("_");
-    let mut names: Vec<String> = Vec::new();
-    for index in 0..paths.len() {
-        let is_unique = |&depth: &usize| {
-            (0..paths.len()).all(|other| other == index || tail(other, depth) != tail(index, depth))
-        };
-        let name = match (1..=parts[index].len()).find(is_unique) {
-            Some(1) => paths[index].file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-            depth => tail(index, depth.unwrap_or(1)),
-        };
-        names.push(if names.contains(&name) { format!("{name}_{index}") } else { name });
-    }
-    names
+/// A file's stem, and then the same after more and more of its folders.
+fn candidates(path: &Path) -> Vec<String> {
+    let path = located(path).with_extension("");
+    let parts: Vec<String> = path.iter().skip(1).map(|part| part.to_string_lossy().into_owned()).collect();
+    (1..=parts.len()).map(|depth| parts[parts.len() - depth..].join("_")).collect()
 }
 
-impl Session {
-    /// The suite of each source is `test_NAME.c`.
-    pub fn name_suites(&self, sources: &[PathBuf]) -> Result<Vec<String>, Failure> {
-        Ok(distinct_names(sources))
+/// For each file, the shortest of those names that tells it from the others and is not `taken`.
+///
+/// Names that differ only in their punctuation count as one, as their targets in CMake would be.
+pub fn distinct_names(paths: &[PathBuf], taken: &[&str]) -> Vec<String> {
+    let all: Vec<Vec<String>> = paths.iter().map(|path| candidates(path)).collect();
+    let targets: Vec<Vec<String>> =
+        all.iter().map(|names| names.iter().map(|name| cmake_target(name)).collect()).collect();
+    let mut taken: BTreeSet<String> = taken.iter().map(|name| cmake_target(name)).collect();
+    let mut names = Vec::new();
+    for (index, own) in all.iter().enumerate() {
+        let is_unique = |&depth: &usize| {
+            let target = &targets[index][depth];
+            let sharers = targets.iter().filter(|other| other.get(depth) == Some(target));
+            !taken.contains(target) && sharers.count() == 1
+        };
+        let stem = own.get((0..own.len()).find(is_unique).unwrap_or(0)).cloned().unwrap_or_default();
+        let mut name = stem.clone();
+        let mut number = 1;
+        while !taken.insert(cmake_target(&name)) {
+            number += 1;
+            name = format!("{stem}_{number}");
+        }
+        names.push(name);
     }
+    names
 }
 
 #[cfg(test)]
@@ -41,6 +46,12 @@ mod tests {
     #[test]
     fn files_of_one_name_are_told_apart_by_their_folders() {
         let paths = ["/p/net/util.c", "/p/disk/util.c", "/p/main.c"].map(PathBuf::from);
-        assert_eq!(distinct_names(&paths), ["net_util", "disk_util", "main"]);
+        assert_eq!(distinct_names(&paths, &[]), ["net_util", "disk_util", "main"]);
+        assert_eq!(distinct_names(&paths[..1], &["util"]), ["net_util"]);
+    }
+
+    #[test]
+    fn no_two_suites_get_one_target() {
+        assert_eq!(distinct_names(&["/p/a-b.c", "/p/a_b.c"].map(PathBuf::from), &[]), ["a-b", "a_b_2"]);
     }
 }

@@ -1,12 +1,14 @@
 //! Decides which files get a suite, and what each links.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use casewright_exec::Scratch;
-use casewright_lang_c::{Flags, SourceFile, glob_set, read_project};
+use casewright_lang_c::{Flags, SourceFile, glob_set, located, read_project};
 
 use crate::exit::Failure;
 use crate::session::{Job, Session};
+use crate::suite_names::distinct_names;
 
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
     a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
@@ -35,25 +37,32 @@ impl Session {
 
         let mut planned: Vec<(SourceFile, Vec<SourceFile>)> = match &arguments.project {
             Some(build) => self.project_units(build, &flags, links.is_some())?,
-            None => arguments.files.iter().map(|path| (given(path), Vec::new())).collect(),
+            None => {
+                let members = arguments.files.iter().flat_map(|path| given(path).members());
+                members
+                    .map(|file| (SourceFile { path: self.as_given(&file.path), ..file }, Vec::new()))
+                    .collect()
+            }
         };
-        let mut seen: Vec<PathBuf> = Vec::new();
-        planned.retain(|(unit, _)| {
-            let is_new = !seen.iter().any(|path| is_same_file(path, &unit.path));
-            seen.push(unit.path.clone());
-            is_new
-        });
+        // Two links to one file are two units, as each has the headers beside itself.
+        let mut seen = BTreeSet::new();
+        planned.retain(|(unit, _)| seen.insert(located(&unit.path)));
         let names =
-            self.name_suites(&planned.iter().map(|(unit, _)| unit.path.clone()).collect::<Vec<_>>())?;
+            distinct_names(&planned.iter().map(|(unit, _)| unit.path.clone()).collect::<Vec<_>>(), &[]);
         let job = |((unit, mut links), name): ((SourceFile, Vec<SourceFile>), String)| {
             for path in &extra {
                 if !links.iter().chain([&unit]).any(|known| is_same_file(&known.path, path)) {
                     links.push(SourceFile { path: path.clone(), flags: unit.flags.clone() });
                 }
             }
-            Job { unit, links, name }
+            Job { unit, links, name, former_name: None }
         };
         Ok(planned.into_iter().zip(names).map(job).collect())
+    }
+
+    /// A file keeps the name that the user gave it.
+    fn as_given(&self, path: &Path) -> PathBuf {
+        if self.sources.files.iter().any(|given| given == path) { path.into() } else { shortened(path) }
     }
 
     fn project_units(
@@ -64,7 +73,10 @@ impl Session {
     ) -> Result<Vec<(SourceFile, Vec<SourceFile>)>, Failure> {
         let project = read_project(build, flags)?;
         let position = |path: &PathBuf| {
-            let found = project.files.iter().position(|file| is_same_file(&file.path, path));
+            let own = located(path);
+            let found = project.files.iter().position(|file| file.path == own);
+            let found =
+                found.or_else(|| project.files.iter().position(|file| is_same_file(&file.path, path)));
             found.ok_or_else(|| {
                 Failure::input(format!(
                     "{} is not in the compilation database of {}",
@@ -75,14 +87,23 @@ impl Session {
         };
         let excluded = glob_set(&self.config.exclude_files)?;
         let root = self.config.folder.join(".").canonicalize()?;
-        let is_wanted = |&index: &usize| {
+        let name_of = |index: usize| {
             let path = &project.files[index].path;
-            !excluded.is_match(path.strip_prefix(&root).unwrap_or(path))
+            path.strip_prefix(&root).unwrap_or(path)
         };
+        let is_wanted = |&index: &usize| !excluded.is_match(name_of(index));
+        for pattern in &self.config.exclude_files {
+            let glob = glob_set(std::slice::from_ref(pattern))?;
+            if !(0..project.files.len()).any(|index| glob.is_match(name_of(index))) {
+                self.warn(format!("in exclude_files, `{pattern}` matches no file of the project"));
+            }
+        }
         let chosen: Vec<usize> = match self.sources.files.as_slice() {
             [] => (0..project.files.len()).filter(is_wanted).collect(),
             files => files.iter().map(position).collect::<Result<_, _>>()?,
         };
+        let others = (0..project.files.len()).filter(|index| !chosen.contains(index));
+        self.seen().other_files = others.map(|index| project.files[index].path.clone()).collect();
         let mut links = vec![Vec::new(); project.files.len()];
         if with_links {
             self.progress.begin(build.display().to_string());

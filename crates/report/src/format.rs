@@ -24,7 +24,32 @@ pub struct Report {
     /// With `--shard`, which part of which job this is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub part: Option<Part>,
+    /// The folder that it ran in, as seen from the report's own. Its paths start there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub root: Option<String>,
+    /// Those that concern no single file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// Why a later run into the same folder left no results.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+    /// Its own come first, and then those that earlier runs of the same kind left in the folder.
     pub units: Vec<Unit>,
+    /// What other kinds of run left in the folder.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_runs: Vec<Report>,
+    /// Whether it was read from the `other_runs` of a report.
+    #[serde(skip)]
+    pub is_other_run: bool,
+}
+
+/// How an earlier run went that a unit comes from.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct EarlierRun {
+    pub seed: String,
+    pub jobs: usize,
+    pub algorithm: String,
+    pub framework: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -74,6 +99,11 @@ pub struct Unit {
     pub worst: Option<Worst>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub falsification: Option<Falsification>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub earlier_run: Option<EarlierRun>,
+    /// By path, a digest of each header and linked file of the project that the results rest on.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub depends_on: BTreeMap<String, String>,
     /// By path, the source as it was measured and the files that were written, so that a view needs nothing else.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub texts: BTreeMap<String, String>,
@@ -210,6 +240,12 @@ pub struct Goal {
     pub closest: Option<String>,
     /// The reason that the settings give for it to be unreachable.
     pub justification: Option<String>,
+    /// For a `case` or a `default`, the line of its `switch`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub switch_line: Option<u32>,
+    /// For such a label, whether the code before it can run on into it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_fallen_into: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

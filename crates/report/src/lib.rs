@@ -1,6 +1,7 @@
 //! `report.json` and every view of it. Nothing here knows how results were found.
 
 mod answers;
+mod carry;
 mod format;
 mod justify;
 mod merge;

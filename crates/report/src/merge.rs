@@ -89,6 +89,7 @@ fn join(pieces: Vec<Piece>, has_gap: bool) -> Report {
     let mut units: BTreeMap<String, Unit> = BTreeMap::new();
     for Piece { report, .. } in pieces {
         whole.interrupted |= report.interrupted;
+        whole.failure = whole.failure.or(report.failure);
         for unit in report.units {
             match units.get_mut(&unit.file) {
                 Some(known) => absorb(known, unit),
@@ -117,10 +118,25 @@ fn subject(unit: &Unit) -> (String, String) {
     (unit.path().into(), question)
 }
 
+/// What a folder only keeps from an earlier run gives way to a report that is about the same.
+fn drop_superseded(jobs: &mut [(String, Report)]) {
+    let is_kept = |job: &Report, unit: &Unit| job.is_other_run || unit.earlier_run.is_some();
+    let own = jobs.iter().flat_map(|(_, job)| job.units.iter().filter(|unit| !is_kept(job, unit)));
+    let mut subjects: BTreeSet<_> = own.map(subject).collect();
+    for (_, job) in jobs {
+        for unit in std::mem::take(&mut job.units) {
+            let stands = !is_kept(job, &unit) || subjects.insert(subject(&unit));
+            job.units.extend(if stands { Some(unit) } else { unit.without_score() });
+        }
+    }
+}
+
 fn check_overlap(jobs: &[(String, Report)]) -> Result<(), String> {
     let mut owners = BTreeMap::new();
     for (name, unit) in jobs.iter().flat_map(|(name, job)| job.units.iter().map(move |unit| (name, unit))) {
-        if let Some(first) = owners.insert(subject(unit), name) {
+        if !unit.is_only_findings()
+            && let Some(first) = owners.insert(subject(unit), name)
+        {
             return Err(format!(
                 "{first} and {name} both hold results for {}, which would count twice; report on one at a time",
                 unit.file
@@ -141,7 +157,19 @@ impl Merged {
     pub fn new(reports: Vec<(String, Report)>, allow_missing: bool) -> Result<Self, String> {
         let (mut jobs, mut groups) = (Vec::new(), Vec::<Vec<Piece>>::new());
         let (mut gaps, mut warnings) = (Vec::new(), Vec::new());
+        let mut runs = Vec::new();
         for (name, mut report) in reports {
+            let others = std::mem::take(&mut report.other_runs);
+            runs.push((name.clone(), report));
+            runs.extend(others.into_iter().map(|run| (name.clone(), Report { is_other_run: true, ..run })));
+        }
+        for (name, mut report) in runs {
+            gaps.extend(
+                report
+                    .failure
+                    .as_ref()
+                    .map(|cause| format!("{name} is older than a run that failed: {cause}")),
+            );
             gaps.extend(report.interrupted.then(|| format!("{name} is of a run that did not finish")));
             let Some(part) = report.part.take() else {
                 jobs.push((name, report));
@@ -189,6 +217,7 @@ impl Merged {
             jobs.push((first.name.clone(), join(group, gap.is_some())));
             gaps.extend(gap);
         }
+        drop_superseded(&mut jobs);
         check_overlap(&jobs)?;
         let jobs: Vec<Report> = jobs.into_iter().map(|(_, job)| job).collect();
         gaps.extend(jobs.iter().flat_map(|job| &job.units).filter_map(gaps_of));

@@ -14,6 +14,9 @@ fn contradiction(report: &Report) -> Option<String> {
     if let Some(part) = report.part.as_ref().filter(|part| !(1..=part.count).contains(&part.number)) {
         return Some(format!("there is no part {} of {}", part.number, part.count));
     }
+    if let Some(inner) = report.other_runs.iter().find_map(contradiction) {
+        return Some(inner);
+    }
     report.units.iter().flat_map(|unit| &unit.functions).find_map(|function| {
         let mut tallies =
             [&function.branches, &function.mcdc].into_iter().chain(function.other_criteria.values());

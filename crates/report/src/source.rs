@@ -31,6 +31,11 @@ impl<'a> Source<'a> {
         Some((line, before.trim_start_matches('\u{feff}').encode_utf16().count() + 1))
     }
 
+    /// The column just after a line.
+    pub fn end_column(&self, line: u32) -> Option<usize> {
+        Some(self.line(line as usize)?.trim_start_matches('\u{feff}').encode_utf16().count() + 1)
+    }
+
     /// For a column that counts bytes, as those of a report do.
     pub fn column(&self, line: u32, column: u32) -> Option<usize> {
         let offset = self.start(line as usize)? + (column as usize).checked_sub(1)?;

@@ -49,6 +49,7 @@ fn try_worker() -> Result<Confinement, Failure> {
         criteria: &[],
         operators: Operators::default(),
         jobs: 2,
+        output: &work.path,
     };
     let analysis = Analysis::new(&toolchain, &request, &work.path)?;
     let built = analysis.build_worker(&toolchain, request.jobs)?;

@@ -1,23 +1,24 @@
 //! `casewright mutate`: scores the suite that a project already has.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use casewright_exec::Scratch;
-use casewright_lang_c::{Analysis, Contracts, Operators, Request};
+use casewright_lang_c::{Analysis, Contracts, Operators, Request, located};
 use casewright_model::Criterion;
 use casewright_report::{Function, Report, Status, Unit, mutation_score, percent, text_of};
 
-use crate::changes::changed_lines;
+use crate::changes::diffs_of;
 use crate::existing::Measured;
-use crate::exit::{Ending, Failure};
+use crate::exit::{Ending, Failure, Verdict};
 use crate::files::print;
 use crate::gate::Gate;
-use crate::mutants;
 use crate::options::OperatorNames;
 use crate::parts::digest;
 use crate::session::{Job, Results, Session, Sources};
 use crate::shard::Shard;
+use crate::{mutants, report_file};
 
 const CRITERIA: [Criterion; 1] = [Criterion::Mutation];
 
@@ -29,13 +30,16 @@ pub struct Arguments {
     /// The command that runs the suite, and fails if a test does
     #[arg(long, value_name = "CMD")]
     test: String,
+    /// Let the two commands, and so the mutants, also write to this folder or file
+    #[arg(long, value_name = "PATH")]
+    allow_write: Vec<PathBuf>,
     #[command(flatten)]
     sources: Sources,
     #[command(flatten)]
     operators: OperatorNames,
     #[command(flatten)]
     gate: Gate,
-    /// Only the mutants on lines that differ from this git revision
+    /// Only the mutants on lines that differ from this git revision, and in functions that use a declaration that does
     #[arg(long, value_name = "REV")]
     in_diff: Option<String>,
 }
@@ -57,7 +61,9 @@ fn deal(shard: Shard, subjects: &mut Vec<Subject>) {
 
 pub fn run(arguments: Arguments) -> Ending {
     arguments.gate.check(&CRITERIA, arguments.sources.shard.is_some())?;
-    Session::run(arguments.sources.clone(), move |session| arguments.score(&session))
+    let output = arguments.sources.output.clone();
+    let ending = Session::run(arguments.sources.clone(), move |session| arguments.score(&session));
+    report_file::note_ending(&output, ending)
 }
 
 impl Arguments {
@@ -74,15 +80,18 @@ impl Arguments {
             ..session.request(job)
         };
         let analysis = Analysis::new(&session.toolchain, &request, work)?;
-        let changed =
-            self.in_diff.as_ref().map(|revision| changed_lines(&job.unit.path, revision)).transpose()?;
-        let is_asked = analysis.mutants.iter().map(|mutant| {
-            let own = mutant.lines(analysis.source());
-            changed.as_ref().is_none_or(|changed| {
-                changed.iter().any(|lines| own.clone().any(|line| lines.contains(&line)))
-            })
-        });
-        Ok(Subject { is_asked: is_asked.collect(), analysis })
+        let mut is_asked = vec![true; analysis.mutants.len()];
+        if let Some(revision) = &self.in_diff {
+            let diffs = diffs_of(&analysis, revision)?;
+            let functions = analysis.functions_using_changes(&diffs);
+            let changed = &diffs[&located(&analysis.unit.path)].lines;
+            for (mutant, is_asked) in analysis.mutants.iter().zip(&mut is_asked) {
+                let is_changed = |line: usize| changed.iter().any(|lines| lines.contains(&line));
+                *is_asked =
+                    functions.contains(&mutant.function) || mutant.lines(analysis.source()).any(is_changed);
+            }
+        }
+        Ok(Subject { is_asked, analysis })
     }
 
     fn describe(
@@ -123,6 +132,7 @@ impl Arguments {
             unit.mutants.iter().filter(|mutant| mutant.status != Status::NotReached).count() as u64;
         Ok(Unit {
             mutant_runs,
+            depends_on: report_file::dependencies_of(analysis),
             judging_seconds: measured.judging_seconds,
             total_seconds: started.elapsed().as_secs_f64(),
             ..unit
@@ -168,8 +178,9 @@ impl Arguments {
             session.progress.begin("mutate".into());
             let analyses: Vec<&Analysis> = subjects.iter().map(|subject| &subject.analysis).collect();
             let is_asked = |unit: usize, mutant: usize| subjects[unit].is_asked[mutant];
-            let measured =
-                session.existing_suite(&self.build, &self.test).measure(&analyses, false, &is_asked)?;
+            let measured = session
+                .existing_suite(&self.build, &self.test, &self.allow_write)
+                .measure(&analyses, false, &is_asked)?;
             session.progress.stage("looking for equivalent mutants");
             for (analysis, measured) in analyses.into_iter().zip(measured) {
                 let unit = measured.and_then(|measured| self.describe(session, analysis, &measured, started));
@@ -201,6 +212,9 @@ impl Arguments {
             );
             session.progress.aside(|| print(line.as_bytes()))?;
         }
-        Ok(session.progress.aside(|| self.gate.judge(&results.units, !session.is_interrupted())))
+        Ok(match session.progress.aside(|| self.gate.judge(&results.units, !session.is_interrupted())) {
+            Verdict::Passed if session.is_interrupted() => Verdict::Interrupted,
+            verdict => verdict,
+        })
     }
 }

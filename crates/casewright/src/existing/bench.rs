@@ -4,11 +4,11 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use casewright_exec::{Exit, Replica, Shell};
+use casewright_exec::{Exit, Shell, ShellRun};
 use casewright_lang_c::BOARD_VARIABLE;
 use casewright_model::Death;
 
@@ -16,6 +16,7 @@ use super::setup::{FLAKY, Setup};
 use crate::exit::Failure;
 
 /// A mutant may take so many times as long as the slowest run without one, and this much more.
+/// All are in the suite's own time, which a busy machine does not stretch.
 const SLOWDOWN: u32 = 5;
 const GRACE: Duration = Duration::from_millis(100);
 /// After so many mutants the suite has to pass without one, or else a mutant has spoilt the copy.
@@ -32,7 +33,9 @@ pub enum Mode {
 
 pub struct Bench<'a> {
     setup: &'a Setup<'a>,
+    home: PathBuf,
     root: PathBuf,
+    temporary: PathBuf,
     command: OsString,
     board: (PathBuf, File),
     /// In microseconds.
@@ -41,25 +44,30 @@ pub struct Bench<'a> {
 
 impl<'a> Bench<'a> {
     pub fn new(setup: &'a Setup, job: usize, marks: usize) -> io::Result<Self> {
-        let [root, path] = ["copy", "board"].map(|name| setup.scratch.path.join(format!("{name}-{job}")));
+        let [home, temporary, path] =
+            ["copy", "temporary", "board"].map(|name| setup.scratch.path.join(format!("{name}-{job}")));
+        std::fs::create_dir(&temporary)?;
         let board = File::create_new(&path)?;
         board.set_len((HEADER_BYTES + marks) as u64)?;
-        let replica = Replica::new(std::slice::from_ref(&setup.built.root), root.clone(), &[])?;
+        let replica = setup.built.duplicate(home.clone())?;
         let command = replica.relocate(&setup.built.relocate(setup.suite.test.as_ref()));
-        Ok(Self { setup, root, command, board: (path, board), slowest: AtomicU64::new(0) })
+        let slowest = AtomicU64::new(0);
+        Ok(Self { setup, home, root: replica.root, temporary, command, board: (path, board), slowest })
     }
 
     fn renew(&self) -> io::Result<()> {
-        std::fs::remove_dir_all(&self.root)?;
-        Replica::new(std::slice::from_ref(&self.setup.built.root), self.root.clone(), &[]).map(drop)
+        std::fs::remove_dir_all(&self.home)?;
+        std::fs::remove_dir_all(&self.temporary)?;
+        std::fs::create_dir(&self.temporary)?;
+        self.setup.built.duplicate(self.home.clone()).map(drop)
     }
 
-    fn with_shell<T>(
+    fn with_shell(
         &self,
         mode: Mode,
         limit: Duration,
-        run: impl Fn(&Shell) -> io::Result<T>,
-    ) -> io::Result<T> {
+        run: impl Fn(&Shell) -> io::Result<ShellRun>,
+    ) -> io::Result<ShellRun> {
         let words: [u32; 2] = match mode {
             Mode::Original => [0, 0],
             Mode::Measuring => [0, 1],
@@ -67,9 +75,13 @@ impl<'a> Bench<'a> {
         };
         self.board.1.write_all_at(words.map(u32::to_ne_bytes).as_flattened(), 0)?;
         let environment = &[(BOARD_VARIABLE, self.board.0.as_path())];
+        let own = [self.home.as_path(), &self.board.0];
+        let writable: Vec<&Path> = self.setup.allowed.iter().map(PathBuf::as_path).chain(own).collect();
         run(&Shell {
             command: &self.command,
             folder: &self.root,
+            temporary: &self.temporary,
+            writable: &writable,
             environment,
             limit,
             stop: self.setup.suite.interrupted,
@@ -87,10 +99,9 @@ impl<'a> Bench<'a> {
 
     /// Runs the suite with no mutant on. Gives the end of its output if it fails.
     pub fn failure(&self, mode: Mode) -> Result<Option<String>, Failure> {
-        let started = Instant::now();
-        let ending = self.with_shell(mode, Duration::MAX, |shell| shell.run())?;
-        self.slowest.fetch_max(started.elapsed().as_micros() as u64, Ordering::Relaxed);
-        self.setup.verdict(ending, &self.root)
+        let run = self.with_shell(mode, Duration::MAX, |shell| shell.run())?;
+        self.slowest.fetch_max(run.own_time.as_micros() as u64, Ordering::Relaxed);
+        self.setup.verdict(run, &self.root)
     }
 
     pub fn flaky(&self, log: &str) -> Failure {
@@ -101,14 +112,10 @@ impl<'a> Bench<'a> {
 
     fn judge(&self, mutant: usize) -> io::Result<Option<Death>> {
         let run = |limit| self.with_shell(Mode::Mutant(mutant), limit, |shell| shell.run_silently());
-        let (limit, mut exit) = (self.limit(), run(self.limit())?);
+        let mut exit = run(self.limit())?.exit;
+        // One slow run may be chance, so a timeout is believed only if it repeats with more time.
         if exit == Exit::Stopped {
-            // The machine may have become busy.
-            let started = Instant::now();
-            self.with_shell(Mode::Original, limit * SLOWDOWN, |shell| shell.run_silently())?;
-            if started.elapsed() * 2 > limit {
-                exit = run(started.elapsed() * SLOWDOWN)?;
-            }
+            exit = run(self.limit() * 2)?.exit;
         }
         Ok(match exit {
             Exit::Passed => None,
@@ -131,10 +138,10 @@ impl<'a> Bench<'a> {
                 .map(judge)
                 .collect::<io::Result<Vec<_>>>()?;
             let passes = || self.with_shell(Mode::Original, self.limit() * SLOWDOWN, |shell| shell.run());
-            if !batch.is_empty() && passes()?.0 != Exit::Passed && !self.setup.suite.is_interrupted() {
+            if !batch.is_empty() && passes()?.exit != Exit::Passed && !self.setup.suite.is_interrupted() {
                 for (mutant, death) in &mut batch {
                     self.renew()?;
-                    if let (Exit::Failed | Exit::Crashed, log) = passes()? {
+                    if let ShellRun { exit: Exit::Failed | Exit::Crashed, log, .. } = passes()? {
                         return Err(self.flaky(&log));
                     }
                     *death = self.judge(*mutant)?;

@@ -4,6 +4,7 @@ mod bench;
 mod setup;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Instant;
 
@@ -25,6 +26,8 @@ const BASELINE_SECONDS: u64 = 10;
 pub struct ExistingSuite<'a> {
     pub build: &'a str,
     pub test: &'a str,
+    /// Where the two commands may write, besides their copy and their temporary folder.
+    pub allowed: &'a [PathBuf],
     pub jobs: usize,
     pub interrupted: &'a AtomicBool,
     pub progress: &'a Progress,

@@ -1,11 +1,12 @@
 //! The one build of a project with its units' doubles, and the causes of its failures.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use casewright_exec::{Exit, Replica, Scratch, Shell};
-use casewright_lang_c::{Analysis, INCLUDER_EXTENSIONS, Marks};
+use casewright_exec::{Exit, Replica, Scratch, Shell, ShellConfinement, ShellRun};
+use casewright_lang_c::{Analysis, INCLUDER_EXTENSIONS, Marks, located};
 
 use super::ExistingSuite;
 use crate::exit::Failure;
@@ -16,6 +17,8 @@ pub struct Setup<'a> {
     pub built: Replica,
     /// The current folder, and the name that the shell has for it.
     origins: Vec<PathBuf>,
+    /// Where the user lets the commands write.
+    pub allowed: Vec<PathBuf>,
     pub scratch: Scratch,
 }
 
@@ -23,6 +26,19 @@ fn copy(origins: &[PathBuf], scratch: &Scratch, name: &str) -> Result<Replica, F
     Replica::new(origins, scratch.path.join(name), std::slice::from_ref(&scratch.path)).map_err(|error| {
         Failure::input(format!("cannot copy {} to work on it: {error}", origins[0].display()))
     })
+}
+
+/// The files that a shell command sends output to, as far as it names them by plain absolute paths.
+fn redirection_targets(command: &str) -> Vec<&Path> {
+    let targets = command.split('>').skip(1).filter_map(|rest| {
+        let rest = rest.trim_start();
+        let target = match rest.chars().next()? {
+            quote @ ('"' | '\'') => rest[1..].split(quote).next()?,
+            _ => rest.split([' ', ';', '&', '|', ')', '<', '\n', '"', '\'']).next()?,
+        };
+        (target.starts_with('/') && !target.contains(['$', '`', '*', '\\'])).then(|| Path::new(target))
+    });
+    targets.collect()
 }
 
 impl<'a> Setup<'a> {
@@ -35,7 +51,7 @@ impl<'a> Setup<'a> {
             .into_iter()
             .chain(std::env::var_os("PWD").map(PathBuf::from).filter(is_alias))
             .collect();
-        let inside = |unit: &&Analysis| match unit.unit.path.canonicalize()?.strip_prefix(&here) {
+        let inside = |unit: &&Analysis| match located(&unit.unit.path).strip_prefix(&here) {
             Ok(path) => Ok(path.to_path_buf()),
             Err(_) => Err(Failure::input(format!(
                 "{} is outside the current folder, which is what gets copied; run casewright from the project's root",
@@ -44,16 +60,42 @@ impl<'a> Setup<'a> {
         };
         let paths = units.iter().map(inside).collect::<Result<Vec<_>, _>>()?;
 
+        let allow = |path: &PathBuf| {
+            let found = path.canonicalize();
+            found.map_err(|error| Failure::input(format!("--allow-write {}: {error}", path.display())))
+        };
+        let mut allowed = suite.allowed.iter().map(allow).collect::<Result<Vec<_>, _>>()?;
+        // To send a command's output to a file is to allow that. The shell would make the file too.
+        for log in [suite.build, suite.test].into_iter().flat_map(redirection_targets) {
+            let is_outside =
+                !origins.iter().any(|origin| log.starts_with(origin)) && !log.starts_with("/dev");
+            if is_outside && File::options().append(true).create(true).open(log).is_ok() {
+                allowed.push(log.canonicalize()?);
+            }
+        }
+        if ShellConfinement::available() == ShellConfinement::None && !allowed.contains(&"/".into()) {
+            return Err(Failure::input(
+                "this kernel has neither namespaces nor Landlock, so a mutant could change any of your files; \
+                 on a machine where that does no harm, give --allow-write /",
+            ));
+        }
+
         suite.progress.stage("copying the project");
         let scratch = Scratch::new()?;
-        let setup = Self { built: copy(&origins, &scratch, "built")?, suite, origins, scratch };
+        let setup = Self { built: copy(&origins, &scratch, "built")?, suite, origins, allowed, scratch };
         // A test that includes a unit is often not declared to depend on it.
         let names: Vec<&OsStr> = paths.iter().filter_map(|path| path.file_name()).collect();
         setup.built.touch_mentions(&INCLUDER_EXTENSIONS, &names)?;
         for ((unit, path), &marks) in units.iter().zip(&paths).zip(marks) {
-            unit.double(&setup.built.root.join(path), marks)
-                .into_iter()
-                .try_for_each(|(path, text)| std::fs::write(path, text))?;
+            // A source that is a link may be compiled under either of its names.
+            let own = setup.built.root.join(path);
+            let target = own.canonicalize()?;
+            std::fs::remove_file(&own)?;
+            for name in [own, target].iter().filter(|name| name.starts_with(&setup.built.home)) {
+                for (path, text) in unit.double(name, marks) {
+                    std::fs::write(path, text)?;
+                }
+            }
         }
         suite.progress.stage("building with all mutants");
         match setup.failure(&setup.built, suite.build)? {
@@ -68,9 +110,14 @@ impl<'a> Setup<'a> {
     /// Runs a command of the user's. Gives the end of its output if it fails.
     fn failure(&self, replica: &Replica, command: &str) -> Result<Option<String>, Failure> {
         let command = &replica.relocate(command.as_ref());
+        let temporary = &replica.home.with_extension("temporary");
+        std::fs::create_dir_all(temporary)?;
+        let writable: Vec<&Path> = self.allowed.iter().chain([&replica.home]).map(PathBuf::as_path).collect();
         let shell = Shell {
             command,
             folder: &replica.root,
+            temporary,
+            writable: &writable,
             environment: &[],
             limit: Duration::MAX,
             stop: self.suite.interrupted,
@@ -78,12 +125,12 @@ impl<'a> Setup<'a> {
         self.verdict(shell.run()?, &replica.root)
     }
 
-    pub fn verdict(&self, (exit, log): (Exit, String), root: &Path) -> Result<Option<String>, Failure> {
+    pub fn verdict(&self, run: ShellRun, root: &Path) -> Result<Option<String>, Failure> {
         if self.suite.is_interrupted() {
             return Err(Failure::input("interrupted before any mutant was judged, so nothing was written"));
         }
-        Ok((exit != Exit::Passed)
-            .then(|| log.replace(&*root.to_string_lossy(), &self.origins[0].to_string_lossy())))
+        Ok((run.exit != Exit::Passed)
+            .then(|| run.log.replace(&*root.to_string_lossy(), &self.origins[0].to_string_lossy())))
     }
 
     /// A built copy without any change, which tells whose fault a failure is.
@@ -92,7 +139,7 @@ impl<'a> Setup<'a> {
         match self.failure(&replica, self.suite.build)? {
             None => Ok(replica),
             Some(log) => Err(Failure::input(format!(
-                "the build command fails, in an unchanged copy of the current folder:\n{log}"
+                "the build command fails, in an unchanged copy of the current folder:\n{log}\n{CONFINED}"
             ))),
         }
     }
@@ -110,13 +157,14 @@ impl<'a> Setup<'a> {
         };
         match self.untouched().and_then(twice) {
             Err(failure) => failure,
-            Ok([Some(log), Some(_)]) => {
-                Failure::input(format!("the suite fails without any mutant, so it cannot be scored:\n{log}"))
-            }
+            Ok([Some(log), Some(_)]) => Failure::input(format!(
+                "the suite fails without any mutant, so it cannot be scored:\n{log}\n{CONFINED}"
+            )),
             Ok([Some(log), None] | [None, Some(log)]) => Failure::input(format!("{FLAKY}:\n{log}")),
             Ok([None, None]) => self.fails_only_when_changed("the suite is flaky, or fails", log),
         }
     }
 }
 
+const CONFINED: &str = "It can write only to a copy of the project and to its TMPDIR. If it needs another folder, name that with --allow-write.";
 pub const FLAKY: &str = "the suite is flaky: without any mutant it passes in some runs and fails in others";

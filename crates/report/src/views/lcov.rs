@@ -6,7 +6,11 @@ use crate::format::Unit;
 use crate::merge::Merged;
 
 fn record(unit: &Unit) -> Vec<String> {
-    let (functions, lines) = (&unit.functions, lines(unit));
+    let (functions, mut lines) = (&unit.functions, lines(unit));
+    // genhtml refuses a line that ran without evaluating a branch. Mostly that is dead code, where gcov sees none.
+    for line in lines.values_mut().filter(|line| line.is_run && !line.branches.contains(&true)) {
+        line.branches.clear();
+    }
     let [run, taken] = tallies(lines.values());
     let mut record = vec!["TN:".into(), format!("SF:{}", unit.path())];
     record.extend(functions.iter().map(|function| format!("FN:{},{}", function.line, function.name)));

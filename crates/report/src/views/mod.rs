@@ -11,6 +11,7 @@ mod stryker;
 mod text;
 mod xml;
 
+use crate::format::Report;
 use crate::merge::Merged;
 
 const TOOL: &str = "casewright";
@@ -63,6 +64,11 @@ impl Format {
         self.names().1
     }
 
+    /// What this format has to leave out of these results.
+    pub fn omission(self, merged: &Merged) -> Option<String> {
+        if self == Self::Sarif { sarif::omission(merged) } else { None }
+    }
+
     /// The error says why these results cannot be put in this format.
     pub fn write(self, merged: &Merged) -> Result<String, String> {
         let refuse = |lack: &str| Err(format!("--format {} {lack}", self.as_str()));
@@ -73,9 +79,11 @@ impl Format {
             Self::Stryker if !merged.measures("mutation") => {
                 refuse("holds mutants, and these results are neither of mutate nor of gen with mutation")
             }
-            Self::Json => match merged.jobs.as_slice() {
-                [job] => job.to_json().map_err(|error| error.to_string()),
-                jobs => refuse(&format!("holds one job, and these are {}", jobs.len())),
+            Self::Json => match merged.jobs.iter().cloned().partition::<Vec<_>, _>(|job| !job.is_other_run) {
+                (mut own, other_runs) if own.len() == 1 => {
+                    Report { other_runs, ..own.remove(0) }.to_json().map_err(|error| error.to_string())
+                }
+                (own, _) => refuse(&format!("holds one job, and these are {}", own.len())),
             },
             Self::Text => Ok(text::write(merged)),
             Self::Html => html::write(merged).map_err(|error| error.to_string()),

@@ -13,6 +13,25 @@ const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const NOT_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
+/// GitHub refuses a run with more.
+const MAX_RESULTS: usize = 25_000;
+
+/// What to do about a problem.
+fn advice(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Failure => "Mend the cause that the message names, and run casewright again.",
+        Kind::Change => "Mend the code. If the change is meant, run casewright gen with --accept.",
+        Kind::Finding => {
+            "Build and run the reproducer. Mend the code, or state the contract that rules its input out."
+        }
+        Kind::Violation | Kind::Limit => "Build and run the test that the message names. It shows the input.",
+        Kind::WrongJustification => "Correct or remove the entry in casewright.toml.",
+        Kind::Hint => "Read the reproducer, and decide whether a real caller can do the same.",
+        Kind::Survivor => "Add a test that fails with this change, or justify the mutant in casewright.toml.",
+        Kind::MissedGoal => "Search for longer, add a test, or justify the goal in casewright.toml.",
+    }
+}
+
 fn level(kind: Kind) -> &'static str {
     match kind {
         Kind::Survivor | Kind::WrongJustification => "warning",
@@ -32,11 +51,11 @@ fn location(problem: &Problem, source: Option<&Source>) -> Value {
         true => json!({ "uri": format!("file://{path}") }),
         false => json!({ "uri": path.to_string(), "uriBaseId": "%SRCROOT%" }),
     };
-    // Code scanning shows no result without a line.
-    let mut region = json!({ "startLine": problem.line.max(1) });
-    if let Some(column) = source.and_then(|source| source.column(problem.line, problem.column)) {
-        region["startColumn"] = column.into();
-    }
+    // Code scanning asks for all four. A problem reaches to the end of its line.
+    let line = problem.line.max(1);
+    let start = source.and_then(|source| source.column(problem.line, problem.column)).unwrap_or(1);
+    let end = source.and_then(|source| source.end_column(line)).unwrap_or(0).max(start + 1);
+    let region = json!({ "startLine": line, "startColumn": start, "endLine": line, "endColumn": end });
     let mut location = json!({ "physicalLocation": { "artifactLocation": artifact, "region": region } });
     if !problem.function.is_empty() {
         location["logicalLocations"] = json!([{ "name": problem.function, "kind": "function" }]);
@@ -59,27 +78,68 @@ fn results(unit: &Unit) -> Vec<(Kind, Value)> {
     problems(unit).into_iter().map(result).collect()
 }
 
+/// What has to be said if the problems are too many.
+pub fn omission(merged: &Merged) -> Option<String> {
+    let count: usize = merged.units().map(|unit| problems(unit).len()).sum();
+    (count > MAX_RESULTS).then(|| {
+        format!("SARIF holds only the gravest {MAX_RESULTS} of {count} results, as GitHub takes no more")
+    })
+}
+
 pub fn write(merged: &Merged) -> Value {
     let rules = Kind::ALL.map(|kind| {
         let rule = kind.rule();
         json!({
             "id": rule.id,
             "shortDescription": message(rule.meaning),
+            "fullDescription": message(&format!("{}. {}", rule.meaning, advice(kind))),
+            "help": message(advice(kind)),
             "defaultConfiguration": { "level": level(kind) },
         })
     });
     let mut results: Vec<(Kind, Value)> = merged.units().flat_map(results).collect();
     results.sort_by_key(|(kind, _)| *kind);
-    let gaps: Vec<Value> =
+    let mut notifications: Vec<Value> =
         merged.gaps.iter().map(|gap| json!({ "level": "error", "message": message(gap) })).collect();
+    notifications
+        .extend(omission(merged).map(|text| json!({ "level": "warning", "message": message(&text) })));
+    results.truncate(MAX_RESULTS);
     json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
         "runs": [{
             "tool": { "driver": { "name": TOOL, "version": version(merged), "rules": rules } },
-            "invocations": [{ "executionSuccessful": gaps.is_empty(), "toolExecutionNotifications": gaps }],
+            "invocations": [{ "executionSuccessful": merged.gaps.is_empty(), "toolExecutionNotifications": notifications }],
             "columnKind": "utf16CodeUnits",
             "results": Vec::from_iter(results.into_iter().map(|(_, result)| result)),
         }],
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::format::Report;
+
+    #[test]
+    fn a_run_has_what_github_requires_and_no_more_results_than_it_takes() {
+        let wrong = Unit {
+            file: "a.c".into(),
+            wrong_justifications: vec!["x".into(); MAX_RESULTS],
+            ..Unit::default()
+        };
+        let failed = Unit { file: "b.c".into(), error: Some("broken".into()), ..Unit::default() };
+        let report = Report { units: vec![wrong, failed], ..Report::default() };
+
+        let run = &write(&Merged::new(vec![("r".into(), report)], false).unwrap())["runs"][0];
+
+        assert_eq!(run["results"].as_array().unwrap().len(), MAX_RESULTS);
+        assert_eq!(run["results"][0]["ruleId"], "failure");
+        assert!(run["invocations"].to_string().contains("25000 of 25001"));
+        let region = &run["results"][0]["locations"][0]["physicalLocation"]["region"];
+        assert_eq!(*region, json!({ "startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 2 }));
+        for rule in run["tool"]["driver"]["rules"].as_array().unwrap() {
+            assert!(rule["fullDescription"]["text"].is_string() && rule["help"]["text"].is_string());
+        }
+    }
 }

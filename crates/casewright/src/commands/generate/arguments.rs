@@ -1,5 +1,7 @@
 //! The command line of `gen`.
 
+use std::path::PathBuf;
+
 use casewright_lang_c::Framework;
 use casewright_model::Criterion;
 
@@ -26,6 +28,9 @@ pub struct Arguments {
     /// The command that runs the project's own suite, and fails if a test does
     #[arg(long, value_name = "CMD", requires = "build")]
     pub test: Option<String>,
+    /// Let the two commands, and so the mutants, also write to this folder or file
+    #[arg(long, value_name = "PATH", requires = "build")]
+    pub allow_write: Vec<PathBuf>,
     /// The test framework to write for [default: plain]
     #[arg(long, value_name = "NAME", value_parser = one_of(Framework::ALL, Framework::as_str))]
     pub framework: Option<Framework>,

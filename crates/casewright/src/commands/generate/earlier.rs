@@ -5,16 +5,19 @@ use std::sync::Arc;
 
 use casewright_engine::{Aim, Check, Executors, Recollection, Space, SuiteTest, Wording, ending_of, recall};
 use casewright_exec::Worker;
-use casewright_lang_c::{Standing, Verifier};
+use casewright_lang_c::{Analysis, Standing, Verifier};
 use casewright_model::{Ending, FaultKind, Reading, TestCase, Want};
-use casewright_report::BehaviourChange;
+use casewright_report::{BehaviourChange, Claim};
 use casewright_store::{Fitted, Fitter, Misfit, Reason, Store, StoredTest};
 
+use super::results::{differences, differences_in_text, without_names};
 use super::scope::tested_functions;
+use crate::config::criteria_of;
 use crate::exit::Failure;
 
 /// A note names so many tests, and counts the rest.
 const MAX_NAMED: usize = 3;
+const NO_LONGER_COMPILES: &str = "the text no longer compiles";
 
 #[derive(Default)]
 pub struct Earlier {
@@ -41,11 +44,14 @@ struct Candidate<'a> {
     fit: Result<(Fitted, Ending), Misfit>,
     /// None if its text was not run.
     standing: Option<Standing>,
+    /// A sentence for each constant that it names and whose value has changed.
+    changed_constants: Vec<String>,
 }
 
 enum Fate<'a> {
     Kept,
-    Rewritten,
+    /// With the reason.
+    Rewritten(&'a str),
     Dropped(&'a str),
     Changed(Vec<String>),
 }
@@ -73,7 +79,18 @@ impl Candidate<'_> {
         })
     }
 
+    /// Its text means something else once a constant has changed, so that it passes shows nothing.
     fn fate(&self) -> Fate<'_> {
+        match self.fate_by_text() {
+            Fate::Changed(differences) => {
+                Fate::Changed([self.changed_constants.clone(), differences].concat())
+            }
+            fate if self.changed_constants.is_empty() || matches!(self.fit, Err(Misfit::Call(_))) => fate,
+            _ => Fate::Changed(self.changed_constants.clone()),
+        }
+    }
+
+    fn fate_by_text(&self) -> Fate<'_> {
         match (&self.standing, &self.fit) {
             (Some(Standing::Fails(messages)), _) => {
                 let mut differences: Vec<String> =
@@ -86,12 +103,17 @@ impl Candidate<'_> {
             (_, Err(Misfit::Call(why) | Misfit::Input(why))) => Fate::Dropped(why),
             (None, Ok(_)) => Fate::Changed(self.how_it_stops().into_iter().collect()),
             (Some(Standing::Holds), Ok((_, Ending::Returned))) => Fate::Kept,
-            (Some(Standing::Holds), Ok((_, Ending::Fault(_)))) => {
+            (Some(_), Ok((_, Ending::Fault(_))))
+            | (Some(Standing::DoesNotCompile), Ok((_, Ending::Rejected))) => {
                 Fate::Changed(self.how_it_stops().into_iter().collect())
             }
             (Some(Standing::Holds), Ok(_)) => Fate::Dropped("today's contracts do not allow the calls"),
-            (Some(Standing::DoesNotCompile), _) if self.can_be_rewritten() => Fate::Rewritten,
-            (Some(Standing::DoesNotCompile), _) => Fate::Dropped("the text no longer compiles"),
+            (Some(Standing::DoesNotCompile), _) if self.can_be_rewritten() => {
+                Fate::Rewritten(NO_LONGER_COMPILES)
+            }
+            (Some(Standing::DoesNotCompile), _) => Fate::Dropped(NO_LONGER_COMPILES),
+            (Some(Standing::Outdated(why)), _) if self.can_be_rewritten() => Fate::Rewritten(why),
+            (Some(Standing::Outdated(why)), _) => Fate::Dropped(why),
         }
     }
 
@@ -119,6 +141,17 @@ impl Candidate<'_> {
     }
 }
 
+fn all_aims(analysis: &Analysis) -> impl Iterator<Item = Aim> {
+    let program = &analysis.program;
+    program.outcomes().map(Aim::Goal).chain((0..program.mutants.len() as u32).map(Aim::Kill))
+}
+
+/// Whether today's criteria have goals or mutants of the kind that a test was written for.
+fn is_measured(reason: &Reason, analysis: &Analysis) -> bool {
+    let claim = if reason.name.contains(" -> ") { Claim::Mutant } else { Claim::Goal };
+    criteria_of(claim, &reason.name).iter().any(|criterion| analysis.criteria.contains(criterion))
+}
+
 fn note(what: &str, names: &[&str]) -> String {
     let shown = names[..names.len().min(MAX_NAMED)].join(", ");
     match names.len().saturating_sub(MAX_NAMED) {
@@ -127,8 +160,27 @@ fn note(what: &str, names: &[&str]) -> String {
     }
 }
 
+/// By their names, a sentence on each of the store's constants that has another value now.
+fn changed_constants<'a>(
+    store: &'a Store,
+    today: &BTreeMap<String, i64>,
+    analysis: &Analysis,
+) -> BTreeMap<&'a str, String> {
+    let mut sentences = BTreeMap::new();
+    for (name, stored) in &store.constants {
+        if let Some(value) = today.get(name)
+            && value.to_string() != *stored
+            && !analysis.is_numbered_by_compiler(name)
+        {
+            sentences.insert(name.as_str(), format!("{name} was {stored}, and is now {value}"));
+        }
+    }
+    sentences
+}
+
 fn examine<'a>(
     store: &'a Store,
+    changed: &BTreeMap<&str, String>,
     fitter: &Fitter,
     verifier: &Verifier,
     space: &Space,
@@ -147,7 +199,9 @@ fn examine<'a>(
             }
             Err(misfit) => Err(misfit),
         };
+        let named = Analysis::words_in(&stored.body);
         candidates.push(Candidate {
+            changed_constants: named.iter().filter_map(|name| changed.get(name).cloned()).collect(),
             stored,
             wording: Wording { name, section, comment, body },
             fit,
@@ -156,8 +210,8 @@ fn examine<'a>(
     }
     let mut runnable: Vec<_> =
         candidates.iter_mut().filter(|candidate| candidate.is_worth_running()).collect();
-    let standings =
-        verifier.recheck(&runnable.iter().map(|candidate| &candidate.wording).collect::<Vec<_>>())?;
+    let wordings: Vec<&Wording> = runnable.iter().map(|candidate| &candidate.wording).collect();
+    let standings = verifier.recheck(&wordings, store.store_version == 1)?;
     runnable.iter_mut().zip(standings).for_each(|(candidate, standing)| candidate.standing = Some(standing));
     Ok(candidates)
 }
@@ -174,6 +228,37 @@ impl Earlier {
         HeadStart { goals, kills: killed.len() }
     }
 
+    /// Adds a change for each test whose text no longer compiles, and that does not show the same as it did: its
+    /// results are not the stored ones, or the condition that it was written for is another now.
+    fn compare_rewritten(&mut self, candidates: &[Candidate], verifier: &Verifier, accept: bool) {
+        let analysis = verifier.analysis;
+        let reasons: BTreeSet<Reason> =
+            all_aims(analysis).map(|aim| without_names(&analysis.reason_of(aim))).collect();
+        for (index, wording) in verifier.writer.wordings(&self.tests) {
+            let test = &self.tests[index];
+            let Some(candidate) = test.place.map(|place| &candidates[place]) else { continue };
+            let (Fate::Rewritten(NO_LONGER_COMPILES), Ok((fitted, _))) = (candidate.fate(), &candidate.fit)
+            else {
+                continue;
+            };
+            let mut differences = match fitted.results.is_empty() {
+                true => differences_in_text(verifier.analysis, &candidate.wording, &wording),
+                false => differences(verifier.analysis, fitted, test),
+            };
+            let reason = &candidate.stored.reason;
+            if is_measured(reason, analysis) && !reasons.contains(&without_names(reason)) {
+                differences.push(format!(
+                    "it was written for `{}`, and that code has changed by more than its names",
+                    reason.name
+                ));
+            }
+            if !differences.is_empty() {
+                let (test, function) = (candidate.stored.name.clone(), candidate.stored.section.clone());
+                self.changes.push(BehaviourChange { test, function, differences, accepted: accept });
+            }
+        }
+    }
+
     /// After a change of behaviour that is not accepted there are no `tests`, as no suite will be written.
     pub fn review(
         store: &Store,
@@ -182,11 +267,14 @@ impl Earlier {
         workers: &mut Executors<Worker>,
         accept: bool,
     ) -> Result<Self, Failure> {
-        let (analysis, program) = (verifier.analysis, &space.program);
-        let fitter = Fitter::new(analysis, store, analysis.values_of(verifier.toolchain, store.constants())?);
-        let candidates = examine(store, &fitter, verifier, space, &mut workers.plain)?;
+        let analysis = verifier.analysis;
+        let names = store.input_constants().into_iter().chain(store.constants.keys().map(String::as_str));
+        let constants = analysis.values_of(verifier.toolchain, names.collect())?;
+        let changed = changed_constants(store, &constants, analysis);
+        let fitter = Fitter::new(analysis, store, constants);
+        let candidates = examine(store, &changed, &fitter, verifier, space, &mut workers.plain)?;
         let mut aims: BTreeMap<Reason, Vec<Aim>> = BTreeMap::new();
-        for aim in program.outcomes().map(Aim::Goal).chain((0..program.mutants.len() as u32).map(Aim::Kill)) {
+        for aim in all_aims(analysis) {
             aims.entry(analysis.reason_of(aim)).or_default().push(aim);
         }
 
@@ -199,9 +287,7 @@ impl Earlier {
             }
             let what = match fate {
                 Fate::Kept => continue,
-                Fate::Rewritten => {
-                    "written again from today's results, because the text no longer compiles".into()
-                }
+                Fate::Rewritten(why) => format!("written again, because {why}"),
                 Fate::Dropped(why) => format!("dropped, because {why}"),
                 Fate::Changed(differences) => {
                     let (test, function) = (name.clone(), section.clone());
@@ -220,6 +306,10 @@ impl Earlier {
         // The search is about to rely on them.
         if earlier.tests.iter().any(|test| test.wording.is_none()) {
             verifier.verify(&mut earlier.tests)?;
+            earlier.compare_rewritten(&candidates, verifier, accept);
+        }
+        if !accept && !earlier.changes.is_empty() {
+            return Ok(Self { changes: earlier.changes, ..Self::default() });
         }
         let idle =
             places.into_iter().filter(|&place| earlier.tests.iter().all(|test| test.place != Some(place)));
@@ -233,7 +323,12 @@ impl Earlier {
             .map(|(fitted, _)| TestCase { steps: fitted.test.steps[..fitted.cleanup].to_vec() })
             .collect();
         let reproducers = store.findings.iter().filter_map(|steps| fitter.fit(steps).ok());
-        earlier.reproducers = reproducers
+        // A test that now ends in a fault is the way to that fault, which a search might not find again.
+        let faulting = candidates.iter().filter_map(|candidate| match &candidate.fit {
+            Ok((fitted, Ending::Fault(_))) => Some(fitted.clone()),
+            _ => None,
+        });
+        earlier.reproducers = (reproducers.chain(faulting))
             .filter(|fitted| fitted.is_typical && space.is_allowed(&fitted.test))
             .map(|fitted| fitted.test)
             .collect();

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use casewright_engine::{Finding, SuiteTest};
-use casewright_lang_c::{Framework, Place, SuiteText, Writer};
+use casewright_lang_c::{Confirmed, Framework, SuiteText, Writer, cmake_target, is_plain_for_cmake};
 use casewright_report as report;
 
 use super::Run;
@@ -15,6 +15,12 @@ const CMAKE_LIST: &str = r#"# Runs every suite in this folder under CTest. Use i
 cmake_minimum_required(VERSION 3.12)
 project(casewright_suites C)
 enable_testing()
+# CTest finds these tests from the top of the build only if every folder above enables testing too.
+get_directory_property(above PARENT_DIRECTORY)
+while(above AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.19)
+    cmake_language(DEFER DIRECTORY "${above}" CALL enable_testing)
+    get_directory_property(above DIRECTORY "${above}" PARENT_DIRECTORY)
+endwhile()
 file(GLOB suites CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/test_*.cmake")
 foreach(suite IN LISTS suites)
     include("${suite}")
@@ -26,8 +32,43 @@ fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 impl Run {
-    pub(super) fn suite_path(&self, job: &Job) -> PathBuf {
-        self.session.sources.output.join(format!("test_{}.c", job.name))
+    pub(super) fn suite_path(&self, name: &str) -> PathBuf {
+        self.session.sources.output.join(format!("test_{name}.c"))
+    }
+
+    /// CMake finds the fragments as a list, which cannot hold every name.
+    fn fragment_path(&self, name: &str) -> PathBuf {
+        let name = if is_plain_for_cmake(name) { name.into() } else { cmake_target(name) };
+        self.suite_path(&name).with_extension("cmake")
+    }
+
+    /// The reproducers of a suite that nobody has edited.
+    fn reproducers_of(&self, name: &str) -> Vec<PathBuf> {
+        let folder = self.session.sources.output.join("findings");
+        let prefix = format!("{name}.");
+        let is_ours = |path: &PathBuf| {
+            let rest = path.file_name().and_then(|name| name.to_str()?.strip_prefix(&prefix));
+            rest.is_some_and(|rest| rest.matches('.').count() == 1) && owned_files::is_untouched(path)
+        };
+        files_in(&folder).chain(files_in(&folder.join("hints"))).filter(is_ours).collect()
+    }
+
+    /// Removes what a renamed file had under its former name, now that its tests are under the new one.
+    pub(super) fn remove_former_suite(&self, job: &Job) -> Result<(), Failure> {
+        let Some(former) = &job.former_name else { return Ok(()) };
+        let suite = self.suite_path(former);
+        let companions = [suite.with_extension("gtest.cc"), self.fragment_path(former), suite.clone()];
+        for path in companions.into_iter().chain(self.reproducers_of(former)) {
+            owned_files::remove(&path)?;
+        }
+        std::fs::remove_file(self.store_path(former))?;
+        let new = self.suite_path(&job.name);
+        self.session.warn(format!(
+            "{} has become {}, as its source was renamed",
+            suite.display(),
+            new.display()
+        ));
+        Ok(())
     }
 
     /// A file beside the suite that the user has edited is theirs now, and is no reason to fail.
@@ -49,20 +90,18 @@ impl Run {
         writer: &Writer,
         tests: &[SuiteTest],
     ) -> Result<SuiteText, Failure> {
-        let path = self.suite_path(job);
+        let path = self.suite_path(&job.name);
         let suite = writer.suite(tests, self.framework, &path)?;
         owned_files::write(&path, &suite.text, self.arguments.searching.force)?;
-        let fragment = writer.cmake_fragment(
-            &format!("test_{}", job.name),
-            self.framework,
-            &self.session.sources.output,
-        )?;
-        self.write_companion(&path.with_extension("cmake"), &fragment)?;
-        if self.framework == Framework::Gtest {
-            let mut in_order: Vec<_> = suite.tests.iter().collect();
-            in_order.sort_by_key(|test| test.lines.start);
-            let names: Vec<&str> = in_order.iter().map(|test| test.name.as_str()).collect();
-            self.write_companion(&path.with_extension("gtest.cc"), &writer.gtest_registration(&names))?;
+        let fragment = self.fragment_path(&job.name);
+        self.write_companion(&fragment, &writer.cmake_fragment(&path, self.framework))?;
+        if fragment != path.with_extension("cmake") {
+            owned_files::remove(&path.with_extension("cmake"))?;
+        }
+        let registration = path.with_extension("gtest.cc");
+        match self.framework {
+            Framework::Gtest => self.write_companion(&registration, &writer.gtest_registration(&suite))?,
+            _ => owned_files::remove(&registration)?,
         }
         Ok(suite)
     }
@@ -70,7 +109,11 @@ impl Run {
     pub(super) fn write_cmake_list(&self) -> Result<(), Failure> {
         let path = self.session.sources.output.join("CMakeLists.txt");
         // Even --force does not take a project's own list.
-        if path.exists() { Ok(()) } else { owned_files::write(&path, CMAKE_LIST, false) }
+        if path.exists() && !owned_files::is_untouched(&path) {
+            Ok(())
+        } else {
+            owned_files::write(&path, CMAKE_LIST, false)
+        }
     }
 
     /// Writes the reproducers, and removes the unit's earlier ones that nobody has edited.
@@ -78,22 +121,17 @@ impl Run {
         &self,
         job: &Job,
         writer: &Writer,
-        findings: &[Finding<Place>],
+        findings: &[Confirmed],
     ) -> Result<Vec<report::Finding>, Failure> {
         let findings_folder = self.session.sources.output.join("findings");
         let hints_folder = findings_folder.join("hints");
         std::fs::create_dir_all(&findings_folder)?;
         let prefix = format!("{}.", job.name);
-        let is_ours = |path: &PathBuf| {
-            let rest = path.file_name().and_then(|name| name.to_str()?.strip_prefix(&prefix));
-            rest.is_some_and(|rest| rest.matches('.').count() == 1) && owned_files::is_untouched(path)
-        };
-        let mut stale: Vec<PathBuf> =
-            files_in(&findings_folder).chain(files_in(&hints_folder)).filter(is_ours).collect();
+        let mut stale = self.reproducers_of(&job.name);
 
         let mut written = Vec::new();
-        for finding in findings {
-            let Finding { kind, place, liberties, .. } = finding;
+        for confirmed in findings {
+            let Finding { kind, place, liberties, .. } = &confirmed.finding;
             let folder = if liberties.is_empty() { &findings_folder } else { &hints_folder };
             std::fs::create_dir_all(folder)?;
             let path = folder.join(format!(
@@ -102,7 +140,7 @@ impl Run {
                 place.line,
                 kind.name().replace(' ', "-")
             ));
-            self.write_companion(&path, &writer.reproducers(std::slice::from_ref(finding), &path)?.text)?;
+            self.write_companion(&path, &writer.reproducer(confirmed, &path)?)?;
             stale.retain(|old| *old != path);
             written.push(report::Finding {
                 kind: kind.name().into(),

@@ -7,6 +7,8 @@ use casewright_lang_c::{Analysis, Role, SuiteText};
 use casewright_model::{Criterion, Hit, Outcome, Want};
 use casewright_report::{Condition, Decision, EXISTING_SUITE, Function, Goal, Row, Test, Unit, text_of};
 
+use crate::report_file::dependencies_of;
+
 fn operands(analysis: &Analysis, hit: &Hit) -> String {
     let site = analysis.site(hit.site);
     let spell = |bits: u64| match (hit.float, site.unsigned) {
@@ -27,12 +29,21 @@ fn operands(analysis: &Analysis, hit: &Hit) -> String {
     }
 }
 
-fn closeness(analysis: &Analysis, space: &Space, harvest: &Harvest, goal: Outcome) -> String {
+/// `deed` is what a run that reached the goal went on to do.
+fn closeness(
+    analysis: &Analysis,
+    space: &Space,
+    harvest: &Harvest,
+    goal: Outcome,
+    deed: Option<&String>,
+) -> String {
     if harvest.reached(goal) {
         return "the search reached it, but with a test that does not pass in every build".into();
     }
     match harvest.miss(space, goal) {
-        Miss::OnlyWithFault => "reached only by runs that then fault or fail an assertion".into(),
+        Miss::OnlyWithFault => {
+            format!("reached only by runs that then {}", deed.map_or("fail", String::as_str))
+        }
         Miss::Near(hit) => operands(analysis, &hit),
         Miss::Blocked { by, approach } => {
             let site = analysis.site(by.site());
@@ -54,6 +65,7 @@ pub fn describe(
     tests: &[SuiteTest],
     suite: &SuiteText,
     covered_before: &BTreeSet<Outcome>,
+    deeds: &BTreeMap<Outcome, String>,
 ) -> Unit {
     let program = &space.program;
     let named = || tests.iter().zip(&suite.tests).map(|(test, written)| (test, &written.name));
@@ -103,7 +115,11 @@ pub fn describe(
             outcome: outcome.holds(),
             name: site.goal_name(outcome.holds()),
             justification: None,
-            closest: test.is_none().then(|| closeness(analysis, space, harvest, outcome)),
+            closest: test
+                .is_none()
+                .then(|| closeness(analysis, space, harvest, outcome, deeds.get(&outcome))),
+            switch_line: site.label.map(|label| label.switch_line),
+            is_fallen_into: site.label.is_some_and(|label| label.is_fallen_into),
             test,
         });
     }
@@ -169,6 +185,7 @@ pub fn describe(
     Unit {
         texts: [(file.clone(), text_of(analysis.source()))].into(),
         file,
+        depends_on: dependencies_of(analysis),
         stubs: analysis.stubbed_names().into_iter().map(String::from).collect(),
         functions: functions.into_values().collect(),
         tests: written,

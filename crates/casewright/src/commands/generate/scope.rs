@@ -1,7 +1,6 @@
 //! The functions that a run searches, where `--function` or `--in-diff` choose fewer than its suite is for.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::sync::Arc;
 
 use casewright_lang_c::{Analysis, Role, glob_set};
@@ -30,7 +29,7 @@ impl Scope {
     pub fn new(
         analysis: &Analysis,
         globs: &[String],
-        changed: Option<&[Range<usize>]>,
+        changed: Option<&BTreeSet<String>>,
     ) -> Result<Self, Failure> {
         let (mut searched, globs) = (tested_functions(analysis), glob_set(globs)?);
         let count = searched.len();
@@ -39,7 +38,7 @@ impl Scope {
             && analysis.program.operations.iter().any(|operation| operation.purpose == Purpose::Subject);
         let has_subjects = is_callable && !searched.is_empty();
         if let Some(changed) = changed {
-            searched = &searched & &analysis.functions_touched_by(changed);
+            searched = &searched & changed;
         }
         Ok(Self { is_whole: searched.len() == count, searched, is_callable, has_subjects })
     }

@@ -1,5 +1,6 @@
 //! The way through for one unit: analyse, build, search, reduce, verify, write.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
@@ -11,7 +12,7 @@ use casewright_engine::{
 };
 use casewright_exec::{Scratch, Worker};
 use casewright_lang_c::{Analysis, BuiltWorker, Fate, Operators, Place, Request, Verifier, Writer};
-use casewright_model::TestCase;
+use casewright_model::{Outcome, TestCase};
 use casewright_report::{Moment, Status, Unit};
 use casewright_store::Store;
 
@@ -19,12 +20,13 @@ use super::Run;
 use super::earlier::{Earlier, HeadStart};
 use super::reporting::describe;
 use super::scope::Scope;
-use crate::changes::changed_lines;
+use crate::changes::diffs_of;
 use crate::existing::Measured;
 use crate::exit::Failure;
 use crate::files::print;
 use crate::searching::{Launched, start_workers};
 use crate::session::Job;
+use crate::units::is_same_file;
 use crate::{messages, mutants, owned_files};
 
 /// What a search starts from.
@@ -58,43 +60,59 @@ fn reduce(
     })
 }
 
+/// For each outcome that only failed runs took, what one of those went on to do.
+fn deeds_of_failed_runs(
+    space: &Space,
+    built: &BuiltWorker,
+    harvest: &Harvest,
+    worker: &mut Worker,
+) -> std::io::Result<BTreeMap<Outcome, String>> {
+    let (outcomes, endings): (Vec<_>, Vec<_>) = harvest.failed_endings(space, worker)?.into_iter().unzip();
+    Ok(outcomes.into_iter().zip(built.describe_stops(&endings)).collect())
+}
+
 impl Run {
     /// Gives none if no suite was asked for or there is nothing to test, which is an error for a unit that is `alone`.
     pub(super) fn generate(&self, job: &Job, alone: bool) -> Result<Option<Unit>, Failure> {
         let started = Instant::now();
-        let (mut store, mut changed) = (None, None);
+        let suite_path = self.suite_path(&job.name);
+        let mut store = None;
         if !self.arguments.explain {
-            owned_files::check_replaceable(&self.suite_path(job), self.arguments.searching.force)?;
+            if job.links.iter().chain([&job.unit]).any(|file| is_same_file(&file.path, &suite_path)) {
+                return Err(Failure::input(format!(
+                    "{} is one of the files to test or to link; give another -o",
+                    suite_path.display()
+                )));
+            }
+            owned_files::check_replaceable(&suite_path, self.arguments.searching.force)?;
             store = self.read_store(job)?;
-            changed =
-                self.arguments.in_diff.as_ref().map(|old| changed_lines(&job.unit.path, old)).transpose()?;
-        }
-        let unchanged = || self.skip(&format!("no function of {} has changed", job.unit.path.display()));
-        if store.is_none() && changed.as_ref().is_some_and(Vec::is_empty) {
-            return Ok(unchanged());
         }
         let work = Scratch::new()?;
         self.session.progress.stage("reading");
         let mut analysis = self.analyse(job, store.as_ref(), &work.path)?;
+        self.session.seen().add(&analysis);
         if self.arguments.explain {
             return self.explain(&analysis).map(|()| None);
         }
-        let mut scope = Scope::new(&analysis, &self.session.sources.function, changed.as_deref())?;
+        // A suite without a store is replaced, so all of it has to be found again.
+        let is_replaced = store.is_none() && suite_path.exists();
+        let diffs =
+            self.arguments.in_diff.as_ref().map(|revision| diffs_of(&analysis, revision)).transpose()?;
+        let changed = diffs.map(|diffs| analysis.functions_touched_by(&diffs)).filter(|_| !is_replaced);
+        let scope = Scope::new(&analysis, &self.session.sources.function, changed.as_ref())?;
+        let is_unchanged = changed.as_ref().is_some_and(|changed| changed.is_empty());
         let has_tests_to_check = !alone && store.is_some() && scope.is_callable;
+        if store.is_none() && (is_unchanged || (scope.has_subjects && scope.is_empty())) {
+            return Ok(self.skip(&format!("no function of {} has changed", job.unit.path.display())));
+        }
         if !scope.has_subjects && !has_tests_to_check {
             let message = self.why_nothing_to_test(&analysis);
-            return if alone { Err(Failure::input(message)) } else { Ok(self.skip(&message)) };
-        }
-        if scope.is_empty() && store.is_none() {
-            return Ok(unchanged());
-        }
-        match &store {
-            Some(store) => self.check_owner(store, job, &analysis)?,
-            // A suite without a store is replaced, so all of it has to be found again.
-            None if self.suite_path(job).exists() => {
-                scope = Scope::new(&analysis, &self.session.sources.function, None)?
+            if alone {
+                return Err(Failure::input(message));
+            } else if store.is_some() || is_replaced {
+                self.session.warn(format!("{} is not checked: {message}", suite_path.display()));
             }
-            None => {}
+            return Ok(self.skip(&message));
         }
         let existing = self.measure_existing_suite(&mut analysis)?;
         scope.narrow(&mut analysis);
@@ -114,6 +132,8 @@ impl Run {
             self.session.progress.stage("checking the stored tests");
             let workers = &mut start_workers(&analysis.program, &built)?;
             earlier = Earlier::review(store, &verifier, &space, workers, self.arguments.accept)?;
+        } else {
+            earlier.changes = self.run_storeless_suite(job, &verifier)?;
         }
         if earlier.changes.iter().any(|change| !change.accepted) {
             return Ok(Some(Unit {
@@ -142,6 +162,7 @@ impl Run {
         let mut harvest = self.search(&analysis, &space, &mut workers, start, &mut timeline)?;
         let search_seconds = search_started.elapsed().as_secs_f64();
         harvest.recall_faults(&space, &mut workers[0].plain, &earlier.reproducers)?;
+        let deeds = deeds_of_failed_runs(&space, &built, &harvest, &mut workers[0].plain)?;
         drop(workers);
 
         self.session.progress.stage("reducing");
@@ -150,7 +171,8 @@ impl Run {
 
         self.session.progress.stage("verifying");
         let is_verified = !tests.is_empty() && tests.iter().all(|test| test.place.is_some());
-        let dropped = if is_verified { Vec::new() } else { verifier.verify(&mut tests)? };
+        let mut dropped = if is_verified { Vec::new() } else { verifier.verify(&mut tests)? };
+        dropped.extend(verifier.verify_handover(&mut tests, self.framework, &suite_path, &mut warn)?);
         match &dropped[..] {
             [] => {}
             [only] => warn(format!("1 test was left out, because it did not pass in every build: {only}")),
@@ -164,6 +186,7 @@ impl Run {
         // The store comes first: if nothing else is written, the next run makes the suite from it.
         self.write_store(job, &verifier, store.as_ref(), &tests, &findings)?;
         let suite = self.write_suite(job, &writer, &tests)?;
+        self.remove_former_suite(job)?;
 
         self.session.progress.stage("judging mutants");
         let judging_started = Instant::now();
@@ -187,7 +210,7 @@ impl Run {
             mutants,
             judging_seconds,
             mutant_runs: harvest.mutant_runs,
-            test_file: Some(self.suite_path(job).display().to_string()),
+            test_file: Some(suite_path.display().to_string()),
             runs: harvest.runs,
             search_seconds,
             timeline,
@@ -196,7 +219,7 @@ impl Run {
             warnings,
             behaviour_changes: earlier.changes,
             kept_tests: tests.iter().filter(|test| test.wording.is_some()).count(),
-            ..describe(&analysis, &space, &harvest, &tests, &suite, &existing.covered)
+            ..describe(&analysis, &space, &harvest, &tests, &suite, &existing.covered, &deeds)
         };
         scope.explain_misses(&mut unit);
         self.session.config.justify(&mut unit, &self.arguments.criteria, &self.arguments.operators.names);
@@ -228,8 +251,11 @@ impl Run {
         let (Some(build), Some(test)) = (&self.arguments.build, &self.arguments.test) else {
             return Ok(Measured::default());
         };
-        let measured =
-            self.session.existing_suite(build, test).measure(&[analysis], true, &|_, _| true)?.remove(0)?;
+        let measured = self
+            .session
+            .existing_suite(build, test, &self.arguments.allow_write)
+            .measure(&[analysis], true, &|_, _| true)?
+            .remove(0)?;
         let is_killed = |mutant| measured.status(mutant) == Some(Status::Killed);
         Arc::make_mut(&mut analysis.program)
             .leave_out(|outcome| measured.covered.contains(&outcome), is_killed);

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use casewright_report::{Report, Unit, text_of};
 
 use crate::exit::Failure;
+use crate::report_file;
 
 pub fn report_path(given: &Path) -> PathBuf {
-    if given.is_dir() { given.join("report.json") } else { given.into() }
+    if given.is_dir() { given.join(report_file::NAME) } else { given.into() }
 }
 
 fn read_text(path: &Path) -> Option<String> {

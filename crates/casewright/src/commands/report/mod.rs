@@ -1,12 +1,13 @@
 //! `casewright report`: merges results, and converts them for people and for other tools.
 
+mod evidence;
 mod loading;
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use casewright_model::Criterion;
-use casewright_report::{Format, Merged};
+use casewright_report::{Format, Merged, Report};
 
 use crate::exit::{Ending, Failure};
 use crate::files::{print, write_atomically};
@@ -14,6 +15,7 @@ use crate::gate::Gates;
 use crate::messages;
 use crate::options::one_of;
 use crate::units::is_same_file;
+use evidence::Read;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -62,12 +64,23 @@ pub fn run(arguments: Arguments) -> Ending {
     let paths: Vec<PathBuf> = arguments.inputs.iter().map(|input| loading::report_path(input)).collect();
     let destination = arguments.destination(&paths)?;
     let read = |path: &PathBuf| Ok((path.display().to_string(), loading::load(path)?));
-    let reports = paths.iter().map(read).collect::<Result<_, Failure>>()?;
+    let reports: Vec<(String, Report)> = paths.iter().map(read).collect::<Result<_, Failure>>()?;
+    let read: Vec<Read> =
+        paths.iter().zip(&reports).map(|(path, (_, report))| Read::new(path, report)).collect();
+    if let Some(path) = &destination {
+        evidence::check_destination(path, arguments.format, &read)?;
+    }
+    let stale: Vec<String> = read.iter().flat_map(Read::stale_results).collect();
+    let uncovered = evidence::uncovered_suites(&read);
     let merged = Merged::new(reports, arguments.partial).map_err(Failure::input)?;
+    if arguments.gates.fail_on_findings && merged.jobs.iter().all(|job| job.command != "gen") {
+        return Err(Failure::input("--fail-on-findings needs results of gen"));
+    }
     let measured: Vec<Criterion> =
         Criterion::ALL.into_iter().filter(|criterion| merged.measures(criterion.as_str())).collect();
     arguments.gates.scores.check(&measured, false)?;
-    merged.warnings.iter().chain(&merged.gaps).for_each(messages::warning);
+    merged.warnings.iter().chain(&merged.gaps).chain(&stale).chain(&uncovered).for_each(messages::warning);
+    arguments.format.omission(&merged).into_iter().for_each(messages::warning);
     if [Format::Html, Format::Stryker].contains(&arguments.format) {
         for unit in merged.units().filter(|unit| unit.error.is_none() && unit.source().is_none()) {
             messages::warning(format!(
@@ -85,5 +98,5 @@ pub fn run(arguments: Arguments) -> Ending {
             messages::note(format!("Wrote {}.", path.display()));
         }
     }
-    Ok(arguments.gates.judge(&Vec::from_iter(merged.units()), merged.gaps.is_empty()))
+    Ok(arguments.gates.judge(&Vec::from_iter(merged.units()), merged.gaps.is_empty() && stale.is_empty()))
 }

@@ -173,7 +173,7 @@ impl Arguments {
             Analysed::new(session, &plan, &plan.subjects[index], folder, &work.path.join(index.to_string()))
         };
         let Some(analysed) = self.for_each_subject(&mut session, &plan, analyse)? else {
-            return Ok(Verdict::Passed);
+            return Ok(Verdict::Interrupted);
         };
         let study = Study::new(plan, analysed.iter().map(|own| own.profile.clone()).collect());
         let origin = origin::of(&session)?;
@@ -187,7 +187,7 @@ impl Arguments {
             is_needed.then(|| analysed[index].build(session)).transpose()
         };
         let Some(ready) = self.for_each_subject(&mut session, &study.plan, build)? else {
-            return Ok(Verdict::Passed);
+            return Ok(Verdict::Interrupted);
         };
         drop(analysed);
         if self.check {
@@ -198,7 +198,9 @@ impl Arguments {
             return Ok(Verdict::Passed);
         }
         conduct(&session, &study, &mut journal, &pending, &ready, &origin)?;
-        self.write_results(&session, &study).map(|()| Verdict::Passed)
+        self.write_results(&session, &study)?;
+        let is_finished = pending.iter().all(|&place| study.stored(place, &journal).is_some());
+        Ok(if is_finished || !session.is_interrupted() { Verdict::Passed } else { Verdict::Interrupted })
     }
 
     fn write_results(&self, session: &Session, study: &Study) -> Result<(), Failure> {
