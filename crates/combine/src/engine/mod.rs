@@ -13,6 +13,7 @@ mod sets;
 pub mod shrink;
 mod table;
 mod tabu;
+mod tuple_index;
 mod walk;
 pub mod weights;
 

@@ -4,47 +4,77 @@ use std::cmp::Reverse;
 
 use super::problem::Problem;
 use super::table::Table;
+use super::tuple_index::TupleIndex;
 use crate::Row;
 
 /// Past this many operations the remaining rows are ranked by the gains known by then.
 const MOST_WORK: usize = 2_000_000_000;
+/// The most rows times sets that are indexed, at up to 12 bytes each.
+const LARGEST_INDEX: usize = 10_000_000;
 
 /// The rows after the given ones, best first, each with the number of tuples that it adds.
 pub fn by_gain(problem: &Problem, rows: &[Row]) -> Vec<(usize, usize)> {
-    let mut ranking = Ranking::new(problem, rows);
-    let work_per_row =
-        rows.len() / 4 + problem.sets.count() + problem.sets.fans().len() * ranking.table.words();
-    // With one set every row adds one tuple.
-    let affordable = if problem.sets.count() > 1 { MOST_WORK / work_per_row } else { 0 };
-    (0..problem.given.len().min(affordable)).for_each(|row| ranking.take(row));
-    let mut waiting: Vec<usize> = (problem.given.len()..rows.len()).collect();
-    let mut order = Vec::new();
-    let mut next = 0;
-    let mut most = u32::MAX;
-    while order.len() < affordable && !waiting.is_empty() {
-        // Gains only fall, so the search for a row with the top gain goes on from the last one found.
-        match waiting[next..].iter().position(|&row| ranking.gains[row] == most) {
-            Some(offset) => {
-                next += offset;
-                let row = waiting.remove(next);
-                order.push((row, most as usize));
-                ranking.take(row);
+    let set_count = problem.sets.count();
+    let words = rows.len().div_ceil(64).max(1);
+    if set_count == 1 {
+        // Every row adds one tuple.
+        return (problem.given.len()..rows.len()).map(|row| (row, 1)).collect();
+    }
+    if set_count < words && set_count * rows.len() <= LARGEST_INDEX {
+        let index = TupleIndex::new(&problem.sets, rows);
+        let mut is_taken = vec![false; index.tuple_count()];
+        return rank(problem, rows.len(), rows.len(), |row, gains| {
+            for tuple in index.tuples_of(row) {
+                if !is_taken[tuple] {
+                    is_taken[tuple] = true;
+                    index.holders_of(tuple).for_each(|holder| gains[holder] -= 1);
+                }
             }
-            None => (next, most) = (0, waiting.iter().map(|&row| ranking.gains[row]).max().unwrap_or(0)),
+        });
+    }
+    let mut ranking = Ranking::new(problem, rows);
+    let work_per_row = rows.len() / 4 + set_count + problem.sets.fans().len() * words;
+    rank(problem, rows.len(), MOST_WORK / work_per_row, |row, gains| ranking.take(row, gains))
+}
+
+/// Takes the `affordable` best rows one by one. `take` deducts a row's new tuples from the gains of
+/// the rows that hold them.
+fn rank(
+    problem: &Problem,
+    row_count: usize,
+    affordable: usize,
+    mut take: impl FnMut(usize, &mut [u32]),
+) -> Vec<(usize, usize)> {
+    // For each row, its tuples that no taken row holds; padded to whole words of rows.
+    let mut gains = vec![problem.sets.count() as u32; row_count.next_multiple_of(64)];
+    for row in 0..problem.given.len().min(affordable) {
+        take(row, &mut gains);
+    }
+    let mut waiting: Vec<usize> = (problem.given.len()..row_count).collect();
+    let mut order = Vec::new();
+    while order.len() < affordable && !waiting.is_empty() {
+        // Gains only fall, so one pass finds every row that has the top gain when its turn comes.
+        let most = waiting.iter().map(|&row| gains[row]).max().unwrap_or(0);
+        for row in std::mem::take(&mut waiting) {
+            if gains[row] == most && order.len() < affordable {
+                order.push((row, most as usize));
+                take(row, &mut gains);
+            } else {
+                waiting.push(row);
+            }
         }
     }
-    waiting.sort_by_key(|&row| Reverse(ranking.gains[row]));
-    order.extend(waiting.into_iter().map(|row| (row, ranking.gains[row] as usize)));
+    waiting.sort_by_key(|&row| Reverse(gains[row]));
+    order.extend(waiting.into_iter().map(|row| (row, gains[row] as usize)));
     order
 }
 
+/// Finds the rows that hold a tuple by bit sets, which suits tables with many sets of columns.
 struct Ranking<'a> {
     problem: &'a Problem,
     table: Table,
     /// The rows ranked so far. The first few hold most tuples, so a look-up seldom goes far.
     taken: Table,
-    /// For each row, its tuples that no taken row holds.
-    gains: Vec<u32>,
     /// For each word of rows, the gain that they are about to lose.
     losses: Vec<Tally>,
 }
@@ -52,12 +82,11 @@ struct Ranking<'a> {
 impl<'a> Ranking<'a> {
     fn new(problem: &'a Problem, rows: &[Row]) -> Self {
         let (table, taken) = (Table::new(&problem.levels, rows), Table::new(&problem.levels, &[]));
-        let gains = vec![problem.sets.count() as u32; table.words() * 64];
-        Self { problem, losses: vec![Tally::default(); table.words()], table, taken, gains }
+        Self { problem, losses: vec![Tally::default(); table.words()], table, taken }
     }
 
-    fn take(&mut self, row: usize) {
-        let Self { problem, table, taken, gains, losses } = self;
+    fn take(&mut self, row: usize, gains: &mut [u32]) {
+        let Self { problem, table, taken, losses } = self;
         let cell = |&column: &u16| (usize::from(column), table.row(row)[usize::from(column)]);
         let taken_with: Vec<&[u64]> =
             (0..table.width() as u16).map(|column| taken.rows_with(cell(&column))).collect();
