@@ -2,7 +2,7 @@
 
 use casewright_combine::formats::{Format, Language, Purpose, Syntax, read_model, read_rows, write_table};
 use casewright_combine::{
-    Algorithm, Error, Options, Source, Strength, Unobserved, Warnings, check, generate,
+    Algorithm, Cutoff, Error, Options, Source, Strength, Unobserved, Warnings, check, generate,
 };
 
 /// Only so small a model is sure to get its table at once.
@@ -13,7 +13,13 @@ fn read(bytes: &[u8]) -> Result<(), Error> {
     let source = Source::decode("model", parts.next().unwrap_or_default())?;
     let second = parts.next().map(|part| Source::decode("second", part)).transpose()?;
     let is_casa = Language::of(&source) == Language::Casa;
-    let model = read_model(&source, second.as_ref().filter(|_| is_casa), &Syntax::default(), warnings)?;
+    let model = read_model(
+        &source,
+        second.as_ref().filter(|_| is_casa),
+        &Syntax::default(),
+        &Cutoff::default(),
+        warnings,
+    )?;
     let strength = Some(Strength::Of(1));
     if let Some(rows) = second.filter(|_| !is_casa) {
         read_rows(&rows, &model, Purpose::Seed, warnings)?;

@@ -1,7 +1,7 @@
 //! `casewright combine`, run as users run it.
 
-use std::io::{BufRead, BufReader, Read};
-use std::process::{Command, Stdio};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, Command, Stdio};
 
 use calamine::{Data, Reader, Xlsx};
 use serde_json::{Value, json};
@@ -29,6 +29,10 @@ impl Folder {
 
     fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         std::fs::write(self.0.path().join(name), contents).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.0.path().join(name)).unwrap()
     }
 
     fn command(&self, arguments: &str) -> Command {
@@ -68,6 +72,23 @@ fn utf16(text: &str) -> Vec<u8> {
 
 fn uniform(parameters: usize, values: &str) -> String {
     (0..parameters).map(|index| format!("P{index}: {values}\n")).collect()
+}
+
+/// More parameters than values, which must all differ where `condition` holds: hard for any SAT solver.
+fn pigeonholes(condition: &str) -> String {
+    let values: Vec<String> = (1..20).map(|value| value.to_string()).collect();
+    let mut model = format!("Mode: on, off\n{}", uniform(20, &values.join(", ")));
+    for second in 1..20 {
+        for first in 0..second {
+            model.push_str(&format!("IF {condition} THEN [P{first}] <> [P{second}];\n"));
+        }
+    }
+    model
+}
+
+fn interrupt(child: &Child) {
+    let pid = rustix::process::Pid::from_child(child);
+    rustix::process::kill_process(pid, rustix::process::Signal::INT).unwrap();
 }
 
 #[test]
@@ -307,10 +328,141 @@ fn ctrl_c_prints_the_best_table_so_far() {
     let (mut stderr, mut messages) = (BufReader::new(child.stderr.take().unwrap()), String::new());
     stderr.read_line(&mut messages).unwrap();
     assert!(messages.contains("rows after"), "{messages}");
-    assert!(
-        Command::new("sh").arg("-c").arg(format!("kill -INT {}", child.id())).status().unwrap().success()
-    );
+    interrupt(&child);
     stderr.read_to_string(&mut messages).unwrap();
     assert!(child.wait().unwrap().success() && messages.contains("interrupted: "), "{messages}");
     folder.stdout("m --check rows.tsv");
+}
+
+#[test]
+fn hard_constraints_end_with_the_budget() {
+    // The first has no valid row, and the second none with `on`; neither can be proved in time.
+    for condition in ["[P0] > 0", "[Mode] = \"on\""] {
+        let folder = Folder::with_model(pigeonholes(condition));
+        folder.write("rows", "Mode\noff\n");
+        for arguments in ["m --budget 0.1s -o out", "m --budget 0.1s --check rows -o out"] {
+            let run = folder.run(arguments);
+            assert!(run.status == 3 && run.stderr.contains("the budget ran out"), "{}", run.stderr);
+            assert!(!folder.0.path().join("out").exists());
+        }
+    }
+}
+
+#[test]
+fn the_shortest_budget_still_gives_an_everyday_table() {
+    let folder = Folder::with_model(BROWSERS);
+    folder.stdout("m --budget 1ns -o rows");
+    folder.stdout("m --budget 1ns --check rows");
+}
+
+#[test]
+fn ctrl_c_before_an_answer_is_no_pass() {
+    let folder = Folder::with_model("");
+    folder.write("rows", "Mode\noff\n");
+    for arguments in ["- -o m", "- --check rows"] {
+        let mut command = folder.command(arguments);
+        let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        // This is more than a pipe holds, so the work has begun by the time that it is written.
+        let model = format!("{}{}", "# padding\n".repeat(200_000), pigeonholes("[P0] > 0"));
+        child.stdin.take().unwrap().write_all(model.as_bytes()).unwrap();
+        interrupt(&child);
+        let output = child.wait_with_output().unwrap();
+        assert_eq!(output.status.code(), Some(130), "{arguments}");
+        assert_eq!(folder.read("m"), b"");
+    }
+}
+
+#[test]
+fn a_full_disk_is_a_failure_and_a_bad_path_a_wrong_call() {
+    let folder = Folder::with_model(SMALL);
+    folder.write("rows", "OS\nLinux\n");
+    for arguments in ["m -o /dev/full", "m --check rows -o /dev/full"] {
+        let run = folder.run(arguments);
+        assert!(run.status == 3 && !run.stderr.contains("rows for all"), "{arguments}: {}", run.stderr);
+    }
+    folder.assert_refused("m -o rows/table.tsv", "cannot write");
+}
+
+#[test]
+fn the_output_never_replaces_an_input() {
+    let model = "2 2 2 2";
+    let clauses = "1 2 - 0 - 2";
+    let rows = "p0\tp1\n0\t1\n";
+    let folder = Folder::with_model(model);
+    folder.write("m.constraints", clauses);
+    folder.write("rows", rows);
+    let path = |name: &str| folder.0.path().join(name);
+    std::os::unix::fs::symlink("m", path("soft")).unwrap();
+    std::fs::hard_link(path("m"), path("hard")).unwrap();
+    for arguments in [
+        "m -o soft",
+        "soft -o m",
+        "m -o hard",
+        "m -o new/../m",
+        "m -o new/deeper/../../soft",
+        "m -o m.constraints",
+        "m --extend m -o m",
+        "m --check rows -o new/../rows",
+        "m /e:rows -o rows",
+        "m --extend rows -o rows --stats",
+        "m --extend rows -o rows --format json",
+        "m --extend rows -o rows --format xlsx",
+    ] {
+        folder.assert_refused(arguments, "would overwrite");
+    }
+    let from_stdin =
+        folder.command("- -o m").stdin(std::fs::File::open(path("m")).unwrap()).output().unwrap();
+    assert_eq!(from_stdin.status.code(), Some(2));
+    for (name, text) in [("m", model), ("m.constraints", clauses), ("rows", rows)] {
+        assert_eq!(folder.read(name), text.as_bytes());
+    }
+    assert!(!path("new").exists());
+}
+
+#[test]
+fn a_check_lists_every_bad_cell_and_counts_the_rest() {
+    let folder = Folder::with_model(SMALL);
+    folder.write("rows", "OS;Disk;Size\nLinux;N/A;1\nWimdows;hdd;2\nLinux;ssd;1;late\n");
+    let run = folder.run("m --check rows");
+    assert_eq!(run.status, 1);
+    let lines: Vec<&str> = run.stdout.lines().take(4).collect();
+    assert_eq!(
+        lines,
+        [
+            "3 rows cover 4 of 11 combinations at strength 2 (36.3%)",
+            "invalid: on line 2, `Disk` has no value `N/A`; there are `ssd`, `hdd`",
+            "invalid: on line 3, `OS` has no value `Wimdows`; did you mean `Windows`?",
+            "invalid: on line 4, `late` is in no column, as the header has only 3",
+        ]
+    );
+    let cell = &folder.json("m --check rows --format json")["invalid_cells"][0];
+    assert_eq!(
+        (&cell["line"], &cell["parameter"], &cell["value"]),
+        (&json!(2), &json!("Disk"), &json!("N/A"))
+    );
+    folder.assert_refused("m --extend rows", "`N/A`");
+    folder.assert_refused("m --extend rows", "`Wimdows`");
+
+    folder.write("rows", folder.stdout("m") + "Linux\ttape\t1\n");
+    let run = folder.run("m --check rows");
+    assert!(run.status == 1 && run.stdout.contains("(100.0%)"), "{}", run.stdout);
+}
+
+#[test]
+fn a_workbook_can_be_checked_and_extended() {
+    let folder = Folder::with_model(format!("{AWKWARD}More: 18446744073709551615, _x0041_, é, \n"));
+    let table = folder.stdout("m");
+    folder.stdout("m -o tests.xlsx");
+    assert!(folder.stdout("m --check tests.xlsx").contains("(100.0%)"));
+    assert_eq!(folder.stdout("m --extend tests.xlsx"), table);
+
+    folder.write("m", format!("{AWKWARD}More: 18446744073709551615, _x0041_, é, , new\n"));
+    assert_eq!(folder.run("m --check tests.xlsx").status, 1);
+    folder.stdout("m --extend tests.xlsx -o tests.xlsx");
+    folder.stdout("m --check tests.xlsx");
+    assert!(folder.stdout("m --extend tests.xlsx").starts_with(&table));
+
+    folder.write("cut.xlsx", &folder.read("tests.xlsx")[..500]);
+    folder.assert_refused("m --check cut.xlsx", "cannot be read as a workbook");
+    folder.assert_refused("tests.xlsx", "a model is plain text");
 }

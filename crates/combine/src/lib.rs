@@ -5,6 +5,7 @@
 //! of programs, files or the terminal.
 
 mod construct;
+mod cutoff;
 mod engine;
 pub mod formats;
 pub mod limits;
@@ -15,6 +16,7 @@ mod rng;
 mod solution;
 mod source;
 
+pub use cutoff::Cutoff;
 pub use model::{GivenRow, Model, Strength};
 pub use plan::{Algorithm, Coverage, Observer, Options, Suite, Unobserved, check, generate};
 pub use source::{Source, Warnings};
@@ -41,6 +43,12 @@ pub enum Error {
     /// casewright failed.
     #[error("{0}")]
     Internal(String),
+    /// The [`Cutoff`] came while a question about the constraints was open.
+    #[error(
+        "the budget ran out before the solver could tell which combinations the constraints allow; \
+         give a larger --budget, or simplify the constraints"
+    )]
+    OutOfTime,
 }
 
 /// A small table in which any `strength` columns show every combination of their levels.

@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::limits::{MAX_PARAMETERS, MAX_STRENGTH, MAX_VALUES};
 use crate::logic::Rule;
 use crate::source::{Source, Span, suggestion};
-use crate::{Cell, Error, Level, OPEN, Row, cells_of};
+use crate::{Cell, Cutoff, Error, Level, OPEN, Row, cells_of};
 
 /// How many parameters are combined at a time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -116,6 +116,18 @@ pub struct GivenRow {
     pub(crate) aliases: Vec<usize>,
     /// In the file that it came from.
     pub(crate) line: usize,
+    /// They are open in `levels`. Only rows that are read for a check have any.
+    pub(crate) bad_cells: Vec<BadCell>,
+}
+
+/// A cell of a file of rows that holds no value of the model.
+#[derive(Debug, Clone)]
+pub(crate) struct BadCell {
+    pub line: usize,
+    /// None for a cell past the end of the header.
+    pub parameter: Option<usize>,
+    pub text: String,
+    pub reason: String,
 }
 
 impl GivenRow {
@@ -149,6 +161,8 @@ pub struct Model {
     pub rows: Vec<GivenRow>,
     pub(crate) negative_prefix: String,
     pub(crate) is_case_sensitive: bool,
+    /// When questions about the constraints are given up.
+    pub(crate) cutoff: Cutoff,
 }
 
 impl Model {

@@ -23,8 +23,8 @@ impl Solution {
     pub fn start(problem: &Problem, algorithm: Algorithm, rng: &mut Rng) -> Result<Self, Error> {
         let rows = match algorithm {
             _ if problem.sets.count() == 1 => exhaustive::build(problem, rng)?,
-            Algorithm::Aetg => aetg::build(problem, rng),
-            Algorithm::Ipog | Algorithm::Auto => ipog::build(problem, &[], rng),
+            Algorithm::Aetg => aetg::build(problem, rng)?,
+            Algorithm::Ipog | Algorithm::Auto => ipog::build(problem, &[], rng)?,
         };
         Ok(Self { tries_constructions: algorithm == Algorithm::Auto, ..Self::of(problem, rows) })
     }
@@ -57,7 +57,10 @@ impl Solution {
             let mut workshop =
                 Workshop { work, rng, go_on: &|| go_on(size) && effort.work() > reserve, solve };
             let arrays = construct::arrays(problem, self.lower_bound..size, &mut workshop);
-            starts.extend(arrays.iter().map(|array| ipog::build(problem, array, rng)));
+            for array in &arrays {
+                // A start that the cutoff has spoilt is left out; the first table is still there.
+                starts.extend(ipog::build(problem, array, rng).ok());
+            }
         }
         self.rows = shrink::shrink(problem, starts, self.lower_bound, effort, rng, go_on);
     }

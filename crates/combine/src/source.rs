@@ -18,11 +18,16 @@ pub struct Source {
 impl Source {
     /// Reads UTF-8, or UTF-16 with a byte-order mark. `name` is for messages.
     pub fn decode(name: &str, bytes: &[u8]) -> Result<Self, Error> {
+        if bytes.starts_with(b"\xd0\xcf\x11\xe0") {
+            return Err(Error::Input(format!(
+                "{name} is an xls workbook, or has a password; save rows as xlsx or CSV, and a model as text"
+            )));
+        }
         let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         let source = Self { name: name.into(), text: text.replace("\r\n", "\n").replace('\r', "\n") };
         if source.text.contains('\0') {
             return Err(Error::Input(format!(
-                "{name} is not text, or is UTF-16 without a byte-order mark; save it as UTF-8 text, or a workbook as CSV"
+                "{name} is not text, or is UTF-16 without a byte-order mark; save it as UTF-8 text"
             )));
         }
         let is_stray = |character: char| character.is_ascii_control() && !character.is_whitespace();
@@ -76,7 +81,7 @@ pub struct Warnings {
 
 impl Warnings {
     /// More would bury the first, and each takes a pass over its file to write.
-    const MOST_SHOWN: usize = 20;
+    pub(crate) const MOST_SHOWN: usize = 20;
 
     pub(crate) fn add(&mut self, message: impl FnOnce() -> String) {
         if self.shown.len() < Self::MOST_SHOWN {

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use casewright_combine::formats::{Format, Purpose, Syntax, read_model, read_rows, write_table};
-use casewright_combine::{Algorithm, Model, Options, Source, Strength, Warnings, check, generate};
+use casewright_combine::{Algorithm, Cutoff, Model, Options, Source, Strength, Warnings, check, generate};
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
@@ -163,7 +163,8 @@ impl Case {
 
     fn model(&self) -> Option<Model> {
         let source = Source::decode("model", self.text().as_bytes()).unwrap();
-        let model = read_model(&source, None, &Syntax::default(), &mut Warnings::default());
+        let model =
+            read_model(&source, None, &Syntax::default(), &Cutoff::default(), &mut Warnings::default());
         let mut model = model
             .inspect_err(|error| assert!(error.to_string().starts_with("no row can"), "{error}"))
             .ok()?;
@@ -386,7 +387,11 @@ fn a_check_agrees_with_brute_force_on_damaged_tables() {
 fn each_row_adds_as_much_as_any_later_one_would() {
     for seed in 0..10 {
         let mut dice = Dice(Pcg32::seed_from_u64(seed));
-        let levels: Vec<usize> = (0..4 + dice.below(5)).map(|_| 2 + dice.below(4)).collect();
+        let mut levels: Vec<usize> = (0..4 + dice.below(5)).map(|_| 2 + dice.below(4)).collect();
+        if seed == 0 {
+            // A long table of few columns is ranked by other means.
+            levels = vec![8, 8, 7, 7];
+        }
         let model = Case {
             first_negative: levels.clone(),
             levels,

@@ -1,7 +1,7 @@
 //! What each construct of the model languages means, and what each mistake is told.
 
 use casewright_combine::formats::{Format, Purpose, Syntax, read_model, read_rows, write_table};
-use casewright_combine::{Error, Options, Source, Strength, Unobserved, Warnings, check, generate};
+use casewright_combine::{Cutoff, Error, Options, Source, Strength, Unobserved, Warnings, check, generate};
 
 struct Made {
     /// Cells are joined by blanks.
@@ -17,8 +17,13 @@ fn make_with(
 ) -> Result<Made, Error> {
     let mut warnings = Warnings::default();
     let clauses = clauses.map(|clauses| Source::decode("clauses", clauses.as_bytes())).transpose()?;
-    let model =
-        read_model(&Source::decode("model", text.as_bytes())?, clauses.as_ref(), syntax, &mut warnings)?;
+    let model = read_model(
+        &Source::decode("model", text.as_bytes())?,
+        clauses.as_ref(),
+        syntax,
+        &Cutoff::default(),
+        &mut warnings,
+    )?;
     let suite = generate(&model, &model.rows, &Options { strength, ..Options::default() }, &Unobserved)?;
     let table = String::from_utf8(write_table(&model, &suite, Format::Tsv, &mut warnings)?).unwrap();
     Ok(Made {
@@ -84,6 +89,67 @@ fn pict_terms_select_the_right_values() {
 }
 
 #[test]
+fn a_negative_value_that_is_text_leaves_the_numbers_numbers() {
+    assert_eq!(
+        all_rows("Low: 9, 100, ~none\nHigh: 20, ~off\n[Low] <= [High] OR IsNegative();"),
+        "100 ~off, 9 20, 9 ~off, ~none 20"
+    );
+    // The text itself is compared as text, as in PICT.
+    assert_eq!(all_rows("Low: 9, 100, ~none\nHigh: 20, ~off\n[Low] <= [High];"), "100 ~off, 9 20, 9 ~off");
+    assert_eq!(all_rows("Low: 9, 100, ~-\nHigh: 20\nM: ~x, y\n[Low] < [High];"), "9 20 y, 9 20 ~x, ~- 20 y");
+    for (constraint, expected) in [
+        ("[N] < 20", "9"),
+        ("[N] <> 9", "100, ~none"),
+        ("[N] IN {100, \"none\"}", "100, ~none"),
+        ("[N] < \"20\"", "9"),
+        ("[N] NOT LIKE \"n*\"", "100, 9"),
+    ] {
+        assert_eq!(all_rows(&format!("N: 9, 100, ~none\n{constraint};")), expected, "{constraint}");
+    }
+}
+
+#[test]
+fn numbers_are_exact_and_one_that_matches_two_values_gets_a_warning() {
+    let ids = "Id: 9007199254740992, 9007199254740993\n";
+    assert_eq!(all_rows(&format!("{ids}[Id] <> 9007199254740993;")), "9007199254740992");
+    assert_eq!(
+        all_rows(&format!("{ids}Top: 0x20000000000001\n[Id] < [Top];")),
+        "9007199254740992 0x20000000000001"
+    );
+
+    let versions = "V: 1.2, 1.9, 1.20\nW: 1.2, 5\n";
+    for constraint in ["[V] = 1.2", "[V] NOT IN {1.20}", "[V] >= 1.2", "[W] = [V]"] {
+        let warnings = make(&format!("{versions}{constraint};"), None).unwrap().warnings;
+        assert!(warnings.contains("`1.2` and `1.20` of `V` are the same number"), "{constraint}: {warnings}");
+    }
+    assert_eq!(all_rows(&format!("{versions}[V] = \"1.20\";")), "1.20 1.2, 1.20 5");
+}
+
+#[test]
+fn a_list_with_another_separator_is_refused_unless_it_is_meant() {
+    for list in ["x; y; z", "x;y", "0,5; 1,5", "x\ty", "甲，乙"] {
+        assert_refused(&format!("B: 1, 2\nA: {list}"), &["model:2:4", "`A` are separated by", "--separator"]);
+        assert_refused(&format!("[Parameter]\nA (enum): {list}"), &["`A` are separated by"]);
+    }
+    assert_eq!(all_rows("Type: text/html; charset=utf-8\nMark: ;"), "text/html; charset=utf-8 ;");
+    let syntax = Syntax { separator: Some(','), ..Syntax::default() };
+    assert_eq!(make_with("Path: bin;lib", None, &syntax, None).unwrap().rows, ["bin;lib"]);
+}
+
+#[test]
+fn values_that_tsv_would_merge_are_refused() {
+    assert_refused("A: x y, x\ty", &["TSV cannot tell"]);
+}
+
+#[test]
+fn acts_lists_may_end_with_a_comma() {
+    let model = "[Parameter]\na (int): 0,1,\nb (boolean): true, ,\nc (enum): x ,\n[Relation]\nR1: (a, b, 2,)";
+    assert_eq!(all_rows(model), "0 true x, 1 true x");
+    assert_refused("[Parameter]\na (int): 0,,1", &["expected a value"]);
+    assert_refused("[Parameter]\na (int): ,", &["expected a value"]);
+}
+
+#[test]
 fn pict_parameter_lines() {
     assert_eq!(all_rows("A, 1, 2"), "1, 2");
     assert_eq!(all_rows("Time: 10:30, f(2), g(0), h(x)"), "10:30, f, g(0), h(x)");
@@ -97,7 +163,7 @@ fn pict_parameter_lines() {
 #[test]
 fn pict_syntax_can_be_changed() {
     let syntax =
-        Syntax { separator: ';', alias_separator: '/', negative_prefix: '!', is_case_sensitive: true };
+        Syntax { separator: Some(';'), alias_separator: '/', negative_prefix: '!', is_case_sensitive: true };
     let made = make_with("A: 1,5; !x/y\na: p; P\n[a] = \"P\";", None, &syntax, None).unwrap();
     assert_eq!(sorted(made.rows), "!x P, 1,5 P");
 }
@@ -131,6 +197,7 @@ fn a_relation_asks_for_values_even_where_they_lie_in_a_submodel() {
         &source("A: 1, 2\nB: 1, 2\nC: 1, 2\n{ A, B } @ 2"),
         None,
         &Syntax::default(),
+        &Cutoff::default(),
         &mut warnings,
     )
     .unwrap();
@@ -164,6 +231,9 @@ fn doubtful_pict_models_get_warnings() {
         ),
         ("A: 1, 2,", "has an empty value"),
         ("A: 1, 2, 1", "repeats the value `1`"),
+        ("Rate: 0,5, 1,25", "a comma between digits"),
+        ("A: x, y;", "does not separate or end values"),
+        ("A: x\u{a0}y, z", "no-break"),
         ("A: 1, 2 # note", "a comment needs a line of its own"),
         ("A: <Sizes>\nSizes: 1, 2", "define it earlier"),
     ];

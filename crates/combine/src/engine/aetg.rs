@@ -9,17 +9,17 @@ use super::draft::Draft;
 use super::problem::Problem;
 use super::walk::{all_rows, find_missing, meets, narrow};
 use crate::rng::Rng;
-use crate::{Cell, Level, OPEN, Row};
+use crate::{Cell, Error, Level, OPEN, Row};
 
 /// The paper's number of candidates, which large problems cannot afford.
 const MOST_CANDIDATES: f64 = 50.0;
 /// The number of tuples up to which all the candidates are tried.
 const AFFORDABLE_TUPLES: f64 = 20_000.0;
 
-pub fn build(problem: &Problem, rng: &mut Rng) -> Vec<Row> {
+pub fn build(problem: &Problem, rng: &mut Rng) -> Result<Vec<Row>, Error> {
     let candidates =
         (MOST_CANDIDATES * AFFORDABLE_TUPLES / problem.tuple_count()).clamp(1.0, MOST_CANDIDATES);
-    let mut draft = Draft::new(problem);
+    let mut draft = Draft::new(problem)?;
     for row in 0..draft.table.len() {
         let given = draft.table.row(row).to_vec();
         let (_, cells) = fill(problem, &mut draft, given, rng);
@@ -32,9 +32,10 @@ pub fn build(problem: &Problem, rng: &mut Rng) -> Vec<Row> {
         });
         rng.shuffle(&mut missing);
         for tuple in missing {
-            if draft.table.covers(&tuple) {
+            if draft.covers(&tuple) {
                 continue;
             }
+            draft.oracle.confirm()?;
             let mut start = vec![OPEN; problem.width()];
             tuple.iter().for_each(|&(column, level)| start[column] = level);
             let rows = (0..candidates as usize).map(|_| fill(problem, &mut draft, start.clone(), rng));
@@ -61,7 +62,8 @@ fn fill(problem: &Problem, draft: &mut Draft, mut row: Row, rng: &mut Rng) -> (u
         let admitted = |&(level, _): &(usize, usize)| {
             draft.oracle.admit(&mut witness, &row, &[(column, level as Level)])
         };
-        let (level, gain) = ranked.into_iter().find(admitted).expect("the witness's level is admitted");
+        // The witness's level is always admitted, unless the solver has given up.
+        let Some((level, gain)) = ranked.into_iter().find(admitted) else { break };
         row[column] = level as Level;
         cells.push((column, level as Level));
         total += gain;

@@ -4,11 +4,14 @@ use super::problem::Problem;
 use super::table::{Table, first_rows, rows_in};
 use crate::logic::Oracle;
 use crate::rng::Rng;
-use crate::{Cell, Level, OPEN, Row, cells_of};
+use crate::{Cell, Error, Level, OPEN, Row, cells_of};
 
 pub struct Draft<'a> {
     problem: &'a Problem,
     pub table: Table,
+    /// For each of the table's symbols, a bit for each word of rows: whether one of them holds it.
+    /// A search for a tuple skips the other words, which in a long table are nearly all.
+    occupied: Vec<Vec<u64>>,
     pub oracle: Oracle<'a>,
     /// For each row, a valid way to fill it. Most changes keep it valid, which saves a solver call.
     witnesses: Vec<Row>,
@@ -18,19 +21,28 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     /// Starts with the problem's given rows.
-    pub fn new(problem: &'a Problem) -> Self {
+    pub fn new(problem: &'a Problem) -> Result<Self, Error> {
         let mut oracle = problem.oracle();
-        let valid_row = oracle.any_row().expect("a problem that is searched has a valid row");
+        let valid_row = oracle.any_row();
+        oracle.confirm()?;
+        let valid_row = valid_row.expect("a problem that is searched has a valid row");
         let table = Table::new(&problem.levels, &[]);
-        let mut draft = Self { problem, table, oracle, witnesses: Vec::new(), valid_row };
+        let occupied = vec![Vec::new(); table.symbol_count()];
+        let mut draft = Self { problem, table, occupied, oracle, witnesses: Vec::new(), valid_row };
         problem.given.iter().for_each(|row| draft.add(&cells_of(row).collect::<Vec<_>>()));
-        draft
+        Ok(draft)
     }
 
     /// Adds a row with as many of `cells` as the rules allow.
     pub fn add(&mut self, cells: &[Cell]) {
         let row = self.table.len();
         self.table.push(&vec![OPEN; self.problem.width()]);
+        if row.is_multiple_of(64 * 64) {
+            self.occupied.iter_mut().for_each(|words| words.push(0));
+        }
+        for column in 0..self.problem.width() {
+            self.update_occupied(row, (column, OPEN));
+        }
         self.witnesses.push(self.valid_row.clone());
         if !self.try_set(row, cells) {
             for &cell in cells {
@@ -43,25 +55,59 @@ impl<'a> Draft<'a> {
     pub fn try_set(&mut self, row: usize, cells: &[Cell]) -> bool {
         let admitted = self.oracle.admit(&mut self.witnesses[row], self.table.row(row), cells);
         if admitted {
-            cells.iter().for_each(|&cell| self.table.set(row, cell));
+            for &cell in cells {
+                self.table.set(row, cell);
+                self.update_occupied(row, cell);
+                self.update_occupied(row, (cell.0, OPEN));
+            }
         }
         admitted
     }
 
+    fn update_occupied(&mut self, row: usize, cell: Cell) {
+        let word = row / 64;
+        let bits = &mut self.occupied[self.table.symbol(cell)][word / 64];
+        if self.table.word(cell, word) == 0 {
+            *bits &= !(1 << (word % 64));
+        } else {
+            *bits |= 1 << (word % 64);
+        }
+    }
+
+    /// Of the `block`th 64 words of rows, those in which a row holds `cell`.
+    fn words_with(&self, cell: Cell, block: usize) -> u64 {
+        self.occupied[self.table.symbol(cell)][block]
+    }
+
+    /// Whether a row holds `tuple`, which is not empty.
+    pub fn covers(&self, tuple: &[Cell]) -> bool {
+        (0..self.table.len().div_ceil(64 * 64)).any(|block| {
+            let words = tuple.iter().fold(u64::MAX, |words, &cell| words & self.words_with(cell, block));
+            let holders =
+                |word| tuple.iter().fold(u64::MAX, |rows, &cell| rows & self.table.word(cell, word));
+            rows_in(block, words).any(|word| holders(word) != 0)
+        })
+    }
+
     /// Puts a valid tuple into one of the first `count` rows that has room for it, or into a new row.
     pub fn place_among(&mut self, count: usize, tuple: &[Cell]) {
-        for word in 0..count.div_ceil(64) {
-            let room = |&cell: &Cell| self.table.word(cell, word) | self.table.word((cell.0, OPEN), word);
-            let rows = tuple.iter().map(room).fold(first_rows(count, word), |rows, room| rows & room);
-            if rows_in(word, rows).any(|row| self.try_set(row, tuple)) {
-                return;
+        for block in 0..count.div_ceil(64 * 64) {
+            let room = |&cell: &Cell| self.words_with(cell, block) | self.words_with((cell.0, OPEN), block);
+            let words = tuple.iter().map(room).fold(u64::MAX, |words, room| words & room);
+            for word in rows_in(block, words) {
+                let room = |&cell: &Cell| self.table.word(cell, word) | self.table.word((cell.0, OPEN), word);
+                let rows = tuple.iter().map(room).fold(first_rows(count, word), |rows, room| rows & room);
+                if rows_in(word, rows).any(|row| self.try_set(row, tuple)) {
+                    return;
+                }
             }
         }
         self.add(tuple);
     }
 
     /// Fills the open cells, at random where the rules allow.
-    pub fn finish(mut self, rng: &mut Rng) -> Vec<Row> {
+    pub fn finish(mut self, rng: &mut Rng) -> Result<Vec<Row>, Error> {
+        self.oracle.confirm()?;
         for (row, witness) in self.witnesses.iter_mut().enumerate() {
             for column in (0..witness.len()).filter(|&column| self.table.row(row)[column] == OPEN) {
                 let level = rng.below(self.problem.levels[column]) as Level;
@@ -71,6 +117,6 @@ impl<'a> Draft<'a> {
                 }
             }
         }
-        self.witnesses
+        Ok(self.witnesses)
     }
 }

@@ -11,7 +11,7 @@ use crate::{Cell, Error, Row};
 pub fn build(problem: &Problem, rng: &mut Rng) -> Result<Vec<Row>, Error> {
     let fan = problem.sets.fans().next().expect("the problem has one set");
     let columns: Vec<usize> = fan.stem.iter().chain(fan.tips).map(|&column| column.into()).collect();
-    let mut draft = Draft::new(problem);
+    let mut draft = Draft::new(problem)?;
     let factors = factors(&mut draft.oracle, &problem.levels, &columns)?;
     let tuple_of = |row: &Row| columns.iter().map(|&column| (column, row[column])).collect::<Vec<Cell>>();
     let held: FxHashSet<Vec<Cell>> = problem.given.iter().map(tuple_of).collect();
@@ -26,5 +26,5 @@ pub fn build(problem: &Problem, rng: &mut Rng) -> Result<Vec<Row>, Error> {
             draft.place_among(problem.given.len(), &tuple);
         }
     }
-    Ok(draft.finish(rng))
+    draft.finish(rng)
 }

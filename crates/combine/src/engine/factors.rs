@@ -25,6 +25,7 @@ pub fn factors(
                     limits::require("rows or more", product * longer.len() as f64, MAX_ROWS)?;
                 }
             }
+            oracle.confirm()?;
             tuples = longer;
         }
         product *= tuples.len() as f64;

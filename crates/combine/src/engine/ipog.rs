@@ -9,23 +9,31 @@ use super::draft::Draft;
 use super::problem::Problem;
 use super::sets::Sets;
 use crate::rng::Rng;
-use crate::{Cell, Level, OPEN, Row, cells_of};
+use crate::{Cell, Error, Level, OPEN, Row, cells_of};
 
 /// A complete table that begins with the given rows, and then what the rules allow of `start`.
-pub fn build(problem: &Problem, start: &[Row], rng: &mut Rng) -> Vec<Row> {
-    let mut draft = Draft::new(problem);
-    start.iter().for_each(|row| draft.add(&cells_of(row).collect::<Vec<_>>()));
+pub fn build(problem: &Problem, start: &[Row], rng: &mut Rng) -> Result<Vec<Row>, Error> {
+    let mut draft = Draft::new(problem)?;
+    // Over wide columns, the remains of invalid rows would be so many that trying each tuple in them
+    // takes most of the time.
+    let keeps_remains = !draft.oracle.has_wide_part();
+    for row in start {
+        if keeps_remains || draft.oracle.can_complete(row) {
+            draft.add(&cells_of(row).collect::<Vec<_>>());
+        }
+    }
     for (column, sets) in problem.sets.before(problem.width()).iter().enumerate() {
+        draft.oracle.confirm()?;
         let mut wanted = Wanted::new(&problem.levels, sets, column);
         grow_sideways(&mut draft, &mut wanted);
         wanted.for_each(|tuple| {
-            if draft.oracle.allows(tuple) && !draft.table.covers(tuple) {
+            if draft.oracle.allows(tuple) && !draft.covers(tuple) {
                 draft.place_among(draft.table.len(), tuple);
             }
         });
         if sets.has_empty_set() {
             for cell in (0..problem.levels[column] as Level).map(|level| [(column, level)]) {
-                if draft.oracle.allows(&cell) && !draft.table.covers(&cell) {
+                if draft.oracle.allows(&cell) && !draft.covers(&cell) {
                     draft.place_among(draft.table.len(), &cell);
                 }
             }
@@ -103,19 +111,20 @@ fn grow_sideways(draft: &mut Draft, wanted: &mut Wanted) {
     let count = wanted.levels[column];
     let mut places = Vec::new();
     let mut uses = vec![0_usize; count];
-    let mut ranked: Vec<(u32, usize)> = Vec::new();
+    let mut gains = vec![0_u32; count];
     // Rows that have their level already go first, so that the others do not repeat their tuples.
     let mut rows: Vec<usize> = (0..draft.table.len()).collect();
     rows.sort_by_key(|&row| draft.table.row(row)[column] == OPEN);
     for row in rows {
         wanted.locate(draft.table.row(row), &mut places);
         if draft.table.row(row)[column] == OPEN {
-            let gain =
-                |level: usize| places.iter().map(|&place| u32::from(wanted.flags[place + level])).sum();
-            ranked.clear();
-            ranked.extend((0..count).map(|level| (gain(level), level)).filter(|&(gain, _)| gain > 0));
-            ranked.sort_unstable_by_key(|&(gain, level)| (Reverse(gain), uses[level], level));
-            if !ranked.iter().any(|&(_, level)| draft.try_set(row, &[(column, level as Level)])) {
+            gains.fill(0);
+            for &place in &places {
+                for (gain, &is_wanted) in gains.iter_mut().zip(&wanted.flags[place..]) {
+                    *gain += u32::from(is_wanted);
+                }
+            }
+            if !set_best_level(draft, row, column, &mut gains, &uses) {
                 continue;
             }
         }
@@ -123,4 +132,32 @@ fn grow_sideways(draft: &mut Draft, wanted: &mut Wanted) {
         uses[level] += 1;
         places.iter().for_each(|&place| wanted.flags[place + level] = false);
     }
+}
+
+/// Gives the cell the valid level that gains most, and of equals the least used. Fails if none gains.
+fn set_best_level(draft: &mut Draft, row: usize, column: usize, gains: &mut [u32], uses: &[usize]) -> bool {
+    if let Some(candidates) = draft.oracle.candidates(draft.table.row(row), column) {
+        for (level, gain) in gains.iter_mut().enumerate() {
+            if *gain > 0 && !candidates.contains(level as Level) {
+                *gain = 0;
+            }
+        }
+    }
+    // The best level nearly always fits, so the others are sorted only when it does not.
+    let mut best = 0;
+    for level in 1..gains.len() {
+        if gains[level] > gains[best] || (gains[level] == gains[best] && uses[level] < uses[best]) {
+            best = level;
+        }
+    }
+    if gains[best] == 0 {
+        return false;
+    }
+    if draft.try_set(row, &[(column, best as Level)]) {
+        return true;
+    }
+    let mut others: Vec<usize> =
+        (0..gains.len()).filter(|&level| level != best && gains[level] > 0).collect();
+    others.sort_unstable_by_key(|&level| (Reverse(gains[level]), uses[level], level));
+    others.into_iter().any(|level| draft.try_set(row, &[(column, level as Level)]))
 }

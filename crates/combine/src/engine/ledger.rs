@@ -276,6 +276,7 @@ impl Accounts {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Cutoff;
     use crate::engine::ipog;
     use crate::engine::sets::Block;
     use crate::engine::walk::find_missing;
@@ -283,9 +284,9 @@ mod tests {
     #[test]
     fn running_counts_equal_fresh_ones() {
         let blocks = vec![Block::of(vec![0, 1, 2, 3], 3), Block::of(vec![0, 3, 4], 2), Block::of(vec![5], 1)];
-        let problem = Problem::new(vec![5, 4, 4, 3, 2, 9], Vec::new(), blocks).unwrap();
+        let problem = Problem::new(vec![5, 4, 4, 3, 2, 9], Vec::new(), blocks, &Cutoff::default()).unwrap();
         let mut rng = Rng::new(7);
-        let mut ledger = Ledger::new(&problem, &ipog::build(&problem, &[], &mut rng));
+        let mut ledger = Ledger::new(&problem, &ipog::build(&problem, &[], &mut rng).unwrap());
         for step in 0..300 {
             let (row, column) = (rng.below(ledger.table.len()), rng.below(6));
             if step % 5 == 0 {

@@ -6,7 +6,7 @@ use super::factors::factors;
 use super::sets::{Block, Sets, essential};
 use crate::limits::{self, MAX_ROWS, MAX_STRENGTH, MAX_TUPLES, MAX_WORK};
 use crate::logic::{Checker, Oracle, Rule};
-use crate::{Error, Row};
+use crate::{Cutoff, Error, Row};
 
 pub struct Problem {
     pub levels: Vec<usize>,
@@ -20,9 +20,14 @@ pub struct Problem {
 
 impl Problem {
     /// Refuses a problem past the limits, before any memory is spent on it.
-    pub fn new(levels: Vec<usize>, rules: Vec<Rule>, blocks: Vec<Block>) -> Result<Self, Error> {
+    pub fn new(
+        levels: Vec<usize>,
+        rules: Vec<Rule>,
+        blocks: Vec<Block>,
+        cutoff: &Cutoff,
+    ) -> Result<Self, Error> {
         let blocks = essential(blocks);
-        let checker = Checker::new(&levels, rules);
+        let checker = Checker::new(&levels, rules, cutoff);
         let set_count: f64 = blocks.iter().map(|block| block.count(|_| 1)).sum();
         if set_count == 1.0 {
             let columns = [&blocks[0].required[..], &blocks[0].pool[..blocks[0].choose]].concat();
@@ -41,7 +46,7 @@ impl Problem {
     /// Every `strength` columns, without rules.
     pub fn plain(levels: Vec<usize>, strength: usize) -> Result<Self, Error> {
         let block = Block::of((0..levels.len()).collect(), strength);
-        Self::new(levels, Vec::new(), vec![block])
+        Self::new(levels, Vec::new(), vec![block], &Cutoff::default())
     }
 
     pub fn width(&self) -> usize {

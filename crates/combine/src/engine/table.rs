@@ -91,12 +91,6 @@ impl Table {
         }
     }
 
-    pub fn covers(&self, cells: &[Cell]) -> bool {
-        let holders =
-            |word| cells.iter().fold(self.word_of_all(word), |rows, &cell| rows & self.word(cell, word));
-        (0..self.words()).any(|word| holders(word) != 0)
-    }
-
     fn flip(&mut self, row: usize, cell: Cell) {
         let index = self.symbol(cell) * self.stride + row / 64;
         self.bits[index] ^= 1 << (row % 64);

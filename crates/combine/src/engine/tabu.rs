@@ -11,6 +11,9 @@ use crate::logic::Oracle;
 use crate::rng::Rng;
 use crate::{Cell, OPEN, Row};
 
+/// The fixed cost of a step covers bit sets of this many words. Longer ones are counted.
+const FREE_WORDS: usize = 128;
+
 /// How a search behaves where every move loses. Each figure means "once in this many times".
 #[derive(Clone, Copy)]
 pub struct Temper {
@@ -164,7 +167,7 @@ impl<'a> Tabu<'a> {
                     self.moves.push(Move { row, cell, score });
                 }
             }
-            work += 50 + 2 * holes.len();
+            work += 50 + 2 * holes.len() + 2 * table.words().saturating_sub(FREE_WORDS);
         }
         self.ledger.work += (work + 12 * self.moves.len()) as u64;
     }
@@ -210,7 +213,7 @@ impl<'a> Tabu<'a> {
         let all_open = vec![OPEN; target.len()];
         let decided = self.problem.given.get(row).unwrap_or(&all_open);
         let solver_cost =
-            |cell: &Cell| 150 * (self.oracle.reach(cell.0) as u64 - 1) + 10 * self.check_costs[cell.0];
+            |cell: &Cell| self.oracle.repair_cost(cell.0) as u64 + 10 * self.check_costs[cell.0];
         self.ledger.work += cells.iter().map(solver_cost).sum::<u64>();
         if self.oracle.admit_gently(&mut target, decided, &cells, &mut self.rng) {
             self.ledger.set_row(row, &target);

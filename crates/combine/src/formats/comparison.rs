@@ -28,7 +28,11 @@ impl Comparison {
     ];
 
     pub fn holds<T: PartialOrd>(self, left: &T, right: &T) -> bool {
-        let order = left.partial_cmp(right);
+        self.accepts(left.partial_cmp(right))
+    }
+
+    /// Whether it holds for two things in this order; None stands for things that have no order.
+    pub fn accepts(self, order: Option<Ordering>) -> bool {
         match self {
             Self::Equal => order == Some(Ordering::Equal),
             Self::Unequal => order != Some(Ordering::Equal),

@@ -26,9 +26,14 @@ pub fn coverage_text(model: &Model, coverage: &Coverage) -> Vec<u8> {
         permille / 10,
         permille % 10
     )];
-    lines.extend(
-        coverage.faults.iter().map(|(line, fault)| format!("invalid: the row on line {line} {fault}")),
-    );
+    for cell in &coverage.bad_cells {
+        // A cell may have line breaks, and a finding takes one line.
+        let reason = cell.reason.replace('\n', "\\n");
+        lines.push(format!("invalid: on line {}, {reason}", cell.line));
+    }
+    for (line, fault) in &coverage.faults {
+        lines.push(format!("invalid: the row on line {line} {fault}"));
+    }
     for (names, values) in coverage.listed.iter().map(|tuple| spell(model, tuple)) {
         let cells: Vec<String> =
             names.iter().zip(values).map(|(name, value)| format!("{name} = {value}")).collect();
@@ -46,6 +51,13 @@ pub fn coverage_json(model: &Model, coverage: &Coverage) -> Vec<u8> {
         reason: &'a str,
     }
     #[derive(Serialize)]
+    struct InvalidCell<'a> {
+        line: usize,
+        parameter: Option<&'a str>,
+        value: &'a str,
+        reason: &'a str,
+    }
+    #[derive(Serialize)]
     struct Document<'a> {
         version: u32,
         complete: bool,
@@ -54,9 +66,16 @@ pub fn coverage_json(model: &Model, coverage: &Coverage) -> Vec<u8> {
         combinations: u64,
         covered: u64,
         invalid_rows: Vec<InvalidRow<'a>>,
+        invalid_cells: Vec<InvalidCell<'a>>,
         missing: Vec<Object<'a>>,
     }
     let missing: Vec<_> = coverage.listed.iter().map(|tuple| spell(model, tuple)).collect();
+    let invalid_cells = coverage.bad_cells.iter().map(|cell| InvalidCell {
+        line: cell.line,
+        parameter: cell.parameter.map(|column| model.parameters[column].name.as_str()),
+        value: &cell.text,
+        reason: &cell.reason,
+    });
     json(&Document {
         version: JSON_VERSION,
         complete: coverage.is_complete(),
@@ -69,6 +88,7 @@ pub fn coverage_json(model: &Model, coverage: &Coverage) -> Vec<u8> {
             .iter()
             .map(|(line, reason)| InvalidRow { line: *line, reason })
             .collect(),
+        invalid_cells: invalid_cells.collect(),
         missing: missing.iter().map(|(names, values)| Object { names, values }).collect(),
     })
 }

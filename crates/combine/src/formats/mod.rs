@@ -5,17 +5,19 @@ mod casa;
 mod comparison;
 mod coverage;
 mod cursor;
+mod number;
 mod pict;
 mod rows;
 mod table;
+mod value_list;
 
 pub use coverage::{coverage_json, coverage_text};
 pub use pict::Syntax;
-pub use rows::{Purpose, read_rows};
+pub use rows::{Purpose, is_workbook, read_rows, read_workbook};
 pub use table::{Format, write_table};
 
 use crate::plan::explain;
-use crate::{Error, Model, Source, Warnings};
+use crate::{Cutoff, Error, Model, Source, Warnings};
 
 /// The `version` of our own JSON output.
 const JSON_VERSION: u32 = 1;
@@ -41,13 +43,22 @@ impl Language {
 }
 
 /// Reads a model in any language. Only a CASA model has its `constraints` in a second file.
+///
+/// `cutoff` holds for every question about the constraints, now and whenever the model is used.
 pub fn read_model(
     source: &Source,
     constraints: Option<&Source>,
     syntax: &Syntax,
+    cutoff: &Cutoff,
     warnings: &mut Warnings,
 ) -> Result<Model, Error> {
-    let model = match (Language::of(source), constraints) {
+    if source.text.trim().is_empty() {
+        return Err(Error::Input(format!("{} is empty, so it has no parameters", source.name)));
+    }
+    if ["<?xml", "<System"].iter().any(|start| source.text.trim_start().starts_with(start)) {
+        return Err(Error::Input(format!("{} is XML; export the model from ACTS as text", source.name)));
+    }
+    let mut model = match (Language::of(source), constraints) {
         (Language::Casa, _) => casa::read(source, constraints, warnings)?,
         (_, Some(constraints)) => {
             return Err(Error::Input(format!(
@@ -55,12 +66,13 @@ pub fn read_model(
                 source.name, constraints.name
             )));
         }
-        (Language::Acts, None) => acts::read(source, warnings)?,
+        (Language::Acts, None) => acts::read(source, cutoff, warnings)?,
         (Language::Pict, None) => pict::read(source, syntax, warnings)?,
     };
     if model.parameters.is_empty() {
         return Err(Error::Input(format!("{} has no parameters", source.name)));
     }
+    model.cutoff = cutoff.clone();
     explain::audit(&model, warnings)?;
     Ok(model)
 }

@@ -1,5 +1,7 @@
 //! Writes a finished table.
 
+use std::collections::HashMap;
+
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Workbook, XlsxError};
 use serde::{Serialize, Serializer};
 
@@ -35,7 +37,10 @@ pub fn write_table(
     let grid = spell(model, suite);
     let objects = || grid[1..].iter().map(|values| Object { names: &grid[0], values }).collect::<Vec<_>>();
     Ok(match format {
-        Format::Tsv => tsv(&grid, warnings).into_bytes(),
+        Format::Tsv => {
+            refuse_merging(model)?;
+            tsv(&grid, warnings).into_bytes()
+        }
         Format::Csv => {
             csv(&grid, warnings).map_err(|error| Error::Internal(format!("cannot write CSV: {error}")))?
         }
@@ -91,6 +96,25 @@ fn spell(model: &Model, suite: &Suite) -> Grid {
         grid.push(row.iter().enumerate().map(text).collect());
     }
     grid
+}
+
+/// Refuses a model in which two names or values would look the same once their tabs are spaces.
+fn refuse_merging(model: &Model) -> Result<(), Error> {
+    let mut lists: Vec<Vec<&str>> = vec![model.names().collect()];
+    lists.extend(model.parameters.iter().map(|parameter| parameter.value_names().collect()));
+    for list in lists {
+        let mut printed = HashMap::new();
+        for text in list {
+            if let Some(other) = printed.insert(text.replace('\t', " "), text)
+                && other != text
+            {
+                return Err(Error::Input(format!(
+                    "TSV cannot tell {other:?} from {text:?}; choose another --format, such as csv"
+                )));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn tsv(grid: &Grid, warnings: &mut Warnings) -> String {

@@ -2,16 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use super::compiled::Compiled;
 use super::rule::Rule;
-use crate::Level;
+use crate::{Cutoff, Level};
 
 /// Rules over at most this many combinations become look-up tables.
 const LARGEST_TABLE: usize = 4096;
 
 /// All the rules over one set of columns.
-struct Test {
-    columns: Vec<usize>,
-    rules: Vec<Rule>,
+pub(super) struct Test {
+    pub columns: Vec<usize>,
+    pub rules: Vec<Rule>,
+    /// Parallel to `rules`.
+    pub compiled: Vec<Compiled>,
     /// The verdict for each combination; the last column varies fastest.
     verdicts: Option<Vec<bool>>,
 }
@@ -20,10 +23,12 @@ pub struct Checker {
     levels: Vec<usize>,
     tests: Vec<Test>,
     tests_of_column: Vec<Vec<usize>>,
+    /// For the oracles that are made from this checker.
+    cutoff: Cutoff,
 }
 
 impl Checker {
-    pub fn new(levels: &[usize], rules: Vec<Rule>) -> Self {
+    pub fn new(levels: &[usize], rules: Vec<Rule>, cutoff: &Cutoff) -> Self {
         let mut by_columns: BTreeMap<Vec<usize>, Vec<Rule>> = BTreeMap::new();
         for rule in rules {
             by_columns.entry(rule.columns()).or_default().push(rule);
@@ -35,13 +40,18 @@ impl Checker {
             if columns.is_empty() {
                 columns.push(0);
             }
-            let verdicts = tabulate(levels, &columns, &rules);
+            let compiled: Vec<Compiled> = rules.iter().map(|rule| Compiled::new(rule, levels)).collect();
+            let verdicts = tabulate(levels, &columns, &compiled);
             if verdicts.as_ref().is_none_or(|verdicts| verdicts.contains(&false)) {
                 columns.iter().for_each(|&column| tests_of_column[column].push(tests.len()));
-                tests.push(Test { columns, rules, verdicts });
+                tests.push(Test { columns, rules, compiled, verdicts });
             }
         }
-        Self { levels: levels.to_vec(), tests, tests_of_column }
+        Self { levels: levels.to_vec(), tests, tests_of_column, cutoff: cutoff.clone() }
+    }
+
+    pub(super) fn cutoff(&self) -> &Cutoff {
+        &self.cutoff
     }
 
     pub fn levels(&self) -> &[usize] {
@@ -58,8 +68,8 @@ impl Checker {
     }
 
     /// The rules that rule something out, in groups with the columns that they read.
-    pub(super) fn groups(&self) -> impl Iterator<Item = (&[usize], &[Rule])> {
-        self.tests.iter().map(|test| (&test.columns[..], &test.rules[..]))
+    pub(super) fn groups(&self) -> &[Test] {
+        &self.tests
     }
 
     fn passes(&self, test: &Test, row: &[Level]) -> bool {
@@ -68,8 +78,22 @@ impl Checker {
                 let digit = |index, &column: &usize| index * self.levels[column] + usize::from(row[column]);
                 verdicts[test.columns.iter().fold(0, digit)]
             }
-            None => test.rules.iter().all(|rule| rule.holds(row)),
+            None => test.compiled.iter().all(|rule| rule.holds(row)),
         }
+    }
+
+    /// Whether the whole `row` obeys every rule.
+    pub fn holds(&self, row: &[Level]) -> bool {
+        self.tests.iter().all(|test| self.passes(test, row))
+    }
+
+    /// Whether `row` breaks a rule that reads `column`, and otherwise only cells that `decided` has.
+    pub(super) fn fails_for_good(&self, row: &[Level], column: usize, decided: &[Level]) -> bool {
+        self.tests_of_column[column].iter().map(|&test| &self.tests[test]).any(|test| {
+            let is_decided =
+                test.columns.iter().all(|&other| other == column || decided[other] == row[other]);
+            is_decided && !self.passes(test, row)
+        })
     }
 
     /// Whether `row` obeys the rules that read `column`.
@@ -81,13 +105,13 @@ impl Checker {
     pub fn cost_at(&self, column: usize) -> usize {
         let cost = |test: &Test| match test.verdicts {
             Some(_) => test.columns.len(),
-            None => test.rules.iter().map(|rule| 3 * rule.gates.len()).sum(),
+            None => test.compiled.iter().map(|rule| 3 * rule.step_count()).sum(),
         };
         self.tests_of_column[column].iter().map(|&test| cost(&self.tests[test])).sum()
     }
 }
 
-fn tabulate(levels: &[usize], columns: &[usize], rules: &[Rule]) -> Option<Vec<bool>> {
+fn tabulate(levels: &[usize], columns: &[usize], rules: &[Compiled]) -> Option<Vec<bool>> {
     let size = columns.iter().fold(1, |size: usize, &column| size.saturating_mul(levels[column]));
     let mut row = vec![0; levels.len()];
     let verdict = |mut index: usize| {

@@ -17,6 +17,14 @@ pub(super) enum Gate {
 }
 
 impl Gate {
+    pub(super) fn inputs(&self) -> &[Wire] {
+        match self {
+            Self::Among(..) => &[],
+            Self::Not(input) => std::slice::from_ref(input),
+            Self::All(inputs) | Self::Any(inputs) => inputs,
+        }
+    }
+
     fn inputs_mut(&mut self) -> &mut [Wire] {
         match self {
             Self::Among(..) => &mut [],

@@ -1,19 +1,44 @@
 //! The SAT solver, in terms of columns, levels and rules. Nothing else knows which solver it is.
 
-use batsat::{Callbacks, Lit, Solver, SolverInterface, SolverOpts, lbool};
+use batsat::{Callbacks, ClauseKind, Lit, Solver, SolverInterface, SolverOpts, lbool};
 
 use super::rule::{Gate, Rule};
-use crate::{Cell, Level};
+use crate::cutoff::EASY_STEPS;
+use crate::{Cell, Cutoff, Error, Level};
 
 pub type Literal = Lit;
 
-/// The solver's own callbacks cannot move between threads.
-struct Silent;
+/// A conflict takes about as long as this many propagations.
+const STEPS_PER_CONFLICT: u64 = 200;
 
-impl Callbacks for Silent {}
+/// Stops the solver within a question. Only conflicts can be counted while it runs.
+struct Watch {
+    cutoff: Cutoff,
+    /// Of the present question.
+    steps: u64,
+    must_stop: bool,
+}
 
+impl Callbacks for Watch {
+    fn on_new_clause(&mut self, _clause: &[Lit], kind: ClauseKind) {
+        if matches!(kind, ClauseKind::Learnt) {
+            self.steps += STEPS_PER_CONFLICT;
+            if self.steps > EASY_STEPS && !self.cutoff.spend(STEPS_PER_CONFLICT) {
+                self.must_stop = true;
+            }
+        }
+    }
+
+    fn stop(&self) -> bool {
+        self.must_stop
+    }
+}
+
+/// Once it has given up at the cutoff, it answers every question with no. So whoever takes a no
+/// for a proof must call `confirm` before using the result.
 pub struct Sat {
-    solver: Solver<Silent>,
+    solver: Solver<Watch>,
+    has_given_up: bool,
     /// Sorted, and parallel to `choices`.
     columns: Vec<usize>,
     /// One literal for each level; exactly one of them is true.
@@ -22,9 +47,10 @@ pub struct Sat {
 
 impl Sat {
     /// A solver for the sorted `columns` of a model with these `levels`.
-    pub fn new(levels: &[usize], columns: Vec<usize>) -> Self {
-        let mut sat =
-            Self { solver: Solver::new(SolverOpts::default(), Silent), columns, choices: Vec::new() };
+    pub fn new(levels: &[usize], columns: Vec<usize>, cutoff: &Cutoff) -> Self {
+        let watch = Watch { cutoff: cutoff.clone(), steps: 0, must_stop: false };
+        let solver = Solver::new(SolverOpts::default(), watch);
+        let mut sat = Self { solver, has_given_up: false, columns, choices: Vec::new() };
         for index in 0..sat.columns.len() {
             let choice = sat.choice_of(levels[sat.columns[index]]);
             sat.choices.push(choice);
@@ -33,9 +59,11 @@ impl Sat {
     }
 
     /// A solver for whole rows that obey `rules`.
-    pub fn with_rules<'a>(levels: &[usize], rules: impl IntoIterator<Item = &'a Rule>) -> Self {
-        let mut sat = Self::new(levels, (0..levels.len()).collect());
-        rules.into_iter().for_each(|rule| sat.require(rule));
+    pub fn with_rules(levels: &[usize], rules: &[Rule], cutoff: &Cutoff) -> Self {
+        let mut sat = Self::new(levels, (0..levels.len()).collect(), cutoff);
+        for rule in rules {
+            sat.require(rule);
+        }
         sat
     }
 
@@ -138,7 +166,29 @@ impl Sat {
     }
 
     pub fn solve(&mut self, assumptions: &[Literal]) -> bool {
-        self.solver.solve_limited(assumptions) == lbool::TRUE
+        if self.solver.cb().must_stop {
+            self.has_given_up = true;
+            return false;
+        }
+        self.solver.cb_mut().steps = 0;
+        let before = self.solver.num_propagations();
+        let answer = self.solver.solve_limited(assumptions);
+        let steps = self.solver.num_propagations() - before;
+        let watch = self.solver.cb_mut();
+        if steps > EASY_STEPS && !watch.cutoff.spend(steps) {
+            watch.must_stop = true;
+        }
+        self.has_given_up = answer == lbool::UNDEF;
+        answer == lbool::TRUE
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        self.has_given_up
+    }
+
+    /// Fails unless every no so far was a proof.
+    pub fn confirm(&self) -> Result<(), Error> {
+        if self.has_given_up { Err(Error::OutOfTime) } else { Ok(()) }
     }
 
     pub fn allows(&mut self, cells: impl IntoIterator<Item = Cell>) -> bool {
@@ -156,7 +206,7 @@ impl Sat {
 
     /// After a failure: whether `assumption` is among its causes.
     pub fn blames(&self, assumption: Literal) -> bool {
-        self.solver.unsat_core_contains_lit(!assumption)
+        !self.has_given_up && self.solver.unsat_core_contains_lit(!assumption)
     }
 
     /// Solves with all of `needs`, giving up the last blamed of `wishes` until that succeeds.
@@ -169,21 +219,5 @@ impl Sat {
             };
         }
         true
-    }
-
-    /// For each column, which levels some solution holds.
-    pub fn live_levels(&mut self) -> Vec<Vec<bool>> {
-        let mut live: Vec<Vec<bool>> = self.choices.iter().map(|choice| vec![false; choice.len()]).collect();
-        for column in 0..live.len() {
-            for level in 0..live[column].len() {
-                if !live[column][level] && self.solve(&[self.choices[column][level]]) {
-                    let literals = self.choices.iter().flatten();
-                    for (seen, &literal) in live.iter_mut().flatten().zip(literals) {
-                        *seen |= self.solver.value_lit(literal) == lbool::TRUE;
-                    }
-                }
-            }
-        }
-        live
     }
 }

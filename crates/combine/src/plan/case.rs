@@ -3,7 +3,7 @@
 //! A negative value makes a test fail early, which hides the rest of its row. So valid values must
 //! meet in rows that have none, and a row has at most one.
 
-use crate::logic::Rule;
+use crate::logic::{Checker, Rule, Sat};
 use crate::{Cell, Level, Model, cells_of};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,6 +25,16 @@ impl Case {
     pub fn rules(self, model: &Model) -> Vec<Rule> {
         let constraints = model.constraints.iter().map(|constraint| constraint.rule.clone());
         constraints.chain(self.own_rules(model)).collect()
+    }
+
+    /// Tests rows of parameters against `rules`.
+    pub fn checker(self, model: &Model) -> Checker {
+        Checker::new(&model.levels(), self.rules(model), &model.cutoff)
+    }
+
+    /// A solver for the rows of parameters that obey `rules`.
+    pub fn solver(self, model: &Model) -> Sat {
+        Sat::with_rules(&model.levels(), &self.rules(model), &model.cutoff)
     }
 
     pub fn own_rules(self, model: &Model) -> Vec<Rule> {

@@ -5,9 +5,10 @@ use rayon::prelude::*;
 
 use super::case::Case;
 use super::demands::Demands;
-use super::explain::Explainer;
+use super::explain::{self, Explainer};
 use super::layout::{Column, Layout, compound_layout};
 use crate::engine::{Problem, Table, find_missing};
+use crate::model::BadCell;
 use crate::{Cell, Error, GivenRow, Model, Row, Strength};
 
 /// The most missing combinations that are listed; all are counted.
@@ -23,16 +24,21 @@ pub struct Coverage {
     pub(crate) listed: Vec<Vec<Cell>>,
     /// The line of each row that is not valid, and why. Such a row covers nothing.
     pub(crate) faults: Vec<(usize, String)>,
+    /// The cells that hold no value of the model. The rest of their rows counts.
+    pub(crate) bad_cells: Vec<BadCell>,
+    /// The solver gave up, so some combinations that no row holds were taken for impossible unproven.
+    is_cut_short: bool,
 }
 
 impl Coverage {
     pub fn is_complete(&self) -> bool {
-        self.missing == 0 && self.faults.is_empty()
+        self.missing == 0 && self.faults.is_empty() && self.bad_cells.is_empty()
     }
 
     fn absorb(&mut self, other: Self) {
         self.covered += other.covered;
         self.missing += other.missing;
+        self.is_cut_short |= other.is_cut_short;
         self.listed.extend(other.listed.into_iter().take(MOST_LISTED - self.listed.len()));
     }
 }
@@ -40,7 +46,13 @@ impl Coverage {
 pub fn check(model: &Model, rows: &[GivenRow], strength: Option<Strength>) -> Result<Coverage, Error> {
     let demands = Demands::new(model, strength)?;
     let levels: Vec<Row> = rows.iter().map(|row| row.levels.clone()).collect();
-    let mut coverage = Inspector::new(model, &demands)?.measure(&levels)?;
+    let checker = explain::checker(model);
+    let mut explainer = Explainer::new(model, &checker);
+    let mut coverage = Inspector::new(model, &demands)?.measure(&levels, &mut explainer)?;
+    if coverage.is_cut_short {
+        return Err(Error::OutOfTime);
+    }
+    coverage.bad_cells = rows.iter().flat_map(|row| row.bad_cells.clone()).collect();
     coverage.faults.iter_mut().for_each(|(place, _)| *place = rows[*place].line);
     Ok(coverage)
 }
@@ -58,13 +70,12 @@ impl<'a> Inspector<'a> {
     }
 
     /// Its faults give the places of rows, not their lines.
-    pub fn measure(&self, rows: &[Row]) -> Result<Coverage, Error> {
+    pub fn measure(&self, rows: &[Row], explainer: &mut Explainer) -> Result<Coverage, Error> {
         let mut coverage =
             Coverage { strength: self.demands.strength, rows: rows.len(), ..Coverage::default() };
-        let mut explainer = Explainer::new(self.model);
         let mut valid = Vec::new();
         for (place, row) in rows.iter().enumerate() {
-            match explainer.fault(row) {
+            match explainer.fault(row)? {
                 Some(fault) => coverage.faults.push((place, fault)),
                 None => valid.push(row.clone()),
             }
@@ -89,9 +100,17 @@ impl<'a> Inspector<'a> {
     }
 
     /// The first combinations of single values that the valid `rows` lack.
-    pub fn missing_of_parameters(&self, rows: &[Row]) -> Vec<Vec<Cell>> {
-        self.of_parameters.measure(self.model, rows).listed
+    pub fn missing_of_parameters(&self, rows: &[Row]) -> Result<Vec<Vec<Cell>>, Error> {
+        let coverage = self.of_parameters.measure(self.model, rows);
+        if coverage.is_cut_short { Err(Error::OutOfTime) } else { Ok(coverage.listed) }
     }
+}
+
+fn has_valid_row(problem: &Problem) -> Result<bool, Error> {
+    let mut oracle = problem.oracle();
+    let row = oracle.any_row();
+    oracle.confirm()?;
+    Ok(row.is_some())
 }
 
 /// A layout with the problems that say which of its tuples are valid.
@@ -100,17 +119,24 @@ struct View {
     any: Problem,
     /// Only for a model with negative values.
     positive: Option<Problem>,
+    has_valid_row: bool,
 }
 
 impl View {
     fn new(model: &Model, layout: Layout) -> Result<Self, Error> {
         let any = layout.problem(model, Case::Any)?;
-        let positive = model.negatives().next().map(|_| layout.problem(model, Case::Positive)).transpose()?;
-        Ok(Self { positive: positive.filter(|positive| positive.oracle().any_row().is_some()), layout, any })
+        let mut positive = None;
+        if model.negatives().next().is_some() {
+            let problem = layout.problem(model, Case::Positive)?;
+            if has_valid_row(&problem)? {
+                positive = Some(problem);
+            }
+        }
+        Ok(Self { has_valid_row: has_valid_row(&any)?, layout, any, positive })
     }
 
     fn measure(&self, model: &Model, rows: &[Row]) -> Coverage {
-        if self.any.oracle().any_row().is_none() {
+        if !self.has_valid_row {
             return Coverage::default();
         }
         let mut coverage = self.scan(&self.any, rows.iter(), self.positive.as_ref());
@@ -118,7 +144,7 @@ impl View {
             let rows = rows.iter().filter(|row| Case::of_row(model, row) == Case::Positive);
             let unhidden = self.scan(positive, rows, None);
             // The first scan took every tuple that a positive row could hold as covered.
-            coverage.covered -= unhidden.missing;
+            coverage.covered = coverage.covered.saturating_sub(unhidden.missing);
             coverage.absorb(Coverage { covered: 0, ..unhidden });
         }
         coverage
@@ -150,6 +176,8 @@ impl View {
                 });
                 coverage.covered += held;
             }
+            coverage.is_cut_short =
+                oracle.has_given_up() || excuse.is_some_and(|excuse| excuse.has_given_up());
             coverage
         };
         let shares: Vec<Coverage> = fans.par_chunks(fans.len() / 8 + 64).map(scan_share).collect();

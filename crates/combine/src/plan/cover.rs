@@ -9,7 +9,7 @@ use super::layout::Layout;
 use super::{Algorithm, Observer};
 use crate::engine::{Effort, Problem, order, weights};
 use crate::limits::{self, MAX_ROWS};
-use crate::logic::Sat;
+use crate::logic::Oracle;
 use crate::rng::Rng;
 use crate::solution::{STANDARD_WORK, Solution, useful_work};
 use crate::{Error, Model, OPEN, Row, cells_of};
@@ -45,7 +45,7 @@ impl Job<'_> {
         // An open cell could have put its row in another case, with a smaller total.
         let is_bound_sure = !has_negatives || given.iter().all(|row| !row.contains(&OPEN));
         if !is_bound_sure {
-            settle_cases(model, &mut given);
+            settle_cases(model, &mut given)?;
         }
         let mut cases: BTreeMap<Case, Vec<usize>> = model
             .negatives()
@@ -64,6 +64,9 @@ impl Job<'_> {
                 limits::require("rows or more", least as f64, MAX_ROWS)?;
                 parts.push(part);
             }
+        }
+        if let Effort::Until(end) = &mut self.effort {
+            *end = end.checked_sub(model.cutoff.reserve()).unwrap_or_else(Instant::now);
         }
         self.improve(&mut parts);
         let kept = given.len();
@@ -112,7 +115,7 @@ impl Job<'_> {
         if places.is_empty() && layout.blocks_of(case).is_empty() {
             return Ok(None);
         }
-        let Some(layout) = layout.narrowed(self.model, case) else { return Ok(None) };
+        let Some(layout) = layout.narrowed(self.model, case)? else { return Ok(None) };
         let mut problem = layout.problem(self.model, case)?;
         problem.given = places.iter().map(|&place| layout.project(&given[place])).collect();
         let solution = Solution::start(&problem, self.algorithm, &mut self.rng)?;
@@ -172,15 +175,18 @@ impl Job<'_> {
 }
 
 /// Fills in the partial rows that look positive but can be completed only with a negative value.
-fn settle_cases(model: &Model, rows: &mut [Row]) {
-    let [mut positive, mut any] =
-        [Case::Positive, Case::Any].map(|case| Sat::with_rules(&model.levels(), &case.rules(model)));
+fn settle_cases(model: &Model, rows: &mut [Row]) -> Result<(), Error> {
+    let checker = Case::Positive.checker(model);
+    let mut positive = Oracle::new(&checker);
+    let mut any = Case::Any.solver(model);
     for row in rows {
         if Case::of_row(model, row) == Case::Positive
-            && !positive.allows(cells_of(row))
+            && !positive.can_complete(row)
             && any.allows(cells_of(row))
         {
             any.read(row);
         }
     }
+    positive.confirm()?;
+    any.confirm()
 }

@@ -1,46 +1,68 @@
 //! Says which constraints are to blame: for a contradiction, an impossible value or a bad row.
 
 use super::case::Case;
-use crate::logic::{Literal, Sat};
+use crate::logic::{Checker, Literal, Oracle, Sat};
 use crate::source::Warnings;
 use crate::{Cell, Error, Level, Model, OPEN, cells_of};
 
+/// Tests rows of parameters against the model's constraints.
+pub fn checker(model: &Model) -> Checker {
+    Case::Any.checker(model)
+}
+
 pub struct Explainer<'a> {
     model: &'a Model,
-    sat: Sat,
-    /// Each constraint holds only where its switch is assumed, so that it can be left out.
-    switches: Vec<Literal>,
+    oracle: Oracle<'a>,
+    /// Made for the first clash.
+    switchboard: Option<Switchboard>,
     lines: Vec<usize>,
 }
 
-impl<'a> Explainer<'a> {
-    pub fn new(model: &'a Model) -> Self {
-        let mut sat = Sat::with_rules(&model.levels(), &Case::Any.own_rules(model));
+/// A solver in which each constraint holds only where its switch is assumed, so that it can be left out.
+struct Switchboard {
+    sat: Sat,
+    switches: Vec<Literal>,
+}
+
+impl Switchboard {
+    fn new(model: &Model) -> Self {
+        let mut sat = Sat::with_rules(&model.levels(), &Case::Any.own_rules(model), &model.cutoff);
         let switches = model.constraints.iter().map(|constraint| sat.literal(&constraint.rule)).collect();
-        let line_at = model.source.line_numbers();
-        let lines = model.constraints.iter().map(|constraint| line_at(constraint.span.start));
-        Self { model, sat, switches, lines: lines.collect() }
+        Self { sat, switches }
     }
 
-    /// Constraints that together rule `cells` out, none of which could be left out.
-    fn clash(&mut self, cells: &[Cell]) -> Option<Vec<usize>> {
-        let fixed: Vec<Literal> = cells.iter().map(|&cell| self.sat.is(cell)).collect();
-        let mut blamed_among = |suspects: &[usize]| {
-            let assumptions: Vec<Literal> =
-                fixed.iter().copied().chain(suspects.iter().map(|&index| self.switches[index])).collect();
-            let is_refuted = !self.sat.solve(&assumptions);
-            is_refuted.then(|| {
-                suspects.iter().copied().filter(|&index| self.sat.blames(self.switches[index])).collect()
-            })
-        };
-        let mut clash: Vec<usize> = blamed_among(&(0..self.lines.len()).collect::<Vec<_>>())?;
+    /// Those of `suspects` that take part in a proof against `cells`, if one is found.
+    fn blamed(&mut self, cells: &[Cell], suspects: &[usize]) -> Option<Vec<usize>> {
+        let mut assumptions: Vec<Literal> = cells.iter().map(|&cell| self.sat.is(cell)).collect();
+        assumptions.extend(suspects.iter().map(|&index| self.switches[index]));
+        if self.sat.solve(&assumptions) || self.sat.has_given_up() {
+            return None;
+        }
+        Some(suspects.iter().copied().filter(|&index| self.sat.blames(self.switches[index])).collect())
+    }
+}
+
+impl<'a> Explainer<'a> {
+    /// `checker` is what [`checker`] gives for the model.
+    pub fn new(model: &'a Model, checker: &'a Checker) -> Self {
+        let line_at = model.source.line_numbers();
+        let lines = model.constraints.iter().map(|constraint| line_at(constraint.span.start));
+        Self { model, oracle: Oracle::new(checker), switchboard: None, lines: lines.collect() }
+    }
+
+    /// Constraints that together rule out the impossible `cells`. None of them could be left out,
+    /// unless the cutoff came first.
+    fn clash(&mut self, cells: &[Cell]) -> Vec<usize> {
+        let switchboard = self.switchboard.get_or_insert_with(|| Switchboard::new(self.model));
+        let all: Vec<usize> = (0..self.lines.len()).collect();
+        let mut clash = switchboard.blamed(cells, &all).unwrap_or(all);
         for suspect in clash.clone() {
             let others: Vec<usize> = clash.iter().copied().filter(|&index| index != suspect).collect();
             if others.len() < clash.len() {
-                clash = blamed_among(&others).unwrap_or(clash);
+                clash = switchboard.blamed(cells, &others).unwrap_or(clash);
             }
         }
-        Some(clash)
+        clash
     }
 
     fn name(&self, constraints: &[usize]) -> String {
@@ -57,15 +79,20 @@ impl<'a> Explainer<'a> {
     }
 
     /// Why `row` is not valid, or cannot be completed, as the end of a sentence about it.
-    pub fn fault(&mut self, row: &[Level]) -> Option<String> {
+    pub fn fault(&mut self, row: &[Level]) -> Result<Option<String>, Error> {
+        if self.oracle.can_complete(row) {
+            return Ok(None);
+        }
+        self.oracle.confirm()?;
         let clash = if cells_of(row).filter(|&cell| self.model.value(cell).is_negative).count() > 1 {
             Vec::new()
         } else if row.contains(&OPEN) {
-            self.clash(&cells_of(row).collect::<Vec<_>>())?
+            self.clash(&cells_of(row).collect::<Vec<_>>())
         } else {
-            vec![self.model.constraints.iter().position(|constraint| !constraint.rule.holds(row))?]
+            let broken = self.model.constraints.iter().position(|constraint| !constraint.rule.holds(row));
+            Vec::from_iter(broken)
         };
-        Some(format!("breaks {}", self.name(&clash)))
+        Ok(Some(format!("breaks {}", self.name(&clash))))
     }
 }
 
@@ -74,8 +101,11 @@ pub fn audit(model: &Model, warnings: &mut Warnings) -> Result<(), Error> {
     if model.constraints.is_empty() {
         return Ok(());
     }
-    let mut explainer = Explainer::new(model);
-    if let Some(clash) = explainer.clash(&[]) {
+    let checker = checker(model);
+    let mut explainer = Explainer::new(model, &checker);
+    if explainer.oracle.any_row().is_none() {
+        explainer.oracle.confirm()?;
+        let clash = explainer.clash(&[]);
         let message = match clash.len() {
             1 => "no row can satisfy this constraint".into(),
             count => format!("no row can satisfy these {count} constraints together"),
@@ -83,7 +113,8 @@ pub fn audit(model: &Model, warnings: &mut Warnings) -> Result<(), Error> {
         let spans = clash.iter().map(|&index| model.constraints[index].span.clone());
         return Err(Error::Input(model.source.quote(spans, &message)));
     }
-    let live = Sat::with_rules(&model.levels(), &Case::Any.rules(model)).live_levels();
+    let live = explainer.oracle.live_levels();
+    explainer.oracle.confirm()?;
     for (column, live) in live.iter().enumerate() {
         let dead: Vec<Cell> =
             (0..live.len()).filter(|&level| !live[level]).map(|level| (column, level as Level)).collect();
@@ -92,7 +123,7 @@ pub fn audit(model: &Model, warnings: &mut Warnings) -> Result<(), Error> {
         }
         warnings.add(|| {
             let mut clash: Vec<usize> =
-                dead.iter().take(20).filter_map(|&cell| explainer.clash(&[cell])).flatten().collect();
+                dead.iter().take(20).flat_map(|&cell| explainer.clash(&[cell])).collect();
             clash.sort_unstable();
             clash.dedup();
             let values: Vec<String> =

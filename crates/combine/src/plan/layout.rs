@@ -73,7 +73,7 @@ impl Layout {
     }
 
     pub fn problem(&self, model: &Model, case: Case) -> Result<Problem, Error> {
-        Problem::new(self.levels(), self.rules(model, case), self.blocks.clone())
+        Problem::new(self.levels(), self.rules(model, case), self.blocks.clone(), &model.cutoff)
     }
 
     /// The case's rules over these columns, and rules that make overlapping columns agree.
@@ -116,18 +116,22 @@ impl Layout {
 
     /// What is left to search in `case`: its possible settings, the widest columns first, and its
     /// sets without the columns that cannot vary. None if the case has no valid row.
-    pub fn narrowed(&self, model: &Model, case: Case) -> Option<Self> {
+    pub fn narrowed(&self, model: &Model, case: Case) -> Result<Option<Self>, Error> {
         if self.columns.iter().any(|column| column.settings.is_empty()) {
-            return None;
+            return Ok(None);
         }
-        let checker = Checker::new(&self.levels(), self.rules(model, case));
+        let checker = Checker::new(&self.levels(), self.rules(model, case), &model.cutoff);
         let mut oracle = Oracle::new(&checker);
-        oracle.any_row()?;
+        if oracle.any_row().is_none() {
+            oracle.confirm()?;
+            return Ok(None);
+        }
         let mut columns = self.columns.clone();
         for (column, live) in columns.iter_mut().zip(oracle.live_levels()) {
             let mut live = live.into_iter();
             column.settings.retain(|_| live.next() == Some(true));
         }
+        oracle.confirm()?;
         let mut order: Vec<usize> = (0..columns.len()).collect();
         order.sort_by_key(|&index| Reverse(columns[index].settings.len()));
         let mut place = vec![0; order.len()];
@@ -148,7 +152,7 @@ impl Layout {
             }
         };
         let blocks = self.blocks_of(case).into_iter().map(narrow).collect();
-        Some(Self { columns: order.iter().map(|&old| columns[old].clone()).collect(), blocks })
+        Ok(Some(Self { columns: order.iter().map(|&old| columns[old].clone()).collect(), blocks }))
     }
 
     /// The rows of a negative value cover only the sets that have it.

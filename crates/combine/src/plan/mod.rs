@@ -16,6 +16,7 @@ use cover::Job;
 use demands::Demands;
 
 use crate::engine::Effort;
+use crate::logic::Oracle;
 use crate::rng::Rng;
 use crate::solution::STANDARD_WORK;
 use crate::{Error, GivenRow, Model, OPEN, Row, Strength};
@@ -99,21 +100,29 @@ pub fn generate(
     let demands = Demands::new(model, options.strength)?;
     // Comes first, because it refuses a model that is too large.
     let inspector = check::Inspector::new(model, &demands)?;
-    let mut explainer = explain::Explainer::new(model);
-    if let Some((row, fault)) = given.iter().find_map(|row| Some((row, explainer.fault(&row.levels)?))) {
-        return Err(Error::Input(format!("the row on line {} {fault}", row.line)));
+    let checker = explain::checker(model);
+    let mut explainer = explain::Explainer::new(model, &checker);
+    for row in given {
+        if let Some(fault) = explainer.fault(&row.levels)? {
+            return Err(Error::Input(format!("the row on line {} {fault}", row.line)));
+        }
     }
     let mut job = Job { model, algorithm: options.algorithm, effort, observer, rng: Rng::new(options.seed) };
     let starts: Vec<Row> = given.iter().map(|row| row.levels.clone()).collect();
     let mut covered = submodels::cover(&mut job, &demands, starts)?;
-    let showing_results = results::missing_rows(model, &covered.rows);
+    let mut oracle = Oracle::new(&checker);
+    let showing_results = results::missing_rows(model, &mut oracle, &covered.rows)?;
     if !showing_results.is_empty() {
         covered.rows.extend(showing_results);
         // In a sub-model the new rows may bring new settings, which must be combined in turn.
         job.effort = Effort::Work(0);
         covered.rows = submodels::cover(&mut job, &demands, covered.rows)?.rows;
     }
-    let coverage = inspector.measure(&covered.rows)?;
+    let mut rows = covered.rows.clone();
+    results::open_undecided(model, &mut oracle, &mut rows, given)?;
+    // The cutoff may keep this from proving again that a combination is impossible. The table stands
+    // even so, because its first version could not have been built without that proof.
+    let coverage = inspector.measure(&covered.rows, &mut explainer)?;
     let keeps = |(old, new): (&GivenRow, &Row)| {
         old.levels.iter().zip(new).all(|(&old, &new)| old == new || old == OPEN)
     };
@@ -125,9 +134,8 @@ pub fn generate(
             "the table failed its final check; please report this model as a bug".into(),
         ));
     }
-    results::open_undecided(model, &mut covered.rows, given);
     Ok(Suite {
-        rows: covered.rows,
+        rows,
         aliases: given.iter().map(|row| row.aliases.clone()).collect(),
         strength: demands.strength,
         combinations: coverage.covered,

@@ -1,8 +1,8 @@
 //! Result parameters: columns that show what the constraints make of the rest of a row.
 
 use super::case::Case;
-use crate::logic::{Literal, Rule, Sat};
-use crate::{Cell, GivenRow, Level, Model, OPEN, Row};
+use crate::logic::{Oracle, Rule};
+use crate::{Cell, Error, GivenRow, Level, Model, OPEN, Row};
 
 /// With several results, a row that the solver offers may still leave one undecided.
 const MOST_ATTEMPTS: usize = 50;
@@ -11,52 +11,55 @@ fn results(model: &Model) -> Vec<usize> {
     (0..model.parameters.len()).filter(|&column| model.parameters[column].is_result).collect()
 }
 
-fn solver(model: &Model) -> Sat {
-    Sat::with_rules(&model.levels(), &Case::Any.rules(model))
-}
-
-fn inputs(model: &Model, sat: &Sat, row: &[Level]) -> Vec<Literal> {
-    model.inputs().map(|column| sat.is((column, row[column]))).collect()
+fn inputs(model: &Model, row: &[Level]) -> impl Iterator<Item = Cell> {
+    model.inputs().map(|column| (column, row[column]))
 }
 
 /// Whether the inputs of the valid `row` allow no other value for `result`.
-fn is_decided(model: &Model, sat: &mut Sat, row: &[Level], result: usize) -> bool {
-    let mut assumptions = inputs(model, sat, row);
-    assumptions.push(!sat.is((result, row[result])));
-    !sat.solve(&assumptions)
+fn is_decided(model: &Model, oracle: &mut Oracle, row: &[Level], result: usize) -> bool {
+    oracle.forces(inputs(model, row), (result, row[result]))
 }
 
 /// Opens the results that their rows do not decide, except those that the user gave.
-pub fn open_undecided(model: &Model, rows: &mut [Row], given: &[GivenRow]) {
+pub fn open_undecided(
+    model: &Model,
+    oracle: &mut Oracle,
+    rows: &mut [Row],
+    given: &[GivenRow],
+) -> Result<(), Error> {
     for result in results(model) {
-        let mut sat = solver(model);
         for (place, row) in rows.iter_mut().enumerate() {
             let is_given = given.get(place).is_some_and(|row| row.levels[result] != OPEN);
-            if !is_given && !is_decided(model, &mut sat, row, result) {
+            if !is_given && !is_decided(model, oracle, row, result) {
                 row[result] = OPEN;
             }
         }
     }
+    oracle.confirm()
 }
 
 /// A row for each result value that the constraints can decide on, but do for none of `rows`.
-pub fn missing_rows(model: &Model, rows: &[Row]) -> Vec<Row> {
+pub fn missing_rows(model: &Model, oracle: &mut Oracle, rows: &[Row]) -> Result<Vec<Row>, Error> {
     let mut added: Vec<Row> = Vec::new();
     for result in results(model) {
-        let mut sat = solver(model);
         for level in 0..model.parameters[result].values.len() as Level {
             let mut showing = rows.iter().chain(&added).filter(|row| row[result] == level);
-            if !showing.any(|row| is_decided(model, &mut sat, row, result)) {
-                added.extend(deciding_row(model, (result, level)));
+            if !showing.any(|row| is_decided(model, oracle, row, result)) {
+                added.extend(deciding_row(model, oracle, (result, level))?);
             }
         }
     }
-    added
+    oracle.confirm()?;
+    Ok(added)
 }
 
 /// A valid row with `cell` that any other value in its place would make invalid.
-fn deciding_row(model: &Model, cell @ (result, level): Cell) -> Option<Row> {
-    let mut sat = solver(model);
+fn deciding_row(
+    model: &Model,
+    oracle: &mut Oracle,
+    cell @ (result, level): Cell,
+) -> Result<Option<Row>, Error> {
+    let mut sat = Case::Any.solver(model);
     let rules = model.constraints.iter().map(|constraint| &constraint.rule);
     let rules: Vec<&Rule> = rules.filter(|rule| rule.columns().contains(&result)).collect();
     let mut needs = vec![sat.is(cell)];
@@ -75,12 +78,16 @@ fn deciding_row(model: &Model, cell @ (result, level): Cell) -> Option<Row> {
     }
     let mut row = vec![OPEN; model.parameters.len()];
     for _ in 0..MOST_ATTEMPTS {
-        sat.solve(&needs).then(|| sat.read(&mut row))?;
-        if is_decided(model, &mut sat, &row, result) {
-            return Some(row);
+        if !sat.solve(&needs) {
+            break;
         }
-        let tried = inputs(model, &sat, &row);
+        sat.read(&mut row);
+        if is_decided(model, oracle, &row, result) {
+            return Ok(Some(row));
+        }
+        let tried: Vec<_> = inputs(model, &row).map(|cell| sat.is(cell)).collect();
         needs.push(!sat.all(tried));
     }
-    None
+    sat.confirm()?;
+    Ok(None)
 }

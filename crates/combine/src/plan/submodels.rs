@@ -37,19 +37,21 @@ pub fn cover(job: &mut Job, demands: &Demands, mut given: Vec<Row>) -> Result<Co
     }
     let mut fitter = Fitter::new(model, groups);
     for row in given.iter_mut().filter(|row| row.contains(&OPEN)) {
-        *row = fitter.fit(&cells_of(row).collect::<Vec<_>>());
+        *row = fitter.fit(&cells_of(row).collect::<Vec<_>>())?;
     }
     let inspector = Inspector::new(model, demands)?;
     loop {
         let layout = compound_layout(model, demands, fitter.groups.clone())?;
         let trial = aside(job, Algorithm::Ipog, 0).cover(&layout, given.clone())?;
-        let lost = inspector.missing_of_parameters(&trial.rows);
+        let lost = inspector.missing_of_parameters(&trial.rows)?;
         if lost.is_empty() {
             let covered = job.cover(&layout, given)?;
             return Ok(Covered { lower_bound: covered.lower_bound.filter(|_| is_bound_sure), ..covered });
         }
         let before = fitter.setting_count();
-        lost.iter().for_each(|tuple| drop(fitter.fit(tuple)));
+        for tuple in &lost {
+            fitter.fit(tuple)?;
+        }
         if fitter.setting_count() == before {
             return Err(Error::Internal(
                 "the sub-models could not be completed; please report this model as a bug".into(),
@@ -80,7 +82,7 @@ struct Fitter {
 
 impl Fitter {
     fn new(model: &Model, groups: Vec<Column>) -> Self {
-        let mut sat = Sat::with_rules(&model.levels(), &Case::Any.rules(model));
+        let mut sat = Case::Any.solver(model);
         let restrictions: Vec<Literal> =
             Case::Positive.own_rules(model).iter().map(|rule| sat.literal(rule)).collect();
         let is_positive = sat.all(restrictions);
@@ -98,13 +100,15 @@ impl Fitter {
     }
 
     /// A valid row with `cells`, positive if possible. Its settings are known from then on.
-    fn fit(&mut self, cells: &[Cell]) -> Row {
+    fn fit(&mut self, cells: &[Cell]) -> Result<Row, Error> {
         let mut needs: Vec<Literal> = cells.iter().map(|&cell| self.sat.is(cell)).collect();
         needs.push(self.is_positive);
         if !self.sat.solve(&needs) {
             needs.pop();
         }
-        assert!(self.sat.solve_wishing(&needs, &self.uses_known), "the cells are valid");
+        let is_solved = self.sat.solve_wishing(&needs, &self.uses_known);
+        self.sat.confirm()?;
+        assert!(is_solved, "the cells are valid");
         let mut row = vec![OPEN; self.sat.columns().len()];
         self.sat.read(&mut row);
         for (group, uses_known) in self.groups.iter_mut().zip(&mut self.uses_known) {
@@ -115,7 +119,7 @@ impl Fitter {
                 *uses_known = self.sat.any(vec![*uses_known, new]);
             }
         }
-        row
+        Ok(row)
     }
 }
 

@@ -27,7 +27,7 @@ pub struct Arguments {
     #[arg(long, value_name = "NAMES@N")]
     pub relation: Vec<String>,
 
-    /// Search this long for a smaller table, as in 30s or 5m
+    /// Search this long for a smaller table, as in 30s or 5m; also limits the time for hard constraints
     #[arg(long, value_name = "TIME", value_parser = parse_budget)]
     pub budget: Option<Duration>,
 
@@ -48,7 +48,7 @@ pub struct Arguments {
     pub extend: Option<PathBuf>,
 
     /// Measure the rows of this file, and list what they lack
-    #[arg(long, value_name = "ROWS", conflicts_with_all = ["extend", "budget", "algorithm", "seed", "stats"])]
+    #[arg(long, value_name = "ROWS", conflicts_with_all = ["extend", "algorithm", "seed", "stats"])]
     pub check: Option<PathBuf>,
 
     /// The format of the output [default: by the extension of -o, or else tsv]

@@ -2,99 +2,76 @@
 
 mod arguments;
 mod dashed_flags;
+mod input;
+mod output;
 mod pict_flags;
 mod progress;
+mod waiting;
 
-use std::fs::File;
-use std::io::{IsTerminal, Read};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
 pub use arguments::Arguments;
 use arguments::FormatName;
-use casewright_combine::formats::{self, Language, Purpose, Syntax};
-use casewright_combine::limits::{MAX_FILE_BYTES, grouped};
-use casewright_combine::{Error, GivenRow, Model, Options, Source, Suite, Warnings};
-use clap::ValueEnum;
+use casewright_combine::formats::{self, Purpose};
+use casewright_combine::limits::grouped;
+use casewright_combine::{Cutoff, Error, GivenRow, Model, Options, Suite, Warnings};
+use output::Output;
 use progress::Progress;
 
 use crate::exit::{Ending, Failure, Verdict};
-use crate::{files, messages, options};
+use crate::{interrupt, messages, options};
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
             Error::Input(_) => Self::Input(error.into()),
-            Error::Internal(_) => Self::Tool(error.into()),
+            Error::Internal(_) | Error::OutOfTime => Self::Tool(error.into()),
         }
     }
 }
 
+/// What the work comes to, before anything is written.
+struct Answer {
+    contents: Vec<u8>,
+    verdict: Verdict,
+    /// For stderr, once the contents are written.
+    summary: Option<String>,
+}
+
+/// All that the work needs.
+struct Job {
+    arguments: Arguments,
+    output: Output,
+    cutoff: Cutoff,
+    interrupted: &'static AtomicBool,
+}
+
 pub fn run(mut arguments: Arguments) -> Ending {
+    let interrupted = interrupt::watch()?;
+    let cutoff = Cutoff::new(arguments.budget, Some(interrupted));
     let path = pict_flags::resolve(&mut arguments).map_err(Failure::input)?;
-    let format = output_format(&arguments, &path)?;
+    let output = Output::new(&arguments, &path)?;
     let threads = rayon::ThreadPoolBuilder::new().num_threads(options::jobs(arguments.jobs));
     threads.build_global().context("cannot start threads")?;
-    let model = read_model(&path, &arguments)?;
-    let (output, verdict) = match &arguments.check {
-        Some(rows) => check(&model, rows, &arguments, format)?,
-        None => (generate(&model, &arguments, format)?, Verdict::Passed),
+
+    let job = Job { arguments, output: output.clone(), cutoff, interrupted };
+    let Some(answer) = waiting::for_answer(interrupted, move |has_table| job.answer(&path, has_table))?
+    else {
+        messages::insist("interrupted before there was an answer; nothing was written");
+        return Ok(Verdict::Interrupted);
     };
-    match arguments.output.first() {
-        Some(path) => files::write_atomically(path, &output).map_err(Failure::Input)?,
-        None => files::print(&output)?,
+    output.write(&answer.contents)?;
+    match answer.summary {
+        Some(line) if interrupted.load(Ordering::Relaxed) => {
+            messages::insist(format_args!("interrupted: {line}"))
+        }
+        Some(line) => messages::note(line),
+        None => {}
     }
-    Ok(verdict)
-}
-
-/// Also refuses an output that would be wrong, before a long search is spent on it.
-fn output_format(arguments: &Arguments, model: &Path) -> Result<FormatName, Failure> {
-    let output = arguments.output.first();
-    let by_extension = output.and_then(|path| FormatName::from_str(path.extension()?.to_str()?, true).ok());
-    let format = arguments.format.or(by_extension).unwrap_or(FormatName::Tsv);
-    let inputs = [&arguments.check, &arguments.seed_rows, &arguments.constraints];
-    let mut inputs = inputs.into_iter().filter_map(Option::as_deref).chain([model]);
-    let replaces_rows = arguments.extend.as_deref().is_some_and(|rows| is_output(rows, arguments));
-    let fault = if inputs.any(|input| is_output(input, arguments)) || (replaces_rows && arguments.stats) {
-        "the output would overwrite the input"
-    } else if output.is_some_and(|path| path.is_dir()) {
-        "the output is a folder; -o takes the path of a file"
-    } else if arguments.check.is_some() && (arguments.seed_rows.is_some() || arguments.stats) {
-        "--check cannot be used with /e or /s"
-    } else if arguments.check.is_some() && !matches!(format, FormatName::Tsv | FormatName::Json) {
-        "--check prints plain text, or JSON with --format json"
-    } else if format == FormatName::Xlsx && output.is_none() && std::io::stdout().is_terminal() {
-        "a workbook is not for the terminal; name a file, as in -o tests.xlsx"
-    } else {
-        return Ok(format);
-    };
-    Err(Failure::input(fault))
-}
-
-fn is_output(input: &Path, arguments: &Arguments) -> bool {
-    let output = arguments.output.first().and_then(|path| path.canonicalize().ok());
-    output.is_some() && output == input.canonicalize().ok()
-}
-
-fn read_source(path: &Path) -> Result<Source, Failure> {
-    let is_stdin = path == Path::new("-");
-    let name = if is_stdin { "stdin".into() } else { path.display().to_string() };
-    let mut bytes = Vec::new();
-    let mut read = |reader: &mut dyn Read| reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
-    let length = if is_stdin {
-        read(&mut std::io::stdin())
-    } else {
-        File::open(path).and_then(|mut file| read(&mut file))
-    };
-    if length.map_err(|error| Failure::input(format!("cannot read {name}: {error}")))? as u64 > MAX_FILE_BYTES
-    {
-        return Err(Failure::input(format!(
-            "{name} is larger than {} MiB, which is the limit",
-            MAX_FILE_BYTES >> 20
-        )));
-    }
-    Ok(Source::decode(&name, &bytes)?)
+    Ok(answer.verdict)
 }
 
 /// Runs `step` and prints its warnings, which may explain its error.
@@ -105,78 +82,62 @@ fn warning_of<T>(step: impl FnOnce(&mut Warnings) -> Result<T, Error>) -> Result
     Ok(result?)
 }
 
-fn read_model(path: &Path, arguments: &Arguments) -> Result<Model, Failure> {
-    let source = read_source(path)?;
-    let mut constraints = arguments.constraints.clone();
-    if constraints.is_none() && Language::of(&source) == Language::Casa {
-        constraints = Some(path.with_extension("constraints")).filter(|beside| beside.exists());
-        if constraints.is_none() {
-            messages::warning(
-                "no constraints were found beside this CASA model; --constraints names their file",
-            );
+impl Job {
+    /// Raises `has_table` once Ctrl-C would end the search with a table.
+    fn answer(&self, path: &Path, has_table: &AtomicBool) -> Result<Answer, Failure> {
+        let model = input::read_model(path, &self.arguments, &self.output, &self.cutoff)?;
+        match &self.arguments.check {
+            Some(rows) => self.check(&model, rows),
+            None => self.generate(&model, has_table),
         }
     }
-    let constraints = constraints.as_deref().map(read_source).transpose()?;
-    let usual = Syntax::default();
-    let syntax = Syntax {
-        separator: arguments.separator.unwrap_or(usual.separator),
-        alias_separator: arguments.alias_separator.unwrap_or(usual.alias_separator),
-        negative_prefix: arguments.negative_prefix.unwrap_or(usual.negative_prefix),
-        is_case_sensitive: arguments.case_sensitive,
-    };
-    let mut model =
-        warning_of(|warnings| formats::read_model(&source, constraints.as_ref(), &syntax, warnings))?;
-    arguments.relation.iter().try_for_each(|relation| model.add_relation(relation))?;
-    Ok(model)
-}
 
-fn read_rows(path: &Path, model: &Model, purpose: Purpose) -> Result<Vec<GivenRow>, Failure> {
-    let source = read_source(path)?;
-    warning_of(|warnings| formats::read_rows(&source, model, purpose, warnings))
-}
+    fn check(&self, model: &Model, path: &Path) -> Result<Answer, Failure> {
+        let rows = input::read_rows(path, model, Purpose::Check, &self.output)?;
+        let coverage = casewright_combine::check(model, &rows, self.arguments.strength)?;
+        let contents = match self.output.format {
+            FormatName::Json => formats::coverage_json(model, &coverage),
+            _ => formats::coverage_text(model, &coverage),
+        };
+        let verdict = if coverage.is_complete() { Verdict::Passed } else { Verdict::GateFailed };
+        Ok(Answer { contents, verdict, summary: None })
+    }
 
-fn check(
-    model: &Model,
-    rows: &Path,
-    arguments: &Arguments,
-    format: FormatName,
-) -> Result<(Vec<u8>, Verdict), Failure> {
-    let coverage =
-        casewright_combine::check(model, &read_rows(rows, model, Purpose::Check)?, arguments.strength)?;
-    let write = if format == FormatName::Json { formats::coverage_json } else { formats::coverage_text };
-    Ok((write(model, &coverage), if coverage.is_complete() { Verdict::Passed } else { Verdict::GateFailed }))
-}
+    /// The rows that the table begins with.
+    fn given_rows(&self, model: &Model) -> Result<Vec<GivenRow>, Failure> {
+        let mut given = Vec::new();
+        if let Some(path) = &self.arguments.extend {
+            let purpose = if self.output.replaces(path) { Purpose::Replace } else { Purpose::Extend };
+            given = input::read_rows(path, model, purpose, &self.output)?;
+        }
+        GivenRow::offer(&mut given, model.rows.clone());
+        if let Some(path) = &self.arguments.seed_rows {
+            GivenRow::offer(&mut given, input::read_rows(path, model, Purpose::Seed, &self.output)?);
+        }
+        Ok(given)
+    }
 
-fn generate(model: &Model, arguments: &Arguments, format: FormatName) -> Result<Vec<u8>, Failure> {
-    let began = Instant::now();
-    let mut given = match &arguments.extend {
-        Some(path) if is_output(path, arguments) => read_rows(path, model, Purpose::Replace)?,
-        Some(path) => read_rows(path, model, Purpose::Extend)?,
-        None => Vec::new(),
-    };
-    GivenRow::offer(&mut given, model.rows.clone());
-    if let Some(path) = &arguments.seed_rows {
-        GivenRow::offer(&mut given, read_rows(path, model, Purpose::Seed)?);
+    fn generate(&self, model: &Model, has_table: &AtomicBool) -> Result<Answer, Failure> {
+        let began = Instant::now();
+        let given = self.given_rows(model)?;
+        let options = Options {
+            strength: self.arguments.strength,
+            algorithm: self.arguments.algorithm.into(),
+            seed: self.arguments.seed.unwrap_or(0),
+            budget: self.cutoff.time_left(),
+        };
+        let progress = Progress::new(options.budget, self.interrupted, has_table);
+        let suite = casewright_combine::generate(model, &given, &options, &progress);
+        progress.clear();
+        let suite = suite?;
+        if self.arguments.stats {
+            let contents = statistics(&suite, began.elapsed()).into_bytes();
+            return Ok(Answer { contents, verdict: Verdict::Passed, summary: None });
+        }
+        let format = self.output.format.into();
+        let contents = warning_of(|warnings| formats::write_table(model, &suite, format, warnings))?;
+        Ok(Answer { contents, verdict: Verdict::Passed, summary: Some(summary(&suite, given.len())) })
     }
-    let options = Options {
-        strength: arguments.strength,
-        algorithm: arguments.algorithm.into(),
-        seed: arguments.seed.unwrap_or(0),
-        budget: arguments.budget,
-    };
-    let progress = Progress::new(arguments.budget);
-    let suite = casewright_combine::generate(model, &given, &options, &progress);
-    let was_interrupted = progress.finish();
-    let suite = suite?;
-    if arguments.stats {
-        return Ok(statistics(&suite, began.elapsed()).into_bytes());
-    }
-    let table = warning_of(|warnings| formats::write_table(model, &suite, format.into(), warnings))?;
-    match summary(&suite, given.len()) {
-        line if was_interrupted => messages::insist(format_args!("interrupted: {line}")),
-        line => messages::note(line),
-    }
-    Ok(table)
 }
 
 /// PICT's three lines.

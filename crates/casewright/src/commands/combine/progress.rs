@@ -1,49 +1,48 @@
 //! Shows a search's progress, and ends it on Ctrl-C.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use casewright_combine::Observer;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::{interrupt, messages};
+use crate::messages;
 
 /// The least time between two lines of progress in a log.
 const LOG_INTERVAL: Duration = Duration::from_secs(2);
 
-pub struct Progress {
+pub struct Progress<'a> {
     began: Instant,
     /// Only a search with a budget is long enough to show.
     bar: Option<ProgressBar>,
     /// The time and the size of the last line in a log.
     logged: Cell<Option<(Instant, usize)>>,
-    /// Set once there is a table to hand over. Until then Ctrl-C ends the program as usual.
-    interrupted: OnceCell<Option<&'static AtomicBool>>,
+    interrupted: &'a AtomicBool,
+    /// Raised once there is a table to hand over.
+    has_table: &'a AtomicBool,
 }
 
-impl Progress {
-    pub fn new(budget: Option<Duration>) -> Self {
+impl<'a> Progress<'a> {
+    pub fn new(budget: Option<Duration>, interrupted: &'a AtomicBool, has_table: &'a AtomicBool) -> Self {
         let bar = budget.filter(|_| !messages::is_quiet()).map(|budget| {
             let style =
                 ProgressStyle::with_template("{bar:30} {elapsed} {msg}").expect("the template is valid");
             ProgressBar::new(budget.as_millis() as u64).with_style(style)
         });
-        Self { began: Instant::now(), bar, logged: Cell::new(None), interrupted: OnceCell::new() }
+        Self { began: Instant::now(), bar, logged: Cell::new(None), interrupted, has_table }
     }
 
-    /// Clears the bar, and tells whether Ctrl-C ended the search.
-    pub fn finish(self) -> bool {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
-        self.interrupted.into_inner().flatten().is_some_and(|flag| flag.load(Ordering::Relaxed))
+    pub fn clear(self) {
+        if let Some(bar) = self.bar {
+            bar.finish_and_clear();
+        }
     }
 }
 
-impl Observer for Progress {
+impl Observer for Progress<'_> {
     fn go_on(&self, rows: usize) -> bool {
-        let watch =
-            || interrupt::watch().inspect_err(|error| messages::warning(format_args!("{error:#}"))).ok();
-        let interrupted = self.interrupted.get_or_init(watch);
+        self.has_table.store(true, Ordering::Relaxed);
         match &self.bar {
             Some(bar) if !bar.is_hidden() => {
                 bar.set_position(self.began.elapsed().as_millis() as u64);
@@ -60,6 +59,6 @@ impl Observer for Progress {
             }
             _ => {}
         }
-        !interrupted.is_some_and(|flag| flag.load(Ordering::Relaxed))
+        !self.interrupted.load(Ordering::Relaxed)
     }
 }

@@ -5,9 +5,10 @@ mod constraints;
 use std::collections::HashSet;
 
 use super::rows::{self, Purpose};
+use super::value_list;
 use crate::model::{Group, Parameter, Value};
 use crate::source::suggestion;
-use crate::{Error, Model, Source, Warnings};
+use crate::{Cutoff, Error, Model, Source, Warnings};
 
 const SECTIONS: [&str; 5] = ["System", "Parameter", "Relation", "Constraint", "Test Set"];
 
@@ -34,7 +35,7 @@ pub fn recognises(source: &Source) -> bool {
         .is_some_and(|name| !name.contains(']'))
 }
 
-pub fn read(source: &Source, warnings: &mut Warnings) -> Result<Model, Error> {
+pub fn read(source: &Source, cutoff: &Cutoff, warnings: &mut Warnings) -> Result<Model, Error> {
     let mut sections: [Vec<&str>; SECTIONS.len()] = Default::default();
     let mut current = 0;
     for line in lines(source) {
@@ -53,9 +54,12 @@ pub fn read(source: &Source, warnings: &mut Warnings) -> Result<Model, Error> {
         }
     }
     let [_, parameters, relations, constraints, test_set] = sections;
-    let mut model = Model { source: source.clone(), is_case_sensitive: true, ..Model::default() };
-    let types: Vec<Type> =
-        parameters.into_iter().map(|line| parameter(source, line, &mut model)).collect::<Result<_, _>>()?;
+    let mut model =
+        Model { source: source.clone(), is_case_sensitive: true, cutoff: cutoff.clone(), ..Model::default() };
+    let types: Vec<Type> = parameters
+        .into_iter()
+        .map(|line| parameter(source, line, &mut model, warnings))
+        .collect::<Result<_, _>>()?;
     if types.is_empty() {
         return Err(Error::Input(format!("{} has no parameters in a [Parameter] section", source.name)));
     }
@@ -65,14 +69,15 @@ pub fn read(source: &Source, warnings: &mut Warnings) -> Result<Model, Error> {
         constraints.into_iter().map(|line| constraints::read(source, line, &model, &types, warnings));
     model.constraints = constraints.collect::<Result<_, _>>()?;
     if !test_set.is_empty() {
-        let records = test_set.into_iter().map(|line| rows::Record::split(source, line, ',')).collect();
-        model.rows = rows::interpret(source, records, &model, Purpose::Extend, warnings)?;
+        let records: Vec<_> =
+            test_set.into_iter().map(|line| rows::Record::split(source, line, ',')).collect();
+        model.rows = rows::interpret(source, &records, b',', &model, Purpose::Extend, warnings)?;
     }
     Ok(model)
 }
 
 /// `name (type) : a, b, c`
-fn parameter(source: &Source, line: &str, model: &mut Model) -> Result<Type, Error> {
+fn parameter(source: &Source, line: &str, model: &mut Model, warnings: &mut Warnings) -> Result<Type, Error> {
     let parts = line
         .split_once(':')
         .and_then(|(head, list)| Some((head.trim().strip_suffix(')')?.rsplit_once('(')?, list)));
@@ -85,20 +90,35 @@ fn parameter(source: &Source, line: &str, model: &mut Model) -> Result<Type, Err
         "boolean" | "bool" => Type::Boolean,
         _ => return Err(source.error_at(kind, "expected the type int, enum or boolean")),
     };
+    let name = name.trim();
+    // ACTS writes a comma after the last value too.
+    let list = list.trim_end_matches(|character: char| character == ',' || character.is_whitespace());
+    if let Some(separator) = value_list::other_separator(list) {
+        return Err(source.error_at(list.trim(), value_list::wrong_separator(name, separator)));
+    }
+    if let Some(doubt) = value_list::doubt_about_commas(list) {
+        warnings.add_at(source, source.span(list.trim()), || format!("`{name}` {doubt}"));
+    }
     let mut values = Vec::new();
     let mut seen = HashSet::new();
     for text in list.split(',').map(str::trim) {
         let fault = match kind {
             _ if text.is_empty() => Some("expected a value"),
             _ if !seen.insert(text) => Some("this value is repeated"),
-            Type::Int if text.parse::<i64>().is_err() => Some("expected a whole number"),
+            Type::Int if text.parse::<i64>().is_err() => {
+                Some("expected a whole number that fits in 64 bits with its sign")
+            }
             Type::Boolean if truth(text).is_none() => Some("expected true or false"),
             _ => None,
         };
         fault.map_or(Ok(()), |fault| Err(source.error_at(text, fault)))?;
+        let comment =
+            text.contains(" -- ").then_some("has a value with `--` in it; a comment needs a line of its own");
+        if let Some(doubt) = comment.or_else(|| value_list::doubt_about_value(text)) {
+            warnings.add_at(source, source.span(text), || format!("`{name}` {doubt}"));
+        }
         values.push(Value::plain(text));
     }
-    let name = name.trim();
     model.add(Parameter::plain(name, values)).map_err(|message| source.error_at(name, message))?;
     Ok(kind)
 }
@@ -109,7 +129,10 @@ fn truth(text: &str) -> Option<bool> {
 
 /// `R1 : (a, b, c, 3)`
 fn relation(source: &Source, line: &str, model: &Model) -> Result<Group, Error> {
-    let parts = line.split_once('(').and_then(|(_, list)| list.strip_suffix(')')?.rsplit_once(','));
+    let parts = line.split_once('(').and_then(|(_, list)| {
+        let list = list.trim_end_matches([',', ';']).strip_suffix(')')?;
+        list.trim_end_matches([',', ' ']).rsplit_once(',')
+    });
     let Some((names, Ok(strength))) = parts.map(|(names, strength)| (names, strength.trim().parse())) else {
         return Err(source.error_at(line, "expected parameters and a strength, such as `R1 : (a, b, c, 3)`"));
     };

@@ -9,20 +9,15 @@
 
 use wildmatch::WildMatch;
 
-use super::number;
+use super::keys::{Key, Keys, Type};
 use crate::formats::comparison::{Comparison, PairCount};
 use crate::formats::cursor::{Cursor, is_word_character};
+use crate::formats::number::Number;
+use crate::limits::MAX_VALUE_PAIRS;
 use crate::logic::{Circuit, Wire};
-use crate::model::Constraint;
-use crate::source::suggestion;
+use crate::model::{Constraint, Value};
+use crate::source::{Span, suggestion};
 use crate::{Error, Model, Source, Warnings};
-
-/// A value in the form in which it is compared.
-#[derive(PartialEq, PartialOrd)]
-enum Key {
-    Number(f64),
-    Text(String),
-}
 
 pub fn read(
     source: &Source,
@@ -30,15 +25,7 @@ pub fn read(
     model: &Model,
     warnings: &mut Warnings,
 ) -> Result<Vec<Constraint>, Error> {
-    // A parameter is numeric only if all its values are.
-    let keys: Vec<Vec<Key>> = (model.parameters.iter())
-        .map(|parameter| {
-            let numbers: Option<Vec<Key>> =
-                parameter.value_names().map(|name| number(name).map(Key::Number)).collect();
-            numbers
-                .unwrap_or_else(|| parameter.value_names().map(|name| Key::Text(model.fold(name))).collect())
-        })
-        .collect();
+    let keys = model.parameters.iter().map(|parameter| Keys::new(model, parameter)).collect();
     let cursor = Cursor::new(source, text, "#");
     let mut parser =
         Parser { cursor, model, keys, circuit: Circuit::default(), pairs: PairCount::default(), warnings };
@@ -52,7 +39,7 @@ pub fn read(
 struct Parser<'a> {
     cursor: Cursor<'a>,
     model: &'a Model,
-    keys: Vec<Vec<Key>>,
+    keys: Vec<Keys>,
     circuit: Circuit,
     pairs: PairCount,
     warnings: &'a mut Warnings,
@@ -155,12 +142,13 @@ impl Parser<'_> {
         {
             if self.cursor.rest().starts_with('[') {
                 let other = self.parameter()?;
+                self.warn_of_twins(column, other, self.cursor.since(start));
                 return self
                     .compare(column, comparison, other)
                     .map_err(|message| self.cursor.error_since(start, message));
             }
-            let literal = self.literal(column, !comparison.is_ordering())?;
-            return Ok(self.select(column, |key| comparison.holds(key, &literal)));
+            let literal = self.literal(column, comparison)?;
+            return Ok(self.select(column, |key| comparison.accepts(key.order(&literal))));
         }
         let is_negated = self.cursor.take_word("NOT");
         let test = if self.cursor.take_word("IN") {
@@ -178,20 +166,38 @@ impl Parser<'_> {
     }
 
     fn select(&mut self, column: usize, test: impl Fn(&Key) -> bool) -> Wire {
-        let keys = &self.keys[column];
-        self.circuit.among(column, (0..keys.len()).filter(|&level| test(&keys[level])))
-    }
-
-    fn is_numeric(&self, column: usize) -> bool {
-        matches!(self.keys[column][0], Key::Number(_))
+        self.circuit.among(column, self.keys[column].levels_where(test))
     }
 
     /// Says what type a parameter has, and why.
     fn describe(&self, column: usize) -> String {
         let parameter = &self.model.parameters[column];
-        match parameter.value_names().find(|name| number(name).is_none()) {
-            Some(text) => format!("`{}` holds text, such as `{text}`", parameter.name),
+        let is_text = |value: &&Value| !value.is_negative && Number::parse(value.name()).is_none();
+        match parameter.values.iter().find(is_text) {
+            Some(value) => format!("`{}` holds text, such as `{}`", parameter.name, value.name()),
             None => format!("`{}` holds numbers", parameter.name),
+        }
+    }
+
+    /// Names two values of `column` that are both the number `key`.
+    fn describe_twins(&self, column: usize, key: &Key) -> Option<String> {
+        let parameter = &self.model.parameters[column];
+        let [first, second] = self.keys[column].twins(key)?.map(|level| parameter.values[level].name());
+        Some(format!("`{first}` and `{second}` of `{}` are the same number", parameter.name))
+    }
+
+    /// Warns if a value of one parameter equals two of the other's.
+    fn warn_of_twins(&mut self, left: usize, right: usize, span: Span) {
+        if self.keys[left].of_level.len() * self.keys[right].of_level.len() > MAX_VALUE_PAIRS {
+            return;
+        }
+        for (column, other) in [(left, right), (right, left)] {
+            if let Some(twins) =
+                self.keys[other].of_level.iter().find_map(|key| self.describe_twins(column, key))
+            {
+                self.warnings
+                    .add_at(self.cursor.source, span.clone(), || format!("this matches two values: {twins}"));
+            }
         }
     }
 
@@ -199,18 +205,18 @@ impl Parser<'_> {
         if left == right {
             return Err("a parameter is compared with itself".into());
         }
-        if self.is_numeric(left) != self.is_numeric(right) {
+        let kinds = [self.keys[left].kind, self.keys[right].kind];
+        if kinds.contains(&Type::Numbers) && kinds.contains(&Type::Text) {
             return Err(format!(
                 "these cannot be compared: {}, and {}",
                 self.describe(left),
                 self.describe(right)
             ));
         }
-        self.pairs.add(self.keys[left].len(), self.keys[right].len())?;
+        self.pairs.add(self.keys[left].of_level.len(), self.keys[right].of_level.len())?;
         let mut cases = Vec::new();
-        for (level, key) in self.keys[left].iter().enumerate() {
-            let partners =
-                (0..self.keys[right].len()).filter(|&other| comparison.holds(key, &self.keys[right][other]));
+        for (level, key) in self.keys[left].of_level.iter().enumerate() {
+            let partners = self.keys[right].levels_where(|other| comparison.accepts(key.order(other)));
             let both = vec![self.circuit.among(left, [level]), self.circuit.among(right, partners)];
             cases.push(self.circuit.all(both));
         }
@@ -219,25 +225,25 @@ impl Parser<'_> {
 
     fn set(&mut self, column: usize) -> Result<Wire, Error> {
         self.cursor.expect("{")?;
-        let mut members = vec![self.literal(column, true)?];
+        let mut members = vec![self.literal(column, Comparison::Equal)?];
         while self.cursor.take(",") {
-            members.push(self.literal(column, true)?);
+            members.push(self.literal(column, Comparison::Equal)?);
         }
         self.cursor.expect("}")?;
-        Ok(self.select(column, |key| members.contains(key)))
+        Ok(self.select(column, |key| members.iter().any(|member| key.equals(member))))
     }
 
     fn pattern(&mut self, column: usize) -> Result<Wire, Error> {
         let start = self.cursor.offset();
         let pattern = self.delimited('"', '"', "a pattern in quotes")?;
-        if self.is_numeric(column) {
+        if self.keys[column].kind == Type::Numbers {
             return Err(self
                 .cursor
                 .error_since(start, format!("LIKE works on text, and {}", self.describe(column))));
         }
         let pattern = WildMatch::new(&self.model.fold(&pattern));
-        let matches = |key: &Key| matches!(key, Key::Text(text) if pattern.matches(text));
-        if !self.keys[column].iter().any(matches) {
+        let matches = |key: &Key| key.text.as_ref().is_some_and(|text| pattern.matches(text));
+        if !self.keys[column].of_level.iter().any(matches) {
             let message =
                 || format!("no value of `{}` matches this pattern", self.model.parameters[column].name);
             self.warnings.add_at(self.cursor.source, self.cursor.since(start), message);
@@ -251,8 +257,8 @@ impl Parser<'_> {
         self.model.find(name.trim()).map_err(|message| self.cursor.error_since(start, message))
     }
 
-    /// A number or a string of the type of `column`; `must_occur` asks for a warning if it is no value.
-    fn literal(&mut self, column: usize, must_occur: bool) -> Result<Key, Error> {
+    /// A number or a string of the type of `column`, for the right side of `comparison`.
+    fn literal(&mut self, column: usize, comparison: Comparison) -> Result<Key, Error> {
         let start = self.cursor.offset();
         let is_quoted = self.cursor.rest().starts_with('"');
         let text = match is_quoted {
@@ -265,23 +271,20 @@ impl Parser<'_> {
         if text.is_empty() && !is_quoted {
             return Err(self.cursor.expected("a number, or text in straight double quotes"));
         }
-        let key = match (self.is_numeric(column), is_quoted, number(&text)) {
-            (true, false, Some(number)) => Key::Number(number),
-            (false, true, _) => Key::Text(self.model.fold(&text)),
-            (true, ..) => {
-                return Err(self.cursor.error_since(
-                    start,
-                    format!("expected a number without quotes, as {}", self.describe(column)),
-                ));
-            }
-            (false, ..) => {
-                return Err(self.cursor.error_since(
-                    start,
-                    format!("write `\"{text}\"` in quotes, as {}", self.describe(column)),
-                ));
-            }
-        };
-        if must_occur && !self.keys[column].contains(&key) {
+        let key = self.literal_key(column, comparison, &text, is_quoted).map_err(|advice| {
+            self.cursor.error_since(start, format!("{advice}, as {}", self.describe(column)))
+        })?;
+        if let Some(twins) = self.describe_twins(column, &key) {
+            self.warnings.add_at(self.cursor.source, self.cursor.since(start), || {
+                let advice = if comparison.is_ordering() {
+                    "use IN with the values in quotes"
+                } else {
+                    "put one in quotes to name it alone"
+                };
+                format!("this matches two values: {twins}; {advice}")
+            });
+        }
+        if !comparison.is_ordering() && !self.keys[column].of_level.iter().any(|own| own.equals(&key)) {
             let parameter = &self.model.parameters[column];
             self.warnings.add_at(self.cursor.source, self.cursor.since(start), || {
                 match parameter
@@ -302,6 +305,32 @@ impl Parser<'_> {
             });
         }
         Ok(key)
+    }
+
+    /// The key of a literal, or else how it should have been written.
+    fn literal_key(
+        &self,
+        column: usize,
+        comparison: Comparison,
+        text: &str,
+        is_quoted: bool,
+    ) -> Result<Key, String> {
+        let keys = &self.keys[column];
+        let as_number = Key { number: Number::parse(text), text: None };
+        let as_text = Key { number: None, text: Some(self.model.fold(text)) };
+        let is_number = as_number.number.is_some();
+        match (keys.kind, is_quoted) {
+            (Type::Numbers | Type::NumbersAndNegativeText, false) if is_number => Ok(as_number),
+            // Quotes tell `"3.1"` from `"3.10"`, so they are allowed where a parameter has both.
+            (Type::Numbers, true) if !comparison.is_ordering() && keys.has_twins => Ok(as_text),
+            (Type::Numbers, _) => Err("expected a number without quotes".into()),
+            // Numbers are never put in the order of text, where 10 comes before 9.
+            (Type::NumbersAndNegativeText, true) if comparison.is_ordering() => {
+                Ok(Key { number: as_number.number, ..as_text })
+            }
+            (_, true) => Ok(as_text),
+            (_, false) => Err(format!("write `\"{text}\"` in quotes")),
+        }
     }
 
     /// The text between `open` and `close`, where a backslash protects `"`, `]` and itself.

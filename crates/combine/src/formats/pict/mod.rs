@@ -1,16 +1,19 @@
 //! PICT's model language: parameters, then sub-models, then constraints.
 
 mod constraints;
+mod keys;
 mod parameters;
 
 use super::cursor::strip_word;
+use super::number::Number;
 use crate::model::Group;
 use crate::{Error, Model, Source, Warnings};
 
 /// What PICT's flags can change in the language.
 #[derive(Debug, Clone)]
 pub struct Syntax {
-    pub separator: char,
+    /// A comma, unless given. Only then is a list refused that looks as if it had another.
+    pub separator: Option<char>,
     pub alias_separator: char,
     pub negative_prefix: char,
     pub is_case_sensitive: bool,
@@ -18,7 +21,13 @@ pub struct Syntax {
 
 impl Default for Syntax {
     fn default() -> Self {
-        Self { separator: ',', alias_separator: '|', negative_prefix: '~', is_case_sensitive: false }
+        Self { separator: None, alias_separator: '|', negative_prefix: '~', is_case_sensitive: false }
+    }
+}
+
+impl Syntax {
+    fn separator(&self) -> char {
+        self.separator.unwrap_or(',')
     }
 }
 
@@ -66,7 +75,7 @@ fn starts_constraint(line: &str, syntax: &Syntax) -> bool {
         strip_word(rest, name).is_some_and(|rest| rest.is_empty() || rest.trim_start().starts_with('('))
     };
     // A constraint that lacks its brackets must get an error, not become a parameter.
-    let name = line.split([':', syntax.separator]).next().unwrap_or(line);
+    let name = line.split([':', syntax.separator()]).next().unwrap_or(line);
     let is_malformed = name.contains(['=', '<', '>', '"', '[', '{'])
         && !is_submodel(line)
         && (line.trim_end().ends_with(';')
@@ -82,7 +91,7 @@ fn submodel(source: &Source, line: &str, syntax: &Syntax, model: &Model) -> Resu
         return Err(source.error_at(line, message));
     };
     let separator =
-        if names.contains(',') || model.position(names.trim()).is_some() { ',' } else { syntax.separator };
+        if names.contains(',') || model.position(names.trim()).is_some() { ',' } else { syntax.separator() };
     let names = names.split(separator).map(str::trim).filter(|name| !name.is_empty());
     let members = names.map(|name| model.find_input(name).map_err(|message| source.error_at(name, message)));
     let members: Vec<usize> = members.collect::<Result<_, _>>()?;
@@ -97,19 +106,8 @@ fn submodel(source: &Source, line: &str, syntax: &Syntax, model: &Model) -> Resu
     Group::new(members, strength).map_err(|message| source.error_at(line, message))
 }
 
-/// Reads a number as C's `strtod` does, but for hexadecimal fractions.
-fn number(text: &str) -> Option<f64> {
-    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let Some(digits) = unsigned.strip_prefix("0x").or_else(|| unsigned.strip_prefix("0X")) else {
-        return text.parse().ok();
-    };
-    let magnitude = u128::from_str_radix(digits, 16).ok()? as f64;
-    Some(if text.starts_with('-') { -magnitude } else { magnitude })
-}
-
 /// A weight or a strength: at least one, with any fraction cut off.
 fn whole_number(text: &str) -> Option<usize> {
-    number(text.trim())
-        .filter(|number| (1.0..=f64::from(u32::MAX)).contains(number))
-        .map(|number| number as usize)
+    let number = Number::parse(text.trim())?.rounded;
+    (1.0..=f64::from(u32::MAX)).contains(&number).then_some(number as usize)
 }

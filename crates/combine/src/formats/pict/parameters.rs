@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Syntax, whole_number};
+use crate::formats::value_list;
 use crate::limits::{MAX_STRENGTH, MAX_VALUES};
 use crate::model::{Parameter, Value};
 use crate::source::nearest;
@@ -24,7 +25,7 @@ impl<'a> Reader<'a> {
     pub fn read(&mut self, line: &'a str, model: &mut Model, warnings: &mut Warnings) -> Result<(), Error> {
         let source = self.source;
         self.refuse_wrapping(line, warnings)?;
-        let Some((head, list)) = line.split_once(':').or_else(|| line.split_once(self.syntax.separator))
+        let Some((head, list)) = line.split_once(':').or_else(|| line.split_once(self.syntax.separator()))
         else {
             return Err(source.error_at(line.trim(), "expected a parameter, such as `Name: a, b, c`"));
         };
@@ -37,9 +38,35 @@ impl<'a> Reader<'a> {
         if strength > Some(MAX_STRENGTH) {
             return Err(source.error_at(head, format!("a parameter's strength is at most {MAX_STRENGTH}")));
         }
+        self.check_separator(name, list.trim(), warnings)?;
         let values = self.values(name, list, model, warnings);
         let parameter = Parameter { name: name.into(), values, strength, is_result: name.starts_with('$') };
         model.add(parameter).map_err(|message| source.error_at(head, message))
+    }
+
+    /// PICT would read `x; y; z` as one value.
+    fn check_separator(&self, name: &str, list: &str, warnings: &mut Warnings) -> Result<(), Error> {
+        let doubt = match self.syntax.separator {
+            None => {
+                if let Some(separator) = value_list::other_separator(list) {
+                    let word = if separator == '\t' { "tab".into() } else { format!("'{separator}'") };
+                    let message = format!(
+                        "{}, or give --separator {word}; with --separator ',' they stay as written",
+                        value_list::wrong_separator(name, separator)
+                    );
+                    return Err(self.source.error_at(list, message));
+                }
+                value_list::doubt_about_commas(list)
+            }
+            Some(separator) if !list.contains(separator) && list.contains(", ") => {
+                Some("has a single value, because commas do not separate values under this --separator")
+            }
+            Some(_) => None,
+        };
+        if let Some(doubt) = doubt {
+            warnings.add_at(self.source, self.source.span(list), || format!("`{name}` {doubt}"));
+        }
+        Ok(())
     }
 
     /// PICT would read the rest of a wrapped list as a parameter of its own.
@@ -49,7 +76,7 @@ impl<'a> Reader<'a> {
             return Ok(());
         };
         let indent = |line: &str| line.len() - line.trim_start().len();
-        let is_announced = previous.trim_end().ends_with(self.syntax.separator);
+        let is_announced = previous.trim_end().ends_with(self.syntax.separator());
         let is_indented = indent(line) > indent(previous);
         let is_wrapped =
             if line.contains(':') { is_announced && is_indented } else { is_announced || is_indented };
@@ -58,7 +85,7 @@ impl<'a> Reader<'a> {
                 "this line seems to continue the one above; put all of a parameter's values on one line";
             return Err(self.source.error_at(line.trim(), message));
         }
-        if let Some((name, _)) = line.split_once(self.syntax.separator).filter(|_| !line.contains(':')) {
+        if let Some((name, _)) = line.split_once(self.syntax.separator()).filter(|_| !line.contains(':')) {
             let message =
                 || format!("this line has no colon, so `{}` is taken as a parameter's name", name.trim());
             warnings.add_at(self.source, self.source.span(name), message);
@@ -69,7 +96,7 @@ impl<'a> Reader<'a> {
     fn values(&mut self, name: &str, list: &'a str, model: &Model, warnings: &mut Warnings) -> Vec<Value> {
         let mut values: Vec<Value> = Vec::new();
         let mut places: HashMap<(Vec<String>, bool), usize> = HashMap::new();
-        for text in list.split(self.syntax.separator).map(str::trim) {
+        for text in list.split(self.syntax.separator()).map(str::trim) {
             let mut warn = |message: &str| {
                 warnings.add_at(self.source, self.source.span(text), || format!("`{name}` {message}"))
             };
@@ -77,6 +104,8 @@ impl<'a> Reader<'a> {
                 warn("has an empty value");
             } else if text.contains(" #") {
                 warn("has a value with `#` in it; a comment needs a line of its own");
+            } else if let Some(doubt) = value_list::doubt_about_value(text) {
+                warn(doubt);
             }
             let reference = text.strip_prefix('<').and_then(|text| text.strip_suffix('>'));
             let found = match reference.and_then(|name| model.position(name)) {

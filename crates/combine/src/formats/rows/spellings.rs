@@ -1,0 +1,49 @@
+//! Looks up names and values as people and spreadsheets respell them.
+
+use std::collections::HashMap;
+
+use unicode_normalization::UnicodeNormalization;
+
+/// Texts and what they mean. Blanks, case and quotes are let go wherever one meaning still remains:
+/// spreadsheets change the case of `true`, even for a model in which case matters.
+pub struct Spellings<T> {
+    exact: HashMap<String, T>,
+    /// None where the loose form has several meanings.
+    loose: HashMap<String, Option<T>>,
+}
+
+impl<T> Default for Spellings<T> {
+    fn default() -> Self {
+        Self { exact: HashMap::new(), loose: HashMap::new() }
+    }
+}
+
+impl<T: Copy> Spellings<T> {
+    /// The first meaning of a text stands. `agrees` tells whether an earlier meaning is as good as this one.
+    pub fn add(&mut self, text: &str, meaning: T, agrees: impl Fn(T) -> bool) {
+        if self.exact.contains_key(text) {
+            return;
+        }
+        self.exact.insert(text.into(), meaning);
+        let known = self.loose.entry(loose(text)).or_insert(Some(meaning));
+        if !known.is_some_and(agrees) {
+            *known = None;
+        }
+    }
+
+    pub fn find(&self, field: &str) -> Option<T> {
+        let find = |text: &str| self.exact.get(text).copied().or_else(|| *self.loose.get(&loose(text))?);
+        find(field).or_else(|| find(&unquoted(field)?))
+    }
+}
+
+/// `text` without the quotes that a spreadsheet puts around some fields.
+pub fn unquoted(text: &str) -> Option<String> {
+    Some(text.strip_prefix('"')?.strip_suffix('"')?.replace("\"\"", "\""))
+}
+
+/// The form in which texts are equal that differ only in blanks, in case or in the encoding of accents.
+fn loose(text: &str) -> String {
+    let words: Vec<&str> = text.split_whitespace().collect();
+    words.join(" ").nfc().collect::<String>().to_lowercase()
+}
