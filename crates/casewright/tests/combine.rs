@@ -202,6 +202,7 @@ fn rows_as_people_save_them_give_the_clean_table() {
     for saved in [
         utf16(&clean.replace('\n', "\r\n")),
         clean.replace('\t', ",").into(),
+        format!("```tsv\n{clean}```\n").into(),
         "\u{feff}sep=;\nMy tests;;\n;;\n\"os\"; \"Disk\";Size;\n\nWin; HDD ;2;\n;;\nLinux;;1;".into(),
         "Size,Note,OS,Disk\n2.0,\"slow; see a, b\",Win,hdd\n1,,Linux".into(),
         "\"OS\"\t\"Disk\"\t\"Size\"\n\"Win\"\t\"hdd\"\t2\n\"Linux\"\t\"\"\t1\n".into(),

@@ -43,6 +43,7 @@ fn a_respelt_number_is_the_one_value_that_equals_it() {
         ("1,10", ';', "1.10"),
         ("2.500", ';', "2500"),
         ("2,500", ',', "2500"),
+        ("2.500,0", '\t', "2500"),
         ("12.345,5", ';', "12345.5"),
         ("12,345.50", ',', "12345.5"),
         ("12\u{a0}345,5", ';', "12345.5"),
@@ -83,7 +84,7 @@ fn edited_workbook() -> Workbook {
     sheet.write_row(4, 2, [0.5, 7.0]).unwrap();
     sheet.write(4, 4, true).unwrap();
     let date_format = rust_xlsxwriter::Format::new().set_num_format("dd.mm.yyyy");
-    sheet.write_with_format(4, 5, &ExcelDateTime::from_ymd(2024, 2, 29).unwrap(), &date_format).unwrap();
+    sheet.write_with_format(4, 5, ExcelDateTime::from_ymd(2024, 2, 29).unwrap(), &date_format).unwrap();
     workbook
 }
 

@@ -38,7 +38,12 @@ pub fn wrong_separator(name: &str, separator: char) -> String {
 
 /// What is doubtful about a list that commas separate, as the end of a sentence about its parameter.
 pub fn doubt_about_commas(list: &str) -> Option<&'static str> {
-    let splits_number = commas(list).any(|at| is_within_number(list, at));
+    // `1,2,3, 4` is only spaced unevenly.
+    let is_one_number = |piece: &str| {
+        let is_grouped = piece.trim().split(',').skip(1).all(|group| group.len() == 3);
+        commas(piece).any(|at| is_within_number(piece, at)) && (commas(piece).count() == 1 || is_grouped)
+    };
+    let splits_number = list.split(", ").any(is_one_number);
     let has_spaced_comma = list.trim().contains(", ");
     (splits_number && has_spaced_comma).then_some(
         "has a comma between digits, which separates two values; write one number as `0.5` or `1000`",

@@ -8,22 +8,25 @@ use crate::{Cell, Cutoff, Error, Level};
 
 pub type Literal = Lit;
 
-/// A conflict takes about as long as this many propagations.
-const STEPS_PER_CONFLICT: u64 = 200;
+/// A conflict takes about as long as this many propagations, and longer the more variables there are.
+fn conflict_steps(variable_count: u32) -> u64 {
+    200 + u64::from(variable_count) / 40
+}
 
 /// Stops the solver within a question. Only conflicts can be counted while it runs.
 struct Watch {
     cutoff: Cutoff,
     /// Of the present question.
     steps: u64,
+    conflict_steps: u64,
     must_stop: bool,
 }
 
 impl Callbacks for Watch {
     fn on_new_clause(&mut self, _clause: &[Lit], kind: ClauseKind) {
         if matches!(kind, ClauseKind::Learnt) {
-            self.steps += STEPS_PER_CONFLICT;
-            if self.steps > EASY_STEPS && !self.cutoff.spend(STEPS_PER_CONFLICT) {
+            self.steps += self.conflict_steps;
+            if self.steps > EASY_STEPS && !self.cutoff.spend(self.conflict_steps) {
                 self.must_stop = true;
             }
         }
@@ -48,7 +51,7 @@ pub struct Sat {
 impl Sat {
     /// A solver for the sorted `columns` of a model with these `levels`.
     pub fn new(levels: &[usize], columns: Vec<usize>, cutoff: &Cutoff) -> Self {
-        let watch = Watch { cutoff: cutoff.clone(), steps: 0, must_stop: false };
+        let watch = Watch { cutoff: cutoff.clone(), steps: 0, conflict_steps: 0, must_stop: false };
         let solver = Solver::new(SolverOpts::default(), watch);
         let mut sat = Self { solver, has_given_up: false, columns, choices: Vec::new() };
         for index in 0..sat.columns.len() {
@@ -171,6 +174,7 @@ impl Sat {
             return false;
         }
         self.solver.cb_mut().steps = 0;
+        self.solver.cb_mut().conflict_steps = conflict_steps(self.solver.num_vars());
         let before = self.solver.num_propagations();
         let answer = self.solver.solve_limited(assumptions);
         let steps = self.solver.num_propagations() - before;

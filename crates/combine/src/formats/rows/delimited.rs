@@ -20,9 +20,15 @@ pub fn read(source: &Source, names: &Names) -> Result<(Vec<Record>, u8), Error> 
     let named = |&separator: &u8| names.find_header(records(source, separator)).name_count;
     let separator = [b';', b',', b'\t'].into_iter().max_by_key(named).unwrap_or(b'\t');
     let most = 2 * MAX_ROWS as usize;
-    let records: Vec<Record> = records(source, separator).take(most + 1).collect();
+    let mut records: Vec<Record> = records(source, separator).take(most + 1).collect();
     if records.len() > most {
         return Err(too_many_rows(&source.name));
+    }
+    // A table that was copied from a README may still have its code fence.
+    let is_fence = |record: &Record| source.text[record.span.clone()].starts_with("```");
+    if records.len() > 2 && is_fence(&records[0]) && is_fence(&records[records.len() - 1]) {
+        records.pop();
+        records.remove(0);
     }
     // A quote that is left open would take the rows after it into one cell.
     for record in &records {

@@ -23,7 +23,7 @@ pub struct Lexicon<'a> {
     negative_prefix: &'a str,
     spellings: Spellings<(Level, usize)>,
     numbers: Vec<(Level, Number)>,
-    /// Whether `1.500` may be 1500, as in the countries whose spreadsheets separate fields by semicolons.
+    /// Whether `1.500` may be 1500, as it is where numbers have a decimal comma.
     may_group_by_points: bool,
 }
 
@@ -98,6 +98,12 @@ impl<'a> Lexicon<'a> {
         levels.dedup();
         levels
     }
+}
+
+/// Whether `field` is a number only if its comma is a decimal one, as in `0,5`.
+pub fn has_decimal_comma(field: &str) -> bool {
+    let is_number = |mark| plain_number(field, mark).is_some_and(|plain| Number::parse(&plain).is_some());
+    field.contains(',') && is_number(',') && !is_number('.')
 }
 
 /// `text` with a point for its `decimal_mark`, and without marks between its thousands.

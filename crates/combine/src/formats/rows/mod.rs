@@ -9,7 +9,7 @@ mod workbook;
 use std::collections::HashMap;
 
 use header::Names;
-use lexicon::{Lexicon, Meaning};
+use lexicon::{Lexicon, Meaning, has_decimal_comma};
 pub use workbook::is_workbook;
 
 use crate::limits::{MAX_ROWS, grouped};
@@ -102,7 +102,10 @@ pub fn interpret(
         warnings.add(|| format!("{} is empty", source.name));
         return Ok(Vec::new());
     }
-    let lexicon = |column| Lexicon::new(model, column, separator == b';');
+    // Spreadsheets separate fields by semicolons where the comma is the decimal mark.
+    let mut fields = records.iter().flat_map(|record| &record.fields);
+    let may_group_by_points = separator == b';' || fields.any(|field| has_decimal_comma(field));
+    let lexicon = |column| Lexicon::new(model, column, may_group_by_points);
     let mut reader = Reader {
         source,
         model,
@@ -167,7 +170,7 @@ impl<'a> Reader<'a> {
         if self.errors.is_empty() {
             return Ok(());
         }
-        let mut message = self.errors.join("\n");
+        let mut message = self.errors.join("\nerror: ");
         if self.error_count > self.errors.len() {
             message
                 .push_str(&format!("\n{} more errors are not shown", self.error_count - self.errors.len()));
