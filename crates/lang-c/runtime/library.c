@@ -15,6 +15,7 @@ static inline void check_range(const void *start, size_t size, uintptr_t place)
     if (bad || size > ARENA_SIZE)
         FAIL_AT(bad ? fault_at_address(bad) : FAULT_OUT_OF_BOUNDS, place);
     test.fuel -= (long)(size / 32);
+    charge_bytes(size);
 }
 
 static size_t checked_length(const char *text, size_t limit, uintptr_t place)

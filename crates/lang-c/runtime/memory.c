@@ -60,11 +60,16 @@ static inline size_t rounded(size_t size)
     return (size + 15) & ~(size_t)15;
 }
 
+/* In costs.c. */
+static void note_refused_block(size_t size);
+
 static struct block *new_block(size_t size, enum block_state state, int fill)
 {
     size_t red_zone = size < 64 ? 64 : size < 2048 ? rounded(size) : 2048;
-    if (size > MAX_BLOCK || block_count == MAX_BLOCKS || arena_top + size + 2 * POISON_AHEAD > ARENA + ARENA_SIZE)
+    if (size > MAX_BLOCK || block_count == MAX_BLOCKS || arena_top + size + 2 * POISON_AHEAD > ARENA + ARENA_SIZE) {
+        note_refused_block(size);
         abandon();
+    }
     char *start = arena_top;
     arena_top += rounded(size) + red_zone;
     for (; poisoned_up_to < arena_top + POISON_AHEAD; poisoned_up_to += POISON_AHEAD)
