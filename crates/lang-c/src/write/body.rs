@@ -216,8 +216,10 @@ impl<'a> Body<'a> {
                         analysis.interface.typed[operation.parameters[index].domain].ty,
                     );
                     if let TypeKind::Array(..) = types[ty].kind {
-                        let (values, initialiser) =
-                            (self.claim(&format!("new_{target}"), "values"), &arguments[index]);
+                        let (values, initialiser) = (
+                            self.claim(&format!("new_{target}").replace('.', "_"), "values"),
+                            &arguments[index],
+                        );
                         let initialiser = if initialiser.starts_with('{') { initialiser } else { "{0}" };
                         self.declare(format!("{} = {initialiser};", types.declare(ty, &values)));
                         self.declare(format!(
