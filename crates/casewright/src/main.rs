@@ -1,5 +1,6 @@
 //! The `casewright` command: arguments, configuration, progress and wiring.
 
+mod budget;
 mod changes;
 mod commands;
 mod config;

@@ -9,7 +9,7 @@ mod operation;
 mod test_case;
 mod trace;
 
-pub use cost::{Cost, DEFAULT_SIZE, FIRST_PLACE, MAX_SIZE, STREAKS};
+pub use cost::{Cost, DEFAULT_SIZE, FIRST_PLACE, Figures, MAX_SIZE, STREAKS};
 pub use domain::{Domain, DomainId, Field, FloatDomain, Fresh, IntDomain, PointerDomain, Shape};
 pub use goal::{Criterion, Decision, Outcome, Site, SiteId, Want};
 pub use liberty::{Liberties, Liberty};
