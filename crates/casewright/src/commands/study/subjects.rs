@@ -155,6 +155,9 @@ impl Reader<'_> {
             size: job.size,
             wants_costs_only: true,
         };
+        if job.cost.contains(&casewright_model::Cost::Instructions) {
+            variant.analysis.count_instructions(&self.session.toolchain)?;
+        }
         let goal =
             |limit| function_goal(&variant.analysis, &job.function, format!("the cost is above {limit}"));
         let goals = Vec::from_iter(job.limit.map(goal));
