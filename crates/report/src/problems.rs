@@ -144,13 +144,15 @@ pub fn problems(unit: &Unit) -> Vec<Problem<'_>> {
         && let Some(violation) = &result.violation
     {
         let broken = result.property.as_deref().filter(|_| violation.assertion_line.is_none());
+        let fault = violation.fault.as_ref();
+        let broken = fault.map(|fault| fault.kind.as_str()).or(broken);
         let detail = format!(
             "broken by call {} of {}; reproduced by {}",
             violation.steps,
             result.function,
             unit.test_file.as_deref().unwrap_or_default()
         );
-        let place = (violation.assertion_line.unwrap_or(0), 0);
+        let place = (violation.assertion_line.or(fault.and_then(|fault| fault.line)).unwrap_or(0), 0);
         add(Kind::Violation, place, &result.function, broken.unwrap_or("an assertion"), &detail);
     }
     if let Some(worst) = unit.worst.as_ref().filter(|worst| worst.exceeds_limit) {

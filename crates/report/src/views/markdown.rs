@@ -71,7 +71,10 @@ fn answer(unit: &Unit) -> Option<String> {
     let subject = format!("- {} in {}", code(unit.asked_function()?), code(&unit.file));
     if let Some(result) = &unit.falsification {
         let claim = result.property.as_deref().map_or("every assertion".into(), code);
-        let held = format!("{subject}: {claim} held in {} runs, which is no proof", unit.runs);
+        let held = match result.interrupted {
+            true => format!("{subject}: the search was interrupted, so there is no verdict on {claim}"),
+            false => format!("{subject}: {claim} held in {} runs, which is no proof", unit.runs),
+        };
         return result.violation.is_none().then_some(held);
     }
     let worst = unit.worst.as_ref()?;
