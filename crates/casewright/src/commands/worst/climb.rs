@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::io;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use casewright_engine::{Executors, Extremes, Hooks, Question, SearchSettings, Space, search, search_costs};
 use casewright_exec::Worker;
 use casewright_model::TestCase;
+
+use crate::budget::Stopwatch;
 
 /// Covering the branches gets this share of the effort, and at most so many runs.
 const COVERING_SHARE: u32 = 8;
@@ -24,8 +26,8 @@ pub struct Climb<'a> {
 }
 
 impl Climb<'_> {
-    fn go_on(&self, started: Instant, share: u32) -> ControlFlow<()> {
-        let is_late = self.time.is_some_and(|time| started.elapsed() >= time / share);
+    fn go_on(&self, stopwatch: &Stopwatch, share: u32) -> ControlFlow<()> {
+        let is_late = self.time.is_some_and(|time| stopwatch.has_spent(time / share));
         if is_late || self.interrupted.load(Ordering::Relaxed) {
             ControlFlow::Break(())
         } else {
@@ -40,7 +42,9 @@ impl Climb<'_> {
         mut seeds: Vec<TestCase>,
         report: &mut dyn FnMut(u64, Option<u64>) -> ControlFlow<()>,
     ) -> io::Result<Extremes> {
-        let (started, mut settings, mut covering_runs) = (Instant::now(), self.settings, 0);
+        let stopwatch = Stopwatch::start(workers.len());
+        let mut settings = self.settings;
+        let mut covering_runs = 0;
         if settings.strategy.algorithm.is_blind() {
             seeds.clear();
         } else {
@@ -48,18 +52,18 @@ impl Climb<'_> {
             let covering =
                 SearchSettings { max_runs: Some(settings.max_runs.map_or(COVERING_RUNS, share)), ..settings };
             let hooks = Hooks {
-                report: &mut |_| self.go_on(started, COVERING_SHARE),
+                report: &mut |_| self.go_on(&stopwatch, COVERING_SHARE),
                 prove: &mut |_| BTreeSet::new(),
             };
             let harvest = search(self.space, workers, covering, &[], hooks)?;
             seeds.extend(harvest.tests().cloned());
-            (covering_runs, settings.max_runs) =
-                (harvest.runs, settings.max_runs.map(|runs| runs - harvest.runs));
+            covering_runs = harvest.runs;
+            settings.max_runs = settings.max_runs.map(|runs| runs - harvest.runs);
         }
         let mut counters: Vec<_> = workers.iter_mut().filter_map(|own| own.second.as_mut()).collect();
         let report = &mut |runs, best| {
             report(covering_runs + runs, best)?;
-            self.go_on(started, 1)
+            self.go_on(&stopwatch, 1)
         };
         let extremes = search_costs(self.space, &mut counters, self.question, settings, &seeds, report)?;
         Ok(Extremes { runs: extremes.runs + covering_runs, ..extremes })
