@@ -26,6 +26,7 @@ impl Builder<'_> {
             self.add_scripts(&stub);
             next += 1;
         }
+        self.add_spare_global_setups();
     }
 
     pub(super) fn add_setup(
@@ -78,6 +79,50 @@ impl Builder<'_> {
             let form = Form::Assign { lvalues: vec![Lvalue::plain(name)], object: false };
             let liberty = (!is_input).then_some(Liberty::ForgedState);
             self.add_setup(form, vec![(name, domain)], liberty, &self.reach.readers(&holder));
+        }
+    }
+
+    fn holds_only_numbers(&self, ty: TypeId) -> bool {
+        let types = self.types();
+        match (&types[ty].kind, types.record(ty)) {
+            (TypeKind::Array(item, _), _) => self.holds_only_numbers(*item),
+            (_, Some(record)) => record.members.iter().all(|member| self.holds_only_numbers(member.ty)),
+            _ => types.is_number(ty),
+        }
+    }
+
+    /// The public variables that [`Self::add_global_setups`] leaves out: those of linked files, and structs that cannot
+    /// be assigned whole. No call is related to these set-ups. A question about one function may take them up.
+    fn add_spare_global_setups(&mut self) {
+        for (name, variable) in &self.tree.variables {
+            let holder = Holder::Global(name.clone());
+            let is_linked = !variable.is_defined && self.setting.linked.contains(name);
+            let is_ours = variable.is_defined || self.setting.undefined.contains(name);
+            let is_left_out = is_linked || (is_ours && !self.is_assignable(variable.ty));
+            if is_left_out && !variable.is_static && !variable.in_system_header {
+                self.add_spare_setups(name, &Slot::new(name, variable.ty, Some(holder)));
+            }
+        }
+    }
+
+    /// One for each part of `lvalue` that the code reads.
+    fn add_spare_setups(&mut self, lvalue: &str, slot: &Slot) {
+        let is_read = slot.holder.as_ref().is_some_and(|holder| self.read.contains(holder));
+        if !is_read || !self.types().is_mutable(slot.ty) {
+            return;
+        }
+        if let TypeKind::Record(index) = self.types()[slot.ty].kind {
+            for member in self.member_slots(index).iter().filter(|member| !member.name.is_empty()) {
+                self.add_spare_setups(&format!("{lvalue}.{}", member.name), member);
+            }
+        } else if self.is_assignable(slot.ty) && self.holds_only_numbers(slot.ty) {
+            let parameters = vec![parameter(&slot.name, self.domain(slot))];
+            let setup = Operation { purpose: Purpose::Setup, parameters, ..Operation::default() };
+            self.add_operation(
+                setup,
+                Form::Assign { lvalues: vec![Lvalue::plain(lvalue)], object: false },
+                None,
+            );
         }
     }
 
