@@ -42,6 +42,13 @@ fn the_helpers_of_worst_and_falsify_compile_without_a_warning() {
 }
 
 #[test]
+fn the_headers_that_count_instructions_compile_without_a_warning() {
+    let user = "static const unsigned cw_routes_5[4];\nvoid counted(void) { cw_open(5); cw_pass(5); }\n";
+    compiles(&[include_str!("../support/routes.h"), user].concat(), &["-DCW_IS_LINKED"]);
+    compiles(include_str!("../support/markers.h"), &[]);
+}
+
+#[test]
 fn what_goes_into_a_projects_build_is_clean_c89() {
     let text = [include_str!("../support/recorder.c"), include_str!("../support/coverage.c")].concat();
     compiles(&text, &["-std=c89", "-DCW_MARKS=8", "-DCW_SITES=0"]);

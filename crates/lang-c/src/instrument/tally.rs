@@ -2,32 +2,53 @@
 
 use std::collections::BTreeMap;
 
-use casewright_model::FIRST_PLACE;
+use casewright_model::{FIRST_PLACE, OperationId};
 
 use super::edits::{Edit, apply};
 use super::meter::{loop_guard, redirection};
-use crate::syntax::{Kind, Node, Tree, assertion};
+use crate::syntax::{Function, Kind, Node, Tree, assertion};
+
+/// A place in the code that has a counter.
+pub struct CountedPlace {
+    pub function: String,
+    /// None for a place in a header.
+    line: Option<u32>,
+    /// It counts as a step. The others only mark the way for counting instructions.
+    pub is_step: bool,
+}
 
 #[derive(Default)]
 pub struct Tally {
     pub text: Vec<u8>,
     /// For each place, its line in the unit. None for one in a header.
     pub lines: Vec<Option<u32>>,
+    /// The first is number [`FIRST_PLACE`].
+    pub places: Vec<CountedPlace>,
+    /// The operation whose calls are measured.
+    pub subject: OperationId,
 }
 
 struct Counter<'a> {
     tree: &'a Tree,
-    is_own: bool,
+    function: &'a Function,
+    /// Whether the start of a function and the arms of `?:` are places too.
+    marks_routes: bool,
     edits: Vec<Edit>,
-    /// Declarations for the start of the current function.
+    /// Declarations for the start of the function.
     locals: String,
-    lines: Vec<Option<u32>>,
+    places: &'a mut Vec<CountedPlace>,
 }
 
 impl Counter<'_> {
+    /// Gives the number of a new place.
+    fn add_place(&mut self, line: u32, is_step: bool) -> usize {
+        let line = self.function.is_own.then_some(line);
+        self.places.push(CountedPlace { function: self.function.name.clone(), line, is_step });
+        FIRST_PLACE as usize + self.places.len() - 1
+    }
+
     fn count(&mut self, node: &Node) -> String {
-        self.lines.push(self.is_own.then_some(node.origin.line));
-        format!("cw_count({})", FIRST_PLACE as usize + self.lines.len() - 1)
+        format!("cw_count({})", self.add_place(node.origin.line, true))
     }
 
     fn visit(&mut self, node: &Node) {
@@ -47,8 +68,11 @@ impl Counter<'_> {
                 && self.tree.types.is_number(node.ty);
             let is_counted = (is_test || is_value) && child.truth().is_none();
             let is_body = node.is_loop() && node.loop_body().is_some_and(|body| std::ptr::eq(body, child));
+            let is_arm =
+                self.marks_routes && node.kind == Kind::Conditional && index > 0 && child.constant.is_none();
             let mut before = match &child.kind {
                 _ if is_counted => format!("({},", self.count(child)),
+                _ if is_arm => format!("(cw_pass({}),", self.add_place(child.origin.line, false)),
                 _ if !node.has_statement_at(index) || child.constant.is_some() => String::new(),
                 _ if child.is_loop() => format!("if((cw_turns{}=0));else ", child.range.start),
                 Kind::Goto | Kind::Break | Kind::Continue | Kind::Return => {
@@ -75,27 +99,47 @@ impl Counter<'_> {
             }
             self.edits.extend((!before.is_empty()).then(|| Edit::insert(child.range.start, before)));
             self.visit(child);
-            self.edits.extend(is_counted.then(|| Edit::insert(child.range.end, ")")));
+            self.edits.extend((is_counted || is_arm).then(|| Edit::insert(child.range.end, ")")));
         }
     }
 }
 
-pub fn tally(tree: &Tree, redirects: &BTreeMap<String, String>) -> Tally {
-    let mut counter =
-        Counter { tree, is_own: false, locals: String::new(), edits: Vec::new(), lines: Vec::new() };
-    for (function, body) in
-        tree.functions.values().filter_map(|function| Some((function, function.body.as_ref()?)))
-    {
-        counter.is_own = function.is_own;
-        let opening = counter.edits.len();
-        counter.visit(body);
-        counter.edits.insert(
-            opening,
-            Edit::insert(body.range.start, format!("{{{}cw_descend();", std::mem::take(&mut counter.locals))),
-        );
-        counter.edits.push(Edit::insert(body.range.end, "}"));
+impl Tally {
+    /// As [`tally`], with the further places that tell every way through a function apart. Its text needs the macros
+    /// `cw_open` and `cw_pass`. The first place of each function is its start.
+    pub fn with_routes(tree: &Tree, redirects: &BTreeMap<String, String>) -> Self {
+        Self::new(tree, redirects, true)
     }
-    tree.code()
-        .for_each(|code| code.for_each(&mut |node| counter.edits.extend(redirection(node, redirects))));
-    Tally { text: apply(&tree.text, 0..tree.text.len(), &mut counter.edits), lines: counter.lines }
+
+    fn new(tree: &Tree, redirects: &BTreeMap<String, String>, marks_routes: bool) -> Self {
+        let mut places = Vec::new();
+        let mut edits = Vec::new();
+        for function in tree.functions.values() {
+            let Some(body) = &function.body else { continue };
+            let mut counter = Counter {
+                tree,
+                function,
+                marks_routes,
+                edits: Vec::new(),
+                locals: String::new(),
+                places: &mut places,
+            };
+            if marks_routes {
+                counter.locals = format!("cw_open({});", counter.add_place(function.line, false));
+            }
+            counter.visit(body);
+            edits.push(Edit::insert(body.range.start, format!("{{{}cw_descend();", counter.locals)));
+            edits.append(&mut counter.edits);
+            edits.push(Edit::insert(body.range.end, "}"));
+        }
+        for code in tree.code() {
+            code.for_each(&mut |node| edits.extend(redirection(node, redirects)));
+        }
+        let text = apply(&tree.text, 0..tree.text.len(), &mut edits);
+        Self { text, lines: places.iter().map(|place| place.line).collect(), places, subject: 0 }
+    }
+}
+
+pub fn tally(tree: &Tree, redirects: &BTreeMap<String, String>) -> Tally {
+    Tally::new(tree, redirects, false)
 }
