@@ -1,8 +1,14 @@
 //! `worst`, on functions whose extremes are known.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
 use serde_json::Value;
 
 use crate::support::{Folder, Run, items};
+
+mod evidence;
+mod instructions;
 
 const INSERTION_SORT: &str = include_str!("../../../../examples/worst/insertion_sort.c");
 
@@ -16,6 +22,17 @@ fn result(folder: &Folder) -> Value {
 
 fn cost(folder: &Folder, name: &str) -> u64 {
     result(folder)["sizes"][0]["inputs"][0]["costs"][name].as_u64().unwrap()
+}
+
+/// Starts an endless search about `f`, and interrupts it once it is under way.
+pub fn interrupted(folder: &Folder, arguments: &[&str]) -> Run {
+    let endless = ["unit.c", "--function", "f", "-o", "out", "-j", "1", "--runs", "1000000000000"];
+    let mut command = folder.command(env!("CARGO_BIN_EXE_casewright"), &[arguments, &endless].concat());
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut progress = BufReader::new(child.stderr.take().unwrap()).lines();
+    progress.find(|line| line.as_ref().unwrap().contains("searching")).unwrap().unwrap();
+    folder.run("sh", &["-c", &format!("kill -TERM {}", child.id())]).ok();
+    child.wait_with_output().unwrap().into()
 }
 
 /// Each of the n(n-1)/2 moves takes two conditions and two statements, and each item after the first five more steps.

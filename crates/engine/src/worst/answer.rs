@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::io;
+use std::sync::Arc;
 
 use casewright_model::{
-    Cost, FIRST_PLACE, PointerDomain, Program, RunOptions, Shape, SiteId, TestCase, Traces, Value,
+    Cost, FIRST_PLACE, Figures, PointerDomain, Program, RunOptions, Shape, SiteId, TestCase, Traces, Value,
 };
 
+use super::aborted::{Aborted, costs_so_far};
 use super::growth::Growth;
 use super::lane::{Lane, MAX_STEPS, costs_in, is_cut_short};
 use super::pump::steep_growth;
@@ -15,18 +17,25 @@ use crate::nodes::int_of;
 use crate::shrink::Shrinker;
 
 const REDUCTION_BUDGET: u64 = 150_000_000;
+const MAX_STACK_CANDIDATES: usize = 16;
 const TYPICAL_RUNS: usize = 101;
 const TYPICAL_FUEL: u32 = 2_000_000;
+
+/// What the measured call spent at one place in the code.
+#[derive(Debug, Clone, Copy)]
+pub struct Visit {
+    pub place: SiteId,
+    pub steps: u64,
+    pub instructions: u64,
+}
 
 #[derive(Debug, Clone)]
 pub struct Costly {
     pub test: TestCase,
-    /// One for each of [`Cost::ALL`].
-    pub costs: [u64; 3],
-    /// The call was stopped. Its steps are those that it outlasted, and its other costs are unknown.
+    pub costs: Figures,
+    /// The call was stopped. Its steps and instructions are those that it outlasted, and its memory is unknown.
     pub is_unfinished: bool,
-    /// The visits to each place in the measured call.
-    pub visits: Vec<(SiteId, u64)>,
+    pub visits: Vec<Visit>,
     /// The parameter with whose length its steps grow faster than a cube.
     pub steep_growth: Option<(String, Growth)>,
 }
@@ -35,10 +44,14 @@ pub struct Extremes {
     pub runs: u64,
     /// Generations, moves or batches, as the algorithm counts them.
     pub iterations: u64,
-    /// No test here beats another in every cost. The best in the first cost comes first.
+    /// The best in the first cost comes first. None beats another in every cost, unless the stack is a cost.
     pub front: Vec<Costly>,
     /// For each cost that was asked about, the median of random calls. It is empty if none of them returned.
     pub typical: Vec<Costly>,
+    /// A call that ends in a fault, if it costs more by then than any that returns.
+    pub aborted: Option<Aborted>,
+    /// The places in the code that any run came to.
+    pub visited: BTreeSet<SiteId>,
 }
 
 fn lengths(program: &Program, test: &TestCase) -> u32 {
@@ -75,15 +88,15 @@ fn ranked(program: &Program, test: &TestCase) -> TestCase {
 
 fn observe(lane: &mut Lane, test: TestCase) -> io::Result<Costly> {
     let traces = lane.runner.run_one(&test, RunOptions::with_fuel(MAX_STEPS))?;
-    let places = traces.hits.iter().filter(|hit| hit.site >= FIRST_PLACE && hit.distance > 0);
-    let (costs, visits): (_, Vec<_>) =
-        (costs_in(traces, 0), places.map(|hit| (hit.site, hit.distance)).collect());
-    let outlasted = [visits.iter().map(|(_, count)| count).sum(), 0, 0];
+    let places = traces.hits.iter().filter(|hit| hit.site >= FIRST_PLACE);
+    let visits =
+        places.map(|hit| Visit { place: hit.site, steps: hit.distance, instructions: hit.operands[1] });
+    let costs = costs_in(traces, 0);
     Ok(Costly {
         test,
-        costs: costs.unwrap_or(outlasted),
+        costs: costs.unwrap_or_else(|| costs_so_far(&traces.hits)),
         is_unfinished: costs.is_none(),
-        visits,
+        visits: visits.filter(|visit| visit.steps > 0 || visit.instructions > 0).collect(),
         steep_growth: None,
     })
 }
@@ -100,9 +113,14 @@ fn simplify(
     let options = RunOptions::with_fuel(fuel);
     let serves = |tests: &[TestCase], traces: &Traces, index: usize| {
         let steps = &tests[index].steps;
-        let is_as_good = |run| {
+        let is_as_good = |run: &Run| {
             costs_in(traces, index).is_some_and(|costs| {
-                question.is_as_good(&Run { test: TestCase::default(), costs, streaks: 0.0, fuel: 0 }, run)
+                // A call that goes deeper in a worker may take less stack in an optimised build.
+                let keeps_depth = !question.costs.contains(&Cost::Stack)
+                    || costs[Cost::Stack as usize] == run.costs[Cost::Stack as usize];
+                keeps_depth
+                    && question
+                        .is_as_good(&Run { test: TestCase::default(), costs, streaks: 0.0, fuel: 0 }, run)
             })
         };
         steps.last().is_some_and(|step| step.operation == question.subject)
@@ -129,9 +147,9 @@ fn simplify(
 fn typical(lane: &mut Lane) -> io::Result<Vec<Costly>> {
     let tests: Vec<TestCase> = (0..TYPICAL_RUNS).map(|_| lane.costing.typical(&mut lane.rng)).collect();
     let traces = lane.runner.run(&tests, RunOptions::with_fuel(TYPICAL_FUEL))?;
-    let costs =
-        |index: usize| costs_in(traces, index).or(traces.traces[index].ran_dry().then_some([u64::MAX, 0, 0]));
-    let mut ranked: Vec<([u64; 3], usize)> =
+    let endless = Cost::ALL.map(|cost| if cost.is_time() { u64::MAX } else { 0 });
+    let costs = |index: usize| costs_in(traces, index).or(traces.traces[index].ran_dry().then_some(endless));
+    let mut ranked: Vec<(Figures, usize)> =
         (0..tests.len()).filter_map(|index| Some((costs(index)?, index))).collect();
     let mut median = |&cost: &Cost| {
         ranked.sort_by_key(|(costs, _)| costs[cost as usize]);
@@ -141,20 +159,68 @@ fn typical(lane: &mut Lane) -> io::Result<Vec<Costly>> {
     medians.into_iter().map(|test| observe(lane, test)).collect()
 }
 
-pub fn conclude(
-    lane: &mut Lane,
-    records: &Records,
-    unfinished: Option<TestCase>,
-    runs: u64,
-    iterations: u64,
-) -> io::Result<Extremes> {
+fn simplify_aborted(lane: &mut Lane, aborted: Aborted) -> io::Result<Aborted> {
+    let space = lane.runner.space;
     let question = lane.costing.question;
+    let cost = question.costs[0];
+    let options = RunOptions::with_fuel(MAX_STEPS);
+    let serves = |test: &TestCase, traces: &Traces, index: usize| {
+        test.steps.last().is_some_and(|step| step.operation == question.subject)
+            && Aborted::of(space, test, traces, index)
+                .is_some_and(|own| own.cause == aborted.cause && own.rank(cost) >= aborted.rank(cost))
+    };
+    let simplest = Shrinker {
+        deadline: lane.runner.spent + REDUCTION_BUDGET / 4,
+        runner: &mut lane.runner,
+        first_serving: &|runner, tests| {
+            runner.first_that(tests, options, |traces, index| serves(&tests[index], traces, index))
+        },
+        liberties: &|test| space.liberties(test),
+    }
+    .shrink(aborted.test.clone())?;
+    let traces = lane.runner.run_one(&simplest, options)?;
+    Ok(Aborted::of(space, &simplest, traces, 0).unwrap_or(aborted))
+}
+
+/// An optimised build has other frames than a worker, so the deepest call there may be another. This adds the tests
+/// that hold the records of places, one for each depth, for the caller to measure too.
+fn add_stack_candidates(records: &Records, best: &mut Vec<Arc<Run>>) {
+    let depth = |run: &Run| run.costs[Cost::Stack as usize];
+    let places = records.held.iter().filter_map(|&place| records.place(place));
+    let mut others: Vec<Arc<Run>> = places.map(|place| Arc::clone(&place.holder)).collect();
+    others.retain(|other| best.iter().all(|known| depth(known) != depth(other)));
+    others.sort_by_key(|run| std::cmp::Reverse(depth(run)));
+    others.dedup_by_key(|run| depth(run));
+    others.truncate(MAX_STACK_CANDIDATES);
+    best.append(&mut others);
+}
+
+pub fn conclude(lanes: &mut [Lane], records: &Records, unfinished: Option<TestCase>) -> io::Result<Extremes> {
+    let question = lanes[0].costing.question;
+    let first = question.costs[0] as usize;
+    let runs = lanes.iter().map(|lane| lane.runs).sum();
+    let iterations = lanes.iter().map(|lane| lane.algorithm.iterations()).sum();
+    let aborted = lanes.iter().filter_map(|lane| lane.aborted.clone());
+    let aborted = aborted.max_by_key(|aborted| aborted.rank(question.costs[0]));
+    let places = lanes.iter().flat_map(|lane| (0..).zip(&lane.is_visited));
+    let visited = places.filter(|(_, is_visited)| **is_visited).map(|(place, _)| place).collect();
+    let lane = &mut lanes[0];
     let mut best = records.front.clone();
     best.sort_by_key(|run| -question.merit(run, question.costs[0]));
     if question.wants_costs_only {
         let tests = unfinished.into_iter().chain(best.iter().map(|run| run.test.clone()));
         let front = tests.map(|test| observe(lane, test)).collect::<io::Result<_>>()?;
-        return Ok(Extremes { runs, iterations, front, typical: Vec::new() });
+        return Ok(Extremes { runs, iterations, front, typical: Vec::new(), aborted: None, visited });
+    }
+    let most = best.first().map_or(0, |run| run.costs[first]);
+    let aborted = match aborted {
+        Some(aborted) if aborted.rank(question.costs[0]) > most && !question.wants_cheapest => {
+            Some(simplify_aborted(lane, aborted)?)
+        }
+        _ => None,
+    };
+    if question.costs.contains(&Cost::Stack) {
+        add_stack_candidates(&lane.costing.records, &mut best);
     }
     let mut front = Vec::new();
     if let Some(test) = &unfinished {
@@ -177,10 +243,9 @@ pub fn conclude(
             REDUCTION_BUDGET / best.len() as u64,
         )?);
     }
-    if let Some(first) =
-        front.first_mut().filter(|_| question.costs[0] == Cost::Steps && !question.wants_cheapest)
+    if let Some(first) = front.first_mut().filter(|_| question.costs[0].is_time() && !question.wants_cheapest)
     {
         first.steep_growth = steep_growth(&mut lane.runner, &first.test)?;
     }
-    Ok(Extremes { runs, iterations, front, typical: typical(lane)? })
+    Ok(Extremes { runs, iterations, front, typical: typical(lane)?, aborted, visited })
 }

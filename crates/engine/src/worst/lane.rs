@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
-use casewright_model::{Cost, Ending, Field, Liberty, RunOptions, STREAKS, TestCase, Traces};
+use casewright_model::{Ending, FIRST_PLACE, Field, Figures, Liberty, RunOptions, STREAKS, TestCase, Traces};
 use casewright_search::{Algorithm, Rng, Strategy};
 
 use super::Question;
+use super::aborted::Aborted;
 use super::costing::{Candidate, Costing, Costs};
 use super::records::{Records, Run};
 use super::walk::Walk;
@@ -33,13 +34,17 @@ pub struct Lane<'a> {
     seeds: Vec<TestCase>,
     /// A test whose measured call did not end.
     pub unfinished: Option<TestCase>,
+    /// The costliest call that ended in a fault.
+    pub aborted: Option<Aborted>,
+    /// For each place, whether any run came there, however that run ended.
+    pub is_visited: Vec<bool>,
 }
 
 /// None unless the test returned from a measured call.
-pub fn costs_in(traces: &Traces, index: usize) -> Option<[u64; 3]> {
+pub fn costs_in(traces: &Traces, index: usize) -> Option<Figures> {
     let mut costs = None;
     for hit in traces.hits_of(index).iter().filter(|hit| hit.site < STREAKS) {
-        costs.get_or_insert([0; 3])[hit.site as usize] = hit.distance;
+        costs.get_or_insert(Figures::default())[hit.site as usize] = hit.distance;
     }
     costs.filter(|_| traces.traces[index].ending == Ending::Returned)
 }
@@ -95,6 +100,8 @@ impl<'a> Lane<'a> {
             rng,
             seeds,
             unfinished: None,
+            aborted: None,
+            is_visited: Vec::new(),
             runs: 0,
             has_ended: false,
         }
@@ -113,6 +120,16 @@ impl<'a> Lane<'a> {
         let (mut runs, mut spent, mut cut_short) = (Vec::new(), 0, None);
         for (index, (test, trace)) in tests.into_iter().zip(&traces.traces).enumerate() {
             spent += cost(trace);
+            for hit in traces.hits_of(index).iter().filter(|hit| hit.site >= FIRST_PLACE) {
+                self.is_visited.resize(self.is_visited.len().max(hit.site as usize + 1), false);
+                self.is_visited[hit.site as usize] = true;
+            }
+            if let Some(aborted) = Aborted::of(space, &test, traces, index) {
+                let first = question.costs[0];
+                if self.aborted.as_ref().is_none_or(|known| aborted.rank(first) > known.rank(first)) {
+                    self.aborted = Some(aborted);
+                }
+            }
 
             // Forged state turns up only where nothing builds it. Other liberties would make a cost unbelievable.
             let is_allowed = space.liberties(&test).iter().all(|liberty| liberty == Liberty::ForgedState);
@@ -133,15 +150,14 @@ impl<'a> Lane<'a> {
             }
             runs.push(run);
         }
-        // It may be the best yet. Where steps do not matter, it is mostly just slow.
-        match cut_short.filter(|_| question.costs.contains(&Cost::Steps) || self.rng.one_in(64)) {
+        // It may be the best yet. Where time does not matter, it is mostly just slow.
+        let counts_time = question.costs.iter().any(|cost| cost.is_time());
+        match cut_short.filter(|_| counts_time || self.rng.one_in(64)) {
             Some(index) if fuel < MAX_STEPS => {
                 let (mut again, cost) = self.run(&batch[index..=index], MAX_STEPS)?;
                 (runs[index], spent) = (again.remove(0), spent + cost);
             }
-            Some(index) if question.costs.contains(&Cost::Steps) => {
-                self.unfinished = Some(batch[index].test.clone())
-            }
+            Some(index) if counts_time => self.unfinished = Some(batch[index].test.clone()),
             _ => {}
         }
         Ok((runs, spent))

@@ -1,9 +1,11 @@
 //! The search for the call that costs most, or least.
 
+mod aborted;
 mod answer;
 mod costing;
 mod growth;
 mod lane;
+mod lengths;
 mod pump;
 mod records;
 mod walk;
@@ -14,8 +16,10 @@ use std::ops::ControlFlow;
 use casewright_model::{Cost, Executor, OperationId, TestCase};
 use casewright_search::Rng;
 
+pub use aborted::{Abort, Aborted};
 pub use answer::{Costly, Extremes};
 pub use growth::{Growth, fit_growth};
+pub use lengths::needed_length;
 
 use crate::campaign::{EPOCH_COST, share_runs};
 use crate::runner::Runner;
@@ -84,8 +88,7 @@ pub fn search_costs<E: Executor>(
             || unfinished.is_some()
             || Some(runs) == settings.max_runs
         {
-            let iterations = lanes.iter().map(|lane| lane.algorithm.iterations()).sum();
-            return answer::conclude(&mut lanes[0], &all, unfinished, runs, iterations);
+            return answer::conclude(&mut lanes, &all, unfinished);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use casewright_model::{Cost, FIRST_PLACE, Hit, TestCase};
+use casewright_model::{Cost, FIRST_PLACE, Figures, Hit, TestCase};
 use casewright_search::Rng;
 
 use super::Question;
@@ -13,8 +13,7 @@ const MAX_FRONT: usize = 24;
 
 pub struct Run {
     pub test: TestCase,
-    /// One for each of [`Cost::ALL`].
-    pub costs: [u64; 3],
+    pub costs: Figures,
     /// A norm of its loops' turns, in which the longest runs count most.
     pub streaks: f64,
     /// For the whole test.

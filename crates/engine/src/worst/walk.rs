@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use casewright_model::Cost;
 use casewright_search::Rng;
 
 use super::Question;
@@ -65,7 +64,7 @@ impl Walk {
         let (pair, phase) = (self.cycle / 2, self.cycle % 2);
         let (cost, length) =
             (question.costs[pair % question.costs.len()], LENGTHS[pair.min(LENGTHS.len() - 1)][phase]);
-        let follows_streaks = phase == 0 && cost == Cost::Steps && !question.wants_cheapest;
+        let follows_streaks = phase == 0 && cost.is_time() && !question.wants_cheapest;
         let figure = |run: &Run| if follows_streaks { run.streaks } else { question.merit(run, cost) as f64 };
         let here = self.at.as_deref().map_or(f64::NEG_INFINITY, figure);
         let heat = if follows_streaks { STREAK_HEAT } else { COST_HEAT }

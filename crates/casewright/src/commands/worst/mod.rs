@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use casewright_engine::{Executors, Extremes, Quest, Question};
 use casewright_exec::{Scratch, Worker};
-use casewright_lang_c::Subject;
+use casewright_lang_c::{Analysis, Subject};
 use casewright_model::{Cost, DEFAULT_SIZE, MAX_SIZE};
 use casewright_report::{Moment, Unit};
 
@@ -24,13 +24,14 @@ use crate::searching::{Launched, Searching};
 use crate::session::{Session, Sources};
 
 const MAX_SIZES: usize = 16;
+const MAX_LINES_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     sources: Sources,
-    /// What to count, separated by commas. Several costs give the Pareto front
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "steps", value_parser = one_of(Cost::ALL, Cost::as_str))]
+    /// What to count, separated by commas. Several costs give the Pareto front [default: instructions if the flags name another processor, else steps]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = one_of(Cost::ALL, Cost::as_str))]
     cost: Vec<Cost>,
     /// Look for the cheapest input of the full size instead
     #[arg(long)]
@@ -63,7 +64,53 @@ pub fn run(mut arguments: Arguments) -> Ending {
     Session::run(arguments.sources.clone(), move |session| arguments.answer(&session))
 }
 
+/// The warning about code whose cost the search never saw.
+fn unreached_code(analysis: &Analysis, found: &[Found]) -> Option<String> {
+    let visited = found.iter().flat_map(|found| found.extremes.visited.iter().copied()).collect();
+    let lines = analysis.lines_not_among(&visited);
+    let shown: Vec<String> = lines.iter().take(MAX_LINES_SHOWN).map(u32::to_string).collect();
+    let more = if lines.len() > shown.len() {
+        format!(" and {} more", lines.len() - shown.len())
+    } else {
+        String::new()
+    };
+    let noun = if lines.len() == 1 { "line" } else { "lines" };
+    (!lines.is_empty())
+        .then(|| format!("no run came to {noun} {}{more}, so no cost there was counted", shown.join(", ")))
+}
+
 impl Arguments {
+    /// Settles the costs that are searched, and prepares the analysis for them.
+    fn choose_costs(&mut self, session: &Session, analysis: &mut Analysis) -> Result<(), Failure> {
+        if self.cost.contains(&Cost::Instructions) {
+            analysis.count_instructions(&session.toolchain)?;
+        } else if self.cost.is_empty() && analysis.target_name().is_some() {
+            // On a small processor one statement can cost a thousand times what another does.
+            match analysis.count_instructions(&session.toolchain).map_err(Failure::from) {
+                Ok(()) => self.cost.push(Cost::Instructions),
+                Err(failure @ Failure::Input(_)) if self.limit.is_some() => {
+                    return Err(Failure::input(format!(
+                        "{failure}\n`--cost steps` sets the limit on steps instead"
+                    )));
+                }
+                Err(failure @ Failure::Input(_)) => {
+                    analysis.warnings.push(format!("the cost is in steps; {failure}"))
+                }
+                Err(failure) => return Err(failure),
+            }
+        }
+        if self.cost.is_empty() {
+            self.cost.push(Cost::Steps);
+        }
+        let unpriced = analysis.unpriced_functions().join(", ");
+        if self.cost.contains(&Cost::Instructions) && !unpriced.is_empty() {
+            analysis
+                .warnings
+                .push(format!("the instructions within these functions are not counted: {unpriced}"));
+        }
+        Ok(())
+    }
+
     fn search_sizes(
         &self,
         session: &Session,
@@ -108,6 +155,9 @@ impl Arguments {
             let seeds = smaller.iter().map(|costly| costly.test.clone()).collect();
             let extremes = Climb { space, question: &question, settings, time, interrupted }
                 .run(workers, seeds, report)?;
+            if extremes.front.is_empty() && session.is_interrupted() {
+                break;
+            }
             if extremes.front.is_empty() {
                 return Err(Failure::input(format!(
                     "no call of {} returned at size {size}: each faulted, hung or failed an assertion. `gen --explain` shows the contracts that were assumed",
@@ -119,12 +169,13 @@ impl Arguments {
         Ok(found)
     }
 
-    fn answer(&self, session: &Session) -> Ending {
+    fn answer(mut self, session: &Session) -> Ending {
         self.searching.check(session, Quest::Costs)?;
         let (started, work) = (Instant::now(), Scratch::new()?);
         let mut analysis = self.searching.analyse_one(session, &work.path)?;
         let function = &session.sources.function[0];
         let subject = analysis.measure_costs(function)?;
+        self.choose_costs(session, &mut analysis)?;
         let path =
             session.sources.output.join(format!("{}_{function}.c", if self.best { "best" } else { "worst" }));
         owned_files::check_replaceable(&path, self.searching.force)?;
@@ -136,9 +187,25 @@ impl Arguments {
         let found = self.search_sizes(session, &sizing, &mut workers, subject, &mut timeline)?;
         let search_seconds = search_started.elapsed().as_secs_f64();
         drop(workers);
+        if found.is_empty() {
+            session.progress.warn("interrupted before any call returned, so there is no result");
+            return Ok(Verdict::Interrupted);
+        }
+        if let Some(warning) = unreached_code(&analysis, &found)
+            && self.limit.is_some()
+        {
+            session.progress.warn(&warning);
+            warnings.push(warning);
+        }
         session.progress.stage("measuring without probes");
         let worst = self.describe(session, &analysis, &built, subject, &found, &path)?;
-        let verdict = if worst.exceeds_limit { Verdict::GateFailed } else { Verdict::Passed };
+        let verdict = if worst.exceeds_limit {
+            Verdict::GateFailed
+        } else if worst.interrupted && self.limit.is_some() {
+            Verdict::Interrupted
+        } else {
+            Verdict::Passed
+        };
         let unit = Unit {
             file: analysis.unit.path.display().to_string(),
             test_file: Some(path.display().to_string()),

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use casewright_engine::{Costly, Space, fit_growth, with_checks};
+use casewright_engine::{Abort, Aborted, Costly, Space, fit_growth, with_checks};
 use casewright_exec::Worker;
 use casewright_lang_c::{Analysis, BuiltWorker, CostlyTest, Measurement, Subject, Verifier, Writer};
 use casewright_model::Cost;
-use casewright_report::{AtSize, Costs, HotLine, Input, Line, Plot, Worst};
+use casewright_report::{AbortedCall, AtSize, Costs, HotLine, Input, Line, Plot, Worst};
 
 use super::{Arguments, Found};
 use crate::exit::Failure;
@@ -18,20 +18,37 @@ use crate::session::Session;
 
 const HOT_LINES: usize = 5;
 
-fn hottest(analysis: &Analysis, costly: &Costly) -> Vec<HotLine> {
-    let mut steps: BTreeMap<u32, u64> = BTreeMap::new();
-    for (line, visits) in
-        costly.visits.iter().filter_map(|&(place, visits)| Some((analysis.line_of_place(place)?, visits)))
-    {
-        *steps.entry(line).or_default() += visits;
+/// The lines with most instructions if those are counted, and else with most steps.
+fn hottest(analysis: &Analysis, costly: &Costly, counts_instructions: bool) -> Vec<HotLine> {
+    let mut by_line: BTreeMap<u32, HotLine> = BTreeMap::new();
+    for visit in &costly.visits {
+        let Some(line) = analysis.line_of_place(visit.place) else { continue };
+        let instructions = counts_instructions.then_some(0);
+        let hot =
+            by_line.entry(line).or_insert(HotLine { line, text: String::new(), steps: 0, instructions });
+        hot.steps += visit.steps;
+        hot.instructions = hot.instructions.map(|known| known + visit.instructions);
     }
+    let mut lines: Vec<HotLine> = by_line.into_values().collect();
+    lines.sort_by_key(|hot| std::cmp::Reverse(hot.instructions.unwrap_or(hot.steps)));
+    lines.truncate(HOT_LINES);
     let source = String::from_utf8_lossy(analysis.source());
-    let text = |line: u32| {
-        source.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default().trim().to_string()
+    for hot in &mut lines {
+        hot.text = source.lines().nth(hot.line.saturating_sub(1) as usize).unwrap_or_default().trim().into();
+    }
+    lines
+}
+
+fn aborted_call(writer: &Writer, aborted: &Aborted, cost: Cost) -> AbortedCall {
+    let cause = match aborted.cause {
+        Abort::Fault(kind) => kind.name(),
+        Abort::OutOfMemory => "too much memory",
     };
-    let mut lines: Vec<(u32, u64)> = steps.into_iter().collect();
-    lines.sort_by_key(|&(_, steps)| std::cmp::Reverse(steps));
-    lines.into_iter().take(HOT_LINES).map(|(line, steps)| HotLine { line, text: text(line), steps }).collect()
+    AbortedCall {
+        cause: cause.into(),
+        code: writer.statements(&aborted.test),
+        cost: (!aborted.is_unbounded(cost)).then_some(aborted.costs[cost as usize]),
+    }
 }
 
 /// A worker's frames are far larger than real ones, so the stack is that of the optimised build.
@@ -159,11 +176,17 @@ impl Arguments {
 
         let (function, space) = (&session.sources.function[0], Space::new(Arc::clone(&analysis.program)));
         let costs = self.cost.iter().map(|cost| cost.as_str().into()).collect();
+        let counts_instructions = self.cost.contains(&Cost::Instructions);
+        // Steps are counted along with instructions, and are the same for every target.
+        let reported: Vec<Cost> =
+            self.cost.iter().copied().chain(counts_instructions.then_some(Cost::Steps)).collect();
         let mut worst = Worst {
             function: function.clone(),
             costs,
             best: self.best,
             limit: self.limit,
+            target: analysis.target_name().filter(|_| counts_instructions),
+            interrupted: session.is_interrupted(),
             ..Worst::default()
         };
         let mut fronts = Vec::new();
@@ -183,10 +206,10 @@ impl Arguments {
                     if front.len() > 1 { format!("_{number}") } else { String::new() }
                 ),
                 code: writer.statements(&costly.test),
-                costs: self.cost.iter().filter_map(|&cost| cost_of(costly, measured, cost)).collect(),
+                costs: reported.iter().filter_map(|&cost| cost_of(costly, measured, cost)).collect(),
                 unfinished: costly.is_unfinished,
                 nanoseconds: measured.nanoseconds,
-                hottest: hottest(analysis, costly),
+                hottest: hottest(analysis, costly, counts_instructions),
                 growth: costly
                     .steep_growth
                     .iter()
@@ -199,6 +222,10 @@ impl Arguments {
                 runs: extremes.runs,
                 typical,
                 inputs: front.iter().zip(1..).map(input).collect(),
+                aborted: extremes
+                    .aborted
+                    .as_ref()
+                    .map(|aborted| aborted_call(&writer, aborted, self.cost[0])),
             });
             fronts.extend(front.iter().map(|(costly, _)| *costly));
         }
@@ -210,7 +237,9 @@ impl Arguments {
             let is_cut_off = extremes.iter().any(|(_, (_, unfinished))| *unfinished);
             // A call that was stopped, or that could not be measured, is not known to keep to any limit.
             worst.exceeds_limit |= self.limit.is_some_and(|limit| {
+                let mut aborted = worst.sizes.iter().filter_map(|at| at.aborted.as_ref());
                 is_cut_off
+                    || aborted.any(|call| call.cost.is_none_or(|cost| cost > limit))
                     || points.len() < worst.sizes.len()
                     || points.iter().any(|&(_, figure)| figure > limit)
             });

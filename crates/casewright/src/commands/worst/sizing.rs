@@ -3,28 +3,50 @@
 //! A buffer that no length or terminator describes may be an input like any other, or memory that the code needs a
 //! fixed amount of. Short searches tell which: bounding the second kind makes paths fault that otherwise return.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use casewright_engine::{Harvest, Hooks, Miss, Progress, SearchSettings, Space, Strategy, search};
+use casewright_engine::{
+    Harvest, Hooks, Miss, Progress, SearchSettings, Space, Strategy, needed_length, search,
+};
 use casewright_lang_c::{Analysis, BuiltWorker};
-use casewright_model::{DomainId, Fresh, PointerDomain, Program, Shape};
+use casewright_model::{
+    DomainId, Fresh, MAX_SIZE, OperationId, PointerDomain, Program, Purpose, Shape, TestCase,
+};
 
 use crate::searching::start_workers;
 use crate::session::Session;
 
 const PROBE_RUNS: u64 = 3000;
+/// Ends the probe of a function whose every call is slow. An epoch is an amount of fuel, so this repeats too.
+const PROBE_EPOCHS: u32 = 24;
+/// Enough for a quadratic pass over a thousand items.
+const PROBE_FUEL: u32 = 3_000_000;
 /// Each takes a search of its own.
 const MAX_PROBED: usize = 8;
+/// The tests whose needs are measured, for each buffer.
+const MAX_MEASURED: usize = 16;
+/// The most that code may need of one buffer.
+const MAX_NEEDED_BYTES: u32 = 1 << 16;
+
+/// The items that a buffer of unknown length gets.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    /// At most the size, like any other input.
+    Bounded,
+    /// Every path that uses it needs just so many.
+    Exactly(u32),
+    /// Up to so many, or the size if that is more.
+    UpTo(u32),
+}
 
 pub struct Sizing {
     program: Arc<Program>,
-    /// The buffers of guessed size that are bounded too.
-    bounded: Vec<DomainId>,
-    /// Some buffer needs more than the size.
-    is_exceeded: bool,
+    subject: OperationId,
+    /// For each input buffer of unknown length.
+    extents: BTreeMap<DomainId, Extent>,
 }
 
 fn buffer(program: &mut Program, domain: DomainId) -> Option<&mut Fresh> {
@@ -32,6 +54,20 @@ fn buffer(program: &mut Program, domain: DomainId) -> Option<&mut Fresh> {
         Shape::Pointer(PointerDomain { fresh, .. }) => fresh.as_mut(),
         _ => None,
     }
+}
+
+/// The items of a buffer that are enough for any code that can be measured.
+fn most_needed(program: &Program, fresh: &Fresh) -> u32 {
+    let items = MAX_NEEDED_BYTES / program.domains[fresh.item].size.max(1);
+    let items = if fresh.bytes { items } else { items.min(MAX_SIZE) };
+    items.max(fresh.max_len)
+}
+
+fn guessed_buffers(program: &Program) -> impl Iterator<Item = (DomainId, &Fresh)> {
+    program.domains.iter().enumerate().filter_map(|(id, domain)| match &domain.shape {
+        Shape::Pointer(PointerDomain { fresh: Some(fresh), .. }) if fresh.size_guessed => Some((id, fresh)),
+        _ => None,
+    })
 }
 
 impl Sizing {
@@ -42,57 +78,114 @@ impl Sizing {
         built: &BuiltWorker,
         least_size: u32,
     ) -> io::Result<Self> {
-        let mut sizing =
-            Self { program: Arc::clone(&analysis.program), bounded: Vec::new(), is_exceeded: false };
-        let mut program = sizing.program_at(least_size);
-        let is_guessed = |&domain: &DomainId| {
-            buffer(&mut program, domain)
-                .is_some_and(|fresh| fresh.size_guessed && !fresh.output && fresh.max_len > least_size)
+        let program = &analysis.program;
+        let inputs = guessed_buffers(program).filter(|(_, fresh)| !fresh.output && !fresh.terminated);
+        let mut sizing = Self {
+            program: Arc::clone(program),
+            subject: analysis.measured_operation(),
+            extents: inputs.map(|(id, fresh)| (id, Extent::UpTo(most_needed(program, fresh)))).collect(),
         };
-        let guessed: Vec<DomainId> = (0..analysis.program.domains.len()).filter(is_guessed).collect();
-        if guessed.is_empty() {
+        if sizing.extents.is_empty() {
             return Ok(sizing);
         }
-        let free = sizing.probe(built, least_size)?.1;
-        // All at once, which mostly works, and else one by one.
-        let singly = guessed.chunks(1).take(if guessed.len() > 1 { MAX_PROBED } else { 0 });
-        for more in [guessed.as_slice()].into_iter().chain(singly) {
-            let before = sizing.bounded.len();
-            sizing.bounded.extend_from_slice(more);
-            let (space, harvest) = sizing.probe(built, least_size)?;
+        let (space, free) = sizing.probe(built, least_size)?;
+        sizing.bound_where_possible(built, least_size, &free)?;
+        for (domain, fresh) in guessed_buffers(program) {
+            if sizing.extents.get(&domain).is_some_and(|&extent| extent != Extent::Bounded) {
+                let needs = sizing.needs(built, &space, &free, domain)?;
+                let extent = match Vec::from_iter(needs)[..] {
+                    [only] if only > least_size => Extent::Exactly(only),
+                    ref needs => Extent::UpTo(fresh.max_len.max(needs.last().copied().unwrap_or(0))),
+                };
+                sizing.extents.insert(domain, extent);
+            }
+        }
+        if let Some(warning) = sizing.warning() {
+            session.progress.warn(&warning);
+        }
+        Ok(sizing)
+    }
+
+    /// Bounds all buffers at once, which mostly works, and else one by one. `free` is from a probe without bounds.
+    fn bound_where_possible(&mut self, built: &BuiltWorker, size: u32, free: &Harvest) -> io::Result<()> {
+        let all: Vec<DomainId> = self.extents.keys().copied().collect();
+        let singly = all.chunks(1).take(if all.len() > 1 { MAX_PROBED } else { 0 });
+        for more in [all.as_slice()].into_iter().chain(singly) {
+            let before = self.extents.clone();
+            self.extents.extend(more.iter().map(|&domain| (domain, Extent::Bounded)));
+            let (space, harvest) = self.probe(built, size)?;
             let now_faults = |outcome| {
                 free.reached(outcome)
                     && !harvest.reached(outcome)
                     && harvest.miss(&space, outcome) == Miss::OnlyWithFault
             };
             if space.program.outcomes().any(now_faults) {
-                sizing.bounded.truncate(before);
-            } else if sizing.bounded.len() == guessed.len() {
-                return Ok(sizing);
+                self.extents = before;
+            } else if more.len() == all.len() {
+                break;
             }
         }
-        sizing.is_exceeded = true;
-        sizing.warning().into_iter().for_each(|warning| session.progress.warn(&warning));
-        Ok(sizing)
+        Ok(())
+    }
+
+    /// The lengths of a buffer that a probe's calls of the subject need, where they need more than one item.
+    fn needs(
+        &self,
+        built: &BuiltWorker,
+        space: &Space,
+        harvest: &Harvest,
+        domain: DomainId,
+    ) -> io::Result<BTreeSet<u32>> {
+        let mut tests: Vec<&TestCase> = harvest.tests().collect();
+        tests.retain(|test| test.steps.iter().any(|step| step.operation == self.subject));
+        let mut worker = start_workers(&space.program, built)?.plain;
+        let mut needs = BTreeSet::new();
+        // The later tests are those that go further.
+        for test in tests.into_iter().rev().take(MAX_MEASURED) {
+            needs.extend(needed_length(space, &mut worker, test, domain)?.filter(|&needed| needed > 1));
+        }
+        Ok(needs)
     }
 
     pub fn warning(&self) -> Option<String> {
-        self.is_exceeded.then(|| {
-            "a buffer of unknown length is not bounded by the size, because the code needs more of it; a `length` contract says how much".into()
-        })
+        let unbounded: Vec<Extent> =
+            self.extents.values().copied().filter(|&own| own != Extent::Bounded).collect();
+        let need = match unbounded[..] {
+            [] => return None,
+            [Extent::Exactly(items)] => format!("{items} items"),
+            _ => "more".into(),
+        };
+        Some(format!(
+            "a buffer of unknown length is not bounded by the size, because the code needs {need} of it; a `length` contract says how much"
+        ))
     }
 
     fn probe(&self, built: &BuiltWorker, size: u32) -> io::Result<(Space, Harvest)> {
-        let space = self.space(size);
+        let mut program = self.program_at(size);
+        // Another function that calls the subject brings its own buffers, and would hide that ours are too short.
+        let function = program.operations[self.subject].reaches.first().copied();
+        for (id, other) in program.operations.iter_mut().enumerate() {
+            if id != self.subject && function.is_some_and(|function| other.reaches.contains(&function)) {
+                other.purpose = Purpose::Cleanup;
+                other.reaches.clear();
+            }
+        }
+        let space = Space::new(Arc::new(program));
         let settings = SearchSettings {
             strategy: Strategy::default(),
             seed: 1,
             max_runs: Some(PROBE_RUNS),
             may_dare: false,
-            min_fuel: 0,
+            min_fuel: PROBE_FUEL,
         };
+        let mut epochs = 0;
         let report = &mut |now: Progress| {
-            if now.is_covered { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            epochs += 1;
+            if now.is_covered || epochs == PROBE_EPOCHS {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         };
         let hooks = Hooks { report, prove: &mut |_| BTreeSet::new() };
         let harvest = search(&space, &mut [start_workers(&space.program, built)?], settings, &[], hooks)?;
@@ -102,10 +195,23 @@ impl Sizing {
     fn program_at(&self, size: u32) -> Program {
         let mut program = self.program.as_ref().clone();
         program.bound_lengths(size);
-        for &domain in &self.bounded {
-            buffer(&mut program, domain)
-                .into_iter()
-                .for_each(|fresh| fresh.max_len = size.max(fresh.min_len));
+        // The script of a stub or a register has room for only so many answers.
+        for setup in self.program.operations.iter().filter(|own| own.purpose == Purpose::Setup) {
+            if let [list, count] = &setup.parameters[..]
+                && matches!(self.program.shape(count.domain), Shape::Length { always_true: true, .. })
+            {
+                program.domains[list.domain] = self.program.domains[list.domain].clone();
+            }
+        }
+        for (domain, guessed) in guessed_buffers(&self.program) {
+            let Some(fresh) = buffer(&mut program, domain) else { continue };
+            match self.extents.get(&domain) {
+                Some(Extent::Bounded) => fresh.max_len = size.max(fresh.min_len),
+                Some(&Extent::UpTo(items)) => fresh.max_len = items.max(size),
+                Some(&Extent::Exactly(items)) => (fresh.min_len, fresh.max_len) = (items, items),
+                None if fresh.output => fresh.max_len = most_needed(&self.program, guessed),
+                None => {}
+            }
         }
         program
     }
