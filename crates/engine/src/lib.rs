@@ -8,6 +8,7 @@ mod checks;
 mod cleanup;
 mod enrich;
 mod entry;
+mod faults;
 mod findings;
 mod fitness;
 mod harvest;
@@ -34,6 +35,7 @@ mod worst;
 pub use campaign::{Hooks, Progress, search};
 pub use casewright_search::{AlgorithmName, Quest, Strategy};
 pub use checks::Check;
+pub use faults::{Examined, FaultRules, FaultWatcher, Suspect, examine_suspects};
 pub use findings::{Finding, reduce_findings};
 pub use fitness::{Miss, proven_pair};
 pub use harvest::Harvest;
@@ -45,5 +47,7 @@ pub use settings::SearchSettings;
 pub use space::Space;
 pub use suite::{build_suite, with_checks};
 pub use suite_test::{Aim, SuiteTest, Wording};
-pub use violation::{Reduced, reduce_violation};
-pub use worst::{Costly, Extremes, Growth, Question, fit_growth, search_costs};
+pub use violation::{Reduced, reduce_violation, violating_run};
+pub use worst::{
+    Abort, Aborted, Costly, Extremes, Growth, Question, fit_growth, needed_length, search_costs,
+};

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use casewright_model::{Executor, Hit, Liberties, Outcome, TestCase, Traces, Value};
+use casewright_model::{Executor, Hit, Liberties, Outcome, RunOptions, TestCase, Traces, Value};
 use casewright_search::Rng;
 
 use crate::nodes::int_of;
@@ -35,43 +35,17 @@ fn merged(space: &Space, test: &TestCase) -> Vec<TestCase> {
     pairs.filter(|_| length(space, test) > 0).map(merge).collect()
 }
 
-pub struct Reduced {
-    pub test: TestCase,
-    pub hits: Vec<Hit>,
-    pub liberties: Liberties,
-}
-
-/// Gives none if the run does not repeat. Reduction avoids the `excluded` outcomes.
-pub fn reduce_violation(
-    space: &Space,
-    executor: &mut dyn Executor,
-    harvest: &Harvest,
-    violation: Outcome,
-    excluded: &[Outcome],
-) -> io::Result<Option<Reduced>> {
-    let Some(holder) = &harvest.holders[violation.index()] else { return Ok(None) };
-    let (mut runner, mut test) = (Runner::new(space, executor), holder.test.clone());
-    let options = options_for(holder);
-    let violates = |traces: &Traces, index: usize| returned_and_took(traces, index, violation);
-    let is_clean =
-        |traces: &Traces, index: usize| !traces.outcomes_of(index).any(|outcome| excluded.contains(&outcome));
-    let simplify = |runner: &mut Runner, test: TestCase| {
-        let must_be_clean = is_clean(runner.run_one(&test, options)?, 0);
-        let serves =
-            |traces: &Traces, index| violates(traces, index) && (!must_be_clean || is_clean(traces, index));
-        Shrinker {
-            deadline: runner.spent + BUDGET,
-            runner,
-            first_serving: &|runner, tests| runner.first_that(tests, options, serves),
-            liberties: &|test| space.liberties(test),
-        }
-        .shrink(test)
-    };
-    test = simplify(&mut runner, test)?;
-
-    let serves = |traces: &Traces, index| violates(traces, index) && is_clean(traces, index);
-    // Simplifying alone cannot make a signal stronger so that it can be shorter.
-    let (mut rng, deadline) = (Rng::new(0, 0), runner.spent + BUDGET);
+/// Makes a scenario that `serves` as short as it can. Simplifying alone cannot make a signal stronger so that it can be
+/// shorter.
+pub fn shorten(
+    runner: &mut Runner,
+    mut test: TestCase,
+    options: RunOptions,
+    serves: &dyn Fn(&Traces, usize) -> bool,
+) -> io::Result<TestCase> {
+    let space = runner.space;
+    let mut rng = Rng::new(0, 0);
+    let deadline = runner.spent + BUDGET;
     while length(space, &test) > 1 && runner.spent < deadline {
         let variant = |_| {
             let hit = Hit { step: rng.below(test.steps.len()) as u8, ..Hit::default() };
@@ -92,6 +66,50 @@ pub fn reduce_violation(
         let Some(index) = runner.first_that(&shorter, options, serves)? else { break };
         test = shorter.swap_remove(index);
     }
+    Ok(test)
+}
+
+pub struct Reduced {
+    pub test: TestCase,
+    pub hits: Vec<Hit>,
+    pub liberties: Liberties,
+}
+
+/// The search's simplest run that breaks the property, with the fuel that it needs.
+pub fn violating_run(harvest: &Harvest, violation: Outcome) -> Option<(TestCase, u32)> {
+    let holder = harvest.holders[violation.index()].as_ref()?;
+    Some((holder.test.clone(), options_for(holder).fuel))
+}
+
+/// Gives none if the run does not repeat. Reduction avoids the `excluded` outcomes.
+pub fn reduce_violation(
+    space: &Space,
+    executor: &mut dyn Executor,
+    (mut test, fuel): (TestCase, u32),
+    violation: Outcome,
+    excluded: &[Outcome],
+) -> io::Result<Option<Reduced>> {
+    let mut runner = Runner::new(space, executor);
+    let options = RunOptions::with_fuel(fuel);
+    let violates = |traces: &Traces, index: usize| returned_and_took(traces, index, violation);
+    let is_clean =
+        |traces: &Traces, index: usize| !traces.outcomes_of(index).any(|outcome| excluded.contains(&outcome));
+    let simplify = |runner: &mut Runner, test: TestCase| {
+        let must_be_clean = is_clean(runner.run_one(&test, options)?, 0);
+        let serves =
+            |traces: &Traces, index| violates(traces, index) && (!must_be_clean || is_clean(traces, index));
+        Shrinker {
+            deadline: runner.spent + BUDGET,
+            runner,
+            first_serving: &|runner, tests| runner.first_that(tests, options, serves),
+            liberties: &|test| space.liberties(test),
+        }
+        .shrink(test)
+    };
+    test = simplify(&mut runner, test)?;
+
+    let serves = |traces: &Traces, index| violates(traces, index) && is_clean(traces, index);
+    test = shorten(&mut runner, test, options, &serves)?;
     test = simplify(&mut runner, test)?;
 
     let traces = runner.run_one(&test, options)?;

@@ -2,16 +2,24 @@
 
 enum { MAX_NODES = 32, MAX_TIME = 100000 };
 /* As in property/monitor.rs. */
-enum { NODE_SAMPLED, NODE_NOT, NODE_AND, NODE_OR, NODE_ALWAYS, NODE_EVENTUALLY, NODE_PREMISE };
+enum { NODE_SAMPLED, NODE_NOT, NODE_AND, NODE_OR, NODE_ALWAYS, NODE_EVENTUALLY, NODE_IMPLIES };
 
-/* `future` is the margin that steps after the last are taken to have: the one that favours the property.
- * A window that lasts to the end has the number of steps, negated, as `to`. */
+/* The margin of a window that the steps so far do not decide. One that they satisfy before its end has infinity. */
+#define UNDECIDED __DBL_MAX__
+
 struct node {
-    int kind, left, right, from, to, future;
+    int kind, left, right;
+    /* A window's bounds. One that was given none has the number of steps, negated, as `to`. */
+    int from, to;
+    /* The sign of the margin that steps after the last are taken to have: the one that favours the property. */
+    int future;
+    int premise_site;
+    /* Holds where the node could have gone either way, and fails where it was satisfied before its window's end. */
+    int decided_site;
 };
 
 static struct {
-    u32 serial, verdict_site;
+    u32 serial, verdict_site, overdue_site;
     const struct node *nodes;
     int node_count, steps;
     struct {
@@ -70,6 +78,9 @@ void cw_count_assertions(int count, unsigned site, unsigned line_site)
     assertions = (__typeof__(assertions)){count ? test.serial : 0, site, line_site};
 }
 
+/* Tells a fault in a call that is judged from one in a property or an assumption. */
+void cw_calling(unsigned site, int is_calling) { counter(site)->operands[0] = (u64)is_calling; }
+
 void cw_failed(unsigned line)
 {
     if (!test.running || assertions.serial != test.serial)
@@ -86,7 +97,11 @@ void cw_start_scenario(const int *nodes, int node_count, unsigned verdict_site)
     scenario.nodes = (const struct node *)nodes;
     scenario.node_count = node_count;
     scenario.steps = 0;
+    scenario.overdue_site = 0;
 }
+
+/* A scenario with an `eventually` that has no window calls this. Zero stands for no such site. */
+void cw_watch_overdue(unsigned site) { scenario.overdue_site = site; }
 
 void cw_sample(int node, double margin) { scenario.margins[node][scenario.steps] = margin; }
 
@@ -96,33 +111,58 @@ void cw_tick(int length, int elapsed)
     SPEND(4 + scenario.node_count);
 }
 
-/* The greatest of `sign * in` in each window, times `sign`. The queue holds the steps that may yet be that. */
-static void slide(const struct node *node, const double *in, double *out, double sign)
+/* The greatest of `sign * in` in each window, times `sign`. The queue holds the steps that may yet be that.
+ * A wait without a window may last as many steps as a whole scenario has, or half of them if one `is_impatient`. */
+static void slide(const struct node *node, const double *in, double *out, double sign, int is_impatient)
 {
     static int queue[MAX_TIME];
-    int head = 0, tail = 0, next = 0, is_open = node->to < 0;
+    int head = 0, tail = 0, next = 0;
+    int must_fit = sign * node->future > 0;
+    int to = node->to >= 0 ? node->to : must_fit && is_impatient ? -node->to / 2 : -node->to - 1;
     for (int at = 0; at < scenario.steps; at++) {
-        int last = is_open ? -node->to - 1 : at + node->to;
+        int last = at + to;
         for (; next <= last && next < scenario.steps; queue[tail++] = next++)
             while (tail > head && sign * in[queue[tail - 1]] <= sign * in[next])
                 tail--;
         while (head < tail && queue[head] < at + node->from)
             head++;
-        double greatest = head < tail ? sign * in[queue[head]] : -__builtin_inf();
-        out[at] = last >= scenario.steps && sign * node->future > 0 ? sign * __builtin_inf() : sign * greatest;
+        double greatest = head < tail ? sign * in[queue[head]] : -UNDECIDED;
+        if (must_fit && last >= scenario.steps)
+            greatest = greatest > 0 && greatest != UNDECIDED ? __builtin_inf() : UNDECIDED;
+        out[at] = sign * greatest;
     }
 }
 
-static void evaluate(const struct node *node, double *out)
+static void evaluate(const struct node *node, double *out, int is_impatient)
 {
     const double *left = scenario.margins[node->left], *right = scenario.margins[node->right];
     if (node->kind == NODE_ALWAYS || node->kind == NODE_EVENTUALLY)
-        return slide(node, left, out, node->kind == NODE_ALWAYS ? -1 : 1);
-    for (int at = 0; node->kind != NODE_SAMPLED && at < scenario.steps; at++)
-        out[at] = node->kind == NODE_NOT       ? -left[at]
-                  : node->kind == NODE_PREMISE ? cw_observe((unsigned)node->from, left[at])
-                  : (left[at] < right[at]) == (node->kind == NODE_AND) ? left[at]
-                                                                       : right[at];
+        return slide(node, left, out, node->kind == NODE_ALWAYS ? -1 : 1, is_impatient);
+    for (int at = 0; node->kind != NODE_SAMPLED && at < scenario.steps; at++) {
+        double first = node->kind == NODE_NOT || node->kind == NODE_IMPLIES ? -left[at] : left[at];
+        out[at] = node->kind == NODE_NOT || (first < right[at]) == (node->kind == NODE_AND) ? first : right[at];
+    }
+}
+
+/* Records what shows that a part of the property was put to the test. */
+static void record_evidence(const struct node *node, const double *own)
+{
+    int is_implication = node->kind == NODE_IMPLIES, is_met_early = 0;
+    if (!is_implication && node->kind != NODE_ALWAYS && node->kind != NODE_EVENTUALLY)
+        return;
+    const double *premise = scenario.margins[node->left], *margins = is_implication ? scenario.margins[node->right] : own;
+    for (int at = 0; is_implication && at < scenario.steps; at++)
+        cw_observe((unsigned)node->premise_site, premise[at]);
+    for (int at = 0; at < scenario.steps; at++) {
+        double margin = __builtin_fabs(margins[at]);
+        if (is_implication && premise[at] < 0)
+            continue;
+        if (margin < UNDECIDED)
+            return (void)record((u32)node->decided_site, 1, 1, 0, 0, 0);
+        is_met_early |= margin > UNDECIDED;
+    }
+    if (is_met_early)
+        record((u32)node->decided_site, 0, 1, 0, 0, 0);
 }
 
 /* At the end of a test. The verdict is blamed on the step where the margin was least. */
@@ -130,8 +170,15 @@ static void judge_scenario(void)
 {
     if (scenario.steps == 0 || scenario.node_count == 0)
         return;
-    for (int index = 0; index < scenario.node_count; index++)
-        evaluate(&scenario.nodes[index], scenario.margins[index]);
+    if (scenario.overdue_site) {
+        for (int index = 0; index < scenario.node_count; index++)
+            evaluate(&scenario.nodes[index], scenario.margins[index], 1);
+        record(scenario.overdue_site, scenario.margins[scenario.node_count - 1][0] < 0, 1, 0, 0, 0);
+    }
+    for (int index = 0; index < scenario.node_count; index++) {
+        evaluate(&scenario.nodes[index], scenario.margins[index], 0);
+        record_evidence(&scenario.nodes[index], scenario.margins[index]);
+    }
     const struct node *top = &scenario.nodes[scenario.node_count - 1];
     double margin = scenario.margins[scenario.node_count - 1][0];
     int worst = scenario.steps - 1;

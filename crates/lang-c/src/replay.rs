@@ -4,15 +4,16 @@ use std::path::Path;
 use std::time::Duration;
 
 use casewright_exec::Captured;
-use casewright_model::{OperationId, TestCase};
+use casewright_model::{FaultKind, OperationId, TestCase};
 
 use crate::error::{Error, Result};
-use crate::property::Watch;
+use crate::property::{Watch, find_breach};
 use crate::toolchain::{excerpt, run_for};
 use crate::verify::{Build, Verifier};
-use crate::write::trace::{LAST_ROW, ROW};
+use crate::write::trace::{ROW, SAMPLES};
 
-const TIME_LIMIT: Duration = Duration::from_secs(30);
+/// A test limits its own processor time. This only ends one that is blocked, and gives no verdict.
+const TIME_LIMIT: Duration = Duration::from_secs(300);
 
 /// Of one call at `-O2`. None if it did not end in a test's time.
 #[derive(Debug, Clone, Copy, Default)]
@@ -29,12 +30,55 @@ pub struct Series {
     pub values: Vec<f64>,
 }
 
+/// A run that breaks a claim.
+#[derive(Clone, Copy)]
+pub struct Counterexample<'a> {
+    pub test: &'a TestCase,
+    /// A sentence that says what goes wrong.
+    pub what: &'a str,
+    /// The fault in which it ends, if it does not return.
+    pub fault: Option<FaultKind>,
+}
+
 pub struct Replay {
     /// The failing test.
     pub text: String,
     pub series: Vec<Series>,
-    /// The steps or calls up to the one that breaks the property.
-    pub steps: usize,
+    /// The step or call that goes wrong, from 1.
+    pub step: usize,
+    /// The steps or calls that it takes to show that.
+    pub length: usize,
+}
+
+/// What a tracing test printed.
+#[derive(Default)]
+struct Printed {
+    rows: Vec<Vec<f64>>,
+    /// For each of the property's samples, its truth at each step.
+    samples: Vec<Vec<bool>>,
+}
+
+impl Printed {
+    fn read(output: &str) -> Self {
+        let mut printed = Self::default();
+        for line in output.lines() {
+            let (word, rest) = line.split_once(' ').unwrap_or((line, ""));
+            let values = rest.split_whitespace().map(|value| value.parse().unwrap_or(f64::NAN));
+            if word == SAMPLES {
+                for (index, value) in values.enumerate() {
+                    printed.samples.resize(printed.samples.len().max(index + 1), Vec::new());
+                    printed.samples[index].push(value != 0.0);
+                }
+            } else if word == ROW {
+                printed.rows.push(values.collect());
+            } else if word.strip_prefix(ROW) == Some("+")
+                && let Some(row) = printed.rows.last_mut()
+            {
+                row.extend(values);
+            }
+        }
+        printed
+    }
 }
 
 impl Verifier<'_> {
@@ -47,12 +91,23 @@ impl Verifier<'_> {
     ) -> Result<impl Fn(&[String]) -> Result<Captured> + use<'_>> {
         std::fs::write(source, text)?;
         // Binding a symbol on its first call would take stack and time.
-        let (flags, objects) = (["-Wl,-z,now".to_string()], self.plain_objects()?);
+        let flags = ["-Wl,-z,now".to_string()];
+        let objects = if build == Build::Sanitized {
+            self.worker.linked_objects.clone()
+        } else {
+            self.plain_objects()?
+        };
         let program = self
             .build_with(build, &flags, source, &objects)?
             .map_err(|messages| Error::Tool(format!("the test does not build:\n{}", excerpt(&messages))))?;
         Ok(move |arguments: &[String]| {
-            run_for(self.command(&program, build, false).args(arguments), TIME_LIMIT)
+            let output = run_for(self.command(&program, build, false).args(arguments), TIME_LIMIT)?;
+            match output.status {
+                Some(_) => Ok(output),
+                None => {
+                    Err(Error::Tool(format!("a written test did not end within {} s", TIME_LIMIT.as_secs())))
+                }
+            }
         })
     }
 
@@ -74,36 +129,45 @@ impl Verifier<'_> {
         (0..tests.len()).map(measure).collect()
     }
 
-    /// Gives none unless the test, which is to go to `path`, fails. `what` says what goes wrong.
-    pub fn replay(&self, watch: &Watch, test: &TestCase, what: &str, path: &Path) -> Result<Option<Replay>> {
+    /// Gives none unless the test, which is to go to `path`, fails.
+    pub fn replay(
+        &self,
+        watch: &Watch,
+        counterexample: &Counterexample,
+        path: &Path,
+    ) -> Result<Option<Replay>> {
         let source = self.analysis.work.join("violation.c");
-        let [plain, tracing] =
-            [false, true].map(|traces| self.writer.violation(watch, test, what, traces, &source));
-        if self.program(Build::Plain, &source, &plain?.text)?(&[])?.success() {
+        let build = match counterexample.fault {
+            None | Some(FaultKind::Hang) => Build::Plain,
+            Some(_) => Build::Sanitized,
+        };
+        let failing = self.writer.violation(watch, counterexample, false, &source)?;
+        if self.program(build, &source, &failing.text)?(&[])?.success() {
             return Ok(None);
         }
-        let tracing = tracing?;
-        let (mut rows, mut steps): (Vec<Vec<f64>>, _) = (Vec::new(), usize::MAX);
-        for line in self.program(Build::Plain, &source, &tracing.text)?(&[])?.stdout.lines() {
-            let (word, rest) = line.split_once(' ').unwrap_or((line, ""));
-            let values = rest.split_whitespace().map(|value| value.parse().unwrap_or(f64::NAN));
-            match (word.strip_prefix(ROW), rows.last_mut()) {
-                _ if word == LAST_ROW => steps = rest.parse().unwrap_or(steps),
-                (Some(""), _) => rows.push(values.collect()),
-                (Some("+"), Some(row)) => row.extend(values),
-                _ => {}
+        let tracing = self.writer.violation(watch, counterexample, true, &source)?;
+        let Printed { mut rows, samples } =
+            Printed::read(&self.program(build, &source, &tracing.text)?(&[])?.stdout);
+
+        // A run that an assertion or a fault ends has no samples for its last step, and that is the one to blame.
+        let has_returned = samples.first().is_some_and(|sample| sample.len() == rows.len());
+        let breach = match (&watch.property, &watch.scenario) {
+            (Some(property), Some(scenario)) if has_returned => {
+                find_breach(property, &samples, scenario.steps)
             }
-        }
-        rows.truncate(steps);
+            _ => None,
+        };
+        rows.truncate(breach.as_ref().map_or(usize::MAX, |breach| breach.length));
         let series = tracing.columns.into_iter().enumerate().map(|(index, column)| Series {
             title: column.title,
             group: column.group,
             values: rows.iter().filter_map(|row| row.get(index).copied()).collect(),
         });
         Ok(Some(Replay {
-            text: self.writer.violation(watch, test, what, false, path)?.text,
+            text: self.writer.violation(watch, counterexample, false, path)?.text,
             series: series.collect(),
-            steps: rows.len(),
+            step: breach.map_or(rows.len(), |breach| breach.step),
+            length: rows.len(),
         }))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// By `steps`, `heap` or `stack`. A cost that could not be measured is left out.
+/// By `steps`, `heap`, `stack` or `instructions`. A cost that could not be measured is left out.
 pub type Costs = BTreeMap<String, u64>;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -19,6 +19,12 @@ pub struct Worst {
     pub plot: Option<String>,
     pub limit: Option<u64>,
     pub exceeds_limit: bool,
+    /// The processor whose instructions were counted, if it is not the host.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    /// The search was ended from outside, so keeping to the limit shows nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub interrupted: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -29,6 +35,18 @@ pub struct AtSize {
     pub typical: Costs,
     /// The Pareto front, with the best in the first cost first.
     pub inputs: Vec<Input>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub aborted: Option<AbortedCall>,
+}
+
+/// A call that never returns, and that costs more until it ends than any that does.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct AbortedCall {
+    /// The kind of fault, or a lack of memory.
+    pub cause: String,
+    pub code: String,
+    /// What it had cost when it ended, in the first cost. None if it outgrew what can be measured.
+    pub cost: Option<u64>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -52,6 +70,8 @@ pub struct HotLine {
     pub line: u32,
     pub text: String,
     pub steps: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<u64>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -64,19 +84,35 @@ pub struct Falsification {
     /// Without a violation, the least that any run kept the property by.
     pub margin: Option<f64>,
     pub violation: Option<Violation>,
+    /// The search was ended from outside, so finding no violation shows nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub interrupted: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Violation {
     /// The steps, or the calls of the function, up to and with the one that fails.
     pub steps: usize,
+    /// The steps that it takes to show the violation, where a premise looks further ahead than `steps`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known_after: Option<usize>,
+    /// If the call does not return.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fault: Option<CallFault>,
     /// If it is an assertion that fails.
     pub assertion_line: Option<u32>,
-    /// The inputs and terms at the last step, as text.
+    /// The inputs and terms at the step that fails, as text.
     pub values: Vec<(String, String)>,
     pub needs: Vec<String>,
     pub trace: String,
     pub plot: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct CallFault {
+    pub kind: String,
+    /// The innermost line of the unit on the way to it.
+    pub line: Option<u32>,
 }
 
 impl Worst {

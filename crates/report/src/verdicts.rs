@@ -1,6 +1,6 @@
 //! What `worst` and `falsify` say on a terminal.
 
-use crate::answers::{AtSize, Falsification, Input, Worst};
+use crate::answers::{AtSize, Falsification, HotLine, Input, Worst};
 use crate::format::Unit;
 use crate::summary::shown;
 
@@ -33,10 +33,46 @@ fn needs(needs: &[String]) -> String {
     if needs.is_empty() { String::new() } else { format!("  It takes {}.\n", needs.join(", and ")) }
 }
 
+/// The name of a cost, with its unit where that is another word.
+fn in_units(cost: &str) -> String {
+    if matches!(cost, "heap" | "stack") { format!("{cost} bytes") } else { cost.into() }
+}
+
+fn indented_code(code: &str, rest_is_in: &str) -> String {
+    let lines: Vec<&str> = code.lines().collect();
+    let mut text: String = lines.iter().take(MAX_CODE_LINES).map(|line| format!("  {line}\n")).collect();
+    if lines.len() > MAX_CODE_LINES {
+        text += &format!("  and {} more lines in {rest_is_in}\n", lines.len() - MAX_CODE_LINES);
+    }
+    text
+}
+
+fn aborted_call(worst: &Worst) -> Option<String> {
+    let call = worst.sizes.iter().rev().find_map(|at| at.aborted.as_ref())?;
+    let cost = match call.cost {
+        Some(cost) => format!("after {} {}", grouped(cost), in_units(worst.costs.first()?)),
+        None => "and costs more than can be measured".into(),
+    };
+    Some(format!(
+        "\nA costlier input ends in a fault ({}) {cost}\n{}",
+        call.cause,
+        indented_code(&call.code, "report.json")
+    ))
+}
+
+fn limit_verdict(worst: &Worst) -> Option<String> {
+    let limit = format!("the limit of {} {}", grouped(worst.limit?), in_units(worst.costs.first()?));
+    Some(if worst.exceeds_limit {
+        format!("An input exceeds {limit}.\n")
+    } else if worst.interrupted {
+        format!("The search was interrupted, so there is no verdict on {limit}.\n")
+    } else {
+        format!("No input was seen to exceed {limit}.\n")
+    })
+}
+
 fn costs_table(worst: &Worst) -> String {
-    let titles = worst.costs.iter().flat_map(|cost| {
-        [if cost == "steps" { cost.clone() } else { format!("{cost} bytes") }, "typical".into()]
-    });
+    let titles = worst.costs.iter().flat_map(|cost| [in_units(cost), "typical".into()]);
     let mut rows =
         vec![["size".to_string()].into_iter().chain(titles).chain(["time at -O2".into()]).collect()];
     let row = |at: &AtSize, input: &Input| {
@@ -60,13 +96,13 @@ pub fn worst(unit: &Unit, worst: &Worst) -> String {
         text += "  Of the rows for one size, none beats another in every cost.\n";
     }
     text.extend(worst.growth.iter().map(|(cost, growth)| format!("  The growth of {cost} is {growth}.\n")));
+    if worst.costs.iter().any(|cost| cost == "instructions") {
+        let target = worst.target.as_deref().unwrap_or("the host");
+        text += &format!("  The instructions are an estimate for {target}.\n");
+    }
     if let Some((size, input)) = worst.sizes.last().and_then(|at| Some((at.size, at.inputs.first()?))) {
         text += &format!("\nThe input at size {size}\n");
-        let lines: Vec<&str> = input.code.lines().collect();
-        text.extend(lines.iter().take(MAX_CODE_LINES).map(|line| format!("  {line}\n")));
-        if lines.len() > MAX_CODE_LINES {
-            text += &format!("  and {} more lines in {}\n", lines.len() - MAX_CODE_LINES, input.test);
-        }
+        text += &indented_code(&input.code, &input.test);
         text += &needs(&input.needs);
         text.extend(input.growth.iter().map(|(name, growth)| {
             format!("  With the length of `{name}` alone, the growth of its steps is {growth}.\n")
@@ -78,10 +114,13 @@ pub fn worst(unit: &Unit, worst: &Worst) -> String {
                 "  The call was stopped.\n"
             };
         }
-        let rows: Vec<Vec<String>> =
-            input.hottest.iter().map(|hot| vec![grouped(hot.steps), format!("line {}", hot.line)]).collect();
-        if !rows.is_empty() {
-            text += "\nIts hottest lines, in steps\n";
+        let row = |hot: &HotLine| {
+            vec![grouped(hot.instructions.unwrap_or(hot.steps)), format!("line {}", hot.line)]
+        };
+        let rows: Vec<Vec<String>> = input.hottest.iter().map(row).collect();
+        if let Some(hottest) = input.hottest.first() {
+            let unit = if hottest.instructions.is_some() { "instructions" } else { "steps" };
+            text += &format!("\nIts hottest lines, in {unit}\n");
             text.extend(
                 table(&rows)
                     .lines()
@@ -90,23 +129,25 @@ pub fn worst(unit: &Unit, worst: &Worst) -> String {
             );
         }
     }
+    text.extend(aborted_call(worst));
     text += &format!(
         "\nThis is {bound} bound on the {word} case from {} runs, and no proof.\n",
         grouped(unit.runs)
     );
-    if let Some(limit) = worst.limit {
-        text += &format!(
-            "{} the limit of {}.\n",
-            if worst.exceeds_limit { "An input exceeds" } else { "No input was seen to exceed" },
-            grouped(limit)
-        );
-    }
+    text.extend(limit_verdict(worst));
     let files: Vec<&str> = unit.test_file.iter().chain(&worst.plot).map(String::as_str).collect();
     text + &format!("Wrote {}.\n", files.join(" and "))
 }
 
 pub fn falsification(unit: &Unit, result: &Falsification) -> String {
     let Some(violation) = &result.violation else {
+        if result.interrupted {
+            let runs = grouped(unit.runs);
+            return format!(
+                "The search was interrupted after {runs} runs of {}, so there is no verdict.\n",
+                result.function
+            );
+        }
         let margin = match result.margin {
             Some(margin) if margin < f64::MIN_POSITIVE * 2.0 => {
                 "The smallest margin was 0: a run held exactly on the edge.\n".into()
@@ -120,19 +161,27 @@ pub fn falsification(unit: &Unit, result: &Falsification) -> String {
             result.function
         );
     };
-    let what = match violation.assertion_line {
-        Some(line) => format!("The assertion at {}:{line} fails", unit.file),
-        None => format!("`{}` is broken", shown(result.property.as_deref().unwrap_or_default())),
+    let what = match (&violation.fault, violation.assertion_line) {
+        (Some(fault), _) => {
+            let place = fault.line.map_or(String::new(), |line| format!(" at {}:{line}", unit.file));
+            format!("A fault ({}{place}) is caused", fault.kind)
+        }
+        (None, Some(line)) => format!("The assertion at {}:{line} fails", unit.file),
+        (None, None) => format!("`{}` is broken", shown(result.property.as_deref().unwrap_or_default())),
     };
     let when = match (result.steps, violation.steps) {
+        (Some(_), 0) => "before the first step".into(),
         (Some(_), steps) => format!("at step {steps}"),
         (None, 1) => format!("by a call of {}", result.function),
         (None, calls) => format!("by call {calls} of {}", result.function),
     };
     let values: String =
         violation.values.iter().map(|(name, value)| format!("  {} = {value}\n", shown(name))).collect();
+    let later = violation
+        .known_after
+        .map_or(String::new(), |steps| format!("  It takes {steps} steps in all to show this.\n"));
     format!(
-        "{what} {when}.\n{values}{}\nWrote the failing test {}, the trace {} and its plot {}, after {} runs.\n",
+        "{what} {when}.\n{values}{later}{}\nWrote the failing test {}, the trace {} and its plot {}, after {} runs.\n",
         needs(&violation.needs),
         unit.test_file.as_deref().unwrap_or_default(),
         violation.trace,

@@ -4,6 +4,8 @@ use serde_json::Value;
 
 use crate::support::{Folder, Run, items};
 
+mod evidence;
+
 const ACCOUNT: &str = "#include <assert.h>
 #define LIMIT 5000
 int balance;
@@ -211,7 +213,9 @@ fn unmet_assumptions_are_named_even_if_other_calls_fault() {
     };
     with("n > 5 && n < 3")
         .refused("meets the assumptions, in 3000 runs, so the property was never tested: `n > 5 && n < 3`");
-    with("n == 0").refused("no call of share returned");
+    assert!(is_broken(with("n == 0")).contains("division by zero at unit.c:3"));
+    with("n > 0").ok();
+    with("100 / (n - n) > 0").refused("no call of share returned and was judged");
 }
 
 #[test]

@@ -9,6 +9,7 @@ use super::tokens::pointing;
 use crate::analysis::Analysis;
 use crate::error::{Error, Result, suggestion};
 use crate::source::words_of;
+use crate::syntax::{TypeId, TypeKind};
 use crate::toolchain::{Toolchain, run};
 
 /// A property may call these without a header.
@@ -54,6 +55,43 @@ impl Analysis {
             variables: parameters.iter().map(declare).collect(),
             result: result.map(|ty| types.declare(ty, "result")),
         }
+    }
+
+    /// The type of the global or the members that an expression ends in, each with whether it is a bit-field.
+    fn types_at_end(&self, expression: &str) -> Vec<(TypeId, bool)> {
+        let Some((_, name)) = expression.rsplit_once(['.', '>']) else {
+            return Vec::from_iter(self.tree.variables.get(expression).map(|variable| (variable.ty, false)));
+        };
+        let members = self.tree.types.records.iter().flat_map(|record| &record.members);
+        let namesakes = members.filter(|member| member.name == name.trim());
+        namesakes.map(|member| (member.ty, member.bit_width.is_some())).collect()
+    }
+
+    /// Declares the variables that stand for each `old(x)` of a property.
+    pub(crate) fn old_declarations(&self, property: Option<&Formula>) -> Vec<String> {
+        let mut declarations = Vec::new();
+        for (name, value) in property.map(Formula::olds).unwrap_or_default() {
+            // A bit-field has no type of its own to ask for.
+            let is_bit_field = self.types_at_end(value).iter().any(|&(_, is_bit_field)| is_bit_field);
+            let typical = if is_bit_field { format!("({value}) + 0") } else { value.clone() };
+            declarations.push(format!("__typeof__({typical}) {name} = {value};"));
+        }
+        declarations
+    }
+
+    fn check_olds(&self, text: &str, formula: &Formula) -> Result<()> {
+        let is_array = |&(ty, _): &(TypeId, bool)| matches!(self.tree.types[ty].kind, TypeKind::Array(..));
+        for term in formula.terms() {
+            for (_, value) in &term.olds {
+                let types = self.types_at_end(value);
+                if !types.is_empty() && types.iter().all(is_array) {
+                    let problem =
+                        format!("`old` cannot keep a whole array; name an item, as in `old({value}[0])`");
+                    return Err(pointing(text, term.at, &problem));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// `follows_call` is false for an assumption, which knows neither `result` nor `old`.
@@ -111,6 +149,7 @@ impl Analysis {
                 None => Error::Input(format!("the scenario does not compile: {problem}")),
             });
         }
+        self.check_olds(text, formula)?;
         self.check_calls(text, formula, scope)
     }
 

@@ -1,5 +1,7 @@
 //! A property: comparisons of C terms, under connectives and operators of time.
 
+use std::collections::BTreeSet;
+
 /// C text that only the compiler looks into.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Term {
@@ -23,7 +25,7 @@ impl Term {
     }
 }
 
-/// The steps from now, both included. None is all that are left.
+/// The steps from now, both included. None stands for as many as a scenario has.
 pub type Window = Option<[u32; 2]>;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -45,6 +47,38 @@ impl Formula {
             Self::Not(inner) | Self::Always(_, inner) | Self::Eventually(_, inner) => vec![inner],
             Self::And(left, right) | Self::Or(left, right) | Self::Implies(left, right) => vec![left, right],
         }
+    }
+
+    /// Each part, and whether it stands under a negation, as a premise does.
+    pub fn signed_parts(&self) -> Vec<(&Self, bool)> {
+        let negates_first = matches!(self, Self::Not(_) | Self::Implies(..));
+        self.parts()
+            .into_iter()
+            .enumerate()
+            .map(|(index, part)| (part, negates_first && index == 0))
+            .collect()
+    }
+
+    /// The largest parts that are not temporal, from left to right. A run records them at each step.
+    pub fn samples(&self) -> Vec<&Self> {
+        if self.is_temporal() {
+            self.parts().into_iter().flat_map(Self::samples).collect()
+        } else {
+            vec![self]
+        }
+    }
+
+    /// The window of an operator of time. One that was given none lasts as long as a whole scenario.
+    pub fn bounds(&self, steps: u32) -> Window {
+        match self {
+            Self::Always(window, _) | Self::Eventually(window, _) => Some(window.unwrap_or([0, steps - 1])),
+            _ => None,
+        }
+    }
+
+    /// Whether it is an operator of time that can count against the property only once its whole window has been run.
+    pub fn needs_whole_window(&self, is_negated: bool) -> bool {
+        matches!((self, is_negated), (Self::Eventually(..), false) | (Self::Always(..), true))
     }
 
     /// The terms of each comparison or lone truth.
@@ -74,12 +108,9 @@ impl Formula {
         }
     }
 
-    /// Declarations that go before the call.
-    pub fn old_values(&self) -> Vec<String> {
-        let mut olds: Vec<_> = self.terms().into_iter().flat_map(|term| &term.olds).collect();
-        olds.sort();
-        olds.dedup();
-        olds.into_iter().map(|(name, value)| format!("__typeof__({value}) {name} = {value};")).collect()
+    /// Each variable that stands for an `old(x)`, with its `x`.
+    pub fn olds(&self) -> BTreeSet<&(String, String)> {
+        self.terms().into_iter().flat_map(|term| &term.olds).collect()
     }
 
     fn spell(&self, as_c: bool) -> String {

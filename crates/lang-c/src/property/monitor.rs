@@ -1,9 +1,9 @@
 //! The C code by which a worker measures a property's margin (Fainekos and Pappas, 2009): how far a comparison is
 //! from turning, the least of a conjunction's margins, and the greatest of a disjunction's.
 
-use casewright_model::{Outcome, Want};
+use casewright_model::{Outcome, SiteId, Want};
 
-use super::formula::{Formula, Term, Window};
+use super::formula::{Formula, Term};
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
 
@@ -15,7 +15,7 @@ const AND: i64 = 2;
 const OR: i64 = 3;
 const ALWAYS: i64 = 4;
 const EVENTUALLY: i64 = 5;
-const PREMISE: i64 = 6;
+const IMPLIES: i64 = 6;
 
 /// Added to a margin where the rest of a formula was not evaluated, so that it never hides a step where it was.
 pub const UNEVALUATED: f64 = 1e12;
@@ -23,6 +23,7 @@ pub const UNEVALUATED: f64 = 1e12;
 /// A pointer has no distance, so it stands as NaN.
 pub const HELPERS: &str = "\
 #define cw_number(x) __builtin_choose_expr(__builtin_classify_type(x) == 5, __builtin_nan(\"\"), (x))
+void cw_calling(unsigned site, int is_calling), cw_watch_overdue(unsigned site);
 static double cw_least(double a, double b) { return a < b ? a : b; }
 ";
 
@@ -30,10 +31,72 @@ static double cw_least(double a, double b) { return a < b ? a : b; }
 pub struct Code {
     /// An expression.
     pub assumed: String,
+    /// Declares the variables that stand for each `old(x)`.
+    pub olds: String,
     pub before: String,
     pub after: String,
-    /// For the start of a scenario.
-    pub start: String,
+    /// For the start of a scenario, before and after its init functions.
+    pub start: [String; 2],
+    /// For the last step of a scenario.
+    pub end: String,
+}
+
+/// The premise of an `implies`.
+#[derive(Clone)]
+pub struct Premise {
+    pub formula: Formula,
+    pub holds: Outcome,
+}
+
+/// A part of a property that looks at later steps: an operator of time, or an `implies` with one.
+#[derive(Clone)]
+pub struct Wait {
+    pub text: String,
+    /// A run was long enough to have broken it. The opposite outcome is that it was met before its window ended.
+    pub decided: Outcome,
+    /// For an `implies`, the outcome by which its premise holds.
+    pub premise: Option<Outcome>,
+    /// It waits without a window.
+    pub is_open: bool,
+}
+
+/// The outcomes by which runs show what they have put to the test.
+#[derive(Clone, Default)]
+pub struct Evidence {
+    /// All assumptions hold.
+    pub assumed: Option<Outcome>,
+    pub premises: Vec<Premise>,
+    pub waits: Vec<Wait>,
+    /// A wait without a window has lasted for half of the steps.
+    pub overdue: Option<Outcome>,
+    /// A scenario ran all its steps.
+    pub completed: Option<Outcome>,
+}
+
+/// A row of the table that the runtime evaluates. As in properties.c.
+#[derive(Default)]
+struct Node {
+    kind: i64,
+    operands: [i64; 2],
+    bounds: [i64; 2],
+    future: i64,
+    premise_site: u32,
+    decided_site: u32,
+}
+
+impl Node {
+    fn row(&self) -> String {
+        let Self { kind, operands: [left, right], bounds: [from, to], future, premise_site, decided_site } =
+            self;
+        format!("{kind},{left},{right},{from},{to},{future},{premise_site},{decided_site},")
+    }
+}
+
+/// Whether a formula has a wait without a window.
+fn waits_openly(formula: &Formula, is_negated: bool) -> bool {
+    let is_open = matches!(formula, Formula::Always(None, _) | Formula::Eventually(None, _));
+    (is_open && formula.needs_whole_window(is_negated))
+        || formula.signed_parts().into_iter().any(|(part, negates)| waits_openly(part, is_negated != negates))
 }
 
 pub struct Monitor<'a> {
@@ -43,9 +106,9 @@ pub struct Monitor<'a> {
     safe_arrows: usize,
     pub violation: Outcome,
     pub failed_assertion: Outcome,
-    pub assumed: Option<Outcome>,
-    pub premises: Vec<(String, Outcome)>,
-    nodes: Vec<[i64; 6]>,
+    pub calling: SiteId,
+    pub evidence: Evidence,
+    nodes: Vec<Node>,
     samples: String,
 }
 
@@ -53,18 +116,23 @@ impl<'a> Monitor<'a> {
     pub fn new(analysis: &'a mut Analysis, entry: Outcome, takes_time: bool) -> Self {
         let violation = Outcome::new(analysis.add_site(entry, [Want::Nothing, Want::Goal]), true);
         let failed_assertion = Outcome::new(analysis.add_site(entry, [Want::Nothing; 2]), true);
-        let (premises, nodes, samples) = Default::default();
+        let calling = analysis.add_site(entry, [Want::Nothing; 2]);
         Self {
             analysis,
             entry,
             safe_arrows: takes_time.into(),
             violation,
             failed_assertion,
-            assumed: None,
-            premises,
-            nodes,
-            samples,
+            calling,
+            evidence: Evidence::default(),
+            nodes: Vec::new(),
+            samples: String::new(),
         }
+    }
+
+    /// A site that only records, and that the search does not pursue.
+    fn witness(&mut self) -> Outcome {
+        Outcome::new(self.analysis.add_site(self.entry, [Want::Nothing; 2]), true)
     }
 
     /// A site whose true outcome the search pursues as keenly as a goal.
@@ -74,7 +142,7 @@ impl<'a> Monitor<'a> {
 
     fn premise(&mut self, formula: &Formula) -> u32 {
         let outcome = self.stepping_stone();
-        self.premises.push((formula.text(), outcome));
+        self.evidence.premises.push(Premise { formula: formula.clone(), holds: outcome });
         outcome.site()
     }
 
@@ -97,7 +165,8 @@ impl<'a> Monitor<'a> {
                     "cw_compare({site}, ({left}) {operator} ({right}), {is_equality}, cw_number({left}), cw_number({right}))"
                 )
             }
-            None => format!("cw_compare({site}, !!({left}), 1, !!({left}), 0)"),
+            // A number that has to become zero is as far from that as it is large.
+            None => format!("cw_compare({site}, !!({left}), 1, cw_number({left}), 0)"),
         }
     }
 
@@ -124,40 +193,62 @@ impl<'a> Monitor<'a> {
         }
     }
 
-    fn node(&mut self, kind: i64, operands: [i64; 2], [from, to]: [i64; 2], future: i64) -> i64 {
-        self.nodes.push([kind, operands[0], operands[1], from, to, future]);
+    /// Adds a formula to the table that the runtime evaluates, and gives its index.
+    fn tabulate(&mut self, formula: &Formula, is_negated: bool, steps: u32) -> i64 {
+        let mut node = Node { kind: SAMPLED, future: if is_negated { -1 } else { 1 }, ..Node::default() };
+        if formula.is_temporal() {
+            for (index, (part, negates)) in formula.signed_parts().into_iter().enumerate() {
+                node.operands[index] = self.tabulate(part, is_negated != negates, steps);
+            }
+            node.kind = match formula {
+                Formula::Always(..) => ALWAYS,
+                Formula::Eventually(..) => EVENTUALLY,
+                Formula::Implies(..) => IMPLIES,
+                Formula::And(..) => AND,
+                Formula::Or(..) => OR,
+                _ => NOT,
+            };
+        } else {
+            let margin = self.margin(formula);
+            self.samples += &format!("cw_sample({}, {margin});\n", self.nodes.len());
+        }
+        let mut premise = None;
+        match formula {
+            Formula::Always(window, _) | Formula::Eventually(window, _) => {
+                node.bounds = window.map_or([0, -i64::from(steps)], |window| window.map(i64::from));
+            }
+            Formula::Implies(left, _) if node.kind == IMPLIES => {
+                node.premise_site = self.premise(left);
+                premise = Some(Outcome::new(node.premise_site, true));
+            }
+            _ => {}
+        }
+        if [ALWAYS, EVENTUALLY, IMPLIES].contains(&node.kind) {
+            let decided = self.witness();
+            node.decided_site = decided.site();
+            let is_open = waits_openly(formula, is_negated);
+            self.evidence.waits.push(Wait { text: formula.text(), decided, premise, is_open });
+        }
+        self.nodes.push(node);
         self.nodes.len() as i64 - 1
     }
 
-    /// Adds a formula to the table that the runtime evaluates. `sign` is negative under an odd number of negations.
-    fn tabulate(&mut self, formula: &Formula, sign: i64, steps: u32) -> i64 {
-        let bounds = |window: &Window| window.map_or([0, -i64::from(steps)], |window| window.map(i64::from));
-        let (kind, operands, bounds) = match formula {
-            Formula::Always(window, inner) => {
-                (ALWAYS, [self.tabulate(inner, sign, steps), 0], bounds(window))
-            }
-            Formula::Eventually(window, inner) => {
-                (EVENTUALLY, [self.tabulate(inner, sign, steps), 0], bounds(window))
-            }
-            Formula::Not(inner) if formula.is_temporal() => {
-                (NOT, [self.tabulate(inner, -sign, steps), 0], [0; 2])
-            }
-            Formula::And(left, right) | Formula::Or(left, right) if formula.is_temporal() => {
-                let kind = if matches!(formula, Formula::And(..)) { AND } else { OR };
-                (kind, [self.tabulate(left, sign, steps), self.tabulate(right, sign, steps)], [0; 2])
-            }
-            Formula::Implies(left, right) if formula.is_temporal() => {
-                let (site, holds) = (self.premise(left), self.tabulate(left, -sign, steps));
-                let observed = self.node(PREMISE, [holds, 0], [site.into(), 0], 0);
-                (OR, [self.node(NOT, [observed, 0], [0; 2], 0), self.tabulate(right, sign, steps)], [0; 2])
-            }
-            _ => {
-                let margin = self.margin(formula);
-                self.samples += &format!("cw_sample({}, {margin});\n", self.nodes.len());
-                (SAMPLED, [0; 2], [0; 2])
-            }
-        };
-        self.node(kind, operands, bounds, sign)
+    /// The statements for the start and for the last step of a scenario.
+    fn scenario_code(&mut self, property: Option<&Formula>) -> (String, String) {
+        let table: String = self.nodes.iter().map(Node::row).collect();
+        let mut start = format!(
+            "static const int cw_nodes[] = {{{table}0}};\ncw_start_scenario(cw_nodes, {}, {});\n",
+            self.nodes.len(),
+            self.violation.site()
+        );
+        if property.is_some_and(|property| waits_openly(property, false)) {
+            let overdue = self.witness();
+            self.evidence.overdue = Some(overdue);
+            start += &format!("cw_watch_overdue({});\n", overdue.site());
+        }
+        let completed = self.witness();
+        self.evidence.completed = Some(completed);
+        (start, format!("cw_observe({}, 1);", completed.site()))
     }
 
     /// `steps` is given for a scenario.
@@ -173,33 +264,31 @@ impl<'a> Monitor<'a> {
             assumptions.iter().cloned().reduce(|left, right| Formula::And(left.into(), right.into()))
         {
             let outcome = self.stepping_stone();
-            self.assumed = Some(outcome);
+            self.evidence.assumed = Some(outcome);
             assumed = format!("(cw_observe({}, {}) > 0)", outcome.site(), self.margin(&all));
         }
         let (site, line_site) = (self.violation.site(), self.failed_assertion.site());
-        let count_assertions =
-            |count: bool| format!("cw_count_assertions({}, {site}, {line_site});", u8::from(count));
+        let calling = self.calling;
+        let call_starts = format!("cw_calling({calling}, 1);");
+        let call_ends = format!("cw_calling({calling}, 0);");
         let before =
-            property.map(Formula::old_values).unwrap_or_default().concat() + &count_assertions(asserts);
-        let mut after = count_assertions(false);
+            format!("cw_count_assertions({}, {site}, {line_site}); {call_starts}", u8::from(asserts));
+        let mut after = format!("cw_count_assertions(0, {site}, {line_site}); {call_ends}");
         match (property, steps) {
             (Some(property), Some(steps)) => {
-                self.tabulate(property, 1, steps);
+                self.tabulate(property, false, steps);
                 after += &self.samples;
             }
             (Some(property), None) => after += &format!("cw_verdict({site}, {});", self.margin(property)),
-            (None, _) => {}
+            (None, _) => after += &format!("cw_verdict({site}, {UNEVALUATED:e});"),
         }
         if self.nodes.len() > MAX_NODES {
             return Err(Error::Input(format!(
                 "the property has more than the limit of {MAX_NODES} parts over time"
             )));
         }
-        let table: String = self.nodes.as_flattened().iter().map(|number| format!("{number},")).collect();
-        let start = format!(
-            "static const int cw_nodes[] = {{{table}0}};\ncw_start_scenario(cw_nodes, {}, {site});\n",
-            self.nodes.len()
-        );
-        Ok(Code { assumed, before, after, start })
+        let (start, end) = if steps.is_some() { self.scenario_code(property) } else { Default::default() };
+        let olds = self.analysis.old_declarations(property).concat();
+        Ok(Code { assumed, olds, before, after, start: [start + &call_starts, call_ends], end })
     }
 }

@@ -171,10 +171,13 @@ impl Parser<'_> {
             }
             if token.text == "old" && is_call && token.at >= copied {
                 let close = tokens[after_group(tokens, at + 1) - 1];
-                if let Some(result) =
-                    tokens[at..].iter().find(|inner| inner.at < close.at && inner.text == "result")
-                {
-                    return Err(pointing(self.text, result.at, "there is no result before the call"));
+                for inner in tokens[at + 1..].iter().take_while(|inner| inner.at < close.at) {
+                    if inner.text == "result" && !self.takes_time {
+                        return Err(pointing(self.text, inner.at, "there is no result before the call"));
+                    }
+                    if inner.text == "old" && self.text[inner.end()..].trim_start().starts_with('(') {
+                        return Err(pointing(self.text, inner.at, "`old` goes back only one call or step"));
+                    }
                 }
                 let value = self.text[tokens[at + 1].end()..close.at].trim().replace(char::is_control, " ");
                 let name = self.name_of_old(&value);
@@ -240,7 +243,13 @@ mod tests {
     fn old_values_become_variables() {
         let formula = parse("p->n == old(p->n) + 1 implies old(*q) != old(q)", false).unwrap();
         assert_eq!(formula.to_c(), "!(p->n == old_p_n + 1) || old_q != old_q_");
-        assert_eq!(formula.old_values()[0], "__typeof__(p->n) old_p_n = p->n;");
+        assert_eq!(*formula.olds().first().unwrap(), &("old_p_n".into(), "p->n".into()));
+    }
+
+    #[test]
+    fn only_a_step_has_an_old_result() {
+        assert!(parse("result >= old(result)", true).is_ok());
+        assert!(parse("result >= old(result)", false).unwrap_err().to_string().contains("no result"));
     }
 
     #[test]
@@ -254,7 +263,7 @@ mod tests {
             ("eventually[5,2] a", 10, "smaller first"),
             ("a always b", 2, "inside a value"),
             ("x ≤ 3", 2, "no place"),
-            ("old(result) > 1", 4, "no result"),
+            ("old(old(a)) > 1", 4, "only one call"),
         ] {
             let message = parse(text, true).unwrap_err().to_string();
             assert!(

@@ -56,7 +56,7 @@ fn builtin(types: &Types, ty: TypeId) -> Option<String> {
     })
 }
 
-fn values(types: &Types, ty: TypeId) -> Option<Shape> {
+pub fn values(types: &Types, ty: TypeId) -> Option<Shape> {
     if types[ty].kind == TypeKind::Float {
         return Some(Shape::Float(FloatDomain { single: types[ty].size == 4, range: None }));
     }

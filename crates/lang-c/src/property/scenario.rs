@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use casewright_model::{FloatDomain, IntDomain, Shape};
 
 use super::check::Scope;
-use super::participants::{Callee, MAX_EXACT, Participants, Role, Variable};
+use super::participants::{Callee, MAX_EXACT, Participants, Role};
+use super::surroundings::{Object, Surroundings, answer_of};
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
 use crate::settings::{Bound, Contracts};
@@ -27,16 +28,26 @@ pub struct Stepping<'a> {
     pub contracts: &'a Contracts,
 }
 
+#[derive(Clone)]
 pub struct Signal {
     pub name: String,
     pub values: Shape,
     /// What holds its value.
     pub variable: String,
     /// For a parameter.
-    declaration: Option<String>,
+    pub declaration: Option<String>,
 }
 
-#[derive(Default)]
+/// A call that a scenario makes.
+#[derive(Clone)]
+pub struct Call {
+    /// The variable that gets its result.
+    pub target: Option<String>,
+    pub function: String,
+    pub arguments: Vec<String>,
+}
+
+#[derive(Clone, Default)]
 pub struct Scenario {
     pub steps: u32,
     /// The parameters of init functions, which the search chooses once.
@@ -45,24 +56,51 @@ pub struct Scenario {
     pub externals: String,
     /// Static variables, each with its name.
     pub objects: Vec<(String, String)>,
-    pub start: Vec<String>,
+    /// The statements from the settings that come before everything.
+    pub setup: Vec<String>,
+    pub inits: Vec<Call>,
     /// The calls of one step.
-    pub calls: Vec<String>,
+    pub calls: Vec<Call>,
+    /// The declaration of `result`.
     pub result: Option<String>,
     pub has_numeric_result: bool,
+    /// Inputs that stay zero, because they cannot be signals without a range from the user.
+    pub unvaried: Vec<String>,
+    /// Inputs that keep their first value, because they may be settings or follow rules of their own.
+    pub held: Vec<String>,
+    /// A step uses a stub or a register, whose answer stays the same however long the step waits.
+    pub may_wait: bool,
+    /// A pointer got an object that nothing sets up.
+    pub has_blank_object: bool,
+    /// A pointer to a buffer of unknown length got a single item.
+    pub has_short_buffer: bool,
+}
+
+impl Call {
+    /// The statement, with `name` for the function.
+    pub fn spelt_with(&self, name: &str) -> String {
+        let target = self.target.as_ref().map_or(String::new(), |target| format!("{target} = "));
+        format!("{target}{name}({});", self.arguments.join(", "))
+    }
 }
 
 impl Signal {
-    /// The statement that gives it the value of a C expression of type double.
-    pub fn set(&self, value: &str) -> String {
-        self.set_to(&if matches!(self.values, Shape::Int(_)) {
-            format!("llround({value})")
-        } else {
-            value.into()
-        })
+    /// One that is not a parameter.
+    pub fn new(name: &str, variable: &str, values: Shape) -> Self {
+        Self { name: name.into(), values, variable: variable.into(), declaration: None }
     }
 
-    pub fn set_to(&self, value: &str) -> String {
+    /// The statement that gives it the value of a C expression of type double.
+    pub fn set(&self, value: &str) -> String {
+        if matches!(self.values, Shape::Int(_)) {
+            format!("{} = llround({value});", self.variable)
+        } else {
+            format!("{} = {value};", self.variable)
+        }
+    }
+
+    /// The statement that declares a constant with its value.
+    pub fn define(&self, value: &str) -> String {
         format!("{} = {value};", self.declaration.as_ref().unwrap_or(&self.variable))
     }
 }
@@ -89,6 +127,7 @@ fn ranged(values: &Shape, range: Option<&[Bound; 2]>, name: &str) -> Result<Shap
 }
 
 struct Planner<'a> {
+    analysis: &'a Analysis,
     participants: Participants<'a>,
     contracts: &'a Contracts,
     scenario: Scenario,
@@ -104,13 +143,8 @@ impl Planner<'_> {
         name.into()
     }
 
-    fn argument(
-        &mut self,
-        callee: &Callee,
-        parameter: &Variable,
-        is_init: bool,
-        made: &[String],
-    ) -> Result<String> {
+    fn argument(&mut self, callee: &Callee, index: usize, is_init: bool, made: &[String]) -> Result<String> {
+        let parameter = &callee.parameters[index];
         let (function, name) = (&callee.name, &parameter.name);
         match &parameter.role {
             Role::Number(_)
@@ -143,6 +177,9 @@ impl Planner<'_> {
                 }
                 Ok(own)
             }
+            Role::Pointer(_, false) if let Some(callback) = self.analysis.callback_for(function, index) => {
+                Ok(callback.into())
+            }
             Role::Pointer(ty, _) if let Some(known) = self.shared.get(ty) => Ok(known.clone()),
             Role::Pointer(ty, can_be_made) => {
                 let is_one_of_its_kind = callee
@@ -154,7 +191,10 @@ impl Planner<'_> {
                 self.shared.extend(is_one_of_its_kind.then(|| (ty.clone(), name.clone())));
                 match (made.contains(ty), can_be_made) {
                     (true, _) => Ok(self.object(name, format!("{ty} *{name}"))),
-                    (_, true) => Ok(self.object(name, format!("{ty} {name}[1]"))),
+                    (_, true) => {
+                        let items = self.analysis.items_of_parameter(function, index).unwrap_or(1);
+                        Ok(self.object(name, format!("{ty} {name}[{items}]")))
+                    }
                     _ => Err(Error::Input(format!(
                         "nothing makes a `{ty}` for `{name}` of {function}; name a function that returns one with --init"
                     ))),
@@ -164,10 +204,9 @@ impl Planner<'_> {
         }
     }
 
-    fn call(&mut self, callee: &Callee, is_init: bool, made: &[String]) -> Result<String> {
-        let arguments =
-            callee.parameters.iter().map(|parameter| self.argument(callee, parameter, is_init, made));
-        Ok(format!("{}({});", callee.name, arguments.collect::<Result<Vec<_>>>()?.join(", ")))
+    fn call(&mut self, callee: &Callee, is_init: bool, made: &[String]) -> Result<Call> {
+        let arguments = (0..callee.parameters.len()).map(|index| self.argument(callee, index, is_init, made));
+        Ok(Call { target: None, function: callee.name.clone(), arguments: arguments.collect::<Result<_>>()? })
     }
 }
 
@@ -196,63 +235,43 @@ impl Analysis {
         );
         let made: Vec<String> = inits.iter().filter_map(made_by).collect();
         let scenario = Scenario { steps: stepping.steps, ..Scenario::default() };
-        let mut planner =
-            Planner { participants, contracts: stepping.contracts, scenario, shared: BTreeMap::new() };
+        let mut planner = Planner {
+            analysis: self,
+            participants,
+            contracts: stepping.contracts,
+            scenario,
+            shared: BTreeMap::new(),
+        };
 
         // The step function comes first, so that objects get its names for them.
         let call = planner.call(&step, false, &made)?;
         planner.scenario.result = step.result.as_ref().map(|result| result.declaration.clone());
         planner.scenario.has_numeric_result =
             step.result.as_ref().is_some_and(|result| matches!(result.role, Role::Number(_)));
-        planner.scenario.calls.push(
-            step.result.as_ref().map_or(call.clone(), |result| format!("{} = {call}", result.declaration)),
-        );
+        planner.scenario.calls.push(Call { target: step.result.as_ref().map(|_| "result".into()), ..call });
         if let Some(plant) = &plant {
             let call = planner.call(plant, false, &made)?;
             planner.scenario.calls.push(call);
         }
         let own = stepping.contracts.get(function);
-        planner.scenario.start.extend(
-            stepping
-                .setup
-                .iter()
-                .chain(own.iter().flat_map(|contract| &contract.setup))
-                .map(|call| format!("{};", call.trim_end_matches(';'))),
-        );
+        for call in stepping.setup.iter().chain(own.iter().flat_map(|contract| &contract.setup)) {
+            planner.scenario.setup.push(format!("{};", call.trim_end_matches(';')));
+        }
         for init in &inits {
             let call = planner.call(init, true, &made)?;
-            let holder = made_by(init).and_then(|ty| planner.shared.get(&ty));
-            planner.scenario.start.push(holder.map_or(call.clone(), |holder| format!("{holder} = {call}")));
+            let target = made_by(init).and_then(|ty| planner.shared.get(&ty)).cloned();
+            planner.scenario.inits.push(Call { target, ..call });
         }
         let Planner { mut scenario, mut participants, .. } = planner;
         for (name, range) in own.iter().flat_map(|contract| &contract.signals) {
-            let values = match range {
-                [Bound::Float(_), _] | [_, Bound::Float(_)] => Shape::Float(FloatDomain::default()),
-                _ => Shape::Int(IntDomain { min: -MAX_EXACT, max: MAX_EXACT, ..IntDomain::default() }),
-            };
-            let stub = self.interface.stubs.iter().find(|stub| stub.name == *name);
-            let answers = |stub: &Stub| {
-                stub.behaviour == Behaviour::Scripted && self.interface.types.is_number(stub.signature.result)
-            };
-            if stub.map_or(self.tree.functions.contains_key(name), |stub| !answers(stub)) {
-                let why = if stub.is_some() {
-                    "it returns no number"
-                } else {
-                    "it is a function that is not stubbed"
-                };
-                return Err(Error::Input(format!("`{name}` cannot be a signal of `{function}`: {why}")));
-            }
-            let variable = stub.map_or(name.clone(), |stub| format!("{}.returns.values[0]", stub.state()));
-            scenario.signals.push(Signal {
-                name: name.clone(),
-                values: ranged(&values, Some(range), name)?,
-                variable,
-                declaration: None,
-            });
+            scenario.signals.push(self.listed_signal(function, name, range)?);
         }
+        self.add_surroundings(&mut scenario, function, stepping.plant);
         if scenario.signals.is_empty() && scenario.constants.is_empty() {
+            let example =
+                scenario.unvaried.iter().chain(&scenario.held).next().map_or("input->speed", String::as_str);
             return Err(Error::Input(format!(
-                "`{function}` has no numeric parameter to drive; list its inputs in casewright.toml:\n[functions.{function}.signals]\n\"input->speed\" = [0, 100]"
+                "`{function}` has no numeric parameter to drive; list its inputs in casewright.toml, with your bounds:\n[functions.{function}.signals]\n\"{example}\" = [0, 100]"
             )));
         }
         let names = texts.iter().copied().chain(scenario.signals.iter().map(|signal| signal.name.as_str()));
@@ -264,15 +283,111 @@ impl Analysis {
         scenario.externals = participants.externals.into_values().collect();
         Ok(scenario)
     }
+
+    /// The stub that a parameter gets if it is a pointer to a function.
+    fn callback_for(&self, function: &str, index: usize) -> Option<&str> {
+        let operation = self.program.operations.iter().find(|operation| operation.name == function)?;
+        let domain = operation.parameters.get(index)?.domain;
+        let Shape::Pointer(pointer) = self.program.shape(domain) else { return None };
+        self.interface.types.signature(self.interface.typed[domain].ty)?;
+        Some(&self.interface.addresses[*pointer.addresses.first()? as usize])
+    }
+
+    /// The items that a pointer parameter points at, if its declaration or its uses tell.
+    pub(super) fn items_of_parameter(&self, function: &str, index: usize) -> Option<u32> {
+        let declared = self.tree.functions.get(function).and_then(|own| *own.parameter_lengths.get(index)?);
+        let uses = self.facts.of_parameter(function, index);
+        match declared {
+            Some(items @ 1..) => Some(items),
+            _ if uses.indexed || uses.text => None,
+            _ => Some(uses.constant_items.max(1)),
+        }
+    }
+
+    /// A signal from the settings. `NAME.PARAMETER` is what a stub writes through that parameter.
+    fn listed_signal(&self, function: &str, name: &str, range: &[Bound; 2]) -> Result<Signal> {
+        let values = match range {
+            [Bound::Float(_), _] | [_, Bound::Float(_)] => Shape::Float(FloatDomain::default()),
+            _ => Shape::Int(IntDomain { min: -MAX_EXACT, max: MAX_EXACT, ..IntDomain::default() }),
+        };
+        let refuse = |why: &str| Error::Input(format!("`{name}` cannot be a signal of `{function}`: {why}"));
+        let first = name.split('.').next().unwrap_or(name);
+        let variable = match self.interface.stubs.iter().find(|stub| stub.name == first) {
+            Some(stub) => self.answer_named(stub, &name[first.len()..]).ok_or_else(|| {
+                refuse(
+                    "it returns no number; `FUNCTION.PARAMETER` names one that it writes through a pointer",
+                )
+            })?,
+            None if self.tree.functions.contains_key(name) => {
+                return Err(refuse("it is a function that is not stubbed"));
+            }
+            None => name.into(),
+        };
+        Ok(Signal::new(name, &variable, ranged(&values, Some(range), name)?))
+    }
+
+    /// The variable for a stub's result if `path` is empty, and else for `.PARAMETER` or a member of either.
+    fn answer_named(&self, stub: &Stub, path: &str) -> Option<String> {
+        let types = &self.interface.types;
+        if stub.behaviour != Behaviour::Scripted {
+            return None;
+        }
+        for output in stub.outputs.iter().filter(|output| output.length.is_none()) {
+            let rest = path.strip_prefix(&format!(".{}", stub.parameter_names[output.parameter]));
+            if let Some(rest) = rest.filter(|rest| rest.is_empty() || rest.starts_with(['.', '['])) {
+                return Some(answer_of(stub, &stub.output_member(output)) + rest);
+            }
+        }
+        let result = stub.signature.result;
+        let has_it = if path.is_empty() { types.is_number(result) } else { types.record(result).is_some() };
+        has_it.then(|| answer_of(stub, "returns") + path)
+    }
+
+    /// Makes signals of the inputs that are not parameters.
+    fn add_surroundings(&self, scenario: &mut Scenario, function: &str, plant: Option<&str>) {
+        let mut objects = Vec::new();
+        for (index, name) in scenario.calls[0].arguments.iter().enumerate() {
+            let mut others = scenario.inits.iter().chain(&scenario.calls[1..]);
+            let is_set_up = others
+                .any(|call| call.arguments.contains(name) || call.target.as_ref() == Some(name))
+                || scenario.setup.iter().any(|call| words_of(call.as_bytes()).any(|word| word == name));
+            if scenario.objects.iter().any(|(object, _)| object == name) {
+                objects.push(Object { name: name.clone(), index, is_blank: !is_set_up });
+            }
+        }
+        scenario.has_blank_object = objects.iter().any(|object| object.is_blank);
+        let functions = [function].into_iter().chain(plant.filter(|&plant| plant != function));
+        let mut surroundings = Surroundings::new(self, functions.collect(), scenario);
+        for object in &objects {
+            surroundings.add_object(function, object);
+        }
+        surroundings.add_globals();
+        surroundings.add_stubs();
+        surroundings.add_registers();
+    }
 }
 
 impl Scenario {
+    /// The name and the declaration of each parameter that is a signal.
+    fn parameters(&self) -> impl Iterator<Item = (String, String)> {
+        self.signals.iter().filter_map(|signal| Some((signal.name.clone(), signal.declaration.clone()?)))
+    }
+
+    /// The name and the declaration of each variable that is the scenario's own.
+    pub(super) fn locals(&self) -> impl Iterator<Item = (String, String)> {
+        self.parameters().chain(self.objects.clone())
+    }
+
+    /// Declares the parameters and the result. They outlast a step, so that `old` finds the step before in them.
+    pub fn step_variables(&self) -> Vec<String> {
+        let declarations = self.parameters().map(|(_, declaration)| declaration).chain(self.result.clone());
+        declarations.map(|declaration| format!("static {declaration};")).collect()
+    }
+
     pub(super) fn scope(&self) -> Scope {
-        let signals =
-            self.signals.iter().filter_map(|signal| Some((signal.name.clone(), signal.declaration.clone()?)));
         Scope {
             externals: self.externals.clone(),
-            variables: signals.chain(self.objects.clone()).collect(),
+            variables: self.locals().collect(),
             result: self.result.clone(),
         }
     }

@@ -8,7 +8,7 @@ use casewright_model::{
 };
 
 use super::monitor::Code;
-use super::scenario::Scenario;
+use super::scenario::{Call, Scenario};
 use crate::analysis::Analysis;
 use crate::contract::{Binding, Form, Typed};
 use crate::syntax::TypeKind;
@@ -88,17 +88,29 @@ impl Analysis {
         let mut constants = String::new();
         for (index, constant) in scenario.constants.iter().enumerate() {
             self.add_parameter(&mut segment, format!("cw_constant{index}"), constant.values.clone());
-            constants += &constant.set(&format!("cw_constant{index}"));
+            constants += &constant.define(&format!("cw_constant{index}"));
         }
         let objects: String =
             scenario.objects.iter().map(|(_, declaration)| format!("static {declaration};")).collect();
-        let Code { assumed, before, after, start } = code;
-        let (inits, calls, steps) = (scenario.start.concat(), scenario.calls.concat(), scenario.steps);
+        let Code { assumed, olds, before, after, start: [before_inits, after_inits], end } = code;
+        let statements =
+            |calls: &[Call]| -> String { calls.iter().map(|call| call.spelt_with(&call.function)).collect() };
+        let setup = scenario.setup.concat();
+        let inits = statements(&scenario.inits);
+        let calls = statements(&scenario.calls);
+        let variables = scenario.step_variables().concat();
         let body = format!(
             "{objects} static long cw_step; static int cw_has_started; long cw_elapsed;
-if (!cw_has_started++) {{\n{start}{constants}{inits}}}
+if (!cw_has_started++) {{\n{before_inits}{constants}{setup}{inits}{after_inits}}}
+{variables}
 for (cw_elapsed = 0; cw_elapsed < cw_length && cw_step < {steps}; cw_elapsed++, cw_step++) {{
-{settings}\nif (!{assumed}) {{ cw_step = {steps}; break; }}\n{before}\n{calls}\n{after}\ncw_tick(cw_length, cw_elapsed + 1);\n}}"
+{olds}
+{settings}
+if (!{assumed}) {{ cw_step = {steps}; break; }}
+{before}\n{calls}\n{after}
+cw_tick(cw_length, cw_elapsed + 1);
+if (cw_step + 1 == {steps}) {end}
+}}"
         );
         self.declarations += &format!(
             "{}#define cos __builtin_cos\n#define llround __builtin_llround\n{SIGNALS}",

@@ -4,10 +4,11 @@ use casewright_engine::int_of;
 use casewright_model::{Shape, Step, TestCase, Value};
 
 use super::literals::{self, in_comment};
-use super::trace::{Column, LAST_ROW, columns, row};
+use super::support::name_in_suite;
+use super::trace::{Column, columns, row, samples};
 use super::{Writer, indented};
 use crate::names::identifier;
-use crate::property::{Formula, SHAPES, SIGNALS, Scenario, Watch};
+use crate::property::{Call, Formula, SHAPES, SIGNALS, Scenario, Watch};
 
 fn number(value: &Value, values: &Shape) -> String {
     match (value, values) {
@@ -78,9 +79,9 @@ impl Judges {
             }
         };
         let inner = self.at(inner, "step", future);
-        let (from, to) = window.map_or(("now".into(), format!("{}", self.steps - 1)), |[from, to]| {
-            (if from == 0 { "now".into() } else { format!("now + {from}") }, format!("now + {to}"))
-        });
+        let [from, to] = formula.bounds(self.steps).unwrap_or_default();
+        let from = if from == 0 { "now".into() } else { format!("now + {from}") };
+        let to = if window.is_none() && is_always == future { to.to_string() } else { format!("now + {to}") };
         let test = match (is_always, future) {
             (true, true) => format!("step < steps_run && !{inner}"),
             (true, false) => format!("step >= steps_run || !{inner}"),
@@ -99,6 +100,23 @@ impl Judges {
     }
 }
 
+/// For each signal, the name of its member in the table of segments.
+fn member_names(scenario: &Scenario) -> Vec<String> {
+    let mut names = Vec::new();
+    for signal in &scenario.signals {
+        let mut name = format!("{}_signal", identifier(&signal.name));
+        while names.contains(&name) || name.starts_with(char::is_numeric) {
+            name.insert_str(0, "input_");
+        }
+        names.push(name);
+    }
+    names
+}
+
+fn statement(call: &Call) -> String {
+    call.spelt_with(name_in_suite(&call.function))
+}
+
 impl Writer<'_> {
     /// Gives the helpers, the lines of the test, and the columns of its trace.
     pub(super) fn failing_scenario(
@@ -109,8 +127,7 @@ impl Writer<'_> {
         traces: bool,
     ) -> (String, Vec<String>, Vec<Column>) {
         let repeats = test.steps.iter().any(|step| step.repeat > 1);
-        let members: Vec<String> =
-            scenario.signals.iter().map(|signal| format!("{}_signal", identifier(&signal.name))).collect();
+        let members = member_names(scenario);
         let rows: Vec<String> = test.steps.iter().map(|step| segment_row(scenario, step, repeats)).collect();
         let parts = if members.is_empty() {
             String::new()
@@ -131,24 +148,15 @@ impl Writer<'_> {
         let inputs = scenario.signals.iter().map(|signal| (signal.name.clone(), signal.variable.clone()));
         let columns = columns(inputs.collect(), scenario.has_numeric_result, watch);
         let [before, after] = row(&columns, members.len()).map(|line| traces.then_some(line));
-        let mut step: Vec<String> = scenario
-            .signals
-            .iter()
-            .zip(&members)
-            .map(|(signal, member)| signal.set(&value(member)))
-            .collect();
-        step.extend(
-            watch
-                .property
-                .iter()
-                .flat_map(Formula::old_values)
-                .chain(before)
-                .chain(scenario.calls.clone())
-                .chain(after),
-        );
+        let mut step = self.analysis.old_declarations(watch.property.as_ref());
+        step.extend(scenario.signals.iter().zip(&members).map(|(signal, member)| signal.set(&value(member))));
+        step.extend(before);
+        step.extend(scenario.calls.iter().map(statement));
+        step.extend(after);
         let mut verdict = Vec::new();
         match &watch.property {
-            Some(Formula::Always(None, inner)) if !inner.is_temporal() && !traces => {
+            Some(property) if traces => step.push(samples(property)),
+            Some(Formula::Always(None, inner)) if !inner.is_temporal() => {
                 step.push(format!("CHECK({});\nif (failed_checks)\n    return;", inner.to_c()));
             }
             Some(property) => {
@@ -165,27 +173,24 @@ impl Writer<'_> {
                 );
                 step.append(&mut judges.records);
                 verdict.push(format!("CHECK({holds});"));
-                // Once broken it stays broken, so bisection finds the step that broke it.
-                verdict.extend(traces.then(|| format!(
-                    "{{ long kept = 0, broken = steps_run;\nwhile (broken - kept > 1) {{ steps_run = (kept + broken) / 2; if ({holds}) kept = steps_run; else broken = steps_run; }}\nprintf(\"\\n{LAST_ROW} %ld\\n\", broken); }}"
-                )));
             }
             None => {}
         }
-        let uses_result = step
-            .iter()
-            .filter(|line| crate::source::words_of(line.as_bytes()).any(|word| word == "result"))
-            .count()
-            > 1;
+        let names_result =
+            |line: &&String| crate::source::words_of(line.as_bytes()).any(|word| word == "result");
+        let uses_result = step.iter().filter(names_result).count() > 1;
         step.extend((scenario.result.is_some() && !uses_result).then(|| "(void)result;".into()));
 
         let mut lines: Vec<String> =
             scenario.objects.iter().map(|(_, declaration)| format!("static {declaration};")).collect();
         let constants = scenario.constants.iter().zip(&test.steps[0].arguments[1 + 4 * members.len()..]);
-        lines.extend(constants.map(|(constant, value)| constant.set_to(&number(value, &constant.values))));
+        lines.extend(constants.map(|(constant, value)| constant.define(&number(value, &constant.values))));
         // The underscores keep them apart from the unit's names.
         lines.push(format!("long segment_, {}elapsed_;", if repeats { "repeat_, " } else { "" }));
-        lines.extend(scenario.start.iter().cloned().chain([String::new()]));
+        lines.extend(scenario.setup.iter().cloned());
+        lines.extend(scenario.inits.iter().map(statement));
+        lines.extend(scenario.step_variables());
+        lines.push(String::new());
         let mut code = format!(
             "for (elapsed_ = 0; elapsed_ < segments[segment_].length && steps_run < {}; elapsed_++, steps_run++) {{\n{}}}",
             scenario.steps,

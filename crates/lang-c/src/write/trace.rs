@@ -2,9 +2,10 @@
 
 use crate::property::{Formula, Watch};
 
-/// A row of a trace starts with this word, and the line that says how many rows count with the next.
+/// A row of a trace starts with this word.
 pub const ROW: &str = "cw_row";
-pub const LAST_ROW: &str = "cw_rows";
+/// A line that starts with this word has the truth of each of a property's samples at one step.
+pub const SAMPLES: &str = "cw_samples";
 pub const TRACING: &str = "
 #define CW_SHOW(x) printf(\" %.17g\", (double)__builtin_choose_expr(__builtin_classify_type(x) == 5, !!(x), (x)))
 ";
@@ -40,6 +41,13 @@ pub fn columns(inputs: Vec<(String, String)>, has_result: bool, watch: &Watch) -
         }
     }
     all
+}
+
+/// The statement that prints a step's line of [`SAMPLES`].
+pub fn samples(property: &Formula) -> String {
+    let truths: String =
+        property.samples().iter().map(|sample| format!("CW_SHOW(!!({}));", sample.to_c())).collect();
+    format!("printf(\"\\n{SAMPLES}\"); {truths} puts(\"\");")
 }
 
 /// The inputs are printed before the call, so that a row shows them even if an assertion ends it.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use casewright_model::TestCase;
+use casewright_model::{FaultKind, TestCase};
 
 use super::body::Body;
 use super::literals::in_comment;
@@ -10,7 +10,11 @@ use super::support::name_in_suite;
 use super::trace::{Column, TRACING, columns, row};
 use super::{Draft, Framework, Writer};
 use crate::error::Result;
-use crate::property::{Formula, Watch};
+use crate::property::Watch;
+use crate::replay::Counterexample;
+
+const SANITIZING_COMPILER: &str =
+    "cc -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all";
 
 /// What is written for one violation.
 pub struct Violation {
@@ -43,7 +47,7 @@ impl Writer<'_> {
         let (count, columns) = (inputs.len(), columns(inputs, has_result, watch));
         let [before, after] = row(&columns, count).map(|line| traces.then_some(line));
         let wrapper = self.wrapper(subject, &name, |arguments, result| {
-            let olds = watch.property.iter().flat_map(Formula::old_values);
+            let olds = analysis.old_declarations(watch.property.as_ref()).into_iter();
             let call = format!("{result}{}{arguments}", name_in_suite(&watch.function));
             let check = watch.property.as_ref().map(|property| format!("CHECK({});", property.to_c()));
             olds.chain(before.clone()).chain([call]).chain(after.clone()).chain(check).collect()
@@ -63,15 +67,18 @@ impl Writer<'_> {
         )
     }
 
-    /// `what` says what goes wrong. With `traces`, it prints a row for each step or call.
+    /// With `traces`, it prints a row for each step or call.
     pub(crate) fn violation(
         &self,
         watch: &Watch,
-        test: &TestCase,
-        what: &str,
+        counterexample: &Counterexample,
         traces: bool,
         path: &Path,
     ) -> Result<Violation> {
+        let Counterexample { test, what, fault } = *counterexample;
+        // The test of a fault has to fail through the fault alone.
+        let watch = &Watch { property: watch.property.clone().filter(|_| fault.is_none()), ..watch.clone() };
+        let compiler = if matches!(fault, None | Some(FaultKind::Hang)) { "cc" } else { SANITIZING_COMPILER };
         let (helpers, lines, columns) = match &watch.scenario {
             Some(scenario) => self.failing_scenario(watch, scenario, test, traces),
             None => self.failing_calls(watch, test, traces),
@@ -80,13 +87,14 @@ impl Writer<'_> {
             "/* {}: {}\n * Found by casewright. This test fails until that is mended.\n * {} */\n",
             in_comment(&self.file_name()),
             in_comment(what),
-            self.build_line("cc", path, &[])
+            self.build_line(compiler, path, &[])
         );
-        let name = format!(
-            "test_{}_keeps_its_{}",
-            watch.function,
-            if watch.property.is_some() { "property" } else { "assertions" }
-        );
+        let claim = match (fault, &watch.property) {
+            (Some(_), _) => "does_not_fault",
+            (None, Some(_)) => "keeps_its_property",
+            (None, None) => "keeps_its_assertions",
+        };
+        let name = format!("test_{}_{claim}", watch.function);
         let draft = Draft {
             section: String::new(),
             comment: String::new(),

@@ -10,7 +10,7 @@ function costTable({ costs, sizes }) {
   const columns = [
     { title: 'size', cell: ([at]) => number(at.size) },
     ...costs.flatMap((cost) => [
-      { title: cost === 'steps' ? cost : `${cost} bytes`, cell: ([, input]) => el('b', figure(input.costs[cost], input.unfinished)) },
+      { title: ['heap', 'stack'].includes(cost) ? `${cost} bytes` : cost, cell: ([, input]) => el('b', figure(input.costs[cost], input.unfinished)) },
       { title: 'typical', cell: ([at]) => figure(at.typical[cost]) },
     ]),
     { title: 'time at -O2', cell: ([, input]) => (input.nanoseconds === null ? '–' : duration(input.nanoseconds)) },
@@ -21,6 +21,7 @@ function costTable({ costs, sizes }) {
 
 function extremeInput(unit, size, input) {
   const hotColumns = [
+    ...(input.hottest[0]?.instructions === undefined ? [] : [countColumn('instructions', (hot) => hot.instructions)]),
     countColumn('steps', (hot) => hot.steps),
     { title: 'place', cell: (hot) => lineLink(unit, hot.line) },
     { title: 'code', cell: (hot) => el('code', hot.text) },
@@ -38,6 +39,18 @@ function extremeInput(unit, size, input) {
   ];
 }
 
+function limitNotice(worst) {
+  const limit = `the limit of ${number(worst.limit)}.`;
+  if (worst.exceeds_limit) return notice('missed', `An input exceeds ${limit}`);
+  if (worst.interrupted) return notice('partial', `The search was interrupted, so there is no verdict on ${limit}`);
+  return notice('met', `No input was seen to exceed ${limit}`);
+}
+
+function whatWentWrong(unit, { fault, assertion_line: line }) {
+  if (fault) return [`A fault (${fault.kind}`, fault.line ? [' on ', lineLink(unit, fault.line)] : '', ') is caused'];
+  return line ? ['The assertion on ', lineLink(unit, line), ' fails'] : 'The property is broken';
+}
+
 function worstSummary(unit, worst) {
   const [word, bound] = worst.best ? ['best', 'an upper'] : ['worst', 'a lower'];
   const { size, inputs = [] } = worst.sizes.at(-1) ?? {};
@@ -47,13 +60,15 @@ function worstSummary(unit, worst) {
     const growth = worst.growth[cost] && el('span.muted', `growth: ${worst.growth[cost]}`);
     return figures.length > 0 && tile(over + number((worst.best ? Math.min : Math.max)(...figures)), `${cost} at size ${size}`, growth);
   };
-  const limit = `${worst.exceeds_limit ? 'An input exceeds' : 'No input was seen to exceed'} the limit of ${number(worst.limit ?? 0)}.`;
+  const aborted = worst.sizes.findLast((at) => at.aborted)?.aborted;
   return [
-    worst.limit !== null && notice(worst.exceeds_limit ? 'missed' : 'met', limit),
+    worst.limit !== null && limitNotice(worst),
     el('div.tiles', worst.costs.map(costTile)),
     el('p', `This is ${bound} bound on the ${word} case from ${counted(unit.runs, 'run')}, and no proof.`),
+    worst.costs.includes('instructions') && el('p', `The instructions are an estimate for ${worst.target ?? 'the host'}.`),
     section(`The ${word} observed cost`, costTable(worst), picture(unit.texts.get(worst.plot), 'The cost for each size')),
     inputs.length > 0 && extremeInput(unit, size, inputs[0]),
+    aborted && section(`A costlier input ends in a fault (${aborted.cause})`, listing(aborted.code)),
   ];
 }
 
@@ -66,12 +81,15 @@ function falsificationSummary(unit, result) {
     result.asserts && [el('dt', 'Assertions'), el('dd', 'count as properties')],
     result.steps && [el('dt', 'Steps'), el('dd', `up to ${number(result.steps)}`)],
   );
+  if (!violation && result.interrupted) {
+    return [notice('partial', `The search was interrupted after ${counted(unit.runs, 'run')}, so there is no verdict.`), claims];
+  }
   if (!violation) {
     const edge = margin < 1e-307 ? '0: a run held exactly on the edge' : Number(margin?.toPrecision(5));
     const closest = margin === null ? '' : ` The smallest margin was ${edge}.`;
     return [notice('met', `No violation was found in ${counted(unit.runs, 'run')}. This is no proof.${closest}`), claims];
   }
-  const what = violation.assertion_line ? ['The assertion on ', lineLink(unit, violation.assertion_line), ' fails'] : 'The property is broken';
+  const what = whatWentWrong(unit, violation);
   const columns = [
     { title: 'term', cell: ([name]) => el('code', name) },
     { title: 'value', cell: ([, value]) => el('code', value) },
@@ -79,6 +97,7 @@ function falsificationSummary(unit, result) {
   return [
     notice('missed', [what, ` ${result.steps ? 'at step' : 'by call'} ${number(violation.steps)}.`]),
     claims,
+    violation.known_after && el('p', `It takes ${number(violation.known_after)} steps in all to show this.`),
     needed(violation.needs),
     violation.values.length > 0 && section('At that point', table(columns, violation.values)),
     section(

@@ -1,0 +1,230 @@
+//! Faults in the calls that a property is about. A call that faults keeps no property.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::io;
+
+use casewright_model::{
+    Ending, Executor, Fault, FaultKind, Liberties, Liberty, MutantExecutor, MutantId, OperationId, Outcome,
+    RunOptions, SiteId, TestCase, Traces, Trial,
+};
+
+use crate::Space;
+use crate::entry::ample;
+use crate::lane::MAX_FUEL;
+use crate::runner::Runner;
+use crate::shrink::Shrinker;
+use crate::suite_test::returned_and_took;
+use crate::violation::shorten;
+
+const MAX_SUSPECTS: usize = 64;
+/// Each may take seconds to confirm.
+const MAX_HANGS_TRIED: usize = 4;
+const REDUCTION_BUDGET: u64 = 50_000_000;
+/// A hang is reduced with little fuel and confirmed with much. A loop that is only long then ends: its count has been
+/// reduced to what the little fuel allows.
+const REDUCING_FUEL: u32 = 100_000;
+const HANG_FUEL: u32 = 8 * MAX_FUEL;
+
+/// Which faults are the code's, and not the test's.
+#[derive(Clone)]
+pub struct FaultRules {
+    /// The first operand of this site's hit is 1 while a call that is judged runs.
+    pub calling: SiteId,
+    /// Set-ups that play the world outside, whose every answer the code has to survive.
+    pub trusted_setups: Vec<OperationId>,
+    /// Kinds of fault that the way in which the calls are set up may cause.
+    pub excused: Vec<FaultKind>,
+}
+
+impl FaultRules {
+    fn fault_in_call(&self, traces: &Traces, index: usize) -> Option<Fault> {
+        let Ending::Fault(fault) = traces.traces[index].ending else { return None };
+        let hits = traces.hits_of(index);
+        // A worker that died has left no hits.
+        let has_died = hits.is_empty() && fault.kind == FaultKind::Crash;
+        let is_calling = hits.iter().any(|hit| hit.site == self.calling && hit.operands[0] == 1);
+        (has_died || is_calling).then_some(fault)
+    }
+
+    fn excuses(&self, space: &Space, test: &TestCase, kind: FaultKind) -> Liberties {
+        let is_trusted = |operation: OperationId| {
+            space.operation(operation).liberty != Some(Liberty::OddStub)
+                || self.trusted_setups.contains(&operation)
+        };
+        // Code that waits for a device hangs only because that never answers.
+        let trusts_stubs =
+            kind != FaultKind::Hang && test.steps.iter().all(|step| is_trusted(step.operation));
+        let mut excuses = Liberties::NONE;
+        for liberty in space.excuses(test, kind).iter() {
+            if liberty != Liberty::OddStub || !trusts_stubs {
+                excuses.add(liberty);
+            }
+        }
+        excuses
+    }
+}
+
+/// A run that ended in a fault for which the code is to blame.
+#[derive(Clone)]
+pub struct Suspect {
+    pub fault: Fault,
+    pub test: TestCase,
+    fuel: u32,
+    size: u32,
+}
+
+impl Suspect {
+    /// Less is better. Of the runs that ran out of fuel, the one that had most is likeliest to be endless.
+    fn rank(&self) -> (bool, Reverse<u32>, u32) {
+        let is_hang = self.fault.kind == FaultKind::Hang;
+        (is_hang, Reverse(if is_hang { self.fuel } else { 0 }), self.size)
+    }
+}
+
+/// An executor that keeps the best suspect for each fault.
+///
+/// The archive will not do: it keeps one test for each place, and that may reach it through another function.
+pub struct FaultWatcher<'a, E> {
+    executor: E,
+    space: &'a Space,
+    rules: &'a FaultRules,
+    suspects: BTreeMap<Fault, Suspect>,
+}
+
+impl<'a, E> FaultWatcher<'a, E> {
+    pub fn new(executor: E, space: &'a Space, rules: &'a FaultRules) -> Self {
+        Self { executor, space, rules, suspects: BTreeMap::new() }
+    }
+
+    pub fn into_suspects(self) -> impl Iterator<Item = Suspect> {
+        self.suspects.into_values()
+    }
+
+    fn note(&mut self, test: &TestCase, traces: &Traces, index: usize) {
+        let Some(fault) = self.rules.fault_in_call(traces, index) else { return };
+        let trace = &traces.traces[index];
+        let mut suspect =
+            Suspect { fault, test: TestCase::default(), fuel: trace.fuel_used, size: trace.size };
+        let is_wanted = match self.suspects.get(&fault) {
+            Some(known) => suspect.rank() < known.rank(),
+            None => self.suspects.len() < MAX_SUSPECTS || fault.kind != FaultKind::Hang,
+        };
+        if !is_wanted || self.rules.excused.contains(&fault.kind) {
+            return;
+        }
+        suspect.test.steps = test.steps.iter().take(usize::from(trace.last_step) + 1).cloned().collect();
+        if self.rules.excuses(self.space, &suspect.test, fault.kind).is_empty() {
+            self.suspects.insert(fault, suspect);
+        }
+    }
+}
+
+impl<E: Executor> Executor for FaultWatcher<'_, E> {
+    fn run(&mut self, tests: &[TestCase], options: RunOptions, traces: &mut Traces) -> io::Result<()> {
+        self.executor.run(tests, options, traces)?;
+        for (index, test) in tests.iter().enumerate() {
+            self.note(test, traces, index);
+        }
+        Ok(())
+    }
+
+    fn take_words(&mut self) -> Vec<Vec<u8>> {
+        self.executor.take_words()
+    }
+}
+
+impl<E: MutantExecutor> MutantExecutor for FaultWatcher<'_, E> {
+    fn run_trials(
+        &mut self,
+        tests: &[TestCase],
+        trials: &[Trial],
+        options: RunOptions,
+        traces: &mut Traces,
+    ) -> io::Result<()> {
+        self.executor.run_trials(tests, trials, options, traces)
+    }
+
+    fn retire(&mut self, mutant: MutantId) {
+        self.executor.retire(mutant);
+    }
+}
+
+/// What a closer look at the suspects shows.
+#[derive(Default)]
+pub struct Examined {
+    /// Reduced, with one for each kind of fault.
+    pub faults: Vec<Suspect>,
+    /// A run that only lacked fuel, and that breaks the property once it has more. With the fuel that it needs.
+    pub slow_violation: Option<(TestCase, u32)>,
+    /// Some run is too long to judge, though it is not taken to be endless.
+    pub has_long_runs: bool,
+}
+
+/// Runs the suspects again and reduces them. `usual_fuel` is what a run that is not slow may need.
+pub fn examine_suspects(
+    space: &Space,
+    executor: &mut dyn Executor,
+    rules: &FaultRules,
+    mut suspects: Vec<Suspect>,
+    violation: Outcome,
+    usual_fuel: u32,
+) -> io::Result<Examined> {
+    let mut runner = Runner::new(space, executor);
+    let mut examined = Examined::default();
+    let mut hangs_tried = 0;
+    suspects.sort_by_key(Suspect::rank);
+    for mut suspect in suspects {
+        let is_hang = suspect.fault.kind == FaultKind::Hang;
+        if examined.faults.iter().any(|known| is_hang || known.fault.kind == suspect.fault.kind) {
+            continue;
+        }
+        let mut fuel = ample(suspect.fuel);
+        if is_hang {
+            hangs_tried += 1;
+            if hangs_tried > MAX_HANGS_TRIED {
+                break;
+            }
+            let traces = runner.run_one(&suspect.test, RunOptions::with_fuel(MAX_FUEL))?;
+            if returned_and_took(traces, 0, violation) {
+                examined.slow_violation = Some((suspect.test, ample(traces.traces[0].fuel_used)));
+                break;
+            }
+            let Some(fault) = rules.fault_in_call(traces, 0) else { continue };
+            suspect.fault = fault;
+            fuel = match fault.kind {
+                FaultKind::Hang => usual_fuel.clamp(REDUCING_FUEL, MAX_FUEL),
+                _ => ample(traces.traces[0].fuel_used),
+            };
+        }
+        let kind = suspect.fault.kind;
+        let options = RunOptions::with_fuel(fuel);
+        let serves =
+            |traces: &Traces, index| rules.fault_in_call(traces, index).is_some_and(|seen| seen.kind == kind);
+        let simplify = |runner: &mut Runner, test| {
+            Shrinker {
+                deadline: runner.spent + REDUCTION_BUDGET.max(u64::from(fuel) * 20),
+                runner,
+                first_serving: &|runner, tests| runner.first_that(tests, options, serves),
+                liberties: &|test| rules.excuses(space, test, kind),
+            }
+            .shrink(test)
+        };
+        suspect.test = simplify(&mut runner, suspect.test)?;
+        if kind != FaultKind::Hang {
+            let shorter = shorten(&mut runner, suspect.test, options, &serves)?;
+            suspect.test = simplify(&mut runner, shorter)?;
+        }
+
+        let confirming = if kind == FaultKind::Hang { RunOptions::with_fuel(HANG_FUEL) } else { options };
+        let is_excused =
+            rules.excused.contains(&kind) || !rules.excuses(space, &suspect.test, kind).is_empty();
+        match rules.fault_in_call(runner.run_one(&suspect.test, confirming)?, 0) {
+            Some(fault) if fault.kind == kind && !is_excused => {
+                examined.faults.push(Suspect { fault, ..suspect })
+            }
+            _ => examined.has_long_runs |= kind == FaultKind::Hang,
+        }
+    }
+    Ok(examined)
+}
