@@ -63,10 +63,11 @@ const char *__asan_default_options(void)
 #define REJECTS(name) \
     void __wrap_##name(void) { cw_reject(); }
 REJECTS(__assert_fail)
-REJECTS(abort)
 REJECTS(exit)
 REJECTS(_exit)
 REJECTS(_Exit)
+
+void __wrap_abort(void) { end_test(ending_of_abort(), CALLER, FRAME, FRAME); }
 
 #if defined(__x86_64__)
 #define PC_OF(context) ((context)->uc_mcontext.gregs[REG_RIP])
@@ -90,7 +91,7 @@ static void on_signal(int number, siginfo_t *info, void *untyped_context)
     if (number == SIGSYS)
         ending = ENDING_ABANDONED;
     else if (number == SIGILL || number == SIGTRAP || number == SIGABRT)
-        ending = ENDING_REJECTED;
+        ending = in_unit(place) ? ending_of_abort() : ENDING_REJECTED;
     else if (number == SIGFPE)
         ending = ENDING_FAULT + FAULT_DIVISION_BY_ZERO;
     else if (test.stack_base - stack > 2 * MAX_STACK)
