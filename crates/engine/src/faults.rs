@@ -38,13 +38,15 @@ pub struct FaultRules {
 }
 
 impl FaultRules {
+    fn ended_in_call(&self, traces: &Traces, index: usize) -> bool {
+        traces.hits_of(index).iter().any(|hit| hit.site == self.calling && hit.operands[0] == 1)
+    }
+
     fn fault_in_call(&self, traces: &Traces, index: usize) -> Option<Fault> {
         let Ending::Fault(fault) = traces.traces[index].ending else { return None };
-        let hits = traces.hits_of(index);
         // A worker that died has left no hits.
-        let has_died = hits.is_empty() && fault.kind == FaultKind::Crash;
-        let is_calling = hits.iter().any(|hit| hit.site == self.calling && hit.operands[0] == 1);
-        (has_died || is_calling).then_some(fault)
+        let has_died = traces.hits_of(index).is_empty() && fault.kind == FaultKind::Crash;
+        (has_died || self.ended_in_call(traces, index)).then_some(fault)
     }
 
     fn excuses(&self, space: &Space, test: &TestCase, kind: FaultKind) -> Liberties {
@@ -90,11 +92,13 @@ pub struct FaultWatcher<'a, E> {
     space: &'a Space,
     rules: &'a FaultRules,
     suspects: BTreeMap<Fault, Suspect>,
+    /// Some call neither returned nor faulted: it stopped the program, or did what a test may not.
+    pub has_stopped_calls: bool,
 }
 
 impl<'a, E> FaultWatcher<'a, E> {
     pub fn new(executor: E, space: &'a Space, rules: &'a FaultRules) -> Self {
-        Self { executor, space, rules, suspects: BTreeMap::new() }
+        Self { executor, space, rules, suspects: BTreeMap::new(), has_stopped_calls: false }
     }
 
     pub fn into_suspects(self) -> impl Iterator<Item = Suspect> {
@@ -102,8 +106,11 @@ impl<'a, E> FaultWatcher<'a, E> {
     }
 
     fn note(&mut self, test: &TestCase, traces: &Traces, index: usize) {
-        let Some(fault) = self.rules.fault_in_call(traces, index) else { return };
         let trace = &traces.traces[index];
+        if !self.has_stopped_calls && !matches!(trace.ending, Ending::Fault(_)) {
+            self.has_stopped_calls = self.rules.ended_in_call(traces, index);
+        }
+        let Some(fault) = self.rules.fault_in_call(traces, index) else { return };
         let mut suspect =
             Suspect { fault, test: TestCase::default(), fuel: trace.fuel_used, size: trace.size };
         let is_wanted = match self.suspects.get(&fault) {

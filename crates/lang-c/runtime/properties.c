@@ -78,8 +78,18 @@ void cw_count_assertions(int count, unsigned site, unsigned line_site)
     assertions = (__typeof__(assertions)){count ? test.serial : 0, site, line_site};
 }
 
+/* The serial of the test, while a call that is judged runs. */
+static u32 judged_call;
+
 /* Tells a fault in a call that is judged from one in a property or an assumption. */
-void cw_calling(unsigned site, int is_calling) { counter(site)->operands[0] = (u64)is_calling; }
+void cw_calling(unsigned site, int is_calling)
+{
+    counter(site)->operands[0] = (u64)is_calling;
+    judged_call = is_calling ? test.serial : 0;
+}
+
+/* How `abort` or a trap ends a test. Elsewhere it says that an input is not allowed, but it keeps no property. */
+static u32 ending_of_abort(void) { return judged_call == test.serial ? ENDING_FAULT + FAULT_CRASH : ENDING_REJECTED; }
 
 void cw_failed(unsigned line)
 {

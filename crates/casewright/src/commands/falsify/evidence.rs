@@ -15,6 +15,8 @@ pub struct Fruitless<'a> {
     pub space: &'a Space,
     pub harvest: &'a Harvest,
     pub examined: &'a Examined,
+    /// Some call neither returned nor faulted.
+    pub has_stopped_calls: bool,
 }
 
 impl Fruitless<'_> {
@@ -150,6 +152,10 @@ impl Fruitless<'_> {
                 "some runs were not judged, because they failed an assertion (line {}); --asserts makes that a violation",
                 lines.join(", ")
             ));
+        } else if self.has_stopped_calls {
+            warnings.push(
+                "some calls were not judged, because they never returned: they exit, halt, fail an assertion in a linked file, or do what a test may not".into(),
+            );
         }
         warnings
     }

@@ -103,6 +103,7 @@ struct Searched {
     harvest: Harvest,
     /// The runs in which a judged call ended in a fault.
     suspects: Vec<Suspect>,
+    has_stopped_calls: bool,
     timeline: Vec<Moment>,
     seconds: f64,
 }
@@ -141,8 +142,15 @@ impl Arguments {
         };
         let harvest =
             search(space, &mut watchers, settings, &[], Hooks { report, prove: &mut |_| BTreeSet::new() })?;
+        let has_stopped_calls = watchers.iter().any(|own| own.plain.has_stopped_calls);
         let suspects = watchers.into_iter().flat_map(|own| own.plain.into_suspects()).collect();
-        Ok(Searched { harvest, suspects, timeline, seconds: started.elapsed().as_secs_f64() })
+        Ok(Searched {
+            harvest,
+            suspects,
+            has_stopped_calls,
+            timeline,
+            seconds: started.elapsed().as_secs_f64(),
+        })
     }
 
     fn answer(&self, session: &Session) -> Ending {
@@ -156,7 +164,7 @@ impl Arguments {
         owned_files::check_replaceable(&path, self.searching.force)?;
         let Launched { built, workers, mut warnings } = session.launch(&analysis)?;
         let space = Space::new(Arc::clone(&analysis.program));
-        let Searched { harvest, suspects, timeline, seconds } =
+        let Searched { harvest, suspects, has_stopped_calls, timeline, seconds } =
             self.search(session, &space, &watch, workers)?;
 
         let mut worker = start_workers(&space.program, &built)?.plain;
@@ -213,6 +221,7 @@ impl Arguments {
                 space: &space,
                 harvest: &harvest,
                 examined: &examined,
+                has_stopped_calls,
             };
             for warning in [watch.warnings.clone(), fruitless.check()?].concat() {
                 session.progress.warn(&warning);

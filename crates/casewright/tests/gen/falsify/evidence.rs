@@ -75,6 +75,16 @@ fn a_fault_within_the_contracts_is_a_violation() {
 }
 
 #[test]
+fn an_abort_is_a_violation_and_an_exit_is_named() {
+    let folder =
+        Folder::with(&[("unit.c", "#include <stdlib.h>\nint f(int a) { if (a == 41) STOP; return 0; }")]);
+    let with = |stop| falsify(&folder, "f", &["--property", "result == 0", "--runs", "2000", "--", stop]);
+    assert!(is_broken(with("-DSTOP=abort()")).contains("a = 41"));
+    is_broken(with("-DSTOP=__builtin_trap()"));
+    assert!(with("-DSTOP=exit(1)").ok().stderr.contains("never returned"));
+}
+
+#[test]
 fn a_fault_in_the_property_is_not_blamed_on_the_code() {
     let folder = Folder::with(&[("unit.c", "int same(unsigned char a) { return a; }")]);
     let run = falsify(&folder, "same", &["--property", "255 / result > 0", "--runs", "2000"]).ok();
