@@ -1,6 +1,6 @@
 //! What a search for costs hands over: its best tests, made simple, and typical ones to compare them with.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ use crate::nodes::int_of;
 use crate::shrink::Shrinker;
 
 const REDUCTION_BUDGET: u64 = 150_000_000;
-const MAX_STACK_CANDIDATES: usize = 16;
+const MAX_STACK_CANDIDATES: usize = 24;
 const TYPICAL_RUNS: usize = 101;
 const TYPICAL_FUEL: u32 = 2_000_000;
 
@@ -101,32 +101,52 @@ fn observe(lane: &mut Lane, test: TestCase) -> io::Result<Costly> {
     })
 }
 
-/// `run` is none for a test whose call does not end.
-fn simplify(
-    lane: &mut Lane,
-    test: &TestCase,
-    run: Option<&Run>,
-    fuel: u32,
-    budget: u64,
-) -> io::Result<Costly> {
+/// The way that a measured call took: its depth, and the places that it came to.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Path {
+    depth: u64,
+    places: BTreeSet<SiteId>,
+}
+
+impl Path {
+    /// None unless the call returned.
+    fn of(traces: &Traces, index: usize) -> Option<Self> {
+        let depth = costs_in(traces, index)?[Cost::Stack as usize];
+        let visited = traces.hits_of(index).iter().filter(|hit| hit.site >= FIRST_PLACE && hit.distance > 0);
+        Some(Self { depth, places: visited.map(|hit| hit.site).collect() })
+    }
+}
+
+/// What a test has to keep while it is made simpler.
+#[derive(Clone, Copy)]
+enum Keep<'a> {
+    Costs(&'a Run),
+    Path(&'a Path),
+    /// Its call outlasts the fuel.
+    Endless,
+}
+
+/// Enough for a simpler variant of a run.
+fn fuel_for(run: &Run) -> u32 {
+    run.fuel.saturating_add(run.fuel / 8 + 1000)
+}
+
+fn simplify(lane: &mut Lane, test: &TestCase, keep: Keep, fuel: u32, budget: u64) -> io::Result<Costly> {
     let (space, question) = (lane.runner.space, lane.costing.question);
     let options = RunOptions::with_fuel(fuel);
     let serves = |tests: &[TestCase], traces: &Traces, index: usize| {
         let steps = &tests[index].steps;
-        let is_as_good = |run: &Run| {
-            costs_in(traces, index).is_some_and(|costs| {
-                // A call that goes deeper in a worker may take less stack in an optimised build.
-                let keeps_depth = !question.costs.contains(&Cost::Stack)
-                    || costs[Cost::Stack as usize] == run.costs[Cost::Stack as usize];
-                keeps_depth
-                    && question
-                        .is_as_good(&Run { test: TestCase::default(), costs, streaks: 0.0, fuel: 0 }, run)
-            })
+        let keeps_it = match keep {
+            Keep::Costs(run) => costs_in(traces, index).is_some_and(|costs| {
+                question.is_as_good(&Run { test: TestCase::default(), costs, streaks: 0.0, fuel: 0 }, run)
+            }),
+            Keep::Path(path) => Path::of(traces, index).as_ref() == Some(path),
+            Keep::Endless => is_cut_short(traces, index, &tests[index]),
         };
         steps.last().is_some_and(|step| step.operation == question.subject)
             && (!question.wants_cheapest
                 || lengths(&space.program, &tests[index]) == lengths(&space.program, test))
-            && run.map_or(is_cut_short(traces, index, &tests[index]), is_as_good)
+            && keeps_it
     };
     let ranked = [ranked(&space.program, test)];
     let keeps_cost =
@@ -182,17 +202,19 @@ fn simplify_aborted(lane: &mut Lane, aborted: Aborted) -> io::Result<Aborted> {
     Ok(Aborted::of(space, &simplest, traces, 0).unwrap_or(aborted))
 }
 
-/// An optimised build has other frames than a worker, so the deepest call there may be another. This adds the tests
-/// that hold the records of places, one for each depth, for the caller to measure too.
-fn add_stack_candidates(records: &Records, best: &mut Vec<Arc<Run>>) {
-    let depth = |run: &Run| run.costs[Cost::Stack as usize];
-    let places = records.held.iter().filter_map(|&place| records.place(place));
-    let mut others: Vec<Arc<Run>> = places.map(|place| Arc::clone(&place.holder)).collect();
-    others.retain(|other| best.iter().all(|known| depth(known) != depth(other)));
-    others.sort_by_key(|run| std::cmp::Reverse(depth(run)));
-    others.dedup_by_key(|run| depth(run));
-    others.truncate(MAX_STACK_CANDIDATES);
-    best.append(&mut others);
+/// An optimised build has other frames than a worker, which does not see those of libraries at all. So this gives a
+/// test for each of the deepest paths that hold the record of a place, for the caller to measure too.
+fn stack_candidates(lane: &mut Lane) -> io::Result<Vec<Costly>> {
+    let records = &lane.costing.records;
+    let mut paths: BTreeMap<Path, Arc<Run>> = BTreeMap::new();
+    for place in records.held.iter().filter_map(|&place| records.place(place)) {
+        let traces =
+            lane.runner.run_one(&place.holder.test, RunOptions::with_fuel(fuel_for(&place.holder)))?;
+        paths.extend(Path::of(traces, 0).map(|path| (path, Arc::clone(&place.holder))));
+    }
+    let budget = REDUCTION_BUDGET / MAX_STACK_CANDIDATES as u64;
+    let deepest = paths.iter().rev().take(MAX_STACK_CANDIDATES);
+    deepest.map(|(path, run)| simplify(lane, &run.test, Keep::Path(path), fuel_for(run), budget)).collect()
 }
 
 pub fn conclude(lanes: &mut [Lane], records: &Records, unfinished: Option<TestCase>) -> io::Result<Extremes> {
@@ -219,29 +241,24 @@ pub fn conclude(lanes: &mut [Lane], records: &Records, unfinished: Option<TestCa
         }
         _ => None,
     };
-    if question.costs.contains(&Cost::Stack) {
-        add_stack_candidates(&lane.costing.records, &mut best);
-    }
     let mut front = Vec::new();
     if let Some(test) = &unfinished {
         // Each try at the full fuel is slow, and what outlasts far less may well outlast all of it.
-        let hasty = simplify(lane, test, None, MAX_STEPS / 100, REDUCTION_BUDGET)?;
+        let hasty = simplify(lane, test, Keep::Endless, MAX_STEPS / 100, REDUCTION_BUDGET)?;
         let still_outlasts = is_cut_short(&lane.runner.traces, 0, &hasty.test);
         front.push(if still_outlasts {
             hasty
         } else {
-            simplify(lane, test, None, MAX_STEPS, 2 * REDUCTION_BUDGET)?
+            simplify(lane, test, Keep::Endless, MAX_STEPS, 2 * REDUCTION_BUDGET)?
         });
         best.retain(|_| question.costs.len() > 1);
     }
     for run in &best {
-        front.push(simplify(
-            lane,
-            &run.test,
-            Some(run),
-            run.fuel.saturating_add(run.fuel / 8 + 1000),
-            REDUCTION_BUDGET / best.len() as u64,
-        )?);
+        let budget = REDUCTION_BUDGET / best.len() as u64;
+        front.push(simplify(lane, &run.test, Keep::Costs(run), fuel_for(run), budget)?);
+    }
+    if question.costs.contains(&Cost::Stack) && !question.wants_cheapest {
+        front.extend(stack_candidates(lane)?);
     }
     if let Some(first) = front.first_mut().filter(|_| question.costs[0].is_time() && !question.wants_cheapest)
     {

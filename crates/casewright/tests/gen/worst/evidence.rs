@@ -89,6 +89,16 @@ fn a_call_that_never_returns_counts_against_the_limit() {
 }
 
 #[test]
+fn the_stack_of_a_library_counts_too() {
+    let source = "#include <stdio.h>
+        static int __attribute__((noinline)) own(int a) { volatile char room[64]; room[0] = a; return room[0]; }
+        int f(unsigned char a) { if (a == 7) return own(a); if (a == 9) return printf(\"%d\", a) > 0; return 0; }";
+    let folder = Folder::with(&[("unit.c", source)]);
+    worst(&folder, "f", &["--cost", "stack", "--runs", "3000"]).ok();
+    assert_eq!(result(&folder)["sizes"][0]["inputs"][0]["code"], "f(9);");
+}
+
+#[test]
 fn code_that_no_run_reached_is_named() {
     let folder = Folder::with(&[(
         "unit.c",
