@@ -39,6 +39,15 @@ pub fn check_replaceable(path: &Path, force: bool) -> Result<(), Failure> {
     )))
 }
 
+/// Also for the files with these extensions that go beside it. They have no checksum, so they are ours only if it is.
+pub fn check_replaceable_with(path: &Path, extensions: &[&str], force: bool) -> Result<(), Failure> {
+    check_replaceable(path, force)?;
+    let mut companions = extensions.iter().map(|extension| path.with_extension(extension));
+    companions.try_for_each(|companion| {
+        check_replaceable(&companion, force || (path.exists() && !companion.is_symlink()))
+    })
+}
+
 pub fn write(path: &Path, text: &str, force: bool) -> Result<(), Failure> {
     check_replaceable(path, force)?;
     let body = format!("{text}\n");

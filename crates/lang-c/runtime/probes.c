@@ -113,16 +113,47 @@ int cw_flag(unsigned site, int holds)
 }
 
 /* Each case has a site and a range of values. The default's site comes last. */
+static inline int note_case(unsigned first_site, unsigned index, const long *ranges, long value)
+{
+    u64 low = (u64)ranges[2 * index], high = (u64)ranges[2 * index + 1], below = low - (u64)value, above = (u64)value - high;
+    int taken = (u64)value - low <= high - low;
+    note(first_site + index, taken, taken ? 1 : below < above ? below : above, (u64)value, low, 0);
+    return taken;
+}
+
 long cw_switch(unsigned first_site, unsigned cases, const long *ranges, long value)
 {
-    u64 to_default = 0;
-    for (unsigned i = 0; i < cases; i++) {
-        u64 low = (u64)ranges[2 * i], high = (u64)ranges[2 * i + 1], below = low - (u64)value, above = (u64)value - high;
-        int taken = (u64)value - low <= high - low;
-        to_default |= (u64)taken;
-        note(first_site + i, taken, taken ? 1 : below < above ? below : above, (u64)value, low, 0);
+    int has_case = 0;
+    for (unsigned index = 0; index < cases; index++)
+        has_case |= note_case(first_site, index, ranges, value);
+    note(first_site + cases, !has_case, 1, (u64)value, (u64)value + 1, 0);
+    return value;
+}
+
+/* For a switch with so many cases that to note each in every run would make a search quadratic. `order` has them by
+ * their first values. It notes the nearest, and a few that the value picks, from which the search spreads to all. */
+long cw_wide_switch(unsigned first_site, unsigned cases, const long *ranges, const unsigned *order, long value)
+{
+    enum { NEAREST = 3, PICKED = 8 };
+    unsigned above = 0, end = cases;
+    while (above < end) {
+        unsigned middle = (above + end) / 2;
+        if ((u64)ranges[2 * order[middle]] <= (u64)value)
+            above = middle + 1;
+        else
+            end = middle;
     }
-    note(first_site + cases, !to_default, 1, (u64)value, (u64)value + 1, 0);
+    /* The order goes round, as a range may hold both -1 and 0. */
+    unsigned first = above + cases - 2;
+    int has_case = 0;
+    for (unsigned step = 0; step < NEAREST; step++)
+        has_case |= note_case(first_site, order[(first + step) % cases], ranges, value);
+    u64 pick = (u64)value;
+    for (unsigned step = 0; step < PICKED; step++) {
+        pick = pick * 6364136223846793005u + 1442695040888963407u;
+        note_case(first_site, order[(first + NEAREST + (pick >> 33) % (cases - NEAREST)) % cases], ranges, value);
+    }
+    note(first_site + cases, !has_case, 1, (u64)value, (u64)value + 1, 0);
     return value;
 }
 

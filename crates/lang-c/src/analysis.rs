@@ -400,6 +400,10 @@ impl Analysis {
             samples: request.samples.to_vec(),
             ..interface.program.clone()
         };
+        // Any test that takes one label of such a switch leaves all the others, so that needs no search.
+        for site in instrumented.wide_switches.iter().flat_map(Clone::clone) {
+            program.sites[site as usize].wants[0] = Want::Nothing;
+        }
         let numbers = instrumented.function_numbers();
         for (operation, closure) in program.operations.iter_mut().zip(&interface.closures) {
             let is_subject = operation.purpose == Purpose::Subject;
@@ -476,6 +480,21 @@ impl Analysis {
     /// The pairs that prove each condition of each decision, whether or not other tests do.
     pub fn pairs(&self) -> &[Decision] {
         &self.instrumented.decisions
+    }
+
+    /// Adds what runs do not note: that the labels of a wide switch were not taken, where another was.
+    pub fn add_implied<T: Clone>(&self, covering: &mut BTreeMap<Outcome, T>) {
+        for sites in &self.instrumented.wide_switches {
+            let taken = sites
+                .clone()
+                .filter_map(|site| Some((site, covering.get(&Outcome::new(site, true))?.clone())));
+            let two: Vec<_> = taken.take(2).collect();
+            for site in sites.clone() {
+                if let Some((_, test)) = two.iter().find(|(other, _)| *other != site) {
+                    covering.entry(Outcome::new(site, false)).or_insert(test.clone());
+                }
+            }
+        }
     }
 
     pub fn site(&self, site: u32) -> &SiteInfo {

@@ -40,6 +40,7 @@ CW_LINKAGE long cw_switch(unsigned first_site, unsigned cases, const long *range
     return value;
 }
 
+#define cw_wide_switch(first_site, cases, ranges, order, value) ((void)(order), cw_switch(first_site, cases, ranges, value))
 #define cw_mark(site) ((void)cw_flag(site, 1))
 #define cw_enter(site) cw_mark(site)
 #define cw_spend() 1

@@ -15,4 +15,4 @@ pub use measure::Measure;
 pub use plan::{Budget, Code, Configuration, Falsify, Gen, Job, Mistake, Plan, Subject, Worst};
 pub use study::{Goal, Order, Place, Profile, Study};
 pub use trial::{Clock, Origin, Readings, Trial};
-pub use views::{Outputs, outputs};
+pub use views::{Outputs, RESULT_FILES, outputs};

@@ -12,16 +12,18 @@ mod meter;
 mod paths;
 mod shape;
 mod statements;
+mod switch;
 mod tally;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use casewright_model::{Criterion, Decision, Outcome, Site, SiteId, Want};
 
 use crate::flow::{Access, Graph, accesses, influences};
 use crate::syntax::{Function, Kind, Node, Tree, assertion};
 use edits::{Edit, apply};
-pub use info::{DecisionInfo, Label, Role, SiteInfo, Vector, side_name};
+pub use info::{DecisionInfo, Role, SiteInfo, Vector, side_name};
 use meter::{loop_guard, redirection};
 pub use meter::{meter, with_traps_for_halts};
 pub use tally::{Tally, tally};
@@ -40,6 +42,8 @@ pub struct Instrumented {
     pub warnings: Vec<String>,
     /// Declarations that go before all the text.
     pub preamble: String,
+    /// The sites of each switch whose cases a run notes only in part. Its default is the last.
+    pub wide_switches: Vec<Range<SiteId>>,
 }
 
 impl Instrumented {
@@ -141,20 +145,6 @@ fn jumps_away(node: &Node) -> bool {
         Kind::Block => node.children.last().is_some_and(jumps_away),
         _ => assertion::fails(node),
     }
-}
-
-/// The starts of the labels in the body of a `switch` that only the `switch` itself leads to.
-fn labels_after_jumps(body: &Node) -> BTreeSet<usize> {
-    let mut starts = BTreeSet::new();
-    let mut has_jumped = true;
-    for mut statement in &body.children {
-        starts.extend(has_jumped.then_some(statement.range.start));
-        while let (Kind::Case | Kind::Default, Some(inner)) = (&statement.kind, statement.children.last()) {
-            statement = inner;
-        }
-        has_jumped = jumps_away(statement);
-    }
-    starts
 }
 
 impl<'a> Instrumenter<'a> {
@@ -311,66 +301,6 @@ impl<'a> Instrumenter<'a> {
         if node.kind != Kind::Do || node.condition().and_then(Node::truth) != Some(false) {
             self.control = before;
         }
-    }
-
-    fn switch(&mut self, node: &Node) {
-        let (value, body) = (&node.children[0], &node.children[1]);
-        let (cases, default) = node.switch_labels();
-        let bounds =
-            |case: &&Node| Some([case.children[0].int()?, case.children[case.children.len() - 2].int()?]);
-        let ranges: Option<Vec<[i128; 2]>> = cases.iter().map(bounds).collect();
-        let mut labels = BTreeMap::new();
-        let before = self.control.clone();
-        if let (Some(ranges), Some(cast), None) =
-            (ranges, self.tree.types.integer_cast(value.ty), value.constant)
-        {
-            let subject = self.describe(value, node);
-            let first = self.out.sites.len();
-            let after_jumps = labels_after_jumps(body);
-            let label_of = |label: &Node| {
-                Some(Label {
-                    switch_line: node.origin.line,
-                    is_fallen_into: !after_jumps.contains(&label.range.start),
-                })
-            };
-            for case in &cases {
-                let label = self.describe(&case.children[0], case);
-                let site = self.add_site(Role::Case, case, format!("case {label}"), [Want::Goal; 2]);
-                self.out.site_infos[site as usize].comparison = Some((subject.clone(), "==", label));
-                self.out.site_infos[site as usize].label = label_of(case);
-                labels.insert(case.range.start, site);
-                self.forks.insert(*case, site);
-            }
-            let wants = [if cases.is_empty() { Want::Nothing } else { Want::Goal }, Want::Goal];
-            let site = self.add_site(
-                Role::Default,
-                default.unwrap_or(value),
-                format!("default of switch ({subject})"),
-                wants,
-            );
-            self.out.site_infos[site as usize].comparison = Some((subject, "==", String::new()));
-            self.out.site_infos[site as usize].label = label_of(default.unwrap_or(value));
-            labels.extend(default.map(|default| (default.range.start, site)));
-            let table: String = ranges
-                .as_flattened()
-                .iter()
-                .map(|&bound| format!("(long){cast}{}UL,", bound as u64))
-                .collect();
-            self.out.preamble += &format!("static const long cw_cases_{first}[]={{{table}0}};\n");
-            let arguments = format!("{first},{},cw_cases_{first}", cases.len());
-            let follower = if self.asks(Criterion::Path) {
-                format!("cw_follow_cases(&cw_place,{arguments},")
-            } else {
-                "(".into()
-            };
-            self.wrap(value, format!("{cast}{follower}cw_switch({arguments},{cast}("), ")))");
-        } else {
-            self.visit(value);
-        }
-        self.switches.push(labels);
-        self.visit(body);
-        self.switches.pop();
-        self.control = before;
     }
 
     /// A node as written, or as expanded if it comes from the body of the macro that `context` is in too.

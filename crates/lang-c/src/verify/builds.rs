@@ -88,6 +88,10 @@ impl Verifier<'_> {
             Build::Optimised => command.args(self.analysis.optimisation()),
             Build::SanitizedByCc => command.args(SANITIZERS_OF_CC),
         };
+        // To weigh a wide switch for inlining into each of its many tests takes quadratic time.
+        if !self.analysis.instrumented.wide_switches.is_empty() {
+            command.arg("-fno-inline");
+        }
         if build != Build::HandedOver {
             command.args(lenient_flags());
         }

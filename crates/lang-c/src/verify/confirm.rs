@@ -9,7 +9,6 @@ use super::builds::SANITIZERS_OF_CC;
 use super::{Build, Verifier};
 use crate::error::Result;
 use crate::locate::Place;
-use crate::parallel;
 use crate::toolchain::{excerpt, run_for};
 
 /// A reproducer of a hang has to outlast this much processor time, in an unoptimised build.
@@ -22,11 +21,20 @@ pub struct Confirmed {
     pub compiler: String,
 }
 
+/// One way to build reproducers.
+struct Way {
+    build: Build,
+    flags: Vec<String>,
+    /// As a reproducer's build command has it.
+    compiler: String,
+}
+
 /// For each finding whether its reproducer fails, or why the reproducers do not build.
 type Showing = std::result::Result<Vec<bool>, String>;
 
 impl Verifier<'_> {
-    fn show(&self, findings: &[Finding<Place>], build: Build) -> Result<Showing> {
+    fn show(&self, findings: &[Finding<Place>], way: &Way) -> Result<Showing> {
+        let build = way.build;
         if findings.is_empty() {
             return Ok(Ok(Vec::new()));
         }
@@ -37,7 +45,7 @@ impl Verifier<'_> {
             Build::SanitizedByCc => self.objects_with(&[&SANITIZERS_OF_CC[..], &["-fPIE"]].concat())?,
             _ => self.plain_objects()?,
         };
-        let program = match self.build_with(build, &[], &source, &objects)? {
+        let program = match self.build_with(build, &way.flags, &source, &objects)? {
             Ok(program) => program,
             Err(messages) => return Ok(Err(messages)),
         };
@@ -50,7 +58,9 @@ impl Verifier<'_> {
             } else {
                 let output = run_for(&mut command, FAULT_TIME)?;
                 !output.success()
-                    && ["Sanitizer", "runtime error"].iter().any(|word| output.stderr.contains(word))
+                    && ["ERROR: AddressSanitizer", "ERROR: LeakSanitizer", "runtime error"]
+                        .iter()
+                        .any(|word| output.stderr.contains(word))
             });
         }
         Ok(Ok(shown))
@@ -62,37 +72,47 @@ impl Verifier<'_> {
         findings: Vec<Finding<Place>>,
         warn: &mut dyn FnMut(String),
     ) -> Result<Vec<Confirmed>> {
-        let (hangs, faults): (Vec<_>, Vec<_>) =
-            findings.into_iter().partition(|finding| finding.kind == FaultKind::Hang);
-        let trials = [(&faults, Build::Sanitized), (&faults, Build::SanitizedByCc), (&hangs, Build::Plain)];
-        let showings = parallel::map(&trials, self.jobs, |_, (findings, build)| self.show(findings, *build));
-        let mut shown = Vec::new();
-        for ((findings, build), showing) in trials.into_iter().zip(showings) {
-            shown.push(showing?.unwrap_or_else(|messages| {
-                // The user's compiler may have come without its sanitizers.
-                if build != Build::SanitizedByCc {
-                    let messages = excerpt(&messages);
-                    warn(format!(
-                        "some faults are not reported, because their reproducers do not build:\n{messages}"
-                    ));
-                }
-                vec![false; findings.len()]
-            }));
-        }
-
-        let by_cc = format!("cc {}", SANITIZERS_OF_CC.join(" "));
         let clang = self.toolchain.clang_compiler().name();
         let by_clang =
             format!("{clang} -g {} -ftrivial-auto-var-init=pattern", self.analysis.sanitizers().join(" "));
+        let by_cc = format!("cc {}", SANITIZERS_OF_CC.join(" "));
+        let (hangs, faults): (Vec<_>, Vec<_>) =
+            findings.into_iter().partition(|finding| finding.kind == FaultKind::Hang);
+        // With optimisation a call whose result is not used may go, and without it the stack has another layout.
+        let ways_for_faults = [
+            Way { build: Build::SanitizedByCc, flags: Vec::new(), compiler: by_cc },
+            Way { build: Build::Sanitized, flags: Vec::new(), compiler: by_clang.clone() },
+            Way {
+                build: Build::Sanitized,
+                flags: vec!["-O0".into()],
+                compiler: by_clang.replace("-O1", "-O0"),
+            },
+        ];
+        let way_for_hangs = [Way { build: Build::Plain, flags: Vec::new(), compiler: "cc".into() }];
+
         let mut all = Vec::new();
-        for (index, finding) in faults.into_iter().enumerate().filter(|(index, _)| shown[0][*index]) {
-            all.push(Confirmed {
-                finding,
-                compiler: if shown[1][index] { &by_cc } else { &by_clang }.clone(),
-            });
-        }
-        for (finding, _) in hangs.into_iter().zip(&shown[2]).filter(|(_, is_shown)| **is_shown) {
-            all.push(Confirmed { finding, compiler: "cc".into() });
+        for (mut open, ways) in [(faults, &ways_for_faults[..]), (hangs, &way_for_hangs)] {
+            for way in ways {
+                let shown = match self.show(&open, way)? {
+                    Ok(shown) => shown,
+                    // The user's compiler may have come without its sanitizers.
+                    Err(_) if way.build == Build::SanitizedByCc => continue,
+                    Err(messages) => {
+                        warn(format!(
+                            "some faults are not reported, because their reproducers do not build:\n{}",
+                            excerpt(&messages)
+                        ));
+                        break;
+                    }
+                };
+                for (finding, is_shown) in std::mem::take(&mut open).into_iter().zip(shown) {
+                    if is_shown {
+                        all.push(Confirmed { finding, compiler: way.compiler.clone() });
+                    } else {
+                        open.push(finding);
+                    }
+                }
+            }
         }
         all.sort_by_key(|Confirmed { finding, .. }| {
             (!finding.liberties.is_empty(), finding.place.clone(), finding.kind)

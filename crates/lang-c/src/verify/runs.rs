@@ -162,6 +162,9 @@ impl Program<'_> {
     }
 
     fn run_tests(&self, tests: &[usize]) -> Result<Captured> {
+        if tests.len() > MAX_TESTS_PER_RUN && tests.len() == self.suite.tests.len() {
+            return self.run(&[]);
+        }
         self.run(&tests.iter().map(|&index| self.suite.tests[index].name.as_str()).collect::<Vec<_>>())
     }
 
@@ -206,7 +209,12 @@ impl Program<'_> {
         let mut time = Duration::ZERO;
         while !pending.is_empty() {
             pending.sort_by_key(|&index| suite.tests[index].lines.start);
-            let batch: Vec<usize> = pending.drain(..pending.len().min(MAX_TESTS_PER_RUN)).collect();
+            let count = if pending.len() == suite.tests.len() {
+                pending.len()
+            } else {
+                pending.len().min(MAX_TESTS_PER_RUN)
+            };
+            let batch: Vec<usize> = pending.drain(..count).collect();
             let output = self.run_tests(&batch)?;
             time += output.own_time;
             if output.stdout.contains(&format!("{} tests, 0 failed\n", batch.len())) {

@@ -19,6 +19,18 @@ use crate::results::Results;
 use crate::{Journal, Study};
 use document::Block;
 
+pub const RESULT_FILES: [&str; 9] = [
+    "trials.csv",
+    "summary.csv",
+    "comparisons.csv",
+    "goals.csv",
+    "goal_pairs.csv",
+    "study.json",
+    "study.md",
+    "study.tex",
+    "study.html",
+];
+
 pub struct Outputs {
     /// Each with its name.
     pub files: Vec<(&'static str, Vec<u8>)>,
@@ -42,16 +54,17 @@ pub fn outputs(study: &Study, journal: &Journal, name: &str) -> io::Result<Outpu
     ));
     blocks.extend(overview::further_sections(&results));
     blocks.push(record::section(&results));
-    let files = vec![
-        ("trials.csv", csv::trials(&results)?),
-        ("summary.csv", csv::summary(&results)?),
-        ("comparisons.csv", csv::comparisons(&results)?),
-        ("goals.csv", csv::goals(&results)?),
-        ("goal_pairs.csv", csv::goal_pairs(&results)?),
-        ("study.json", record::json(&results)?),
-        ("study.md", markdown::page(title, &blocks).into_bytes()),
-        ("study.tex", latex::page(title, &blocks).into_bytes()),
-        ("study.html", html::page(title, &blocks).into_bytes()),
+    let contents = [
+        csv::trials(&results)?,
+        csv::summary(&results)?,
+        csv::comparisons(&results)?,
+        csv::goals(&results)?,
+        csv::goal_pairs(&results)?,
+        record::json(&results)?,
+        markdown::page(title, &blocks).into_bytes(),
+        latex::page(title, &blocks).into_bytes(),
+        html::page(title, &blocks).into_bytes(),
     ];
+    let files = RESULT_FILES.into_iter().zip(contents).collect();
     Ok(Outputs { files, summary, warnings })
 }

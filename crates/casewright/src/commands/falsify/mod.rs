@@ -67,11 +67,12 @@ impl Claim {
         analysis: &mut Analysis,
         function: &str,
     ) -> Result<Watch, Failure> {
+        let contracts = analysis.contracts.by_function.clone();
         let stepping = self.steps.map(|steps| Stepping {
             steps,
             inits: &self.init,
             plant: self.plant.as_deref(),
-            contracts: &session.config.functions,
+            contracts: &contracts,
             setup: &session.config.setup,
         });
         let claims = Claims {
@@ -161,7 +162,7 @@ impl Arguments {
         let function = &session.sources.function[0];
         let watch = self.claim.watch(session, &mut analysis, function)?;
         let path = session.sources.output.join(format!("violation_{function}.c"));
-        owned_files::check_replaceable(&path, self.searching.force)?;
+        owned_files::check_replaceable_with(&path, &["csv", "svg"], self.searching.force)?;
         let Launched { built, workers, mut warnings } = session.launch(&analysis)?;
         let space = Space::new(Arc::clone(&analysis.program));
         let Searched { harvest, suspects, has_stopped_calls, timeline, seconds } =

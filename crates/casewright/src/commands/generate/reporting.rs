@@ -78,6 +78,7 @@ pub fn describe(
     );
     let existing = EXISTING_SUITE.to_string();
     covering.extend(covered_before.iter().map(|&outcome| (outcome, &existing)));
+    analysis.add_implied(&mut covering);
     let test_of = |outcome: Outcome| covering.get(&outcome).map(|name| name.to_string());
 
     let (mut functions, mut goals) = (BTreeMap::<u32, Function>::new(), Vec::new());

@@ -13,11 +13,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use casewright_exec::Scratch;
-use casewright_study::{Budget, Journal, JournalError, Mistake, Origin, Place, Plan, Study, Trial, outputs};
+use casewright_study::{
+    Budget, Journal, JournalError, Mistake, Origin, Place, Plan, RESULT_FILES, Study, Trial, outputs,
+};
 
 use crate::config::Config;
 use crate::exit::{Ending, Failure, Verdict};
-use crate::files::{make_folder, print, write_atomically};
+use crate::files::{check_writable, print, write_atomically};
 use crate::folder_lock::FolderLock;
 use crate::options;
 use crate::session::{Session, Sources};
@@ -126,12 +128,29 @@ impl Arguments {
         if mistakes.is_empty() { Ok(Some(results)) } else { Err(self.refusal(&mistakes)) }
     }
 
+    /// Refuses a folder that holds no study, where its results would replace files of the same names.
+    fn check_folder(&self) -> Result<(), Failure> {
+        let holds_study = self.output.join("trials").is_dir();
+        match RESULT_FILES
+            .iter()
+            .map(|name| self.output.join(name))
+            .find(|path| path.exists() && !holds_study)
+        {
+            None => Ok(()),
+            Some(path) => Err(Failure::input(format!(
+                "{} is not of a study in that folder; move it, or give another -o",
+                path.display()
+            ))),
+        }
+    }
+
     fn open_journal(&self, origin: &Origin) -> Result<Journal, Failure> {
         // Only looking must be possible while a study runs.
         if self.check || (self.no_trials && self.merge.is_empty()) {
             return Ok(Journal::read(&self.output)?);
         }
-        make_folder(&self.output)?;
+        self.check_folder()?;
+        check_writable(&self.output)?;
         let name = self.shard.map_or("all".into(), |Shard { number, count }| format!("{number}-of-{count}"));
         let mut journal = Journal::open(&self.output, &name)?;
         self.merge.iter().try_for_each(|folder| journal.merge(folder))?;
@@ -206,6 +225,7 @@ impl Arguments {
     fn write_results(&self, session: &Session, study: &Study) -> Result<(), Failure> {
         // Shards that share the folder take turns here, and each sees all that the others have stored.
         let _lock = session.progress.aside(|| FolderLock::acquire(&self.output, session.interrupted))?;
+        self.check_folder()?;
         session.progress.stage("comparing");
         let name = self.plan.file_stem().unwrap_or_default().to_string_lossy();
         let outputs =

@@ -178,7 +178,7 @@ impl Arguments {
         self.choose_costs(session, &mut analysis)?;
         let path =
             session.sources.output.join(format!("{}_{function}.c", if self.best { "best" } else { "worst" }));
-        owned_files::check_replaceable(&path, self.searching.force)?;
+        owned_files::check_replaceable_with(&path, &["svg"], self.searching.force)?;
         let Launched { built, mut workers, mut warnings } = session.launch(&analysis)?;
         let sizing = Sizing::new(session, &analysis, &built, self.size[0])?;
         warnings.extend(sizing.warning());
