@@ -1,9 +1,10 @@
 //! The C that goes into written tests, judges and projects' own builds raises no warning.
 
+use std::path::Path;
 use std::process::Command;
 
 const PIECES: &str = include_str!("../support/pieces.c");
-const HEADERS: &str = "math setjmp signal stdio stdlib string sys/syscall sys/wait unistd";
+const HEADERS: &str = "math setjmp signal stdio stdlib string sys/syscall sys/time sys/wait unistd";
 
 #[track_caller]
 fn compiles(text: &str, flags: &[&str]) {
@@ -22,11 +23,31 @@ fn after_headers(text: &str) -> String {
 }
 
 #[test]
-fn the_pieces_of_a_suite_compile_without_a_warning() {
-    let is_plain = |piece: &&str| piece.starts_with("any ") || piece.starts_with("plain ");
-    let pieces = PIECES.split("\n//: ").filter(is_plain).map(|piece| piece.split_once('\n').unwrap().1);
-    let user = "\nvoid leave(void) { LEAVE(); }\n";
-    compiles(&after_headers(&(pieces.collect::<String>() + user)), &[]);
+fn the_pieces_of_a_suite_compile_without_a_warning_in_each_framework() {
+    let float_checks = "void checks(void) { CHECK_DOUBLE(1.0, 2.0); }\n";
+    for (framework, header) in [
+        ("plain", ""),
+        ("unity", include_str!("../support/stand_ins/unity.h")),
+        ("cmocka", include_str!("../support/stand_ins/cmocka.h")),
+    ] {
+        let is_own = |piece: &&str| piece.starts_with("any ") || piece.starts_with(&format!("{framework} "));
+        let pieces = PIECES.split("\n//: ").filter(is_own).map(|piece| piece.split_once('\n').unwrap().1);
+        let user = "\nvoid leave(void) { LEAVE(); }\n";
+        compiles(&after_headers(&[header, &pieces.collect::<String>(), user, float_checks].concat()), &[]);
+    }
+    compiles(include_str!("../support/stand_ins/gtest.c"), &[]);
+}
+
+#[test]
+fn every_support_file_is_compiled_here() {
+    let mut folders = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("support")];
+    while let Some(folder) = folders.pop() {
+        for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+            let inclusion = format!("/{}\")", path.file_name().unwrap().display());
+            assert!(path.is_dir() || include_str!("support.rs").contains(&inclusion), "{path:?}");
+            folders.extend(path.is_dir().then_some(path));
+        }
+    }
 }
 
 #[test]

@@ -1,8 +1,6 @@
 //! Suites build and run against the real frameworks, and fail when the code changes.
 
-use crate::support::Folder;
-
-const UNITY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/unity/src");
+use crate::support::{Folder, UNITY};
 
 /// It has every kind of check, and is not legal C++.
 const STATELESS: &str = "#include <stddef.h>\n#include <string.h>\nint sensor(void);
@@ -46,7 +44,7 @@ fn plain() {
 
 #[test]
 fn unity() {
-    passes_then_catches_a_change("unity", &[&format!("-I{UNITY}"), &format!("{UNITY}/unity.c")]);
+    passes_then_catches_a_change("unity", &[&format!("-I{UNITY}/src"), &format!("{UNITY}/src/unity.c")]);
 }
 
 #[test]

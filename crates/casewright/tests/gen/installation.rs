@@ -4,9 +4,8 @@ use std::fs::{File, Permissions};
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 
-use crate::support::{Folder, Run};
+use crate::support::{CASEWRIGHT, Folder, Run};
 
-const CASEWRIGHT: &str = env!("CARGO_BIN_EXE_casewright");
 const SIGN: &str = "int sign(int n) { return n < 0 ? -1 : n > 0; }\n";
 const NOBODY: u32 = 65534;
 

@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::support::{Folder, Run};
-
-const CASEWRIGHT: &str = env!("CARGO_BIN_EXE_casewright");
+use crate::support::{CASEWRIGHT, Folder, Run};
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()

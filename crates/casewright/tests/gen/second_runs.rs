@@ -27,9 +27,7 @@ impl Project {
 
     #[track_caller]
     fn edit(&self, before: &str, after: &str) {
-        let source = self.0.read("unit.c");
-        assert!(source.contains(before), "no `{before}` in:\n{source}");
-        self.0.write("unit.c", source.replace(before, after));
+        self.0.edit("unit.c", before, after);
     }
 
     fn files(&self) -> [String; 2] {
@@ -65,12 +63,6 @@ impl Project {
         let change =
             |change: &Value| (change["test"].as_str().unwrap().into(), change["differences"].to_string());
         items(&self.unit()["behaviour_changes"]).iter().map(change).collect()
-    }
-
-    fn git(&self, arguments: &[&str]) {
-        self.0
-            .run("git", &[&["-c", "user.name=test", "-c", "user.email=test@localhost"], arguments].concat())
-            .ok();
     }
 }
 
@@ -123,7 +115,7 @@ fn tests_outlast_edits_that_keep_their_meaning() {
     project.edit("    charger_mode mode;", "    long serial;\n    charger_mode mode;");
     project.edit(
         "#define FULL_MV 4200",
-        "#define FRAME_BYTES 3\nvoid hal_blink(void);\n#define FULL_MV (4000 + 201)",
+        "#define FRAME_BYTES 3\nvoid hal_blink(void);\n#define FULL_MV (4000 + 200)",
     );
     project.edit("len != 3", "len != FRAME_BYTES");
     project.edit("milliamps", "limit");
@@ -140,15 +132,17 @@ fn tests_outlast_edits_that_keep_their_meaning() {
 }
 
 #[test]
-fn a_named_input_means_what_its_name_now_means() {
+fn a_named_constant_with_a_new_value_is_a_change_of_behaviour() {
     let project =
         Project::new("#define LIMIT 500\nint over(int n) { if (n == LIMIT) return 1; return 0; }", &[]);
-    let files = project.files();
+    let suite = project.0.read(SUITE);
     project.edit("500", "7000");
 
-    project.generate(&["--runs", "1"]).ok();
+    project.generate(&["--runs", "1"]).fails_gate("LIMIT was 500, and is now 7000");
+    project.generate(&["--runs", "1", "--accept"]).ok();
 
-    assert_eq!(project.files(), files);
+    assert_eq!(project.0.read(SUITE), suite);
+    project.generate(&["--runs", "1"]).ok();
     assert_eq!(missed_goals(&project.unit()), [""; 0]);
 }
 
@@ -245,15 +239,15 @@ fn a_narrower_run_keeps_and_checks_the_other_tests() {
         }\n";
     let project = Project::new(source, &["--criteria", "branch"]);
     let (files, tests) = (project.files(), project.tests());
-    project.git(&["init", "-q"]);
-    project.git(&["add", "unit.c"]);
-    project.git(&["commit", "-qm", "Start"]);
+    project.0.git(&["init", "-q"]);
+    project.0.git(&["add", "unit.c"]);
+    project.0.git(&["commit", "-qm", "Start"]);
 
     project.generate(&["--criteria", "branch", "--in-diff", "HEAD"]).ok();
     assert_eq!((project.files(), &project.unit()["runs"]), (files, &Value::from(0)));
 
     project.edit("return 7;", "return n == -31 ? 8 : 7;");
-    project.git(&["commit", "-qam", "Add a case"]);
+    project.0.git(&["commit", "-qam", "Add a case"]);
     project.edit("return 1;\n", "return 1;\n if (n == -77) return 2;\n");
     for narrowing in [["--in-diff", "HEAD"], ["--function", "second"]] {
         project.generate(&[&["--criteria", "branch"], &narrowing[..]].concat()).ok();
@@ -272,7 +266,7 @@ fn a_damaged_or_newer_store_is_refused_and_left_alone() {
     let [suite, store] = project.files();
     let spoilt = [
         (store[..store.len() / 2].to_string(), "is damaged: EOF"),
-        (store.replace("\"store_version\": 1", "\"store_version\": 2, \"novelty\": 1"), "is of version 2"),
+        (store.replace("\"store_version\": 2", "\"store_version\": 3, \"novelty\": 1"), "is of version 3"),
         (store.replace("CHECK_INT(-1", "CHECK_INT(-3"), "does not match its checksum"),
         (format!("<<<<<<< HEAD\n{store}"), "merge conflict"),
     ];
@@ -286,10 +280,11 @@ fn a_damaged_or_newer_store_is_refused_and_left_alone() {
     assert_eq!(project.files(), [suite.clone(), store.clone()]);
 
     // As an editor on Windows saves it. The suite can be made from the store alone.
-    project.0.write(STORE, format!("\u{feff}{}", store.replace('\n', "\r\n")));
+    let saved = format!("\u{feff}{}", store.replace('\n', "\r\n"));
+    project.0.write(STORE, &saved);
     std::fs::remove_file(project.0.path(SUITE)).unwrap();
     project.generate(&["--criteria", "branch", "--runs", "1"]).ok();
-    assert_eq!(project.files(), [suite.clone(), store.clone()]);
+    assert_eq!(project.files(), [suite.clone(), saved]);
 
     // The first release wrote no store.
     std::fs::remove_file(project.0.path(STORE)).unwrap();
@@ -403,7 +398,8 @@ fn a_file_that_is_not_searched_keeps_its_suite_and_its_checks() {
     let both = ["other.c", "--criteria", "branch", "--runs", "500"];
     project.generate(&both).ok();
     let files = project.files();
-    project.0.search("gen", &["elsewhere/unit.c"]).refused("tests no function of elsewhere/unit.c");
+    project.0.search("gen", &["elsewhere/unit.c"]).ok();
+    project.0.holds("out/test_elsewhere_unit.c", "four(");
     assert_eq!(project.files(), files);
 
     project.edit("? 1 :", "? 7 :");
@@ -412,11 +408,11 @@ fn a_file_that_is_not_searched_keeps_its_suite_and_its_checks() {
 
     // As the first release left it, with no store.
     std::fs::remove_file(project.0.path(STORE)).unwrap();
-    project.git(&["init"]);
-    project.git(&["add", "unit.c"]);
-    project.git(&["commit", "-m", "first"]);
+    project.0.git(&["init"]);
+    project.0.git(&["add", "unit.c"]);
+    project.0.git(&["commit", "-m", "first"]);
     project.edit("? 7 :", "? 8 :");
-    project.generate(&["--in-diff", "HEAD", "--criteria", "branch", "--runs", "500"]).ok();
+    project.generate(&["--in-diff", "HEAD", "--criteria", "branch", "--runs", "500", "--accept"]).ok();
     assert_eq!(of("two", &project.tests()).len(), 2);
 }
 

@@ -6,6 +6,9 @@ use std::process::{Command, Output};
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub const CASEWRIGHT: &str = env!("CARGO_BIN_EXE_casewright");
+pub const UNITY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/unity");
+
 pub struct Folder(TempDir);
 
 pub struct Run {
@@ -25,6 +28,23 @@ impl Run {
     #[track_caller]
     pub fn ok(self) -> Self {
         assert_eq!(self.status, Some(0), "{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// Asserts that a gate failed, and that the output has these words.
+    #[track_caller]
+    pub fn fails_gate(self, words: &str) {
+        let output = self.stdout + &self.stderr;
+        assert!(
+            self.status == Some(1) && output.contains(words),
+            "{:?}, and no `{words}` in:\n{output}",
+            self.status
+        );
+    }
+
+    #[track_caller]
+    pub fn warns(self, words: &str) -> Self {
+        assert!(self.stderr.contains(words), "no `{words}` in:\n{}", self.stderr);
         self
     }
 
@@ -57,7 +77,11 @@ impl Folder {
 
     pub fn command(&self, program: impl AsRef<Path>, arguments: &[&str]) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.args(arguments).current_dir(self.0.path()).env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+        command
+            .env("UNITY", UNITY)
+            .args(arguments)
+            .current_dir(self.0.path())
+            .env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
         command
     }
 
@@ -93,6 +117,48 @@ impl Folder {
 
     pub fn generate(&self, arguments: &[&str]) -> Run {
         self.gen_command(arguments).output().unwrap().into()
+    }
+
+    /// A short `gen` for branches into `out`, which goes on from what is there.
+    pub fn brief_command(&self, arguments: &[&str]) -> Command {
+        self.search_command("gen", &[&["--runs", "1500", "--criteria", "branch"], arguments].concat())
+    }
+
+    pub fn brief(&self, arguments: &[&str]) -> Run {
+        self.brief_command(arguments).output().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn edit(&self, name: &str, before: &str, after: &str) {
+        let text = self.read(name);
+        assert!(text.contains(before), "no `{before}` in:\n{text}");
+        self.write(name, text.replace(before, after));
+    }
+
+    #[track_caller]
+    pub fn holds(&self, name: &str, text: &str) {
+        assert!(self.read(name).contains(text), "no `{text}` in:\n{}", self.read(name));
+    }
+
+    /// Builds a written file by the command in its first comment, and runs it.
+    #[track_caller]
+    pub fn run_as_told(&self, name: &str) -> Run {
+        let text = self.read(name);
+        let line = text.split_once(" * Build: ").unwrap().1.split_once(" */").unwrap().0;
+        self.run("sh", &["-c", line]).ok();
+        self.run(self.path("a.out"), &[])
+    }
+
+    /// Configures, builds twice and tests a CMake project. Gives what CTest prints.
+    #[track_caller]
+    pub fn ctest(&self, source: &str) -> String {
+        let script = "cmake -S \"$0\" -B checks && cmake --build checks && cmake --build checks && ctest --test-dir checks";
+        self.run("sh", &["-c", script, source]).ok().stdout
+    }
+
+    pub fn git(&self, arguments: &[&str]) {
+        self.run("git", &[&["-c", "user.name=test", "-c", "user.email=test@localhost"], arguments].concat())
+            .ok();
     }
 
     pub fn report(&self) -> Value {
