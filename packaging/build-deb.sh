@@ -29,7 +29,7 @@ for completions in bash:bash-completion/completions/casewright zsh:zsh/vendor-co
 done
 
 documents=$share/doc/casewright
-install -D -m 644 -t "$documents" "$checkout/README.md"
+install -D -m 644 -t "$documents" "$checkout/README.md" "$checkout/CHANGELOG.md"
 cp -r --no-preserve=mode "$checkout/docs" "$checkout/examples" "$documents"
 {
     echo "casewright is under the MIT licence below or, at your choice, /usr/share/common-licenses/Apache-2.0."

@@ -92,6 +92,7 @@ impl Store {
             _ => return Err(Error::Newer(version)),
         };
         quote_large_numbers(&mut store);
+        store.tests.iter_mut().for_each(|test| test.checksum = test.true_checksum());
         Ok(store)
     }
 

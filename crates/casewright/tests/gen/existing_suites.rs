@@ -156,7 +156,9 @@ fn kill_9_leaves_the_project_as_it_was_and_nothing_behind() {
         listing(&folder),
         format!("./tests; echo $$ > {0}.new; mv {0}.new {0}; sleep 100", outside.path("pid").display()),
     );
-    let mut command = folder.command(env!("CARGO_BIN_EXE_casewright"), &arguments(BUILD, &test, &[]));
+    let allowed = outside.path("").display().to_string();
+    let arguments = arguments(BUILD, &test, &["--allow-write", &allowed]);
+    let mut command = folder.command(env!("CARGO_BIN_EXE_casewright"), &arguments);
     let mut child = command.env("TMPDIR", outside.path("tmp")).stderr(Stdio::null()).spawn().unwrap();
     let wait_until = |holds: &dyn Fn() -> bool| {
         let started = Instant::now();

@@ -132,10 +132,10 @@ fn check_sarif(folder: &Folder) {
         json!([result["ruleId"], result["level"], place["artifactLocation"]["uri"], place["region"]])
     };
     let uri = "odd%20dir/%3Cimg%20src%3Dx%20onerror%3Dalert%281%29%3E%20%26%20%27%C3%A9%27%7C%60%231.c";
-    assert_eq!(result("division by zero"), json!(["finding", "error", uri, { "startLine": 3 }]));
-    let region = json!({ "startLine": 6, "startColumn": 27 });
-    assert_eq!(result("a * a == 2 is true"), json!(["missed-goal", "note", uri, region]));
-    assert_eq!(result("result<10"), json!(["violation", "error", "grade.c", { "startLine": 1 }]));
+    let region = |line: u32, start: u32, end: u32| json!({ "startLine": line, "startColumn": start, "endLine": line, "endColumn": end });
+    assert_eq!(result("division by zero"), json!(["finding", "error", uri, region(3, 1, 58)]));
+    assert_eq!(result("a * a == 2 is true"), json!(["missed-goal", "note", uri, region(6, 27, 38)]));
+    assert_eq!(result("result<10"), json!(["violation", "error", "grade.c", region(1, 1, 85)]));
     assert_eq!(result("steps of grade")[0], "limit");
     assert_eq!(result("n > 0 -> n > 1")[0], "surviving-mutant");
 }
