@@ -68,7 +68,7 @@ def generate_and_run(binary: str, subject: Subject, clang: str, gcc: str, runs: 
         build_and_run([clang, "-O1", "-fsanitize=address,undefined", "-fno-sanitize=function",
                        "-fno-sanitize-recover=all"], subject, suite, scratch)
         unit = json.loads((scratch / "out" / "report.json").read_text(encoding="utf-8"))["units"][0]
-    reached = sum(goal["status"] == "covered" for goal in unit["goals"])
+    reached = sum(goal["test"] is not None for goal in unit["goals"])
     return Result(len(unit["goals"]), reached, len(unit["tests"]))
 
 

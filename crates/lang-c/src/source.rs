@@ -108,7 +108,15 @@ impl SourceFile {
     pub fn macros(&self, toolchain: &Toolchain, prelude: &str, stem: &Path) -> Result<Macros> {
         let mut command = Command::new(&toolchain.clang);
         command.args(["-E", "-dM"]).args(self.original_flags(prelude, stem)?).arg(&self.path);
-        Ok(read_macros(&run_or_fail(&mut command, "listing macros")?))
+        let mut macros = read_macros(&run_or_fail(&mut command, "listing macros")?);
+        // C23 turned these macros into keywords. Tests spell them all the same, where the file does.
+        let is_c23 = macros.get("__STDC_VERSION__").is_some_and(|version| version.trim() >= "202311");
+        if is_c23
+            && words_of(&std::fs::read(&self.path)?).any(|word| ["bool", "true", "false"].contains(&word))
+        {
+            macros.extend([("true".into(), "1".into()), ("false".into(), "0".into())]);
+        }
+        Ok(macros)
     }
 
     /// The value of each expression at the end of the file, if it is a constant number.

@@ -19,15 +19,17 @@ struct Existing {
     tested: BTreeSet<String>,
 }
 
+/// By their names.
+type Suites = BTreeMap<String, Existing>;
+
 impl Existing {
     fn is_orphan(&self) -> bool {
         self.source.as_ref().is_none_or(|source| !source.exists())
     }
 }
 
-/// By their names.
-fn suites_in(folder: &Path) -> BTreeMap<String, Existing> {
-    let mut suites: BTreeMap<String, Existing> = BTreeMap::new();
+fn suites_in(folder: &Path) -> Suites {
+    let mut suites: Suites = BTreeMap::new();
     for file in std::fs::read_dir(folder).into_iter().flatten().flatten() {
         let file_name = file.file_name().to_string_lossy().into_owned();
         let Some(rest) = file_name.strip_prefix("test_") else { continue };
@@ -64,7 +66,7 @@ fn defines(text: &str, function: &str) -> bool {
 }
 
 /// The suite whose source is gone and that is most likely this file's.
-fn orphan_for(job: &Job, suites: &BTreeMap<String, Existing>, is_fresh: bool) -> Option<String> {
+fn orphan_for(job: &Job, suites: &Suites, is_fresh: bool) -> Option<String> {
     let text = String::from_utf8_lossy(&std::fs::read(&job.unit.path).ok()?).into_owned();
     if let Some(suite) = suites.get(&job.name).filter(|suite| suite.is_orphan())
         && (is_fresh || suite.tested.is_empty() || suite.tested.iter().any(|name| text.contains(name)))
@@ -77,11 +79,7 @@ fn orphan_for(job: &Job, suites: &BTreeMap<String, Existing>, is_fresh: bool) ->
     orphans.max_by_key(|(_, suite)| shared(suite)).map(|(name, _)| name.clone())
 }
 
-fn suite_of(
-    job: &Job,
-    suites: &BTreeMap<String, Existing>,
-    is_own: impl Fn(&Path) -> bool,
-) -> Option<String> {
+fn suite_of(job: &Job, suites: &Suites, is_own: impl Fn(&Path) -> bool) -> Option<String> {
     let own = suites.iter().filter(|(_, suite)| suite.source.as_deref().is_some_and(&is_own));
     own.map(|(name, _)| name).min_by_key(|name| **name != job.name).cloned()
 }
@@ -93,7 +91,7 @@ pub fn claim_suites(jobs: &mut [Job], folder: &Path, is_fresh: bool, is_whole_pr
     let mut unclaimed = suites_in(folder);
     let mut taken: BTreeSet<String> = unclaimed.keys().cloned().collect();
     let mut claims: Vec<Option<String>> = vec![None; jobs.len()];
-    let mut claim_by = |choose: &dyn Fn(&Job, &BTreeMap<String, Existing>) -> Option<String>| {
+    let mut claim_by = |choose: &dyn Fn(&Job, &Suites) -> Option<String>| {
         for (job, claim) in jobs.iter().zip(&mut claims).filter(|(_, claim)| claim.is_none()) {
             *claim = choose(job, &unclaimed).inspect(|name| drop(unclaimed.remove(name)));
         }
