@@ -1,7 +1,7 @@
 //! A worker's results for a test of two steps, each of which watches a value of every kind.
 
-use casewright_exec::Decoder;
-use casewright_model::{Ending, Leaf, Observable, Operation, Program, Root, Step, TestCase, Traces};
+use casewright_lang_c::{Cell, Decoder, Frame, Layout, Leaf};
+use casewright_model::{Ending, Step, TestCase, Traces};
 
 const SITES: usize = 8;
 const LEAVES: [Leaf; 6] = [
@@ -14,22 +14,14 @@ const LEAVES: [Leaf; 6] = [
 ];
 
 pub fn accepts(bytes: &[u8]) -> bool {
-    let observable = |leaf| Observable {
-        root: Root::Result,
-        offsets: vec![0],
-        leaf,
-        needs_items: 0,
-        union_member: None,
-        always: false,
-        follows: None,
-    };
-    let operation = Operation { observables: LEAVES.map(observable).into(), ..Operation::default() };
-    let program = Program { operations: vec![operation], ..Program::default() };
+    let cell = |leaf| Cell { address: None, offsets: vec![0], leaf, needs_items: 0 };
+    let frame = Frame { observables: LEAVES.map(cell).into(), ..Frame::default() };
+    let layout = Layout { frames: vec![frame], ..Layout::default() };
     let step = |id| Step { id, operation: 0, arguments: Vec::new(), repeat: 1 };
     let test = TestCase { steps: vec![step(0).into(), step(1).into()] };
 
-    let (mut decoder, mut traces) =
-        (Decoder { program: &program, sites: SITES, rest: bytes }, Traces::default());
+    let mut decoder = Decoder { layout: &layout, sites: SITES, rest: bytes };
+    let mut traces = Traces::default();
     // A broken seal would keep nearly every input from the decoder, so it stops nothing here.
     decoder.is_sealed_with(1);
     while decoder.result(&test, 0, true, &mut traces).is_some() {}

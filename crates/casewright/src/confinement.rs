@@ -1,6 +1,6 @@
 //! What users are told where the kernel cannot confine workers.
 
-use casewright_exec::Confinement;
+use casewright_lang_c::Confinement;
 
 /// What the kernel does not enforce, as warnings.
 pub fn missing_confinement(confinement: Confinement) -> Vec<&'static str> {

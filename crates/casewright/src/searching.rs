@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use casewright_engine::{AlgorithmName, Executors, Quest, SearchSettings, Strategy};
-use casewright_exec::Worker;
-use casewright_lang_c::{Analysis, BuiltWorker, Request};
-use casewright_model::Program;
+use casewright_engine::{AlgorithmName, Quest, SearchSettings, Strategy};
+use casewright_lang_c::{Analysis, BuiltWorker, Request, Worker};
+use casewright_model::{Executors, Program};
 use casewright_report::Report;
 
 use crate::confinement::missing_confinement;
@@ -46,7 +45,11 @@ pub struct Searching {
 
 pub fn start_workers(program: &Arc<Program>, built: &BuiltWorker) -> std::io::Result<Executors<Worker>> {
     let start = |binary| Worker::start(Arc::clone(program), binary);
-    Ok(Executors { plain: start(&built.program)?, second: built.second.as_ref().map(start).transpose()? })
+    Ok(Executors {
+        plain: start(&built.program)?,
+        mutants: built.mutants.as_ref().map(start).transpose()?,
+        costs: built.costs.as_ref().map(start).transpose()?,
+    })
 }
 
 /// A unit's workers, one set for each job.
@@ -73,7 +76,7 @@ impl Searching {
             strategy: self.strategy(session),
             seed: self.seed,
             max_runs: self.runs.map(u64::from),
-            may_dare: false,
+            may_relax: false,
             min_fuel: 0,
         }
     }

@@ -6,7 +6,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use casewright_model::{Ending, Fault, Hit, Liberties, Outcome, TestCase, Trace, Want};
+use casewright_model::{Ending, Fault, Hit, Outcome, Relaxations, TestCase, Trace, Want};
 use casewright_search::{Goal, Rng};
 
 use crate::Space;
@@ -55,7 +55,7 @@ pub struct Archive {
     pub faults: BTreeMap<Fault, Arc<Entry>>,
     /// Tests with new behaviour, for the other lanes.
     pub news: Vec<TestCase>,
-    /// Counts the outcomes that were covered, or covered with fewer liberties.
+    /// Counts the outcomes that were covered, or covered with fewer relaxations.
     pub advances: u64,
     pub niches: Niches,
     /// The runs of this lane so far, and how many there had been when each outcome was first taken.
@@ -67,15 +67,15 @@ pub struct Archive {
 struct Run<'a> {
     test: &'a TestCase,
     trace: &'a Trace,
-    liberties: Liberties,
+    relaxations: Relaxations,
     entry: Option<Arc<Entry>>,
     is_news: bool,
 }
 
 impl Run<'_> {
     fn entry(&mut self) -> Arc<Entry> {
-        let Self { test, trace, liberties, .. } = *self;
-        Arc::clone(self.entry.get_or_insert_with(|| Entry::new(test, liberties, trace)))
+        let Self { test, trace, relaxations, .. } = *self;
+        Arc::clone(self.entry.get_or_insert_with(|| Entry::new(test, relaxations, trace)))
     }
 }
 
@@ -112,19 +112,19 @@ impl Archive {
         &mut self,
         space: &Space,
         test: &TestCase,
-        liberties: Liberties,
+        relaxations: Relaxations,
         trace: &Trace,
         hits: &[Hit],
         drift: bool,
     ) {
         self.runs += 1;
         let class = match trace.ending {
-            Ending::Returned if liberties.is_empty() => Class::Ordinary,
+            Ending::Returned if relaxations.is_empty() => Class::Ordinary,
             Ending::Returned => Class::Bold,
             _ => Class::Failed,
         };
-        let rank = if class == Class::Failed { u64::MAX } else { rank(liberties, trace) };
-        let mut run = Run { test, trace, liberties, entry: None, is_news: false };
+        let rank = if class == Class::Failed { u64::MAX } else { rank(relaxations, trace) };
+        let mut run = Run { test, trace, relaxations, entry: None, is_news: false };
         for hit in hits {
             for holds in [false, true] {
                 let outcome = Outcome::new(hit.site, holds);
@@ -178,7 +178,7 @@ impl Archive {
             // Endless small gains, as when a counter is pushed up, should not hold all the attention.
             self.effort[index].update(|effort| effort - effort / 4);
         } else if slot.as_ref().is_some_and(|old| {
-            rank(run.liberties, run.trace) > old.entry.rank + old.entry.rank % (1 << 40) / 8
+            rank(run.relaxations, run.trace) > old.entry.rank + old.entry.rank % (1 << 40) / 8
         }) {
             return;
         }
@@ -189,7 +189,7 @@ impl Archive {
     fn keep_failed(&mut self, space: &Space, outcome: Outcome, hit: &Hit, run: &mut Run) {
         if space.program.want(outcome) != Want::Fault {
             self.keep_closest(outcome, Class::Failed, 0, hit, run);
-        } else if run.liberties.is_empty() {
+        } else if run.relaxations.is_empty() {
             self.close(outcome, &[Class::Ordinary, Class::Bold, Class::Failed]);
         }
     }
@@ -208,11 +208,11 @@ impl Archive {
             }
         }
         let holder = self.holders[index].as_ref();
-        if holder.is_none_or(|holder| entry.liberties < holder.liberties) {
+        if holder.is_none_or(|holder| entry.relaxations < holder.relaxations) {
             self.advances += 1;
             self.first_taken[index].get_or_insert(self.runs);
             let all = [Class::Bold, Class::Failed, Class::Ordinary];
-            self.close(outcome, if entry.liberties.is_empty() { &all } else { &all[..2] });
+            self.close(outcome, if entry.relaxations.is_empty() { &all } else { &all[..2] });
         }
         if self.holders[index].as_ref().is_none_or(|holder| entry.rank < holder.rank) {
             self.holders[index] = Some(entry);
@@ -232,11 +232,11 @@ impl Archive {
 
     fn keep_fault(&mut self, space: &Space, fault: Fault, mut run: Run) {
         let best = self.faults.get(&fault).map(|entry| entry.rank);
-        if best.map_or(self.faults.len() >= MAX_FAULTS, |best| rank(run.liberties, run.trace) >= best) {
+        if best.map_or(self.faults.len() >= MAX_FAULTS, |best| rank(run.relaxations, run.trace) >= best) {
             return;
         }
-        (run.liberties, run.entry) = (space.excuses(run.test, fault.kind), None);
-        if best.is_none_or(|best| rank(run.liberties, run.trace) < best) {
+        (run.relaxations, run.entry) = (space.excuses(run.test, fault.kind), None);
+        if best.is_none_or(|best| rank(run.relaxations, run.trace) < best) {
             self.faults.insert(fault, run.entry());
         }
     }
@@ -258,7 +258,7 @@ impl Archive {
             let times =
                 [false, true].into_iter().filter(|&holds| stone.kept.hit.took(holds)).map(taken).min();
             let commonness = u64::from(times.unwrap_or(0).max(2).ilog2()).pow(2);
-            let boldness = if stone.kept.entry.liberties.is_empty() { 1 } else { 4 };
+            let boldness = if stone.kept.entry.relaxations.is_empty() { 1 } else { 4 };
             (stone.effort.get() + stone.kept.entry.cost) * commonness * boldness
         };
         let stone = (0..STONES_IN_VIEW).filter_map(|_| rng.pick(&self.stones)).min_by_key(score)?;
@@ -274,6 +274,6 @@ impl Archive {
 impl Donors for Archive {
     fn donor(&self, rng: &mut Rng) -> Option<&TestCase> {
         let entry = (0..2).filter_map(|_| rng.pick(&self.stones)).map(|stone| &stone.kept.entry);
-        Some(&entry.min_by_key(|entry| entry.liberties)?.test)
+        Some(&entry.min_by_key(|entry| entry.relaxations)?.test)
     }
 }

@@ -4,20 +4,20 @@ use std::collections::BTreeSet;
 use std::io;
 use std::ops::ControlFlow;
 
-use casewright_model::{MutantExecutor, MutantId, Outcome, TestCase, Want};
+use casewright_model::{Executors, MutantExecutor, MutantId, Outcome, TestCase, Want};
 use casewright_search::Rng;
 
 use crate::fitness::proven_pair;
 use crate::lane::Lane;
-use crate::runner::{Executors, Runner};
-use crate::{Harvest, SearchSettings, Space};
+use crate::runner::Runner;
+use crate::{SearchResult, SearchSettings, Space};
 
 /// The fuel that each lane spends in an epoch: some tens of milliseconds.
 pub const EPOCH_COST: u64 = 8_000_000;
-/// Epochs without an advance after which liberties are tried, and the epoch from which they are in any case.
+/// Epochs without an advance after which relaxations are tried, and the epoch from which they are in any case.
 const STALL_EPOCHS: u32 = 4;
 const BOLD_EPOCH: u32 = 10;
-/// Once every goal is covered, so many more epochs look for faults and for tests with fewer liberties.
+/// Once every goal is covered, so many more epochs look for faults and for tests with fewer relaxations.
 const GRACE_EPOCHS: u32 = 12;
 /// Coverage comes first, as it gives the hunt its starting points.
 const FIRST_HUNT_EPOCH: u32 = 6;
@@ -70,7 +70,7 @@ pub fn search<E: MutantExecutor>(
     settings: SearchSettings,
     known: &[TestCase],
     hooks: Hooks,
-) -> io::Result<Harvest> {
+) -> io::Result<SearchResult> {
     let unseeded = (!settings.strategy.seeding).then(|| space.unseeded());
     let space = unseeded.as_ref().unwrap_or(space);
     let start = |(executors, lane)| {
@@ -97,7 +97,7 @@ pub fn search<E: MutantExecutor>(
             lanes.iter().map(|lane| lane.testing.archive.advances).sum()
         };
         phase.finish_epoch(total, spent, advances);
-        if settings.may_dare && (covering.stalled >= STALL_EPOCHS || covering.epochs > BOLD_EPOCH) {
+        if settings.may_relax && (covering.stalled >= STALL_EPOCHS || covering.epochs > BOLD_EPOCH) {
             lanes.iter_mut().for_each(|lane| lane.testing.bold = true);
         }
         let is_covered =
@@ -122,7 +122,7 @@ pub fn search<E: MutantExecutor>(
         let now = Progress { runs, covered, goals: goals.len(), killed, is_covered, distance };
         let stop = (hooks.report)(now).is_break();
         if stop || (is_all_covered && !has_prey) || Some(runs) == settings.max_runs {
-            return Ok(Harvest::merge(lanes, runs, equivalent.unwrap_or_default()));
+            return Ok(SearchResult::merge(lanes, runs, equivalent.unwrap_or_default()));
         }
         // The hunt has a quarter of the effort, and half while coverage has stalled and kills have not dried up.
         let has_dried_up = hunting.stalled > GRACE_EPOCHS && hunting.stalled * 4 > hunting.epochs * 3;

@@ -1,6 +1,8 @@
 //! Chooses what a test checks, from what it was seen to do.
 
-use casewright_model::{Observable, Purpose, Reading, Root, Shape, StepReadings, TestCase, Value};
+use casewright_model::{
+    Check, InputPath, Observable, Purpose, Reading, Root, Shape, StepReadings, TestCase, Value,
+};
 
 use crate::Space;
 
@@ -8,32 +10,11 @@ use crate::Space;
 const MAX_CHECKS_AFTER_A_STEP: usize = 12;
 const MAX_UNCHANGED_CHECKS: usize = 3;
 
-#[derive(Debug, Clone, PartialEq)]
-pub struct Check {
-    /// The position of the step that it follows.
-    pub position: usize,
-    pub observable: usize,
-    pub expected: Reading,
-    /// Of a buffer, at least so many bytes are compared, even if the last are zero.
-    pub min_bytes: usize,
-}
-
-impl Check {
-    /// Whether this check, as it is written, sees all that `other` would.
-    pub(crate) fn includes(&self, other: &Self) -> bool {
-        let used = match &self.expected {
-            Reading::Bytes(bytes) => bytes.iter().rposition(|&byte| byte != 0).map_or(1, |last| last + 1),
-            _ => 0,
-        };
-        (self.position, self.observable) == (other.position, other.observable)
-            && other.min_bytes <= self.min_bytes.max(used)
-    }
-}
-
 /// Checks every result, and what the last call changed. `runs` differ in what fresh memory held,
 /// so whatever differs between them was never written.
 pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2]) -> Vec<Check> {
     let last = runs[0].len().saturating_sub(1);
+    let inputs = space.program.inputs_of(test);
     let mut checks = Vec::new();
     for (position, (first, second)) in runs[0].iter().zip(runs[1]).enumerate() {
         let operation = space.operation(test.steps[position].operation);
@@ -43,10 +24,10 @@ pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2])
             is_steady(space, test, &operation.observables[index], [&first.after[index], &second.after[index]])
         };
         let is_worth_checking = |&(index, observable): &(usize, &Observable)| {
-            let is_telling = match (observable.root, observable.follows) {
-                (Root::Left, _) => was_left,
+            let is_telling = match (observable.path.root, observable.follows) {
+                (Root::Exit, _) => was_left,
                 (Root::Result, _) => {
-                    let is_direct = observable.offsets.len() == 1;
+                    let is_direct = !observable.is_indirect;
                     // The zero members of a returned object say little.
                     let is_filled = is_direct || !is_blank(&first.after[index]);
                     !was_left
@@ -65,7 +46,7 @@ pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2])
         if chosen.is_empty() && position == last {
             let can_say = |&index: &usize| {
                 let observable = &operation.observables[index];
-                observable.root != Root::Left && observable.follows.is_none() && is_steady(index)
+                observable.path.root != Root::Exit && observable.follows.is_none() && is_steady(index)
             };
             chosen.extend((0..operation.observables.len()).filter(can_say).take(MAX_UNCHANGED_CHECKS));
         }
@@ -78,10 +59,25 @@ pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2])
             position,
             observable,
             expected: first.after[observable].clone(),
+            echoes: echoed_input(&inputs, position, &first.after[observable]),
             min_bytes: 0,
         }));
     }
     checks
+}
+
+/// The one input, up to the step at `position`, that a reading is a copy of. Small numbers agree by chance.
+fn echoed_input(inputs: &[(InputPath, Reading)], position: usize, reading: &Reading) -> Option<InputPath> {
+    let is_copy = |value: &Reading| match (value, reading) {
+        (_, Reading::Int(-1..=1)) => false,
+        (Reading::Bytes(given), Reading::Text(read)) => !given.is_empty() && given == read,
+        _ => value == reading,
+    };
+    let mut copied = inputs.iter().filter(|(input, value)| input.position <= position && is_copy(value));
+    match (copied.next(), copied.next()) {
+        (Some((only, _)), None) => Some(only.clone()),
+        _ => None,
+    }
 }
 
 /// Whether a check can rely on a value, given its readings in runs that differ in what fresh memory held.
@@ -111,6 +107,6 @@ fn is_live(space: &Space, test: &TestCase, observable: &Observable) -> bool {
 
 /// Whether a stub jumped out of the call.
 pub fn was_left(observables: &[Observable], readings: &StepReadings) -> bool {
-    let left = observables.iter().position(|observable| observable.root == Root::Left);
+    let left = observables.iter().position(|observable| observable.path.root == Root::Exit);
     left.is_some_and(|left| !readings.before[left].same(&readings.after[left]))
 }

@@ -5,10 +5,10 @@
 
 use std::io;
 
-use casewright_model::{DomainId, Ending, Observe, Outcome, RunOptions, Shape, TestCase, Value};
+use casewright_model::{Check, DomainId, Ending, Observe, Outcome, RunOptions, Shape, TestCase, Value};
 
 use crate::Space;
-use crate::checks::{Check, choose_checks};
+use crate::checks::choose_checks;
 use crate::nodes::node_mut;
 use crate::runner::Runner;
 
@@ -58,7 +58,8 @@ fn variants(space: &Space, domain: DomainId, value: &Value, next: usize) -> Vec<
             [1.0, 0.125].map(|scale| Value::Float(float.admit(f64::from(number(0)) * scale))).into()
         }
         (_, Value::Bytes { head, len })
-            if *len <= MAX_FILLED_ITEMS && space.fresh_of(domain).is_some_and(|f| !f.output && !f.text) =>
+            if *len <= MAX_FILLED_ITEMS
+                && space.fresh_of(domain).is_some_and(|f| !f.is_output() && !f.is_text()) =>
         {
             let byte =
                 |index: usize| head.get(index).copied().filter(|&byte| byte != 0).unwrap_or(number(index));

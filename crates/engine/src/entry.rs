@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use casewright_model::{Ending, Hit, Liberties, TestCase, Trace};
+use casewright_model::{Ending, Hit, Relaxations, TestCase, Trace};
 
 /// What a run costs beyond its fuel, in fuel.
 const RUN_OVERHEAD: u64 = 100;
 
 pub struct Entry {
     pub test: TestCase,
-    pub liberties: Liberties,
+    pub relaxations: Relaxations,
     pub fuel: u32,
     /// Of making and running a variant, in fuel.
     pub cost: u64,
-    /// Less is better: fewer liberties, then less size and fuel.
+    /// Less is better: fewer relaxations, then less size and fuel.
     pub rank: u64,
 }
 
@@ -36,27 +36,27 @@ pub fn cost(trace: &Trace) -> u64 {
     RUN_OVERHEAD + u64::from(trace.fuel_used) + u64::from(trace.size.min(1 << 20) / 2)
 }
 
-pub fn rank(liberties: Liberties, trace: &Trace) -> u64 {
-    liberties.severity() << 40 | (u64::from(trace.size) + u64::from(trace.fuel_used / 32))
+pub fn rank(relaxations: Relaxations, trace: &Trace) -> u64 {
+    relaxations.severity() << 40 | (u64::from(trace.size) + u64::from(trace.fuel_used / 32))
 }
 
 /// Tests that are within a factor of two in size and fuel are about equally good to go on from.
 pub fn bulk(trace: &Trace) -> u32 {
-    (rank(Liberties::NONE, trace) + 1).ilog2()
+    (rank(Relaxations::NONE, trace) + 1).ilog2()
 }
 
 impl Entry {
-    pub fn new(test: &TestCase, liberties: Liberties, trace: &Trace) -> Arc<Self> {
+    pub fn new(test: &TestCase, relaxations: Relaxations, trace: &Trace) -> Arc<Self> {
         let mut test = test.clone();
         if trace.ending != Ending::Returned {
             test.steps.truncate(usize::from(trace.last_step) + 1);
         }
         Arc::new(Self {
             test,
-            liberties,
+            relaxations,
             fuel: trace.fuel_used,
             cost: cost(trace),
-            rank: rank(liberties, trace),
+            rank: rank(relaxations, trace),
         })
     }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::io;
 
 use casewright_model::{
-    Ending, Executor, Fault, FaultKind, Liberties, Liberty, MutantExecutor, MutantId, OperationId, Outcome,
-    RunOptions, SiteId, TestCase, Traces, Trial,
+    Ending, Executor, Fault, FaultKind, FaultRules, MutantExecutor, MutantId, MutantRun, OperationId,
+    Outcome, Relaxation, Relaxations, RunOptions, TestCase, Traces,
 };
 
 use crate::Space;
@@ -26,18 +26,14 @@ const REDUCTION_BUDGET: u64 = 50_000_000;
 const REDUCING_FUEL: u32 = 100_000;
 const HANG_FUEL: u32 = 8 * MAX_FUEL;
 
-/// Which faults are the code's, and not the test's.
-#[derive(Clone)]
-pub struct FaultRules {
-    /// The first operand of this site's hit is 1 while a call that is judged runs.
-    pub calling: SiteId,
-    /// Set-ups that play the world outside, whose every answer the code has to survive.
-    pub trusted_setups: Vec<OperationId>,
-    /// Kinds of fault that the way in which the calls are set up may cause.
-    pub excused: Vec<FaultKind>,
+/// What the engine asks of the rules.
+trait Triage {
+    fn ended_in_call(&self, traces: &Traces, index: usize) -> bool;
+    fn fault_in_call(&self, traces: &Traces, index: usize) -> Option<Fault>;
+    fn excuses(&self, space: &Space, test: &TestCase, kind: FaultKind) -> Relaxations;
 }
 
-impl FaultRules {
+impl Triage for FaultRules {
     fn ended_in_call(&self, traces: &Traces, index: usize) -> bool {
         traces.hits_of(index).iter().any(|hit| hit.site == self.calling && hit.operands[0] == 1)
     }
@@ -49,18 +45,18 @@ impl FaultRules {
         (has_died || self.ended_in_call(traces, index)).then_some(fault)
     }
 
-    fn excuses(&self, space: &Space, test: &TestCase, kind: FaultKind) -> Liberties {
+    fn excuses(&self, space: &Space, test: &TestCase, kind: FaultKind) -> Relaxations {
         let is_trusted = |operation: OperationId| {
-            space.operation(operation).liberty != Some(Liberty::OddStub)
+            space.operation(operation).relaxation != Some(Relaxation::OddStub)
                 || self.trusted_setups.contains(&operation)
         };
         // Code that waits for a device hangs only because that never answers.
         let trusts_stubs =
             kind != FaultKind::Hang && test.steps.iter().all(|step| is_trusted(step.operation));
-        let mut excuses = Liberties::NONE;
-        for liberty in space.excuses(test, kind).iter() {
-            if liberty != Liberty::OddStub || !trusts_stubs {
-                excuses.add(liberty);
+        let mut excuses = Relaxations::NONE;
+        for relaxation in space.excuses(test, kind).iter() {
+            if relaxation != Relaxation::OddStub || !trusts_stubs {
+                excuses.add(relaxation);
             }
         }
         excuses
@@ -142,14 +138,14 @@ impl<E: Executor> Executor for FaultWatcher<'_, E> {
 }
 
 impl<E: MutantExecutor> MutantExecutor for FaultWatcher<'_, E> {
-    fn run_trials(
+    fn run_mutants(
         &mut self,
         tests: &[TestCase],
-        trials: &[Trial],
+        trials: &[MutantRun],
         options: RunOptions,
         traces: &mut Traces,
     ) -> io::Result<()> {
-        self.executor.run_trials(tests, trials, options, traces)
+        self.executor.run_mutants(tests, trials, options, traces)
     }
 
     fn retire(&mut self, mutant: MutantId) {
@@ -213,7 +209,7 @@ pub fn examine_suspects(
                 deadline: runner.spent + REDUCTION_BUDGET.max(u64::from(fuel) * 20),
                 runner,
                 first_serving: &|runner, tests| runner.first_that(tests, options, serves),
-                liberties: &|test| rules.excuses(space, test, kind),
+                relaxations: &|test| rules.excuses(space, test, kind),
             }
             .shrink(test)
         };

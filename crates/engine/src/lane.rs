@@ -3,7 +3,7 @@
 
 use std::io;
 
-use casewright_model::{Liberties, RunOptions, TestCase, Traces};
+use casewright_model::{Relaxations, RunOptions, TestCase, Traces};
 use casewright_search::{Algorithm, FitnessFunction, Rng, Strategy};
 
 use crate::SearchSettings;
@@ -42,7 +42,7 @@ pub struct Lane<'a> {
     spent_on_retries: u64,
     /// Tests that ran out of fuel somewhere new, and may only be slow.
     retries: Vec<TestCase>,
-    checks_liberties: bool,
+    checks_relaxations: bool,
     min_fuel: u32,
 }
 
@@ -64,7 +64,7 @@ impl<'a> Lane<'a> {
             spent: 0,
             spent_on_retries: 0,
             retries: Vec::new(),
-            checks_liberties: space.can_take_liberties(),
+            checks_relaxations: space.can_take_relaxations(),
             min_fuel: settings.min_fuel.clamp(MIN_FUEL, MAX_FUEL),
         }
     }
@@ -161,13 +161,14 @@ impl<'a> Lane<'a> {
         let Testing { space, archive, .. } = &mut self.testing;
         for (index, (test, trace)) in batch.iter().zip(&self.traces.traces).enumerate() {
             let hits = self.traces.hits_of(index);
-            let liberties = if self.checks_liberties { space.liberties(test) } else { Liberties::NONE };
+            let relaxations =
+                if self.checks_relaxations { space.relaxations(test) } else { Relaxations::NONE };
             self.spent += cost(trace);
             if trace.ran_dry() && archive.shows_promise(hits) {
                 self.retries.truncate(15);
                 self.retries.push(test.clone());
             }
-            archive.judge(space, test, liberties, trace, hits, self.rng.one_in(32));
+            archive.judge(space, test, relaxations, trace, hits, self.rng.one_in(32));
         }
         Ok(())
     }

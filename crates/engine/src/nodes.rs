@@ -56,11 +56,3 @@ pub fn pick_node(
     });
     chosen
 }
-
-pub fn int_of(value: &Value) -> i128 {
-    if let Value::Int(number) = value { *number } else { 0 }
-}
-
-pub fn float_of(value: &Value) -> f64 {
-    if let Value::Float(number) = value { *number } else { 0.0 }
-}

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::io;
 
 use casewright_model::{
-    Ending, Executor, MutantExecutor, MutantId, Outcome, Root, RunOptions, TestCase, Want,
+    Aim, Check, Ending, Executor, Executors, MutantExecutor, MutantId, Origin, Outcome, Root, RunOptions,
+    SuiteTest, TestCase, Want,
 };
 
 use crate::Space;
-use crate::checks::{Check, is_steady};
+use crate::checks::is_steady;
 use crate::kills::Credits;
 use crate::lane::MAX_FUEL;
-use crate::runner::{Executors, Runner};
-use crate::suite_test::{Aim, SuiteTest, Wording, observe_twice};
+use crate::runner::Runner;
+use crate::suite_test::{observe_twice, observed_test};
 
 /// No test that a search keeps comes near this.
 const FUEL: u32 = 3 * MAX_FUEL;
@@ -24,10 +25,7 @@ pub struct Recollection {
     pub checks: Vec<Check>,
     /// What it may have been written for.
     pub aims: Vec<Aim>,
-    /// Its place in the earlier suite.
-    pub place: usize,
-    /// None for a test that is to be written again.
-    pub wording: Option<Wording>,
+    pub origin: Origin,
 }
 
 /// How a test ends today. One that is not allowed is rejected without a run.
@@ -58,8 +56,8 @@ pub fn recall<E: MutantExecutor>(
         Credits { best: vec![None; count], is_credited: vec![false; count], trials: vec![0; count] };
     let mut suite = Vec::new();
     // A test that is written again should gain a check only for a kill that no kept test makes.
-    seen.sort_by_key(|(recollection, _)| recollection.wording.is_none());
-    for (Recollection { test, cleanup, mut checks, aims, place, wording }, runs) in seen {
+    seen.sort_by_key(|(recollection, _)| !recollection.origin.is_kept());
+    for (Recollection { test, cleanup, mut checks, aims, origin }, runs) in seen {
         checks.retain_mut(|check| {
             let observable =
                 &space.operation(test.steps[check.position].operation).observables[check.observable];
@@ -77,19 +75,19 @@ pub fn recall<E: MutantExecutor>(
             (is_foreign, space.program.want(goal) != Want::Goal, takers[&goal], margin(goal), goal)
         });
         let Some(goal) = goal else { continue };
-        let mut test = SuiteTest::observed(space, test, Aim::Goal(goal), cleanup, &runs);
+        let mut test = observed_test(space, test, Aim::Goal(goal), cleanup, &runs);
         // Its old checks will do for a new text, unless other calls than before fail to return.
         let departures = |checks: &[Check]| -> Vec<usize> {
             let is_departure = |check: &&Check| {
                 let operation = space.operation(test.test.steps[check.position].operation);
-                operation.observables[check.observable].root == Root::Left
+                operation.observables[check.observable].path.root == Root::Exit
             };
             checks.iter().filter(is_departure).map(|check| check.position).collect()
         };
-        if wording.is_some() || (!checks.is_empty() && departures(&checks) == departures(&test.checks)) {
+        if origin.is_kept() || (!checks.is_empty() && departures(&checks) == departures(&test.checks)) {
             test.checks = checks;
         }
-        (test.place, test.wording) = (Some(place), wording);
+        test.origin = origin;
 
         // Its own kills come first, even if an earlier test has them.
         let prey: Vec<MutantId> = aims

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use casewright_model::{Executor, MutantExecutor, RunOptions, TestCase, Traces};
+use casewright_model::{Executor, Executors, MutantExecutor, RunOptions, TestCase, Traces};
 use casewright_search::Strategy;
 
 use crate::Space;
@@ -19,13 +19,6 @@ pub fn asking_cost(strategy: &Strategy, asked: usize, given: usize) -> u64 {
     /// Of measuring the distance between two tests.
     const COMPARISON_COST: u64 = 10;
     strategy.comparisons() * COMPARISON_COST * given as u64 + if given < asked { EXCHANGE_COST } else { 0 }
-}
-
-/// What one lane runs its tests on.
-pub struct Executors<E> {
-    pub plain: E,
-    /// The one that runs mutants, or that counts costs.
-    pub second: Option<E>,
 }
 
 pub struct Runner<'a> {
@@ -45,7 +38,7 @@ impl<'a> Runner<'a> {
 
     pub fn with_mutants<E: MutantExecutor>(space: &'a Space, executors: &'a mut Executors<E>) -> Self {
         let mutants = executors
-            .second
+            .mutants
             .as_mut()
             .filter(|_| !space.program.mutants.is_empty())
             .map(|executor| executor as &mut dyn MutantExecutor);

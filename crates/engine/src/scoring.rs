@@ -137,6 +137,7 @@ mod tests {
         let program = Program { sites, ..Program::default() };
         let trace = Trace {
             stop: Default::default(),
+            failed_steps: Default::default(),
             ending: Ending::Returned,
             last_step: 0,
             fuel_used: 0,

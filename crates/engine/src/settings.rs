@@ -7,8 +7,8 @@ pub struct SearchSettings {
     pub strategy: Strategy,
     pub seed: u64,
     pub max_runs: Option<u64>,
-    /// Whether liberties may be tried once the search stalls.
-    pub may_dare: bool,
+    /// Whether relaxations may be tried once the search stalls.
+    pub may_relax: bool,
     /// The fuel that every test gets, however little the kept ones need.
     pub min_fuel: u32,
 }

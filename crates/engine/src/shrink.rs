@@ -2,9 +2,9 @@
 
 use std::io;
 
-use casewright_model::{DomainId, Fresh, Liberties, Shape, TestCase, Value};
+use casewright_model::{DomainId, Fresh, Relaxations, Shape, TestCase, Value};
 
-use crate::nodes::{float_of, int_of, node_mut};
+use crate::nodes::node_mut;
 use crate::runner::Runner;
 use crate::simplicity::{Simplicity, byte_bulk};
 
@@ -14,7 +14,7 @@ pub type FirstServing<'a> = &'a dyn Fn(&mut Runner, &[TestCase]) -> io::Result<O
 pub struct Shrinker<'a, 'r> {
     pub runner: &'a mut Runner<'r>,
     pub first_serving: FirstServing<'a>,
-    pub liberties: &'a dyn Fn(&TestCase) -> Liberties,
+    pub relaxations: &'a dyn Fn(&TestCase) -> Relaxations,
     /// The value of [`Runner::spent`] at which to stop.
     pub deadline: u64,
 }
@@ -34,7 +34,7 @@ impl Shrinker<'_, '_> {
     }
 
     fn simplicity(&self, test: &TestCase) -> Simplicity {
-        self.runner.space.simplicity(test, (self.liberties)(test))
+        self.runner.space.simplicity(test, (self.relaxations)(test))
     }
 
     /// Takes the first candidate that is whole, simpler and still serves.
@@ -130,7 +130,7 @@ impl Shrinker<'_, '_> {
                 values.extend(int.choices.iter().map(|&n| Value::Int(n)))
             }
             (Shape::Int(int) | Shape::Length { range: int, .. }, _) => {
-                let number = int_of(value);
+                let number = value.as_int();
                 let bits = (0..64)
                     .rev()
                     .filter(|bit| number > 0 && number >> bit & 1 == 1)
@@ -139,7 +139,7 @@ impl Shrinker<'_, '_> {
                 values.extend(numbers.filter(|n| (int.min..=int.max).contains(n)).map(Value::Int));
             }
             (Shape::Float(float), _) => {
-                let number = float_of(value);
+                let number = value.as_float();
                 let powers =
                     (0..10).chain([20, 38]).flat_map(|power| [10f64.powi(power), -(10f64.powi(power))]);
                 let rounded = (0..16).filter_map(|digits| format!("{number:.digits$e}").parse().ok());
@@ -154,7 +154,7 @@ impl Shrinker<'_, '_> {
             }
             // A number may have been set through a member that only overlaps the one which the code reads.
             (Shape::Union { members, .. }, Value::Member(_, inner)) => {
-                let number = int_of(inner.children().first().unwrap_or(inner));
+                let number = inner.children().first().unwrap_or(inner).as_int();
                 for (index, member) in members.iter().enumerate() {
                     if let Shape::Int(int) = space.program.shape(member.domain) {
                         values.push(Value::Member(index, Box::new(Value::Int(int.wrap(number)))));
@@ -177,7 +177,7 @@ impl Shrinker<'_, '_> {
     fn shorter_buffers(&self, fresh: &Fresh, buffer: &Value, len: u32) -> Vec<Value> {
         let space = self.runner.space;
         // Where the needed size is unknown, a round one looks less like a claim about it.
-        let lens: Vec<u32> = match fresh.size_guessed {
+        let lens: Vec<u32> = match fresh.is_size_guessed() {
             true => (0..17).map(|power| 1 << power).take_while(|&shorter| shorter < len).collect(),
             false => toward_zero(len.into()).map(|shorter| shorter as u32).collect(),
         };
@@ -193,7 +193,7 @@ impl Shrinker<'_, '_> {
             for index in (0..head.len()).rev() {
                 let mut fewer =
                     Value::Items { head: [&head[..index], &head[index + 1..]].concat(), len: *len };
-                space.resize(fresh, &mut fewer, if fresh.size_guessed { *len } else { len - 1 });
+                space.resize(fresh, &mut fewer, if fresh.is_size_guessed() { *len } else { len - 1 });
                 values.push(fewer);
             }
         }
@@ -214,8 +214,10 @@ impl Shrinker<'_, '_> {
             let mut end = bytes.len();
             while end >= width {
                 let head = [&bytes[..end - width], &bytes[end..]].concat();
-                let shorter = if fresh.size_guessed { len } else { (len - width as u32).max(fresh.min_len) };
-                let is_allowed = fresh.size_guessed || !fresh.terminated || shorter as usize == head.len();
+                let shorter =
+                    if fresh.is_size_guessed() { len } else { (len - width as u32).max(fresh.min_len) };
+                let is_allowed =
+                    fresh.is_size_guessed() || !fresh.is_terminated() || shorter as usize == head.len();
                 if is_allowed
                     && self.adopt(test, [with(Value::Bytes { head: head.clone(), len: shorter })])?
                 {
@@ -226,10 +228,11 @@ impl Shrinker<'_, '_> {
             }
             width = if width > 4 { width / 2 } else { width - 1 };
         }
-        let plain: &[u8] = if fresh.text { b"a01 " } else { &[0, 1] };
+        let plain: &[u8] = if fresh.is_text() { b"a01 " } else { &[0, 1] };
         for index in 0..bytes.len() {
-            let is_plainer =
-                |byte: u8, old: u8| (byte_bulk(byte, fresh.text), byte) < (byte_bulk(old, fresh.text), old);
+            let is_plainer = |byte: u8, old: u8| {
+                (byte_bulk(byte, fresh.is_text()), byte) < (byte_bulk(old, fresh.is_text()), old)
+            };
             for &byte in plain {
                 let mut head = bytes.clone();
                 let old = std::mem::replace(&mut head[index], byte);
@@ -241,7 +244,7 @@ impl Shrinker<'_, '_> {
                 }
             }
         }
-        if !fresh.text {
+        if !fresh.is_text() {
             let kept = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
             self.adopt(test, [with(Value::Bytes { head: bytes[..kept].to_vec(), len })])?;
         }

@@ -1,13 +1,13 @@
 //! The one ordering of "simpler".
 
-use casewright_model::{Liberties, Shape, TestCase, Value};
+use casewright_model::{Relaxations, Shape, TestCase, Value};
 
 use crate::Space;
 
 /// Every reduction makes this smaller, so reduction ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Simplicity {
-    pub liberties: Liberties,
+    pub relaxations: Relaxations,
     steps: usize,
     /// Roughly, how much there is to read.
     bulk: u64,
@@ -25,7 +25,7 @@ pub fn byte_bulk(byte: u8, text: bool) -> u64 {
 }
 
 impl Space {
-    pub fn simplicity(&self, test: &TestCase, liberties: Liberties) -> Simplicity {
+    pub fn simplicity(&self, test: &TestCase, relaxations: Relaxations) -> Simplicity {
         let (mut bulk, mut magnitude) = (0, 0u128);
         for step in &test.steps {
             bulk += if step.repeat > 1 { 12 } else { 0 };
@@ -44,7 +44,7 @@ impl Space {
                     magnitude += u128::from(number.abs().to_bits());
                 }
                 Value::Bytes { head, len } => {
-                    let text = self.fresh_of(domain).is_some_and(|fresh| fresh.text);
+                    let text = self.fresh_of(domain).is_some_and(|fresh| fresh.is_text());
                     bulk += 4 + head.iter().map(|&byte| byte_bulk(byte, text)).sum::<u64>();
                     magnitude += u128::from(*len) + head.iter().map(|&byte| u128::from(byte)).sum::<u128>();
                 }
@@ -56,6 +56,6 @@ impl Space {
                 Value::Member(..) | Value::Object(_) | Value::Address(_) => bulk += 2,
             });
         }
-        Simplicity { liberties, steps: test.steps.len(), bulk, magnitude }
+        Simplicity { relaxations, steps: test.steps.len(), bulk, magnitude }
     }
 }

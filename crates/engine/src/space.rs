@@ -118,7 +118,7 @@ impl Space {
                 members.is_empty() || members.iter().any(|m| self.zero_allowed[m.domain])
             }
             Shape::Array { item, .. } => self.zero_allowed[*item],
-            Shape::Pointer(pointer) => pointer.nullable,
+            Shape::Pointer(pointer) => pointer.is_nullable(),
             Shape::Length { .. } | Shape::End { .. } | Shape::Blank => true,
         }
     }
@@ -131,9 +131,9 @@ impl Space {
             Shape::Record(fields) | Shape::Union { members: fields, .. } => sum(fields),
             Shape::Array { item, .. } => 2 * self.weights[*item],
             Shape::Pointer(pointer) => match &pointer.fresh {
-                Some(fresh) if fresh.output => 1 + usize::from(!fresh.is_single()),
-                Some(fresh) if fresh.liberty.is_some() => 3,
-                Some(fresh) if fresh.bytes => 24,
+                Some(fresh) if fresh.is_output() => 1 + usize::from(!fresh.is_single()),
+                Some(fresh) if fresh.relaxation.is_some() => 3,
+                Some(fresh) if fresh.is_bytes() => 24,
                 Some(fresh) => 1 + self.weights[fresh.item] * if fresh.is_single() { 1 } else { 2 },
                 None => 2,
             },
@@ -157,7 +157,7 @@ impl Space {
             Shape::Array { item, len } => Value::List(vec![self.simplest(*item); *len as usize]),
             Shape::Pointer(pointer) => match (pointer.addresses.first(), &pointer.fresh) {
                 (Some(&address), _) => Value::Address(address),
-                (_, Some(fresh)) if fresh.liberty.is_none() || pointer.kinds.is_empty() => {
+                (_, Some(fresh)) if fresh.relaxation.is_none() || pointer.kinds.is_empty() => {
                     self.blank_buffer(fresh)
                 }
                 _ if pointer.kinds.is_empty() => Value::Zero,
@@ -168,7 +168,7 @@ impl Space {
     }
 
     pub fn blank_buffer(&self, fresh: &Fresh) -> Value {
-        let mut buffer = if fresh.bytes {
+        let mut buffer = if fresh.is_bytes() {
             Value::Bytes { head: Vec::new(), len: 0 }
         } else {
             Value::Items { head: Vec::new(), len: 0 }
@@ -179,7 +179,7 @@ impl Space {
 
     /// Gives a buffer the allowed length nearest to `wanted`, with valid items all the way.
     pub fn resize(&self, fresh: &Fresh, buffer: &mut Value, wanted: u32) {
-        let is_costly = !fresh.output && !self.zero_allowed[fresh.item] && fresh.size_guessed;
+        let is_costly = !fresh.is_output() && !self.zero_allowed[fresh.item] && fresh.is_size_guessed();
         let new_len = wanted
             .min(if is_costly { MAX_COSTLY_ITEMS } else { u32::MAX })
             .clamp(fresh.min_len, fresh.max_len);
@@ -187,7 +187,7 @@ impl Space {
             Value::Bytes { head, len } => {
                 *len = new_len;
                 head.truncate(new_len as usize);
-                if fresh.terminated && !fresh.size_guessed {
+                if fresh.is_terminated() && !fresh.is_size_guessed() {
                     head.resize(new_len as usize, b'a');
                 }
             }
@@ -195,7 +195,10 @@ impl Space {
                 *len = new_len;
                 head.truncate(new_len as usize);
                 // A single item is always present: it may be a length, which is derived when it is encoded.
-                if fresh.is_single() || fresh.terminated || !(fresh.output || self.zero_allowed[fresh.item]) {
+                if fresh.is_single()
+                    || fresh.is_terminated()
+                    || !(fresh.is_output() || self.zero_allowed[fresh.item])
+                {
                     head.resize_with(new_len as usize, || self.simplest(fresh.item));
                 }
             }

@@ -4,17 +4,20 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::io;
 
-use casewright_model::{Executor, MutantExecutor, MutantId, Outcome, RunOptions, TestCase, Traces, Want};
+use casewright_model::{
+    Aim, Executor, Executors, MutantExecutor, MutantId, Outcome, RunOptions, SuiteTest, TestCase, Traces,
+    Want,
+};
 
 use crate::cleanup::free_objects;
 use crate::enrich::enrich;
 use crate::entry::Entry;
 use crate::kills::{Credits, TRIAL_FUEL, affordable, infected};
 use crate::lane::MAX_FUEL;
-use crate::runner::{Executors, Runner};
+use crate::runner::Runner;
 use crate::shrink::{FirstServing, Shrinker};
-use crate::suite_test::{Aim, SuiteTest, observe_twice, options_for, returned_and_took};
-use crate::{Harvest, Space};
+use crate::suite_test::{observe_twice, observed_test, options_for, returned_and_took};
+use crate::{SearchResult, Space};
 
 /// The fuel for reducing the tests for goals, and again for kills, which is some seconds' worth.
 const REDUCTION_BUDGET: u64 = 500_000_000;
@@ -22,17 +25,17 @@ const REDUCTION_BUDGET: u64 = 500_000_000;
 const MAX_KILLS_KEPT: usize = 6;
 
 /// Every goal that was reached, and for each condition the cheapest pair of evaluations that proves it.
-fn needed_outcomes(space: &Space, harvest: &Harvest) -> BTreeSet<Outcome> {
+fn needed_outcomes(space: &Space, search_result: &SearchResult) -> BTreeSet<Outcome> {
     let program = &space.program;
     let mut needed: BTreeSet<Outcome> = program
         .outcomes()
         .filter(|&outcome| {
-            matches!(program.want(outcome), Want::Goal | Want::Extra) && harvest.reached(outcome)
+            matches!(program.want(outcome), Want::Goal | Want::Extra) && search_result.reached(outcome)
         })
         .collect();
     for pairs in program.decisions.iter().flat_map(|decision| &decision.pairs) {
         let cost = |outcome: Outcome| {
-            let rank = harvest.holders[outcome.index()].as_ref()?.rank;
+            let rank = search_result.holders[outcome.index()].as_ref()?.rank;
             Some(if needed.contains(&outcome) { 0 } else { rank })
         };
         let best = pairs.iter().filter_map(|&(a, b)| Some((cost(a)? + cost(b)?, [a, b]))).min();
@@ -43,7 +46,7 @@ fn needed_outcomes(space: &Space, harvest: &Harvest) -> BTreeSet<Outcome> {
 
 struct Builder<'a> {
     runner: Runner<'a>,
-    harvest: &'a Harvest,
+    search_result: &'a SearchResult,
     needed: BTreeSet<Outcome>,
     /// For each outcome, the tests that count as covering it.
     cover_counts: Vec<u32>,
@@ -54,15 +57,19 @@ struct Builder<'a> {
 pub fn build_suite<E: MutantExecutor>(
     space: &Space,
     executors: &mut Executors<E>,
-    harvest: &Harvest,
+    search_result: &SearchResult,
 ) -> io::Result<Vec<SuiteTest>> {
     let mut builder = Builder {
         runner: Runner::with_mutants(space, executors),
-        harvest,
-        needed: needed_outcomes(space, harvest),
-        cover_counts: vec![0; harvest.holders.len()],
+        search_result,
+        needed: needed_outcomes(space, search_result),
+        cover_counts: vec![0; search_result.holders.len()],
         credits: Credits {
-            best: harvest.kills.iter().map(|kill| kill.as_ref().map(|entry| entry.liberties)).collect(),
+            best: search_result
+                .kills
+                .iter()
+                .map(|kill| kill.as_ref().map(|entry| entry.relaxations))
+                .collect(),
             is_credited: space.program.mutants.iter().map(|mutant| !mutant.is_wanted).collect(),
             trials: vec![0; space.program.mutants.len()],
         },
@@ -74,12 +81,13 @@ pub fn build_suite<E: MutantExecutor>(
 }
 
 impl Builder<'_> {
-    /// A test that takes liberties does not stand in for one that takes none.
+    /// A test that takes relaxations does not stand in for one that takes none.
     fn counted(&self, test: &SuiteTest) -> Vec<Outcome> {
         let counts = |outcome: &Outcome| {
-            let best =
-                self.harvest.holders[outcome.index()].as_ref().filter(|_| self.needed.contains(outcome));
-            best.is_some_and(|best| test.liberties.is_empty() || !best.liberties.is_empty())
+            let best = self.search_result.holders[outcome.index()]
+                .as_ref()
+                .filter(|_| self.needed.contains(outcome));
+            best.is_some_and(|best| test.relaxations.is_empty() || !best.relaxations.is_empty())
         };
         test.outcomes.iter().copied().filter(counts).collect()
     }
@@ -98,17 +106,17 @@ impl Builder<'_> {
             deadline,
             runner: &mut self.runner,
             first_serving,
-            liberties: &|test| space.liberties(test),
+            relaxations: &|test| space.relaxations(test),
         }
         .shrink(entry.test.clone())
     }
 
     fn cover(&mut self) -> io::Result<()> {
-        let holders = &self.harvest.holders;
+        let holders = &self.search_result.holders;
         let mut order: Vec<_> =
             self.needed.iter().filter_map(|&goal| Some((goal, holders[goal.index()].as_ref()?))).collect();
         // The hardest goal comes first, because its test covers many easier ones on the way.
-        order.sort_by_key(|(goal, holder)| Reverse((holder.liberties.is_empty(), holder.rank, *goal)));
+        order.sort_by_key(|(goal, holder)| Reverse((holder.relaxations.is_empty(), holder.rank, *goal)));
         let mut budget = REDUCTION_BUDGET;
         for (index, &(goal, holder)) in order.iter().enumerate() {
             if self.cover_counts[goal.index()] > 0 {
@@ -139,7 +147,7 @@ impl Builder<'_> {
         let tests = std::slice::from_ref(&entry.test);
         let sensed = self.runner.sense(tests, options_for(entry).fuel)?;
         let is_open = |&other: &MutantId| {
-            let is_as_bold = self.credits.best[other as usize].is_some_and(|best| best >= entry.liberties);
+            let is_as_bold = self.credits.best[other as usize].is_some_and(|best| best >= entry.relaxations);
             other != mutant && is_as_bold && !self.credits.is_credited[other as usize]
         };
         let pairs: Vec<_> = infected(&sensed.hits)
@@ -155,10 +163,10 @@ impl Builder<'_> {
 
     fn kill(&mut self) -> io::Result<()> {
         let mut order: Vec<_> = (0..)
-            .zip(&self.harvest.kills)
+            .zip(&self.search_result.kills)
             .filter_map(|(mutant, kill)| Some((mutant, kill.as_ref()?)))
             .collect();
-        order.sort_by_key(|(mutant, entry)| Reverse((entry.liberties.is_empty(), entry.rank, *mutant)));
+        order.sort_by_key(|(mutant, entry)| Reverse((entry.relaxations.is_empty(), entry.rank, *mutant)));
         let end = self.runner.spent + REDUCTION_BUDGET;
         for (index, &(mutant, entry)) in order.iter().enumerate() {
             let is_open = |mutant: MutantId| !self.credits.is_credited[mutant as usize];
@@ -218,7 +226,7 @@ fn finish(
         Aim::Kill(_) => true,
     };
     let runs = observe_twice(runner, &test, options)?.filter(|runs| runs.iter().all(serves));
-    Ok(runs.map(|runs| SuiteTest::observed(runner.space, test, aim, cleanup, &runs)))
+    Ok(runs.map(|runs| observed_test(runner.space, test, aim, cleanup, &runs)))
 }
 
 /// A test that takes `goal`, with its clean-up and its checks.

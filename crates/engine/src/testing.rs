@@ -1,6 +1,6 @@
 //! Test generation as a search problem. Its goals are outcomes, or while it hunts, mutants.
 
-use casewright_model::{Hit, Liberty, OperationId, Outcome, TestCase, Want};
+use casewright_model::{Hit, OperationId, Outcome, Relaxation, TestCase, Want};
 use casewright_search::{Fitness, FitnessFunction, Gene, Goal, Problem, Rng, Standing};
 
 use crate::archive::{Archive, Class};
@@ -16,7 +16,7 @@ pub struct Testing<'a> {
     pub hunt: Hunt,
     pub is_hunting: bool,
     pub seen_words: Vec<Vec<u8>>,
-    /// Whether the ordinary search has stalled, so that liberties may be tried.
+    /// Whether the ordinary search has stalled, so that relaxations may be tried.
     pub bold: bool,
     /// Whether new values may come from what earlier runs showed.
     pub learns: bool,
@@ -30,9 +30,9 @@ pub struct Testing<'a> {
 impl<'a> Testing<'a> {
     pub fn new(space: &'a Space, settings: &SearchSettings) -> Self {
         let strategy = &settings.strategy;
-        let may_call = |&id: &OperationId| match space.operation(id).liberty {
+        let may_call = |&id: &OperationId| match space.operation(id).relaxation {
             None => true,
-            Some(liberty) => settings.may_dare && liberty == Liberty::PrivateCall,
+            Some(relaxation) => settings.may_relax && relaxation == Relaxation::PrivateCall,
         };
         Self {
             space,

@@ -2,15 +2,14 @@
 
 use std::io;
 
-use casewright_model::{Executor, Hit, Liberties, Outcome, RunOptions, TestCase, Traces, Value};
+use casewright_model::{Executor, Hit, Outcome, Relaxations, RunOptions, TestCase, Traces, Value};
 use casewright_search::Rng;
 
-use crate::nodes::int_of;
 use crate::runner::Runner;
 use crate::shrink::Shrinker;
 use crate::suite_test::{options_for, returned_and_took};
 use crate::vary::{Focus, NoDonors, Varier};
-use crate::{Harvest, Space};
+use crate::{SearchResult, Space};
 
 /// Fuel for shortening, and again for simplifying.
 const BUDGET: u64 = 150_000_000;
@@ -18,7 +17,7 @@ const BATCH: usize = 32;
 
 fn length(space: &Space, test: &TestCase) -> i128 {
     let segments = test.steps.iter().filter(|step| space.operation(step.operation).is_segment);
-    segments.map(|step| int_of(&step.arguments[0]) * i128::from(step.repeat)).sum()
+    segments.map(|step| step.arguments[0].as_int() * i128::from(step.repeat)).sum()
 }
 
 /// The scenario with one segment lasting through its neighbour too, in every way.
@@ -72,12 +71,12 @@ pub fn shorten(
 pub struct Reduced {
     pub test: TestCase,
     pub hits: Vec<Hit>,
-    pub liberties: Liberties,
+    pub relaxations: Relaxations,
 }
 
 /// The search's simplest run that breaks the property, with the fuel that it needs.
-pub fn violating_run(harvest: &Harvest, violation: Outcome) -> Option<(TestCase, u32)> {
-    let holder = harvest.holders[violation.index()].as_ref()?;
+pub fn violating_run(search_result: &SearchResult, violation: Outcome) -> Option<(TestCase, u32)> {
+    let holder = search_result.holders[violation.index()].as_ref()?;
     Some((holder.test.clone(), options_for(holder).fuel))
 }
 
@@ -102,7 +101,7 @@ pub fn reduce_violation(
             deadline: runner.spent + BUDGET,
             runner,
             first_serving: &|runner, tests| runner.first_that(tests, options, serves),
-            liberties: &|test| space.liberties(test),
+            relaxations: &|test| space.relaxations(test),
         }
         .shrink(test)
     };
@@ -115,7 +114,7 @@ pub fn reduce_violation(
     let traces = runner.run_one(&test, options)?;
     Ok(violates(traces, 0).then(|| Reduced {
         hits: traces.hits.clone(),
-        liberties: space.liberties(&test),
+        relaxations: space.relaxations(&test),
         test,
     }))
 }

@@ -15,7 +15,6 @@ use rustix::process::Signal;
 use crate::capture::{log_file, text_of};
 use crate::group::Group;
 use crate::own_time::Stopwatch;
-use crate::protocol::{READY_FILTERED, SHARED_WORDS};
 use crate::sandbox::spawn_confined;
 
 /// A worker stops a test that stalls by itself, well within this much of its own time. So it is only the last resort.
@@ -25,33 +24,30 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(200);
 pub const MAX_RESTARTS: u32 = 20;
 const MAX_MESSAGE_BYTES: u64 = 2000;
 
+/// A program that works on shared memory. Its standard input is a socket, and its standard output is that memory.
+/// It sends a byte when it is ready, and then answers each byte that it gets with one when its work is done.
 #[derive(Debug, Clone)]
 pub struct WorkerProgram {
     pub path: PathBuf,
     /// Its working folder, and the only one that it may write to.
     pub scratch: PathBuf,
-    /// How many sites its hits can name.
-    pub sites: usize,
+    pub shared_bytes: u64,
 }
 
-/// What the kernel agreed to enforce.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Confinement {
-    /// Landlock forbids writes outside the scratch folder.
-    pub files: bool,
-    /// Seccomp forbids opening files, the network and new programs.
-    pub system_calls: bool,
-}
-
-pub struct Process {
+/// A running [`WorkerProgram`], which ends when this is dropped.
+pub struct WorkerProcess {
     child: Child,
     channel: UnixStream,
     /// Read and written by position only, so that no Rust reference points at memory that the worker can change.
     pub shared: File,
-    pub confinement: Confinement,
+    /// Whether Landlock forbids writes outside the scratch folder.
+    pub is_confined: bool,
+    /// The byte with which it said that it was ready.
+    pub greeting: u8,
     _group: Group,
 }
 
+/// What came of waiting for a worker.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Answer {
     Finished,
@@ -61,7 +57,7 @@ pub enum Answer {
     Killed,
 }
 
-impl Process {
+impl WorkerProcess {
     pub fn start(program: &WorkerProgram) -> io::Result<Self> {
         let started = (0..MAX_RESTARTS).find_map(|_| Self::try_start(program).transpose());
         started
@@ -71,23 +67,23 @@ impl Process {
     /// Gives none if it was killed before it was ready.
     fn try_start(program: &WorkerProgram) -> io::Result<Option<Self>> {
         let shared = File::from(memfd_create("casewright", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?);
-        shared.set_len(u64::from(SHARED_WORDS) * 4)?;
+        shared.set_len(program.shared_bytes)?;
         fcntl_add_seals(&shared, SealFlags::SHRINK | SealFlags::GROW)?;
-        let (group, log) = (Group::new()?, log_file()?);
+        let group = Group::new()?;
+        let log = log_file()?;
         let (channel, theirs) = UnixStream::pair()?;
         channel.set_read_timeout(Some(LOOK_INTERVAL))?;
 
         let mut command = Command::new(&program.path);
         command.env_clear().stdin(OwnedFd::from(theirs)).stdout(shared.try_clone()?).stderr(log.try_clone()?);
-        let (child, files) = spawn_confined(&group, &mut command, &program.scratch)?;
+        let (child, is_confined) = spawn_confined(&group, &mut command, &program.scratch)?;
         // It holds the worker's end of the socket, which has to close when the worker dies.
         drop(command);
 
-        let confinement = Confinement { files, system_calls: false };
-        let mut process = Self { child, channel, shared, confinement, _group: group };
+        let mut process = Self { child, channel, shared, is_confined, greeting: 0, _group: group };
         match process.receive() {
             Ok(ready) => {
-                process.confinement.system_calls = u32::from(ready) == READY_FILTERED;
+                process.greeting = ready;
                 Ok(Some(process))
             }
             Err(Answer::Killed) => Ok(None),
@@ -138,7 +134,7 @@ impl Process {
     }
 }
 
-impl Drop for Process {
+impl Drop for WorkerProcess {
     fn drop(&mut self) {
         // Either call fails only if the worker is gone already.
         let _ = self.child.kill();

@@ -85,6 +85,7 @@ static void publish_result(void)
     if (words)
         raw_move(test.next_hit, readings, words * sizeof *readings);
     test.result[RESULT_STEP] = test.step;
+    __builtin_memcpy(test.result + RESULT_FAILED_STEPS, &test.failed_steps, sizeof test.failed_steps);
     test.result[RESULT_FUEL] = (u32)(test.first_fuel - (test.fuel < 0 ? 0 : test.fuel));
     test.result[RESULT_DIGEST] = test.digest;
     test.result[RESULT_NOVEL] = returned && test.new_edge_count;

@@ -38,6 +38,12 @@ static const char *object(u32 step_id, u32 offset, u32 indirect)
     return pointer;
 }
 
+/* A thunk says that its call returned without success. */
+void cw_fail_step(void)
+{
+    test.failed_steps |= 1ull << test.step;
+}
+
 static __attribute__((noinline)) void call(u32 operation, u32 repeat, char *frame)
 {
     if (__builtin_setjmp(test.way_out_of_step)) {
@@ -150,7 +156,7 @@ static __attribute__((noinline)) const u32 *run_test(const u32 *code)
     test.next_hit = (struct hit *)(test.result + RESULT_WORDS);
     test.result[RESULT_ENDING] = ENDING_RETURNED;
     test.reading_words = test.live_blocks = test.new_edge_count = 0;
-    test.finished_steps = 0;
+    test.finished_steps = test.failed_steps = 0;
     test.heap_bytes = 0;
     test.stack_base = (char *)FRAME;
     if (__builtin_setjmp(test.way_out) == 0) {

@@ -14,7 +14,7 @@ long cw_switch(unsigned first_site, unsigned cases, const long *ranges, long val
 long cw_wide_switch(unsigned, unsigned, const long *, const unsigned *, long);
 void cw_mark(unsigned site);
 int cw_enter(unsigned site);
-void cw_call(void);
+void cw_call(void), cw_fail_step(void);
 int cw_spend(void);
 int cw_echo(unsigned site, int holds);
 int cw_edges(unsigned first_site, int kind, int holds);

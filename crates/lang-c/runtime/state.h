@@ -43,6 +43,7 @@ static struct {
     long heap_bytes, heap_peak;
     char *frames[MAX_STEP_IDS];
     u64 finished_steps;
+    u64 failed_steps; /* By their positions. */
     u32 new_edge_count;
     char *stack_base;
     void *way_out[5], *way_out_of_step[5];

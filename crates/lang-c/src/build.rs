@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
-use casewright_exec::{WorkerProgram, protocol};
+use casewright_exec::WorkerProgram;
 use casewright_model::{FIRST_PLACE, FaultKind};
 use heck::ToShoutySnakeCase;
 
@@ -15,6 +16,7 @@ use crate::limits::MAX_OPTIMISED_BYTES;
 use crate::parallel;
 use crate::source::{SourceFile, lenient_flags, words_of};
 use crate::toolchain::{Compiler, GNU_LINKER, Toolchain, excerpt, run, run_or_fail};
+use crate::worker::{Layout, WorkerBinary, protocol};
 
 macro_rules! runtime_files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../runtime/", $name)))),*] };
@@ -66,9 +68,9 @@ SECTIONS { .cw_state : ALIGN(64) { cw_state_start = .; *.cw.o(.data .data.* .bss
 ";
 
 pub struct BuiltWorker {
-    pub program: WorkerProgram,
-    /// The worker that counts, if costs are measured, or else the one for mutants, if there are any.
-    pub second: Option<WorkerProgram>,
+    pub program: WorkerBinary,
+    pub mutants: Option<WorkerBinary>,
+    pub costs: Option<WorkerBinary>,
     pub(crate) linked_objects: Vec<PathBuf>,
     pub(crate) unit: PathBuf,
     /// Where each function starts.
@@ -233,6 +235,7 @@ impl Analysis {
         std::fs::write(&script, LINKER_SCRIPT)?;
         std::fs::create_dir_all(&scratch)?;
         let wrapped = wrapped_symbols(&shared[0])?;
+        let layout = Arc::new(Layout::new(&self.program, &self.interface));
         let programs = parallel::map(units, jobs, |index, unit| {
             let path = unit.with_extension("worker");
             let mut command = Command::new(&toolchain.clang);
@@ -249,14 +252,17 @@ impl Analysis {
             command.args(&self.unit.flags.link);
             run_or_fail(command.args(["-lm", "-o"]).arg(&path), "linking the worker")?;
             let sites = [self.program.sites.len(), second_sites][index];
-            Ok(WorkerProgram { path, scratch: scratch.clone(), sites })
+            let shared_bytes = u64::from(protocol::SHARED_WORDS) * 4;
+            let program = WorkerProgram { path, scratch: scratch.clone(), shared_bytes };
+            Ok(WorkerBinary { program, sites, layout: Arc::clone(&layout) })
         });
         let mut programs = programs.into_iter().collect::<Result<Vec<_>>>()?;
         let function_lines =
             self.function_lines().into_iter().map(|(name, line)| (name.into(), line)).collect();
         Ok(BuiltWorker {
             program: programs.remove(0),
-            second: programs.pop(),
+            costs: if self.tally.is_some() { programs.pop() } else { None },
+            mutants: programs.pop(),
             linked_objects: shared[1..].to_vec(),
             unit: self.unit.path.clone(),
             function_lines,

@@ -6,7 +6,7 @@ mod stores;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use casewright_model::{FIRST_PLACE, Liberty, OperationId, Outcome, Purpose, Shape, Site, SiteId, Want};
+use casewright_model::{FIRST_PLACE, OperationId, Outcome, Purpose, Relaxation, Shape, Site, SiteId, Want};
 
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
@@ -70,7 +70,7 @@ impl Analysis {
         let reads_state =
             self.facts.effects_within(&closure).any(|effects| effects.reads.iter().any(is_state));
         let private =
-            self.program.operations.iter().filter(|other| other.liberty == Some(Liberty::PrivateCall));
+            self.program.operations.iter().filter(|other| other.relaxation == Some(Relaxation::PrivateCall));
         let handlers: BTreeSet<String> =
             private.map(|other| other.name.clone()).filter(|name| self.is_handler(name)).collect();
         self.vary_global_inputs(operation, asked);
@@ -86,8 +86,8 @@ impl Analysis {
         });
         for (id, other) in program.operations.iter_mut().enumerate() {
             if id == operation || (reads_state && handlers.contains(&other.name)) {
-                other.liberty = None;
-            } else if other.liberty == Some(Liberty::PrivateCall) {
+                other.relaxation = None;
+            } else if other.relaxation == Some(Relaxation::PrivateCall) {
                 // No caller could prepare the call that way.
                 (other.purpose, other.products) = (Purpose::Cleanup, Vec::new());
             } else if other.purpose == Purpose::Subject && !reads_state && !takes_objects {

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use casewright_model::{FRAME_RESULT, Operation};
+use casewright_model::{Operation, Predicate};
 
 use crate::analysis::Analysis;
 use crate::contract::{Binding, Form, Lvalue};
 use crate::source::words_of;
 use crate::stubs::{ANSWER_MACROS, Linkage, PLACEHOLDER_BYTES};
 use crate::syntax::{TypeKind, Variable};
+use crate::worker::protocol::FRAME_RESULT;
+use crate::worker::{Frame, Layout};
 
 const PROBES: &str = include_str!("../runtime/probes.h");
 
@@ -54,11 +56,12 @@ impl Analysis {
         if !counts {
             tail += "#define cw_begin()\n#define cw_end()\n";
         }
+        let layout = Layout::new(&self.program, interface);
         for (id, (operation, binding)) in self.program.operations.iter().zip(&interface.bindings).enumerate()
         {
             tail += &format!(
                 "static void cw_thunk{id}(char *cw_frame)\n{{\n{}}}\n",
-                self.thunk_body(operation, binding)
+                self.thunk_body(operation, binding, &layout.frames[id])
             );
         }
         let thunks: String = (0..interface.bindings.len()).map(|id| format!("cw_thunk{id},")).collect();
@@ -119,14 +122,14 @@ impl Analysis {
         text
     }
 
-    fn thunk_body(&self, operation: &Operation, binding: &Binding) -> String {
+    fn thunk_body(&self, operation: &Operation, binding: &Binding, frame: &Frame) -> String {
         let types = &self.interface.types;
         let type_of = |index: usize| self.interface.typed[operation.parameters[index].domain].ty;
         let argument = |index: usize| {
             format!(
                 "(*(__typeof__({}) *)(cw_frame + {}))",
                 types.declare(type_of(index), ""),
-                operation.parameters[index].bit_offset / 8
+                frame.arguments[index].byte_offset()
             )
         };
         let named =
@@ -157,8 +160,20 @@ impl Analysis {
                     ),
                     None => format!("{call};"),
                 };
+                // Success is always read from the result.
+                let verdict = match operation.success.as_ref().map(|success| &success.predicate) {
+                    Some(Predicate::NotNull) => "if (!cw_result) cw_fail_step();".into(),
+                    Some(Predicate::Within(range)) => {
+                        format!(
+                            "if (cw_result < {} || cw_result > {}) cw_fail_step();",
+                            range.start(),
+                            range.end()
+                        )
+                    }
+                    None => String::new(),
+                };
                 format!(
-                    "{body}{{{}{before}\n{call}\n{after}}}\n",
+                    "{body}{{{}{before}\n{call}{verdict}\n{after}}}\n",
                     if before.is_empty() { "" } else { &copies }
                 )
             }

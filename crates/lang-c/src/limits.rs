@@ -22,8 +22,8 @@ pub const MAX_OPTIMISED_BYTES: usize = 1_500_000;
 pub const MAX_SITES: usize = 500_000;
 pub const MAX_MUTANTS: usize = 500_000;
 
-const _: () = assert!(MAX_SITES < casewright_exec::protocol::MAX_SITES as usize);
-const _: () = assert!(MAX_MUTANTS < casewright_exec::protocol::MAX_MUTANTS as usize);
+const _: () = assert!(MAX_SITES < crate::worker::protocol::MAX_SITES as usize);
+const _: () = assert!(MAX_MUTANTS < crate::worker::protocol::MAX_MUTANTS as usize);
 
 pub fn too_deep() -> String {
     format!("statements or expressions are nested more than {MAX_NESTING} deep, which is the limit")

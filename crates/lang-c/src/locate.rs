@@ -1,32 +1,24 @@
 //! Maps a worker's code addresses back to lines.
 
-use std::path::PathBuf;
 use std::process::Command;
 
-use casewright_model::{Ending, Fault, FaultKind, Stop};
+use casewright_model::{Ending, Fault, FaultKind, Location, Stop};
 
 use crate::build::BuiltWorker;
 use crate::toolchain::run;
 
-/// Where a fault happens.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Default)]
-pub struct Place {
-    pub file: PathBuf,
-    pub line: u32,
-    pub function: String,
-}
-
 impl BuiltWorker {
     /// The innermost line of the unit on the way to each fault. There is none if a test only misused a helper.
-    pub fn locate(&self, faults: &[Fault]) -> Vec<Option<Place>> {
+    pub fn locate(&self, faults: &[Fault]) -> Vec<Option<Location>> {
         if faults.is_empty() {
             return Vec::new();
         }
         let addresses = faults.iter().flat_map(|fault| fault.places).map(|address| format!("{address:#x}"));
         let mut command = Command::new("addr2line");
-        let listing = run(command.args(["-a", "-f", "-i", "-e"]).arg(&self.program.path).args(addresses))
-            .map(|output| output.stdout);
-        let mut stacks: Vec<Vec<Place>> = Vec::new();
+        let listing =
+            run(command.args(["-a", "-f", "-i", "-e"]).arg(&self.program.program.path).args(addresses))
+                .map(|output| output.stdout);
+        let mut stacks: Vec<Vec<Location>> = Vec::new();
         let listing = listing.unwrap_or_default();
         let mut lines = listing.lines();
         while let Some(line) = lines.next() {
@@ -36,7 +28,7 @@ impl BuiltWorker {
                     let (file, number) =
                         lines.next().and_then(|place| place.rsplit_once(':')).unwrap_or_default();
                     let number = number.split(' ').next().and_then(|number| number.parse().ok()).unwrap_or(0);
-                    stack.push(Place { file: file.into(), line: number, function: line.into() });
+                    stack.push(Location { file: file.into(), line: number, function: line.into() });
                 }
             }
         }
@@ -46,7 +38,7 @@ impl BuiltWorker {
             frames.find(|place| place.file.canonicalize().ok() == unit).map(|place| {
                 // Code that the optimiser merged from several lines has none.
                 let start = self.function_lines.get(&place.function).filter(|_| place.line == 0);
-                Place { file: self.unit.clone(), line: *start.unwrap_or(&place.line), ..place.clone() }
+                Location { file: self.unit.clone(), line: *start.unwrap_or(&place.line), ..place.clone() }
             })
         };
         (0..faults.len()).map(place).collect()
@@ -102,7 +94,7 @@ impl BuiltWorker {
     pub fn describe_stops(&self, stops: &[(Ending, Stop)]) -> Vec<String> {
         let at = |(_, stop): &(Ending, Stop)| Fault { kind: FaultKind::Crash, places: [stop.address, 0] };
         let places = self.locate(&stops.iter().map(at).collect::<Vec<_>>());
-        let describe = |((ending, stop), place): (&(Ending, Stop), Option<Place>)| {
+        let describe = |((ending, stop), place): (&(Ending, Stop), Option<Location>)| {
             let deed = match (ending, stop.forbidden_call) {
                 (Ending::Fault(fault), _) => format!("end in a fault ({})", fault.kind.name()),
                 (Ending::Rejected, _) => "fail an assertion or stop the program".into(),

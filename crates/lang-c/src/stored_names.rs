@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use casewright_engine::{Aim, Check};
-use casewright_model::{DomainId, MAX_CHECKED_BYTES, OperationId, Program, Reading, Root, Target};
+use casewright_model::{
+    Aim, Check, DomainId, MAX_CHECKED_BYTES, OperationId, Program, Reading, Root, Target,
+};
 use casewright_store::{Names, Parameter, Reason};
 
 use crate::analysis::Analysis;
@@ -119,13 +120,13 @@ impl Names for Analysis {
     }
 
     fn observable(&self, operation: OperationId, observable: usize) -> String {
-        let start = match self.program.operations[operation].observables[observable].root {
-            Root::Left => "$left".into(),
+        let start = match self.program.operations[operation].observables[observable].path.root {
+            Root::Exit => "$left".into(),
             Root::Result => "$result".into(),
             Root::Parameter(index) => format!("${}", index + 1),
-            Root::Address(_) => String::new(),
+            Root::State => String::new(),
         };
-        follow(&start, &self.interface.bindings[operation].watched[observable].path)
+        follow(&start, &self.program.operations[operation].observables[observable].path.segments)
     }
 
     fn addresses(&self) -> &[String] {

@@ -1,13 +1,14 @@
-//! What an input may be: its layout in memory together with its contract.
+//! What an input may be: its shape together with its contract.
 
-use crate::{Liberty, ObjectKind};
+use crate::{ObjectKind, Relaxation};
 
 /// An index into [`crate::Program::domains`].
 pub type DomainId = usize;
 
+/// The values that one input may take.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Domain {
-    /// In bytes.
+    /// The bytes that one value takes, which bounds how long a buffer of them may be.
     pub size: u32,
     pub shape: Shape,
 }
@@ -32,7 +33,7 @@ pub enum Shape {
         of: usize,
         scale: u32,
         range: IntDomain,
-        /// A false length is not even tried as a liberty.
+        /// A false length is not tried, even with a relaxed contract.
         always_true: bool,
     },
     /// The address just past the buffer in field `of` of the nearest record.
@@ -43,12 +44,10 @@ pub enum Shape {
     Blank,
 }
 
-/// A member of a record, or a parameter within its operation's frame.
+/// A member of a record, or a parameter of an operation.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Field {
     pub name: String,
-    pub bit_offset: u32,
-    pub bit_width: Option<u32>,
     pub domain: DomainId,
 }
 
@@ -56,7 +55,7 @@ pub struct Field {
 pub struct IntDomain {
     pub min: i128,
     pub max: i128,
-    /// An enumeration's values. Any other value is a liberty.
+    /// An enumeration's values. Any other value relaxes the contract.
     pub choices: Vec<i128>,
     /// Constants that the code compares this input with.
     pub hints: Vec<i128>,
@@ -99,18 +98,78 @@ impl FloatDomain {
     }
 }
 
+/// Whether a pointer may be null.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Nullability {
+    /// The contract allows null.
+    Nullable,
+    /// Null is tried only with a relaxed contract.
+    #[default]
+    NullIfRelaxed,
+    NeverNull,
+}
+
 /// The places that a pointer may come from.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct PointerDomain {
-    /// Whether the contract allows null. Where it does not, null is a liberty.
-    pub nullable: bool,
-    /// Null is not even tried as a liberty.
-    pub never_null: bool,
+    pub nullability: Nullability,
     pub fresh: Option<Fresh>,
     /// Objects that earlier steps produced.
     pub kinds: Vec<ObjectKind>,
     /// Indexes into the front end's table of known addresses, such as stub functions.
     pub addresses: Vec<u32>,
+}
+
+impl PointerDomain {
+    pub fn is_nullable(&self) -> bool {
+        self.nullability == Nullability::Nullable
+    }
+
+    pub fn is_never_null(&self) -> bool {
+        self.nullability == Nullability::NeverNull
+    }
+}
+
+/// What the items of fresh memory are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    /// Values of any domain, held as [`crate::Value::Items`].
+    Items,
+    /// The same, for items that read as text or as a list with an end mark.
+    TextItems,
+    /// Single bytes, held as [`crate::Value::Bytes`].
+    Bytes,
+    /// Single bytes that are characters, so printable ones are the simplest.
+    Text,
+}
+
+/// How the callee knows where fresh memory ends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// Its length is fixed, or another input gives it.
+    Known,
+    /// One more item follows, which is zero.
+    Terminated,
+    /// Nothing says how long it has to be, so running off its end proves no fault.
+    Guessed,
+    /// It is terminated, and the callee may write past that into room whose size is guessed.
+    TerminatedInGuessedRoom,
+}
+
+/// What the callee does with fresh memory.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Input,
+    /// The callee only writes there, so the contents stay zero.
+    Output,
+}
+
+/// Where fresh memory comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Storage {
+    Local,
+    /// The callee may free it.
+    Heap,
 }
 
 /// Memory that the test itself provides.
@@ -119,19 +178,12 @@ pub struct Fresh {
     pub item: DomainId,
     pub min_len: u32,
     pub max_len: u32,
-    /// Items are single bytes, held as [`crate::Value::Bytes`].
-    pub bytes: bool,
-    /// The bytes are characters, so printable ones are the simplest.
-    pub text: bool,
-    /// One more item follows, which is zero.
-    pub terminated: bool,
-    /// The callee only writes here, so the contents stay zero.
-    pub output: bool,
-    /// The callee may free it, so it comes from the heap.
-    pub heap: bool,
-    /// Nothing says how long it has to be, so running off its end proves no fault.
-    pub size_guessed: bool,
-    pub liberty: Option<Liberty>,
+    pub content: Content,
+    pub extent: Extent,
+    pub direction: Direction,
+    pub storage: Storage,
+    /// The contract that a test relaxes by providing it.
+    pub relaxation: Option<Relaxation>,
 }
 
 impl Fresh {
@@ -141,18 +193,40 @@ impl Fresh {
             item,
             min_len: 1,
             max_len: 1,
-            bytes: false,
-            text: false,
-            terminated: false,
-            output: false,
-            heap: false,
-            size_guessed: false,
-            liberty: None,
+            content: Content::Items,
+            extent: Extent::Known,
+            direction: Direction::Input,
+            storage: Storage::Local,
+            relaxation: None,
         }
     }
 
     pub fn is_single(&self) -> bool {
-        self.max_len == 1 && self.min_len == 1 && !self.terminated
+        self.max_len == 1 && self.min_len == 1 && !self.is_terminated()
+    }
+
+    pub fn is_bytes(&self) -> bool {
+        matches!(self.content, Content::Bytes | Content::Text)
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self.content, Content::TextItems | Content::Text)
+    }
+
+    pub fn is_terminated(&self) -> bool {
+        matches!(self.extent, Extent::Terminated | Extent::TerminatedInGuessedRoom)
+    }
+
+    pub fn is_size_guessed(&self) -> bool {
+        matches!(self.extent, Extent::Guessed | Extent::TerminatedInGuessedRoom)
+    }
+
+    pub fn is_output(&self) -> bool {
+        self.direction == Direction::Output
+    }
+
+    pub fn is_on_heap(&self) -> bool {
+        self.storage == Storage::Heap
     }
 }
 

@@ -87,6 +87,14 @@ impl Criterion {
         Self::Mutation,
     ];
 
+    /// Refuses a list of criteria that cannot be measured together.
+    pub fn check_list(criteria: &[Self]) -> Result<(), &'static str> {
+        if criteria.contains(&Self::Mcdc) && criteria.contains(&Self::MaskingMcdc) {
+            return Err("takes one rule for MC/DC: mcdc or masking-mcdc");
+        }
+        Ok(())
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Statement => "statement",

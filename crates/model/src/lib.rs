@@ -1,25 +1,44 @@
-//! The words that casewright's parts share. Nothing here knows files, processes or C syntax.
+//! The meaning that casewright's parts share: programs, values, test cases, traces, checks and findings.
+//!
+//! Nothing here knows a language, or how its values lie in memory.
 
+mod catalog;
 mod cost;
+mod cost_model;
 mod domain;
+mod executor;
+mod finding;
 mod goal;
-mod liberty;
 mod mutant;
 mod operation;
+mod path;
+mod program;
+mod reading;
+mod relaxation;
+mod success;
+mod suite_test;
 mod test_case;
 mod trace;
 
+pub use catalog::{
+    Catalog, Comparison, DecisionInfo, FunctionInfo, Label, MutantInfo, Role, SiteInfo, Vector, side_name,
+};
 pub use cost::{Cost, DEFAULT_SIZE, FIRST_PLACE, Figures, MAX_SIZE, STREAKS};
-pub use domain::{Domain, DomainId, Field, FloatDomain, Fresh, IntDomain, PointerDomain, Shape};
+pub use cost_model::CostModel;
+pub use domain::{
+    Content, Direction, Domain, DomainId, Extent, Field, FloatDomain, Fresh, IntDomain, Nullability,
+    PointerDomain, Shape, Storage,
+};
+pub use executor::{Executor, Executors, MutantExecutor, Observe, RunOptions};
+pub use finding::{Fault, FaultKind, FaultRules, Finding, Location};
 pub use goal::{Criterion, Decision, Outcome, Site, SiteId, Want};
-pub use liberty::{Liberties, Liberty};
-pub use mutant::{Death, Mutant, MutantId, Trial};
-pub use operation::{
-    FRAME_ARGUMENTS_AFTER, FRAME_RESULT, Leaf, ObjectKind, Observable, Operation, OperationId, Product,
-    Program, Purpose, Root,
-};
-pub use test_case::{MAX_STEPS, Reference, Step, TestCase, Value};
-pub use trace::{
-    Ending, Executor, Fault, FaultKind, Hit, MAX_CHECKED_BYTES, MutantExecutor, Observe, Reading, RunOptions,
-    StepReadings, Stop, Target, Trace, Traces,
-};
+pub use mutant::{Death, Mutant, MutantId, MutantRun};
+pub use operation::{ObjectKind, Observable, Operation, OperationId, Product, Purpose};
+pub use path::{InputPath, Path, Root, Segment};
+pub use program::Program;
+pub use reading::{MAX_CHECKED_BYTES, Reading, ReadingKind, StepReadings, Target};
+pub use relaxation::{Relaxation, Relaxations};
+pub use success::{Predicate, StepSet, Success};
+pub use suite_test::{Aim, Check, Origin, SuiteTest, TestText};
+pub use test_case::{DescribedBuffer, MAX_STEPS, Reference, Step, TestCase, Value};
+pub use trace::{Ending, Hit, Operands, Stop, Trace, Traces};

@@ -13,7 +13,7 @@ pub struct Mutant {
 
 /// One test of a batch, run with one mutant switched on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Trial {
+pub struct MutantRun {
     pub test: usize,
     pub mutant: MutantId,
     pub fuel: u32,

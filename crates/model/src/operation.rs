@@ -1,100 +1,16 @@
-//! The things a test can do, and the program that offers them.
+//! The things that a test can do.
 //!
 //! Calling a function, scripting a stub and setting a global are all operations, so the search treats them alike.
 
-use crate::{Decision, Domain, DomainId, Field, Liberty, Mutant, Outcome, PointerDomain, Shape, Site, Want};
+use crate::{Field, Path, ReadingKind, Relaxation, Success};
 
-/// An index into [`Program::operations`].
+/// An index into [`crate::Program::operations`].
 pub type OperationId = usize;
 
 /// Objects of one kind can stand in for each other.
 pub type ObjectKind = usize;
 
-/// A step's frame starts with a word that says whether a stub left the call. Its result is at this offset.
-pub const FRAME_RESULT: u32 = 16;
-/// The alignment of the arguments, which follow the result.
-pub const FRAME_ARGUMENTS_AFTER: u32 = 16;
-
-/// Everything that the search knows about the code under test.
-#[derive(Debug, Clone, Default)]
-pub struct Program {
-    pub domains: Vec<Domain>,
-    pub operations: Vec<Operation>,
-    pub sites: Vec<Site>,
-    /// For each site, those of its function's first 64 parameters that can affect it, as a bit set.
-    pub influences: Vec<u64>,
-    pub decisions: Vec<Decision>,
-    pub mutants: Vec<Mutant>,
-    /// The one outcome that matters, if there is such a one. Its distance is then followed along every branch.
-    pub objective: Option<Outcome>,
-    /// Constants from the source, to seed inputs with.
-    pub integers: Vec<i128>,
-    pub floats: Vec<f64>,
-    pub words: Vec<Vec<u8>>,
-    /// Whole inputs that the user supplied.
-    pub samples: Vec<Vec<u8>>,
-}
-
-impl Program {
-    pub fn shape(&self, domain: DomainId) -> &Shape {
-        &self.domains[domain].shape
-    }
-
-    pub fn want(&self, outcome: Outcome) -> Want {
-        self.sites[outcome.site() as usize].wants[usize::from(outcome.holds())]
-    }
-
-    /// Wants no test for what other tests do already.
-    pub fn leave_out(&mut self, is_covered: impl Fn(Outcome) -> bool, is_killed: impl Fn(usize) -> bool) {
-        for outcome in self.outcomes().filter(|&outcome| is_covered(outcome)) {
-            let want = &mut self.sites[outcome.site() as usize].wants[usize::from(outcome.holds())];
-            if matches!(want, Want::Goal | Want::Vector | Want::Extra) {
-                *want = Want::Guide;
-            }
-        }
-        for pairs in self.decisions.iter_mut().flat_map(|decision| &mut decision.pairs) {
-            if pairs.iter().any(|&(a, b)| is_covered(a) && is_covered(b)) {
-                pairs.clear();
-            }
-            for (a, b) in pairs {
-                (*a, *b) = (if is_covered(*a) { *b } else { *a }, if is_covered(*b) { *a } else { *b });
-            }
-        }
-        self.mutants.iter_mut().enumerate().for_each(|(id, mutant)| mutant.is_wanted &= !is_killed(id));
-    }
-
-    /// Wants tests only for some functions, and calls the others only on the way to those.
-    pub fn narrow_to(&mut self, is_chosen: impl Fn(u32) -> bool) {
-        let sites: Vec<bool> = self.sites.iter().map(|site| is_chosen(site.function)).collect();
-        let mutants: Vec<bool> = self.mutants.iter().map(|mutant| is_chosen(mutant.function)).collect();
-        self.leave_out(|outcome| !sites[outcome.site() as usize], |mutant| !mutants[mutant]);
-        for operation in self.operations.iter_mut().filter(|operation| operation.purpose == Purpose::Subject)
-        {
-            if !operation.reaches.iter().any(|&function| is_chosen(function)) {
-                (operation.purpose, operation.reaches) = (Purpose::Support, Vec::new());
-            }
-        }
-    }
-
-    /// Lets no input whose length is free have more items than `size`.
-    pub fn bound_lengths(&mut self, size: u32) {
-        for domain in &mut self.domains {
-            // Memory of unknown size that the code only works in has to stay large enough.
-            if let Shape::Pointer(PointerDomain { fresh: Some(fresh), .. }) = &mut domain.shape
-                && fresh.min_len < fresh.max_len
-                && !fresh.output
-                && (fresh.terminated || !fresh.size_guessed)
-            {
-                fresh.max_len = size.max(fresh.min_len);
-            }
-        }
-    }
-
-    pub fn outcomes(&self) -> impl Iterator<Item = Outcome> + use<> {
-        (0..self.sites.len() as u32 * 2).map(Outcome)
-    }
-}
-
+/// Why a test has a step of an operation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Purpose {
     /// Runs the code under test.
@@ -108,12 +24,12 @@ pub enum Purpose {
     Cleanup,
 }
 
+/// Something that a step can do.
 #[derive(Debug, Clone, Default)]
 pub struct Operation {
     pub name: String,
     pub purpose: Purpose,
     pub parameters: Vec<Field>,
-    pub frame_size: u32,
     pub products: Vec<Product>,
     /// The parameter whose object no longer exists afterwards.
     pub releases: Option<usize>,
@@ -125,16 +41,18 @@ pub struct Operation {
     pub is_stateless: bool,
     /// It is a stretch of a scenario, and its first parameter is how many steps that lasts.
     pub is_segment: bool,
-    pub liberty: Option<Liberty>,
+    pub relaxation: Option<Relaxation>,
     /// Set-ups that can change what this operation does.
     pub related: Vec<OperationId>,
     /// Operations that have to come first.
     pub requires: Vec<OperationId>,
-    /// Whether leaving out `requires` may be tried as a liberty.
+    /// Whether leaving out `requires` may be tried as a relaxation.
     pub requirements_inferred: bool,
     /// The functions that it can run, its own first.
     pub reaches: Vec<u32>,
     pub observables: Vec<Observable>,
+    /// How a step shows that it succeeded. Without this, every step that returns has succeeded.
+    pub success: Option<Success>,
 }
 
 /// An object that exists once a step has run.
@@ -152,12 +70,10 @@ pub struct Product {
 /// A value that a test could check after a step.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Observable {
-    pub root: Root,
-    /// Add the first offset to the root; for each further one, follow the pointer there and add it.
-    pub offsets: Vec<u32>,
-    pub leaf: Leaf,
-    /// It lies in a parameter's buffer, which needs at least this many items.
-    pub needs_items: u32,
+    pub path: Path,
+    pub kind: ReadingKind,
+    /// The way to it leads through a pointer.
+    pub is_indirect: bool,
     /// It lies in this member of the union with this identity.
     pub union_member: Option<(usize, usize)>,
     /// Check it even where the step did not change it.
@@ -166,29 +82,9 @@ pub struct Observable {
     pub follows: Option<usize>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Root {
-    /// The word that says whether a stub left the call.
-    Left,
-    Result,
-    Parameter(usize),
-    /// An entry of the front end's table of known addresses.
-    Address(u32),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Leaf {
-    Int {
-        bit_offset: u32,
-        bits: u32,
-        signed: bool,
-    },
-    Float {
-        single: bool,
-    },
-    Pointer {
-        text: bool,
-    },
-    /// So many bytes, or else the whole buffer of the root parameter.
-    Bytes(Option<u32>),
+impl Observable {
+    /// One that is checked whenever a step changes it.
+    pub fn new(path: Path, kind: ReadingKind) -> Self {
+        Self { path, kind, is_indirect: false, union_member: None, always: false, follows: None }
+    }
 }

@@ -40,6 +40,16 @@ pub struct Reference {
 }
 
 impl Value {
+    /// The value of an integer. Anything else counts as zero.
+    pub fn as_int(&self) -> i128 {
+        if let Self::Int(number) = self { *number } else { 0 }
+    }
+
+    /// The value of a float. Anything else counts as zero.
+    pub fn as_float(&self) -> f64 {
+        if let Self::Float(number) = self { *number } else { 0.0 }
+    }
+
     pub fn children(&self) -> &[Value] {
         match self {
             Self::List(items) | Self::Items { head: items, .. } => items,
@@ -116,6 +126,15 @@ impl TestCase {
     }
 }
 
+/// The buffer that a length or an end pointer describes.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct DescribedBuffer {
+    pub items: u32,
+    pub item_size: u32,
+    /// How many pointers lie between the field and the buffer. A cursor has one.
+    pub depth: u32,
+}
+
 impl Program {
     /// The domain of child number `index` of `value`.
     pub fn child_domain(&self, domain: DomainId, value: &Value, index: usize) -> DomainId {
@@ -142,20 +161,25 @@ impl Program {
         }
     }
 
-    /// The buffer that a length or end pointer describes: its items, the size of one, and how many
-    /// pointers lie between the field and the buffer (one for a cursor).
-    pub fn described_buffer(&self, field: &Field, value: &Value) -> (u32, u32, u32) {
-        let (mut domain, mut value, mut depth) = (field.domain, value, 0);
+    /// The buffer that a field with this value leads to.
+    pub fn described_buffer(&self, field: &Field, mut value: &Value) -> DescribedBuffer {
+        let mut domain = field.domain;
+        let mut depth = 0;
         while let Shape::Pointer(pointer) = self.shape(domain)
             && let Some(fresh) = &pointer.fresh
         {
             match value {
                 Value::Items { head, .. } if fresh.is_single() && !head.is_empty() => {
-                    (domain, value, depth) = (fresh.item, &head[0], depth + 1);
+                    domain = fresh.item;
+                    value = &head[0];
+                    depth += 1;
                 }
-                _ => return (value.buffer_len().unwrap_or(0), self.domains[fresh.item].size, depth),
+                _ => {
+                    let items = value.buffer_len().unwrap_or(0);
+                    return DescribedBuffer { items, item_size: self.domains[fresh.item].size, depth };
+                }
             }
         }
-        (0, 0, 0)
+        DescribedBuffer::default()
     }
 }

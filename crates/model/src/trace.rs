@@ -2,131 +2,12 @@
 
 use std::ops::Range;
 
-use crate::{MutantId, Outcome, SiteId, TestCase, Trial};
+use crate::{Fault, FaultKind, Outcome, SiteId, StepReadings, StepSet};
 
-/// Longer outputs are checked by their start.
-pub const MAX_CHECKED_BYTES: usize = 96;
-
-/// Runs test cases, each from the program's initial state.
-pub trait Executor: Send {
-    /// Replaces `traces` with one trace for each test. An error means that nothing more can be run.
-    fn run(&mut self, tests: &[TestCase], options: RunOptions, traces: &mut Traces) -> std::io::Result<()>;
-
-    /// Byte strings that the code compared its input with since the last call.
-    fn take_words(&mut self) -> Vec<Vec<u8>>;
-}
-
-/// Runs the code with its mutants behind a switch. In [`Executor::run`] none is on, and each hit is a mutant's:
-/// it holds where the mutant would have infected the state.
-pub trait MutantExecutor: Executor {
-    /// Replaces `traces` with one trace for each trial. They have no hits.
-    fn run_trials(
-        &mut self,
-        tests: &[TestCase],
-        trials: &[Trial],
-        options: RunOptions,
-        traces: &mut Traces,
-    ) -> std::io::Result<()>;
-
-    /// Stops the hits of a mutant that is no longer of interest.
-    fn retire(&mut self, mutant: MutantId);
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Observe {
-    Nothing,
-    /// One hash of every observable after every step, which is quick to compare.
-    Digest,
-    /// Every observable before and after every step.
-    Readings,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct RunOptions {
-    /// Loop turns and calls that one test may spend.
-    pub fuel: u32,
-    pub observe: Observe,
-    /// End in a fault if memory was lost.
-    pub find_leaks: bool,
-    /// What memory holds before the program writes it.
-    pub fill: u8,
-}
-
-impl RunOptions {
-    pub fn with_fuel(fuel: u32) -> Self {
-        Self { fuel, observe: Observe::Nothing, find_leaks: false, fill: 0xBE }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum FaultKind {
-    OutOfBounds,
-    UseAfterFree,
-    BadFree,
-    NullDereference,
-    WildPointer,
-    DivisionByZero,
-    SignedOverflow,
-    BadShift,
-    BadConversion,
-    Misaligned,
-    OtherUndefined,
-    Hang,
-    StackOverflow,
-    Leak,
-    Crash,
-}
-
-impl FaultKind {
-    /// In the order of their numbers in a worker's results.
-    pub const ALL: [Self; 15] = [
-        Self::OutOfBounds,
-        Self::UseAfterFree,
-        Self::BadFree,
-        Self::NullDereference,
-        Self::WildPointer,
-        Self::DivisionByZero,
-        Self::SignedOverflow,
-        Self::BadShift,
-        Self::BadConversion,
-        Self::Misaligned,
-        Self::OtherUndefined,
-        Self::Hang,
-        Self::StackOverflow,
-        Self::Leak,
-        Self::Crash,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::OutOfBounds => "out-of-bounds access",
-            Self::UseAfterFree => "use after free",
-            Self::BadFree => "invalid free",
-            Self::NullDereference => "null dereference",
-            Self::WildPointer => "wild pointer",
-            Self::DivisionByZero => "division by zero",
-            Self::SignedOverflow => "signed overflow",
-            Self::BadShift => "invalid shift",
-            Self::BadConversion => "float conversion overflow",
-            Self::Misaligned => "misaligned access",
-            Self::OtherUndefined => "undefined behaviour",
-            Self::Hang => "hang",
-            Self::StackOverflow => "stack overflow",
-            Self::Leak => "memory leak",
-            Self::Crash => "crash",
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Fault {
-    pub kind: FaultKind,
-    /// The code address of the fault, and the innermost one within the unit. The front end knows their lines.
-    pub places: [u32; 2],
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// How a run ended. A step that fails still returns: see [`Trace::failed_steps`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Ending {
+    #[default]
     Returned,
     /// The input is not allowed: an assertion failed, or the code decided to stop.
     Rejected,
@@ -151,50 +32,27 @@ pub struct Hit {
     pub operands: [u64; 2],
 }
 
+/// The two sides of a comparison.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Operands {
+    /// Only the site knows whether these bits are signed.
+    Integers([u64; 2]),
+    Floats([f64; 2]),
+}
+
 impl Hit {
+    /// The operands of the closest evaluation, as what they are.
+    pub fn closest_operands(&self) -> Operands {
+        if self.float {
+            Operands::Floats(self.operands.map(f64::from_bits))
+        } else {
+            Operands::Integers(self.operands)
+        }
+    }
+
     pub fn took(&self, holds: bool) -> bool {
         self.counts[usize::from(holds)] != 0
     }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Target {
-    Null,
-    /// Somewhere that the test has no name for.
-    Elsewhere,
-    /// Within a step's fresh memory. Its buffers are numbered as [`crate::Program::walk_step`] meets them.
-    Buffer {
-        step: u8,
-        buffer: u32,
-        offset: u32,
-    },
-    /// What an earlier step returned.
-    ResultOf(u8),
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Reading {
-    /// The way there leads through memory that may not be read.
-    Missing,
-    Int(i128),
-    Float(f64),
-    Pointer(Target),
-    Text(Vec<u8>),
-    Bytes(Vec<u8>),
-}
-
-impl Reading {
-    /// Equality under which NaN is itself.
-    pub fn same(&self, other: &Self) -> bool {
-        self == other || matches!((self, other), (Self::Float(a), Self::Float(b)) if a.is_nan() && b.is_nan())
-    }
-}
-
-/// One reading for each of the operation's observables.
-#[derive(Debug, Clone, PartialEq, Default)]
-pub struct StepReadings {
-    pub before: Vec<Reading>,
-    pub after: Vec<Reading>,
 }
 
 /// Where a run stopped that did not return.
@@ -206,12 +64,15 @@ pub struct Stop {
     pub forbidden_call: Option<u16>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+/// What one run of a test case did.
+#[derive(Debug, Clone, PartialEq, Default)]
 pub struct Trace {
     pub ending: Ending,
     pub stop: Stop,
     /// The position of the step that ran last, or past the end if that is not known.
     pub last_step: u8,
+    /// The steps that returned without [success](crate::Operation::success).
+    pub failed_steps: StepSet,
     pub fuel_used: u32,
     /// The size of the test as it was sent: a measure of its complexity that costs nothing.
     pub size: u32,
@@ -219,6 +80,7 @@ pub struct Trace {
     pub novel: bool,
     /// Heap blocks that were not freed.
     pub live_blocks: u32,
+    /// A hash of all readings, if the run was asked for one.
     pub digest: u32,
     /// Its part of [`Traces::hits`].
     pub hits: Range<usize>,

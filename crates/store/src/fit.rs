@@ -258,7 +258,7 @@ impl Fitting<'_> {
             }
             (Datum::Text(len, text), Some(fresh)) => self.bytes(fresh, *len, text.clone().into_bytes()),
             (Datum::Hex(len, hex), Some(fresh)) => self.bytes(fresh, *len, from_hex(hex).ok_or(OTHER_TYPE)?),
-            (Datum::Items(len, items), Some(fresh)) if !fresh.bytes => {
+            (Datum::Items(len, items), Some(fresh)) if !fresh.is_bytes() => {
                 let mut head = self.items(fresh.item, items)?;
                 self.check_length(fresh, *len, head.len())?;
                 // A search always spells out a single item.
@@ -282,7 +282,7 @@ impl Fitting<'_> {
         if self.program.domains[fresh.item].size != 1 {
             return Err(OTHER_TYPE.into());
         }
-        self.is_typical &= fresh.bytes;
+        self.is_typical &= fresh.is_bytes();
         self.check_length(fresh, len, head.len())?;
         Ok(Value::Bytes { head, len })
     }

@@ -17,7 +17,7 @@ pub(crate) type Scope<'a> = (&'a [Field], &'a [Value]);
 /// What a length is when it tells the truth. None for another shape.
 pub(crate) fn true_length(program: &Program, domain: DomainId, (fields, values): Scope) -> Option<i128> {
     let Shape::Length { of, scale, range, .. } = program.shape(domain) else { return None };
-    let (items, ..) = program.described_buffer(fields.get(*of)?, values.get(*of).unwrap_or(&Value::Zero));
+    let items = program.described_buffer(fields.get(*of)?, values.get(*of).unwrap_or(&Value::Zero)).items;
     Some(range.clamp(i128::from(items) * i128::from(*scale)))
 }
 

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use casewright_exec::{Confinement, Scratch, Worker};
-use casewright_lang_c::{Analysis, Contracts, Flags, Operators, Request, SourceFile, Toolchain, diagnose};
+use casewright_exec::Scratch;
+use casewright_lang_c::{
+    Analysis, Confinement, Contracts, Flags, Operators, Request, SourceFile, Toolchain, Worker, diagnose,
+};
 
 use crate::confinement::missing_confinement;
 use crate::exit::{Ending, Failure, Verdict};

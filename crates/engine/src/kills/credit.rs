@@ -2,13 +2,11 @@
 
 use std::io;
 
-use casewright_model::{Ending, Liberties, MutantId};
+use casewright_model::{Check, Ending, MutantId, Relaxations, SuiteTest};
 
 use super::verdict::{Verdict, affordable, infected};
-use crate::checks::Check;
 use crate::lane::MAX_FUEL;
 use crate::runner::Runner;
-use crate::suite_test::SuiteTest;
 
 /// A test with more checks than this gets no further one.
 const MAX_CHECKS: usize = 20;
@@ -17,8 +15,8 @@ const MAX_CHECKS: usize = 20;
 pub const TRIAL_FUEL: u64 = 60_000_000;
 
 pub struct Credits {
-    /// For each mutant, the fewest liberties with which the search killed it.
-    pub best: Vec<Option<Liberties>>,
+    /// For each mutant, the fewest relaxations with which the search killed it.
+    pub best: Vec<Option<Relaxations>>,
     pub is_credited: Vec<bool>,
     /// For each mutant, how many tests of the suite have run on it.
     pub trials: Vec<u32>,
@@ -27,7 +25,7 @@ pub struct Credits {
 /// Whether the test kills the mutant, once it has a check for that.
 fn arm(test: &mut SuiteTest, verdict: Verdict) -> bool {
     let Verdict::Differs(mut checks) = verdict else { return verdict == Verdict::Dies };
-    if test.wording.is_some() {
+    if test.origin.is_kept() {
         return checks.iter().any(|check| test.checks.iter().any(|own| own.includes(check)));
     }
     checks.retain(|check| check.position < test.cleanup);
@@ -48,7 +46,7 @@ fn arm(test: &mut SuiteTest, verdict: Verdict) -> bool {
 
 impl Credits {
     fn may_go_to(&self, test: &SuiteTest, mutant: MutantId) -> bool {
-        test.liberties.is_empty() || self.best[mutant as usize].is_none_or(|best| !best.is_empty())
+        test.relaxations.is_empty() || self.best[mutant as usize].is_none_or(|best| !best.is_empty())
     }
 
     /// Finds what a new test infects, and credits it with every kill that no other test has.

@@ -22,7 +22,7 @@ const TRIALS_FOR_A_CANDIDATE: usize = 4;
 const THOROUGH_FUEL: u64 = 4_000_000;
 /// A difference that no check can hold is costly to look into, and tends to recur.
 const FALSE_ALARM_TRIALS: u64 = 16;
-/// A kill that takes liberties is searched on for one that takes none, but less.
+/// A kill that takes relaxations is searched on for one that takes none, but less.
 const BOLD_KILL_DISCOUNT: u64 = 8;
 
 #[derive(Clone)]
@@ -121,11 +121,11 @@ impl Hunt {
     /// Gives whether the kill is the best so far.
     pub fn accept(&mut self, runner: &mut Runner, kill: &Kill) -> bool {
         let known = &mut self.quarries[kill.mutant as usize].kill;
-        let is_better = known.as_ref().is_none_or(|known| kill.entry.liberties < known.liberties);
+        let is_better = known.as_ref().is_none_or(|known| kill.entry.relaxations < known.relaxations);
         if is_better {
             *known = Some(Arc::clone(&kill.entry));
         }
-        if kill.entry.liberties.is_empty() {
+        if kill.entry.relaxations.is_empty() {
             self.settle(runner, kill.mutant);
         }
         is_better
@@ -175,13 +175,16 @@ impl Hunt {
         for (index, test) in
             batch.iter().enumerate().filter(|(index, _)| sensed.traces[*index].ending == Ending::Returned)
         {
-            let (liberties, mut entry) = (space.liberties(test), None);
+            let (relaxations, mut entry) = (space.relaxations(test), None);
             let mut entry = || {
-                Arc::clone(entry.get_or_insert_with(|| Entry::new(test, liberties, &sensed.traces[index])))
+                Arc::clone(entry.get_or_insert_with(|| Entry::new(test, relaxations, &sensed.traces[index])))
             };
             sensed.hits_of(index).iter().for_each(|hit| self.note(hit, rng, &mut entry));
             let could_improve = |mutant: &MutantId| {
-                self.quarries[*mutant as usize].kill.as_ref().is_none_or(|kill| liberties < kill.liberties)
+                self.quarries[*mutant as usize]
+                    .kill
+                    .as_ref()
+                    .is_none_or(|kill| relaxations < kill.relaxations)
             };
             let mut chosen: Vec<MutantId> = infected(sensed.hits_of(index)).filter(could_improve).collect();
             let count = affordable(&sensed.traces[index], if is_thorough { THOROUGH_FUEL } else { 0 })
@@ -207,8 +210,10 @@ impl Hunt {
             // The worker for mutants has fewer sanitizers.
             let options = RunOptions::with_fuel(fuel.saturating_mul(8));
             if verdict.is_kill() && runner.run_one(test, options)?.traces[0].ending == Ending::Returned {
-                let kill =
-                    Kill { mutant, entry: Entry::new(test, space.liberties(test), &runner.traces.traces[0]) };
+                let kill = Kill {
+                    mutant,
+                    entry: Entry::new(test, space.relaxations(test), &runner.traces.traces[0]),
+                };
                 if self.accept(runner, &kill) {
                     self.news.push(kill);
                 }

@@ -2,11 +2,11 @@
 
 use std::io;
 
-use casewright_model::{Ending, MutantExecutor, RunOptions, TestCase};
+use casewright_model::{Ending, Executors, MutantExecutor, RunOptions, TestCase};
 
 use super::verdict::infected;
 use crate::Space;
-use crate::runner::{Executors, Runner};
+use crate::runner::Runner;
 
 /// The first tests kill most mutants, so batches start with one test and double up to this.
 const MAX_BATCH: usize = 256;

@@ -3,12 +3,12 @@
 use std::io;
 
 use casewright_model::{
-    Ending, FaultKind, Hit, Leaf, MAX_CHECKED_BYTES, MutantId, Observable, Observe, Reading, Root,
-    RunOptions, StepReadings, Target, TestCase, Trace, Traces, Trial,
+    Check, Ending, FaultKind, Hit, MAX_CHECKED_BYTES, MutantId, MutantRun, Observable, Observe, Reading,
+    ReadingKind, Root, RunOptions, StepReadings, Target, TestCase, Trace, Traces,
 };
 
 use crate::Space;
-use crate::checks::{Check, is_steady, was_left};
+use crate::checks::{is_steady, was_left};
 use crate::entry::cost;
 use crate::runner::Runner;
 
@@ -66,7 +66,8 @@ fn visible_difference(observable: &Observable, expected: &Reading, actual: &Read
         _ if expected.same(actual) => false,
         // Twice the tolerance of the written check, so that no compiler's rounding decides.
         (Reading::Float(expected), Reading::Float(actual)) => {
-            let tolerance = if observable.leaf == (Leaf::Float { single: true }) { 2e-5 } else { 2e-12 };
+            let tolerance =
+                if observable.kind == (ReadingKind::Float { single: true }) { 2e-5 } else { 2e-12 };
             !expected.is_finite() || actual.is_nan() || (expected - actual).abs() > expected.abs() * tolerance
         }
         (Reading::Pointer(Target::Elsewhere), _) => *actual == Reading::Pointer(Target::Null),
@@ -96,13 +97,14 @@ fn compare(
             let seen =
                 trials.map(|trial| visible_difference(observable, expected, &trial[position].after[index]));
             if let [Some(bytes), Some(other)] = seen
-                && !(was_left(first) && observable.root == Root::Result)
+                && !(was_left(first) && observable.path.root == Root::Result)
                 && is_steady(space, test, observable, [expected, &second.after[index]])
             {
                 checks.push(Check {
                     position,
                     observable: index,
                     expected: expected.clone(),
+                    echoes: None,
                     min_bytes: bytes.max(other),
                 });
             }
@@ -128,16 +130,16 @@ impl Runner<'_> {
     fn on_mutants(
         &mut self,
         tests: &[TestCase],
-        trials: Option<&[Trial]>,
+        trials: Option<&[MutantRun]>,
         options: RunOptions,
     ) -> io::Result<Traces> {
         let mut traces = Traces::default();
         match (self.mutants.as_deref_mut(), trials) {
-            (Some(executor), Some(trials)) => executor.run_trials(tests, trials, options, &mut traces)?,
+            (Some(executor), Some(trials)) => executor.run_mutants(tests, trials, options, &mut traces)?,
             (Some(executor), None) => executor.run(tests, options, &mut traces)?,
             (None, _) => return Err(io::Error::other("there is no worker for mutants")),
         }
-        self.mutant_runs += trials.map_or(0, <[Trial]>::len) as u64;
+        self.mutant_runs += trials.map_or(0, <[MutantRun]>::len) as u64;
         self.charge(traces.traces.iter().map(trial_cost).sum());
         Ok(traces)
     }
@@ -154,12 +156,12 @@ impl Runner<'_> {
         sensed: &Traces,
         pairs: &[(usize, MutantId)],
     ) -> io::Result<Vec<Verdict>> {
-        let trial = |&(test, mutant): &(usize, MutantId)| Trial {
+        let trial = |&(test, mutant): &(usize, MutantId)| MutantRun {
             test,
             mutant,
             fuel: trial_fuel(&sensed.traces[test], false),
         };
-        let trials: Vec<Trial> = pairs.iter().map(trial).collect();
+        let trials: Vec<MutantRun> = pairs.iter().map(trial).collect();
         let glance = self.on_mutants(
             tests,
             Some(&trials),
@@ -177,7 +179,7 @@ impl Runner<'_> {
                     kept.push(tests[test].clone());
                 }
                 suspects.push(index);
-                closer.push(Trial { test: kept.len() - 1, mutant, fuel: trial_fuel(original, true) });
+                closer.push(MutantRun { test: kept.len() - 1, mutant, fuel: trial_fuel(original, true) });
             }
         }
         let Some(fuel) = closer.iter().map(|trial| trial.fuel).max() else { return Ok(verdicts) };

@@ -4,14 +4,14 @@ use casewright_model::{DomainId, Fresh, Shape, Step, Value};
 use casewright_search::Rng;
 
 use super::Varier;
-use crate::nodes::{float_of, int_of, node_count, node_mut, pick_node};
+use crate::nodes::{node_count, node_mut, pick_node};
 
 /// No array of a step that holds so many values is filled any further.
 const MAX_VALUES: usize = 20_000;
 
 /// The first number in a value, which is most often its key.
 fn key(value: &Value) -> f64 {
-    value.children().first().map_or(int_of(value) as f64 + float_of(value), key)
+    value.children().first().map_or(value.as_int() as f64 + value.as_float(), key)
 }
 
 fn reorder<T: Clone>(items: &mut [T], rng: &mut Rng, key: impl Fn(&T) -> f64) {
@@ -55,7 +55,7 @@ fn nest(text: &mut Vec<u8>, rng: &mut Rng, most: usize) {
 impl Varier<'_> {
     fn is_array(&self, domain: DomainId, value: &Value) -> bool {
         value.buffer_len().is_some()
-            && self.space.fresh_of(domain).is_some_and(|fresh| fresh.max_len > 1 && !fresh.output)
+            && self.space.fresh_of(domain).is_some_and(|fresh| fresh.max_len > 1 && !fresh.is_output())
     }
 
     /// Gives an array its greatest length, with new items: uniform ones if it is to be `typical`.
@@ -63,7 +63,7 @@ impl Varier<'_> {
         let (len, is_wide) = (fresh.max_len, typical || self.rng.one_in(2));
         match array {
             Value::Bytes { head, len: own } => {
-                let (low, high) = if fresh.text { (0x20, 0x7E) } else { (0, 0xFF) };
+                let (low, high) = if fresh.is_text() { (0x20, 0x7E) } else { (0, 0xFF) };
                 let last = head.last().copied().filter(|_| !is_wide);
                 head.resize_with(len as usize, || last.unwrap_or_else(|| self.rng.between(low, high) as u8));
                 *own = len;
@@ -123,7 +123,7 @@ impl Varier<'_> {
             self.fill(fresh, array, false);
         }
         match (array, space.program.shape(fresh.item)) {
-            (Value::Bytes { head, len }, _) if !head.is_empty() && fresh.text && renews => {
+            (Value::Bytes { head, len }, _) if !head.is_empty() && fresh.is_text() && renews => {
                 nest(head, self.rng, fresh.max_len as usize);
                 *len = (*len).max(head.len() as u32);
             }
@@ -133,7 +133,7 @@ impl Varier<'_> {
             (Value::Items { head, .. }, Shape::Int(int))
                 if !head.is_empty() && int.choices.is_empty() && renews =>
             {
-                let mut values: Vec<i128> = head.iter().map(int_of).collect();
+                let mut values: Vec<i128> = head.iter().map(Value::as_int).collect();
                 let (at, other) = (self.rng.below(head.len()), self.rng.below(head.len()));
                 if self.rng.one_in(16) {
                     let stride = self.new_int(int);

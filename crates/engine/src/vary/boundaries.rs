@@ -81,28 +81,29 @@ impl Reader<'_> {
     fn pointer(&mut self, pointer: &PointerDomain, depth: u32) -> Value {
         let target = match (pointer.addresses.first(), &pointer.fresh) {
             (Some(&address), _) => Value::Address(address),
-            (_, Some(fresh)) if fresh.liberty.is_none() || pointer.kinds.is_empty() => {
+            (_, Some(fresh)) if fresh.relaxation.is_none() || pointer.kinds.is_empty() => {
                 self.buffer(fresh, depth)
             }
             _ if pointer.kinds.is_empty() => return Value::Zero,
             _ => UNBOUND,
         };
-        if pointer.nullable && self.choose(&[false, true]) { Value::Zero } else { target }
+        if pointer.is_nullable() && self.choose(&[false, true]) { Value::Zero } else { target }
     }
 
     /// Its length is one column, and one value fills it.
     fn buffer(&mut self, fresh: &Fresh, depth: u32) -> Value {
-        let long = if fresh.bytes { LONG_BYTES } else { LONG_ITEMS };
-        let lengths = if fresh.size_guessed { [long; 3] } else { [fresh.min_len, fresh.min_len + 1, long] };
+        let long = if fresh.is_bytes() { LONG_BYTES } else { LONG_ITEMS };
+        let lengths =
+            if fresh.is_size_guessed() { [long; 3] } else { [fresh.min_len, fresh.min_len + 1, long] };
         let mut lengths = Vec::from(lengths.map(|len| len.clamp(fresh.min_len, fresh.max_len)));
         lengths.dedup();
         let mut buffer = self.space.blank_buffer(fresh);
         self.space.resize(fresh, &mut buffer, self.choose(&lengths));
         match &mut buffer {
-            _ if fresh.output => {}
+            _ if fresh.is_output() => {}
             Value::Bytes { head, len } => {
                 let bytes: &[u8] =
-                    if fresh.text || fresh.terminated { b"a0 \xFF" } else { b"\0\x01\x7F\xFF" };
+                    if fresh.is_text() || fresh.is_terminated() { b"a0 \xFF" } else { b"\0\x01\x7F\xFF" };
                 *head = vec![self.choose(bytes); *len as usize];
             }
             Value::Items { head, len } => {
@@ -119,7 +120,7 @@ impl Reader<'_> {
     fn test(&mut self, subject: OperationId) -> TestCase {
         let space = self.space;
         let is_plain_setup = |&id: &OperationId| {
-            space.operation(id).purpose == Purpose::Setup && space.operation(id).liberty.is_none()
+            space.operation(id).purpose == Purpose::Setup && space.operation(id).relaxation.is_none()
         };
         let setups = space.operation(subject).related.iter().copied().filter(is_plain_setup).take(MAX_SETUPS);
         let step = |(operation, id)| {

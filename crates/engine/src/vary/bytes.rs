@@ -13,8 +13,8 @@ impl<'a> Varier<'a> {
             {
                 byte
             }
-            0..4 if fresh.text => b"0123456789abcdefxyzABCDEFXYZ \r\n"[self.rng.below(31)],
-            4..6 if fresh.text => self.rng.between(0x20, 0x7E) as u8,
+            0..4 if fresh.is_text() => b"0123456789abcdefxyzABCDEFXYZ \r\n"[self.rng.below(31)],
+            4..6 if fresh.is_text() => self.rng.between(0x20, 0x7E) as u8,
             3 | 4 => self.rng.magnitude(255) as u8,
             5 if self.rng.one_in(2) => 0xFF,
             _ => self.rng.bits() as u8,
@@ -116,7 +116,7 @@ impl<'a> Varier<'a> {
 
 /// Restores a byte buffer's contract after its contents changed. `spare` zero bytes follow them.
 pub fn settle(fresh: &Fresh, head: &mut Vec<u8>, len: &mut u32, spare: u32) {
-    if fresh.terminated {
+    if fresh.is_terminated() {
         head.retain(|&byte| byte != 0);
     }
     head.truncate(fresh.max_len as usize);

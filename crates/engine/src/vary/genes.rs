@@ -6,7 +6,7 @@ use casewright_search::{Gene, Number, Rng};
 use super::sequence::MAX_REPEAT;
 use super::{NoDonors, Varier};
 use crate::Space;
-use crate::nodes::{float_of, int_of, node_count};
+use crate::nodes::node_count;
 use crate::scope::{Scope, is_among};
 
 /// Only the last bytes of a long input count, as code gets stuck where its input ends.
@@ -61,14 +61,14 @@ impl Space {
     fn read(&self, domain: DomainId, value: &Value, key: u64, next: &mut u64, genes: &mut Vec<Gene>) {
         let address = std::mem::replace(next, *next + NODE);
         let number = match (self.program.shape(domain), self.fresh_of(domain).zip(value.buffer_len())) {
-            (Shape::Int(int), _) if int.choices.is_empty() => Some(whole(int_of(value), int.min, int.max)),
+            (Shape::Int(int), _) if int.choices.is_empty() => Some(whole(value.as_int(), int.min, int.max)),
             (Shape::Int(int), _) => {
-                let place = int.choices.iter().position(|&choice| choice == int_of(value)).unwrap_or(0);
+                let place = int.choices.iter().position(|&choice| choice == value.as_int()).unwrap_or(0);
                 Some(whole(place as u64, 0, int.choices.len() as u64 - 1))
             }
             (Shape::Float(float), _) => {
                 let (min, max) = float.range.unwrap_or((f64::NEG_INFINITY, f64::INFINITY));
-                Some(Number::Real { value: float_of(value), min, max, single: float.single })
+                Some(Number::Real { value: value.as_float(), min, max, single: float.single })
             }
             (_, Some((fresh, len))) if fresh.min_len < fresh.max_len => {
                 Some(whole(len, fresh.min_len, fresh.max_len))
@@ -81,7 +81,7 @@ impl Space {
             genes.extend(last.map(|(index, &byte)| Gene {
                 key: child_key(key, index),
                 address: address + 1 + index as u64,
-                number: whole(byte, fresh.terminated, u8::MAX),
+                number: whole(byte, fresh.is_terminated(), u8::MAX),
             }));
         }
         let key = if let Value::Member(member, _) = value { child_key(key, *member) } else { key };

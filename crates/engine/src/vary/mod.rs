@@ -40,7 +40,7 @@ pub struct Varier<'a> {
     pub donors: &'a dyn Donors,
     /// Strings that the code was seen to compare its input with.
     pub seen_words: &'a [Vec<u8>],
-    /// Whether liberties may be taken.
+    /// Whether relaxations may be taken.
     pub bold: bool,
     /// How many more values this candidate may get before new ones are the simplest.
     pub values_left: u32,
@@ -71,7 +71,7 @@ impl Space {
 }
 
 impl<'a> Varier<'a> {
-    /// One that takes no liberties.
+    /// One that takes no relaxations.
     pub fn ordinary(space: &'a Space, rng: &'a mut Rng, donors: &'a dyn Donors) -> Self {
         Self { space, rng, donors, seen_words: &[], bold: false, values_left: NEW_VALUES, scope: None }
     }

@@ -3,7 +3,7 @@
 use casewright_model::{Hit, Shape, Step, TestCase, Value};
 
 use super::{Varier, bytes};
-use crate::nodes::{float_of, int_of, node_mut, pick_node};
+use crate::nodes::{node_mut, pick_node};
 
 impl Varier<'_> {
     pub fn copy_operand(&mut self, test: &mut TestCase, position: usize, hit: &Hit) -> bool {
@@ -24,8 +24,8 @@ impl Varier<'_> {
                 && self.space.fresh_of(domain).is_some_and(|f| !f.is_single())
         };
         let holds_it = |domain, value: &Value| match program.shape(domain) {
-            Shape::Int(int) => !hit.float && int_of(value) == int.wrap((found as i64).into()),
-            Shape::Float(_) => hit.float && float_of(value).to_bits() == found,
+            Shape::Int(int) => !hit.float && value.as_int() == int.wrap((found as i64).into()),
+            Shape::Float(_) => hit.float && value.as_float().to_bits() == found,
             _ => is_input(domain, value),
         };
         let step = &test.steps[position];
@@ -38,7 +38,7 @@ impl Varier<'_> {
         match (program.shape(domain), self.space.fresh_of(domain), value) {
             // Where no input equals the operand, one may still differ from it by a constant.
             (Shape::Int(int), _, value) => {
-                let old = int_of(value);
+                let old = value.as_int();
                 let scaled = old
                     .checked_mul((wanted as i64).into())
                     .and_then(|product| product.checked_div((found as i64).into()));
@@ -51,7 +51,7 @@ impl Varier<'_> {
                 }
             }
             (Shape::Float(float), _, value) => {
-                let (old, found, wanted) = (float_of(value), f64::from_bits(found), f64::from_bits(wanted));
+                let (old, found, wanted) = (value.as_float(), f64::from_bits(found), f64::from_bits(wanted));
                 let changed = if self.rng.one_in(2) && found != 0.0 {
                     old * wanted / found
                 } else {
@@ -62,7 +62,7 @@ impl Varier<'_> {
                         + nudge as f64 * (changed.abs() + 1.0) * 0.5f64.powi(4 + self.rng.below(24) as i32),
                 ));
             }
-            (_, Some(fresh), Value::Bytes { head, len }) if !fresh.output && !self.rng.one_in(6) => {
+            (_, Some(fresh), Value::Bytes { head, len }) if !fresh.is_output() && !self.rng.one_in(6) => {
                 let spare = *len - head.len() as u32;
                 self.replace_bytes(head, found, wanted.wrapping_add(nudge as u64));
                 bytes::settle(fresh, head, len, spare);
@@ -90,7 +90,7 @@ impl Varier<'_> {
             && let Some((domain, value)) = node_mut(program, step, number)
             && let Shape::Int(int) = program.shape(domain)
         {
-            *value = Value::Int(int.wrap(int_of(value) + if self.rng.one_in(2) { delta } else { -delta }));
+            *value = Value::Int(int.wrap(value.as_int() + if self.rng.one_in(2) { delta } else { -delta }));
         }
     }
 

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use casewright_model::{Hit, Liberty, MAX_STEPS, OperationId, Purpose, Shape, Step, TestCase, Value};
+use casewright_model::{Hit, MAX_STEPS, OperationId, Purpose, Relaxation, Shape, Step, TestCase, Value};
 
 use super::Varier;
-use crate::nodes::int_of;
 use crate::space::UNBOUND;
 
 pub const MAX_REPEAT: u32 = 70_000;
@@ -21,7 +20,7 @@ impl Varier<'_> {
     pub fn allows(&self, operation: OperationId) -> bool {
         let operation = self.space.operation(operation);
         operation.purpose != Purpose::Cleanup
-            && (self.bold || matches!(operation.liberty, None | Some(Liberty::OddStub)))
+            && (self.bold || matches!(operation.relaxation, None | Some(Relaxation::OddStub)))
     }
 
     fn pick_allowed(&mut self, operations: &[OperationId]) -> Option<OperationId> {
@@ -54,7 +53,7 @@ impl Varier<'_> {
             .or_else(|| self.pick_allowed(&space.subjects))
             .or_else(|| {
                 self.rng.pick_from(
-                    space.subjects.iter().copied().filter(|&id| space.operation(id).liberty.is_none()),
+                    space.subjects.iter().copied().filter(|&id| space.operation(id).relaxation.is_none()),
                 )
             })
             .or_else(|| self.rng.pick(&space.subjects).copied());
@@ -79,7 +78,7 @@ impl Varier<'_> {
         test.steps.truncate(position + 1);
         // A property's operands are the length of the segment, and how far into it the margin was least.
         let [length, closest] = hit.operands.map(i128::from);
-        let own = int_of(&test.steps[position].arguments[0]);
+        let own = test.steps[position].arguments[0].as_int();
         let kept = if own == length && (1..=own).contains(&closest) {
             closest
         } else {
@@ -163,8 +162,10 @@ impl Varier<'_> {
         {
             let fits = |domain, value: &Value| match (space.program.shape(parameter.domain), value) {
                 (Shape::Pointer(_), Value::Bytes { .. }) => {
-                    space.fresh_of(parameter.domain).is_some_and(|fresh| fresh.bytes && !fresh.output)
-                        && !space.fresh_of(domain).is_some_and(|fresh| fresh.output)
+                    space
+                        .fresh_of(parameter.domain)
+                        .is_some_and(|fresh| fresh.is_bytes() && !fresh.is_output())
+                        && !space.fresh_of(domain).is_some_and(|fresh| fresh.is_output())
                 }
                 (Shape::Pointer(pointer), Value::Object(_)) => !pointer.kinds.is_empty(),
                 (Shape::Length { .. }, _) => false,

@@ -3,7 +3,7 @@
 use casewright_model::{DomainId, Field, Fresh, PointerDomain, Shape, TestCase, Value};
 
 use super::{Varier, bytes};
-use crate::nodes::{float_of, int_of, node_mut, pick_node};
+use crate::nodes::{node_mut, pick_node};
 use crate::scope::is_among;
 use crate::space::UNBOUND;
 
@@ -48,13 +48,14 @@ impl Varier<'_> {
     }
 
     fn new_pointer(&mut self, pointer: &PointerDomain, depth: u32) -> Value {
-        let may_be_null = pointer.nullable || (self.bold && !pointer.never_null && self.rng.one_in(3));
+        let may_be_null =
+            pointer.is_nullable() || (self.bold && !pointer.is_never_null() && self.rng.one_in(3));
         if may_be_null && self.rng.one_in(if depth == 0 { 8 } else { 3 }) {
             return Value::Zero;
         }
         let has_others = !pointer.kinds.is_empty() || !pointer.addresses.is_empty();
         let fresh =
-            pointer.fresh.as_ref().filter(|fresh| fresh.liberty.is_none() || self.bold || !has_others);
+            pointer.fresh.as_ref().filter(|fresh| fresh.relaxation.is_none() || self.bold || !has_others);
         match (fresh, self.rng.pick(&pointer.addresses)) {
             (Some(fresh), _) if !has_others || self.rng.one_in(2) => self.new_buffer(fresh, depth),
             (_, Some(&address)) if pointer.kinds.is_empty() || self.rng.one_in(3) => Value::Address(address),
@@ -66,24 +67,27 @@ impl Varier<'_> {
     fn new_len(&mut self, fresh: &Fresh) -> u32 {
         let constant = self.rng.pick(&self.space.program.integers).and_then(|&n| u32::try_from(n).ok());
         match self.rng.below(8) {
-            0..6 if fresh.size_guessed && fresh.bytes => {
+            0..6 if fresh.is_size_guessed() && fresh.is_bytes() => {
                 [64, 256, 1024, 4096, 4096, fresh.max_len][self.rng.below(6)]
             }
-            0..4 if fresh.size_guessed => [4, 16, 64, fresh.max_len][self.rng.below(4)],
+            0..4 if fresh.is_size_guessed() => [4, 16, 64, fresh.max_len][self.rng.below(4)],
             0 => self.rng.magnitude(fresh.max_len.into()) as u32,
             1 if let Some(constant) = constant.filter(|&n| n < fresh.max_len) => {
                 constant + self.rng.below(2) as u32
             }
-            2..5 if fresh.output => 8 << self.rng.below(if fresh.bytes { 8 } else { 2 }),
-            _ => self.rng.magnitude(if fresh.bytes { 63 } else { NEW_ITEMS }) as u32,
+            2..5 if fresh.is_output() => 8 << self.rng.below(if fresh.is_bytes() { 8 } else { 2 }),
+            _ => self.rng.magnitude(if fresh.is_bytes() { 63 } else { NEW_ITEMS }) as u32,
         }
     }
 
     fn new_buffer(&mut self, fresh: &Fresh, depth: u32) -> Value {
-        if fresh.bytes && !fresh.output {
+        if fresh.is_bytes() && !fresh.is_output() {
             let (mut head, mut len) = (self.new_bytes(fresh), 0);
-            let spare =
-                if fresh.size_guessed { self.new_len(fresh).saturating_sub(head.len() as u32) } else { 0 };
+            let spare = if fresh.is_size_guessed() {
+                self.new_len(fresh).saturating_sub(head.len() as u32)
+            } else {
+                0
+            };
             bytes::settle(fresh, &mut head, &mut len, spare);
             return Value::Bytes { head, len };
         }
@@ -93,7 +97,7 @@ impl Varier<'_> {
             self.space.resize(fresh, &mut buffer, len);
         }
         if let Value::Items { head, len } = &mut buffer
-            && !fresh.output
+            && !fresh.is_output()
         {
             let filled = (*len as usize).min(NEW_ITEMS as usize);
             head.resize(head.len().max(filled), Value::Zero);
@@ -141,7 +145,7 @@ impl Varier<'_> {
             && let Some((domain, value)) = node_mut(program, test.step_mut(position), to)
             && let Shape::Int(int) = program.shape(domain)
         {
-            *value = Value::Int(int.wrap(int_of(from)));
+            *value = Value::Int(int.wrap(from.as_int()));
             return true;
         }
         false
@@ -151,8 +155,8 @@ impl Varier<'_> {
         let space = self.space;
         match (space.program.shape(domain), &mut *value) {
             _ if depth > MAX_DEPTH => {}
-            (Shape::Int(int), _) => *value = Value::Int(self.changed_int(int, int_of(value))),
-            (Shape::Float(float), _) => *value = Value::Float(self.changed_float(float, float_of(value))),
+            (Shape::Int(int), _) => *value = Value::Int(self.changed_int(int, value.as_int())),
+            (Shape::Float(float), _) => *value = Value::Float(self.changed_float(float, value.as_float())),
             (Shape::Length { range, always_true: false, .. }, _) => {
                 *value = if self.bold && self.rng.one_in(2) {
                     Value::Int(self.new_int(range))
@@ -202,16 +206,18 @@ impl Varier<'_> {
         let resizable = fresh.min_len < fresh.max_len;
         let old_len = buffer.buffer_len().unwrap_or(0);
         match buffer {
-            _ if resizable && (fresh.output || self.rng.one_in(if fresh.bytes { 24 } else { 6 })) => {
+            _ if resizable
+                && (fresh.is_output() || self.rng.one_in(if fresh.is_bytes() { 24 } else { 6 })) =>
+            {
                 let near = old_len.saturating_add_signed(self.rng.between(-2, 2) as i32);
                 let len = if self.rng.one_in(2) { near } else { self.new_len(fresh) };
                 self.space.resize(fresh, buffer, len);
             }
-            _ if fresh.output => {}
+            _ if fresh.is_output() => {}
             Value::Bytes { head, len } => {
                 let spare = *len - head.len() as u32;
                 self.change_bytes(fresh, head);
-                let keep_len = fresh.size_guessed && spare > 0;
+                let keep_len = fresh.is_size_guessed() && spare > 0;
                 bytes::settle(
                     fresh,
                     head,

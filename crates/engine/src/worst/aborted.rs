@@ -1,6 +1,6 @@
 //! Measured calls that never return. What they cost until they end still counts against a limit.
 
-use casewright_model::{Cost, Ending, FIRST_PLACE, FaultKind, Figures, Hit, Liberty, TestCase, Traces};
+use casewright_model::{Cost, Ending, FIRST_PLACE, FaultKind, Figures, Hit, Relaxation, TestCase, Traces};
 
 use crate::Space;
 
@@ -48,10 +48,12 @@ impl Aborted {
             _ => return None,
         };
         let doubts = match cause {
-            Abort::OutOfMemory | Abort::Fault(FaultKind::StackOverflow) => space.liberties(test),
+            Abort::OutOfMemory | Abort::Fault(FaultKind::StackOverflow) => space.relaxations(test),
             Abort::Fault(kind) => space.excuses(test, kind),
         };
-        let is_fair = doubts.iter().all(|liberty| matches!(liberty, Liberty::OddStub | Liberty::ForgedState));
+        let is_fair = doubts
+            .iter()
+            .all(|relaxation| matches!(relaxation, Relaxation::OddStub | Relaxation::ForgedState));
         is_fair.then(|| Self { test: test.clone(), cause, costs })
     }
 

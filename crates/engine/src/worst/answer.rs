@@ -13,7 +13,6 @@ use super::growth::Growth;
 use super::lane::{Lane, MAX_STEPS, costs_in, is_cut_short};
 use super::pump::steep_growth;
 use super::records::{Records, Run};
-use crate::nodes::int_of;
 use crate::shrink::Shrinker;
 
 const REDUCTION_BUDGET: u64 = 150_000_000;
@@ -76,9 +75,9 @@ fn ranked(program: &Program, test: &TestCase) -> TestCase {
                 && let Shape::Int(int) = program.shape(fresh.item)
                 && int.choices.is_empty()
             {
-                let distinct: BTreeSet<i128> = head.iter().map(int_of).collect();
+                let distinct: BTreeSet<i128> = head.iter().map(Value::as_int).collect();
                 head.iter_mut().for_each(|item| {
-                    *item = Value::Int(int.clamp(distinct.range(..int_of(item)).count() as i128))
+                    *item = Value::Int(int.clamp(distinct.range(..item.as_int()).count() as i128))
                 });
             }
         }
@@ -158,7 +157,7 @@ fn simplify(lane: &mut Lane, test: &TestCase, keep: Keep, fuel: u32, budget: u64
         first_serving: &|runner, tests| {
             runner.first_that(tests, options, |traces, index| serves(tests, traces, index))
         },
-        liberties: &|test| space.liberties(test),
+        relaxations: &|test| space.relaxations(test),
     }
     .shrink(start.clone())?;
     observe(lane, simplest)
@@ -195,7 +194,7 @@ fn simplify_aborted(lane: &mut Lane, aborted: Aborted) -> io::Result<Aborted> {
         first_serving: &|runner, tests| {
             runner.first_that(tests, options, |traces, index| serves(&tests[index], traces, index))
         },
-        liberties: &|test| space.liberties(test),
+        relaxations: &|test| space.relaxations(test),
     }
     .shrink(aborted.test.clone())?;
     let traces = lane.runner.run_one(&simplest, options)?;

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
-use casewright_model::{Ending, FIRST_PLACE, Field, Figures, Liberty, RunOptions, STREAKS, TestCase, Traces};
+use casewright_model::{
+    Ending, FIRST_PLACE, Field, Figures, Relaxation, RunOptions, STREAKS, TestCase, Traces,
+};
 use casewright_search::{Algorithm, Rng, Strategy};
 
 use super::Question;
@@ -74,7 +76,7 @@ impl<'a> Lane<'a> {
             runner
                 .space
                 .fresh_of(parameter.domain)
-                .is_some_and(|fresh| fresh.max_len > 1 && !fresh.output && !fresh.text)
+                .is_some_and(|fresh| fresh.max_len > 1 && !fresh.is_output() && !fresh.is_text())
         };
         let takes_arrays = runner.space.operation(question.subject).parameters.iter().any(is_array);
         let costing = Costing {
@@ -131,8 +133,9 @@ impl<'a> Lane<'a> {
                 }
             }
 
-            // Forged state turns up only where nothing builds it. Other liberties would make a cost unbelievable.
-            let is_allowed = space.liberties(&test).iter().all(|liberty| liberty == Liberty::ForgedState);
+            // Forged state turns up only where nothing builds it. Other relaxations would make a cost unbelievable.
+            let is_allowed =
+                space.relaxations(&test).iter().all(|relaxation| relaxation == Relaxation::ForgedState);
             if is_cut_short(traces, index, &test) && is_allowed && !question.wants_cheapest {
                 cut_short.get_or_insert(index);
             }

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use casewright_model::{
-    DomainId, Fresh, IntDomain, Liberty, Operation, OperationId, PointerDomain, Product, Purpose, Shape,
+    Content, Direction, DomainId, Fresh, IntDomain, Nullability, Operation, OperationId, PointerDomain,
+    Product, Purpose, Relaxation, Shape,
 };
 
 use super::buffers::Slot;
@@ -150,7 +151,7 @@ impl Builder<'_> {
         }
         for (index, (slot, &domain)) in slots.iter().zip(&domains).enumerate() {
             let Shape::Pointer(pointer) = self.out.program.shape(domain) else { continue };
-            if !pointer.nullable
+            if !pointer.is_nullable()
                 && pointer.fresh.is_none()
                 && pointer.kinds.is_empty()
                 && pointer.addresses.is_empty()
@@ -161,7 +162,7 @@ impl Builder<'_> {
                     slot.name
                 ));
             }
-            if pointer.fresh.as_ref().is_some_and(|fresh| fresh.heap) && !names::releases(name) {
+            if pointer.fresh.as_ref().is_some_and(|fresh| fresh.is_on_heap()) && !names::releases(name) {
                 products.push(Product {
                     kind: self.objects.kind(PLAIN_MEMORY),
                     parameter: Some(index),
@@ -194,10 +195,10 @@ impl Builder<'_> {
                 .any(|callee| names::releases(callee) && self.facts.effects.contains_key(*callee)),
             is_destructor: releases.is_some() && !is_private && !name.contains("realloc"),
             // Nothing says how many arguments a format or a count will ask for.
-            liberty: if is_private {
-                Some(Liberty::PrivateCall)
+            relaxation: if is_private {
+                Some(Relaxation::PrivateCall)
             } else {
-                signature.variadic.then_some(Liberty::OddStub)
+                signature.variadic.then_some(Relaxation::OddStub)
             },
             ..Operation::default()
         };
@@ -236,8 +237,10 @@ impl Builder<'_> {
         } else {
             self.record_shape(index, &|holder| configured.contains(holder))
         };
-        let fresh =
-            Fresh { output: configured.is_empty(), ..Fresh::single(self.add_domain(item, None, shape)) };
+        let fresh = Fresh {
+            direction: if configured.is_empty() { Direction::Output } else { Direction::Input },
+            ..Fresh::single(self.add_domain(item, None, shape))
+        };
         self.add_domain(
             slot.ty,
             slot.holder.clone(),
@@ -260,7 +263,7 @@ impl Builder<'_> {
             let Shape::Pointer(pointer) = program.shape(domains[index]) else {
                 return slot.contract.range.is_some().then(|| (slot.name.clone(), slot.contract.clone()));
             };
-            let fresh = pointer.fresh.as_ref().filter(|fresh| fresh.liberty.is_none());
+            let fresh = pointer.fresh.as_ref().filter(|fresh| fresh.relaxation.is_none());
             let partner = domains
                 .iter()
                 .position(|&other| describes(other, index))
@@ -270,10 +273,10 @@ impl Builder<'_> {
                 .map(|fresh| Length::Items(fresh.max_len));
             let said = ParameterContract {
                 range: None,
-                nullable: Some(pointer.nullable),
+                nullable: Some(pointer.is_nullable()),
                 length: partner.or(fixed),
-                terminated: fresh.is_some_and(|fresh| fresh.terminated).then_some(true),
-                output: fresh.is_some_and(|fresh| fresh.output).then_some(true),
+                terminated: fresh.is_some_and(|fresh| fresh.is_terminated()).then_some(true),
+                output: fresh.is_some_and(|fresh| fresh.is_output()).then_some(true),
                 constructed: (fresh.is_none() && !pointer.kinds.is_empty()).then_some(true),
             };
             Some((slot.name.clone(), said)).filter(|_| !slot.name.is_empty())
@@ -290,7 +293,11 @@ impl Builder<'_> {
         let void_pointer = self.out.types.pointer_to(void);
         for (name, kind) in [("free", PLAIN_MEMORY), ("fclose", STREAM)] {
             let Some(kind) = self.objects.known(kind) else { continue };
-            let pointer = PointerDomain { kinds: vec![kind], never_null: true, ..PointerDomain::default() };
+            let pointer = PointerDomain {
+                kinds: vec![kind],
+                nullability: Nullability::NeverNull,
+                ..PointerDomain::default()
+            };
             let parameters =
                 vec![parameter("object", self.add_domain(void_pointer, None, Shape::Pointer(pointer)))];
             let operation = Operation {
@@ -322,8 +329,7 @@ impl Builder<'_> {
             let fresh = Fresh {
                 min_len: 0,
                 max_len: 4096,
-                bytes: true,
-                text: true,
+                content: Content::Text,
                 ..Fresh::single(self.add_domain(byte, None, Shape::Blank))
             };
             let contents = self.add_domain(
@@ -331,7 +337,7 @@ impl Builder<'_> {
                 None,
                 Shape::Pointer(PointerDomain {
                     fresh: Some(fresh),
-                    never_null: true,
+                    nullability: Nullability::NeverNull,
                     ..PointerDomain::default()
                 }),
             );

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use casewright_model::{
-    Domain, DomainId, Field, FloatDomain, Fresh, IntDomain, Liberty, PointerDomain, Shape,
+    Content, Direction, Domain, DomainId, Extent, Field, FloatDomain, Fresh, IntDomain, Nullability,
+    PointerDomain, Relaxation, Shape, Storage,
 };
 
 use super::buffers::{Part, Slot, pair};
@@ -23,6 +24,15 @@ const MIN_STATE_MEMBERS: usize = 12;
 const MAX_RECORD_DEPTH: usize = 12;
 /// A test cannot keep a larger object on its stack.
 const MAX_OBJECT_BYTES: u32 = 1 << 20;
+
+fn extent(is_terminated: bool, is_size_guessed: bool) -> Extent {
+    match (is_terminated, is_size_guessed) {
+        (false, false) => Extent::Known,
+        (true, false) => Extent::Terminated,
+        (false, true) => Extent::Guessed,
+        (true, true) => Extent::TerminatedInGuessedRoom,
+    }
+}
 
 impl Builder<'_> {
     pub(super) fn add_domain(&mut self, ty: TypeId, holder: Option<Holder>, shape: Shape) -> DomainId {
@@ -200,12 +210,8 @@ impl Builder<'_> {
         } else {
             self.sibling_domains("", &slots)
         };
-        let field = |(member, domain): (&crate::syntax::Member, _)| Field {
-            name: member.name.clone(),
-            bit_offset: member.bit_offset,
-            bit_width: member.bit_width,
-            domain,
-        };
+        let field =
+            |(member, domain): (&crate::syntax::Member, _)| Field { name: member.name.clone(), domain };
         let fields = members.into_iter().zip(domains).map(field).collect();
         if record.is_union {
             Shape::Union { identity: index, members: fields }
@@ -222,7 +228,12 @@ impl Builder<'_> {
             is_untouched || slot.holder.as_ref().is_some_and(|holder| self.facts.tolerates_null(holder, 0));
         let nullable = slot.contract.nullable.unwrap_or(inferred);
         let may_be_handled = uses.null_tested_later && slot.contract.nullable.is_none();
-        PointerDomain { nullable, never_null: !nullable && !may_be_handled, ..PointerDomain::default() }
+        let nullability = match (nullable, may_be_handled) {
+            (true, _) => Nullability::Nullable,
+            (false, true) => Nullability::NullIfRelaxed,
+            (false, false) => Nullability::NeverNull,
+        };
+        PointerDomain { nullability, ..PointerDomain::default() }
     }
 
     /// `max_len` is given if another input holds the length.
@@ -232,7 +243,9 @@ impl Builder<'_> {
         let uses = slot.uses(self.facts);
         if self.types().signature(item).is_some() {
             pointer.addresses.extend(self.callback(slot));
-            pointer.nullable |= pointer.addresses.is_empty();
+            if pointer.addresses.is_empty() {
+                pointer.nullability = Nullability::Nullable;
+            }
             return self.add_domain(slot.ty, slot.holder.clone(), Shape::Pointer(pointer));
         }
 
@@ -278,16 +291,20 @@ impl Builder<'_> {
             && self.types().is_nameable(item)
         {
             let mut fresh = self.fresh(slot, item, max_len);
-            fresh.size_guessed |= has_offset && max_len.is_some() && uses.indexed && !fresh.bytes;
-            fresh.liberty = (is_forged || self.is_internal_state(slot, item)).then_some(Liberty::ForgedState);
+            if has_offset && max_len.is_some() && uses.indexed && !fresh.is_bytes() {
+                fresh.extent = extent(fresh.is_terminated(), true);
+            }
+            fresh.relaxation =
+                (is_forged || self.is_internal_state(slot, item)).then_some(Relaxation::ForgedState);
             pointer.fresh = Some(fresh);
         }
         // A record that can contain itself has to end somewhere.
         let is_recursive = self.contains_open_record(item);
         let is_unmakeable =
             pointer.fresh.is_none() && pointer.kinds.is_empty() && pointer.addresses.is_empty();
-        pointer.nullable |=
-            is_recursive || (is_unmakeable && !matches!(slot.holder, Some(Holder::Parameter(..))));
+        if is_recursive || (is_unmakeable && !matches!(slot.holder, Some(Holder::Parameter(..)))) {
+            pointer.nullability = Nullability::Nullable;
+        }
         self.add_domain(slot.ty, slot.holder.clone(), Shape::Pointer(pointer))
     }
 
@@ -376,18 +393,22 @@ impl Builder<'_> {
             }
         };
         let size_guessed = fixed.is_none() && max_len.is_none() && (!terminated || (uses.written && is_byte));
+        let is_freed = slot.is_freed
+            || (uses.freed && matches!(slot.holder, Some(Holder::Parameter(..) | Holder::Field(..))));
         Fresh {
             item: domain,
             min_len: fixed.unwrap_or(size_guessed.into()),
             max_len: fixed.unwrap_or(limit.min(max_len.unwrap_or(u32::MAX))),
-            bytes: is_byte && fixed != Some(1),
-            text: is_char || terminated,
-            terminated,
-            output,
-            heap: slot.is_freed
-                || (uses.freed && matches!(slot.holder, Some(Holder::Parameter(..) | Holder::Field(..)))),
-            size_guessed,
-            liberty: None,
+            content: match (is_byte && fixed != Some(1), is_char || terminated) {
+                (true, true) => Content::Text,
+                (true, false) => Content::Bytes,
+                (false, true) => Content::TextItems,
+                (false, false) => Content::Items,
+            },
+            extent: extent(terminated, size_guessed),
+            direction: if output { Direction::Output } else { Direction::Input },
+            storage: if is_freed { Storage::Heap } else { Storage::Local },
+            relaxation: None,
         }
     }
 }

@@ -14,9 +14,7 @@ mod stand_ins;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use casewright_model::{
-    DomainId, FRAME_ARGUMENTS_AFTER, FRAME_RESULT, Field, Liberty, Operation, OperationId, Program, Purpose,
-};
+use casewright_model::{DomainId, Field, Operation, OperationId, Program, Purpose, Relaxation};
 
 use crate::error::Result;
 use crate::facts::{Facts, Holder};
@@ -60,18 +58,40 @@ impl Lvalue {
 /// The C side of an observable.
 #[derive(Debug, Clone)]
 pub struct Watched {
-    /// The whole expression for a global; for a result or a parameter, the way from it.
-    pub path: Vec<Access>,
+    pub cell: Cell,
     pub ty: TypeId,
     /// Whose constants may give the expected value a name.
     pub holder: Option<Holder>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub enum Access {
-    Named(String),
-    Item(u32),
-    Member(String),
+/// The memory that an observable is read from.
+#[derive(Debug, Clone)]
+pub struct Cell {
+    /// The entry of [`Interface::addresses`] at which the way starts. Without one, it starts in the step's frame.
+    pub address: Option<u32>,
+    /// Add the first offset to the start. For each further one, follow the pointer there and add it.
+    pub offsets: Vec<u32>,
+    pub leaf: Leaf,
+    /// It lies in a parameter's buffer, which needs at least this many items.
+    pub needs_items: u32,
+}
+
+/// How the bytes of a cell are read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Leaf {
+    Int {
+        bit_offset: u32,
+        bits: u32,
+        signed: bool,
+    },
+    Float {
+        single: bool,
+    },
+    Pointer {
+        text: bool,
+    },
+    /// So many bytes, or else the whole buffer of the parameter.
+    Bytes(Option<u32>),
 }
 
 /// The C side of an operation.
@@ -197,16 +217,8 @@ impl Builder<'_> {
         })
     }
 
-    /// Lays the parameters out in the operation's frame, and adds it.
-    fn add_operation(&mut self, mut operation: Operation, form: Form, result: Option<TypeId>) -> OperationId {
+    fn add_operation(&mut self, operation: Operation, form: Form, result: Option<TypeId>) -> OperationId {
         let result = result.filter(|&ty| !self.types().is_void(ty));
-        let mut end = FRAME_RESULT + result.map_or(0, |ty| self.types()[ty].size).max(8);
-        for parameter in &mut operation.parameters {
-            let start = end.next_multiple_of(FRAME_ARGUMENTS_AFTER);
-            parameter.bit_offset = start * 8;
-            end = start + self.out.program.domains[parameter.domain].size.max(8);
-        }
-        operation.frame_size = end;
         let closure = if let Form::Call(name) = &form { self.facts.closure(name) } else { Vec::new() };
         let closure: Vec<String> = closure.into_iter().map(String::from).collect();
         self.reach.add(self.facts, &closure);
@@ -232,7 +244,7 @@ impl Builder<'_> {
             let is_scripted = operation
                 .related
                 .iter()
-                .any(|&setup| self.out.program.operations[setup].liberty == Some(Liberty::OddStub));
+                .any(|&setup| self.out.program.operations[setup].relaxation == Some(Relaxation::OddStub));
             operation.purpose == Purpose::Subject
                 && operation.products.is_empty()
                 && !keeps_state
@@ -249,5 +261,5 @@ impl Builder<'_> {
 }
 
 fn parameter(name: &str, domain: DomainId) -> Field {
-    Field { name: name.to_string(), bit_offset: 0, bit_width: None, domain }
+    Field { name: name.to_string(), domain }
 }

@@ -1,9 +1,11 @@
 //! What a test could check after each call: results, outputs, changed members and globals, and stubs' logs.
 
-use casewright_model::{Leaf, Observable, OperationId, Purpose, Root, Shape};
+use casewright_model::{
+    Observable, OperationId, Path, Predicate, Purpose, ReadingKind, Root, Segment, Shape, Success,
+};
 
 use super::registers::Register;
-use super::{Access, Builder, Watched};
+use super::{Builder, Cell, Leaf, Watched};
 use crate::facts::Holder;
 use crate::stubs::Behaviour;
 use crate::syntax::{TypeId, TypeKind};
@@ -16,38 +18,43 @@ const MAX_ARRAY_ITEMS: u32 = 8;
 #[derive(Clone)]
 struct Cursor {
     observable: Observable,
-    path: Vec<Access>,
+    cell: Cell,
     holder: Option<Holder>,
     /// How many more pointers to records may be followed.
     reach: u32,
 }
 
 impl Cursor {
-    fn at(root: Root, name: Option<String>, holder: Option<Holder>) -> Self {
-        let leaf = Leaf::Bytes(None);
-        let observable = Observable {
-            root,
-            offsets: vec![0],
-            leaf,
-            needs_items: 0,
-            union_member: None,
-            always: false,
-            follows: None,
-        };
-        Self { observable, path: name.map(Access::Named).into_iter().collect(), holder, reach: 0 }
+    fn at(root: Root, holder: Option<Holder>) -> Self {
+        let cell = Cell { address: None, offsets: vec![0], leaf: Leaf::Bytes(None), needs_items: 0 };
+        Self { observable: Observable::new(Path::at(root), ReadingKind::Bytes), cell, holder, reach: 0 }
     }
 
-    fn moved(&self, access: Access, bytes: u32) -> Self {
+    fn moved(&self, segment: Segment, bytes: u32) -> Self {
         let mut next = self.clone();
-        next.path.push(access);
-        next.observable.offsets.last_mut().into_iter().for_each(|offset| *offset += bytes);
+        next.observable.path.segments.push(segment);
+        if let Some(offset) = next.cell.offsets.last_mut() {
+            *offset += bytes;
+        }
         next
     }
 
     fn through_pointer(&self) -> Self {
         let mut next = self.clone();
-        next.observable.offsets.push(0);
+        next.observable.is_indirect = true;
+        next.cell.offsets.push(0);
         next
+    }
+}
+
+impl Leaf {
+    fn kind(self) -> ReadingKind {
+        match self {
+            Self::Int { .. } => ReadingKind::Int,
+            Self::Float { single } => ReadingKind::Float { single },
+            Self::Pointer { .. } => ReadingKind::Pointer,
+            Self::Bytes(_) => ReadingKind::Bytes,
+        }
     }
 }
 
@@ -72,7 +79,7 @@ impl Builder<'_> {
             }
             let mut found = Found::new();
             let int = self.int_type();
-            self.leaves(int, Cursor::at(Root::Left, None, None), None, &mut found);
+            self.leaves(int, Cursor::at(Root::Exit, None), None, &mut found);
             self.observe_call(id, &mut found);
             for name in self.reach.summaries[id].written_globals.clone() {
                 let Some(variable) = self.tree.variables.get(name) else { continue };
@@ -109,7 +116,23 @@ impl Builder<'_> {
             }
             (self.out.program.operations[id].observables, self.out.bindings[id].watched) =
                 found.into_iter().unzip();
+            self.out.program.operations[id].success = self.success_of(id);
         }
+    }
+
+    /// A function that returns the object that it makes has succeeded if that is not null.
+    fn success_of(&self, id: OperationId) -> Option<Success> {
+        let operation = &self.out.program.operations[id];
+        if !operation.products.iter().any(|product| product.parameter.is_none() && !product.borrowed) {
+            return None;
+        }
+        let is_result = |observable: &Observable| {
+            observable.path == Path::at(Root::Result) && observable.kind == ReadingKind::Pointer
+        };
+        Some(Success {
+            observable: operation.observables.iter().position(is_result)?,
+            predicate: Predicate::NotNull,
+        })
     }
 
     pub(super) fn is_bit_field(&self, lvalue: &str) -> bool {
@@ -129,8 +152,9 @@ impl Builder<'_> {
         holder: Option<Holder>,
         found: &mut Found,
     ) {
-        let root = Root::Address(self.address(format!("&{expanded}")));
-        self.observe(ty, Cursor::at(root, Some(written.into()), holder), found);
+        let mut cursor = Cursor::at(Root::State, holder).moved(Segment::Named(written.into()), 0);
+        cursor.cell.address = Some(self.address(format!("&{expanded}")));
+        self.observe(ty, cursor, found);
     }
 
     fn observe(&self, ty: TypeId, cursor: Cursor, found: &mut Found) {
@@ -142,7 +166,7 @@ impl Builder<'_> {
     fn observe_call(&self, id: OperationId, found: &mut Found) {
         let (operation, types) = (&self.out.program.operations[id], self.types());
         if let Some(result) = self.out.bindings[id].result {
-            let mut cursor = Cursor::at(Root::Result, None, Some(Holder::Result(operation.name.clone())));
+            let mut cursor = Cursor::at(Root::Result, Some(Holder::Result(operation.name.clone())));
             cursor.reach = 1;
             self.observe(result, cursor, found);
         }
@@ -155,27 +179,28 @@ impl Builder<'_> {
             let Some(declared) = types.pointee(typed.ty).filter(|&item| !types[item].is_const) else {
                 continue;
             };
-            let mut cursor = Cursor::at(Root::Parameter(index), None, typed.holder.clone()).through_pointer();
+            let mut cursor = Cursor::at(Root::Parameter(index), typed.holder.clone()).through_pointer();
             let fresh = pointer.fresh.as_ref();
-            if fresh.is_some_and(|fresh| fresh.bytes) {
+            if fresh.is_some_and(|fresh| fresh.is_bytes()) {
                 // Memory that the code builds structures in holds addresses, which no test can expect.
                 if pointer.kinds.is_empty()
                     && typed.holder.as_ref().is_none_or(|holder| self.facts.of(holder).cast_to.is_empty())
                 {
-                    found.push((cursor.observable, Watched { path: Vec::new(), ty: declared, holder: None }));
+                    found
+                        .push((cursor.observable, Watched { cell: cursor.cell, ty: declared, holder: None }));
                 }
                 continue;
             }
             let uses = typed.holder.as_ref().map(|holder| self.facts.of(holder));
-            cursor.observable.always = fresh.is_some_and(|fresh| fresh.output && fresh.is_single())
+            cursor.observable.always = fresh.is_some_and(|fresh| fresh.is_output() && fresh.is_single())
                 && types.is_number(declared)
                 && uses.is_some_and(|uses| uses.written);
             cursor.reach = u32::from(types.pointee(declared).is_some());
             for item in 0..fresh.map_or(1, |fresh| {
                 fresh.max_len.min(if types.is_number(declared) { MAX_ARRAY_ITEMS } else { 2 })
             }) {
-                let mut cursor = cursor.moved(Access::Item(item), item * types[declared].size);
-                cursor.observable.needs_items = item + 1;
+                let mut cursor = cursor.moved(Segment::Item(item), item * types[declared].size);
+                cursor.cell.needs_items = item + 1;
                 self.observe(declared, cursor, found);
             }
         }
@@ -184,11 +209,12 @@ impl Builder<'_> {
     fn leaves(&self, ty: TypeId, mut cursor: Cursor, bits: Option<(u32, u32)>, found: &mut Found) {
         let types = self.types();
         let size = types[ty].size;
-        let mut add = |cursor: &mut Cursor, leaf| {
-            cursor.observable.leaf = leaf;
+        let mut add = |cursor: &mut Cursor, leaf: Leaf| {
+            cursor.cell.leaf = leaf;
+            cursor.observable.kind = leaf.kind();
             found.push((
                 cursor.observable.clone(),
-                Watched { path: cursor.path.clone(), ty, holder: cursor.holder.clone() },
+                Watched { cell: cursor.cell.clone(), ty, holder: cursor.holder.clone() },
             ));
         };
         match &types[ty].kind {
@@ -202,7 +228,7 @@ impl Builder<'_> {
                 add(&mut cursor, Leaf::Pointer { text: types.is_char(*item) });
                 if cursor.reach > 0 && types.record(*item).is_some_and(|record| !record.in_system_header) {
                     cursor.reach -= 1;
-                    self.leaves(*item, cursor.through_pointer().moved(Access::Item(0), 0), None, found);
+                    self.leaves(*item, cursor.through_pointer().moved(Segment::Item(0), 0), None, found);
                 }
             }
             TypeKind::Array(item, Some(len)) if types.is_byte(*item) => {
@@ -215,7 +241,7 @@ impl Builder<'_> {
                     }
                     self.leaves(
                         *item,
-                        cursor.moved(Access::Item(index), index * types[*item].size),
+                        cursor.moved(Segment::Item(index), index * types[*item].size),
                         None,
                         found,
                     );
@@ -234,7 +260,7 @@ impl Builder<'_> {
                 for member in
                     &record.members[if is_overlay { record.members.len().saturating_sub(1) } else { 0 }..]
                 {
-                    let mut next = cursor.moved(Access::Member(member.name.clone()), member.bit_offset / 8);
+                    let mut next = cursor.moved(Segment::Member(member.name.clone()), member.bit_offset / 8);
                     next.holder = Some(Holder::Field(record.name.clone(), member.name.clone()));
                     if record.is_union && !is_overlay {
                         let Some(Shape::Union { members, .. }) = inputs else { return };

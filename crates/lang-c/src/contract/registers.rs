@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use casewright_model::Liberty;
+use casewright_model::Relaxation;
 
 use super::buffers::Slot;
 use super::{Builder, Form, Lvalue};
@@ -110,13 +110,13 @@ impl Builder<'_> {
             self.add_setup(
                 Form::Assign { lvalues: vec![form], object: false },
                 vec![("value", domain)],
-                Some(Liberty::OddStub),
+                Some(Relaxation::OddStub),
                 &affected,
             );
             if self.types()[ty].is_volatile && !self.is_bit_field(&lvalue.expanded) {
                 let parameters = self.script_parameters(domain, MAX_ANSWERS);
                 affected.retain(|&id| self.reach.summaries[id].has_loop);
-                self.add_setup(Form::Reads(lvalue), parameters, Some(Liberty::OddStub), &affected);
+                self.add_setup(Form::Reads(lvalue), parameters, Some(Relaxation::OddStub), &affected);
             }
         }
     }

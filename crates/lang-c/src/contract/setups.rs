@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use casewright_model::{
-    DomainId, Fresh, IntDomain, Liberty, Operation, OperationId, PointerDomain, Purpose, Shape,
+    Content, DomainId, Fresh, IntDomain, Nullability, Operation, OperationId, PointerDomain, Purpose,
+    Relaxation, Shape,
 };
 
 use super::buffers::{Part, Slot, pair};
@@ -33,7 +34,7 @@ impl Builder<'_> {
         &mut self,
         form: Form,
         parameters: Vec<(&str, DomainId)>,
-        liberty: Option<Liberty>,
+        relaxation: Option<Relaxation>,
         affected: &[OperationId],
     ) {
         if affected.is_empty() {
@@ -41,7 +42,7 @@ impl Builder<'_> {
         }
         let parameters = parameters.into_iter().map(|(name, domain)| parameter(name, domain)).collect();
         let setup = self.add_operation(
-            Operation { purpose: Purpose::Setup, parameters, liberty, ..Operation::default() },
+            Operation { purpose: Purpose::Setup, parameters, relaxation, ..Operation::default() },
             form,
             None,
         );
@@ -77,8 +78,8 @@ impl Builder<'_> {
             let is_input = !variable.is_defined || (!variable.is_static && !is_written);
             let domain = self.domain(&Slot::new(name, variable.ty, Some(holder.clone())));
             let form = Form::Assign { lvalues: vec![Lvalue::plain(name)], object: false };
-            let liberty = (!is_input).then_some(Liberty::ForgedState);
-            self.add_setup(form, vec![(name, domain)], liberty, &self.reach.readers(&holder));
+            let relaxation = (!is_input).then_some(Relaxation::ForgedState);
+            self.add_setup(form, vec![(name, domain)], relaxation, &self.reach.readers(&holder));
         }
     }
 
@@ -148,7 +149,7 @@ impl Builder<'_> {
                 None,
                 Shape::Pointer(PointerDomain {
                     kinds: vec![kind],
-                    never_null: true,
+                    nullability: Nullability::NeverNull,
                     ..PointerDomain::default()
                 }),
             );
@@ -189,14 +190,14 @@ impl Builder<'_> {
                     lvalues: group[1..].iter().map(|slot| Lvalue::plain(&slot.name)).collect(),
                     object: true,
                 };
-                let liberty = (!is_callers).then_some(Liberty::ForgedState);
+                let relaxation = (!is_callers).then_some(Relaxation::ForgedState);
                 let (program, mut affected) = (&self.out.program, self.reach.readers(&holder));
                 let takes_it = |field: &casewright_model::Field| matches!(program.shape(field.domain), Shape::Pointer(pointer) if pointer.kinds.contains(&kind));
                 affected.retain(|&id| program.operations[id].parameters.iter().any(takes_it));
                 self.add_setup(
                     form,
                     [("object", object)].into_iter().chain(members).collect(),
-                    liberty,
+                    relaxation,
                     &affected,
                 );
             }
@@ -227,7 +228,7 @@ impl Builder<'_> {
             let number = self.add_domain(int, None, Shape::Int(number));
             let form =
                 Form::Assign { lvalues: vec![Lvalue::plain(format!("{state}.{member}"))], object: false };
-            self.add_setup(form, vec![("call", number)], Some(Liberty::OddStub), &affected);
+            self.add_setup(form, vec![("call", number)], Some(Relaxation::OddStub), &affected);
         }
         if stub.behaviour != Behaviour::Scripted {
             return;
@@ -250,7 +251,7 @@ impl Builder<'_> {
             self.add_setup(
                 Form::Answer(format!("{state}.{member}")),
                 parameters,
-                Some(Liberty::OddStub),
+                Some(Relaxation::OddStub),
                 &affected,
             );
         }
@@ -258,9 +259,17 @@ impl Builder<'_> {
 
     /// A list of up to `most` values, and its length.
     pub(super) fn script_parameters(&mut self, item: DomainId, most: u32) -> Vec<(&'static str, DomainId)> {
-        let fresh = Fresh { max_len: most, bytes: most == MAX_BYTE_ANSWERS, ..Fresh::single(item) };
+        let fresh = Fresh {
+            max_len: most,
+            content: if most == MAX_BYTE_ANSWERS { Content::Bytes } else { Content::Items },
+            ..Fresh::single(item)
+        };
         let list = self.out.types.pointer_to(self.out.typed[item].ty);
-        let pointer = PointerDomain { fresh: Some(fresh), never_null: true, ..PointerDomain::default() };
+        let pointer = PointerDomain {
+            fresh: Some(fresh),
+            nullability: Nullability::NeverNull,
+            ..PointerDomain::default()
+        };
         let int = self.int_type();
         vec![
             ("answers", self.add_domain(list, None, Shape::Pointer(pointer))),
@@ -272,13 +281,16 @@ impl Builder<'_> {
         let is_handle = self.types().pointee(slot.ty).is_some_and(|item| self.types()[item].size == 0)
             && stub.returns_placeholder(self.types());
         if is_handle {
-            let pointer =
-                PointerDomain { nullable: true, addresses: self.placeholders(), ..PointerDomain::default() };
+            let pointer = PointerDomain {
+                nullability: Nullability::Nullable,
+                addresses: self.placeholders(),
+                ..PointerDomain::default()
+            };
             return self.add_domain(slot.ty, None, Shape::Pointer(pointer));
         }
         let domain = self.domain(slot);
         if let Shape::Pointer(pointer) = &mut self.out.program.domains[domain].shape {
-            pointer.nullable = true;
+            pointer.nullability = Nullability::Nullable;
         }
         domain
     }

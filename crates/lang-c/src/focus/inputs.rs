@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use casewright_model::{DomainId, Field, Liberty, OperationId, Shape};
+use casewright_model::{DomainId, Field, OperationId, Relaxation, Shape};
 use heck::ToSnakeCase;
 
 use super::stores::{Store, Stored, Stores};
@@ -186,7 +186,7 @@ impl Analysis {
             let Form::Assign { object: true, .. } = self.interface.bindings[id].form else { continue };
             let [object, member] = &setup.parameters[..] else { continue };
             let Some(record) = types.pointee(self.interface.typed[object.domain].ty) else { continue };
-            if setup.liberty != Some(Liberty::ForgedState)
+            if setup.relaxation != Some(Relaxation::ForgedState)
                 || !types.is_number(self.interface.typed[member.domain].ty)
             {
                 continue;
@@ -194,7 +194,7 @@ impl Analysis {
             match (self.source_of_member(&stores, record, &member.name, &running, asked), asked) {
                 (Source::Code, _) => {}
                 (Source::Default, Asked::Property) => held.push(member.name.clone()),
-                _ => Arc::make_mut(&mut self.program).operations[id].liberty = None,
+                _ => Arc::make_mut(&mut self.program).operations[id].relaxation = None,
             }
         }
         held
@@ -233,12 +233,11 @@ impl Analysis {
         for input in self.global_inputs(&running, asked) {
             let program = Arc::make_mut(&mut self.program);
             let mut setup = program.operations[input.setup].clone();
-            if setup.liberty.is_none() && program.operations[subject].related.contains(&input.setup) {
+            if setup.relaxation.is_none() && program.operations[subject].related.contains(&input.setup) {
                 continue;
             }
-            // The frame that holds the whole global holds any part of it.
             setup.parameters[0] = Field { domain: input.domain, ..setup.parameters[0].clone() };
-            setup.liberty = None;
+            setup.relaxation = None;
             let id = program.operations.len();
             program.operations.push(setup);
             program.operations[subject].related.push(id);

@@ -84,7 +84,8 @@ impl Instrumenter<'_> {
             (side(left), operator, side(right))
         });
         let info = &mut self.out.site_infos[site as usize];
-        info.comparison = sides;
+        info.comparison =
+            sides.map(|(left, operator, right)| casewright_model::Comparison { left, operator, right });
         info.tests_pointer = types.pointee(comparison.map_or(core, |(left, ..)| left).ty).is_some();
         info.unsigned = family.is_some_and(|(suffix, _)| matches!(suffix, "u" | "m"));
 

@@ -6,7 +6,6 @@ mod dataflow;
 mod decision;
 mod edits;
 mod hazards;
-mod info;
 mod mcdc;
 mod meter;
 mod paths;
@@ -22,8 +21,8 @@ use casewright_model::{Criterion, Decision, Outcome, Site, SiteId, Want};
 
 use crate::flow::{Access, Graph, accesses, influences};
 use crate::syntax::{Function, Kind, Node, Tree, assertion};
+pub use casewright_model::{DecisionInfo, Role, SiteInfo, Vector, side_name};
 use edits::{Edit, apply};
-pub use info::{DecisionInfo, Role, SiteInfo, Vector, side_name};
 use meter::{loop_guard, redirection};
 pub use meter::{meter, with_traps_for_halts};
 pub use tally::{Tally, tally};
@@ -184,17 +183,7 @@ impl<'a> Instrumenter<'a> {
         let is_wide = matches!(role, Role::Entry | Role::Path(_) | Role::Flow);
         let influence = self.influences.get(&(node as *const Node)).filter(|_| !is_wide);
         self.out.influences.push(influence.copied().unwrap_or(u64::MAX));
-        self.out.site_infos.push(SiteInfo {
-            role,
-            line: node.origin.line,
-            column: node.origin.column,
-            text,
-            comparison: None,
-            tests_pointer: false,
-            unsigned: false,
-            fails_assertion: [false; 2],
-            label: None,
-        });
+        self.out.site_infos.push(SiteInfo::new(role, node.origin.line, node.origin.column, text));
         self.out.sites.len() as SiteId - 1
     }
 

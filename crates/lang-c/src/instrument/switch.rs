@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use casewright_model::{Criterion, SiteId, Want};
+use casewright_model::{Comparison, Criterion, Label, SiteId, Want};
 
-use super::info::Label;
 use super::{Instrumenter, Role, jumps_away};
 use crate::syntax::{Kind, Node};
 
@@ -49,7 +48,8 @@ impl Instrumenter<'_> {
             for case in &cases {
                 let label = self.describe(&case.children[0], case);
                 let site = self.add_site(Role::Case, case, format!("case {label}"), [Want::Goal; 2]);
-                self.out.site_infos[site as usize].comparison = Some((subject.clone(), "==", label));
+                self.out.site_infos[site as usize].comparison =
+                    Some(Comparison { left: subject.clone(), operator: "==", right: label });
                 self.out.site_infos[site as usize].label = label_of(case);
                 labels.insert(case.range.start, site);
                 self.forks.insert(*case, site);
@@ -61,7 +61,8 @@ impl Instrumenter<'_> {
                 format!("default of switch ({subject})"),
                 wants,
             );
-            self.out.site_infos[site as usize].comparison = Some((subject, "==", String::new()));
+            self.out.site_infos[site as usize].comparison =
+                Some(Comparison { left: subject, operator: "==", right: String::new() });
             self.out.site_infos[site as usize].label = label_of(default.unwrap_or(value));
             labels.extend(default.map(|default| (default.range.start, site)));
             let table: String = ranges

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use casewright_engine::SuiteTest;
-use casewright_model::{Death, MutantId};
+use casewright_model::{Death, MutantId, SuiteTest};
 
 use super::{MutantInfo, Operator};
 use crate::error::{Error, Result};

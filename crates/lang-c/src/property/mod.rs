@@ -14,13 +14,7 @@ mod windows;
 
 use std::sync::Arc;
 
-use casewright_engine::FaultRules;
-use casewright_model::{FaultKind, Liberty, OperationId, Outcome, Want};
-
-pub use breach::find_breach;
-pub use formula::Formula;
-pub use scenario::{Call, Scenario, Stepping};
-pub use segment::{SHAPES, SIGNALS};
+use casewright_model::{FaultKind, FaultRules, OperationId, Outcome, Relaxation, Want};
 
 use crate::analysis::Analysis;
 use crate::contract::Form;
@@ -29,10 +23,14 @@ use crate::focus::Asked;
 use crate::source::words_of;
 use crate::syntax::{Node, assertion};
 use crate::toolchain::Toolchain;
+pub use breach::find_breach;
 use check::Scope;
+pub use formula::Formula;
 pub use monitor::UNEVALUATED;
 use monitor::{Evidence, Monitor};
 pub use parse::parse;
+pub use scenario::{Call, Scenario, Stepping};
+pub use segment::{SHAPES, SIGNALS};
 
 /// What the user claims about a function.
 pub struct Claims<'a> {
@@ -142,7 +140,7 @@ impl Analysis {
                 Form::Reads(_) => true,
                 _ => false,
             };
-            if is_device && self.program.operations[id].liberty == Some(Liberty::OddStub) {
+            if is_device && self.program.operations[id].relaxation == Some(Relaxation::OddStub) {
                 setups.push(id);
             }
         }

@@ -3,9 +3,7 @@
 
 use std::sync::Arc;
 
-use casewright_model::{
-    FRAME_ARGUMENTS_AFTER, FRAME_RESULT, Field, FloatDomain, IntDomain, Operation, Shape,
-};
+use casewright_model::{Field, FloatDomain, IntDomain, Operation, Shape};
 
 use super::monitor::Code;
 use super::scenario::{Call, Scenario};
@@ -29,26 +27,15 @@ impl Analysis {
         interface.typed.push(Typed { ty, holder: None });
         let domains = &mut Arc::make_mut(&mut self.program).domains;
         domains.push(casewright_model::Domain { size: interface.types[ty].size, shape });
-        operation.parameters.push(Field {
-            name,
-            bit_offset: operation.frame_size * 8,
-            bit_width: None,
-            domain: domains.len() - 1,
-        });
-        operation.frame_size += FRAME_ARGUMENTS_AFTER;
+        operation.parameters.push(Field { name, domain: domains.len() - 1 });
     }
 
     /// Makes a segment the only operation. Its parameters are its length, four for each signal, and the constants,
     /// of which only the first segment's count.
     pub(super) fn run_only(&mut self, scenario: &Scenario, code: &Code) {
         let reaches = (0..self.instrumented.functions.len() as u32).collect();
-        let mut segment = Operation {
-            name: "segment".into(),
-            is_segment: true,
-            frame_size: 2 * FRAME_RESULT,
-            reaches,
-            ..Operation::default()
-        };
+        let mut segment =
+            Operation { name: "segment".into(), is_segment: true, reaches, ..Operation::default() };
         let steps = i128::from(scenario.steps);
         let count = |hints: &[i128]| {
             Shape::Int(IntDomain { min: 1, max: steps, choices: Vec::new(), hints: hints.to_vec() })

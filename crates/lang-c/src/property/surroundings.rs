@@ -2,7 +2,7 @@
 //!
 //! An input that stayed zero would let a property pass untested. So each becomes a signal, or is named to the user.
 
-use casewright_model::{FloatDomain, Liberty, Shape};
+use casewright_model::{FloatDomain, Relaxation, Shape};
 
 use super::participants::values;
 use super::scenario::{Scenario, Signal};
@@ -173,7 +173,7 @@ impl<'a> Surroundings<'a> {
             self.running.iter().filter_map(|name| tree.functions.get(*name)?.body.as_ref()).collect();
         for (operation, binding) in analysis.program.operations.iter().zip(&analysis.interface.bindings) {
             let Form::Assign { lvalues, object: false } = &binding.form else { continue };
-            if operation.liberty != Some(Liberty::OddStub) {
+            if operation.relaxation != Some(Relaxation::OddStub) {
                 continue;
             }
             // The set-up of a register that is const has a cast before it.

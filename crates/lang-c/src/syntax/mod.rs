@@ -9,4 +9,4 @@ mod types;
 pub use libclang::load_libclang;
 pub use read::{Original, evaluate_variables, parse, unescape};
 pub use tree::{Function, Kind, Node, Number, Origin, Tree, Variable};
-pub use types::{Member, Signature, TypeId, TypeKind, Types};
+pub use types::{Member, Record, Signature, TypeId, TypeKind, Types};

@@ -119,7 +119,7 @@ impl Verifier<'_> {
     /// Runs a program with nothing of the user's environment, which may hold secrets and differs between machines.
     pub(crate) fn command(&self, program: &Path, build: Build, leaks: bool) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.worker.program.scratch).env_clear();
+        command.current_dir(&self.worker.program.program.scratch).env_clear();
         // What only that check shows depends on what fresh memory holds, which `cc` leaves to chance.
         let strings = if build == Build::SanitizedByCc { ":strict_string_checks=0" } else { "" };
         let checks =

@@ -2,13 +2,11 @@
 
 use std::time::Duration;
 
-use casewright_engine::Finding;
-use casewright_model::FaultKind;
+use casewright_model::{FaultKind, Finding};
 
 use super::builds::SANITIZERS_OF_CC;
 use super::{Build, Verifier};
 use crate::error::Result;
-use crate::locate::Place;
 use crate::toolchain::{excerpt, run_for};
 
 /// A reproducer of a hang has to outlast this much processor time, in an unoptimised build.
@@ -16,7 +14,7 @@ const HANG_TIME: Duration = Duration::from_millis(700);
 const FAULT_TIME: Duration = Duration::from_secs(10);
 
 pub struct Confirmed {
-    pub finding: Finding<Place>,
+    pub finding: Finding,
     /// The compiler and the flags under which its reproducer was seen to fail.
     pub compiler: String,
 }
@@ -33,7 +31,7 @@ struct Way {
 type Showing = std::result::Result<Vec<bool>, String>;
 
 impl Verifier<'_> {
-    fn show(&self, findings: &[Finding<Place>], way: &Way) -> Result<Showing> {
+    fn show(&self, findings: &[Finding], way: &Way) -> Result<Showing> {
         let build = way.build;
         if findings.is_empty() {
             return Ok(Ok(Vec::new()));
@@ -67,11 +65,7 @@ impl Verifier<'_> {
     }
 
     /// Keeps the findings whose reproducers fail. Each names the user's compiler if that shows it, and else clang.
-    pub fn confirm(
-        &self,
-        findings: Vec<Finding<Place>>,
-        warn: &mut dyn FnMut(String),
-    ) -> Result<Vec<Confirmed>> {
+    pub fn confirm(&self, findings: Vec<Finding>, warn: &mut dyn FnMut(String)) -> Result<Vec<Confirmed>> {
         let clang = self.toolchain.clang_compiler().name();
         let by_clang =
             format!("{clang} -g {} -ftrivial-auto-var-init=pattern", self.analysis.sanitizers().join(" "));
@@ -115,7 +109,7 @@ impl Verifier<'_> {
             }
         }
         all.sort_by_key(|Confirmed { finding, .. }| {
-            (!finding.liberties.is_empty(), finding.place.clone(), finding.kind)
+            (!finding.relaxations.is_empty(), finding.location.clone(), finding.kind)
         });
         Ok(all)
     }

@@ -9,19 +9,17 @@ mod runs;
 
 use std::path::Path;
 
-use casewright_engine::{Check, SuiteTest};
-use casewright_model::{Reading, Target};
-
-pub(crate) use builds::Build;
-pub use confirm::Confirmed;
-pub use recheck::Standing;
-use runs::{Failures, Patience};
+use casewright_model::{Check, Reading, SuiteTest, Target};
 
 use crate::analysis::Analysis;
 use crate::build::BuiltWorker;
 use crate::error::{Error, Result};
 use crate::toolchain::Toolchain;
 use crate::write::{Framework, Writer};
+pub(crate) use builds::Build;
+pub use confirm::Confirmed;
+pub use recheck::Standing;
+use runs::{Failures, Patience};
 
 const MAX_ROUNDS: usize = 6;
 /// Once so many checks of one value have varied, the other checks of it are taken to have been lucky.
@@ -48,7 +46,7 @@ fn remove(tests: &mut Vec<SuiteTest>, mut failures: Failures, pinning: Failures)
         .collect();
     failures.tests.extend(pinning.tests.clone());
     for (index, test) in tests.iter_mut().enumerate() {
-        if test.wording.is_some() {
+        if test.origin.is_kept() {
             continue;
         }
         for (number, mut check) in std::mem::take(&mut test.checks).into_iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use casewright_engine::Wording;
+use casewright_model::TestText;
 
 use super::Verifier;
 use super::runs::{Failures, Patience, Trial};
@@ -47,7 +47,7 @@ fn standing_of(index: usize, test: &WrittenTest, failures: &Failures, pinning: &
 impl Verifier<'_> {
     /// A stub goes with the last call of it. That is a change of behaviour for a test that counted calls,
     /// and not only a reason why it does not compile.
-    fn lost_calls(&self, test: &Wording) -> Vec<String> {
+    fn lost_calls(&self, test: &TestText) -> Vec<String> {
         let lost = |line: &String| {
             let (count, stub) =
                 line.strip_prefix("CHECK_INT(")?.strip_suffix("_stub.calls);")?.split_once(", ")?;
@@ -66,13 +66,13 @@ impl Verifier<'_> {
     /// Builds and runs them in every way that a new suite is.
     ///
     /// With `is_first_version` they come from a store whose stubs wrote to every output, whether scripted or not.
-    pub fn recheck(&self, tests: &[&Wording], is_first_version: bool) -> Result<Vec<Standing>> {
+    pub fn recheck(&self, tests: &[&TestText], is_first_version: bool) -> Result<Vec<Standing>> {
         let mut standings = self.standings(tests, false)?;
         let mut outputs = self.analysis.interface.stubs.iter().flat_map(|stub| &stub.outputs);
         if is_first_version && outputs.any(|output| output.writing != Writing::Always) {
             let failing: Vec<usize> =
                 (0..tests.len()).filter(|&index| matches!(standings[index], Standing::Fails(_))).collect();
-            let texts: Vec<&Wording> = failing.iter().map(|&index| tests[index]).collect();
+            let texts: Vec<&TestText> = failing.iter().map(|&index| tests[index]).collect();
             for (index, standing) in failing.into_iter().zip(self.standings(&texts, true)?) {
                 if standing == Standing::Holds {
                     standings[index] = Standing::Outdated("a check pinned what a stub wrote unasked");
@@ -82,13 +82,13 @@ impl Verifier<'_> {
         Ok(standings)
     }
 
-    fn standings(&self, tests: &[&Wording], stubs_always_write: bool) -> Result<Vec<Standing>> {
+    fn standings(&self, tests: &[&TestText], stubs_always_write: bool) -> Result<Vec<Standing>> {
         let source = self.analysis.work.join("earlier.c");
         let mut standings = vec![Standing::Holds; tests.len()];
         let mut open: Vec<usize> = (0..tests.len()).collect();
         // A compiler gives up after some errors, so it may take several rounds to name all the tests that have one.
         while !open.is_empty() {
-            let texts: Vec<&Wording> = open.iter().map(|&index| tests[index]).collect();
+            let texts: Vec<&TestText> = open.iter().map(|&index| tests[index]).collect();
             let suite = self.writer.earlier_suite(&texts, stubs_always_write, &source);
             let trial = self.try_everywhere(&source, &suite, Patience::Long)?;
             let pinning = lines_that_pin_places(&trial);

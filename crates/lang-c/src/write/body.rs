@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use casewright_engine::Check;
 use casewright_model::{
-    MAX_CHECKED_BYTES, OperationId, Reading, Reference, Root, Shape, Step, Target, TestCase, Value,
+    Check, MAX_CHECKED_BYTES, OperationId, Reading, Reference, Root, Segment, Shape, Step, Target, TestCase,
+    Value,
 };
 
 use super::framework::Claim;
 use super::literals;
 use super::support::name_in_suite;
 use crate::analysis::Analysis;
-use crate::contract::{Access, Form, Lvalue};
+use crate::contract::{Form, Lvalue};
 use crate::names;
 use crate::syntax::{TypeId, TypeKind};
 
@@ -149,7 +149,7 @@ impl<'a> Body<'a> {
                 let (argument, ty) =
                     (&written.arguments[index], interface.typed[operation.parameters[index].domain].ty);
                 if product.indirect {
-                    (follow(argument, &[Access::Item(0)]), types.pointee(ty))
+                    (follow(argument, &[Segment::Item(0)]), types.pointee(ty))
                 } else {
                     (argument.clone(), Some(ty))
                 }
@@ -207,7 +207,7 @@ impl<'a> Body<'a> {
                 let arguments = self.siblings(&operation.parameters, &step.arguments, false);
                 for (lvalue, index) in lvalues.iter().zip(usize::from(*object)..) {
                     let target = if *object {
-                        follow(&arguments[0], &[Access::Item(0), Access::Member(lvalue.written.clone())])
+                        follow(&arguments[0], &[Segment::Item(0), Segment::Member(lvalue.written.clone())])
                     } else {
                         lvalue.written.clone()
                     };
@@ -251,7 +251,7 @@ impl<'a> Body<'a> {
             (&analysis.program.operations[step.operation], &analysis.interface.bindings[step.operation]);
         let checks: Vec<(usize, &Check)> =
             self.checks.iter().enumerate().filter(|(_, check)| check.position == position).collect();
-        let root = |check: &Check| operation.observables[check.observable].root;
+        let root = |check: &Check| operation.observables[check.observable].path.root;
         let of_result: Vec<&Check> =
             checks.iter().map(|(_, check)| *check).filter(|check| root(check) == Root::Result).collect();
         let mut is_used =
@@ -262,10 +262,10 @@ impl<'a> Body<'a> {
                     && operation.products[usize::from(reference.product)].parameter.is_none()
             });
         }
-        let is_direct = |check: &Check| binding.watched[check.observable].path.is_empty();
+        let is_direct = |check: &Check| operation.observables[check.observable].path.segments.is_empty();
         let is_inline = !is_used && matches!(of_result[..], [only] if is_direct(only));
         let is_kept = binding.result.is_some() && !is_inline && (is_used || !of_result.is_empty());
-        let is_left = checks.iter().any(|(_, check)| root(check) == Root::Left);
+        let is_left = checks.iter().any(|(_, check)| root(check) == Root::Exit);
 
         let turns = step.repeat - u32::from(is_inline || is_kept);
         let mut statement = format!("{call};");
@@ -325,9 +325,10 @@ impl<'a> Body<'a> {
         let types = &analysis.interface.types;
         let watched = &analysis.interface.bindings[step.operation].watched[check.observable];
         let written = &self.steps[&step.id];
-        let actual = match analysis.program.operations[step.operation].observables[check.observable].root {
-            Root::Left => return None,
-            Root::Result => follow(written.result.as_ref()?, &watched.path),
+        let path = &analysis.program.operations[step.operation].observables[check.observable].path;
+        let actual = match path.root {
+            Root::Exit => return None,
+            Root::Result => follow(written.result.as_ref()?, &path.segments),
             Root::Parameter(index) => {
                 let (argument, is_array) = (
                     &written.arguments[index],
@@ -336,8 +337,8 @@ impl<'a> Body<'a> {
                 let declared = analysis.interface.typed
                     [analysis.program.operations[step.operation].parameters[index].domain]
                     .ty;
-                match watched.path.as_slice() {
-                    [Access::Item(0), rest @ ..] if is_array => follow(&format!("{argument}[0]"), rest),
+                match path.segments.as_slice() {
+                    [Segment::Item(0), rest @ ..] if is_array => follow(&format!("{argument}[0]"), rest),
                     // The object may be held as a `void *`.
                     path if self.is_untyped(&step.arguments[index]) => {
                         follow(&format!("({}){argument}", types.declare(declared, "")), path)
@@ -345,7 +346,7 @@ impl<'a> Body<'a> {
                     path => follow(argument, path),
                 }
             }
-            Root::Address(_) => follow("", &watched.path),
+            Root::State => follow("", &path.segments),
         };
         Some(match &check.expected {
             Reading::Missing => return None,
@@ -420,7 +421,7 @@ impl<'a> Body<'a> {
 }
 
 /// The expression that a path leads to from `start`, as a person would write it.
-pub fn follow(start: &str, path: &[Access]) -> String {
+pub fn follow(start: &str, path: &[Segment]) -> String {
     let mut text = start.to_string();
     let grouped = |text: &str| {
         if text.starts_with(['(', '*']) || (text.contains(" + ") && !text.ends_with(')')) {
@@ -429,20 +430,20 @@ pub fn follow(start: &str, path: &[Access]) -> String {
             text.to_string()
         }
     };
-    let mut path = path.iter().filter(|access| **access != Access::Member(String::new())).peekable();
+    let mut path = path.iter().filter(|access| **access != Segment::Member(String::new())).peekable();
     let mut is_array = false;
     while let Some(access) = path.next() {
         text = match (access, path.peek()) {
-            (Access::Named(name), _) => name.clone(),
-            (Access::Member(member), _) => format!("{}.{member}", grouped(&text)),
-            (Access::Item(0), _) if text.starts_with('&') => text[1..].to_string(),
-            (Access::Item(0), Some(Access::Member(member))) if !is_array => {
+            (Segment::Named(name), _) => name.clone(),
+            (Segment::Member(member), _) => format!("{}.{member}", grouped(&text)),
+            (Segment::Item(0), _) if text.starts_with('&') => text[1..].to_string(),
+            (Segment::Item(0), Some(Segment::Member(member))) if !is_array => {
                 path.next();
                 format!("{}->{member}", grouped(&text))
             }
-            (Access::Item(index), _) => format!("{}[{index}]", grouped(&text)),
+            (Segment::Item(index), _) => format!("{}[{index}]", grouped(&text)),
         };
-        is_array = matches!(access, Access::Named(_));
+        is_array = matches!(access, Segment::Named(_));
     }
     text
 }

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use casewright_engine::Check;
-use casewright_model::{OperationId, TestCase};
+use casewright_model::{Check, OperationId, TestCase};
 
 use super::body::Body;
 use super::literals::in_comment;

@@ -22,24 +22,21 @@ use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
 
-use casewright_engine::Finding;
-use casewright_model::OperationId;
+use casewright_model::{Finding, OperationId};
 
+use crate::analysis::Analysis;
+use crate::error::Result;
+use crate::source::words_of;
+use crate::toolchain::{Toolchain, run_or_fail};
+use crate::verify::Confirmed;
+use body::Body;
 pub(crate) use body::follow;
 pub use cmake::{cmake_target, is_plain_for_cmake};
 pub use costly::CostlyTest;
 pub use framework::Framework;
 pub(crate) use framework::gtest_name;
-pub(crate) use literals::integer;
-
-use crate::analysis::Analysis;
-use crate::error::Result;
-use crate::locate::Place;
-use crate::source::words_of;
-use crate::toolchain::{Toolchain, run_or_fail};
-use crate::verify::Confirmed;
-use body::Body;
 use literals::in_comment;
+pub(crate) use literals::integer;
 
 const STRICT_STRINGS: &str = "
 /* Without this, ASan lets a string lack its end as long as a comparison stops before that. */
@@ -184,7 +181,7 @@ impl<'a> Writer<'a> {
     }
 
     /// A program with one test for each finding, named by its number.
-    pub(crate) fn reproducers(&self, findings: &[Finding<Place>], path: &Path) -> Result<SuiteText> {
+    pub(crate) fn reproducers(&self, findings: &[Finding], path: &Path) -> Result<SuiteText> {
         let draft = |(number, finding)| self.reproduction(finding, format!("reproduce_{number}"));
         let drafts: Vec<Draft> = findings.iter().enumerate().map(draft).collect();
         self.assemble(String::new(), self.sanitizer_options(), &drafts, Framework::Plain, path)
@@ -197,14 +194,14 @@ impl<'a> Writer<'a> {
         if compares_strings { STRICT_STRINGS } else { "" }
     }
 
-    fn reproduction(&self, finding: &Finding<Place>, name: String) -> Draft {
+    fn reproduction(&self, finding: &Finding, name: String) -> Draft {
         let lines = Body::write(self.analysis, &finding.test, &[], None);
         Draft { section: String::new(), comment: String::new(), name, lines }
     }
 
     /// The program that shows one finding, as it goes to `path`.
     pub fn reproducer(&self, confirmed: &Confirmed, path: &Path) -> Result<String> {
-        let Finding { kind, place, liberties, .. } = &confirmed.finding;
+        let Finding { kind, location: place, relaxations, .. } = &confirmed.finding;
         let file = in_comment(&place.file.file_name().unwrap_or_default().to_string_lossy());
         let mut header = format!(
             "/* {file}:{}: {} in {}, found by casewright.\n",
@@ -212,8 +209,8 @@ impl<'a> Writer<'a> {
             kind.name(),
             place.function
         );
-        if !liberties.is_empty() {
-            let needs: Vec<_> = liberties.iter().map(|liberty| liberty.need()).collect();
+        if !relaxations.is_empty() {
+            let needs: Vec<_> = relaxations.iter().map(|relaxation| relaxation.need()).collect();
             header += &format!(" * This is only a hint: it needs {}.\n", needs.join(", and "));
         }
         header += &format!(" * {} */\n", self.build_line(&confirmed.compiler, path, &[]));

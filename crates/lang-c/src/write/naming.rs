@@ -1,11 +1,9 @@
 //! A test's name, and the line that says why it exists.
 
-use casewright_engine::{Aim, SuiteTest};
-use casewright_model::{Liberty, Outcome, Reading, Root, Target};
+use casewright_model::{Aim, Comparison, Outcome, Reading, Relaxation, Root, Segment, SuiteTest, Target};
 
 use super::Writer;
 use super::literals::in_comment;
-use crate::contract::Access;
 use crate::instrument::{Role, SiteInfo, side_name};
 use crate::mutation::{MutantInfo, Operator};
 use crate::names::identifier;
@@ -127,7 +125,7 @@ fn without_prefix(constant: &str, function: &str) -> String {
 }
 
 fn circumstance(site: &SiteInfo, holds: bool, function: &str) -> String {
-    let Some((left, operator, right)) = &site.comparison else {
+    let Some(Comparison { left, operator, right }) = &site.comparison else {
         let state = [["is_zero", "is_nonzero"], ["is_null", "is_not_null"]][usize::from(site.tests_pointer)]
             [usize::from(holds)];
         return format!("{}_{state}", words(&site.text));
@@ -202,23 +200,24 @@ impl Writer<'_> {
         let (operation, binding) =
             (&self.analysis.program.operations[id], &self.analysis.interface.bindings[id]);
         let check = test.checks.iter().find(|check| check.position == position)?;
-        let (root, watched) =
-            (operation.observables[check.observable].root, &binding.watched[check.observable]);
+        let path = &operation.observables[check.observable].path;
+        let watched = &binding.watched[check.observable];
+        let root = path.root;
         Some(match (root, &check.expected) {
-            (Root::Left, _) => "does_not_return".into(),
-            (Root::Result, Reading::Int(value)) if watched.path.is_empty() => {
+            (Root::Exit, _) => "does_not_return".into(),
+            (Root::Result, Reading::Int(value)) if path.segments.is_empty() => {
                 let spelling =
                     self.analysis.spell_integer(watched.ty, watched.holder.as_ref(), *value, false);
                 format!("returns_{}", without_prefix(&spelling, &operation.name))
             }
-            (Root::Result, Reading::Pointer(Target::Null)) if watched.path.is_empty() => {
+            (Root::Result, Reading::Pointer(Target::Null)) if path.segments.is_empty() => {
                 "returns_null".into()
             }
             (Root::Result, _) => return None,
             _ => {
-                let named = watched.path.iter().rev().find_map(|access| match access {
-                    Access::Named(name) | Access::Member(name) => Some(name),
-                    Access::Item(_) => None,
+                let named = path.segments.iter().rev().find_map(|access| match access {
+                    Segment::Named(name) | Segment::Member(name) => Some(name),
+                    Segment::Item(_) => None,
                 });
                 let parameter = if let Root::Parameter(index) = root {
                     Some(&operation.parameters[index].name)
@@ -285,7 +284,7 @@ impl Writer<'_> {
         let holds = goal.holds();
         let [left, right] = test.hit.operands;
         let is_order =
-            site.comparison.as_ref().is_some_and(|(_, operator, _)| operator.starts_with(['<', '>']));
+            site.comparison.as_ref().is_some_and(|comparison| comparison.operator.starts_with(['<', '>']));
         let on_boundary = is_order
             && !test.hit.float
             && !test.hit.took(!holds)
@@ -334,11 +333,11 @@ impl Writer<'_> {
         };
         // A direct call speaks for itself; the rest of what a test dares should be pointed out.
         let dared = test
-            .liberties
+            .relaxations
             .iter()
-            .filter(|&liberty| !matches!(liberty, Liberty::PrivateCall | Liberty::Null))
+            .filter(|&relaxation| !matches!(relaxation, Relaxation::PrivateCall | Relaxation::Null))
             .last();
-        let caveat = dared.map_or(String::new(), |liberty| format!(" It takes {}.", liberty.need()));
+        let caveat = dared.map_or(String::new(), |relaxation| format!(" It takes {}.", relaxation.need()));
         in_comment(&format!("{}:{line}  {what}.{caveat}", self.file_name()))
     }
 }

@@ -1,6 +1,5 @@
 //! A scenario as a table of segments, and the loop that plays it.
 
-use casewright_engine::int_of;
 use casewright_model::{Shape, Step, TestCase, Value};
 
 use super::literals::{self, in_comment};
@@ -13,19 +12,19 @@ use crate::property::{Call, Formula, SHAPES, SIGNALS, Scenario, Watch};
 fn number(value: &Value, values: &Shape) -> String {
     match (value, values) {
         (Value::Float(number), Shape::Float(float)) => literals::float(*number, float.single),
-        _ => int_of(value).to_string(),
+        _ => value.as_int().to_string(),
     }
 }
 
 /// One segment's row of the table.
 fn segment_row(scenario: &Scenario, step: &Step, repeats: bool) -> String {
-    let mut cells = vec![int_of(&step.arguments[0]).to_string()];
+    let mut cells = vec![step.arguments[0].as_int().to_string()];
     cells.extend(repeats.then(|| step.repeat.to_string()));
     for (signal, [shape, from, to, period]) in scenario.signals.iter().zip(step.arguments[1..].as_chunks().0)
     {
-        let shape = SHAPES[int_of(shape) as usize];
+        let shape = SHAPES[shape.as_int() as usize];
         let to = if shape == "CONSTANT" { "0".into() } else { number(to, &signal.values) };
-        let period = if shape == "STEP" || shape == "SINE" { int_of(period) } else { 0 };
+        let period = if shape == "STEP" || shape == "SINE" { period.as_int() } else { 0 };
         cells.push(format!("{{SIGNAL_{shape}, {}, {to}, {period}}}", number(from, &signal.values)));
     }
     format!("{{{}}},", cells.join(", "))

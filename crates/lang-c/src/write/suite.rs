@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use casewright_engine::{SuiteTest, Wording};
+use casewright_model::{Origin, SuiteTest, TestText};
 
 use super::body::Body;
 use super::literals::in_comment;
@@ -11,7 +11,7 @@ use super::{Draft, Framework, SuiteText, Writer, WrittenTest};
 use crate::error::Result;
 
 impl Draft {
-    fn of(wording: &Wording) -> Self {
+    fn of(wording: &TestText) -> Self {
         let mut lines: Vec<(String, Option<usize>)> = Vec::new();
         for line in &wording.body {
             match lines.last_mut() {
@@ -19,20 +19,20 @@ impl Draft {
                 _ => lines.push((line.clone(), None)),
             }
         }
-        let Wording { name, section, comment, .. } = wording.clone();
+        let TestText { name, section, comment, .. } = wording.clone();
         Self { section, comment, name, lines }
     }
 
-    fn wording(self) -> Wording {
+    fn wording(self) -> TestText {
         let body =
             self.lines.iter().flat_map(|(statement, _)| statement.split('\n')).map(String::from).collect();
-        Wording { name: self.name, section: self.section, comment: self.comment, body }
+        TestText { name: self.name, section: self.section, comment: self.comment, body }
     }
 }
 
 impl Writer<'_> {
     fn draft(&self, test: &SuiteTest) -> Draft {
-        if let Some(wording) = &test.wording {
+        if let Origin::Kept { text: wording, .. } = &test.origin {
             return Draft::of(wording);
         }
         let operation =
@@ -47,8 +47,10 @@ impl Writer<'_> {
 
     /// The number of each section. A new one follows the one that it follows in the source.
     fn sections(&self, tests: &[SuiteTest], drafts: &[(usize, Draft)]) -> BTreeMap<String, usize> {
-        let mut earlier: Vec<_> =
-            drafts.iter().filter_map(|(index, draft)| Some((tests[*index].place?, &draft.section))).collect();
+        let mut earlier: Vec<_> = drafts
+            .iter()
+            .filter_map(|(index, draft)| Some((tests[*index].origin.earlier_position()?, &draft.section)))
+            .collect();
         earlier.sort();
         let mut seen = BTreeSet::new();
         let mut order: Vec<&String> =
@@ -75,12 +77,18 @@ impl Writer<'_> {
         let mut drafts: Vec<(usize, Draft)> = tests.iter().map(|test| self.draft(test)).enumerate().collect();
         let sections = self.sections(tests, &drafts);
         drafts.sort_by_cached_key(|(index, draft)| {
-            (sections[&draft.section], tests[*index].place.unwrap_or(usize::MAX), tests[*index].aim)
+            (
+                sections[&draft.section],
+                tests[*index].origin.earlier_position().unwrap_or(usize::MAX),
+                tests[*index].aim,
+            )
         });
         let mut taken: BTreeSet<String> = self.analysis.tree.own_names.clone();
         let mut last_numbers: BTreeMap<String, usize> = BTreeMap::new();
-        taken.extend(tests.iter().filter_map(|test| Some(test.wording.as_ref()?.name.clone())));
-        for (_, draft) in drafts.iter_mut().filter(|(index, _)| tests[*index].wording.is_none()) {
+        taken.extend(tests.iter().filter_map(|test| {
+            if let Origin::Kept { text, .. } = &test.origin { Some(text.name.clone()) } else { None }
+        }));
+        for (_, draft) in drafts.iter_mut().filter(|(index, _)| !tests[*index].origin.is_kept()) {
             let stem = draft.name.clone();
             let number = last_numbers.entry(stem.clone()).or_insert(1);
             while taken.contains(&draft.name) {
@@ -93,7 +101,7 @@ impl Writer<'_> {
     }
 
     /// The text of each test, in the suite's order, with the test's index.
-    pub fn wordings(&self, tests: &[SuiteTest]) -> Vec<(usize, Wording)> {
+    pub fn wordings(&self, tests: &[SuiteTest]) -> Vec<(usize, TestText)> {
         self.arranged(tests).into_iter().map(|(index, draft)| (index, draft.wording())).collect()
     }
 
@@ -116,7 +124,7 @@ impl Writer<'_> {
     /// A program of just these tests, with today's stubs and checks around them.
     pub(crate) fn earlier_suite(
         &self,
-        wordings: &[&Wording],
+        wordings: &[&TestText],
         stubs_always_write: bool,
         path: &Path,
     ) -> SuiteText {

@@ -237,9 +237,9 @@ impl Body<'_> {
         let len = value.buffer_len().unwrap_or(0);
         let is_const = types[declared].is_const;
         if let Value::Bytes { head, .. } = value
-            && fresh.terminated
+            && fresh.is_terminated()
             && is_const
-            && !fresh.heap
+            && !fresh.is_on_heap()
             && head.len() == len as usize
             && !self.must_name
             && !self.is_pointed_at(number)
@@ -275,10 +275,10 @@ impl Body<'_> {
                 self.must_name = false;
                 let mut items = self.items(fresh.item, value.children(), &inner_name, siblings);
                 items.extend(
-                    (fresh.terminated && items.len() == len as usize)
+                    (fresh.is_terminated() && items.len() == len as usize)
                         .then(|| if types.pointee(item).is_some() { "NULL" } else { "0" }.into()),
                 );
-                let total = (len + u32::from(fresh.terminated)).max(1);
+                let total = (len + u32::from(fresh.is_terminated())).max(1);
                 (
                     if items.len() == total as usize { "[]".into() } else { format!("[{total}]") },
                     braced(&items),
@@ -286,7 +286,8 @@ impl Body<'_> {
                 )
             }
         };
-        let variable = if fresh.heap { self.claim(&format!("{name}_contents"), "") } else { name.clone() };
+        let variable =
+            if fresh.is_on_heap() { self.claim(&format!("{name}_contents"), "") } else { name.clone() };
         let declaration = match types.is_void(declared)
             || types.record(declared).is_some() != types.record(item).is_some()
         {
@@ -298,27 +299,28 @@ impl Body<'_> {
             false if is_const => types.declare_qualified(declared, &format!("{variable}{dimension}")),
             false => types.declare(declared, &format!("{variable}{dimension}")),
         };
-        let needs_alignment =
-            fresh.bytes && len >= 8 && (types.is_void(declared) || fresh.max_len > 4096 && !fresh.output);
+        let needs_alignment = fresh.is_bytes()
+            && len >= 8
+            && (types.is_void(declared) || fresh.max_len > 4096 && !fresh.is_output());
         self.declare(format!(
             "{declaration}{} = {initialiser};",
             if needs_alignment { " __attribute__((aligned(16)))" } else { "" }
         ));
 
         let address = if dimension.is_empty() { format!("&{variable}") } else { variable.clone() };
-        let start = if fresh.heap {
+        let start = if fresh.is_on_heap() {
             self.declare(format!(
                 "{} = heap_copy({address}, sizeof {variable});",
                 types.declare(pointer, &name)
             ));
             name.clone()
-        } else if self.is_reproducer && len == 0 && !fresh.terminated {
+        } else if self.is_reproducer && len == 0 && !fresh.is_terminated() {
             // C has no empty arrays, but the end of one is as good.
             format!("{address} + 1")
         } else {
             address
         };
-        let length = if fresh.heap { len.to_string() } else { length };
+        let length = if fresh.is_on_heap() { len.to_string() } else { length };
         let buffer = Buffer { name, start: start.clone(), length, item_size: types[item].size };
         if !is_cursor {
             self.last_array = Some(buffer.clone());
@@ -337,16 +339,16 @@ impl Body<'_> {
         signed: bool,
     ) -> (String, String, String) {
         let is_whole = head.len() == len as usize && len > 0;
-        let total = (len + u32::from(fresh.terminated)).max(1);
+        let total = (len + u32::from(fresh.is_terminated())).max(1);
         let size = if len == 0 {
             "0".into()
         } else {
-            format!("sizeof {name}{}", if fresh.terminated { " - 1" } else { "" })
+            format!("sizeof {name}{}", if fresh.is_terminated() { " - 1" } else { "" })
         };
-        if !head.is_empty() && (fresh.text || literals::is_mostly_text(head)) {
+        if !head.is_empty() && (fresh.is_text() || literals::is_mostly_text(head)) {
             return match is_whole {
                 // A reproducer's buffer has to end exactly where its contents do.
-                true if !self.is_reproducer || fresh.terminated => {
+                true if !self.is_reproducer || fresh.is_terminated() => {
                     ("[]".into(), literals::string(head), format!("sizeof {name} - 1"))
                 }
                 _ => (format!("[{total}]"), literals::string(head), size),
@@ -357,8 +359,8 @@ impl Body<'_> {
         };
         let items: Vec<String> = head.iter().map(spell).collect();
         (
-            if is_whole || (len == 0 && fresh.text) { "[]".into() } else { format!("[{total}]") },
-            if fresh.text { "\"\"".into() } else { braced(&items) },
+            if is_whole || (len == 0 && fresh.is_text()) { "[]".into() } else { format!("[{total}]") },
+            if fresh.is_text() { "\"\"".into() } else { braced(&items) },
             size,
         )
     }

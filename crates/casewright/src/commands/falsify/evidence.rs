@@ -1,6 +1,6 @@
 //! Whether a search that found no violation has put the claim to the test.
 
-use casewright_engine::{Examined, Harvest, Miss, Space};
+use casewright_engine::{Examined, Miss, SearchResult, Space};
 use casewright_lang_c::Watch;
 use casewright_model::Outcome;
 
@@ -13,7 +13,7 @@ pub struct Fruitless<'a> {
     pub claim: &'a Claim,
     pub watch: &'a Watch,
     pub space: &'a Space,
-    pub harvest: &'a Harvest,
+    pub search_result: &'a SearchResult,
     pub examined: &'a Examined,
     /// Some call neither returned nor faulted.
     pub has_stopped_calls: bool,
@@ -32,11 +32,12 @@ impl Fruitless<'_> {
 
     /// Whether any run took an outcome, also one that then failed.
     fn was_taken(&self, outcome: Outcome) -> bool {
-        self.harvest.reached(outcome) || self.harvest.miss(self.space, outcome) == Miss::OnlyWithFault
+        self.search_result.reached(outcome)
+            || self.search_result.miss(self.space, outcome) == Miss::OnlyWithFault
     }
 
     fn fault_names(&self) -> Vec<&'static str> {
-        self.harvest.fault_kinds().into_iter().map(|kind| kind.name()).collect()
+        self.search_result.fault_kinds().into_iter().map(|kind| kind.name()).collect()
     }
 
     fn check_calls(&self) -> Result<(), Failure> {
@@ -46,11 +47,11 @@ impl Fruitless<'_> {
         {
             return Err(Failure::input(format!(
                 "no input that was tried meets the assumptions, in {} runs, so the property was never tested: `{}`",
-                self.harvest.runs,
+                self.search_result.runs,
                 self.claim.assume.join("`, `")
             )));
         }
-        if !self.harvest.reached(self.watch.violation.opposite()) {
+        if !self.search_result.reached(self.watch.violation.opposite()) {
             let causes =
                 [self.fault_names().as_slice(), &["a failed assertion", "a hang"]].concat().join(", or ");
             return Err(Failure::input(format!(
@@ -62,7 +63,7 @@ impl Fruitless<'_> {
     }
 
     fn was_evaluated(&self, outcome: Outcome) -> bool {
-        matches!(self.harvest.miss(self.space, outcome), Miss::Near(_))
+        matches!(self.search_result.miss(self.space, outcome), Miss::Near(_))
     }
 
     fn check_inputs(&self) -> Result<(), Failure> {
@@ -81,12 +82,14 @@ impl Fruitless<'_> {
     /// A premise about the code's state may be out of reach because the code is right, which is why that only warns.
     fn check_premises(&self) -> Result<Vec<String>, Failure> {
         let mut warnings = Vec::new();
-        for premise in self.watch.evidence.premises.iter().filter(|own| !self.harvest.reached(own.holds)) {
+        for premise in
+            self.watch.evidence.premises.iter().filter(|own| !self.search_result.reached(own.holds))
+        {
             let text = format!("the premise `{}` never held", premise.formula.text());
             if self.watch.selection == Some(premise.holds) {
                 return Err(Failure::input(format!(
                     "{text} in {} runs, so the property was never tested",
-                    self.harvest.runs
+                    self.search_result.runs
                 )));
             }
             warnings.push(format!("{text}, so what it implies was never tested"));
@@ -98,11 +101,11 @@ impl Fruitless<'_> {
         let evidence = &self.watch.evidence;
         let mut warnings = Vec::new();
         for wait in &evidence.waits {
-            let is_vacuous = wait.premise.is_some_and(|premise| !self.harvest.reached(premise));
-            if is_vacuous || self.harvest.reached(wait.decided) {
+            let is_vacuous = wait.premise.is_some_and(|premise| !self.search_result.reached(premise));
+            if is_vacuous || self.search_result.reached(wait.decided) {
                 continue;
             }
-            if !self.harvest.reached(wait.decided.opposite()) {
+            if !self.search_result.reached(wait.decided.opposite()) {
                 let advice =
                     if wait.is_open { "give it a window, such as [0,20]" } else { "it needs more steps" };
                 return Err(Failure::input(format!(
@@ -117,12 +120,12 @@ impl Fruitless<'_> {
                 ));
             }
         }
-        if evidence.overdue.is_some_and(|overdue| self.harvest.reached(overdue)) {
+        if evidence.overdue.is_some_and(|overdue| self.search_result.reached(overdue)) {
             warnings.push(
                 "in some runs a wait without a window lasted for over half of the steps, and may never end; only a window, such as [0,20], makes that a violation".into(),
             );
         }
-        if evidence.completed.is_some_and(|completed| !self.harvest.reached(completed)) {
+        if evidence.completed.is_some_and(|completed| !self.search_result.reached(completed)) {
             warnings
                 .push(format!("no scenario lasted for all {} steps", self.claim.steps.unwrap_or_default()));
         }

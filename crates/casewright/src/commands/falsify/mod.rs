@@ -9,11 +9,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use casewright_engine::{
-    Examined, Executors, FaultWatcher, Harvest, Hooks, Miss, Progress, Quest, SearchSettings, Space, Suspect,
+    Examined, FaultWatcher, Hooks, Miss, Progress, Quest, SearchResult, SearchSettings, Space, Suspect,
     examine_suspects, reduce_violation, search, violating_run,
 };
-use casewright_exec::{Scratch, Worker};
-use casewright_lang_c::{Analysis, Claims, Stepping, UNEVALUATED, Verifier, Watch, Writer};
+use casewright_exec::Scratch;
+use casewright_lang_c::{Analysis, Claims, Stepping, UNEVALUATED, Verifier, Watch, Worker, Writer};
+use casewright_model::Executors;
 use casewright_report::{Falsification, Moment, Unit};
 
 use crate::budget::Stopwatch;
@@ -101,7 +102,7 @@ pub fn run(arguments: Arguments) -> Ending {
 
 /// What a search hands over.
 struct Searched {
-    harvest: Harvest,
+    search_result: SearchResult,
     /// The runs in which a judged call ended in a fault.
     suspects: Vec<Suspect>,
     has_stopped_calls: bool,
@@ -121,7 +122,8 @@ impl Arguments {
         let settings = SearchSettings { min_fuel: self.claim.min_fuel(), ..self.searching.settings(session) };
         let watched = |own: Executors<Worker>| Executors {
             plain: FaultWatcher::new(own.plain, space, &watch.fault_rules),
-            second: None,
+            mutants: None,
+            costs: None,
         };
         let mut watchers: Vec<_> = workers.into_iter().map(watched).collect();
         session.progress.stage("searching");
@@ -141,12 +143,12 @@ impl Arguments {
                 ControlFlow::Continue(())
             }
         };
-        let harvest =
+        let search_result =
             search(space, &mut watchers, settings, &[], Hooks { report, prove: &mut |_| BTreeSet::new() })?;
         let has_stopped_calls = watchers.iter().any(|own| own.plain.has_stopped_calls);
         let suspects = watchers.into_iter().flat_map(|own| own.plain.into_suspects()).collect();
         Ok(Searched {
-            harvest,
+            search_result,
             suspects,
             has_stopped_calls,
             timeline,
@@ -165,11 +167,11 @@ impl Arguments {
         owned_files::check_replaceable_with(&path, &["csv", "svg"], self.searching.force)?;
         let Launched { built, workers, mut warnings } = session.launch(&analysis)?;
         let space = Space::new(Arc::clone(&analysis.program));
-        let Searched { harvest, suspects, has_stopped_calls, timeline, seconds } =
+        let Searched { search_result, suspects, has_stopped_calls, timeline, seconds } =
             self.search(session, &space, &watch, workers)?;
 
         let mut worker = start_workers(&space.program, &built)?.plain;
-        let mut breaking = violating_run(&harvest, watch.violation);
+        let mut breaking = violating_run(&search_result, watch.violation);
         let mut examined = Examined::default();
         if breaking.is_none() {
             let fuel = self.claim.min_fuel();
@@ -220,7 +222,7 @@ impl Arguments {
                 claim: &self.claim,
                 watch: &watch,
                 space: &space,
-                harvest: &harvest,
+                search_result: &search_result,
                 examined: &examined,
                 has_stopped_calls,
             };
@@ -228,7 +230,7 @@ impl Arguments {
                 session.progress.warn(&warning);
                 warnings.push(warning);
             }
-            if let Miss::Near(hit) = harvest.miss(&space, watch.violation) {
+            if let Miss::Near(hit) = search_result.miss(&space, watch.violation) {
                 result.margin = margin(hit.distance);
             }
             Verdict::Passed
@@ -237,7 +239,7 @@ impl Arguments {
             file: analysis.unit.path.display().to_string(),
             test_file: result.violation.as_ref().map(|_| path.display().to_string()),
             falsification: Some(result),
-            runs: harvest.runs,
+            runs: search_result.runs,
             search_seconds: seconds,
             timeline,
             total_seconds: started.elapsed().as_secs_f64(),

@@ -81,7 +81,7 @@ impl Arguments {
         let violation = self.write(verifier, watch, &counterexample, path)?.ok_or_else(|| {
             Failure::input("a run broke the property, but its test passes when it is built from the untouched source; the code or the property may read uninitialised memory, or depend on the compiler")
         })?;
-        let needs = reduced.liberties.iter().map(|liberty| liberty.need().into()).collect();
+        let needs = reduced.relaxations.iter().map(|relaxation| relaxation.need().into()).collect();
         Ok(Violation { assertion_line, needs, ..violation })
     }
 

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use casewright_engine::{Aim, Check, Executors, Recollection, Space, SuiteTest, Wording, ending_of, recall};
-use casewright_exec::Worker;
-use casewright_lang_c::{Analysis, Standing, Verifier};
-use casewright_model::{Ending, FaultKind, Reading, TestCase, Want};
+use casewright_engine::{Recollection, Space, ending_of, recall};
+use casewright_lang_c::{Analysis, Standing, Verifier, Worker};
+use casewright_model::{
+    Aim, Check, Ending, Executors, FaultKind, Reading, SuiteTest, TestCase, TestText, Want,
+};
 use casewright_report::{BehaviourChange, Claim};
 use casewright_store::{Fitted, Fitter, Misfit, Reason, Store, StoredTest};
 
@@ -39,7 +40,7 @@ pub struct HeadStart {
 /// A stored test, and all that was learnt about it.
 struct Candidate<'a> {
     stored: &'a StoredTest,
-    wording: Wording,
+    wording: TestText,
     /// With how it ends in a worker.
     fit: Result<(Fitted, Ending), Misfit>,
     /// None if its text was not run.
@@ -128,6 +129,7 @@ impl Candidate<'_> {
             position: watch.position,
             observable: watch.observable,
             expected: Reading::Missing,
+            echoes: None,
             min_bytes: watch.min_bytes,
         });
         Some(Recollection {
@@ -135,8 +137,11 @@ impl Candidate<'_> {
             cleanup: fitted.cleanup,
             checks: checks.collect(),
             aims: aims.get(&self.stored.reason).cloned().unwrap_or_default(),
-            place,
-            wording: is_kept.then(|| self.wording.clone()),
+            origin: if is_kept {
+                casewright_model::Origin::Kept { position: place, text: self.wording.clone() }
+            } else {
+                casewright_model::Origin::Rewritten { position: place }
+            },
         })
     }
 }
@@ -203,14 +208,14 @@ fn examine<'a>(
         candidates.push(Candidate {
             changed_constants: named.iter().filter_map(|name| changed.get(name).cloned()).collect(),
             stored,
-            wording: Wording { name, section, comment, body },
+            wording: TestText { name, section, comment, body },
             fit,
             standing: None,
         });
     }
     let mut runnable: Vec<_> =
         candidates.iter_mut().filter(|candidate| candidate.is_worth_running()).collect();
-    let wordings: Vec<&Wording> = runnable.iter().map(|candidate| &candidate.wording).collect();
+    let wordings: Vec<&TestText> = runnable.iter().map(|candidate| &candidate.wording).collect();
     let standings = verifier.recheck(&wordings, store.store_version == 1)?;
     runnable.iter_mut().zip(standings).for_each(|(candidate, standing)| candidate.standing = Some(standing));
     Ok(candidates)
@@ -224,7 +229,8 @@ impl Earlier {
             self.tests.iter().flat_map(|test| &test.kills).map(|&id| id as usize).collect();
         let program = Arc::make_mut(&mut space.program);
         let goals = covered.iter().filter(|&&&outcome| program.want(outcome) == Want::Goal).count();
-        program.leave_out(|outcome| covered.contains(&outcome), |mutant| killed.contains(&mutant));
+        *program = program
+            .without(|outcome| covered.contains(&outcome), |mutant| killed.contains(&(mutant as usize)));
         HeadStart { goals, kills: killed.len() }
     }
 
@@ -236,7 +242,9 @@ impl Earlier {
             all_aims(analysis).map(|aim| without_names(&analysis.reason_of(aim))).collect();
         for (index, wording) in verifier.writer.wordings(&self.tests) {
             let test = &self.tests[index];
-            let Some(candidate) = test.place.map(|place| &candidates[place]) else { continue };
+            let Some(candidate) = test.origin.earlier_position().map(|place| &candidates[place]) else {
+                continue;
+            };
             let (Fate::Rewritten(NO_LONGER_COMPILES), Ok((fitted, _))) = (candidate.fate(), &candidate.fit)
             else {
                 continue;
@@ -301,18 +309,20 @@ impl Earlier {
             return Ok(earlier);
         }
 
-        let places: Vec<usize> = recollections.iter().map(|recollection| recollection.place).collect();
+        let places: Vec<usize> =
+            recollections.iter().filter_map(|recollection| recollection.origin.earlier_position()).collect();
         earlier.tests = recall(space, workers, recollections)?;
         // The search is about to rely on them.
-        if earlier.tests.iter().any(|test| test.wording.is_none()) {
+        if earlier.tests.iter().any(|test| !test.origin.is_kept()) {
             verifier.verify(&mut earlier.tests)?;
             earlier.compare_rewritten(&candidates, verifier, accept);
         }
         if !accept && !earlier.changes.is_empty() {
             return Ok(Self { changes: earlier.changes, ..Self::default() });
         }
-        let idle =
-            places.into_iter().filter(|&place| earlier.tests.iter().all(|test| test.place != Some(place)));
+        let idle = places
+            .into_iter()
+            .filter(|&place| earlier.tests.iter().all(|test| test.origin.earlier_position() != Some(place)));
         for place in idle {
             let names = notes.entry("dropped, because the results vary from run to run".into());
             names.or_default().push(&store.tests[place].name);

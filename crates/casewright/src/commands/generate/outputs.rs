@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use casewright_engine::{Finding, SuiteTest};
 use casewright_lang_c::{Confirmed, Framework, SuiteText, Writer, cmake_target, is_plain_for_cmake};
+use casewright_model::{Finding, SuiteTest};
 use casewright_report as report;
 
 use super::Run;
@@ -131,8 +131,8 @@ impl Run {
 
         let mut written = Vec::new();
         for confirmed in findings {
-            let Finding { kind, place, liberties, .. } = &confirmed.finding;
-            let folder = if liberties.is_empty() { &findings_folder } else { &hints_folder };
+            let Finding { kind, location: place, relaxations, .. } = &confirmed.finding;
+            let folder = if relaxations.is_empty() { &findings_folder } else { &hints_folder };
             std::fs::create_dir_all(folder)?;
             let path = folder.join(format!(
                 "{prefix}{}-{}-{}.c",
@@ -148,7 +148,7 @@ impl Run {
                 line: place.line,
                 function: place.function.clone(),
                 reproducer: path.display().to_string(),
-                needs: liberties.iter().map(|liberty| liberty.need().into()).collect(),
+                needs: relaxations.iter().map(|relaxation| relaxation.need().into()).collect(),
             });
         }
         stale.iter().try_for_each(std::fs::remove_file)?;

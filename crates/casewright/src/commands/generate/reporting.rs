@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use casewright_engine::{Aim, Harvest, Miss, Space, SuiteTest, proven_pair};
-use casewright_lang_c::{Analysis, Role, SuiteText};
-use casewright_model::{Criterion, Hit, Outcome, Want};
+use casewright_engine::{Miss, SearchResult, Space, proven_pair};
+use casewright_lang_c::{Analysis, SuiteText};
+use casewright_model::{Aim, Criterion, Hit, Outcome, Role, SuiteTest, Want};
 use casewright_report::{Condition, Decision, EXISTING_SUITE, Function, Goal, Row, Test, Unit, text_of};
 
 use crate::report_file::dependencies_of;
@@ -33,14 +33,14 @@ fn operands(analysis: &Analysis, hit: &Hit) -> String {
 fn closeness(
     analysis: &Analysis,
     space: &Space,
-    harvest: &Harvest,
+    search_result: &SearchResult,
     goal: Outcome,
     deed: Option<&String>,
 ) -> String {
-    if harvest.reached(goal) {
+    if search_result.reached(goal) {
         return "the search reached it, but with a test that does not pass in every build".into();
     }
-    match harvest.miss(space, goal) {
+    match search_result.miss(space, goal) {
         Miss::OnlyWithFault => {
             format!("reached only by runs that then {}", deed.map_or("fail", String::as_str))
         }
@@ -61,7 +61,7 @@ fn closeness(
 pub fn describe(
     analysis: &Analysis,
     space: &Space,
-    harvest: &Harvest,
+    search_result: &SearchResult,
     tests: &[SuiteTest],
     suite: &SuiteText,
     covered_before: &BTreeSet<Outcome>,
@@ -118,7 +118,7 @@ pub fn describe(
             justification: None,
             closest: test
                 .is_none()
-                .then(|| closeness(analysis, space, harvest, outcome, deeds.get(&outcome))),
+                .then(|| closeness(analysis, space, search_result, outcome, deeds.get(&outcome))),
             switch_line: site.label.map(|label| label.switch_line),
             is_fallen_into: site.label.is_some_and(|label| label.is_fallen_into),
             test,

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use casewright_engine::{SuiteTest, Wording};
 use casewright_lang_c::Analysis;
+use casewright_model::{SuiteTest, TestText};
 use casewright_store::{Fitted, Names, Reason, Watch};
 
 /// That of a check of a float.
@@ -12,7 +12,7 @@ const NUMBER_CHECKS: [&str; 4] = ["CHECK_INT(", "CHECK_UINT(", "CHECK_FLOAT(", "
 
 /// What each check of a test expects.
 pub fn results_of(analysis: &Analysis, test: &SuiteTest) -> Vec<(Watch, String)> {
-    let result = |check: &casewright_engine::Check| {
+    let result = |check: &casewright_model::Check| {
         let watch =
             Watch { position: check.position, observable: check.observable, min_bytes: check.min_bytes };
         (watch, analysis.result_of(test.test.steps[check.position].operation, check))
@@ -70,7 +70,7 @@ pub fn without_names(reason: &Reason) -> Reason {
 }
 
 /// By what is checked, the numbers that a test's text expects.
-fn numbers_in(wording: &Wording) -> BTreeMap<&str, Vec<&str>> {
+fn numbers_in(wording: &TestText) -> BTreeMap<&str, Vec<&str>> {
     let mut numbers: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for line in &wording.body {
         let arguments = NUMBER_CHECKS.iter().find_map(|check| line.strip_prefix(check)?.strip_suffix(");"));
@@ -82,7 +82,7 @@ fn numbers_in(wording: &Wording) -> BTreeMap<&str, Vec<&str>> {
 }
 
 /// The same for a test of a store of version 1, which has its results only in its text.
-pub fn differences_in_text(analysis: &Analysis, stored: &Wording, today: &Wording) -> Vec<String> {
+pub fn differences_in_text(analysis: &Analysis, stored: &TestText, today: &TestText) -> Vec<String> {
     let is_literal = |number: &str| number.starts_with(|c: char| c.is_ascii_digit() || c == '-');
     let today = numbers_in(today);
     let mut sentences = Vec::new();

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use casewright_lang_c::{Analysis, Role, glob_set};
-use casewright_model::{Purpose, Want};
+use casewright_lang_c::{Analysis, glob_set};
+use casewright_model::{Purpose, Role, Want};
 use casewright_report::Unit;
 
 use crate::exit::Failure;
@@ -53,7 +53,7 @@ impl Scope {
             let chosen: BTreeSet<u32> = functions
                 .filter(|&function| self.searched.contains(analysis.function_name(function)))
                 .collect();
-            Arc::make_mut(&mut analysis.program).narrow_to(|function| chosen.contains(&function));
+            analysis.program = Arc::new(analysis.program.narrowed_to(|function| chosen.contains(&function)));
         }
     }
 

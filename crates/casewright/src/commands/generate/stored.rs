@@ -3,8 +3,8 @@
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use casewright_engine::{SuiteTest, Wording};
 use casewright_lang_c::{Analysis, Confirmed, Verifier, located, relative};
+use casewright_model::{SuiteTest, TestText};
 use casewright_report::BehaviourChange;
 use casewright_store::{Error, Names, Store, StoredStep, StoredTest, spell};
 
@@ -29,8 +29,8 @@ fn steps_of(analysis: &Analysis, test: &SuiteTest) -> Vec<StoredStep> {
     steps
 }
 
-fn entry(analysis: &Analysis, test: &SuiteTest, wording: Wording) -> StoredTest {
-    let Wording { name, section, comment, body } = wording;
+fn entry(analysis: &Analysis, test: &SuiteTest, wording: TestText) -> StoredTest {
+    let TestText { name, section, comment, body } = wording;
     let (reason, steps) = (analysis.reason_of(test.aim), steps_of(analysis, test));
     StoredTest { name, section, comment, body, reason, steps, ..StoredTest::default() }
 }
@@ -123,7 +123,7 @@ impl Run {
         store.tested = tested_functions(analysis);
         for (index, wording) in verifier.writer.wordings(tests) {
             let test = &tests[index];
-            let kept = earlier.zip(test.place).filter(|_| test.wording.is_some());
+            let kept = earlier.zip(test.origin.earlier_position()).filter(|_| test.origin.is_kept());
             store.tests.push(kept.map_or_else(
                 || entry(analysis, test, wording),
                 |(old, place)| kept_entry(analysis, test, &old.tests[place]),

@@ -7,12 +7,11 @@ use std::time::Instant;
 
 use anyhow::Context;
 use casewright_engine::{
-    Executors, Finding, Harvest, Hooks, Progress, SearchSettings, Space, SuiteTest, build_suite,
-    reduce_findings, search,
+    Hooks, Progress, SearchResult, SearchSettings, Space, build_suite, reduce_findings, search,
 };
-use casewright_exec::{Scratch, Worker};
-use casewright_lang_c::{Analysis, BuiltWorker, Fate, Operators, Place, Request, Verifier, Writer};
-use casewright_model::{Outcome, TestCase};
+use casewright_exec::Scratch;
+use casewright_lang_c::{Analysis, BuiltWorker, Fate, Operators, Request, Verifier, Worker, Writer};
+use casewright_model::{Executors, Finding, Outcome, SuiteTest, TestCase};
 use casewright_report::{Moment, Status, Unit};
 use casewright_store::Store;
 
@@ -41,20 +40,19 @@ struct Start<'a> {
 fn reduce(
     space: &Space,
     built: &BuiltWorker,
-    harvest: &Harvest,
-) -> std::io::Result<(Vec<SuiteTest>, Vec<Finding<Place>>)> {
+    search_result: &SearchResult,
+) -> std::io::Result<(Vec<SuiteTest>, Vec<Finding>)> {
     std::thread::scope(|scope| {
         let findings = scope.spawn(|| {
             reduce_findings(
                 space,
                 &mut Worker::start(Arc::clone(&space.program), &built.program)?,
-                harvest,
+                search_result,
                 &|faults| built.locate(faults),
-                &|a, b| a.function == b.function,
             )
         });
         let tests = start_workers(&space.program, built)
-            .and_then(|mut worker| build_suite(space, &mut worker, harvest));
+            .and_then(|mut worker| build_suite(space, &mut worker, search_result));
         let findings = findings.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         Ok((tests?, findings?))
     })
@@ -64,10 +62,11 @@ fn reduce(
 fn deeds_of_failed_runs(
     space: &Space,
     built: &BuiltWorker,
-    harvest: &Harvest,
+    search_result: &SearchResult,
     worker: &mut Worker,
 ) -> std::io::Result<BTreeMap<Outcome, String>> {
-    let (outcomes, endings): (Vec<_>, Vec<_>) = harvest.failed_endings(space, worker)?.into_iter().unzip();
+    let (outcomes, endings): (Vec<_>, Vec<_>) =
+        search_result.failed_endings(space, worker)?.into_iter().unzip();
     Ok(outcomes.into_iter().zip(built.describe_stops(&endings)).collect())
 }
 
@@ -159,18 +158,19 @@ impl Run {
             seeds: &earlier.seeds,
             is_idle: scope.is_empty(),
         };
-        let mut harvest = self.search(&analysis, &space, &mut workers, start, &mut timeline)?;
+        let mut search_result = self.search(&analysis, &space, &mut workers, start, &mut timeline)?;
         let search_seconds = search_started.elapsed().as_secs_f64();
-        harvest.recall_faults(&space, &mut workers[0].plain, &earlier.reproducers)?;
-        let deeds = deeds_of_failed_runs(&space, &built, &harvest, &mut workers[0].plain)?;
+        search_result.recall_faults(&space, &mut workers[0].plain, &earlier.reproducers)?;
+        let deeds = deeds_of_failed_runs(&space, &built, &search_result, &mut workers[0].plain)?;
         drop(workers);
 
         self.session.progress.stage("reducing");
-        let (new_tests, findings) = reduce(&space, &built, &harvest)?;
+        let (new_tests, findings) = reduce(&space, &built, &search_result)?;
         let mut tests = [earlier.tests, new_tests].concat();
 
         self.session.progress.stage("verifying");
-        let is_verified = !tests.is_empty() && tests.iter().all(|test| test.place.is_some());
+        let is_verified =
+            !tests.is_empty() && tests.iter().all(|test| test.origin.earlier_position().is_some());
         let mut dropped = if is_verified { Vec::new() } else { verifier.verify(&mut tests)? };
         dropped.extend(verifier.verify_handover(&mut tests, self.framework, &suite_path, &mut warn)?);
         match &dropped[..] {
@@ -203,23 +203,23 @@ impl Run {
             &analysis,
             &self.session.toolchain,
             &mut mutants,
-            &harvest.equivalent,
+            &search_result.equivalent,
             self.session.jobs,
         )?;
         let mut unit = Unit {
             mutants,
             judging_seconds,
-            mutant_runs: harvest.mutant_runs,
+            mutant_runs: search_result.mutant_runs,
             test_file: Some(suite_path.display().to_string()),
-            runs: harvest.runs,
+            runs: search_result.runs,
             search_seconds,
             timeline,
             findings: self.write_findings(job, &writer, &findings)?,
             total_seconds: started.elapsed().as_secs_f64(),
             warnings,
             behaviour_changes: earlier.changes,
-            kept_tests: tests.iter().filter(|test| test.wording.is_some()).count(),
-            ..describe(&analysis, &space, &harvest, &tests, &suite, &existing.covered, &deeds)
+            kept_tests: tests.iter().filter(|test| test.origin.is_kept()).count(),
+            ..describe(&analysis, &space, &search_result, &tests, &suite, &existing.covered, &deeds)
         };
         scope.explain_misses(&mut unit);
         self.session.config.justify(&mut unit, &self.arguments.criteria, &self.arguments.operators.names);
@@ -256,9 +256,9 @@ impl Run {
             .existing_suite(build, test, &self.arguments.allow_write)
             .measure(&[analysis], true, &|_, _| true)?
             .remove(0)?;
-        let is_killed = |mutant| measured.status(mutant) == Some(Status::Killed);
-        Arc::make_mut(&mut analysis.program)
-            .leave_out(|outcome| measured.covered.contains(&outcome), is_killed);
+        let is_killed = |mutant: u32| measured.status(mutant as usize) == Some(Status::Killed);
+        analysis.program =
+            Arc::new(analysis.program.without(|outcome| measured.covered.contains(&outcome), is_killed));
         Ok(measured)
     }
 
@@ -291,9 +291,9 @@ impl Run {
         workers: &mut [Executors<Worker>],
         start: Start,
         timeline: &mut Vec<Moment>,
-    ) -> std::io::Result<Harvest> {
+    ) -> std::io::Result<SearchResult> {
         let searching = &self.arguments.searching;
-        let mut settings = SearchSettings { may_dare: true, ..searching.settings(&self.session) };
+        let mut settings = SearchSettings { may_relax: true, ..searching.settings(&self.session) };
         if start.is_idle {
             settings.max_runs = Some(0);
         }

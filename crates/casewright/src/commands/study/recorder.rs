@@ -3,9 +3,9 @@
 use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use casewright_exec::Worker;
+use casewright_lang_c::Worker;
 use casewright_model::{
-    Ending, Executor, MutantExecutor, MutantId, Observe, RunOptions, TestCase, Traces, Trial,
+    Ending, Executor, MutantExecutor, MutantId, MutantRun, Observe, RunOptions, TestCase, Traces,
 };
 
 #[derive(Default)]
@@ -64,14 +64,14 @@ impl Executor for Recorder<'_> {
 }
 
 impl MutantExecutor for Recorder<'_> {
-    fn run_trials(
+    fn run_mutants(
         &mut self,
         tests: &[TestCase],
-        trials: &[Trial],
+        trials: &[MutantRun],
         options: RunOptions,
         traces: &mut Traces,
     ) -> io::Result<()> {
-        self.worker.run_trials(tests, trials, options, traces)
+        self.worker.run_mutants(tests, trials, options, traces)
     }
 
     fn retire(&mut self, mutant: MutantId) {

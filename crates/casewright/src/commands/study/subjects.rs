@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use casewright_engine::{Question, Space};
-use casewright_lang_c::{Analysis, BuiltWorker, Flags, Operators, Request, Role};
-use casewright_model::{Criterion, MutantId, Outcome, Want};
+use casewright_lang_c::{Analysis, BuiltWorker, Flags, Operators, Request};
+use casewright_model::{Criterion, MutantId, Outcome, Role, Want};
 use casewright_study::{Falsify, Gen, Goal, Job, Plan, Profile, Subject, Worst};
 use sha2::{Digest, Sha256};
 

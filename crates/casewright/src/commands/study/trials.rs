@@ -6,8 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use casewright_engine::{
-    Executors, Harvest, Hooks, Progress, Question, SearchSettings, build_suite, first_killers, proven_pair,
-    search,
+    Hooks, Progress, Question, SearchResult, SearchSettings, build_suite, first_killers, proven_pair, search,
 };
 use casewright_model::{MutantId, Outcome, TestCase};
 use casewright_study::{Budget, Measure, Order, Plan, Readings};
@@ -46,8 +45,8 @@ impl Trial<'_> {
         if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
-    fn run_that_reached(&self, harvest: &Harvest, goal: Outcome) -> Option<u64> {
-        harvest.runs_to_reach(goal).filter(|&run| run <= self.readings.counted_runs)
+    fn run_that_reached(&self, search_result: &SearchResult, goal: Outcome) -> Option<u64> {
+        search_result.runs_to_reach(goal).filter(|&run| run <= self.readings.counted_runs)
     }
 
     /// Ends as soon as all is covered, unless kills count too.
@@ -56,11 +55,11 @@ impl Trial<'_> {
         judge: Option<&Judge>,
         scores_mutants: bool,
         tape: Option<&Tape>,
-    ) -> io::Result<Harvest> {
+    ) -> io::Result<SearchResult> {
         let (Built { space, worker, goals, .. }, settings) = (self.build, self.settings);
-        let Executors { plain, second } = start_workers(&space.program, worker)?;
+        let executors = start_workers(&space.program, worker)?;
         let record = |worker| Recorder { worker, tape };
-        let workers = &mut [Executors { plain: record(plain), second: second.map(record) }];
+        let workers = &mut [executors.map(record)];
         let (started, wants_kills) = (Instant::now(), scores_mutants || !space.program.mutants.is_empty());
         let report = &mut |now: Progress| {
             tape.into_iter().for_each(|tape| tape.set_count(now.runs));
@@ -71,29 +70,31 @@ impl Trial<'_> {
             let is_proved = |mutant: &MutantId| judge.is_some_and(|judge| judge.equivalent.contains(mutant));
             survivors.iter().copied().filter(is_proved).collect()
         };
-        let harvest = search(space, workers, settings, &[], Hooks { report, prove })?;
-        (self.readings.iterations, self.readings.mutant_runs) = (harvest.iterations, harvest.mutant_runs);
-        self.readings.reached = goals.iter().map(|&goal| self.run_that_reached(&harvest, goal)).collect();
-        Ok(harvest)
+        let search_result = search(space, workers, settings, &[], Hooks { report, prove })?;
+        (self.readings.iterations, self.readings.mutant_runs) =
+            (search_result.iterations, search_result.mutant_runs);
+        self.readings.reached =
+            goals.iter().map(|&goal| self.run_that_reached(&search_result, goal)).collect();
+        Ok(search_result)
     }
 
     fn cover(&mut self, plan: &Plan, ready: &Ready) -> io::Result<()> {
         let wants = |measure| plan.measures.contains(&measure);
         let (tape, Built { space, worker, .. }) = (wants(Measure::Mutation).then(Tape::default), self.build);
-        self.settings.may_dare = true;
+        self.settings.may_relax = true;
         let scores_mutants = plan.scores_mutants();
-        let harvest = self.reach_goals(ready.judge.as_ref(), scores_mutants, tape.as_ref())?;
+        let search_result = self.reach_goals(ready.judge.as_ref(), scores_mutants, tape.as_ref())?;
         if self.interrupted.load(Ordering::Relaxed) {
             return Ok(());
         }
         let conditions = || space.program.decisions.iter().flat_map(|decision| &decision.pairs);
-        let is_covered = |outcome| self.run_that_reached(&harvest, outcome).is_some();
+        let is_covered = |outcome| self.run_that_reached(&search_result, outcome).is_some();
         let proven = conditions().filter(|pairs| proven_pair(pairs, is_covered).is_some()).count();
         self.readings.conditions = Some((proven, conditions().count()));
 
         let mut suite = Vec::new();
         if wants(Measure::SuiteSize) || wants(Measure::SuiteMutation) {
-            let tests = build_suite(space, &mut start_workers(&space.program, worker)?, &harvest)?;
+            let tests = build_suite(space, &mut start_workers(&space.program, worker)?, &search_result)?;
             suite = tests.into_iter().map(|test| test.test).collect();
             self.readings.suite_size = Some(suite.len());
         }
@@ -167,7 +168,7 @@ pub fn perform(
         strategy: configuration.strategy,
         seed: order.seed,
         max_runs,
-        may_dare: false,
+        may_relax: false,
         min_fuel: 0,
     };
     let mut trial = Trial { build, settings, time, interrupted, readings: Readings::default() };

@@ -6,9 +6,9 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use casewright_engine::{Executors, Extremes, Hooks, Question, SearchSettings, Space, search, search_costs};
-use casewright_exec::Worker;
-use casewright_model::TestCase;
+use casewright_engine::{Extremes, Hooks, Question, SearchSettings, Space, search, search_costs};
+use casewright_lang_c::Worker;
+use casewright_model::{Executors, TestCase};
 
 use crate::budget::Stopwatch;
 
@@ -55,12 +55,12 @@ impl Climb<'_> {
                 report: &mut |_| self.go_on(&stopwatch, COVERING_SHARE),
                 prove: &mut |_| BTreeSet::new(),
             };
-            let harvest = search(self.space, workers, covering, &[], hooks)?;
-            seeds.extend(harvest.tests().cloned());
-            covering_runs = harvest.runs;
-            settings.max_runs = settings.max_runs.map(|runs| runs - harvest.runs);
+            let search_result = search(self.space, workers, covering, &[], hooks)?;
+            seeds.extend(search_result.tests().cloned());
+            covering_runs = search_result.runs;
+            settings.max_runs = settings.max_runs.map(|runs| runs - search_result.runs);
         }
-        let mut counters: Vec<_> = workers.iter_mut().filter_map(|own| own.second.as_mut()).collect();
+        let mut counters: Vec<_> = workers.iter_mut().filter_map(|own| own.costs.as_mut()).collect();
         let report = &mut |runs, best| {
             report(covering_runs + runs, best)?;
             self.go_on(&stopwatch, 1)

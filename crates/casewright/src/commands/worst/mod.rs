@@ -8,20 +8,19 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::time::Instant;
 
-use casewright_engine::{Executors, Extremes, Quest, Question};
-use casewright_exec::{Scratch, Worker};
-use casewright_lang_c::{Analysis, Subject};
-use casewright_model::{Cost, DEFAULT_SIZE, MAX_SIZE};
+use casewright_engine::{Extremes, Quest, Question};
+use casewright_exec::Scratch;
+use casewright_lang_c::{Analysis, Subject, Worker};
+use casewright_model::{Cost, DEFAULT_SIZE, Executors, MAX_SIZE};
 use casewright_report::{Moment, Unit};
-
-pub use climb::Climb;
-pub use sizing::Sizing;
 
 use crate::exit::{Ending, Failure, Verdict};
 use crate::options::one_of;
 use crate::owned_files;
 use crate::searching::{Launched, Searching};
 use crate::session::{Session, Sources};
+pub use climb::Climb;
+pub use sizing::Sizing;
 
 const MAX_SIZES: usize = 16;
 const MAX_LINES_SHOWN: usize = 10;

@@ -5,8 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use casewright_engine::{Abort, Aborted, Costly, Space, fit_growth, with_checks};
-use casewright_exec::Worker;
-use casewright_lang_c::{Analysis, BuiltWorker, CostlyTest, Measurement, Subject, Verifier, Writer};
+use casewright_lang_c::{Analysis, BuiltWorker, CostlyTest, Measurement, Subject, Verifier, Worker, Writer};
 use casewright_model::Cost;
 use casewright_report::{AbortedCall, AtSize, Costs, HotLine, Input, Line, Plot, Worst};
 
@@ -215,7 +214,11 @@ impl Arguments {
                     .iter()
                     .map(|(name, growth)| (name.clone(), growth.name().into()))
                     .collect(),
-                needs: space.liberties(&costly.test).iter().map(|liberty| liberty.need().into()).collect(),
+                needs: space
+                    .relaxations(&costly.test)
+                    .iter()
+                    .map(|relaxation| relaxation.need().into())
+                    .collect(),
             };
             worst.sizes.push(AtSize {
                 size: *size,

@@ -9,7 +9,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use casewright_engine::{
-    Harvest, Hooks, Miss, Progress, SearchSettings, Space, Strategy, needed_length, search,
+    Hooks, Miss, Progress, SearchResult, SearchSettings, Space, Strategy, needed_length, search,
 };
 use casewright_lang_c::{Analysis, BuiltWorker};
 use casewright_model::{
@@ -59,13 +59,15 @@ fn buffer(program: &mut Program, domain: DomainId) -> Option<&mut Fresh> {
 /// The items of a buffer that are enough for any code that can be measured.
 fn most_needed(program: &Program, fresh: &Fresh) -> u32 {
     let items = MAX_NEEDED_BYTES / program.domains[fresh.item].size.max(1);
-    let items = if fresh.bytes { items } else { items.min(MAX_SIZE) };
+    let items = if fresh.is_bytes() { items } else { items.min(MAX_SIZE) };
     items.max(fresh.max_len)
 }
 
 fn guessed_buffers(program: &Program) -> impl Iterator<Item = (DomainId, &Fresh)> {
     program.domains.iter().enumerate().filter_map(|(id, domain)| match &domain.shape {
-        Shape::Pointer(PointerDomain { fresh: Some(fresh), .. }) if fresh.size_guessed => Some((id, fresh)),
+        Shape::Pointer(PointerDomain { fresh: Some(fresh), .. }) if fresh.is_size_guessed() => {
+            Some((id, fresh))
+        }
         _ => None,
     })
 }
@@ -79,7 +81,8 @@ impl Sizing {
         least_size: u32,
     ) -> io::Result<Self> {
         let program = &analysis.program;
-        let inputs = guessed_buffers(program).filter(|(_, fresh)| !fresh.output && !fresh.terminated);
+        let inputs =
+            guessed_buffers(program).filter(|(_, fresh)| !fresh.is_output() && !fresh.is_terminated());
         let mut sizing = Self {
             program: Arc::clone(program),
             subject: analysis.measured_operation(),
@@ -107,17 +110,22 @@ impl Sizing {
     }
 
     /// Bounds all buffers at once, which mostly works, and else one by one. `free` is from a probe without bounds.
-    fn bound_where_possible(&mut self, built: &BuiltWorker, size: u32, free: &Harvest) -> io::Result<()> {
+    fn bound_where_possible(
+        &mut self,
+        built: &BuiltWorker,
+        size: u32,
+        free: &SearchResult,
+    ) -> io::Result<()> {
         let all: Vec<DomainId> = self.extents.keys().copied().collect();
         let singly = all.chunks(1).take(if all.len() > 1 { MAX_PROBED } else { 0 });
         for more in [all.as_slice()].into_iter().chain(singly) {
             let before = self.extents.clone();
             self.extents.extend(more.iter().map(|&domain| (domain, Extent::Bounded)));
-            let (space, harvest) = self.probe(built, size)?;
+            let (space, search_result) = self.probe(built, size)?;
             let now_faults = |outcome| {
                 free.reached(outcome)
-                    && !harvest.reached(outcome)
-                    && harvest.miss(&space, outcome) == Miss::OnlyWithFault
+                    && !search_result.reached(outcome)
+                    && search_result.miss(&space, outcome) == Miss::OnlyWithFault
             };
             if space.program.outcomes().any(now_faults) {
                 self.extents = before;
@@ -133,10 +141,10 @@ impl Sizing {
         &self,
         built: &BuiltWorker,
         space: &Space,
-        harvest: &Harvest,
+        search_result: &SearchResult,
         domain: DomainId,
     ) -> io::Result<BTreeSet<u32>> {
-        let mut tests: Vec<&TestCase> = harvest.tests().collect();
+        let mut tests: Vec<&TestCase> = search_result.tests().collect();
         tests.retain(|test| test.steps.iter().any(|step| step.operation == self.subject));
         let mut worker = start_workers(&space.program, built)?.plain;
         let mut needs = BTreeSet::new();
@@ -160,7 +168,7 @@ impl Sizing {
         ))
     }
 
-    fn probe(&self, built: &BuiltWorker, size: u32) -> io::Result<(Space, Harvest)> {
+    fn probe(&self, built: &BuiltWorker, size: u32) -> io::Result<(Space, SearchResult)> {
         let mut program = self.program_at(size);
         // Another function that calls the subject brings its own buffers, and would hide that ours are too short.
         let function = program.operations[self.subject].reaches.first().copied();
@@ -175,7 +183,7 @@ impl Sizing {
             strategy: Strategy::default(),
             seed: 1,
             max_runs: Some(PROBE_RUNS),
-            may_dare: false,
+            may_relax: false,
             min_fuel: PROBE_FUEL,
         };
         let mut epochs = 0;
@@ -188,8 +196,9 @@ impl Sizing {
             }
         };
         let hooks = Hooks { report, prove: &mut |_| BTreeSet::new() };
-        let harvest = search(&space, &mut [start_workers(&space.program, built)?], settings, &[], hooks)?;
-        Ok((space, harvest))
+        let search_result =
+            search(&space, &mut [start_workers(&space.program, built)?], settings, &[], hooks)?;
+        Ok((space, search_result))
     }
 
     fn program_at(&self, size: u32) -> Program {
@@ -209,7 +218,7 @@ impl Sizing {
                 Some(Extent::Bounded) => fresh.max_len = size.max(fresh.min_len),
                 Some(&Extent::UpTo(items)) => fresh.max_len = items.max(size),
                 Some(&Extent::Exactly(items)) => (fresh.min_len, fresh.max_len) = (items, items),
-                None if fresh.output => fresh.max_len = most_needed(&self.program, guessed),
+                None if fresh.is_output() => fresh.max_len = most_needed(&self.program, guessed),
                 None => {}
             }
         }

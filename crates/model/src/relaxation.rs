@@ -1,10 +1,10 @@
-//! Ways in which a test steps outside what an ordinary caller does.
+//! Relaxed contracts: the ways in which a test steps outside what an ordinary caller does.
 //!
-//! A test may take liberties to reach code that nothing else reaches. A fault that needs one is only a hint.
+//! A test may relax a contract to reach code that nothing else reaches. A fault that needs that is only a hint.
 
+/// One way to relax a contract. The mildest comes first, as the order decides which of two tests is kept.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Liberty {
-    /// Mildest first: the order decides which of two tests is kept.
+pub enum Relaxation {
     OddStub,
     GuessedSize,
     SharedObjects,
@@ -16,7 +16,7 @@ pub enum Liberty {
     PrivateCall,
 }
 
-impl Liberty {
+impl Relaxation {
     pub const ALL: [Self; 9] = [
         Self::OddStub,
         Self::GuessedSize,
@@ -45,21 +45,21 @@ impl Liberty {
     }
 }
 
-/// A set of liberties. Fewer and milder ones order first.
+/// A set of relaxations. Fewer and milder ones order first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
-pub struct Liberties(u16);
+pub struct Relaxations(u16);
 
-impl Liberties {
+impl Relaxations {
     pub const NONE: Self = Self(0);
 
-    pub fn add(&mut self, liberty: impl Into<Option<Liberty>>) {
-        if let Some(liberty) = liberty.into() {
-            self.0 |= 1 << liberty as u16;
+    pub fn add(&mut self, relaxation: impl Into<Option<Relaxation>>) {
+        if let Some(relaxation) = relaxation.into() {
+            self.0 |= 1 << relaxation as u16;
         }
     }
 
-    pub fn contains(self, liberty: Liberty) -> bool {
-        self.0 & (1 << liberty as u16) != 0
+    pub fn contains(self, relaxation: Relaxation) -> bool {
+        self.0 & (1 << relaxation as u16) != 0
     }
 
     /// A number that orders like the set.
@@ -67,11 +67,16 @@ impl Liberties {
         self.0.into()
     }
 
+    /// What a test with these needs, in the words of [`Relaxation::need`].
+    pub fn needs(self) -> Vec<String> {
+        self.iter().map(|relaxation| relaxation.need().into()).collect()
+    }
+
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
-    pub fn iter(self) -> impl Iterator<Item = Liberty> {
-        Liberty::ALL.into_iter().filter(move |&liberty| self.contains(liberty))
+    pub fn iter(self) -> impl Iterator<Item = Relaxation> {
+        Relaxation::ALL.into_iter().filter(move |&relaxation| self.contains(relaxation))
     }
 }

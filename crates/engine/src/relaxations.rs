@@ -1,6 +1,6 @@
-//! The liberties that a test takes, and those that excuse a fault.
+//! The relaxations that a test takes, and those that excuse a fault.
 
-use casewright_model::{DomainId, FaultKind, Field, Liberties, Liberty, Shape, TestCase, Value};
+use casewright_model::{DomainId, FaultKind, Field, Relaxation, Relaxations, Shape, TestCase, Value};
 
 use crate::Space;
 
@@ -16,42 +16,46 @@ impl Space {
         })
     }
 
-    pub fn can_take_liberties(&self) -> bool {
+    pub fn can_take_relaxations(&self) -> bool {
         let is_plain = |shape: &Shape| match shape {
             Shape::Int(int) => int.choices.is_empty(),
             Shape::Pointer(pointer) => {
-                pointer.never_null && pointer.fresh.as_ref().is_none_or(|f| f.liberty.is_none())
+                pointer.is_never_null() && pointer.fresh.as_ref().is_none_or(|f| f.relaxation.is_none())
             }
             shape => !matches!(shape, Shape::Length { .. }),
         };
         self.has_dependencies
-            || self.program.operations.iter().any(|operation| operation.liberty.is_some())
+            || self.program.operations.iter().any(|operation| operation.relaxation.is_some())
             || !self.program.domains.iter().all(|domain| is_plain(&domain.shape))
     }
 
     /// What sets a test apart from an ordinary caller. Scripting a stub does not.
-    pub fn liberties(&self, test: &TestCase) -> Liberties {
-        let mut liberties = Liberties::NONE;
+    pub fn relaxations(&self, test: &TestCase) -> Relaxations {
+        let mut relaxations = Relaxations::NONE;
         for step in &test.steps {
-            liberties
-                .add(self.operation(step.operation).liberty.filter(|&liberty| liberty != Liberty::OddStub));
-            self.program.walk_step(step, &mut |domain, value| liberties.add(self.liberty_of(domain, value)));
+            relaxations.add(
+                self.operation(step.operation)
+                    .relaxation
+                    .filter(|&relaxation| relaxation != Relaxation::OddStub),
+            );
+            self.program
+                .walk_step(step, &mut |domain, value| relaxations.add(self.relaxation_of(domain, value)));
         }
         if self.has_dependencies && (self.first_unprepared(test).is_some() || self.initialises_twice(test)) {
-            liberties.add(Liberty::SkippedInit);
+            relaxations.add(Relaxation::SkippedInit);
         }
-        liberties
+        relaxations
     }
 
-    fn liberty_of(&self, domain: DomainId, value: &Value) -> Option<Liberty> {
+    fn relaxation_of(&self, domain: DomainId, value: &Value) -> Option<Relaxation> {
         match (self.program.shape(domain), value) {
-            (_, Value::Zero) => (!self.zero_allowed[domain]).then_some(Liberty::Null),
+            (_, Value::Zero) => (!self.zero_allowed[domain]).then_some(Relaxation::Null),
             (Shape::Int(int), Value::Int(number)) => {
-                (!int.choices.is_empty() && !int.choices.contains(number)).then_some(Liberty::OddEnum)
+                (!int.choices.is_empty() && !int.choices.contains(number)).then_some(Relaxation::OddEnum)
             }
-            (Shape::Length { .. }, _) => Some(Liberty::FalseLength),
+            (Shape::Length { .. }, _) => Some(Relaxation::FalseLength),
             (Shape::Pointer(pointer), Value::Bytes { .. } | Value::Items { .. }) => {
-                pointer.fresh.as_ref()?.liberty
+                pointer.fresh.as_ref()?.relaxation
             }
             _ => None,
         }
@@ -72,8 +76,8 @@ impl Space {
     }
 
     /// Everything in a test that could be to blame for a fault, instead of the code.
-    pub fn excuses(&self, test: &TestCase, kind: FaultKind) -> Liberties {
-        let mut liberties = self.liberties(test);
+    pub fn excuses(&self, test: &TestCase, kind: FaultKind) -> Relaxations {
+        let mut relaxations = self.relaxations(test);
         let is_memory_fault = !matches!(
             kind,
             FaultKind::DivisionByZero
@@ -84,11 +88,11 @@ impl Space {
         let mut released = false;
         for step in &test.steps {
             let operation = self.operation(step.operation);
-            liberties.add(operation.liberty);
+            relaxations.add(operation.relaxation);
             // Code that waits for a device or a stub hangs only because that never answers.
-            let is_scripted = |&setup: &usize| self.operation(setup).liberty == Some(Liberty::OddStub);
+            let is_scripted = |&setup: &usize| self.operation(setup).relaxation == Some(Relaxation::OddStub);
             let may_wait = kind == FaultKind::Hang && operation.related.iter().any(is_scripted);
-            liberties.add(may_wait.then_some(Liberty::OddStub));
+            relaxations.add(may_wait.then_some(Relaxation::OddStub));
             let (mut objects, mut borrowed) = (0, false);
             self.program.walk_step(step, &mut |domain, value| match value {
                 Value::Object(reference) => {
@@ -99,8 +103,8 @@ impl Space {
                         .is_some_and(|producer| producer.products[usize::from(reference.product)].borrowed);
                 }
                 Value::Bytes { .. } | Value::Items { .. } if is_memory_fault => {
-                    let guessed = self.fresh_of(domain).is_some_and(|fresh| fresh.size_guessed);
-                    liberties.add(guessed.then_some(Liberty::GuessedSize));
+                    let guessed = self.fresh_of(domain).is_some_and(|fresh| fresh.is_size_guessed());
+                    relaxations.add(guessed.then_some(Relaxation::GuessedSize));
                 }
                 _ => {}
             });
@@ -111,15 +115,15 @@ impl Space {
             if kind == FaultKind::NullDereference
                 && operation.parameters.iter().zip(&step.arguments).any(has_null_member)
             {
-                liberties.add(Liberty::Null);
+                relaxations.add(Relaxation::Null);
             }
             // A loop keeps only the last of what its calls return or store.
             let drops_objects = kind == FaultKind::Leak && step.repeat > 1;
             if objects > 1 || drops_objects || (is_memory_fault && (borrowed || (released && objects > 0))) {
-                liberties.add(Liberty::SharedObjects);
+                relaxations.add(Relaxation::SharedObjects);
             }
             released |= operation.releases.is_some() || operation.may_free;
         }
-        liberties
+        relaxations
     }
 }

@@ -4,25 +4,45 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
+use casewright_exec::{Answer, MAX_RESTARTS, WorkerProcess, WorkerProgram};
 use casewright_model::{
-    Ending, Executor, Fault, FaultKind, MutantExecutor, MutantId, Observe, Program, RunOptions, Stop,
-    TestCase, Trace, Traces, Trial,
+    Ending, Executor, Fault, FaultKind, MutantExecutor, MutantId, MutantRun, Observe, Program, RunOptions,
+    TestCase, Trace, Traces,
 };
 
-use crate::decode::{Decoder, word_at};
-use crate::encode::Encoder;
-use crate::process::{Answer, Confinement, MAX_RESTARTS, Process, WorkerProgram};
-use crate::protocol::*;
+use super::decode::{Decoder, word_at};
+use super::encode::Encoder;
+use super::layout::Layout;
+use super::protocol::*;
 
 const INPUT_BYTES: usize = (OUTPUT_START - INPUT_START) as usize * 4;
 const WORD_SLOT_BYTES: usize = 4 + WORD_BYTES as usize;
 const WORD_TABLE_BYTES: usize = WORD_SLOT_BYTES * WORD_SLOTS as usize;
 const WORD_TABLE_OFFSET: u64 = WORDS_START as u64 * 4;
 
+/// What the kernel agreed to enforce.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Confinement {
+    /// Landlock forbids writes outside the scratch folder.
+    pub files: bool,
+    /// Seccomp forbids opening files, the network and new programs.
+    pub system_calls: bool,
+}
+
+/// A worker that has been built.
+#[derive(Debug, Clone)]
+pub struct WorkerBinary {
+    pub program: WorkerProgram,
+    /// How many sites its hits can name.
+    pub sites: usize,
+    pub layout: Arc<Layout>,
+}
+
+/// A worker that runs.
 pub struct Worker {
     program: Arc<Program>,
-    binary: WorkerProgram,
-    process: Process,
+    binary: WorkerBinary,
+    process: WorkerProcess,
     input: Vec<u8>,
     /// Where each test of the batch ends within `input`.
     ends: Vec<usize>,
@@ -34,8 +54,8 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn start(program: Arc<Program>, binary: &WorkerProgram) -> io::Result<Self> {
-        let process = Process::start(binary)?;
+    pub fn start(program: Arc<Program>, binary: &WorkerBinary) -> io::Result<Self> {
+        let process = WorkerProcess::start(&binary.program)?;
         Ok(Self {
             program,
             binary: binary.clone(),
@@ -49,7 +69,10 @@ impl Worker {
     }
 
     pub fn confinement(&self) -> Confinement {
-        self.process.confinement
+        Confinement {
+            files: self.process.is_confined,
+            system_calls: u32::from(self.process.greeting) == READY_FILTERED,
+        }
     }
 
     fn start_of(&self, index: usize) -> usize {
@@ -66,7 +89,8 @@ impl Worker {
         self.input.clear();
         self.ends.clear();
         for test in tests {
-            Encoder { program: &self.program, test, out: &mut self.input }.encode(observe);
+            Encoder { layout: &self.binary.layout, program: &self.program, test, out: &mut self.input }
+                .encode(observe);
             self.ends.push(self.input.len());
         }
     }
@@ -138,7 +162,7 @@ impl Worker {
         self.output.resize(self.output.len().max(bytes), 0);
         self.process.shared.read_exact_at(&mut self.output[..bytes], u64::from(OUTPUT_START) * 4)?;
         let mut decoder =
-            Decoder { program: &self.program, sites: self.binary.sites, rest: &self.output[..bytes] };
+            Decoder { layout: &self.binary.layout, sites: self.binary.sites, rest: &self.output[..bytes] };
         let is_intact = (first..first + done).all(|index| {
             let size = (self.ends[index] - self.start_of(index)) as u32;
             decoder.is_sealed_with(u64::from(seal) + (index - first) as u64)
@@ -157,7 +181,7 @@ impl Worker {
             push_bare(traces, Ending::Fault(Fault { kind, places: [0; 2] }), options);
         }
         let words = self.word_table()?;
-        self.process = Process::start(&self.binary)?;
+        self.process = WorkerProcess::start(&self.binary.program)?;
         self.process.shared.write_all_at(&words, WORD_TABLE_OFFSET)?;
         Ok((!is_intact).then_some(first + count))
     }
@@ -173,37 +197,32 @@ impl Worker {
 fn push_bare(traces: &mut Traces, ending: Ending, options: RunOptions) {
     traces.traces.push(Trace {
         ending,
-        stop: Stop::default(),
         last_step: u8::MAX,
         fuel_used: options.fuel,
         size: u32::MAX,
-        novel: false,
-        live_blocks: 0,
-        digest: 0,
-        hits: 0..0,
-        readings: Vec::new(),
+        ..Trace::default()
     });
 }
 
 impl MutantExecutor for Worker {
-    fn run_trials(
+    fn run_mutants(
         &mut self,
         tests: &[TestCase],
-        trials: &[Trial],
+        runs: &[MutantRun],
         options: RunOptions,
         traces: &mut Traces,
     ) -> io::Result<()> {
         self.encode(tests, options.observe);
         let (mut input, mut ends) = (Vec::new(), Vec::new());
-        for trial in trials {
-            let instructions = &self.input[self.start_of(trial.test) + 4..self.ends[trial.test]];
-            let head = [instructions.len() as u32 / 4 + 3, OP_MUTANT, trial.mutant, trial.fuel];
+        for run in runs {
+            let instructions = &self.input[self.start_of(run.test) + 4..self.ends[run.test]];
+            let head = [instructions.len() as u32 / 4 + 3, OP_MUTANT, run.mutant, run.fuel];
             input.extend_from_slice(head.map(u32::to_ne_bytes).as_flattened());
             input.extend_from_slice(instructions);
             ends.push(input.len());
         }
         (self.input, self.ends) = (input, ends);
-        self.run_encoded(|index| &tests[trials[index].test], options, traces)
+        self.run_encoded(|index| &tests[runs[index].test], options, traces)
     }
 
     fn retire(&mut self, mutant: MutantId) {

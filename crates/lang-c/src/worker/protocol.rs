@@ -7,7 +7,7 @@ macro_rules! constants {
     ($($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
         $($(#[$doc])* pub const $name: u32 = $value;)*
 
-        /// Every constant by name, from which a front end writes its runtime's definitions.
+        /// Every constant by name, from which the runtime's `protocol.h` is written.
         pub const ALL: &[(&str, u32)] = &[$((stringify!($name), $name)),*];
     };
 }
@@ -98,10 +98,12 @@ constants! {
     RESULT_HITS = 7;
     RESULT_READING_WORDS = 8;
     RESULT_DIGEST = 9;
+    /// Two words, with a bit for each step that returned without success.
+    RESULT_FAILED_STEPS = 10;
     /// Two words that make the result's 64-bit words add up to its seal. The code under test can reach the
     /// shared memory, and this shows when it has written over an earlier result.
-    RESULT_BALANCE = 10;
-    RESULT_WORDS = 12;
+    RESULT_BALANCE = 12;
+    RESULT_WORDS = 14;
     HIT_WORDS = 8;
 
     ENDING_RETURNED = 0;
@@ -110,7 +112,8 @@ constants! {
     /// Plus the kind's place in `FaultKind::ALL`.
     ENDING_FAULT = 3;
 
-    FRAME_RESULT = casewright_model::FRAME_RESULT;
+    /// The offset of the result within a step's frame.
+    FRAME_RESULT = 16;
     /// The worker's first byte on the socket.
     READY_FILTERED = 1;
     READY_UNFILTERED = 2;

@@ -16,7 +16,7 @@ use crate::lane::{Lane, MAX_FUEL};
 use crate::runner::Runner;
 
 /// What the lanes found, merged.
-pub struct Harvest {
+pub struct SearchResult {
     pub runs: u64,
     /// Generations, moves or batches, as the algorithm counts them.
     pub iterations: u64,
@@ -36,7 +36,7 @@ pub struct Harvest {
     first_taken: Vec<Option<u64>>,
 }
 
-impl Harvest {
+impl SearchResult {
     pub(crate) fn merge(lanes: Vec<Lane>, runs: u64, equivalent: BTreeSet<MutantId>) -> Self {
         let mutant_runs = lanes.iter().map(|lane| lane.runner.mutant_runs).sum();
         let iterations = lanes.iter().map(|lane| lane.iterations()).sum();
@@ -105,7 +105,7 @@ impl Harvest {
             if let Ending::Fault(fault) = trace.ending {
                 let entry = Entry::new(test, space.excuses(test, fault.kind), trace);
                 // Among equals the earlier reproducer stays, so that its file does not change.
-                if self.faults.get(&fault).is_none_or(|found| entry.liberties <= found.liberties) {
+                if self.faults.get(&fault).is_none_or(|found| entry.relaxations <= found.relaxations) {
                     self.faults.insert(fault, entry);
                 }
             }

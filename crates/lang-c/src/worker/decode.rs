@@ -1,14 +1,16 @@
 //! Reads a worker's results. The code under test can overwrite them, so every word is checked.
 
 use casewright_model::{
-    Ending, Fault, FaultKind, Hit, Leaf, Program, Reading, StepReadings, Stop, Target, TestCase, Trace,
-    Traces,
+    Ending, Fault, FaultKind, Hit, Reading, StepReadings, StepSet, Stop, Target, TestCase, Trace, Traces,
 };
 
-use crate::protocol::*;
+use super::layout::Layout;
+use super::protocol::*;
+use crate::contract::Leaf;
 
+/// Takes one result after another from the start of `rest`.
 pub struct Decoder<'a> {
-    pub program: &'a Program,
+    pub layout: &'a Layout,
     /// How many sites the worker has.
     pub sites: usize,
     pub rest: &'a [u8],
@@ -77,6 +79,9 @@ impl<'a> Decoder<'a> {
                 forbidden_call: forbidden_call.map(|number| number as u16),
             },
             last_step: word(RESULT_STEP).min(last.into()) as u8,
+            failed_steps: StepSet::from_bits(
+                u64::from(word(RESULT_FAILED_STEPS)) | u64::from(word(RESULT_FAILED_STEPS + 1)) << 32,
+            ),
             fuel_used: word(RESULT_FUEL),
             size,
             novel: word(RESULT_NOVEL) != 0,
@@ -102,11 +107,11 @@ impl<'a> Decoder<'a> {
     }
 
     fn steps(&mut self, test: &TestCase) -> Option<Vec<StepReadings>> {
-        let program = self.program;
+        let layout = self.layout;
         test.steps
             .iter()
             .map(|step| {
-                let observables = &program.operations[step.operation].observables;
+                let observables = &layout.frames[step.operation].observables;
                 let mut all =
                     || observables.iter().map(|seen| self.reading(seen.leaf)).collect::<Option<_>>();
                 Some(StepReadings { before: all()?, after: all()? })
@@ -162,7 +167,7 @@ mod tests {
         let mut words = [0u32; RESULT_WORDS as usize];
         words[RESULT_HITS as usize] = u32::MAX;
         let bytes = words.map(u32::to_ne_bytes);
-        let mut decoder = Decoder { program: &Program::default(), sites: 0, rest: bytes.as_flattened() };
+        let mut decoder = Decoder { layout: &Layout::default(), sites: 0, rest: bytes.as_flattened() };
         assert_eq!(decoder.result(&TestCase::default(), 0, false, &mut Traces::default()), None);
     }
 }

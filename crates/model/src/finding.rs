@@ -1,0 +1,103 @@
+//! Faults, and the findings that users are shown for them.
+
+use std::path::PathBuf;
+
+use crate::{OperationId, Relaxations, SiteId, TestCase};
+
+/// What can go wrong in a run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum FaultKind {
+    OutOfBounds,
+    UseAfterFree,
+    BadFree,
+    NullDereference,
+    WildPointer,
+    DivisionByZero,
+    SignedOverflow,
+    BadShift,
+    BadConversion,
+    Misaligned,
+    OtherUndefined,
+    Hang,
+    StackOverflow,
+    Leak,
+    Crash,
+}
+
+impl FaultKind {
+    /// In the order of their numbers in a worker's results.
+    pub const ALL: [Self; 15] = [
+        Self::OutOfBounds,
+        Self::UseAfterFree,
+        Self::BadFree,
+        Self::NullDereference,
+        Self::WildPointer,
+        Self::DivisionByZero,
+        Self::SignedOverflow,
+        Self::BadShift,
+        Self::BadConversion,
+        Self::Misaligned,
+        Self::OtherUndefined,
+        Self::Hang,
+        Self::StackOverflow,
+        Self::Leak,
+        Self::Crash,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OutOfBounds => "out-of-bounds access",
+            Self::UseAfterFree => "use after free",
+            Self::BadFree => "invalid free",
+            Self::NullDereference => "null dereference",
+            Self::WildPointer => "wild pointer",
+            Self::DivisionByZero => "division by zero",
+            Self::SignedOverflow => "signed overflow",
+            Self::BadShift => "invalid shift",
+            Self::BadConversion => "float conversion overflow",
+            Self::Misaligned => "misaligned access",
+            Self::OtherUndefined => "undefined behaviour",
+            Self::Hang => "hang",
+            Self::StackOverflow => "stack overflow",
+            Self::Leak => "memory leak",
+            Self::Crash => "crash",
+        }
+    }
+}
+
+/// A fault as an executor reports it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Fault {
+    pub kind: FaultKind,
+    /// The code address of the fault, and the innermost one within the unit. The front end knows their lines.
+    pub places: [u32; 2],
+}
+
+/// A line of a source file.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Default)]
+pub struct Location {
+    pub file: PathBuf,
+    pub line: u32,
+    pub function: String,
+}
+
+/// A fault with the simplest test case that shows it.
+#[derive(Debug, Clone)]
+pub struct Finding {
+    pub kind: FaultKind,
+    pub location: Location,
+    pub test: TestCase,
+    /// The relaxed contracts that could be to blame. With any, it is only a hint.
+    pub relaxations: Relaxations,
+}
+
+/// Which faults are the code's, and not the test's.
+#[derive(Clone)]
+pub struct FaultRules {
+    /// The first operand of this site's hit is 1 while a call that is judged runs.
+    pub calling: SiteId,
+    /// Set-ups that play the world outside, whose every answer the code has to survive.
+    pub trusted_setups: Vec<OperationId>,
+    /// Kinds of fault that the way in which the calls are set up may cause.
+    pub excused: Vec<FaultKind>,
+}
