@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use rustix::fs::{MemfdFlags, memfd_create};
-use rustix::process::{Pid, Resource, Rlimit, prlimit};
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit, setrlimit};
 
 use crate::group::{Finished, Group, TimeLimit};
 use crate::sandbox::spawn_confined;
@@ -59,17 +59,18 @@ pub(crate) fn text_of(mut log: &File, max_bytes: u64) -> io::Result<String> {
 }
 
 pub fn capture(command: &mut Command, bounds: Bounds) -> io::Result<Captured> {
-    let (group, stdout, stderr) = (Group::new()?, log_file()?, log_file()?);
+    let group = Group::new()?;
+    let stdout = log_file()?;
+    let stderr = log_file()?;
+    // The program inherits this. A sanitizer reads and sets the same limit as it starts, and would end the program
+    // if the limit were lowered from outside in between.
+    setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) })?;
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let child = match bounds.scratch {
         Some(scratch) => spawn_confined(&group, command, scratch)?.0,
         None => group.spawn(command)?,
     };
-    let limits = [
-        (Resource::Fsize, bounds.file_bytes),
-        (Resource::As, bounds.memory_bytes),
-        (Resource::Core, Some(0)),
-    ];
+    let limits = [(Resource::Fsize, bounds.file_bytes), (Resource::As, bounds.memory_bytes)];
     for (resource, most) in limits.into_iter().filter(|(_, most)| most.is_some()) {
         // This fails if the user's own limit is lower, which serves as well.
         let _ = prlimit(Some(Pid::from_child(&child)), resource, Rlimit { current: most, maximum: most });
@@ -81,4 +82,20 @@ pub fn capture(command: &mut Command, bounds: Bounds) -> io::Result<Captured> {
         stdout: text_of(&stdout, MAX_OUTPUT_BYTES)?,
         stderr: text_of(&stderr, MAX_OUTPUT_BYTES)?,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_dumps_no_core_and_its_hard_limit_never_changes_under_it() {
+        let mut command = Command::new("sh");
+        command.args(["-c", "ulimit -Sc; sleep 0.1; ulimit -Hc"]);
+        let own = Command::new("sh").args(["-c", "ulimit -Hc"]).output().unwrap().stdout;
+
+        let output = capture(&mut command, Bounds::only_time(Duration::from_secs(60))).unwrap();
+
+        assert_eq!(output.stdout, format!("0\n{}", String::from_utf8_lossy(&own)));
+    }
 }
