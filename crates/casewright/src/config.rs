@@ -1,17 +1,15 @@
 //! `casewright.toml`.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use casewright_engine::Strategy;
-use casewright_lang_c::{Contracts, Framework};
-use casewright_model::Criterion;
-use casewright_report::{Claim, Justification, Unit, justify};
+use casewright_lang_c::{Contracts, Framework, Wishes};
+use casewright_pipeline::{FileJustification, Settings};
+use casewright_report::{Claim, Justification};
+use casewright_search::Strategy;
+use casewright_subject::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
-
-use crate::exit::Failure;
 
 const FORMAT_VERSION: u32 = 1;
 pub const DEFAULT_NAME: &str = "casewright.toml";
@@ -48,10 +46,13 @@ pub struct Config {
     #[schemars(with = "Vec<Justified>")]
     justified: Vec<Spanned<Justified>>,
     #[serde(skip)]
-    justifications: Vec<(Option<PathBuf>, Justification)>,
+    justifications: Vec<FileJustification>,
     /// The folder that its paths start from.
     #[serde(skip)]
     pub folder: PathBuf,
+    /// The file's contents.
+    #[serde(skip)]
+    pub text: String,
 }
 
 /// One goal or one mutant, by the name that the summary and the report give it.
@@ -69,94 +70,85 @@ struct Justified {
 }
 
 impl Justified {
-    fn read(&self, place: String) -> Result<Justification, Failure> {
+    fn read(&self, place: String) -> Result<Justification> {
         let (claim, name) = match (&self.goal, &self.mutant) {
             (Some(name), None) => (Claim::Goal, name.clone()),
             (None, Some(name)) => (Claim::Mutant, name.clone()),
             _ => {
-                return Err(Failure::input(format!(
+                return Err(Error::input(format!(
                     "{place}: a justification needs either `goal` or `mutant`"
                 )));
             }
         };
         if self.reason.trim().is_empty() {
-            return Err(Failure::input(format!("{place}: a justification needs a reason")));
+            return Err(Error::input(format!("{place}: a justification needs a reason")));
         }
         Ok(Justification { function: self.function.clone(), claim, name, reason: self.reason.clone(), place })
     }
 }
 
-/// The criterion that a goal or a mutant belongs to, by the way its names are made.
-pub fn criteria_of(claim: Claim, name: &str) -> &'static [Criterion] {
-    match claim {
-        Claim::Mutant => &[Criterion::Mutation],
-        _ if name.contains(" decides") => &[Criterion::Mcdc, Criterion::MaskingMcdc],
-        _ if name.starts_with("statement ") => &[Criterion::Statement],
-        _ if name.starts_with("edge of ") => &[Criterion::Boundary],
-        _ if name.starts_with("path ") => &[Criterion::Path],
-        _ if name.starts_with("flow of ") => &[Criterion::Dataflow],
-        _ => &[Criterion::Branch],
-    }
-}
-
 impl Config {
-    /// Applies the justifications for a unit that was measured by these criteria and operators.
-    pub fn justify(&self, unit: &mut Unit, criteria: &[Criterion], operators: &[String]) {
-        let path = Path::new(&unit.file).canonicalize().ok();
-        let is_here = |file: &PathBuf| self.folder.join(file).canonicalize().ok() == path;
-        let own = self.justifications.iter().filter(|(file, _)| file.as_ref().is_none_or(is_here));
-        let own: Vec<Justification> = own.map(|(_, justification)| justification.clone()).collect();
-        let functions: Vec<String> = unit.functions.iter().map(|function| function.name.clone()).collect();
-        let has_usual_mutants = operators.iter().any(|name| name == "default" || name == "all");
-        justify(unit, &own, |justification| {
-            functions.contains(&justification.function)
-                && criteria_of(justification.claim, &justification.name)
-                    .iter()
-                    .any(|criterion| criteria.contains(criterion))
-                && (justification.claim == Claim::Goal || has_usual_mutants)
-        });
-    }
-
-    pub fn justified_functions(&self) -> BTreeSet<&str> {
-        self.justifications.iter().map(|(_, justification)| justification.function.as_str()).collect()
-    }
-
     /// Reads the given file, or else the one in the current folder if there is one.
-    pub fn load(given: Option<&Path>) -> Result<Self, Failure> {
+    pub fn load(given: Option<&Path>) -> Result<Self> {
         let path = given.unwrap_or(Path::new(DEFAULT_NAME));
         if given.is_none() && !path.exists() {
             return Ok(Self::default());
         }
         let name = path.display();
         let text = std::fs::read_to_string(path)
-            .map_err(|error| Failure::input(format!("cannot read {name} as UTF-8 text: {error}")))?;
+            .map_err(|error| Error::input(format!("cannot read {name} as UTF-8 text: {error}")))?;
         // A newer file may hold keys that are unknown here, and its version is the better explanation.
         let version = text.parse::<toml::Table>().ok().and_then(|table| table.get("version")?.as_integer());
         if let Some(version) = version.filter(|&version| version > FORMAT_VERSION.into()) {
-            return Err(Failure::input(format!(
+            return Err(Error::input(format!(
                 "{name} has version {version}, and this casewright reads up to version {FORMAT_VERSION}"
             )));
         }
         let config: Self = toml::from_str(&text)
-            .map_err(|error| Failure::input(format!("{name}: {}", error.to_string().trim_end())))?;
+            .map_err(|error| Error::input(format!("{name}: {}", error.to_string().trim_end())))?;
         let place = |offset: usize| format!("{name}:{}", text[..offset].matches('\n').count() + 1);
         if let Some(version) = config.version.as_ref().filter(|version| *version.get_ref() == 0) {
-            return Err(Failure::input(format!("{}: versions start at 1", place(version.span().start))));
+            return Err(Error::input(format!("{}: versions start at 1", place(version.span().start))));
         }
+        let folder = path.parent().unwrap_or(Path::new(""));
         let read = |entry: &Spanned<Justified>| {
-            Ok((entry.get_ref().file.clone(), entry.get_ref().read(place(entry.span().start))?))
+            let file = entry.get_ref().file.as_ref().map(|file| folder.join(file));
+            Ok(FileJustification { file, justification: entry.get_ref().read(place(entry.span().start))? })
         };
-        let justifications = config.justified.iter().map(read).collect::<Result<_, Failure>>()?;
-        Ok(Self { folder: path.parent().unwrap_or(Path::new("")).to_path_buf(), justifications, ..config })
+        let justifications = config.justified.iter().map(read).collect::<Result<_>>()?;
+        Ok(Self { folder: folder.into(), justifications, text, ..config })
     }
 
-    pub fn read_samples(&self) -> Result<Vec<Vec<u8>>, Failure> {
+    /// The part that means the same for every language.
+    pub fn pipeline_settings(&self) -> Settings {
+        let contracts =
+            self.functions.iter().map(|(key, own)| (key.clone(), own.parameters.keys().cloned().collect()));
+        Settings {
+            justifications: self.justifications.clone(),
+            excluded_functions: self.exclude_functions.clone(),
+            contracts: contracts.collect(),
+            text: self.text.clone(),
+        }
+    }
+
+    /// The part that says what tests may do with C code.
+    pub fn wishes(&self) -> Result<Wishes> {
+        Ok(Wishes {
+            excluded: self.exclude_functions.clone(),
+            contracts: self.functions.clone(),
+            setup: self.setup.clone(),
+            stubs: self.stubs.clone(),
+            samples: self.read_samples()?,
+        })
+    }
+
+    fn read_samples(&self) -> Result<Vec<Vec<u8>>> {
         let read = |path: &PathBuf| {
             let path = self.folder.join(path);
             let unreadable =
-                |error| Failure::input(format!("cannot read the sample {}: {error}", path.display()));
+                |error| Error::input(format!("cannot read the sample {}: {error}", path.display()));
             if std::fs::metadata(&path).map_err(unreadable)?.len() > MAX_SAMPLE_BYTES {
-                return Err(Failure::input(format!(
+                return Err(Error::input(format!(
                     "the sample {} is larger than the limit of {MAX_SAMPLE_BYTES} bytes",
                     path.display()
                 )));

@@ -2,7 +2,11 @@
 
 use std::process::ExitCode;
 
+use casewright_pipeline::files::WriteError;
+use casewright_subject::Error;
+
 use crate::messages;
+pub use casewright_pipeline::Verdict;
 
 pub const HELP: &str = "Exit status: 0 the job was done; 1 it was done, and a gate failed; \
     2 the call or the input is wrong; 3 the toolchain or casewright failed; 130 it was interrupted before it had an answer.";
@@ -11,16 +15,6 @@ pub const INTERRUPTED_STATUS: u8 = 130;
 
 pub type Ending = Result<Verdict, Failure>;
 
-/// How a job ended that met no error.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Verdict {
-    Passed,
-    /// A gate that the user asked for did not hold.
-    GateFailed,
-    /// Ctrl-C or `SIGTERM` came before the job had its answer.
-    Interrupted,
-}
-
 /// The job was not done.
 #[derive(Debug)]
 pub enum Failure {
@@ -28,6 +22,8 @@ pub enum Failure {
     Input(anyhow::Error),
     /// The toolchain or casewright failed.
     Tool(anyhow::Error),
+    /// Ctrl-C came at a moment when there was nothing to hand over.
+    Interrupted(anyhow::Error),
 }
 
 impl Failure {
@@ -39,13 +35,14 @@ impl Failure {
         match self {
             Self::Input(_) => 2,
             Self::Tool(_) => 3,
+            Self::Interrupted(_) => INTERRUPTED_STATUS,
         }
     }
 }
 
 impl std::fmt::Display for Failure {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (Self::Input(error) | Self::Tool(error)) = self;
+        let (Self::Input(error) | Self::Tool(error) | Self::Interrupted(error)) = self;
         write!(f, "{error:#}")
     }
 }
@@ -56,12 +53,19 @@ impl From<anyhow::Error> for Failure {
     }
 }
 
-impl From<casewright_lang_c::Error> for Failure {
-    fn from(error: casewright_lang_c::Error) -> Self {
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
         match error {
-            casewright_lang_c::Error::Input(_) => Self::Input(error.into()),
-            casewright_lang_c::Error::Tool(_) => Self::Tool(error.into()),
+            Error::Input(_) => Self::Input(error.into()),
+            Error::Tool(_) => Self::Tool(error.into()),
+            Error::Interrupted(_) => Self::Interrupted(error.into()),
         }
+    }
+}
+
+impl From<WriteError> for Failure {
+    fn from(error: WriteError) -> Self {
+        Self::Tool(error.into())
     }
 }
 

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use crate::exit::Failure;
-use crate::{files, messages};
+use casewright_pipeline::files;
+use casewright_subject::{Error, Result};
+
+use crate::messages;
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -25,8 +27,9 @@ fn is_still_at(handle: &File, folder: &Path) -> bool {
 
 impl FolderLock {
     /// Waits for any other run in `folder`. One that cannot be made is not locked; whatever writes to it says why.
-    pub fn acquire(folder: &Path, interrupted: &AtomicBool) -> Result<Self, Failure> {
-        let (mut made, mut has_waited) = (Vec::new(), false);
+    pub fn acquire(folder: &Path, interrupted: &AtomicBool) -> Result<Self> {
+        let mut made = Vec::new();
+        let mut has_waited = false;
         loop {
             made.extend(folder.ancestors().take_while(|path| !path.exists()).map(Path::to_path_buf));
             let Ok(handle) = fs::create_dir_all(folder).and_then(|()| File::open(folder)) else {
@@ -40,7 +43,10 @@ impl FolderLock {
                 }
                 Err(TryLockError::Error(_)) => return Ok(Self { _held: None, made }),
                 _ if interrupted.load(Ordering::Relaxed) => {
-                    return Err(Failure::input(format!("another run is still using {}", folder.display())));
+                    return Err(Error::Interrupted(format!(
+                        "another run is still using {}",
+                        folder.display()
+                    )));
                 }
                 _ => {}
             }
@@ -55,6 +61,8 @@ impl FolderLock {
 impl Drop for FolderLock {
     fn drop(&mut self) {
         // This fails for a folder that now holds results, which is what keeps it.
-        self.made.iter().for_each(|folder| drop(fs::remove_dir(folder)));
+        for folder in &self.made {
+            let _ = fs::remove_dir(folder);
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use casewright_subject::{Error, Result};
 
 use crate::exit::INTERRUPTED_STATUS;
 
@@ -22,6 +22,6 @@ pub fn watch() -> Result<&'static AtomicBool> {
             std::process::exit(INTERRUPTED_STATUS.into());
         }
     };
-    ctrlc::set_handler(handler).context("cannot catch Ctrl-C")?;
+    ctrlc::set_handler(handler).map_err(|error| Error::Tool(format!("cannot catch Ctrl-C: {error}")))?;
     Ok(&REQUESTED)
 }

@@ -1,29 +1,17 @@
 //! The `casewright` command: arguments, configuration, progress and wiring.
 
-mod budget;
-mod changes;
 mod commands;
 mod config;
-mod confinement;
-mod existing;
+mod context;
 mod exit;
-mod files;
 mod folder_lock;
 mod gate;
 mod interrupt;
 mod messages;
-mod mutants;
 mod options;
-mod owned_files;
-mod parts;
 mod progress;
-mod report_file;
 mod searching;
-mod session;
-mod shard;
-mod suite_names;
-mod units;
-mod unmatched;
+mod sources;
 
 use std::process::ExitCode;
 

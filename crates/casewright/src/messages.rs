@@ -1,8 +1,10 @@
-//! Lines on stderr. Unlike `eprintln!`, these respect `--quiet` and outlive a reader that has left.
+//! Lines on stderr, and results on stdout. Unlike `eprintln!`, these respect `--quiet` and outlive a reader that has left.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
+
+use casewright_subject::{Error, Result};
 
 static IS_QUIET: AtomicBool = AtomicBool::new(false);
 
@@ -33,4 +35,15 @@ pub fn warning(message: impl Display) {
 
 pub fn error(message: impl Display) {
     insist(format_args!("error: {message}"));
+}
+
+/// Writes a result to stdout. A reader that has left, as `head` does, is no failure.
+pub fn print(contents: &[u8]) -> Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(contents).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::Tool(format!("cannot write to stdout: {error}")))
+        }
+        _ => Ok(()),
+    }
 }

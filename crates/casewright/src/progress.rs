@@ -3,6 +3,8 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use casewright_pipeline::Observer;
+use casewright_subject::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::messages;
@@ -25,12 +27,18 @@ impl Progress {
         Self { bar, last_plain_line: AtomicU64::new(0) }
     }
 
-    /// Names what the following lines are about.
-    pub fn begin(&self, subject: String) {
-        self.bar.set_prefix(subject);
+    /// Runs something that prints, with the live line out of its way.
+    pub fn aside<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.bar.suspend(print)
+    }
+}
+
+impl Observer for Progress {
+    fn begin(&self, topic: &str) {
+        self.bar.set_prefix(topic.to_string());
     }
 
-    pub fn stage(&self, message: &str) {
+    fn stage(&self, message: &str) {
         if self.bar.is_hidden() {
             messages::note(format_args!("{}: {message}", self.bar.prefix()));
             self.last_plain_line.store(self.bar.elapsed().as_secs(), Ordering::Relaxed);
@@ -38,25 +46,33 @@ impl Progress {
         self.bar.set_message(message.to_string());
     }
 
-    /// For news that comes many times a second.
-    pub fn update(&self, message: &str) {
-        if !self.bar.is_hidden()
-            || self.bar.elapsed().as_secs()
-                >= self.last_plain_line.load(Ordering::Relaxed) + PLAIN_INTERVAL_SECONDS
-        {
+    fn update(&self, message: &str) {
+        let next_plain_line = self.last_plain_line.load(Ordering::Relaxed) + PLAIN_INTERVAL_SECONDS;
+        if !self.bar.is_hidden() || self.bar.elapsed().as_secs() >= next_plain_line {
             self.stage(message);
         }
     }
 
-    /// Runs something that prints, with the live line out of its way.
-    pub fn aside<T>(&self, print: impl FnOnce() -> T) -> T {
-        self.bar.suspend(print)
+    fn note(&self, message: &str) {
+        self.aside(|| messages::note(message));
     }
 
-    pub fn warn(&self, message: &str) {
+    fn warn(&self, message: &str) {
         // The bar is locked while it is set aside.
-        let subject = self.bar.prefix();
-        self.aside(|| messages::warning(format_args!("{subject}: {message}")));
+        let topic = self.bar.prefix();
+        self.warn_of_run(&format!("{topic}: {message}"));
+    }
+
+    fn warn_of_run(&self, message: &str) {
+        self.aside(|| messages::warning(message));
+    }
+
+    fn error(&self, message: &str) {
+        self.aside(|| messages::error(message));
+    }
+
+    fn show(&self, text: &str) -> Result<()> {
+        self.aside(|| messages::print(text.as_bytes()))
     }
 }
 

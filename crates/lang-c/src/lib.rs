@@ -1,63 +1,23 @@
-//! The C front end: libclang, contracts, instrumentation, the worker's runtime, and writing tests.
+//! The front end for C. Each of its modules imports only from those before it: `read`, `infer`, `worker`, `write`,
+//! `verify`, and `front_end`, which gives them to the pipeline.
 //!
-//! Nothing here knows how the search works.
+//! Nothing here knows how the search or the pipeline works.
 
-mod analysis;
-mod build;
-mod cache;
-mod compile_commands;
-mod contract;
-mod double;
-mod error;
-mod extents;
-mod facts;
-mod fingerprint;
-mod flags;
-mod flow;
-mod focus;
-mod guard;
-mod harness;
-mod includes;
-mod instructions;
-mod instrument;
-mod limits;
-mod locate;
-mod mutation;
-mod names;
-mod parallel;
-mod preparation;
-mod property;
-mod replay;
-mod screening;
-mod settings;
-mod source;
-mod stored_names;
-mod stubs;
-mod syntax;
-mod target;
-mod toolchain;
+mod front_end;
+mod infer;
+mod read;
 mod verify;
 mod worker;
 mod write;
 
-pub use analysis::{Analysis, Request, glob_set};
-pub use build::BuiltWorker;
-pub use compile_commands::{Project, read_project};
-pub use contract::{Cell, Leaf};
-pub use double::{BOARD_VARIABLE, INCLUDER_EXTENSIONS, Marks};
-pub use error::{Error, suggestion};
-pub use extents::FileDiff;
-pub use fingerprint::digest_of_files;
-pub use flags::Flags;
-pub use focus::Subject;
-pub use includes::{located, relative};
-pub use mutation::{Fate, MutantInfo, Operator, Operators};
-pub use parallel::{STACK_BYTES, map as parallel_map};
-pub use property::{Claims, Stepping, UNEVALUATED, Watch, parse as parse_property};
-pub use replay::{Counterexample, Measurement, Replay};
-pub use settings::{Contracts, FunctionContract};
-pub use source::SourceFile;
-pub use toolchain::{Toolchain, diagnose};
-pub use verify::{Confirmed, Standing, Verifier};
-pub use worker::{Confinement, Decoder, Frame, Layout, Worker};
-pub use write::{CostlyTest, Framework, SuiteText, Writer, cmake_target, is_plain_for_cmake};
+pub use front_end::{CFrontEnd, CSettings, try_worker};
+pub use infer::Wishes;
+pub use infer::contract::{Cell, Leaf};
+pub use infer::settings::Contracts;
+pub use read::flags::Flags;
+pub use read::limits::STACK_BYTES;
+pub use read::toolchain::{Toolchain, diagnose};
+pub use worker::mutation::Operators;
+pub use worker::question::property::parse as parse_property;
+pub use worker::{Decoder, Frame, Layout};
+pub use write::Framework;

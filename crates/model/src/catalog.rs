@@ -24,6 +24,8 @@ pub struct Catalog {
     pub function_names: Vec<String>,
     /// The functions that the unit's file defines, in its order.
     pub functions: Vec<FunctionInfo>,
+    /// The names that the unit and its headers declare, which no test may have.
+    pub declared_names: BTreeSet<String>,
     /// The functions that no test can call directly, each with the reason.
     pub skipped: BTreeMap<String, String>,
     /// These three are in the order of the program's own lists.
@@ -75,6 +77,8 @@ pub struct MutantInfo {
     pub replacement: Vec<u8>,
     /// The lines that those bytes are on.
     pub lines: RangeInclusive<usize>,
+    /// It may leave a variable without a value, which an executor fills in and a written test does not.
+    pub may_leave_unset: bool,
 }
 
 /// What kind of place in the code a site is.

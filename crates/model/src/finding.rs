@@ -92,7 +92,7 @@ pub struct Finding {
 }
 
 /// Which faults are the code's, and not the test's.
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub struct FaultRules {
     /// The first operand of this site's hit is 1 while a call that is judged runs.
     pub calling: SiteId,

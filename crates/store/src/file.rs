@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::migrate::{quote_large_numbers, restore_rounded_numbers};
+use crate::migrate::{quote_large_numbers, restore_call_counts, restore_rounded_numbers};
 use crate::{Store, StoredTest};
 
 pub const VERSION: u32 = 2;
@@ -57,7 +57,7 @@ fn table(entries: &BTreeMap<String, impl Serialize>) -> String {
 impl StoredTest {
     fn true_checksum(&self) -> String {
         let digest = Sha256::digest(compact(&Self { checksum: String::new(), ..self.clone() }));
-        digest[..4].iter().map(|byte| format!("{byte:02x}")).collect()
+        hex::encode(&digest[..4])
     }
 
     fn to_json(&self) -> String {
@@ -92,6 +92,9 @@ impl Store {
             _ => return Err(Error::Newer(version)),
         };
         quote_large_numbers(&mut store);
+        if version == 1 {
+            restore_call_counts(&mut store);
+        }
         store.tests.iter_mut().for_each(|test| test.checksum = test.true_checksum());
         Ok(store)
     }

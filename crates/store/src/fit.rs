@@ -11,8 +11,8 @@ use casewright_model::{
 use crate::format::Datum;
 use crate::names::field_names;
 use crate::renames::Renames;
-use crate::spell::{Scope, true_length};
-use crate::{Names, Store, StoredStep, Watch};
+use crate::spell::{Siblings, true_length};
+use crate::{CheckSlot, Names, Store, StoredStep};
 
 /// No search makes a longer buffer, unless a contract asks for it.
 const MAX_ITEMS: u32 = 1 << 16;
@@ -30,9 +30,9 @@ pub enum Misfit {
 pub struct Fitted {
     pub test: TestCase,
     /// Without those that no call can change any more.
-    pub watches: Vec<Watch>,
+    pub slots: Vec<CheckSlot>,
     /// What the store expects of those.
-    pub results: BTreeMap<Watch, String>,
+    pub results: BTreeMap<CheckSlot, String>,
     pub cleanup: usize,
     /// A search could have made it, so it can be varied and written again.
     pub is_typical: bool,
@@ -98,7 +98,7 @@ impl<'a> Fitter<'a> {
         steps.iter().try_for_each(|step| self.check_call(step))?;
         let program = self.names.program();
         let mut fitting = Fitting { fitter: self, program, test: TestCase::default(), is_typical: true };
-        let mut watches = Vec::new();
+        let mut slots = Vec::new();
         let mut results = BTreeMap::new();
         let mut cleanup = 0;
         if steps.len() > MAX_STEPS {
@@ -122,10 +122,10 @@ impl<'a> Fitter<'a> {
             for observable in 0..program.operations[operation].observables.len() {
                 let name = self.names.observable(operation, observable);
                 if let Some(&min_bytes) = self.renames.find(&stored.checks, &name) {
-                    let watch = Watch { position, observable, min_bytes };
-                    watches.push(watch);
+                    let slot = CheckSlot { position, observable, min_bytes };
+                    slots.push(slot);
                     results.extend(
-                        self.renames.find(&stored.results, &name).map(|result| (watch, result.clone())),
+                        self.renames.find(&stored.results, &name).map(|result| (slot, result.clone())),
                     );
                 }
             }
@@ -134,23 +134,21 @@ impl<'a> Fitter<'a> {
         if cleanup == 0 {
             return Err(Misfit::Input("its steps are not in the store".into()));
         }
-        Ok(Fitted { test: fitting.test, watches, results, cleanup, is_typical: fitting.is_typical })
+        Ok(Fitted { test: fitting.test, slots, results, cleanup, is_typical: fitting.is_typical })
     }
 }
 
 /// Makes a length that tells the truth follow its buffer again.
-fn tie_length(program: &Program, domain: DomainId, value: &mut Value, scope: Scope) {
+fn tie_length(program: &Program, domain: DomainId, value: &mut Value, siblings: Siblings) {
     match (program.shape(domain), &mut *value) {
         (Shape::Pointer(PointerDomain { fresh: Some(fresh), .. }), Value::Items { head, .. }) => {
-            head.iter_mut().take(1).for_each(|item| tie_length(program, fresh.item, item, scope))
+            head.iter_mut().take(1).for_each(|item| tie_length(program, fresh.item, item, siblings))
         }
-        (_, Value::Int(given)) if true_length(program, domain, scope) == Some(*given) => *value = Value::Zero,
+        (_, Value::Int(given)) if true_length(program, domain, siblings) == Some(*given) => {
+            *value = Value::Zero
+        }
         _ => {}
     }
-}
-
-fn from_hex(hex: &str) -> Option<Vec<u8>> {
-    (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok()).collect()
 }
 
 impl Fitting<'_> {
@@ -257,7 +255,9 @@ impl Fitting<'_> {
                 index.map(Value::Address).ok_or_else(|| format!("is `{name}`, which no longer fits there"))
             }
             (Datum::Text(len, text), Some(fresh)) => self.bytes(fresh, *len, text.clone().into_bytes()),
-            (Datum::Hex(len, hex), Some(fresh)) => self.bytes(fresh, *len, from_hex(hex).ok_or(OTHER_TYPE)?),
+            (Datum::Hex(len, hex), Some(fresh)) => {
+                self.bytes(fresh, *len, hex::decode(hex).map_err(|_| OTHER_TYPE)?)
+            }
             (Datum::Items(len, items), Some(fresh)) if !fresh.is_bytes() => {
                 let mut head = self.items(fresh.item, items)?;
                 self.check_length(fresh, *len, head.len())?;

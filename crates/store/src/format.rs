@@ -78,7 +78,7 @@ pub struct StoredStep {
 
 /// Where a test has a check. What it expects is in the test's text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Watch {
+pub struct CheckSlot {
     pub position: usize,
     pub observable: usize,
     pub min_bytes: usize,

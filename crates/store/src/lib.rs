@@ -13,6 +13,6 @@ mod spell;
 
 pub use file::{Error, VERSION};
 pub use fit::{Fitted, Fitter, Misfit};
-pub use format::{Parameter, Reason, Store, StoredStep, StoredTest, Watch};
-pub use names::Names;
+pub use format::{CheckSlot, Parameter, Reason, Store, StoredStep, StoredTest};
+pub use names::{Names, spell_reading};
 pub use spell::spell;

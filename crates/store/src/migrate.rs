@@ -1,9 +1,10 @@
-//! Brings a store of version 1 up to date. That version wrote 64-bit integers as JSON numbers.
+//! Brings a store of version 1 up to date. That version wrote 64-bit integers as JSON numbers, and had results only
+//! in the text of its tests, which was always C.
 
 use serde_json::Value;
 
-use crate::Store;
 use crate::format::{Datum, EXACT_IN_JSON};
+use crate::{Store, StoredStep};
 
 /// The integers that a test's text may have for a number that was rounded.
 fn integers_in(body: &Value) -> Vec<i128> {
@@ -62,6 +63,26 @@ pub fn quote_large_numbers(store: &mut Store) {
             Datum::Members(members) => pending.extend(members.values_mut()),
             Datum::Array(items) | Datum::Items(_, items) => pending.extend(items),
             _ => {}
+        }
+    }
+}
+
+/// Takes from each test's text how often it expects a stub to be called. That tells a lost call from a renamed one.
+pub fn restore_call_counts(store: &mut Store) {
+    for test in &mut store.tests {
+        for line in &test.body {
+            let arguments = line.strip_prefix("CHECK_INT(").and_then(|rest| rest.strip_suffix(");"));
+            let Some((count, observable)) = arguments.and_then(|both| both.split_once(", ")) else {
+                continue;
+            };
+            let is_next = |step: &&mut StoredStep| {
+                step.checks.contains_key(observable) && !step.results.contains_key(observable)
+            };
+            if observable.ends_with("_stub.calls")
+                && let Some(step) = test.steps.iter_mut().find(is_next)
+            {
+                step.results.insert(observable.into(), count.into());
+            }
         }
     }
 }

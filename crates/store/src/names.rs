@@ -2,33 +2,77 @@
 
 use std::collections::BTreeMap;
 
-use casewright_model::{DomainId, Field, OperationId, Program};
+use casewright_model::{Check, DomainId, Field, MAX_CHECKED_BYTES, OperationId, Program, Reading, Target};
 
 use crate::Parameter;
 
+/// The names of a program's parts. None may hold a position, so that they outlast edits.
 pub trait Names {
     fn program(&self) -> &Program;
 
     fn operation(&self, operation: OperationId) -> String;
 
-    /// Whether the operation only sets something by name. A program offers it just as long as some code reads that.
-    fn is_optional(&self, operation: &str) -> bool;
-
-    /// None for an operation that calls no function.
+    /// The parameters of the function that an operation calls. One that calls no function has none.
     fn signature(&self, operation: OperationId) -> Option<Vec<Parameter>>;
 
+    /// The path of an observable.
+    fn observable(&self, operation: OperationId, observable: usize) -> String {
+        self.program().operations[operation].observables[observable].path.to_string()
+    }
+
+    /// What a check after an operation expects. A value that has a name may be given as `NAME = VALUE`.
+    fn result(&self, _operation: OperationId, check: &Check) -> String {
+        spell_reading(&check.expected)
+    }
+
+    /// Whether the operation only sets something by name. A program offers it just as long as some code reads that.
+    fn is_optional(&self, _operation: &str) -> bool {
+        false
+    }
+
     /// Whether a parameter that a store has with this type takes the same arguments as one of today's type.
-    fn is_same_type(&self, stored: &str, today: &str) -> bool;
+    fn is_same_type(&self, stored: &str, today: &str) -> bool {
+        stored == today
+    }
 
     /// See [`crate::Store::members`].
-    fn members(&self) -> BTreeMap<String, Vec<String>>;
+    fn members(&self) -> BTreeMap<String, Vec<String>> {
+        BTreeMap::new()
+    }
 
-    fn observable(&self, operation: OperationId, observable: usize) -> String;
-
-    fn addresses(&self) -> &[String];
+    /// The name of each entry of the table of known addresses.
+    fn addresses(&self) -> &[String] {
+        &[]
+    }
 
     /// The constant that a test's text has for this input, and what it adds to that.
-    fn constant(&self, domain: DomainId, value: i128) -> Option<(String, i8)>;
+    fn constant(&self, _domain: DomainId, _value: i128) -> Option<(String, i8)> {
+        None
+    }
+
+    /// Whether a constant's value means nothing, as that of an enumerator that only counts on from the one before.
+    fn has_incidental_value(&self, _constant: &str) -> bool {
+        false
+    }
+
+    /// A sentence that says so, if an observable is gone because the code no longer has the effect that was expected.
+    fn lost_effect(&self, _observable: &str, _expected: &str) -> Option<String> {
+        None
+    }
+}
+
+/// A reading as a store has it.
+pub fn spell_reading(reading: &Reading) -> String {
+    match reading {
+        Reading::Int(value) => value.to_string(),
+        Reading::Float(value) => format!("{value:e}"),
+        Reading::Text(bytes) | Reading::Bytes(bytes) => {
+            let used = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+            format!("\"{}\"", bytes[..used.min(MAX_CHECKED_BYTES)].escape_ascii())
+        }
+        Reading::Pointer(Target::Null) => "NULL".into(),
+        Reading::Pointer(_) | Reading::Missing => "a pointer".into(),
+    }
 }
 
 /// Anonymous members are told apart by their order.

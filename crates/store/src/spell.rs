@@ -6,16 +6,16 @@ use casewright_model::{DomainId, Field, Program, Shape, Step, TestCase, Value};
 
 use crate::format::Datum;
 use crate::names::field_names;
-use crate::{Names, StoredStep, Watch};
+use crate::{CheckSlot, Names, StoredStep};
 
 /// The JSON of deeper values would pass the limit of its own reader.
 const MAX_DEPTH: usize = 50;
 
 /// The fields of the nearest record, which a length refers to, and their values.
-pub(crate) type Scope<'a> = (&'a [Field], &'a [Value]);
+pub(crate) type Siblings<'a> = (&'a [Field], &'a [Value]);
 
 /// What a length is when it tells the truth. None for another shape.
-pub(crate) fn true_length(program: &Program, domain: DomainId, (fields, values): Scope) -> Option<i128> {
+pub(crate) fn true_length(program: &Program, domain: DomainId, (fields, values): Siblings) -> Option<i128> {
     let Shape::Length { of, scale, range, .. } = program.shape(domain) else { return None };
     let items = program.described_buffer(fields.get(*of)?, values.get(*of).unwrap_or(&Value::Zero)).items;
     Some(range.clamp(i128::from(items) * i128::from(*scale)))
@@ -31,7 +31,7 @@ struct Speller<'a> {
 }
 
 /// The steps from `cleanup` on only free what the test made. Gives none for a test that is nested too deeply.
-pub fn spell(names: &dyn Names, test: &TestCase, watches: &[Watch], cleanup: usize) -> Vec<StoredStep> {
+pub fn spell(names: &dyn Names, test: &TestCase, slots: &[CheckSlot], cleanup: usize) -> Vec<StoredStep> {
     if test.steps.iter().flat_map(|step| &step.arguments).any(|value| depth(value) > MAX_DEPTH) {
         return Vec::new();
     }
@@ -40,8 +40,8 @@ pub fn spell(names: &dyn Names, test: &TestCase, watches: &[Watch], cleanup: usi
         with: Speller { names, test }
             .siblings((&names.program().operations[step.operation].parameters, &step.arguments)),
         times: (step.repeat > 1).then_some(step.repeat),
-        checks: (watches.iter().filter(|watch| watch.position == position))
-            .map(|watch| (names.observable(step.operation, watch.observable), watch.min_bytes))
+        checks: (slots.iter().filter(|slot| slot.position == position))
+            .map(|slot| (names.observable(step.operation, slot.observable), slot.min_bytes))
             .collect(),
         results: BTreeMap::new(),
         cleanup: position >= cleanup,
@@ -50,8 +50,13 @@ pub fn spell(names: &dyn Names, test: &TestCase, watches: &[Watch], cleanup: usi
 }
 
 impl Speller<'_> {
-    fn siblings(&self, scope: Scope) -> Vec<Datum> {
-        scope.0.iter().zip(scope.1).map(|(field, value)| self.value(field.domain, value, scope)).collect()
+    fn siblings(&self, siblings: Siblings) -> Vec<Datum> {
+        siblings
+            .0
+            .iter()
+            .zip(siblings.1)
+            .map(|(field, value)| self.value(field.domain, value, siblings))
+            .collect()
     }
 
     fn integer(&self, domain: DomainId, value: i128) -> Datum {
@@ -60,14 +65,14 @@ impl Speller<'_> {
             .map_or(Datum::number(value), |(name, plus)| Datum::Constant(name, plus))
     }
 
-    fn value(&self, domain: DomainId, value: &Value, scope: Scope) -> Datum {
+    fn value(&self, domain: DomainId, value: &Value, siblings: Siblings) -> Datum {
         let program = self.names.program();
-        let child = |(index, child)| self.value(program.child_domain(domain, value, index), child, scope);
+        let child = |(index, child)| self.value(program.child_domain(domain, value, index), child, siblings);
         let children = || value.children().iter().enumerate().map(child).collect::<Vec<_>>();
         match (program.shape(domain), value) {
             (Shape::End { .. }, _) => Datum::End,
             (Shape::Length { .. }, Value::Zero) => {
-                Datum::number(true_length(program, domain, scope).unwrap_or(0))
+                Datum::number(true_length(program, domain, siblings).unwrap_or(0))
             }
             (Shape::Int(_), Value::Zero) => self.integer(domain, 0),
             (Shape::Float(_), Value::Zero) => Datum::Int(0),
@@ -86,7 +91,7 @@ impl Speller<'_> {
                 Ok(text) if text.chars().all(|c| c.is_ascii_graphic() || c.is_ascii_whitespace()) => {
                     Datum::Text(*len, text.into())
                 }
-                _ => Datum::Hex(*len, head.iter().map(|byte| format!("{byte:02X}")).collect()),
+                _ => Datum::Hex(*len, hex::encode_upper(head)),
             },
             (_, Value::Items { len, .. }) => Datum::Items(*len, children()),
             (_, Value::Object(reference)) => {

@@ -5,6 +5,7 @@ mod journal;
 mod measure;
 mod plan;
 mod results;
+pub mod runner;
 pub mod stats;
 mod study;
 mod trial;

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
+use casewright_pipeline::files::write_atomically;
 use clap_complete::Shell;
 
 use crate::exit::{Ending, Failure, Verdict};
-use crate::files::{print, write_atomically};
+use crate::messages::print;
 
 #[derive(clap::Args)]
 pub struct Completions {
@@ -38,7 +39,8 @@ pub fn man(arguments: Man, definition: clap::Command) -> Ending {
         let (page, mut text) =
             (clap_mangen::Man::new(command.clone().override_usage(usage)).source(&source), Vec::new());
         page.render(&mut text).context("cannot make a man page")?;
-        write_atomically(&arguments.folder.join(page.get_filename()), &text).map_err(Failure::Input)?;
+        write_atomically(&arguments.folder.join(page.get_filename()), &text)
+            .map_err(|error| Failure::Input(error.into()))?;
     }
     Ok(Verdict::Passed)
 }

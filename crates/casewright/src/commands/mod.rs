@@ -13,7 +13,7 @@ mod worst;
 use clap::Subcommand;
 
 use crate::exit::Ending;
-use crate::session::Sources;
+use crate::sources::Sources;
 
 #[derive(Subcommand)]
 pub enum Command {

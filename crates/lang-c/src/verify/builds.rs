@@ -4,21 +4,22 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use casewright_subject::Result;
+use rayon::prelude::*;
+
 use super::Verifier;
-use crate::analysis::Linked;
-use crate::build::LINKED_HIGH;
-use crate::error::Result;
-use crate::flags::{Word, words_of_flags};
-use crate::parallel;
-use crate::source::lenient_flags;
-use crate::toolchain::{Compiler, GNU_LINKER, run};
+use crate::read::Linked;
+use crate::read::flags::{Word, words_of_flags};
+use crate::read::source::lenient_flags;
+use crate::read::toolchain::{Compiler, GNU_LINKER, run};
+use crate::worker::build::{LINKED_HIGH, optimisation, sanitizers};
 
 /// gcc leaves the check of conversions out of `undefined`.
 pub const SANITIZERS_OF_CC: [&str; 3] =
     ["-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Build {
+pub enum Build {
     /// clang with ASan and UBSan, and a pattern in fresh memory.
     Sanitized,
     /// clang at `-O0`, with another pattern on the heap.
@@ -52,52 +53,54 @@ pub type Built = std::result::Result<PathBuf, String>;
 impl Verifier<'_> {
     /// The linked files, as the user's compiler builds them with these flags.
     pub(super) fn objects_with(&self, flags: &[&str]) -> Result<Vec<PathBuf>> {
-        let compile = |_, linked: &Linked| linked.object(self.toolchain, &self.analysis.compiler, flags);
-        parallel::map(&self.analysis.links, self.jobs, compile).into_iter().collect()
+        let compile =
+            |linked: &Linked| linked.object(&self.unit.code.toolchain, &self.unit.code.compiler, flags);
+        self.unit.code.links.par_iter().map(compile).collect::<Vec<_>>().into_iter().collect()
     }
 
-    pub(crate) fn plain_objects(&self) -> Result<Vec<PathBuf>> {
+    pub fn plain_objects(&self) -> Result<Vec<PathBuf>> {
         self.objects_with(&["-O2", "-fPIE"])
     }
 
     fn compiler_of(&self, build: Build) -> Compiler {
         match build {
-            Build::Sanitized | Build::Unoptimised => self.toolchain.clang_compiler(),
-            _ => self.analysis.compiler.clone(),
+            Build::Sanitized | Build::Unoptimised => self.unit.code.toolchain.clang_compiler(),
+            _ => self.unit.code.compiler.clone(),
         }
     }
 
     /// `objects` go after the source, and may be libraries too. A sanitized build has the worker's linked files instead.
-    pub(crate) fn build_with(
+    pub fn build_with(
         &self,
         build: Build,
         more_flags: &[String],
         source: &Path,
         objects: &[PathBuf],
     ) -> Result<Built> {
-        let (compiler, flags) = (self.compiler_of(build), &self.analysis.unit.flags);
+        let compiler = self.compiler_of(build);
+        let flags = &self.unit.code.file.flags;
         let name = source.file_stem().unwrap_or_default().to_string_lossy();
-        let program = self.analysis.work.join(format!("{name}.{}.out", build as u8));
+        let program = self.unit.code.work.join(format!("{name}.{}.out", build as u8));
         let mut command = compiler.command();
         match build {
             Build::Sanitized => {
-                command.args(self.analysis.sanitizers());
+                command.args(sanitizers(&self.unit.code));
                 command.args(["-no-pie", LINKED_HIGH, "-ftrivial-auto-var-init=pattern"])
             }
             Build::Unoptimised | Build::Plain | Build::HandedOver => command.arg("-O0"),
-            Build::Optimised => command.args(self.analysis.optimisation()),
+            Build::Optimised => command.args(optimisation(&self.unit.code)),
             Build::SanitizedByCc => command.args(SANITIZERS_OF_CC),
         };
         // To weigh a wide switch for inlining into each of its many tests takes quadratic time.
-        if !self.analysis.instrumented.wide_switches.is_empty() {
+        if !self.unit.instrumented.wide_switches.is_empty() {
             command.arg("-fno-inline");
         }
         if build != Build::HandedOver {
             command.args(lenient_flags());
         }
         command.args(more_flags).args(compiler.spelling_of(flags));
-        command.args(self.toolchain.guard(&self.analysis.work)?).arg(source);
-        command.args(if build == Build::Sanitized { &self.worker.linked_objects } else { objects });
+        command.args(self.unit.code.toolchain.guard(&self.unit.code.work)?).arg(source);
+        command.args(if build == Build::Sanitized { &self.workers.linked_objects } else { objects });
         let output = run(command.args(&flags.link).args([GNU_LINKER, "-lm", "-o"]).arg(&program))?;
         Ok(if output.success() { Ok(program) } else { Err(output.stderr) })
     }
@@ -105,7 +108,7 @@ impl Verifier<'_> {
     /// Where the linker was told to look for libraries, so that a program finds them when it starts.
     fn library_path(&self) -> OsString {
         let mut folders = Vec::new();
-        for word in words_of_flags(&self.analysis.unit.flags.link) {
+        for word in words_of_flags(&self.unit.code.file.flags.link) {
             if let Word::Path("-L", folder) = word {
                 folders.extend(folder.canonicalize());
             }
@@ -117,9 +120,9 @@ impl Verifier<'_> {
     }
 
     /// Runs a program with nothing of the user's environment, which may hold secrets and differs between machines.
-    pub(crate) fn command(&self, program: &Path, build: Build, leaks: bool) -> Command {
+    pub fn command(&self, program: &Path, build: Build, leaks: bool) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.worker.program.program.scratch).env_clear();
+        command.current_dir(&self.workers.plain.program.scratch).env_clear();
         // What only that check shows depends on what fresh memory holds, which `cc` leaves to chance.
         let strings = if build == Build::SanitizedByCc { ":strict_string_checks=0" } else { "" };
         let checks =

@@ -3,21 +3,16 @@
 use std::time::Duration;
 
 use casewright_model::{FaultKind, Finding};
+use casewright_subject::{Confirmed, Result};
 
 use super::builds::SANITIZERS_OF_CC;
 use super::{Build, Verifier};
-use crate::error::Result;
-use crate::toolchain::{excerpt, run_for};
+use crate::read::toolchain::{excerpt, run_for};
+use crate::worker::build::sanitizers;
 
 /// A reproducer of a hang has to outlast this much processor time, in an unoptimised build.
 const HANG_TIME: Duration = Duration::from_millis(700);
 const FAULT_TIME: Duration = Duration::from_secs(10);
-
-pub struct Confirmed {
-    pub finding: Finding,
-    /// The compiler and the flags under which its reproducer was seen to fail.
-    pub compiler: String,
-}
 
 /// One way to build reproducers.
 struct Way {
@@ -36,8 +31,8 @@ impl Verifier<'_> {
         if findings.is_empty() {
             return Ok(Ok(Vec::new()));
         }
-        let source = self.analysis.work.join(format!("reproducers{}.c", build as u8));
-        let written = self.writer.reproducers(findings, &source)?;
+        let source = self.unit.code.work.join(format!("reproducers{}.c", build as u8));
+        let written = self.writer.reproducers(findings, &source);
         std::fs::write(&source, &written.text)?;
         let objects = match build {
             Build::SanitizedByCc => self.objects_with(&[&SANITIZERS_OF_CC[..], &["-fPIE"]].concat())?,
@@ -66,9 +61,9 @@ impl Verifier<'_> {
 
     /// Keeps the findings whose reproducers fail. Each names the user's compiler if that shows it, and else clang.
     pub fn confirm(&self, findings: Vec<Finding>, warn: &mut dyn FnMut(String)) -> Result<Vec<Confirmed>> {
-        let clang = self.toolchain.clang_compiler().name();
+        let clang = self.unit.code.toolchain.clang_compiler().name();
         let by_clang =
-            format!("{clang} -g {} -ftrivial-auto-var-init=pattern", self.analysis.sanitizers().join(" "));
+            format!("{clang} -g {} -ftrivial-auto-var-init=pattern", sanitizers(&self.unit.code,).join(" "));
         let by_cc = format!("cc {}", SANITIZERS_OF_CC.join(" "));
         let (hangs, faults): (Vec<_>, Vec<_>) =
             findings.into_iter().partition(|finding| finding.kind == FaultKind::Hang);
@@ -101,7 +96,7 @@ impl Verifier<'_> {
                 };
                 for (finding, is_shown) in std::mem::take(&mut open).into_iter().zip(shown) {
                     if is_shown {
-                        all.push(Confirmed { finding, compiler: way.compiler.clone() });
+                        all.push(Confirmed { finding, command: way.compiler.clone() });
                     } else {
                         open.push(finding);
                     }

@@ -5,10 +5,11 @@
 
 use std::path::{Path, PathBuf};
 
+use casewright_subject::{Result, words_of};
+
 use super::{Build, Verifier};
-use crate::analysis::Analysis;
-use crate::error::Result;
-use crate::source::{SourceFile, words_of};
+use crate::read::Code;
+use crate::read::source::SourceFile;
 
 const PLACE_WORDS: [&str; 3] = ["__LINE__", "__builtin_LINE", "__COUNTER__"];
 const DATE_WORDS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
@@ -84,25 +85,21 @@ impl Disguise {
     }
 }
 
-impl Analysis {
-    fn mentions_anywhere(&self, words: &[&str]) -> bool {
-        mentions(&self.project_files, &self.unit, words)
-            || self.links.iter().any(|linked| mentions(&linked.project_files, &linked.file, words))
-    }
+fn mentions_anywhere(code: &Code, words: &[&str]) -> bool {
+    mentions(&code.project_files, &code.file, words)
+        || code.links.iter().any(|linked| mentions(&linked.project_files, &linked.file, words))
+}
 
-    /// There are none for code that asks for neither its line nor the date.
-    pub(super) fn disguises(&self) -> Vec<Disguise> {
-        let has_place = self.mentions_anywhere(&PLACE_WORDS);
-        let changes_date = self.mentions_anywhere(&DATE_WORDS);
-        let count = match (has_place, changes_date) {
-            (_, true) if !self.is_huge() => DATES.len(),
-            (false, false) => 0,
-            _ => 2,
-        };
-        (0..count)
-            .map(|number| Disguise { number, moves_lines: has_place && number < 2, changes_date })
-            .collect()
-    }
+/// There are none for code that asks for neither its line nor the date.
+pub fn disguises(code: &Code) -> Vec<Disguise> {
+    let has_place = mentions_anywhere(code, &PLACE_WORDS);
+    let changes_date = mentions_anywhere(code, &DATE_WORDS);
+    let count = match (has_place, changes_date) {
+        (_, true) if !code.is_huge() => DATES.len(),
+        (false, false) => 0,
+        _ => 2,
+    };
+    (0..count).map(|number| Disguise { number, moves_lines: has_place && number < 2, changes_date }).collect()
 }
 
 impl Verifier<'_> {
@@ -110,21 +107,21 @@ impl Verifier<'_> {
     pub(super) fn build_disguised(&self, disguise: &Disguise, source: &Path) -> Result<Option<PathBuf>> {
         let mut objects = self.plain_objects()?;
         let words = [PLACE_WORDS, DATE_WORDS].concat();
-        for (linked, object) in self.analysis.links.iter().zip(&mut objects) {
+        for (linked, object) in self.unit.code.links.iter().zip(&mut objects) {
             if mentions(&linked.project_files, &linked.file, &words) {
                 let stem = linked.stem.with_extension(format!("disguised{}", disguise.number));
-                let mut command = self.toolchain.clang_compiler().command();
+                let mut command = self.unit.code.toolchain.clang_compiler().command();
                 command.args(disguise.flags(&linked.project_files, &stem)?);
                 command
                     .args(linked.file.original_flags(&linked.prelude, &linked.stem)?)
                     .arg(&linked.file.path);
                 let own = linked.stem.with_extension(format!("disguised{}.o", disguise.number));
-                if crate::toolchain::run(command.args(["-fPIE", "-c", "-o"]).arg(&own))?.success() {
+                if crate::read::toolchain::run(command.args(["-fPIE", "-c", "-o"]).arg(&own))?.success() {
                     *object = own;
                 }
             }
         }
-        let flags = disguise.flags(&self.analysis.project_files, &source.with_extension("moved"))?;
+        let flags = disguise.flags(&self.unit.code.project_files, &source.with_extension("moved"))?;
         Ok(self.build_with(Build::Unoptimised, &flags, source, &objects)?.ok())
     }
 }

@@ -5,12 +5,12 @@ use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
 use casewright_exec::Captured;
+use casewright_subject::{FileOutcome, Result};
 
 use super::builds::Built;
 use super::runs::{Failures, Patience, Program, ending_of, has_timed_out, lines_named};
 use super::{Build, Verifier};
-use crate::error::Result;
-use crate::toolchain::{excerpt, run};
+use crate::read::toolchain::{excerpt, run};
 use crate::write::{Framework, SuiteText, gtest_name};
 
 const UNITY_STAND_IN: &str = include_str!("../../support/stand_ins/unity.h");
@@ -24,7 +24,7 @@ const GTEST_LIBRARIES: [&str; 4] = ["-lgtest", "-lgtest_main", "-lstdc++", "-pth
 
 /// What a suite is built with to have its framework.
 pub struct Kit {
-    framework: Framework,
+    pub framework: Framework,
     /// The real one is not installed.
     pub is_stand_in: bool,
     flags: Vec<String>,
@@ -34,7 +34,7 @@ pub struct Kit {
 
 impl Framework {
     /// What users are told if it is not installed.
-    pub(super) fn absence(self) -> String {
+    pub fn absence(self) -> String {
         let cure = match self {
             Self::Unity => "set UNITY to its folder",
             Self::Cmocka => "install libcmocka-dev",
@@ -83,7 +83,7 @@ fn failed_tests(framework: Framework, suite: &SuiteText, output: &Captured) -> V
 impl Verifier<'_> {
     /// Whether a program of this text builds with the kit.
     fn can_build(&self, text: &str, kit: &Kit) -> Result<bool> {
-        let source = self.analysis.work.join("framework.c");
+        let source = self.unit.code.work.join("framework.c");
         std::fs::write(&source, text)?;
         Ok(self.build_with(Build::Plain, &kit.flags, &source, &kit.inputs)?.is_ok())
     }
@@ -105,7 +105,7 @@ impl Verifier<'_> {
                 let named = std::env::var_os("UNITY").map(|root| Path::new(&root).join("src"));
                 let folders = named
                     .into_iter()
-                    .chain(self.analysis.unit.flags.header_folders().into_iter().map(PathBuf::from));
+                    .chain(self.unit.code.file.flags.header_folders().into_iter().map(PathBuf::from));
                 let mut candidates: Vec<Kit> = (folders.filter(|folder| folder.join("unity.c").is_file()))
                     .map(|folder| kit(vec![format!("-I{}", folder.display())], vec![folder.join("unity.c")]))
                     .collect();
@@ -123,11 +123,11 @@ impl Verifier<'_> {
     }
 
     /// The real framework where it is installed, and else a stand-in.
-    pub(super) fn kit_for(&self, framework: Framework) -> Result<Kit> {
+    pub fn kit_for(&self, framework: Framework) -> Result<Kit> {
         if let Some(kit) = self.real_kit(framework)? {
             return Ok(kit);
         }
-        let folder = self.analysis.work.join("stand-ins");
+        let folder = self.unit.code.work.join("stand-ins");
         std::fs::create_dir_all(&folder)?;
         std::fs::write(folder.join("unity.h"), UNITY_STAND_IN)?;
         std::fs::write(folder.join("cmocka.h"), CMOCKA_STAND_IN)?;
@@ -140,9 +140,9 @@ impl Verifier<'_> {
     /// The output, or the compiler's messages.
     fn compile_cpp(&self, text: &str, flags: &[&str]) -> Result<Built> {
         let (source, output) =
-            (self.analysis.work.join("registration.cc"), self.analysis.work.join("registration.o"));
+            (self.unit.code.work.join("registration.cc"), self.unit.code.work.join("registration.o"));
         std::fs::write(&source, text)?;
-        let mut command = Command::new(&self.analysis.compiler.path);
+        let mut command = Command::new(&self.unit.code.compiler.path);
         command.args(self.writer.gtest_folders().iter().map(|folder| format!("-I{}", folder.display())));
         let result = run(command.args(flags).arg("-fPIE").arg(&source).arg("-o").arg(&output))?;
         Ok(if result.success() { Ok(output) } else { Err(result.stderr) })
@@ -176,13 +176,13 @@ impl Verifier<'_> {
     }
 
     /// What fails in a text that is to go to `path`.
-    pub(super) fn try_handover(&self, suite: &SuiteText, kit: &Kit, path: &Path) -> Result<Failures> {
+    pub(super) fn run_handover(&self, suite: &SuiteText, kit: &Kit, path: &Path) -> Result<Failures> {
         // The text names the unit from its own folder. Here, deep in empty folders, that name leads nowhere, and so
         // the compiler goes on to that folder.
         let folder = path.with_file_name("").join(".");
-        let unit = PathBuf::from(self.writer.include_path(&folder));
-        let climbs = unit.components().filter(|part| *part == Component::ParentDir).count();
-        let place = (0..=climbs).fold(self.analysis.work.clone(), |place, _| place.join(".handed-over"));
+        let included = PathBuf::from(self.writer.include_path(&folder));
+        let climbs = included.components().filter(|part| *part == Component::ParentDir).count();
+        let place = (0..=climbs).fold(self.unit.code.work.clone(), |place, _| place.join(".handed-over"));
         std::fs::create_dir_all(&place)?;
         let source = &place.join(".suite.c");
         std::fs::write(source, &suite.text)?;
@@ -215,18 +215,16 @@ impl Verifier<'_> {
         Ok(failures)
     }
 
-    /// Runs a suite that lies at `path` on today's code. Gives each test that fails with what it says, or else the
-    /// reason why the suite cannot tell.
-    pub fn run_written_suite(
-        &self,
-        path: &Path,
-    ) -> Result<std::result::Result<BTreeMap<String, Vec<String>>, String>> {
+    /// Runs a suite that lies at `path` on today's code.
+    pub fn run_written_suite(&self, path: &Path) -> Result<FileOutcome> {
         let (suite, framework) = SuiteText::read(String::from_utf8_lossy(&std::fs::read(path)?).into_owned());
         let kit = self.kit_for(framework)?;
         let build = Build::Plain;
         let built = match self.build_with_kit(build, path, &suite, &kit, &[])? {
             Ok(built) => built,
-            Err(messages) => return Ok(Err(format!("no longer builds:\n{}", excerpt(&messages)))),
+            Err(messages) => {
+                return Ok(FileOutcome::Unusable(format!("no longer builds:\n{}", excerpt(&messages))));
+            }
         };
         let program = Program {
             verifier: self,
@@ -239,7 +237,7 @@ impl Verifier<'_> {
         let output = self.run_whole(&program, &kit)?;
         let failed = failed_tests(framework, &suite, &output);
         if failed.is_empty() && !output.success() {
-            return Ok(Err(format!("{} outside its tests", ending_of(&output))));
+            return Ok(FileOutcome::Unusable(format!("{} outside its tests", ending_of(&output))));
         }
         let messages = lines_named(output.stdout.lines().chain(output.stderr.lines()), path);
         let describe = |(index, how): (usize, String)| {
@@ -248,7 +246,7 @@ impl Verifier<'_> {
                 messages.range(test.lines.clone()).map(|(_, text)| text.clone()).collect();
             (test.name.clone(), if said.is_empty() { vec![format!("it {how}")] } else { said })
         };
-        Ok(Ok(failed.into_iter().map(describe).collect()))
+        Ok(FileOutcome::Ran(failed.into_iter().map(describe).collect()))
     }
 }
 

@@ -6,12 +6,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use casewright_exec::Captured;
+use casewright_subject::{Error, Result};
+use rayon::prelude::*;
 
-use super::disguises::Disguise;
+use super::disguises::{Disguise, disguises};
 use super::{Build, Verifier};
-use crate::error::{Error, Result};
-use crate::parallel;
-use crate::toolchain::{SIGKILL, excerpt, run_for};
+use crate::read::toolchain::{SIGKILL, excerpt, run_for};
 use crate::write::SuiteText;
 
 /// Address randomisation shows in some runs only.
@@ -93,7 +93,7 @@ impl Failures {
 }
 
 /// What failed in each build of a suite.
-pub struct Trial {
+pub struct AllBuilds {
     pub plain: Vec<Failures>,
     /// With the source on other lines, or built on another day.
     pub disguised: Vec<Failures>,
@@ -172,7 +172,7 @@ impl Program<'_> {
     pub fn fails_by_itself(&self, output: &Captured) -> Error {
         Error::Tool(format!(
             "the suite for {} {} under {}, outside its tests; does the code fail, or do harm, before `main` or at exit?\n{}",
-            self.verifier.analysis.unit.path.display(),
+            self.verifier.unit.code.file.path.display(),
             ending_of(output),
             self.build.name(),
             excerpt(&output.stderr)
@@ -268,7 +268,7 @@ impl Verifier<'_> {
             let errors: Vec<&str> = messages.lines().skip_while(|line| !line.contains("error")).collect();
             return Err(Error::Tool(format!(
                 "the suite for {} does not build under {}:\n{}",
-                self.analysis.unit.path.display(),
+                self.unit.code.file.path.display(),
                 build.name(),
                 excerpt(&if errors.len() > 1 { errors.join("\n") } else { messages.into() })
             )));
@@ -306,7 +306,7 @@ impl Verifier<'_> {
         suite: &SuiteText,
         patience: Patience,
     ) -> Result<Option<Failures>> {
-        let source = &self.analysis.work.join(format!("disguised{}.c", disguise.number));
+        let source = &self.unit.code.work.join(format!("disguised{}.c", disguise.number));
         std::fs::write(source, &suite.text)?;
         let Some(path) = self.build_disguised(disguise, source)? else { return Ok(None) };
         let mut failures = Failures::default();
@@ -320,18 +320,22 @@ impl Verifier<'_> {
         source: &Path,
         suite: &SuiteText,
         patience: Patience,
-    ) -> Result<Trial> {
+    ) -> Result<AllBuilds> {
         std::fs::write(source, &suite.text)?;
         // Compiled here, they are ready for all builds.
         self.plain_objects()?;
         let builds = [Build::Sanitized, Build::Optimised, Build::Unoptimised];
-        let plain =
-            parallel::map(&builds, self.jobs, |_, &build| self.try_build(build, source, suite, patience));
+        let plain = builds
+            .par_iter()
+            .map(|&build| self.try_build(build, source, suite, patience))
+            .collect::<Vec<_>>();
         let plain = plain.into_iter().collect::<Result<Vec<_>>>()?;
-        let disguises = self.analysis.disguises();
-        let disguised =
-            parallel::map(&disguises, self.jobs, |_, disguise| self.try_disguised(disguise, suite, patience));
-        Ok(Trial {
+        let disguises = disguises(&self.unit.code);
+        let disguised = disguises
+            .par_iter()
+            .map(|disguise| self.try_disguised(disguise, suite, patience))
+            .collect::<Vec<_>>();
+        Ok(AllBuilds {
             plain,
             disguised: disguised.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?,
         })

@@ -6,7 +6,7 @@ use casewright_model::{
 
 use super::layout::Layout;
 use super::protocol::*;
-use crate::contract::Leaf;
+use crate::infer::contract::Leaf;
 
 /// Takes one result after another from the start of `rest`.
 pub struct Decoder<'a> {

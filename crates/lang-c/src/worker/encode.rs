@@ -6,7 +6,7 @@ use casewright_model::{
 
 use super::layout::{Layout, Placement};
 use super::protocol::*;
-use crate::contract::{Cell, Leaf};
+use crate::infer::contract::{Cell, Leaf};
 
 /// A change farther into an output than this goes unseen.
 const MAX_WATCHED_BYTES: u32 = 4096;

@@ -10,6 +10,7 @@ use casewright_model::{
     TestCase, Trace, Traces,
 };
 
+use super::confinement::Confinement;
 use super::decode::{Decoder, word_at};
 use super::encode::Encoder;
 use super::layout::Layout;
@@ -19,15 +20,6 @@ const INPUT_BYTES: usize = (OUTPUT_START - INPUT_START) as usize * 4;
 const WORD_SLOT_BYTES: usize = 4 + WORD_BYTES as usize;
 const WORD_TABLE_BYTES: usize = WORD_SLOT_BYTES * WORD_SLOTS as usize;
 const WORD_TABLE_OFFSET: u64 = WORDS_START as u64 * 4;
-
-/// What the kernel agreed to enforce.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Confinement {
-    /// Landlock forbids writes outside the scratch folder.
-    pub files: bool,
-    /// Seccomp forbids opening files, the network and new programs.
-    pub system_calls: bool,
-}
 
 /// A worker that has been built.
 #[derive(Debug, Clone)]

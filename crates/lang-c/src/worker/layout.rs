@@ -3,8 +3,8 @@
 use casewright_model::{Field, Program, Shape};
 
 use super::protocol::FRAME_RESULT;
-use crate::contract::{Cell, Interface};
-use crate::syntax::Record;
+use crate::infer::contract::{Cell, Interface};
+use crate::read::syntax::Record;
 
 /// The alignment of the arguments within a frame.
 const ARGUMENT_ALIGNMENT: u32 = 16;

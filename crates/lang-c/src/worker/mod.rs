@@ -1,11 +1,26 @@
 //! The worker: the unit with probes and a runtime, in a confined process that runs batches of test cases.
+//!
+//! It instruments what [`crate::infer`] hands on, which gives a [`Unit`], and builds [`Workers`] from that.
 
+pub mod build;
+mod confinement;
 mod decode;
+pub mod double;
 mod encode;
 mod executor;
+mod flow;
+mod instrument;
 mod layout;
+pub mod locate;
+pub mod mutation;
 pub mod protocol;
+pub mod question;
+pub mod thunks;
+mod unit;
 
+pub use build::Workers;
+pub use confinement::Confinement;
 pub use decode::Decoder;
-pub use executor::{Confinement, Worker, WorkerBinary};
+pub use executor::{Worker, WorkerBinary};
 pub use layout::{Frame, Layout};
+pub use unit::Unit;

@@ -3,6 +3,8 @@
 //! A worker's standard input is a socket and its standard output is the shared memory. A byte on the socket
 //! starts a batch and a byte back ends it. `docs/architecture.md` describes the instructions.
 
+use crate::read::limits;
+
 macro_rules! constants {
     ($($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
         $($(#[$doc])* pub const $name: u32 = $value;)*
@@ -118,3 +120,6 @@ constants! {
     READY_FILTERED = 1;
     READY_UNFILTERED = 2;
 }
+
+const _: () = assert!(limits::MAX_SITES < MAX_SITES as usize);
+const _: () = assert!(limits::MAX_MUTANTS < MAX_MUTANTS as usize);

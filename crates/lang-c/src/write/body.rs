@@ -6,14 +6,16 @@ use casewright_model::{
     Check, MAX_CHECKED_BYTES, OperationId, Reading, Reference, Root, Segment, Shape, Step, Target, TestCase,
     Value,
 };
+use casewright_subject::Statement;
 
 use super::framework::Claim;
 use super::literals;
 use super::support::name_in_suite;
-use crate::analysis::Analysis;
-use crate::contract::{Form, Lvalue};
-use crate::names;
-use crate::syntax::{TypeId, TypeKind};
+use super::values::spell_integer;
+use crate::infer::contract::{Form, Lvalue};
+use crate::read::names;
+use crate::read::syntax::{TypeId, TypeKind};
+use crate::worker::Unit;
 
 const KEYWORDS: &str = "auto break case char const continue default do double else enum extern float for goto if inline int long \
     register restrict return short signed sizeof static struct switch typedef union unsigned void volatile while bool true false \
@@ -35,11 +37,11 @@ struct Written {
 }
 
 pub struct Body<'a> {
-    pub analysis: &'a Analysis,
+    pub unit: &'a Unit,
     wrapper: Option<(OperationId, &'a str)>,
     test: &'a TestCase,
     checks: &'a [Check],
-    lines: Vec<(String, Option<usize>)>,
+    lines: Vec<Statement>,
     names: BTreeSet<String>,
     steps: BTreeMap<u8, Written>,
     pub is_reproducer: bool,
@@ -56,25 +58,25 @@ pub struct Body<'a> {
 impl<'a> Body<'a> {
     /// Each line, with the index of the check that it makes. A reproducer has no `cleanup`.
     pub fn write(
-        analysis: &'a Analysis,
+        unit: &'a Unit,
         test: &'a TestCase,
         checks: &'a [Check],
         cleanup: Option<usize>,
-    ) -> Vec<(String, Option<usize>)> {
-        Self::write_through(None, analysis, test, checks, cleanup)
+    ) -> Vec<Statement> {
+        Self::write_through(None, unit, test, checks, cleanup)
     }
 
     /// With a `wrapper`, calls of its operation go to the function of its name.
     pub fn write_through(
         wrapper: Option<(OperationId, &'a str)>,
-        analysis: &'a Analysis,
+        unit: &'a Unit,
         test: &'a TestCase,
         checks: &'a [Check],
         cleanup: Option<usize>,
-    ) -> Vec<(String, Option<usize>)> {
+    ) -> Vec<Statement> {
         let mut body = Self {
             wrapper,
-            analysis,
+            unit,
             test,
             checks,
             lines: Vec::new(),
@@ -98,11 +100,11 @@ impl<'a> Body<'a> {
     }
 
     pub fn declare(&mut self, line: String) {
-        self.lines.push((line, None));
+        self.lines.push(Statement::new(line));
     }
 
     fn blank_line(&mut self) {
-        if self.lines.last().is_some_and(|(line, _)| !line.is_empty()) {
+        if self.lines.last().is_some_and(|line| !line.code.is_empty()) {
             self.declare(String::new());
         }
     }
@@ -112,13 +114,13 @@ impl<'a> Body<'a> {
         let wanted = wanted.trim_start_matches('_');
         let stem =
             if wanted.starts_with(|first: char| first.is_ascii_alphabetic()) { wanted } else { otherwise };
-        let analysis = self.analysis;
+        let unit = self.unit;
         let is_free = |name: &String| {
             !self.names.contains(name)
-                && !analysis.tree.own_names.contains(name)
-                && !analysis.macros.contains_key(name)
+                && !unit.code.tree.own_names.contains(name)
+                && !unit.code.macros.contains_key(name)
                 && !KEYWORDS.split_whitespace().any(|keyword| keyword == name)
-                && !analysis.interface.types.all.iter().any(|ty| ty.name.as_ref() == Some(name))
+                && !unit.interface.types.all.iter().any(|ty| ty.name.as_ref() == Some(name))
         };
         let name = [stem.to_string()]
             .into_iter()
@@ -140,8 +142,8 @@ impl<'a> Body<'a> {
         else {
             return "NULL".into();
         };
-        let (interface, types) = (&self.analysis.interface, &self.analysis.interface.types);
-        let operation = &self.analysis.program.operations[step.operation];
+        let (interface, types) = (&self.unit.interface, &self.unit.interface.types);
+        let operation = &self.unit.program.operations[step.operation];
         let product = &operation.products[usize::from(reference.product)];
         let (text, ty) = match product.parameter {
             None => (written.result.clone().unwrap_or_default(), interface.bindings[step.operation].result),
@@ -164,16 +166,16 @@ impl<'a> Body<'a> {
     }
 
     fn step(&mut self, position: usize, step: &Step, is_last_call: bool) {
-        let analysis = self.analysis;
+        let unit = self.unit;
         let (operation, binding) =
-            (&analysis.program.operations[step.operation], &analysis.interface.bindings[step.operation]);
+            (&unit.program.operations[step.operation], &unit.interface.bindings[step.operation]);
         match &binding.form {
             Form::Statement(text) => self.declare(format!("{text};")),
             // A scenario is written as a table.
             Form::Segment => {}
             Form::Answer(answers) | Form::Reads(Lvalue { written: answers, .. }) => {
                 let Shape::Pointer(casewright_model::PointerDomain { fresh: Some(fresh), .. }) =
-                    analysis.program.shape(operation.parameters[0].domain)
+                    unit.program.shape(operation.parameters[0].domain)
                 else {
                     return;
                 };
@@ -211,10 +213,8 @@ impl<'a> Body<'a> {
                     } else {
                         lvalue.written.clone()
                     };
-                    let (types, ty) = (
-                        &analysis.interface.types,
-                        analysis.interface.typed[operation.parameters[index].domain].ty,
-                    );
+                    let (types, ty) =
+                        (&unit.interface.types, unit.interface.typed[operation.parameters[index].domain].ty);
                     if let TypeKind::Array(..) = types[ty].kind {
                         let (values, initialiser) = (
                             self.claim(&format!("new_{target}").replace('.', "_"), "values"),
@@ -246,9 +246,9 @@ impl<'a> Body<'a> {
     }
 
     fn call(&mut self, position: usize, step: &Step, call: String, arguments: Vec<String>) {
-        let analysis = self.analysis;
+        let unit = self.unit;
         let (operation, binding) =
-            (&analysis.program.operations[step.operation], &analysis.interface.bindings[step.operation]);
+            (&unit.program.operations[step.operation], &unit.interface.bindings[step.operation]);
         let checks: Vec<(usize, &Check)> =
             self.checks.iter().enumerate().filter(|(_, check)| check.position == position).collect();
         let root = |check: &Check| operation.observables[check.observable].path.root;
@@ -283,20 +283,20 @@ impl<'a> Body<'a> {
         let mut result = is_inline.then(|| call.clone());
         if let Some(ty) = binding.result.filter(|_| is_kept && !is_left) {
             let name = self.result_name(step, ty, is_used);
-            self.declare(format!("{} = {call};", analysis.interface.types.declare(ty, &name)));
+            self.declare(format!("{} = {call};", unit.interface.types.declare(ty, &name)));
             result = Some(name);
         }
         self.steps.insert(step.id, Written { arguments, result });
         for (index, check) in checks {
             if let Some(claim) = self.claim_of(step, check) {
-                self.lines.push((claim.to_string(), Some(index)));
+                self.lines.push(Statement { code: claim.to_string(), check: Some(index) });
             }
         }
     }
 
     /// An object is named as the next call names it.
     fn result_name(&mut self, step: &Step, ty: TypeId, is_used: bool) -> String {
-        let program = &self.analysis.program;
+        let program = &self.unit.program;
         let uses = self.test.steps.iter().filter(|later| {
             program.operations[later.operation].releases.is_none()
                 && !program.operations[later.operation].name.is_empty()
@@ -305,7 +305,7 @@ impl<'a> Body<'a> {
             .flat_map(|later| program.operations[later.operation].parameters.iter().zip(&later.arguments));
         let parameter = uses
             .find(|(_, argument)| matches!(argument, Value::Object(reference) if reference.step == step.id));
-        let types = &self.analysis.interface.types;
+        let types = &self.unit.interface.types;
         let by_type = types
             .pointee(ty)
             .and_then(|item| types[item].name.as_deref().filter(|_| is_used && types.record(item).is_some()));
@@ -321,11 +321,11 @@ impl<'a> Body<'a> {
     }
 
     fn claim_of(&mut self, step: &Step, check: &Check) -> Option<Claim> {
-        let analysis = self.analysis;
-        let types = &analysis.interface.types;
-        let watched = &analysis.interface.bindings[step.operation].watched[check.observable];
+        let unit = self.unit;
+        let types = &unit.interface.types;
+        let watched = &unit.interface.bindings[step.operation].watched[check.observable];
         let written = &self.steps[&step.id];
-        let path = &analysis.program.operations[step.operation].observables[check.observable].path;
+        let path = &unit.program.operations[step.operation].observables[check.observable].path;
         let actual = match path.root {
             Root::Exit => return None,
             Root::Result => follow(written.result.as_ref()?, &path.segments),
@@ -334,9 +334,8 @@ impl<'a> Body<'a> {
                     &written.arguments[index],
                     step.arguments[index].buffer_len().is_some_and(|len| len > 1),
                 );
-                let declared = analysis.interface.typed
-                    [analysis.program.operations[step.operation].parameters[index].domain]
-                    .ty;
+                let declared =
+                    unit.interface.typed[unit.program.operations[step.operation].parameters[index].domain].ty;
                 match path.segments.as_slice() {
                     [Segment::Item(0), rest @ ..] if is_array => follow(&format!("{argument}[0]"), rest),
                     // The object may be held as a `void *`.
@@ -351,7 +350,7 @@ impl<'a> Body<'a> {
         Some(match &check.expected {
             Reading::Missing => return None,
             Reading::Int(value) => {
-                let expected = analysis.spell_integer(watched.ty, watched.holder.as_ref(), *value, false);
+                let expected = spell_integer(unit, watched.ty, watched.holder.as_ref(), *value, false);
                 let is_wide = types[watched.ty].size == 8 && types.signedness(watched.ty) == Some(false);
                 if is_wide { Claim::Unsigned(expected, actual) } else { Claim::Int(expected, actual) }
             }
@@ -400,8 +399,8 @@ impl<'a> Body<'a> {
         let result = self
             .test
             .step_with_id(reference.step)
-            .and_then(|step| self.analysis.interface.bindings[step.operation].result);
-        result.is_some_and(|ty| self.analysis.interface.types.is_void_pointer(ty))
+            .and_then(|step| self.unit.interface.bindings[step.operation].result);
+        result.is_some_and(|ty| self.unit.interface.types.is_void_pointer(ty))
     }
 
     fn pointer(&self, target: Target) -> Option<String> {

@@ -2,21 +2,25 @@
 
 use std::path::{Path, PathBuf};
 
+use casewright_subject::identifier_of;
+
 use super::paths::Viewpoint;
 use super::{Framework, Writer};
-use crate::flags::{Word, words_of_flags};
+use crate::read::flags::{Word, words_of_flags};
 
 const HERE: &str = "${CMAKE_CURRENT_LIST_DIR}";
 const BUILT: &str = "${CMAKE_CURRENT_BINARY_DIR}";
 
 /// Whether CMake's lists and generator expressions, and the rules that it writes for make, all carry a file's name.
-pub fn is_plain_for_cmake(name: &str) -> bool {
+fn is_plain_for_cmake(name: &str) -> bool {
     !name.contains([';', ':', '[', ']', '$', '#', '%', '|', '=', '*', '?', '<', '>', '\\', '"', '\t'])
 }
 
-/// The name of the target for a suite.
-pub fn cmake_target(suite: &str) -> String {
-    suite.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect()
+/// Where the fragment of a suite goes. CMake finds the fragments as a list, which cannot hold every name.
+pub fn fragment_path(suite: &Path) -> PathBuf {
+    let stem = suite.file_stem().unwrap_or_default().to_string_lossy();
+    let name = if is_plain_for_cmake(&stem) { stem.into_owned() } else { identifier_of(&stem) };
+    suite.with_file_name(format!("{name}.cmake"))
 }
 
 /// Text as it stands between CMake's double quotes.
@@ -120,17 +124,17 @@ impl Fragment {
 impl Writer<'_> {
     /// What a `CMakeLists.txt` beside the suite at `path` needs to build it and to run it under CTest.
     pub fn cmake_fragment(&self, path: &Path, framework: Framework) -> String {
-        let analysis = self.analysis;
+        let unit = self.unit;
         let mut sources = vec![Source { path: path.into(), flags: self.unit_flags() }];
-        for linked in &analysis.links {
+        for linked in &unit.code.links {
             sources.push(Source { path: linked.file.path.clone(), flags: self.linked_flags(linked) });
         }
         let fragment = Fragment {
-            view: Viewpoint::new(&analysis.output, analysis),
-            target: cmake_target(&path.file_stem().unwrap_or_default().to_string_lossy()),
+            view: Viewpoint::new(self.output, unit, self.output),
+            target: identifier_of(&path.file_stem().unwrap_or_default().to_string_lossy()),
             sources,
             registration: (framework == Framework::Gtest).then(|| path.with_extension("gtest.cc")),
-            compiler: Some(analysis.compiler.name()).filter(|name| name != "cc"),
+            compiler: Some(unit.code.compiler.name()).filter(|name| name != "cc"),
         };
         let target = &fragment.target;
 
@@ -139,12 +143,12 @@ impl Writer<'_> {
              if(NOT EXISTS \"{}\")\n    \
              message(WARNING \"{target} is left out, because the file that it tests is gone. Run casewright gen again.\")\n    \
              return()\nendif()\n",
-            fragment.path(&analysis.unit.path)
+            fragment.path(&unit.code.file.path)
         );
         if framework == Framework::Gtest {
             text += "enable_language(CXX)\n";
         }
-        text += &match fragment.is_plain(&Vec::from_iter(analysis.all_project_files())) {
+        text += &match fragment.is_plain(&Vec::from_iter(unit.code.all_project_files())) {
             true => fragment.ordinary_executable(),
             false => fragment.scripted_executable(),
         };
@@ -155,7 +159,7 @@ impl Writer<'_> {
             Framework::Gtest => " gtest gtest_main",
         };
         let own: String =
-            fragment.flags(&analysis.unit.flags.link).iter().map(|flag| format!(" \"{flag}\"")).collect();
+            fragment.flags(&unit.code.file.flags.link).iter().map(|flag| format!(" \"{flag}\"")).collect();
         text + &format!(
             "target_link_libraries({target} PRIVATE{libraries}{own} m)\nadd_test(NAME {target} COMMAND {target})\n"
         )

@@ -3,54 +3,36 @@
 use std::path::Path;
 
 use casewright_model::{Check, OperationId, TestCase};
+use casewright_subject::{Draft, Statement};
 
 use super::body::Body;
 use super::literals::in_comment;
 use super::support::name_in_suite;
-use super::{Draft, Framework, SuiteText, Writer};
-use crate::error::Result;
+use super::{Framework, SuiteText, Writer};
 
 const MEASURING: &str = include_str!("../../support/measuring.c");
 
-pub struct CostlyTest {
-    pub name: String,
-    pub comment: String,
-    pub test: TestCase,
-    pub checks: Vec<Check>,
-    pub cleanup: usize,
-}
-
 impl Writer<'_> {
-    /// The statements of a test, without checks.
-    pub fn statements(&self, test: &TestCase) -> String {
-        let lines = Body::write(self.analysis, test, &[], Some(test.steps.len()));
-        lines.into_iter().map(|(line, _)| line).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
+    /// The statements of a test, whose steps from `cleanup` on only free what it made.
+    pub fn statements(&self, test: &TestCase, checks: &[Check], cleanup: usize) -> Vec<Statement> {
+        Body::write(self.unit, test, checks, Some(cleanup))
     }
 
-    pub fn costly_tests(&self, title: &str, tests: &[CostlyTest], path: &Path) -> Result<SuiteText> {
-        let draft = |test: &CostlyTest| Draft {
-            section: String::new(),
-            comment: in_comment(&test.comment),
-            name: test.name.clone(),
-            lines: Body::write(self.analysis, &test.test, &test.checks, Some(test.cleanup)),
-        };
+    /// The file of the costliest calls. The title and the drafts' comments are plain sentences.
+    pub fn costly_tests(&self, title: &str, drafts: &[Draft], path: &Path) -> SuiteText {
+        let escaped = |draft: &Draft| Draft { comment: in_comment(&draft.comment), ..draft.clone() };
         let header = format!(
             "/* {} in {}, found by casewright.\n * A search proves no bound: other inputs may go further.\n * {} */\n",
             in_comment(title),
             in_comment(&self.file_name()),
             self.build_line("cc -O2", path, &[])
         );
-        self.assemble(header, "", &tests.iter().map(draft).collect::<Vec<_>>(), Framework::Plain, path)
+        self.assemble(header, "", &drafts.iter().map(escaped).collect::<Vec<_>>(), Framework::Plain, path)
     }
 
     /// Given `test_N`, it prints the stack that the last call of the subject in that test takes, and then its times.
-    pub(crate) fn measuring_program(
-        &self,
-        subject: OperationId,
-        tests: &[&TestCase],
-        path: &Path,
-    ) -> Result<String> {
-        let function = &self.analysis.program.operations[subject].name;
+    pub(crate) fn measuring_program(&self, subject: OperationId, tests: &[&TestCase], path: &Path) -> String {
+        let function = &self.unit.program.operations[subject].name;
         let function = name_in_suite(function);
         let wrapper = self.wrapper(subject, "cw_measured", |arguments, result| {
             // Through this pointer the call can be neither inlined nor specialised.
@@ -65,17 +47,20 @@ impl Writer<'_> {
         let draft = |(number, test): (usize, &&TestCase)| {
             let mut lines = Body::write_through(
                 Some((subject, "cw_measured")),
-                self.analysis,
+                self.unit,
                 test,
                 &[],
                 Some(test.steps.len()),
             );
-            lines.push(("printf(\"cw_measure %ld\\n\", cw_figure);".into(), None));
-            Draft { section: String::new(), comment: String::new(), name: format!("test_{number}"), lines }
+            lines.push(Statement::new("printf(\"cw_measure %ld\\n\", cw_figure);"));
+            Draft {
+                section: String::new(),
+                comment: String::new(),
+                name: format!("test_{number}"),
+                statements: lines,
+            }
         };
         let drafts: Vec<Draft> = tests.iter().enumerate().map(draft).collect();
-        Ok(self
-            .assemble(String::new(), &format!("\n{MEASURING}{wrapper}"), &drafts, Framework::Plain, path)?
-            .text)
+        self.assemble(String::new(), &format!("\n{MEASURING}{wrapper}"), &drafts, Framework::Plain, path).text
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{SuiteText, Writer};
-use crate::names::identifier;
+use crate::read::names::identifier;
 
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
@@ -150,14 +150,14 @@ pub fn gtest_name(test: &str) -> &str {
 
 impl Writer<'_> {
     fn unit_identifier(&self) -> String {
-        let stem = identifier(&self.analysis.unit.path.file_stem().unwrap_or_default().to_string_lossy());
+        let stem = identifier(&self.unit.code.file.path.file_stem().unwrap_or_default().to_string_lossy());
         if stem.starts_with(|first: char| first.is_ascii_alphabetic()) { stem } else { format!("unit{stem}") }
     }
 
     /// The C function that runs one test by its name.
     pub(crate) fn gtest_entry(&self) -> String {
         let mut entry = format!("run_{}_test", self.unit_identifier());
-        while self.has_name(&entry) || self.analysis.linked_names.contains(&entry) {
+        while self.has_name(&entry) || self.unit.code.linked_names.contains(&entry) {
             entry += "_of_suite";
         }
         entry
@@ -165,14 +165,15 @@ impl Writer<'_> {
 
     /// Those of the unit's include folders that hold GoogleTest.
     pub(crate) fn gtest_folders(&self) -> Vec<&Path> {
-        let mut folders = self.analysis.unit.flags.header_folders();
+        let mut folders = self.unit.code.file.flags.header_folders();
         folders.retain(|folder| folder.join("gtest/gtest.h").is_file());
         folders
     }
 
     /// The C++ file that makes each C test a GoogleTest test.
     pub fn gtest_registration(&self, suite: &SuiteText) -> String {
-        let (unit, entry) = (self.unit_identifier(), self.gtest_entry());
+        let unit = self.unit_identifier();
+        let entry = self.gtest_entry();
         let register = |name: &str| {
             format!("TEST({unit}_tests, {}) {{ EXPECT_TRUE({entry}(\"{name}\")); }}\n", gtest_name(name))
         };

@@ -4,10 +4,11 @@
 
 use std::collections::BTreeSet;
 
+use casewright_subject::words_of;
+
 use super::support::is_suite_macro;
 use super::{Framework, Writer};
-use crate::names::is_among;
-use crate::source::words_of;
+use crate::read::names::is_among;
 
 /// The macros of cmocka 1 and 2. Those that end in `*` are prefixes.
 const CMOCKA_MACROS: &str = "assert_* expect_* will_* mock mock_type mock_ptr* mock_int mock_uint mock_float mock_double \
@@ -49,12 +50,12 @@ impl Framework {
 impl Writer<'_> {
     /// The names that a test may use in the unit's sense, other than its macros.
     fn unit_names(&self) -> BTreeSet<&str> {
-        let tree = &self.analysis.tree;
+        let tree = &self.unit.code.tree;
         tree.own_names.iter().chain(tree.functions.keys()).map(String::as_str).collect()
     }
 
     pub(super) fn has_name(&self, name: &str) -> bool {
-        let tree = &self.analysis.tree;
+        let tree = &self.unit.code.tree;
         tree.own_names.contains(name) || tree.functions.contains_key(name) || self.own_macros.contains(name)
     }
 
@@ -69,7 +70,7 @@ impl Writer<'_> {
 
     pub(super) fn names_to_give_up(&self, framework: Framework) -> Vec<&'static str> {
         let is_taken =
-            |name: &&str| framework == Framework::Unity && self.analysis.tree.own_names.contains(*name);
+            |name: &&str| framework == Framework::Unity && self.unit.code.tree.own_names.contains(*name);
         UNITY_SYMBOLS.into_iter().filter(is_taken).collect()
     }
 
@@ -85,11 +86,11 @@ impl Writer<'_> {
                 shield.after_headers += &format!("#undef {name}\n");
             }
             // The library would otherwise call the unit's function in the place of its own.
-            let analysis = self.analysis;
+            let unit = self.unit;
             let is_defined = |name: &&str| {
-                let function = analysis.tree.functions.get(*name);
-                analysis.linked_names.contains(*name)
-                    || analysis.undefined.contains_key(*name)
+                let function = unit.code.tree.functions.get(*name);
+                unit.code.linked_names.contains(*name)
+                    || unit.code.undefined.contains_key(*name)
                     || function.is_some_and(|function| function.body.is_some() && !function.is_static)
             };
             for name in CMOCKA_SYMBOLS.split_whitespace().filter(is_defined) {
@@ -112,7 +113,7 @@ impl Writer<'_> {
             shield.before_tests += &format!("#pragma push_macro(\"{name}\")\n#undef {name}\n");
             shield.before_runner += &format!("#pragma pop_macro(\"{name}\")\n");
             if let Some(definition) =
-                self.analysis.macros.get(name).filter(|_| self.own_macros.contains(name))
+                self.unit.code.macros.get(name).filter(|_| self.own_macros.contains(name))
             {
                 shield.before_headers += &format!("#undef {name}\n");
                 shield.before_tests += &format!("#define {name}{}\n", definition.trim_end());

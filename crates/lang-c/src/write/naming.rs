@@ -1,12 +1,15 @@
 //! A test's name, and the line that says why it exists.
 
-use casewright_model::{Aim, Comparison, Outcome, Reading, Relaxation, Root, Segment, SuiteTest, Target};
+use casewright_model::{
+    Aim, Comparison, Outcome, Reading, Relaxation, Role, Root, Segment, SiteInfo, SuiteTest, Target,
+    side_name,
+};
 
 use super::Writer;
 use super::literals::in_comment;
-use crate::instrument::{Role, SiteInfo, side_name};
-use crate::mutation::{MutantInfo, Operator};
-use crate::names::identifier;
+use super::values::spell_integer;
+use crate::read::names::identifier;
+use crate::worker::mutation::{Mutation, Operator};
 
 const MAX_WORDS_OF_A_SIDE: usize = 5;
 const MAX_QUOTED_CHARS: usize = 90;
@@ -197,8 +200,7 @@ impl Writer<'_> {
     fn effect(&self, test: &SuiteTest) -> Option<String> {
         let position = usize::from(test.hit.step);
         let id = test.test.steps[position].operation;
-        let (operation, binding) =
-            (&self.analysis.program.operations[id], &self.analysis.interface.bindings[id]);
+        let (operation, binding) = (&self.unit.program.operations[id], &self.unit.interface.bindings[id]);
         let check = test.checks.iter().find(|check| check.position == position)?;
         let path = &operation.observables[check.observable].path;
         let watched = &binding.watched[check.observable];
@@ -206,8 +208,7 @@ impl Writer<'_> {
         Some(match (root, &check.expected) {
             (Root::Exit, _) => "does_not_return".into(),
             (Root::Result, Reading::Int(value)) if path.segments.is_empty() => {
-                let spelling =
-                    self.analysis.spell_integer(watched.ty, watched.holder.as_ref(), *value, false);
+                let spelling = spell_integer(self.unit, watched.ty, watched.holder.as_ref(), *value, false);
                 format!("returns_{}", without_prefix(&spelling, &operation.name))
             }
             (Root::Result, Reading::Pointer(Target::Null)) if path.segments.is_empty() => {
@@ -232,12 +233,11 @@ impl Writer<'_> {
     }
 
     pub(super) fn test_name(&self, test: &SuiteTest) -> String {
-        let operation =
-            &self.analysis.program.operations[test.test.steps[usize::from(test.hit.step)].operation];
+        let operation = &self.unit.program.operations[test.test.steps[usize::from(test.hit.step)].operation];
         let when = match test.aim {
             Aim::Goal(goal) => self.when(goal, &operation.name),
             Aim::Kill(mutant) => {
-                let mutant = &self.analysis.mutants[mutant as usize];
+                let mutant = &self.unit.mutants[mutant as usize];
                 Some(pinned(mutant.operator, &mutant.before))
             }
         };
@@ -250,7 +250,7 @@ impl Writer<'_> {
     }
 
     fn when(&self, goal: Outcome, subject: &str) -> Option<String> {
-        let site = self.analysis.site(goal.site());
+        let site = self.unit.catalog.site(goal.site());
         match site.role {
             Role::Entry if site.text == subject => None,
             Role::Entry => Some(format!("through_{}", words(&site.text))),
@@ -265,7 +265,7 @@ impl Writer<'_> {
     }
 
     fn vector_of(&self, goal: Outcome) -> Option<Vec<(&str, bool)>> {
-        self.analysis.decisions().iter().find_map(|decision| {
+        self.unit.catalog.decisions.iter().find_map(|decision| {
             let vector = decision.vectors.iter().find(|vector| vector.outcome == goal)?;
             Some(
                 decision
@@ -279,7 +279,7 @@ impl Writer<'_> {
     }
 
     fn what_happens(&self, test: &SuiteTest, goal: Outcome) -> String {
-        let site = self.analysis.site(goal.site());
+        let site = self.unit.catalog.site(goal.site());
         let verdict = |holds| if holds { "holds" } else { "is false" };
         let holds = goal.holds();
         let [left, right] = test.hit.operands;
@@ -320,9 +320,9 @@ impl Writer<'_> {
 
     pub(super) fn reason(&self, test: &SuiteTest) -> String {
         let (line, what) = match test.aim {
-            Aim::Goal(goal) => (self.analysis.site(goal.site()).line, self.what_happens(test, goal)),
+            Aim::Goal(goal) => (self.unit.catalog.site(goal.site()).line, self.what_happens(test, goal)),
             Aim::Kill(mutant) => {
-                let MutantInfo { line, before, after, .. } = &self.analysis.mutants[mutant as usize];
+                let Mutation { line, before, after, .. } = &self.unit.mutants[mutant as usize];
                 let change = if after.is_empty() {
                     "is left out".into()
                 } else {

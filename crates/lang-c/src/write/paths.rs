@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use casewright_subject::{located, relative};
 use sha2::{Digest, Sha256};
 
 use super::Writer;
-use crate::analysis::{Analysis, Linked};
-use crate::flags::{Word, words_of_flags};
-use crate::includes::{located, relative};
-use crate::names::identifier;
+use crate::read::Linked;
+use crate::read::flags::{Word, words_of_flags};
+use crate::read::names::identifier;
+use crate::worker::Unit;
 
 /// A word as a shell has to be told it, in a spelling that can also stand in a C comment.
 pub fn quoted(word: &str) -> String {
@@ -38,10 +39,11 @@ pub struct Viewpoint {
 }
 
 impl Viewpoint {
-    pub fn new(folder: &Path, analysis: &Analysis) -> Self {
+    pub fn new(folder: &Path, unit: &Unit, output: &Path) -> Self {
         let resolved = |folder: &Path| folder.canonicalize().unwrap_or_else(|_| located(folder));
-        let (output, unit) = (resolved(&analysis.output), located(&analysis.unit.path));
-        let shared = output.ancestors().find(|ancestor| unit.starts_with(ancestor)).map(PathBuf::from);
+        let output = resolved(output);
+        let source = located(&unit.code.file.path);
+        let shared = output.ancestors().find(|ancestor| source.starts_with(ancestor)).map(PathBuf::from);
         let mut project = vec![resolved(Path::new(".")), output];
         project.extend(shared);
         project.retain(|root| root.parent().is_some());
@@ -74,39 +76,36 @@ impl Viewpoint {
 impl Linked {
     /// Where its prelude goes, if it has one. A suite holds the unit's own, but cannot reach into a linked file.
     fn prelude_path(&self, output: &Path) -> Option<PathBuf> {
-        let digest: String =
-            Sha256::digest(&self.prelude)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
+        let digest: String = hex::encode(&Sha256::digest(&self.prelude)[..4]);
         (!self.prelude.is_empty()).then(|| output.join(format!("prelude_{digest}.h")))
     }
 }
 
-impl Analysis {
-    /// The headers that written build commands put before linked files, each with its text.
-    pub fn preludes(&self) -> Vec<(PathBuf, String)> {
-        let header = |linked: &Linked| {
-            let title = "/* Lets linked files compile on the host. Written by casewright. */";
-            Some((linked.prelude_path(&self.output)?, format!("{title}\n{}", linked.prelude)))
-        };
-        self.links.iter().filter_map(header).collect()
-    }
+/// The headers that written build commands put before linked files, each with its text.
+pub fn preludes(unit: &Unit, output: &Path) -> Vec<(PathBuf, String)> {
+    let header = |linked: &Linked| {
+        let title = "/* Lets linked files compile on the host. Written by casewright. */";
+        Some((linked.prelude_path(output)?, format!("{title}\n{}", linked.prelude)))
+    };
+    unit.code.links.iter().filter_map(header).collect()
 }
 
 impl Writer<'_> {
     /// The unit's path for an `#include` in `folder`.
     pub(crate) fn include_path(&self, folder: &Path) -> String {
         let folder = folder.canonicalize().unwrap_or_else(|_| located(folder));
-        relative(&folder, &located(&self.analysis.unit.path)).to_string_lossy().into_owned()
+        relative(&folder, &located(&self.unit.code.file.path)).to_string_lossy().into_owned()
     }
 
     pub(super) fn unit_flags(&self) -> Vec<String> {
-        self.analysis.compiler.spelling_of(&self.analysis.unit.flags)
+        self.unit.code.compiler.spelling_of(&self.unit.code.file.flags)
     }
 
     pub(super) fn linked_flags(&self, linked: &Linked) -> Vec<String> {
-        let prelude = linked.prelude_path(&self.analysis.output);
+        let prelude = linked.prelude_path(self.output);
         let prelude =
             prelude.into_iter().flat_map(|path| ["-include".into(), path.to_string_lossy().into_owned()]);
-        prelude.chain(self.analysis.compiler.spelling_of(&linked.file.flags)).collect()
+        prelude.chain(self.unit.code.compiler.spelling_of(&linked.file.flags)).collect()
     }
 
     /// The line of a comment that says how to build `file`. `cc` in `compiler` stands for the user's own.
@@ -122,12 +121,13 @@ impl Writer<'_> {
         cpp: Option<&Path>,
         libraries: &[&str],
     ) -> String {
-        let analysis = self.analysis;
+        let unit = self.unit;
         let current = std::env::current_dir().unwrap_or_default();
         let is_elsewhere = file.is_absolute() && !located(file).starts_with(&current);
-        let view = Viewpoint::new(&if is_elsewhere { file.with_file_name("") } else { current }, analysis);
+        let view =
+            Viewpoint::new(&if is_elsewhere { file.with_file_name("") } else { current }, unit, self.output);
         let compiler = match compiler.strip_prefix("cc") {
-            Some(flags) => format!("{}{flags}", analysis.compiler.name()),
+            Some(flags) => format!("{}{flags}", unit.code.compiler.name()),
             None => compiler.into(),
         };
         let compile = |flags: &[String], source: &Path| {
@@ -151,7 +151,7 @@ impl Writer<'_> {
                 vec![compile(&folders.collect::<Vec<_>>(), cpp), object_of(&unit_flags, file)]
             }
         };
-        for linked in &analysis.links {
+        for linked in &unit.code.links {
             let flags = self.linked_flags(linked);
             let shares_command = flags == unit_flags && cpp.is_none();
             words.push(if shares_command {
@@ -160,7 +160,7 @@ impl Writer<'_> {
                 object_of(&flags, &linked.file.path)
             });
         }
-        words.extend(view.flags(&analysis.unit.flags.link));
+        words.extend(view.flags(&unit.code.file.flags.link));
         words.extend(libraries.iter().chain(&["-lm"]).map(|word| word.to_string()));
         commands.push(words.join(" "));
         format!("Build{}: {}", if is_elsewhere { " in this folder" } else { "" }, commands.join(" && "))

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Framework, SuiteText, WrittenTest};
-use crate::includes::included_name;
+use super::{Framework, PlacedTest, SuiteText};
+use crate::read::includes::included_name;
 
 /// How each framework's runner lists a test.
 const LISTINGS: [&str; 3] = ["NAMED(", "RUN_TEST(", "cmocka_unit_test_setup("];
@@ -16,14 +16,14 @@ impl SuiteText {
             rest.split([',', ')']).next().map(String::from)
         };
         let names: BTreeSet<String> = text.lines().filter_map(listed).collect();
-        let mut tests: Vec<WrittenTest> = Vec::new();
+        let mut tests: Vec<PlacedTest> = Vec::new();
         for (line, number) in text.lines().zip(1..) {
             let head = line
                 .trim_start_matches("static ")
                 .strip_prefix("void ")
                 .and_then(|rest| rest.split('(').next());
             if let Some(name) = head.filter(|name| names.contains(*name)) {
-                tests.push(WrittenTest {
+                tests.push(PlacedTest {
                     name: name.into(),
                     line: number,
                     lines: number..number,

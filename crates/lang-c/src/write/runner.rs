@@ -7,20 +7,20 @@ const TIME_LIMIT: u32 = 2;
 
 impl Writer<'_> {
     pub(super) fn runner(&self, names: &[&str], framework: Framework, resets: Vec<String>) -> String {
-        let forks = self.analysis.has_state;
+        let forks = self.unit.has_state();
         let pages =
-            self.analysis.interface.register_pages.iter().map(|page| format!("map_registers(0x{page:X});"));
+            self.unit.interface.register_pages.iter().map(|page| format!("map_registers(0x{page:X});"));
         // A new process starts with fresh stubs.
         let preparation: String = resets
             .into_iter()
             .filter(|_| !forks)
             .chain(pages)
-            .chain(self.analysis.reads_environment.then(|| "clear_environment();".into()))
+            .chain(self.unit.code.side_effects.reads_environment.then(|| "clear_environment();".into()))
             .chain([format!("limit_time({TIME_LIMIT});")])
             .map(|line| format!("    {line}\n"))
             .collect();
         // It has to come after the code has registered its handlers, in each process that ends.
-        let skip = |indent: &str| match self.analysis.has_exit_handlers {
+        let skip = |indent: &str| match self.unit.code.side_effects.has_exit_handlers {
             true => format!("{indent}skip_exit_handlers();\n"),
             false => String::new(),
         };

@@ -6,8 +6,10 @@ use super::literals::{self, in_comment};
 use super::support::name_in_suite;
 use super::trace::{Column, columns, row, samples};
 use super::{Writer, indented};
-use crate::names::identifier;
-use crate::property::{Call, Formula, SHAPES, SIGNALS, Scenario, Watch};
+use crate::read::names::identifier;
+use crate::worker::question::property::{
+    Call, Formula, Property, SHAPES, SIGNALS, Scenario, old_declarations,
+};
 
 fn number(value: &Value, values: &Shape) -> String {
     match (value, values) {
@@ -120,7 +122,7 @@ impl Writer<'_> {
     /// Gives the helpers, the lines of the test, and the columns of its trace.
     pub(super) fn failing_scenario(
         &self,
-        watch: &Watch,
+        claimed: &Property,
         scenario: &Scenario,
         test: &TestCase,
         traces: bool,
@@ -145,15 +147,15 @@ impl Writer<'_> {
             format!("signal_at(segments[segment_].{member}, elapsed_, segments[segment_].length)")
         };
         let inputs = scenario.signals.iter().map(|signal| (signal.name.clone(), signal.variable.clone()));
-        let columns = columns(inputs.collect(), scenario.has_numeric_result, watch);
+        let columns = columns(inputs.collect(), scenario.has_numeric_result, claimed);
         let [before, after] = row(&columns, members.len()).map(|line| traces.then_some(line));
-        let mut step = self.analysis.old_declarations(watch.property.as_ref());
+        let mut step = old_declarations(&self.unit.code, claimed.formula.as_ref());
         step.extend(scenario.signals.iter().zip(&members).map(|(signal, member)| signal.set(&value(member))));
         step.extend(before);
         step.extend(scenario.calls.iter().map(statement));
         step.extend(after);
         let mut verdict = Vec::new();
-        match &watch.property {
+        match &claimed.formula {
             Some(property) if traces => step.push(samples(property)),
             Some(Formula::Always(None, inner)) if !inner.is_temporal() => {
                 step.push(format!("CHECK({});\nif (failed_checks)\n    return;", inner.to_c()));
@@ -176,7 +178,7 @@ impl Writer<'_> {
             None => {}
         }
         let names_result =
-            |line: &&String| crate::source::words_of(line.as_bytes()).any(|word| word == "result");
+            |line: &&String| casewright_subject::words_of(line.as_bytes()).any(|word| word == "result");
         let uses_result = step.iter().filter(names_result).count() > 1;
         step.extend((scenario.result.is_some() && !uses_result).then(|| "(void)result;".into()));
 

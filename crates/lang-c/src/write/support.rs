@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use casewright_subject::words_of;
+
 use super::{Framework, Writer};
-use crate::analysis::Linked;
-use crate::harness::placeholder_definition;
-use crate::source::words_of;
-use crate::stubs::{ANSWER_MACROS, Behaviour, Linkage, Stub, Writing};
+use crate::infer::stubs::{ANSWER_MACROS, Behaviour, Linkage, Stub, Writing};
+use crate::read::Linked;
+use crate::worker::thunks::{missing_definitions, placeholder_definition};
 
 const PIECES: &str = include_str!("../../support/pieces.c");
 
@@ -109,8 +110,8 @@ impl Writer<'_> {
         framework: Framework,
         stubs_always_write: bool,
     ) -> (String, String) {
-        let analysis = self.analysis;
-        let types = &analysis.interface.types;
+        let unit = self.unit;
+        let types = &unit.interface.types;
         let mentioned: BTreeSet<&str> = words_of(bodies.as_bytes()).collect();
         let is_needed = |stub: &&Stub| match (&stub.linkage, stub.behaviour) {
             (Linkage::Callback, _) | (_, Behaviour::Failable(_)) => {
@@ -119,7 +120,7 @@ impl Writer<'_> {
             }
             _ => true,
         };
-        let mut stubs: Vec<Stub> = analysis.interface.stubs.iter().filter(is_needed).cloned().collect();
+        let mut stubs: Vec<Stub> = unit.interface.stubs.iter().filter(is_needed).cloned().collect();
         for stub in &mut stubs {
             let mut outputs = std::mem::take(&mut stub.outputs);
             if stubs_always_write {
@@ -133,7 +134,7 @@ impl Writer<'_> {
                 .cloned()
                 .collect();
         }
-        let mut definitions = analysis.missing_definitions();
+        let mut definitions = missing_definitions(unit);
         for stub in &stubs {
             if matches!((&stub.linkage, stub.behaviour), (Linkage::Redirected(None), Behaviour::Failable(_)))
             {
@@ -197,7 +198,7 @@ impl Writer<'_> {
             .flat_map(str::lines)
             .filter_map(|line| line.strip_prefix("#define ")?.split(['(', ' ']).next());
         before.extend(
-            macros.filter(|name| analysis.macros.contains_key(*name)).map(|name| format!("#undef {name}\n")),
+            macros.filter(|name| unit.code.macros.contains_key(*name)).map(|name| format!("#undef {name}\n")),
         );
         before += &pieces;
         before += &shield.before_tests;
@@ -210,7 +211,8 @@ impl Writer<'_> {
     }
 
     fn runner_calls(&self) -> Vec<&'static str> {
-        [&RUNNER_CALLS[..], if self.analysis.has_exit_handlers { &EXIT_CALLS } else { &[] }].concat()
+        [&RUNNER_CALLS[..], if self.unit.code.side_effects.has_exit_handlers { &EXIT_CALLS } else { &[] }]
+            .concat()
     }
 
     /// Tells Ceedling which other sources to link. Older releases of Unity lack its macro.
@@ -218,7 +220,7 @@ impl Writer<'_> {
         let directive = |linked: &Linked| {
             format!("TEST_SOURCE_FILE(\"{}\")\n", linked.file.path.file_name().unwrap_or_default().display())
         };
-        match self.analysis.links.iter().map(directive).collect::<String>() {
+        match self.unit.code.links.iter().map(directive).collect::<String>() {
             directives if directives.is_empty() => directives,
             directives => format!("#ifdef TEST_SOURCE_FILE\n{directives}#endif\n"),
         }
@@ -229,7 +231,7 @@ impl Writer<'_> {
         let helpers = "failed_checks check_true check_int check_uint check_near is_near check_string check_bytes check_pointer child_passed run_test all_tests \
             print_quoted limit_time clear_environment skip_exit_handlers leave_at_once prepare_test test_process";
         let taken = helpers.split(' ').filter(|name| {
-            self.analysis.tree.own_names.contains(*name) || self.analysis.macros.contains_key(*name)
+            self.unit.code.tree.own_names.contains(*name) || self.unit.code.macros.contains_key(*name)
         });
         taken.fold(text.to_string(), |text, name| {
             let is_separator = |c: char| !c.is_alphanumeric() && c != '_';
@@ -248,8 +250,8 @@ impl Writer<'_> {
         stubs: &[&'a Stub],
         taken: &[Renaming],
     ) -> (String, Vec<Renaming<'a>>) {
-        let analysis = self.analysis;
-        let types = &analysis.interface.types;
+        let unit = self.unit;
+        let types = &unit.interface.types;
         let redirected: Vec<_> = stubs
             .iter()
             .filter_map(|stub| {
@@ -259,23 +261,23 @@ impl Writer<'_> {
         let headers: BTreeSet<&String> =
             redirected.iter().filter_map(|(_, header)| header.as_ref()).collect();
         let mut text = String::new();
-        if !headers.is_empty() || analysis.prelude.contains("#include") {
+        if !headers.is_empty() || unit.code.prelude.contains("#include") {
             // They count only before the first system header, which is now here and not in the unit.
-            let written = String::from_utf8_lossy(&analysis.tree.source);
+            let written = String::from_utf8_lossy(&unit.code.tree.source);
             let is_asked_for = |name: &str| {
                 uses(&written, name)
                     || matches!(name, "_GNU_SOURCE" | "_FILE_OFFSET_BITS")
-                    || (name == "_XOPEN_SOURCE" && !analysis.macros.contains_key("_GNU_SOURCE"))
+                    || (name == "_XOPEN_SOURCE" && !unit.code.macros.contains_key("_GNU_SOURCE"))
             };
             for (name, value) in FEATURE_MACROS
                 .iter()
-                .filter_map(|name| Some((name, analysis.macros.get(*name).filter(|_| is_asked_for(name))?)))
+                .filter_map(|name| Some((name, unit.code.macros.get(*name).filter(|_| is_asked_for(name))?)))
             {
                 text += &format!("#ifndef {name}\n#define {name}{}\n#endif\n", value.trim_end());
             }
         }
         text.extend(headers.iter().map(|header| format!("#include <{header}>\n")));
-        text += &analysis.prelude;
+        text += &unit.code.prelude;
         let mut renamed: Vec<Renaming> = Vec::new();
         if !redirected.is_empty() {
             text += "\n/* Within the unit, these calls go to the stubs below. */\n";
@@ -286,11 +288,11 @@ impl Writer<'_> {
             }
             renamed.push((&stub.name, stub.function()));
         }
-        if analysis.tree.functions.get("main").is_some_and(|main| main.body.is_some()) {
+        if unit.code.tree.functions.get("main").is_some_and(|main| main.body.is_some()) {
             renamed.push(("main", name_in_suite("main").into()));
         }
         for (name, other) in &renamed {
-            if analysis.macros.contains_key(*name) {
+            if unit.code.macros.contains_key(*name) {
                 text += &format!("#undef {name}\n");
             }
             text += &format!("#define {name} {other}\n");
@@ -303,7 +305,7 @@ impl Writer<'_> {
             })
         };
         text.extend(self.shadowing.iter().map(|name| format!("#undef {name}\n")));
-        if analysis.prelude.contains("target_assembly") {
+        if unit.code.prelude.contains("target_assembly") {
             text += "#undef __asm__\n#undef __asm\n";
         }
         renamed.retain(|(name, _)| is_member(name) || types.is_tag(name));

@@ -1,6 +1,6 @@
 //! The statements by which a failing test prints its trace.
 
-use crate::property::{Formula, Watch};
+use crate::worker::question::property::{Formula, Property};
 
 /// A row of a trace starts with this word.
 pub const ROW: &str = "cw_row";
@@ -19,12 +19,12 @@ pub struct Column {
 }
 
 /// The inputs that are given, the result, and the terms of the property that are safe to evaluate at any time.
-pub fn columns(inputs: Vec<(String, String)>, has_result: bool, watch: &Watch) -> Vec<Column> {
+pub fn columns(inputs: Vec<(String, String)>, has_result: bool, claimed: &Property) -> Vec<Column> {
     let own = inputs.into_iter().chain(has_result.then(|| ("result".into(), "result".into())));
     let mut all: Vec<Column> =
         own.zip(0..).map(|((title, code), group)| Column { title, code, group }).collect();
-    for (atom, number) in watch.property.iter().flat_map(Formula::atoms).zip(0..) {
-        let safe_arrows = usize::from(watch.scenario.is_some());
+    for (atom, number) in claimed.formula.iter().flat_map(Formula::atoms).zip(0..) {
+        let safe_arrows = usize::from(claimed.scenario.is_some());
         if number > 0 && atom.iter().any(|term| term.is_risky || term.arrows > safe_arrows) {
             continue;
         }

@@ -4,9 +4,9 @@ use casewright_model::{DomainId, Field, Fresh, Shape, Value};
 
 use super::body::{Body, Buffer};
 use super::literals::{self, braced};
-use crate::analysis::Analysis;
-use crate::facts::Holder;
-use crate::syntax::{TypeId, TypeKind, Types};
+use crate::read::facts::Holder;
+use crate::read::syntax::{TypeId, TypeKind, Types};
+use crate::worker::Unit;
 
 /// As `INT_MAX + 1` or the like, these would overflow.
 const PAST_A_TYPE: [i128; 4] = [i32::MIN as i128 - 1, 1 << 31, 1 << 32, 1 << 63];
@@ -29,65 +29,62 @@ fn first_scalar(types: &Types, ty: TypeId) -> Vec<String> {
     [vec![designator], first_scalar(types, inner)].concat()
 }
 
-impl Analysis {
-    /// The macro or enumerator by which the code knows this value of a holder.
-    fn constant_name(&self, holder: &Holder, value: i128, depth: u32) -> Option<&str> {
-        let own = self.facts.of(holder).constants.get(&value).and_then(Option::as_deref);
-        own.filter(|name| self.is_constant(name))
-            .filter(|name| *name != "NULL" && !super::support::is_suite_macro(name))
-            .or_else(|| {
-                let Holder::Result(function) = holder else { return None };
-                let mut callees = self.facts.effects.get(function).filter(|_| depth < 4)?.returns_from.iter();
-                callees
-                    .find_map(|callee| self.constant_name(&Holder::Result(callee.clone()), value, depth + 1))
-            })
-    }
+/// The macro or enumerator by which the code knows this value of a holder.
+fn constant_name<'a>(unit: &'a Unit, holder: &Holder, value: i128, depth: u32) -> Option<&'a str> {
+    let own = unit.code.facts.of(holder).constants.get(&value).and_then(Option::as_deref);
+    own.filter(|name| unit.code.is_constant(name))
+        .filter(|name| *name != "NULL" && !super::support::is_suite_macro(name))
+        .or_else(|| {
+            let Holder::Result(function) = holder else { return None };
+            let mut callees =
+                unit.code.facts.effects.get(function).filter(|_| depth < 4)?.returns_from.iter();
+            callees.find_map(|callee| constant_name(unit, &Holder::Result(callee.clone()), value, depth + 1))
+        })
+}
 
-    pub(crate) fn spell_integer(
-        &self,
-        ty: TypeId,
-        holder: Option<&Holder>,
-        value: i128,
-        is_input: bool,
-    ) -> String {
-        let types = &self.interface.types;
-        let named = |value| self.constant_name(holder?, value, 0);
-        let plain = literals::integer(value, types.signedness(ty) == Some(true));
-        match &types[ty].kind {
-            TypeKind::Enum { enumerators, .. } => match enumerators.iter().find(|(_, known)| *known == value)
-            {
-                Some((name, _)) => name.clone(),
-                None if is_input && types.is_nameable(ty) => format!("({}){plain}", types.declare(ty, "")),
-                None => plain,
-            },
-            TypeKind::Bool if self.macros.contains_key("true") && (0..=1).contains(&value) => {
-                (value == 1).to_string()
-            }
-            _ if let Some(name) = named(value) => name.into(),
-            _ if is_input
-                && value.abs() > 2
-                && !PAST_A_TYPE.contains(&value)
-                && let Some(name) = named(value - 1) =>
-            {
-                format!("{name} + 1")
-            }
-            _ if is_input
-                && value.abs() > 2
-                && !PAST_A_TYPE.contains(&value)
-                && let Some(name) = named(value + 1) =>
-            {
-                format!("{name} - 1")
-            }
-            _ if types.is_char(ty) && (32..127).contains(&value) => literals::character(value as u8),
-            _ => plain,
+pub fn spell_integer(
+    unit: &Unit,
+    ty: TypeId,
+    holder: Option<&Holder>,
+    value: i128,
+    is_input: bool,
+) -> String {
+    let types = &unit.interface.types;
+    let named = |value| constant_name(unit, holder?, value, 0);
+    let plain = literals::integer(value, types.signedness(ty) == Some(true));
+    match &types[ty].kind {
+        TypeKind::Enum { enumerators, .. } => match enumerators.iter().find(|(_, known)| *known == value) {
+            Some((name, _)) => name.clone(),
+            None if is_input && types.is_nameable(ty) => format!("({}){plain}", types.declare(ty, "")),
+            None => plain,
+        },
+        TypeKind::Bool if unit.code.macros.contains_key("true") && (0..=1).contains(&value) => {
+            (value == 1).to_string()
         }
+        _ if let Some(name) = named(value) => name.into(),
+        _ if is_input
+            && value.abs() > 2
+            && !PAST_A_TYPE.contains(&value)
+            && let Some(name) = named(value - 1) =>
+        {
+            format!("{name} + 1")
+        }
+        _ if is_input
+            && value.abs() > 2
+            && !PAST_A_TYPE.contains(&value)
+            && let Some(name) = named(value + 1) =>
+        {
+            format!("{name} - 1")
+        }
+        _ if types.is_char(ty) && (32..127).contains(&value) => literals::character(value as u8),
+        _ => plain,
     }
 }
 
 impl Body<'_> {
     /// The expressions for a call's arguments or a record's fields. They are `initialisers` if braces may stand alone.
     pub fn siblings(&mut self, fields: &[Field], values: &[Value], initialisers: bool) -> Vec<String> {
-        let program = &self.analysis.program;
+        let program = &self.unit.program;
         let described =
             |field: &Field| match program.shape(self.pointed_item(field.domain).unwrap_or(field.domain)) {
                 Shape::Length { of, .. } | Shape::End { of } => Some(*of),
@@ -125,7 +122,7 @@ impl Body<'_> {
     }
 
     fn pointed_item(&self, domain: DomainId) -> Option<DomainId> {
-        let Shape::Pointer(pointer) = self.analysis.program.shape(domain) else { return None };
+        let Shape::Pointer(pointer) = self.unit.program.shape(domain) else { return None };
         pointer.fresh.as_ref().filter(|fresh| fresh.is_single()).map(|fresh| fresh.item)
     }
 
@@ -141,12 +138,12 @@ impl Body<'_> {
         siblings: &Siblings,
         initialiser: bool,
     ) -> String {
-        let (analysis, types) = (self.analysis, &self.analysis.interface.types);
-        let typed = &analysis.interface.typed[domain];
+        let (unit, types) = (self.unit, &self.unit.interface.types);
+        let typed = &unit.interface.typed[domain];
         let ty = typed.ty;
         let aggregate =
             |text: String| if initialiser { text } else { format!("({}){text}", types.declare(ty, "")) };
-        match (analysis.program.shape(domain), value) {
+        match (unit.program.shape(domain), value) {
             (Shape::Length { of, scale, .. }, Value::Zero) => {
                 let length = siblings
                     .buffers
@@ -164,7 +161,7 @@ impl Body<'_> {
                 Some(buffer) => format!("{} + {}", buffer.start, buffer.length),
                 None => "NULL".into(),
             },
-            (_, Value::Int(number)) => analysis.spell_integer(ty, typed.holder.as_ref(), *number, true),
+            (_, Value::Int(number)) => spell_integer(unit, ty, typed.holder.as_ref(), *number, true),
             (_, Value::Float(number)) => literals::float(*number, types[ty].size == 4),
             (Shape::Record(fields), Value::List(values)) => {
                 aggregate(braced(&self.designated(fields, values)))
@@ -183,14 +180,14 @@ impl Body<'_> {
             }
             (_, Value::Object(reference)) => self.object(*reference, ty),
             (_, Value::Address(index)) => {
-                let address = &analysis.interface.addresses[*index as usize];
+                let address = &unit.interface.addresses[*index as usize];
                 if types.signature(ty).is_some() { address.clone() } else { format!("(void *){address}") }
             }
             _ => match types[ty].kind {
                 TypeKind::Pointer(_) => "NULL".into(),
                 TypeKind::Float => literals::float(0.0, types[ty].size == 4),
                 TypeKind::Record(_) | TypeKind::Array(..) | TypeKind::Other => aggregate("{0}".into()),
-                _ => analysis.spell_integer(ty, typed.holder.as_ref(), 0, true),
+                _ => spell_integer(unit, ty, typed.holder.as_ref(), 0, true),
             },
         }
     }
@@ -213,7 +210,7 @@ impl Body<'_> {
 
     fn items(&mut self, item: DomainId, items: &[Value], name: &str, siblings: &Siblings) -> Vec<String> {
         // gcc takes `{0}` for any type only where it stands alone.
-        let path = first_scalar(&self.analysis.interface.types, self.analysis.interface.typed[item].ty);
+        let path = first_scalar(&self.unit.interface.types, self.unit.interface.typed[item].ty);
         let spelt = |text: String| {
             if text == "{0}" && path.len() > 1 { format!("{{{} = 0}}", path.concat()) } else { text }
         };
@@ -229,11 +226,11 @@ impl Body<'_> {
         name: &str,
         siblings: &Siblings,
     ) -> String {
-        let (analysis, types) = (self.analysis, &self.analysis.interface.types);
+        let (unit, types) = (self.unit, &self.unit.interface.types);
         let number = self.next_buffer;
         self.next_buffer += 1;
         let (declared, item) =
-            (types.pointee(pointer).unwrap_or(pointer), analysis.interface.typed[fresh.item].ty);
+            (types.pointee(pointer).unwrap_or(pointer), unit.interface.typed[fresh.item].ty);
         let len = value.buffer_len().unwrap_or(0);
         let is_const = types[declared].is_const;
         if let Value::Bytes { head, .. } = value

@@ -3,15 +3,14 @@
 use std::path::Path;
 
 use casewright_model::{FaultKind, TestCase};
+use casewright_subject::{Counterexample, Draft, Statement};
 
 use super::body::Body;
 use super::literals::in_comment;
 use super::support::name_in_suite;
 use super::trace::{Column, TRACING, columns, row};
-use super::{Draft, Framework, Writer};
-use crate::error::Result;
-use crate::property::Watch;
-use crate::replay::Counterexample;
+use super::{Framework, Writer};
+use crate::worker::question::property::{Property, old_declarations};
 
 const SANITIZING_COMPILER: &str =
     "cc -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all";
@@ -25,44 +24,44 @@ pub struct Violation {
 impl Writer<'_> {
     fn failing_calls(
         &self,
-        watch: &Watch,
+        claimed: &Property,
         test: &TestCase,
         traces: bool,
     ) -> (String, Vec<String>, Vec<Column>) {
-        let (analysis, name) = (self.analysis, format!("checked_{}", watch.function));
-        let subject = analysis
+        let (unit, name) = (self.unit, format!("checked_{}", claimed.function));
+        let subject = unit
             .program
             .operations
             .iter()
-            .position(|operation| operation.name == watch.function)
+            .position(|operation| operation.name == claimed.function)
             .unwrap_or(0);
-        let is_number = |ty| analysis.interface.types.is_number(ty);
-        let numbers = analysis.program.operations[subject]
+        let is_number = |ty| unit.interface.types.is_number(ty);
+        let numbers = unit.program.operations[subject]
             .parameters
             .iter()
-            .filter(|parameter| is_number(analysis.interface.typed[parameter.domain].ty));
+            .filter(|parameter| is_number(unit.interface.typed[parameter.domain].ty));
         let inputs: Vec<_> =
             numbers.map(|parameter| (parameter.name.clone(), parameter.name.clone())).collect();
-        let has_result = analysis.interface.bindings[subject].result.is_some_and(is_number);
-        let (count, columns) = (inputs.len(), columns(inputs, has_result, watch));
+        let has_result = unit.interface.bindings[subject].result.is_some_and(is_number);
+        let (count, columns) = (inputs.len(), columns(inputs, has_result, claimed));
         let [before, after] = row(&columns, count).map(|line| traces.then_some(line));
         let wrapper = self.wrapper(subject, &name, |arguments, result| {
-            let olds = analysis.old_declarations(watch.property.as_ref()).into_iter();
-            let call = format!("{result}{}{arguments}", name_in_suite(&watch.function));
-            let check = watch.property.as_ref().map(|property| format!("CHECK({});", property.to_c()));
+            let olds = old_declarations(&unit.code, claimed.formula.as_ref()).into_iter();
+            let call = format!("{result}{}{arguments}", name_in_suite(&claimed.function));
+            let check = claimed.formula.as_ref().map(|property| format!("CHECK({});", property.to_c()));
             olds.chain(before.clone()).chain([call]).chain(after.clone()).chain(check).collect()
         });
-        let is_wrapped = traces || watch.property.is_some();
+        let is_wrapped = traces || claimed.formula.is_some();
         let lines = Body::write_through(
             is_wrapped.then_some((subject, &name)),
-            analysis,
+            unit,
             test,
             &[],
             Some(test.steps.len()),
         );
         (
             if is_wrapped { wrapper } else { String::new() },
-            lines.into_iter().map(|(line, _)| line).collect(),
+            lines.into_iter().map(|line| line.code).collect(),
             columns,
         )
     }
@@ -70,18 +69,21 @@ impl Writer<'_> {
     /// With `traces`, it prints a row for each step or call.
     pub(crate) fn violation(
         &self,
-        watch: &Watch,
+        claimed: &Property,
         counterexample: &Counterexample,
         traces: bool,
         path: &Path,
-    ) -> Result<Violation> {
+    ) -> Violation {
         let Counterexample { test, what, fault } = *counterexample;
         // The test of a fault has to fail through the fault alone.
-        let watch = &Watch { property: watch.property.clone().filter(|_| fault.is_none()), ..watch.clone() };
+        let claimed = &Property {
+            formula: if fault.is_none() { claimed.formula.clone() } else { None },
+            ..claimed.clone()
+        };
         let compiler = if matches!(fault, None | Some(FaultKind::Hang)) { "cc" } else { SANITIZING_COMPILER };
-        let (helpers, lines, columns) = match &watch.scenario {
-            Some(scenario) => self.failing_scenario(watch, scenario, test, traces),
-            None => self.failing_calls(watch, test, traces),
+        let (helpers, lines, columns) = match &claimed.scenario {
+            Some(scenario) => self.failing_scenario(claimed, scenario, test, traces),
+            None => self.failing_calls(claimed, test, traces),
         };
         let header = format!(
             "/* {}: {}\n * Found by casewright. This test fails until that is mended.\n * {} */\n",
@@ -89,22 +91,19 @@ impl Writer<'_> {
             in_comment(what),
             self.build_line(compiler, path, &[])
         );
-        let claim = match (fault, &watch.property) {
+        let claim = match (fault, &claimed.formula) {
             (Some(_), _) => "does_not_fault",
             (None, Some(_)) => "keeps_its_property",
             (None, None) => "keeps_its_assertions",
         };
-        let name = format!("test_{}_{claim}", watch.function);
+        let name = format!("test_{}_{claim}", claimed.function);
         let draft = Draft {
             section: String::new(),
             comment: String::new(),
             name,
-            lines: lines.into_iter().map(|line| (line, None)).collect(),
+            statements: lines.into_iter().map(Statement::new).collect(),
         };
         let helpers = format!("{}{helpers}", if traces { TRACING } else { "" });
-        Ok(Violation {
-            text: self.assemble(header, &helpers, &[draft], Framework::Plain, path)?.text,
-            columns,
-        })
+        Violation { text: self.assemble(header, &helpers, &[draft], Framework::Plain, path).text, columns }
     }
 }

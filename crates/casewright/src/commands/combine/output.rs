@@ -9,7 +9,8 @@ use clap::ValueEnum;
 use super::arguments::{Arguments, FormatName};
 use super::input::STDIN;
 use crate::exit::Failure;
-use crate::files;
+use crate::messages;
+use casewright_pipeline::files;
 
 #[derive(Clone)]
 pub struct Output {
@@ -84,8 +85,8 @@ impl Output {
 
     pub fn write(&self, contents: &[u8]) -> Result<(), Failure> {
         match &self.path {
-            Some(path) => files::write_atomically(path, contents).map_err(failure),
-            None => Ok(files::print(contents)?),
+            Some(path) => files::write_atomically(path, contents).map_err(|error| failure(error.into())),
+            None => Ok(messages::print(contents)?),
         }
     }
 }

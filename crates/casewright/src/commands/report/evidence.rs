@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use casewright_lang_c::located;
+use casewright_pipeline::{owned_files, report_file};
 use casewright_report::{Format, Report, Unit};
+use casewright_subject::{is_same_file, located};
 
 use crate::config::DEFAULT_NAME;
 use crate::exit::Failure;
-use crate::units::is_same_file;
-use crate::{owned_files, report_file};
 
 /// No view is one of these, so to name one for a view is a slip.
 const SOURCE_EXTENSIONS: [&str; 7] = ["c", "h", "cc", "cpp", "hpp", "inc", "cmake"];

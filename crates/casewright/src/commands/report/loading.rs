@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use casewright_pipeline::report_file;
 use casewright_report::{Report, Unit, text_of};
 
 use crate::exit::Failure;
-use crate::report_file;
 
 pub fn report_path(given: &Path) -> PathBuf {
     if given.is_dir() { given.join(report_file::NAME) } else { given.into() }

@@ -7,14 +7,15 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use casewright_model::Criterion;
+use casewright_pipeline::files::write_atomically;
 use casewright_report::{Format, Merged, Report};
+use casewright_subject::is_same_file;
 
-use crate::exit::{Ending, Failure};
-use crate::files::{print, write_atomically};
+use crate::exit::{Ending, Failure, Verdict};
 use crate::gate::Gates;
 use crate::messages;
+use crate::messages::print;
 use crate::options::one_of;
-use crate::units::is_same_file;
 use evidence::Read;
 
 #[derive(clap::Args)]
@@ -73,12 +74,13 @@ pub fn run(arguments: Arguments) -> Ending {
     let stale: Vec<String> = read.iter().flat_map(Read::stale_results).collect();
     let uncovered = evidence::uncovered_suites(&read);
     let merged = Merged::new(reports, arguments.partial).map_err(Failure::input)?;
-    if arguments.gates.fail_on_findings && merged.jobs.iter().all(|job| job.command != "gen") {
+    let gate = arguments.gates.gate();
+    if gate.fail_on_findings && merged.jobs.iter().all(|job| job.command != "gen") {
         return Err(Failure::input("--fail-on-findings needs results of gen"));
     }
     let measured: Vec<Criterion> =
         Criterion::ALL.into_iter().filter(|criterion| merged.measures(criterion.as_str())).collect();
-    arguments.gates.scores.check(&measured, false)?;
+    gate.check(&measured, false)?;
     merged.warnings.iter().chain(&merged.gaps).chain(&stale).chain(&uncovered).for_each(messages::warning);
     arguments.format.omission(&merged).into_iter().for_each(messages::warning);
     if [Format::Html, Format::Stryker].contains(&arguments.format) {
@@ -98,5 +100,10 @@ pub fn run(arguments: Arguments) -> Ending {
             messages::note(format!("Wrote {}.", path.display()));
         }
     }
-    Ok(arguments.gates.judge(&Vec::from_iter(merged.units()), merged.gaps.is_empty() && stale.is_empty()))
+    let shortfalls =
+        gate.shortfalls(&Vec::from_iter(merged.units()), merged.gaps.is_empty() && stale.is_empty());
+    for shortfall in &shortfalls {
+        messages::error(shortfall);
+    }
+    Ok(if shortfalls.is_empty() { Verdict::Passed } else { Verdict::GateFailed })
 }

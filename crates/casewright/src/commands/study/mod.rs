@@ -1,9 +1,6 @@
 //! `casewright study`: repeated trials of several configurations, and the statistics that compare them.
 
 mod origin;
-mod recorder;
-mod subjects;
-mod trials;
 
 use std::fs::File;
 use std::io::Read;
@@ -11,20 +8,20 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
-use casewright_exec::Scratch;
+use anyhow::Context as _;
+use casewright_lang_c::Flags;
+use casewright_pipeline::files::{check_writable, write_atomically};
+use casewright_pipeline::{Observer, Shard};
+use casewright_study::runner::{self, BuiltSubject, ReadSubject};
 use casewright_study::{
     Budget, Journal, JournalError, Mistake, Origin, Place, Plan, RESULT_FILES, Study, Trial, outputs,
 };
 
 use crate::config::Config;
+use crate::context::{Context, c_settings};
 use crate::exit::{Ending, Failure, Verdict};
-use crate::files::{check_writable, print, write_atomically};
-use crate::folder_lock::FolderLock;
 use crate::options;
-use crate::session::{Session, Sources};
-use crate::shard::Shard;
-use subjects::{Analysed, Ready};
+use crate::sources::Sources;
 
 const MAX_PLAN_BYTES: u64 = 4 << 20;
 
@@ -67,8 +64,8 @@ impl From<JournalError> for Failure {
 
 pub fn run(arguments: Arguments) -> Ending {
     let plan = arguments.read_plan()?;
-    let sources = Sources { output: arguments.output.clone(), jobs: arguments.jobs, ..Sources::default() };
-    Session::new(sources, Config::default())?.spawn(move |session| arguments.study(session, plan))
+    let context = Context::new(options::jobs(arguments.jobs))?;
+    context.on_threads(|| Ok(arguments.study(&context, plan)))?
 }
 
 impl Arguments {
@@ -107,16 +104,16 @@ impl Arguments {
     /// Does something for each subject, and refuses the plan with the mistakes of them all. Gives none if interrupted.
     fn for_each_subject<T>(
         &self,
-        session: &mut Session,
+        context: &Context,
         plan: &Plan,
-        mut work: impl FnMut(&mut Session, usize) -> Result<T, Failure>,
+        mut work: impl FnMut(usize) -> casewright_subject::Result<T>,
     ) -> Result<Option<Vec<T>>, Failure> {
         let (mut results, mut mistakes) = (Vec::new(), Vec::new());
         for (index, subject) in plan.subjects.iter().enumerate() {
-            session.progress.begin(subject.name.clone());
-            match work(session, index) {
-                _ if session.is_interrupted() => {
-                    session.progress.warn("interrupted before any trial");
+            context.progress.begin(&subject.name);
+            match work(index).map_err(Failure::from) {
+                _ if context.is_interrupted() => {
+                    context.progress.warn("interrupted before any trial");
                     return Ok(None);
                 }
                 Err(failure @ Failure::Input(_)) => mistakes
@@ -124,7 +121,7 @@ impl Arguments {
                 result => results.push(result?),
             }
         }
-        session.progress.begin(self.plan.display().to_string());
+        context.progress.begin(&self.plan.display().to_string());
         if mistakes.is_empty() { Ok(Some(results)) } else { Err(self.refusal(&mistakes)) }
     }
 
@@ -162,11 +159,11 @@ impl Arguments {
     }
 
     /// Says what becomes of the stored trials.
-    fn tell_of_stored(&self, session: &Session, study: &Study, journal: &Journal, origin: &Origin) {
+    fn tell_of_stored(&self, context: &Context, study: &Study, journal: &Journal, origin: &Origin) {
         let kept: Vec<&Trial> =
             study.blocks().flatten().filter_map(|place| study.stored(place, journal)).collect();
         if !kept.is_empty() {
-            session.progress.stage(&format!(
+            context.progress.stage(&format!(
                 "{} of {} trials are stored",
                 kept.len(),
                 study.plan.trial_count()
@@ -174,59 +171,92 @@ impl Arguments {
         }
         let foreign = kept.iter().filter(|trial| !trial.origin.is_same_build(origin)).count();
         if foreign > 0 {
-            session.progress.warn(&format!(
+            context.progress.warn(&format!(
                 "{foreign} stored trials were made by another build of casewright or clang, and are kept; --redo runs them again"
             ));
         }
         if journal.trial_count() > kept.len() {
-            session.progress.warn(&format!(
+            context.progress.warn(&format!(
                 "{} stored trials are left out, because the plan or the code is no longer what they ran with",
                 journal.trial_count() - kept.len()
             ));
         }
     }
 
-    fn study(&self, mut session: Session, plan: Plan) -> Ending {
-        let (work, folder) = (Scratch::new()?, self.plan.parent().unwrap_or(Path::new("")));
-        let analyse = |session: &mut Session, index: usize| {
-            Analysed::new(session, &plan, &plan.subjects[index], folder, &work.path.join(index.to_string()))
+    /// Reads a subject with the files, flags and settings that the plan gives it.
+    fn read_subject(
+        &self,
+        context: &Context,
+        plan: &Plan,
+        index: usize,
+    ) -> casewright_subject::Result<ReadSubject> {
+        let code = &plan.subjects[index].code;
+        let folder = self.plan.parent().unwrap_or(Path::new("")).join(&code.folder);
+        let config = match &code.config {
+            Some(path) => Config::load(Some(&folder.join(path)))?,
+            None => Config::default(),
         };
-        let Some(analysed) = self.for_each_subject(&mut session, &plan, analyse)? else {
+        let sources = Sources {
+            files: vec![folder.join(&code.file)],
+            output: self.output.clone(),
+            ..Sources::default()
+        };
+        let links: Vec<PathBuf> = code.link.iter().map(|path| folder.join(path)).collect();
+        let mut settings = c_settings(&sources, &config, &links, &code.stubs)?;
+        settings.flags.append(Flags::for_host(None, &code.flags, &folder));
+        let samples = settings.wishes.samples.clone();
+        let inputs: Vec<&[u8]> =
+            [config.text.as_bytes()].into_iter().chain(samples.iter().map(Vec::as_slice)).collect();
+
+        context.progress.stage("reading");
+        let subject = ReadSubject::new(&*context.front_end(settings)?, plan, &plan.subjects[index], &inputs)?;
+        for warning in subject.warnings() {
+            context.progress.warn(warning);
+        }
+        Ok(subject)
+    }
+
+    fn study(&self, context: &Context, plan: Plan) -> Ending {
+        let read = |index: usize| self.read_subject(context, &plan, index);
+        let Some(subjects) = self.for_each_subject(context, &plan, read)? else {
             return Ok(Verdict::Interrupted);
         };
-        let study = Study::new(plan, analysed.iter().map(|own| own.profile.clone()).collect());
-        let origin = origin::of(&session)?;
+        let study = Study::new(plan, subjects.iter().map(|own| own.profile.clone()).collect());
+        let origin = origin::of(context)?;
         let mut journal = self.open_journal(&origin)?;
-        self.tell_of_stored(&session, &study, &journal, &origin);
+        self.tell_of_stored(context, &study, &journal, &origin);
         let pending = study
             .pending(&journal, |index| !self.no_trials && self.shard.is_none_or(|shard| shard.holds(index)));
 
-        let build = |session: &mut Session, index: usize| {
+        let build = |index: usize| {
             let is_needed = self.check || pending.iter().any(|place| place.subject == index);
-            is_needed.then(|| analysed[index].build(session)).transpose()
+            if !is_needed {
+                return Ok(None);
+            }
+            context.progress.stage("building");
+            subjects[index].build(&|warning| context.progress.warn(warning)).map(Some)
         };
-        let Some(ready) = self.for_each_subject(&mut session, &study.plan, build)? else {
+        let Some(ready) = self.for_each_subject(context, &study.plan, build)? else {
             return Ok(Verdict::Interrupted);
         };
-        drop(analysed);
         if self.check {
             let (name, all) = (self.plan.display(), study.plan.trial_count());
             let line =
                 format!("{name} has no mistakes; {} of its {all} trials are to be run\n", pending.len());
-            session.progress.aside(|| print(line.as_bytes()))?;
+            context.progress.show(&line)?;
             return Ok(Verdict::Passed);
         }
-        conduct(&session, &study, &mut journal, &pending, &ready, &origin)?;
-        self.write_results(&session, &study)?;
+        conduct(context, &study, &mut journal, &pending, &ready, &origin)?;
+        self.write_results(context, &study)?;
         let is_finished = pending.iter().all(|&place| study.stored(place, &journal).is_some());
-        Ok(if is_finished || !session.is_interrupted() { Verdict::Passed } else { Verdict::Interrupted })
+        Ok(if is_finished || !context.is_interrupted() { Verdict::Passed } else { Verdict::Interrupted })
     }
 
-    fn write_results(&self, session: &Session, study: &Study) -> Result<(), Failure> {
+    fn write_results(&self, context: &Context, study: &Study) -> Result<(), Failure> {
         // Shards that share the folder take turns here, and each sees all that the others have stored.
-        let _lock = session.progress.aside(|| FolderLock::acquire(&self.output, session.interrupted))?;
+        let _lock = context.lock(&self.output)?;
         self.check_folder()?;
-        session.progress.stage("comparing");
+        context.progress.stage("comparing");
         let name = self.plan.file_stem().unwrap_or_default().to_string_lossy();
         let outputs =
             outputs(study, &Journal::read(&self.output)?, &name).context("cannot make the results")?;
@@ -239,18 +269,18 @@ impl Arguments {
             outputs.summary,
             page.display()
         );
-        session.progress.aside(|| print(summary.as_bytes()))?;
-        outputs.warnings.iter().for_each(|warning| session.progress.warn(warning));
+        context.progress.show(&summary)?;
+        outputs.warnings.iter().for_each(|warning| context.progress.warn(warning));
         Ok(())
     }
 }
 
 fn conduct(
-    session: &Session,
+    context: &Context,
     study: &Study,
     journal: &mut Journal,
     pending: &[Place],
-    ready: &[Option<Ready>],
+    ready: &[Option<BuiltSubject>],
     origin: &Origin,
 ) -> Result<(), Failure> {
     let plan = &study.plan;
@@ -258,19 +288,19 @@ fn conduct(
         let budget = plan.configurations[place.configuration].budget_on(&plan.subjects[place.subject]);
         matches!(budget, Some(Budget::Seconds(_)))
     };
-    if session.jobs > options::jobs(None) && pending.iter().any(is_timed) {
-        session
+    if context.jobs > options::jobs(None) && pending.iter().any(is_timed) {
+        context
             .progress
             .warn("there are more jobs than cores, so trials with a budget in seconds will get less done");
     }
     if !pending.is_empty() {
-        session.progress.stage(&format!("running {} of {} trials", pending.len(), plan.trial_count()));
+        context.progress.stage(&format!("running {} of {} trials", pending.len(), plan.trial_count()));
     }
     let started = Instant::now();
     let perform = |order: &casewright_study::Order| -> Result<_, Failure> {
         let (subject, configuration) = (order.place.subject, order.place.configuration);
         let Some(ready) = &ready[subject] else { return Ok(None) };
-        Ok(trials::perform(plan, ready, order, session.interrupted).with_context(|| {
+        Ok(runner::perform(plan, ready, order, context.interrupted).with_context(|| {
             let names = (&plan.configurations[configuration].name, &plan.subjects[subject].name);
             format!(
                 "the trial of `{}` on `{}` with seed {} failed; those before it are stored",
@@ -281,11 +311,11 @@ fn conduct(
     let report = |done: usize| {
         let left = started.elapsed().mul_f64((pending.len() - done) as f64 / done as f64);
         let left = humantime::format_duration(Duration::from_secs(left.as_secs()));
-        session.progress.update(&format!("{done} of {} trials run, about {left} to go", pending.len()));
+        context.progress.update(&format!("{done} of {} trials run, about {left} to go", pending.len()));
     };
     study.conduct(journal, pending, origin, perform, report)?;
-    if session.is_interrupted() {
-        session.progress.warn("interrupted; the same command goes on from here");
+    if context.is_interrupted() {
+        context.progress.warn("interrupted; the same command goes on from here");
     }
     Ok(())
 }

@@ -2,12 +2,12 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result};
 use casewright_study::Origin;
 
-use crate::session::Session;
+use crate::context::Context;
 
-pub fn of(session: &Session) -> Result<Origin> {
+pub fn of(context: &Context) -> Result<Origin> {
     // This hash may change between releases of Rust, but each executable only ever takes it of itself.
     let mut build = DefaultHasher::new();
     build.write(&std::fs::read("/proc/self/exe").context("cannot read casewright's own executable")?);
@@ -16,8 +16,8 @@ pub fn of(session: &Session) -> Result<Origin> {
     Ok(Origin {
         casewright: env!("CARGO_PKG_VERSION").into(),
         build: format!("{:016x}", build.finish()),
-        compiler: session.toolchain.clang_version.clone(),
+        compiler: context.toolchain.clang_version.clone(),
         processor: model.map_or("unknown", |(_, name)| name.trim()).into(),
-        jobs: session.jobs,
+        jobs: context.jobs,
     })
 }

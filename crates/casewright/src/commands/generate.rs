@@ -1,0 +1,112 @@
+//! `casewright gen`: from source files to verified test suites.
+
+use std::path::PathBuf;
+
+use casewright_lang_c::Framework;
+use casewright_model::Criterion;
+use casewright_pipeline::generate::{self, Options, StoredTests};
+use casewright_pipeline::{Commands, ResultsFolder, Verdict};
+use casewright_subject::Result;
+
+use crate::config::Config;
+use crate::context::{FolderUse, c_settings, run_pipeline};
+use crate::exit::Ending;
+use crate::gate::Gates;
+use crate::options::{OperatorNames, one_of};
+use crate::searching::Searching;
+use crate::sources::Sources;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
+    searching: Searching,
+
+    /// What to cover, separated by commas
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "branch,mcdc,mutation", value_parser = one_of(Criterion::ALL, Criterion::as_str))]
+    criteria: Vec<Criterion>,
+    #[command(flatten)]
+    operators: OperatorNames,
+    /// The command that builds the project's own suite. Only what that suite misses gets tests
+    #[arg(long, value_name = "CMD", requires = "test")]
+    build: Option<String>,
+    /// The command that runs the project's own suite, and fails if a test does
+    #[arg(long, value_name = "CMD", requires = "build")]
+    test: Option<String>,
+    /// Let the two commands, and so the mutants, also write to this folder or file
+    #[arg(long, value_name = "PATH", requires = "build")]
+    allow_write: Vec<PathBuf>,
+    /// The test framework to write for [default: plain]
+    #[arg(long, value_name = "NAME", value_parser = one_of(Framework::ALL, Framework::as_str))]
+    framework: Option<Framework>,
+
+    /// Rewrite the stored tests whose results have changed, instead of exiting with 1
+    #[arg(long)]
+    accept: bool,
+    /// Ignore the stored tests, and replace them
+    #[arg(long, conflicts_with = "accept")]
+    fresh: bool,
+    /// Search only in the functions that differ from this git revision. All stored tests are still checked
+    #[arg(long, value_name = "REV")]
+    in_diff: Option<String>,
+
+    /// Print the inferred contracts as settings, and write no tests
+    #[arg(long)]
+    explain: bool,
+    #[command(flatten)]
+    gates: Gates,
+}
+
+impl Arguments {
+    fn options(&self, config: &Config) -> Options {
+        let commands = self.build.clone().zip(self.test.clone());
+        Options {
+            search: self.searching.options(config),
+            criteria: self.criteria.clone(),
+            operators: self.operators.names.clone(),
+            stubs: self.searching.stub.clone(),
+            existing_suite: commands.map(|(build, test)| Commands {
+                build,
+                test,
+                allowed: self.allow_write.clone(),
+            }),
+            stored_tests: if self.fresh {
+                StoredTests::Ignore
+            } else if self.accept {
+                StoredTests::Accept
+            } else {
+                StoredTests::Check
+            },
+            in_diff: self.in_diff.clone(),
+            gate: self.gates.gate(),
+        }
+    }
+
+    fn generate(&self, folder: &ResultsFolder) -> Result<Verdict> {
+        let sources = &self.sources;
+        let config = &Config::load(sources.config.as_deref())?;
+        let options = &self.options(config);
+        options.check(sources.shard.is_some())?;
+        let mut settings = c_settings(sources, config, &self.searching.link, &self.searching.stub)?;
+        settings.framework = self.framework.unwrap_or(settings.framework);
+        if self.explain {
+            run_pipeline(sources, folder, FolderUse::None, config, settings, |session| {
+                generate::explain(session, options)
+            })
+        } else {
+            run_pipeline(sources, folder, FolderUse::Writes, config, settings, |session| {
+                generate::run(session, options)
+            })
+        }
+    }
+}
+
+pub fn run(arguments: Arguments) -> Ending {
+    let folder = ResultsFolder::new(arguments.sources.output.clone());
+    let ending = arguments.generate(&folder);
+    if !arguments.explain {
+        folder.note_ending(&ending);
+    }
+    Ok(ending?)
+}

@@ -1,0 +1,56 @@
+//! `casewright worst`: the input on which a function costs most.
+
+use casewright_model::{Cost, DEFAULT_SIZE, MAX_SIZE};
+use casewright_pipeline::ResultsFolder;
+use casewright_pipeline::worst::{self, Options};
+
+use crate::config::Config;
+use crate::context::{FolderUse, c_settings, run_pipeline};
+use crate::exit::Ending;
+use crate::options::one_of;
+use crate::searching::Searching;
+use crate::sources::Sources;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    sources: Sources,
+    /// What to count, separated by commas. Several costs give the Pareto front [default: instructions if the flags name another processor, else steps]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = one_of(Cost::ALL, Cost::as_str))]
+    cost: Vec<Cost>,
+    /// Look for the cheapest input of the full size instead
+    #[arg(long)]
+    best: bool,
+    /// The most items in an array or a string. Several sizes share the budget, and show the growth
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_values_t = [DEFAULT_SIZE], value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SIZE)))]
+    size: Vec<u32>,
+    /// Exit with 1 if an input costs more than this
+    #[arg(long, value_name = "N", conflicts_with = "best")]
+    limit: Option<u64>,
+    #[command(flatten)]
+    searching: Searching,
+}
+
+pub fn run(arguments: Arguments) -> Ending {
+    let Arguments { sources, searching, .. } = &arguments;
+    let config = &Config::load(sources.config.as_deref())?;
+    let mut costs = Vec::new();
+    for &cost in &arguments.cost {
+        if !costs.contains(&cost) {
+            costs.push(cost);
+        }
+    }
+    let options = Options {
+        search: searching.options(config),
+        costs,
+        wants_cheapest: arguments.best,
+        sizes: arguments.size.iter().copied().collect(),
+        limit: arguments.limit,
+    };
+    options.check()?;
+    let settings = c_settings(sources, config, &searching.link, &searching.stub)?;
+    let folder = &ResultsFolder::new(sources.output.clone());
+    Ok(run_pipeline(sources, folder, FolderUse::Writes, config, settings, |session| {
+        worst::run(session, &options)
+    })?)
+}

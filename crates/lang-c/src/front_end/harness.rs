@@ -1,0 +1,187 @@
+//! A C file once its workers are built.
+
+use std::io;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use casewright_model::{
+    Check, Ending, Executors, Fault, Finding, Location, MutantExecutor, Program, Stop, SuiteTest, TestCase,
+    TestText,
+};
+use casewright_subject::{
+    CommentStyle, Confirmed, CostMeter, Counterexample, Draft, FileOutcome, Focus, Harness, Kill,
+    Measurement, Occasion, OutputFile, Replay, Replayer, Result, Statement, SuiteFiles, TestOutcome,
+};
+
+use super::CSettings;
+use super::first_stores::differences_in_text;
+use crate::verify::{Kit, Verifier};
+use crate::worker::locate::{describe_stops, locate};
+use crate::worker::{Confinement, Unit, Worker, WorkerBinary, Workers};
+use crate::write::{Framework, Writer, c_file, fragment_path, preludes};
+
+pub struct CHarness<'a> {
+    unit: &'a Unit,
+    settings: &'a CSettings,
+    workers: Workers,
+    writer: Writer<'a>,
+    /// It is known once a worker has started.
+    confinement: OnceLock<Confinement>,
+    /// It is looked for when the first suite is handed over.
+    kit: OnceLock<Kit>,
+}
+
+impl<'a> CHarness<'a> {
+    pub fn new(unit: &'a Unit, settings: &'a CSettings) -> Result<Self> {
+        let (workers, writer) = rayon::join(|| Workers::build(unit), || Writer::new(unit, &settings.output));
+        Ok(Self {
+            unit,
+            settings,
+            workers: workers?,
+            writer: writer?,
+            confinement: OnceLock::new(),
+            kit: OnceLock::new(),
+        })
+    }
+
+    fn verifier(&self) -> Verifier<'_> {
+        Verifier { unit: self.unit, workers: &self.workers, writer: &self.writer }
+    }
+
+    fn start_worker(
+        &self,
+        program: &Arc<Program>,
+        binary: &WorkerBinary,
+    ) -> io::Result<Box<dyn MutantExecutor>> {
+        let worker = Worker::start(Arc::clone(program), binary)?;
+        self.confinement.get_or_init(|| worker.confinement());
+        Ok(Box::new(worker))
+    }
+
+    fn kit(&self) -> Result<&Kit> {
+        if let Some(kit) = self.kit.get() {
+            return Ok(kit);
+        }
+        let kit = self.verifier().kit_for(self.settings.framework)?;
+        Ok(self.kit.get_or_init(|| kit))
+    }
+}
+
+impl Harness for CHarness<'_> {
+    fn start(&self, program: &Arc<Program>) -> io::Result<Executors> {
+        let start = |binary| self.start_worker(program, binary);
+        Ok(Executors {
+            plain: start(&self.workers.plain)?,
+            mutants: self.workers.mutants.as_ref().map(start).transpose()?,
+            costs: self.workers.costs.as_ref().map(start).transpose()?,
+        })
+    }
+
+    fn start_plain(&self, program: &Arc<Program>) -> io::Result<Box<dyn MutantExecutor>> {
+        self.start_worker(program, &self.workers.plain)
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        Vec::from_iter(self.confinement.get().and_then(|confinement| confinement.lack()).map(String::from))
+    }
+
+    fn support_files(&self) -> Vec<OutputFile> {
+        preludes(self.unit, &self.settings.output)
+            .into_iter()
+            .map(|(path, text)| c_file(&path, text))
+            .collect()
+    }
+
+    fn locate(&self, faults: &[Fault]) -> Vec<Option<Location>> {
+        locate(&self.unit.code, &self.workers.plain, faults)
+    }
+
+    fn describe_stops(&self, stops: &[(Ending, Stop)]) -> Vec<String> {
+        describe_stops(&self.unit.code, &self.workers.plain, stops)
+    }
+
+    fn write_test(&self, test: &SuiteTest) -> Draft {
+        self.writer.draft(test)
+    }
+
+    fn assemble(&self, drafts: &[Draft], path: &Path) -> Result<SuiteFiles> {
+        let framework = self.settings.framework;
+        let suite = self.writer.suite(drafts, framework, path);
+        let mut companions = vec![OutputFile {
+            path: fragment_path(path),
+            text: self.writer.cmake_fragment(path, framework),
+            comment_style: CommentStyle::Hash,
+        }];
+        if framework == Framework::Gtest {
+            companions.push(c_file(&path.with_extension("gtest.cc"), self.writer.gtest_registration(&suite)));
+        }
+        let test_lines = suite.tests.iter().map(|test| test.line).collect();
+        Ok(SuiteFiles { suite: c_file(path, suite.text), test_lines, companions })
+    }
+
+    fn try_suite(&self, drafts: &[Draft], occasion: Occasion) -> Result<Vec<TestOutcome>> {
+        match occasion {
+            Occasion::New => self.verifier().try_new(drafts),
+            Occasion::Stored { store_version } => self.verifier().try_stored(drafts, store_version),
+            Occasion::Handover(path) => self.verifier().try_handover(drafts, self.kit()?, path),
+        }
+    }
+
+    fn try_file(&self, suite: &Path) -> Result<FileOutcome> {
+        self.verifier().run_written_suite(suite)
+    }
+
+    fn framework_warning(&self) -> Result<Option<String>> {
+        Ok(self.kit()?.is_stand_in.then(|| self.settings.framework.absence()))
+    }
+
+    fn differences_in_text(&self, stored: &TestText, today: &TestText) -> Vec<String> {
+        differences_in_text(&self.unit.code, stored, today)
+    }
+
+    fn confirm(&self, findings: Vec<Finding>, warn: &mut dyn FnMut(String)) -> Result<Vec<Confirmed>> {
+        self.verifier().confirm(findings, warn)
+    }
+
+    fn reproducer(&self, confirmed: &Confirmed, path: &Path) -> Result<OutputFile> {
+        Ok(c_file(path, self.writer.reproducer(confirmed, path)))
+    }
+
+    fn judge_mutants(&self, drafts: &[Draft], suspects: &[Vec<usize>]) -> Result<Vec<Option<Kill>>> {
+        self.verifier().judge(drafts, suspects)
+    }
+
+    fn cost_meter(&self) -> Option<&dyn CostMeter> {
+        Some(self)
+    }
+
+    fn replayer(&self) -> Option<&dyn Replayer> {
+        Some(self)
+    }
+}
+
+impl CostMeter for CHarness<'_> {
+    fn measure(&self, tests: &[&TestCase]) -> Result<Vec<Measurement>> {
+        match &self.unit.focus {
+            Focus::Cost(focus) => self.verifier().measure(focus.operation, tests),
+            _ => Ok(vec![Measurement::default(); tests.len()]),
+        }
+    }
+
+    fn write_steps(&self, test: &TestCase, checks: &[Check], cleanup: usize) -> Vec<Statement> {
+        self.writer.statements(test, checks, cleanup)
+    }
+
+    fn assemble_examples(&self, title: &str, drafts: &[Draft], path: &Path) -> Result<OutputFile> {
+        Ok(c_file(path, self.writer.costly_tests(title, drafts, path).text))
+    }
+}
+
+impl Replayer for CHarness<'_> {
+    fn replay(&self, counterexample: &Counterexample, path: &Path) -> Result<Option<Replay>> {
+        match &self.unit.property {
+            Some(property) => self.verifier().replay(property, counterexample, path),
+            None => Ok(None),
+        }
+    }
+}

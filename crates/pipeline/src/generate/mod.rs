@@ -1,0 +1,192 @@
+//! `gen`: from units to verified test suites.
+
+mod claims;
+mod disposition;
+mod earlier;
+mod outputs;
+mod reporting;
+mod results;
+mod search;
+mod selection;
+mod stored;
+mod unit;
+
+use casewright_engine::Quest;
+use casewright_model::Criterion;
+use casewright_report::Report;
+use casewright_subject::{Error, Question, Result};
+
+use crate::existing::Commands;
+use crate::gate::{Gate, Verdict};
+use crate::searching::{Effort, SearchOptions};
+use crate::session::{Job, Results, Session};
+
+/// What becomes of the tests that an earlier run stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum StoredTests {
+    /// They are checked, and a change of behaviour fails the run.
+    Check,
+    /// Those whose results have changed are written again.
+    Accept,
+    /// They are replaced without a look.
+    Ignore,
+}
+
+/// The options of `gen`.
+#[derive(Debug, Clone)]
+pub struct Options {
+    pub search: SearchOptions,
+    pub criteria: Vec<Criterion>,
+    /// The names of the mutation operators.
+    pub operators: Vec<String>,
+    /// The functions that the command line asks to stub, on which all parts of a job have to agree.
+    pub stubs: Vec<String>,
+    /// With the project's own suite, only what that misses gets tests.
+    pub existing_suite: Option<Commands>,
+    pub stored_tests: StoredTests,
+    /// A git revision. Only the functions that differ from it are searched.
+    pub in_diff: Option<String>,
+    pub gate: Gate,
+}
+
+impl Options {
+    /// Refuses options that do not go together. It is quick, so call it before a front end is made.
+    pub fn check(&self, is_part: bool) -> Result<()> {
+        Criterion::check_list(&self.criteria).map_err(|why| Error::input(format!("--criteria {why}")))?;
+        self.gate.check(&self.criteria, is_part)?;
+        self.search.check(Quest::Goals)
+    }
+
+    fn question<'a>(&'a self, functions: &'a [String]) -> Question<'a> {
+        Question::Suite { functions, criteria: &self.criteria, operators: &self.operators }
+    }
+}
+
+/// What every unit of one run shares.
+#[derive(Clone, Copy)]
+struct Run<'a> {
+    session: &'a Session<'a>,
+    options: &'a Options,
+}
+
+/// Writes a suite for each unit, and the report.
+pub fn run(session: &Session, options: &Options) -> Result<Verdict> {
+    let run = Run { session, options };
+    let mut jobs = session.jobs();
+    for warning in run.claim_suites(&mut jobs) {
+        session.warn(warning);
+    }
+    let part = session.part(&jobs, &run.options_of_the_job());
+    let jobs = run.own_jobs(jobs);
+    let results = run.for_each_job(&jobs, |job| run.generate(job))?;
+
+    if results.units.iter().any(|unit| unit.test_file.is_some()) {
+        run.write_folder_files()?;
+    }
+    // Even an empty part or an empty diff has a report, or else it would be missed.
+    let has_results = part.is_some() || options.in_diff.is_some() || !results.units.is_empty();
+    if has_results {
+        let report = Report {
+            criteria: options.criteria.iter().map(|criterion| criterion.as_str().into()).collect(),
+            framework: session.front_end.framework().into(),
+            part,
+            ..options.search.report("gen")
+        };
+        session.write_report(report, &results)?;
+    }
+    results.check("suite")?;
+    if results.units.iter().flat_map(|unit| &unit.behaviour_changes).any(|change| !change.accepted) {
+        return Ok(Verdict::GateFailed);
+    }
+    Ok(match session.judge(&options.gate, &results, has_results && !session.is_interrupted()) {
+        // Ctrl-C is a way to end the search. But the stored tests of a file that it never came to are unchecked.
+        Verdict::Passed if session.is_interrupted() && results.units.len() < jobs.len() => {
+            Verdict::Interrupted
+        }
+        verdict => verdict,
+    })
+}
+
+/// Shows the inferred contracts of each unit, and writes nothing.
+pub fn explain(session: &Session, options: &Options) -> Result<Verdict> {
+    let run = Run { session, options };
+    let results = run.for_each_job(&run.own_jobs(session.jobs()), |job| {
+        let subject = session.read(job.unit, options.question(&session.options.functions))?;
+        session.observer.show(&subject.explain()?)?;
+        Ok(None)
+    })?;
+    results.check("suite")?;
+    Ok(if session.is_interrupted() { Verdict::Interrupted } else { Verdict::Passed })
+}
+
+impl Run<'_> {
+    fn accepts_changes(&self) -> bool {
+        self.options.stored_tests == StoredTests::Accept
+    }
+
+    fn ignores_stores(&self) -> bool {
+        self.options.stored_tests == StoredTests::Ignore
+    }
+
+    /// What all parts of a job agree on, besides the fields of their reports.
+    fn options_of_the_job(&self) -> Vec<(&'static str, String)> {
+        let Options { search, operators, stubs, existing_suite, in_diff, .. } = self.options;
+        let effort = match search.effort {
+            Effort::Runs(runs) => format!("--runs {runs} -j {}", self.session.options.jobs),
+            Effort::Time(budget) => format!("--budget {budget:?}"),
+        };
+        let commands = existing_suite.as_ref();
+        vec![
+            ("the effort", effort),
+            ("--operators", operators.join(",")),
+            ("--stub", stubs.join(" ")),
+            ("--build", commands.map(|commands| commands.build.clone()).unwrap_or_default()),
+            ("--test", commands.map(|commands| commands.test.clone()).unwrap_or_default()),
+            ("--in-diff", in_diff.clone().unwrap_or_default()),
+            ("--accept", self.accepts_changes().to_string()),
+            ("--fresh", self.ignores_stores().to_string()),
+        ]
+    }
+
+    /// The jobs of this part. The settings may be meant for the files of the other parts too.
+    fn own_jobs(&self, jobs: Vec<Job>) -> Vec<Job> {
+        let mut others: Vec<_> = jobs.iter().map(|job| job.path.clone()).collect();
+        let own = self.session.own_jobs(jobs);
+        others.retain(|path| own.iter().all(|job| job.path != *path));
+        self.session.seen().other_files.extend(others);
+        own
+    }
+
+    /// Works on one unit after another until the run is interrupted. `work` gives none for a unit without results.
+    fn for_each_job(
+        &self,
+        jobs: &[Job],
+        work: impl Fn(&Job) -> Result<Option<casewright_report::Unit>>,
+    ) -> Result<Results> {
+        let session = self.session;
+        let mut results = Results::default();
+        for (index, job) in jobs.iter().enumerate().take_while(|_| !session.is_interrupted()) {
+            let count = if session.has_one_unit() {
+                String::new()
+            } else {
+                format!("[{}/{}] ", index + 1, jobs.len())
+            };
+            session.observer.begin(&format!("{count}{}", job.path.display()));
+            if let Some(result) = work(job).transpose() {
+                session.record(&mut results, &job.path, result)?;
+            }
+        }
+        if session.is_interrupted() {
+            session.observer.warn(if results.units.is_empty() {
+                "interrupted before any search, so nothing was written"
+            } else {
+                "interrupted; what was found so far is written"
+            });
+        } else if results.check("suite").is_ok() {
+            // The function that a glob is meant for may be in another part.
+            let is_part = session.options.shard.is_some();
+            session.warn_of_unmatched_names(if is_part { &[] } else { &session.options.functions });
+        }
+        Ok(results)
+    }
+}

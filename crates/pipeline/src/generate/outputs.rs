@@ -1,0 +1,138 @@
+//! The files that `gen` leaves in its folder.
+
+use std::path::{Path, PathBuf};
+
+use casewright_model::{Finding, SuiteTest};
+use casewright_report as report;
+use casewright_subject::{Confirmed, OutputFile, Result};
+
+use super::Run;
+use super::unit::UnitRun;
+use crate::files::make_folder;
+use crate::owned_files;
+use crate::session::Job;
+use crate::suite::Arrangement;
+
+fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+impl Run<'_> {
+    pub(super) fn suite_path(&self, name: &str) -> PathBuf {
+        self.session.test_path(&format!("test_{name}"))
+    }
+
+    fn findings_folder(&self) -> PathBuf {
+        self.session.folder.path.join("findings")
+    }
+
+    fn hints_folder(&self) -> PathBuf {
+        self.findings_folder().join("hints")
+    }
+
+    /// The reproducers of a suite that nobody has edited.
+    fn reproducers_of(&self, name: &str) -> Vec<PathBuf> {
+        let prefix = format!("{name}.");
+        let is_ours = |path: &PathBuf| {
+            let rest = path.file_name().and_then(|name| name.to_str()?.strip_prefix(&prefix));
+            rest.is_some_and(|rest| rest.matches('.').count() == 1) && owned_files::is_untouched(path)
+        };
+        files_in(&self.findings_folder()).chain(files_in(&self.hints_folder())).filter(is_ours).collect()
+    }
+
+    /// Removes what a renamed file had under its former name, now that its tests are under the new one.
+    pub(super) fn remove_former_suite(&self, job: &Job) -> Result<()> {
+        let Some(former) = &job.former_name else { return Ok(()) };
+        let suite = self.suite_path(former);
+        let companions = self.session.front_end.companions_of(&suite);
+        for path in companions.iter().chain([&suite]).chain(&self.reproducers_of(former)) {
+            owned_files::remove(path)?;
+        }
+        std::fs::remove_file(self.store_path(former))?;
+        let new = self.suite_path(&job.name);
+        self.session.warn(format!(
+            "{} has become {}, as its source was renamed",
+            suite.display(),
+            new.display()
+        ));
+        Ok(())
+    }
+
+    /// A file beside the suite that the user has edited is theirs now, and is no reason to fail.
+    fn write_companion(&self, file: &OutputFile) -> Result<()> {
+        if owned_files::check_replaceable(&file.path, self.options.search.force).is_ok() {
+            return owned_files::write(file, true);
+        }
+        self.session
+            .observer
+            .warn(&format!("{} has been edited, so it is left as it is", file.path.display()));
+        Ok(())
+    }
+
+    /// Even `--force` does not replace a project's own file of such a name.
+    pub(super) fn write_folder_files(&self) -> Result<()> {
+        for file in self.session.front_end.folder_files(&self.session.folder.path) {
+            if owned_files::check_replaceable(&file.path, false).is_ok() {
+                owned_files::write(&file, false)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl UnitRun<'_> {
+    /// Writes the suite and what goes beside it. Gives each test as the report has it.
+    pub fn write_suite(&self, tests: &[SuiteTest], arrangement: &Arrangement) -> Result<Vec<report::Test>> {
+        let path = self.run.suite_path(&self.job.name);
+        let files = self.harness.assemble(&arrangement.drafts, &path)?;
+        owned_files::write(&files.suite, self.run.options.search.force)?;
+        for companion in &files.companions {
+            self.run.write_companion(companion)?;
+        }
+        for unneeded in self.run.session.front_end.companions_of(&path) {
+            if files.companions.iter().all(|companion| companion.path != unneeded) {
+                owned_files::remove(&unneeded)?;
+            }
+        }
+        let written = arrangement.by_test(arrangement.drafts.iter().zip(files.test_lines));
+        let described = written.into_iter().zip(tests).map(|((draft, line), test)| report::Test {
+            name: draft.name.clone(),
+            line,
+            checks: test.checks.len(),
+        });
+        Ok(described.collect())
+    }
+
+    /// Writes the reproducers, and removes the unit's earlier ones that nobody has edited.
+    pub fn write_findings(&self, findings: &[Confirmed]) -> Result<Vec<report::Finding>> {
+        let run = self.run;
+        make_folder(&run.findings_folder())?;
+        let mut stale = run.reproducers_of(&self.job.name);
+        let mut written = Vec::new();
+        for confirmed in findings {
+            let Finding { kind, location, relaxations, .. } = &confirmed.finding;
+            let folder = if relaxations.is_empty() { run.findings_folder() } else { run.hints_folder() };
+            make_folder(&folder)?;
+            let path = folder.join(format!(
+                "{}.{}-{}-{}.{}",
+                self.job.name,
+                location.function.replace(['.', '?'], ""),
+                location.line,
+                kind.name().replace(' ', "-"),
+                run.session.front_end.extension()
+            ));
+            run.write_companion(&self.harness.reproducer(confirmed, &path)?)?;
+            stale.retain(|old| *old != path);
+            written.push(report::Finding {
+                kind: kind.name().into(),
+                file: location.file.display().to_string(),
+                line: location.line,
+                function: location.function.clone(),
+                reproducer: path.display().to_string(),
+                needs: relaxations.needs(),
+            });
+        }
+        stale.iter().try_for_each(std::fs::remove_file)?;
+        Ok(written)
+    }
+}

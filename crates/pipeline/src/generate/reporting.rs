@@ -1,0 +1,241 @@
+//! Says what a verified suite covers, and how close the search came to the rest.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use casewright_engine::{Miss, Space, proven_pair};
+use casewright_model::{
+    Aim, Catalog, Criterion, DecisionInfo, Hit, Operands, Outcome, Role, SuiteTest, Want,
+};
+use casewright_report::{Condition, Decision, EXISTING_SUITE, Function, Goal, Row, Test, Unit, text_of};
+use casewright_subject::Subject;
+
+use super::search::Searched;
+use crate::report_file::dependencies_of;
+
+const NEVER_THIS_WAY: &str = "it was evaluated, but never went this way";
+
+/// The tests that cover a unit.
+#[derive(Clone, Copy)]
+pub struct Coverage<'a> {
+    pub tests: &'a [SuiteTest],
+    /// The same tests as the suite's file has them.
+    pub written: &'a [Test],
+    /// What the project's own suite covers.
+    pub covered_before: &'a BTreeSet<Outcome>,
+}
+
+/// For each outcome that is covered, the name of a test that takes it.
+type Covering<'a> = BTreeMap<Outcome, &'a str>;
+
+impl<'a> Coverage<'a> {
+    /// The project's own suite is named first, and then a test that was written for the outcome.
+    fn covering(self, catalog: &Catalog) -> Covering<'a> {
+        let named = || self.tests.iter().zip(self.written.iter().map(|test| test.name.as_str()));
+        let mut covering = Covering::new();
+        for (test, name) in named() {
+            covering.extend(test.outcomes.iter().map(|&outcome| (outcome, name)));
+        }
+        for (test, name) in named() {
+            if let Aim::Goal(goal) = test.aim {
+                covering.insert(goal, name);
+            }
+        }
+        covering.extend(self.covered_before.iter().map(|&outcome| (outcome, EXISTING_SUITE)));
+
+        // Runs do not note that an exclusive site was left where another was taken.
+        for sites in &catalog.exclusive_sites {
+            let taken =
+                sites.clone().filter_map(|site| Some((site, *covering.get(&Outcome::new(site, true))?)));
+            let two: Vec<_> = taken.take(2).collect();
+            for site in sites.clone() {
+                if let Some((_, test)) = two.iter().find(|(other, _)| *other != site) {
+                    covering.entry(Outcome::new(site, false)).or_insert(test);
+                }
+            }
+        }
+        covering
+    }
+}
+
+/// A sentence on the evaluation that came closest to a missed outcome.
+fn closest_evaluation(catalog: &Catalog, hit: &Hit) -> String {
+    let site = catalog.site(hit.site);
+    let [left, right] = match hit.closest_operands() {
+        Operands::Floats(values) => values.map(|value| format!("{value:?}")),
+        Operands::Integers(bits) if site.unsigned => bits.map(|bits| bits.to_string()),
+        Operands::Integers(bits) => bits.map(|bits| (bits as i64).to_string()),
+    };
+    match (&site.comparison, hit.operands) {
+        _ if site.role == Role::Flow => "the use ran, but never after this definition".into(),
+        _ if site.tests_pointer || site.role == Role::Default => NEVER_THIS_WAY.into(),
+        (Some(_), [0, 0]) | (None, [0, _]) => NEVER_THIS_WAY.into(),
+        (Some(_), _) => format!("the closest operands were {left} and {right}"),
+        (None, _) => format!("the closest value was {left}"),
+    }
+}
+
+/// A sentence on how close the search came to a goal without a test.
+fn closeness(catalog: &Catalog, space: &Space, searched: &Searched, goal: Outcome) -> String {
+    if searched.result.reached(goal) {
+        return "the search reached it, but with a test that does not pass in every build".into();
+    }
+    match searched.result.miss(space, goal) {
+        Miss::OnlyWithFault => {
+            format!(
+                "reached only by runs that then {}",
+                searched.stops.get(&goal).map_or("fail", String::as_str)
+            )
+        }
+        Miss::Near(hit) => closest_evaluation(catalog, &hit),
+        Miss::Blocked { by, approach } => {
+            let levels =
+                if approach == 1 { String::new() } else { format!(", {approach} decisions earlier") };
+            format!(
+                "blocked at line {}{levels}, which was never {}",
+                catalog.site(by.site()).line,
+                by.holds()
+            )
+        }
+        Miss::NeverCalled => {
+            let function = catalog.function_name(space.program.function_of(goal));
+            catalog.skipped.get(function).cloned().unwrap_or("no run got this far".into())
+        }
+    }
+}
+
+fn describe_goal(subject: &dyn Subject, goal: Outcome, covering: &Covering) -> Goal {
+    let site = subject.catalog().site(goal.site());
+    Goal {
+        criterion: if site.role == Role::Entry { "function" } else { site.role.criterion().as_str() }.into(),
+        function: subject.catalog().function_name(subject.program().function_of(goal)).into(),
+        line: site.line,
+        column: site.column,
+        text: site.text.clone(),
+        outcome: goal.holds(),
+        name: site.goal_name(goal.holds()),
+        test: covering.get(&goal).map(|name| name.to_string()),
+        closest: None,
+        justification: None,
+        switch_line: site.label.map(|label| label.switch_line),
+        is_fallen_into: site.label.is_some_and(|label| label.is_fallen_into),
+    }
+}
+
+fn describe_decision(
+    catalog: &Catalog,
+    info: &DecisionInfo,
+    decision: &casewright_model::Decision,
+    covering: &Covering,
+) -> Decision {
+    let test_of = |outcome: Outcome| covering.get(&outcome).map(|name| name.to_string());
+    let proof = |pairs: &[(Outcome, Outcome)]| {
+        let (with_false, with_true) = proven_pair(pairs, |outcome| covering.contains_key(&outcome))?;
+        Some([test_of(with_false)?, test_of(with_true)?])
+    };
+    let conditions = info.conditions.iter().zip(&decision.pairs).map(|(text, pairs)| Condition {
+        text: text.clone(),
+        proven_by: proof(pairs),
+        name: format!("{text} decides"),
+        justification: None,
+    });
+    let rows = info.vectors.iter().map(|vector| Row {
+        values: vector.values.clone(),
+        result: vector.result,
+        test: test_of(vector.outcome),
+    });
+    Decision {
+        function: catalog.function_name(info.function).into(),
+        line: info.line,
+        column: info.column,
+        text: info.text.clone(),
+        masking: info.masking,
+        conditions: conditions.collect(),
+        rows: rows.collect(),
+    }
+}
+
+/// The tested functions by their numbers, with all their tallies but that of MC/DC.
+fn tally_functions(
+    subject: &dyn Subject,
+    tests: &[SuiteTest],
+    covering: &Covering,
+) -> BTreeMap<u32, Function> {
+    let program = subject.program();
+    let catalog = subject.catalog();
+    let mut functions: BTreeMap<u32, Function> = BTreeMap::new();
+    for outcome in program.outcomes() {
+        let site = catalog.site(outcome.site());
+        let number = program.function_of(outcome);
+        if program.want(outcome) != Want::Goal {
+            if let Some(function) = functions.get_mut(&number) {
+                function.assertion_outcomes +=
+                    usize::from(site.fails_assertion[usize::from(outcome.holds())]);
+            }
+            continue;
+        }
+        let function = functions.entry(number).or_default();
+        let is_covered = covering.contains_key(&outcome);
+        match site.role.criterion() {
+            _ if site.role == Role::Entry => {
+                function.name = catalog.function_name(number).into();
+                function.line = site.line;
+                function.called = is_covered;
+                function.skipped = catalog.skipped.get(&function.name).cloned();
+            }
+            Criterion::Branch => function.branches.count(is_covered),
+            other => function.other_criteria.entry(other.as_str().into()).or_default().count(is_covered),
+        }
+    }
+    for test in tests {
+        let number = match test.aim {
+            Aim::Goal(goal) => program.function_of(goal),
+            Aim::Kill(mutant) => program.mutants[mutant as usize].function,
+        };
+        functions.entry(number).and_modify(|function| function.tests += 1);
+    }
+    functions
+}
+
+/// A unit's functions, goals, decisions and tests, as the report has them.
+pub fn describe(subject: &dyn Subject, space: &Space, searched: &Searched, coverage: Coverage) -> Unit {
+    let program = subject.program();
+    let catalog = subject.catalog();
+    let covering = coverage.covering(catalog);
+
+    let mut goals = Vec::new();
+    for outcome in program.outcomes().filter(|&outcome| program.want(outcome) == Want::Goal) {
+        let mut goal = describe_goal(subject, outcome, &covering);
+        if goal.test.is_none() {
+            goal.closest = Some(closeness(catalog, space, searched, outcome));
+        }
+        goals.push(goal);
+    }
+    goals.sort_by_key(|goal| goal.line);
+
+    let mut functions = tally_functions(subject, coverage.tests, &covering);
+    let mut decisions = Vec::new();
+    for (info, decision) in catalog.decisions.iter().zip(&program.decisions) {
+        let decision = describe_decision(catalog, info, decision, &covering);
+        if let Some(function) = functions.get_mut(&info.function) {
+            for condition in &decision.conditions {
+                function.mcdc.count(condition.proven_by.is_some());
+            }
+        }
+        decisions.push(decision);
+    }
+
+    let mut tests = coverage.written.to_vec();
+    tests.sort_by_key(|test| test.line);
+    let file = catalog.file.display().to_string();
+    Unit {
+        texts: [(file.clone(), text_of(&catalog.source))].into(),
+        file,
+        depends_on: dependencies_of(catalog),
+        stubs: catalog.stubs.clone(),
+        functions: functions.into_values().collect(),
+        tests,
+        goals,
+        decisions,
+        ..Unit::default()
+    }
+}

@@ -1,0 +1,232 @@
+//! The way through for one unit: read, build, check the stored tests, search, reduce, verify, write, judge.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Instant;
+
+use casewright_engine::Space;
+use casewright_model::{Executors, Program, SuiteTest};
+use casewright_report::Unit;
+use casewright_store::Store;
+use casewright_subject::{Error, Harness, Occasion, Result, Subject, is_same_file, suggestion};
+
+use super::Run;
+use super::earlier::Earlier;
+use super::reporting::{Coverage, describe};
+use super::selection::Selection;
+use crate::changes::diffs_of;
+use crate::existing::{ExistingSuite, Measured};
+use crate::mutants::{self, Fate};
+use crate::owned_files;
+use crate::searching::{Launched, program_to_search};
+use crate::session::{Job, Warnings};
+use crate::suite::{Arrangement, judge_mutants, verify};
+
+/// One unit, once it is read and built.
+pub(super) struct UnitRun<'a> {
+    pub run: Run<'a>,
+    pub job: &'a Job,
+    pub subject: &'a dyn Subject,
+    pub harness: &'a dyn Harness,
+    /// What an earlier run stored for it.
+    pub store: Option<&'a Store>,
+}
+
+/// What is wanted of one unit.
+struct Wanted {
+    selection: Selection,
+    /// What the project's own suite does already.
+    existing: Measured,
+    /// It wants only the goals and mutants of the selection that the project's own suite misses.
+    program: Arc<Program>,
+}
+
+impl Run<'_> {
+    /// Gives none if there is nothing to test, which is an error if the run has no other unit.
+    pub(super) fn generate(&self, job: &Job) -> Result<Option<Unit>> {
+        let started = Instant::now();
+        self.check_suite_path(job)?;
+        let store = self.read_store(job)?;
+        // The functions that have stored tests stay part of the suite, whatever `--function` says.
+        let mut functions = self.session.options.functions.clone();
+        if let Some(store) = &store
+            && !functions.is_empty()
+        {
+            functions.extend(store.tested.iter().cloned());
+        }
+        let subject = &*self.session.read(job.unit, self.options.question(&functions))?;
+        let Some(selection) = self.select(job, subject, store.is_some())? else { return Ok(None) };
+        let wanted = self.wanted(subject, selection)?;
+
+        let Launched { harness, lanes, mut warnings } = self.session.launch(subject, &self.options.search)?;
+        let unit_run = UnitRun { run: *self, job, subject, harness: &*harness, store: store.as_ref() };
+        let Some(unit) = unit_run.make_suite(&wanted, lanes, &mut warnings)? else { return Ok(None) };
+        Ok(Some(Unit { warnings: warnings.all, total_seconds: started.elapsed().as_secs_f64(), ..unit }))
+    }
+
+    fn check_suite_path(&self, job: &Job) -> Result<()> {
+        let path = self.suite_path(&job.name);
+        let linked = &self.session.front_end.units()[job.unit].linked;
+        if linked.iter().chain([&job.path]).any(|file| is_same_file(file, &path)) {
+            return Err(Error::input(format!(
+                "{} is one of the files to test or to link; give another -o",
+                path.display()
+            )));
+        }
+        owned_files::check_replaceable(&path, self.options.search.force)
+    }
+
+    /// The functions to search. Gives none if the unit is skipped.
+    fn select(&self, job: &Job, subject: &dyn Subject, has_store: bool) -> Result<Option<Selection>> {
+        let session = self.session;
+        let suite_path = self.suite_path(&job.name);
+        // A suite without a store is replaced, so all of it has to be found again.
+        let is_replaced = !has_store && suite_path.exists();
+        let mut changed = None;
+        if let Some(revision) = &self.options.in_diff {
+            let affected = subject.affected_functions(&diffs_of(subject.catalog(), revision)?);
+            if !is_replaced {
+                changed = Some(&affected.edited | &affected.dependent);
+            }
+        }
+        let selection = Selection::new(subject, &session.options.functions, changed.as_ref())?;
+
+        let is_unchanged = changed.as_ref().is_some_and(BTreeSet::is_empty);
+        if !has_store && (is_unchanged || (selection.has_subjects && selection.is_empty())) {
+            session.observer.note(&format!("skipped: no function of {} has changed", job.path.display()));
+            return Ok(None);
+        }
+        let has_tests_to_check = !session.has_one_unit() && has_store && selection.is_callable;
+        if selection.has_subjects || has_tests_to_check {
+            return Ok(Some(selection));
+        }
+        let message = self.why_nothing_to_test(subject);
+        if session.has_one_unit() {
+            return Err(Error::Input(message));
+        } else if has_store || is_replaced {
+            session.warn(format!("{} is not checked: {message}", suite_path.display()));
+        }
+        session.observer.note(&format!("skipped: {message}"));
+        Ok(None)
+    }
+
+    fn why_nothing_to_test(&self, subject: &dyn Subject) -> String {
+        let catalog = subject.catalog();
+        let file = catalog.file.display();
+        let reasons: String =
+            catalog.skipped.iter().map(|(function, reason)| format!("\n  {function}: {reason}")).collect();
+        match self.session.options.functions.first() {
+            _ if !reasons.is_empty() => format!("no function of {file} can be called:{reasons}"),
+            Some(glob) => {
+                let hint = suggestion(glob, catalog.functions.iter().map(|function| function.name.as_str()));
+                format!("no function of {file} matches `{glob}`{hint}")
+            }
+            None => format!("{file} defines no function to test"),
+        }
+    }
+
+    fn wanted(&self, subject: &dyn Subject, selection: Selection) -> Result<Wanted> {
+        let mut program = program_to_search(subject);
+        let mut existing = Measured::default();
+        if let Some(commands) = &self.options.existing_suite {
+            existing = ExistingSuite::new(self.session, commands)
+                .measure(&[subject], true, &|_, _| true)?
+                .remove(0)?;
+            let is_killed = |mutant| existing.fate(mutant as usize).is_some_and(Fate::is_kill);
+            program = Arc::new(program.without(|outcome| existing.covered.contains(&outcome), is_killed));
+        }
+        Ok(Wanted { program: selection.narrow(program, subject.catalog()), selection, existing })
+    }
+}
+
+impl UnitRun<'_> {
+    /// Gives none if the run was interrupted before the search.
+    fn make_suite(
+        &self,
+        wanted: &Wanted,
+        lanes: Vec<Executors>,
+        warnings: &mut Warnings,
+    ) -> Result<Option<Unit>> {
+        let session = self.run.session;
+        let catalog = self.subject.catalog();
+        let earlier = self.review_earlier_tests(&wanted.program)?;
+        if earlier.has_unaccepted_changes() {
+            let file = catalog.file.display().to_string();
+            return Ok(Some(Unit { file, behaviour_changes: earlier.changes, ..Unit::default() }));
+        } else if session.is_interrupted() {
+            return Ok(None);
+        }
+        warnings.add(earlier.notes.clone());
+
+        let space = Space::new(Arc::new(earlier.remainder_of(&wanted.program)));
+        let searched = self.search(&space, lanes, &earlier, wanted.selection.is_empty())?;
+        let reduced = self.reduce(&space, &searched.result)?;
+
+        session.observer.stage("verifying");
+        let Earlier { mut tests, changes, .. } = earlier;
+        tests.extend(reduced.tests);
+        self.verify(&mut tests, warnings)?;
+        let findings = self.harness.confirm(reduced.findings, &mut |warning| warnings.add([warning]))?;
+
+        // The store comes first: if nothing else is written, the next run makes the suite from it.
+        let arrangement = Arrangement::new(catalog, self.harness, &tests);
+        self.write_store(&tests, &arrangement, &findings)?;
+        let written = self.write_suite(&tests, &arrangement)?;
+        self.run.remove_former_suite(self.job)?;
+
+        session.observer.stage("judging mutants");
+        let judging_started = Instant::now();
+        let mut fates = judge_mutants(catalog, self.harness, &tests, &arrangement)?;
+        let judging_seconds = judging_started.elapsed().as_secs_f64();
+        for (mutant, fate) in fates.iter_mut().enumerate() {
+            if let Some(existing) = wanted.existing.fate(mutant)
+                && (existing.is_kill() || *fate == Fate::NotReached)
+            {
+                *fate = existing.clone();
+            }
+        }
+
+        let coverage =
+            Coverage { tests: &tests, written: &written, covered_before: &wanted.existing.covered };
+        let described = describe(self.subject, &space, &searched, coverage);
+        let mut unit = Unit {
+            mutants: mutants::describe(self.subject, fates, &searched.result.equivalent)?,
+            judging_seconds,
+            mutant_runs: searched.result.mutant_runs,
+            test_file: Some(self.run.suite_path(&self.job.name).display().to_string()),
+            runs: searched.result.runs,
+            search_seconds: searched.seconds,
+            timeline: searched.timeline,
+            findings: self.write_findings(&findings)?,
+            behaviour_changes: changes,
+            kept_tests: tests.iter().filter(|test| test.origin.is_kept()).count(),
+            ..described
+        };
+        wanted.selection.explain_misses(&mut unit);
+        let options = self.run.options;
+        session.options.settings.justify(&mut unit, &options.criteria, &options.operators);
+        Ok(Some(unit))
+    }
+
+    /// Keeps what holds in every build, and in the very text that is handed over.
+    fn verify(&self, tests: &mut Vec<SuiteTest>, warnings: &mut Warnings) -> Result<()> {
+        let catalog = self.subject.catalog();
+        let mut dropped = Vec::new();
+        // Earlier tests have been verified when they were reviewed.
+        if tests.is_empty() || tests.iter().any(|test| test.origin.earlier_position().is_none()) {
+            dropped = verify(catalog, self.harness, tests, Occasion::New)?;
+        }
+        warnings.add(self.harness.framework_warning()?);
+        let path = self.run.suite_path(&self.job.name);
+        dropped.extend(verify(catalog, self.harness, tests, Occasion::Handover(&path))?);
+        warnings.add(match &dropped[..] {
+            [] => None,
+            [only] => Some(format!("1 test was left out, because it did not pass in every build: {only}")),
+            [first, ..] => Some(format!(
+                "{} tests were left out, because they did not pass in every build; for one, {first}",
+                dropped.len()
+            )),
+        });
+        Ok(())
+    }
+}

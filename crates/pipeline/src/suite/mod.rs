@@ -1,0 +1,9 @@
+//! What happens to a suite's tests once they are reduced: they get names and an order, are verified, and judge mutants.
+
+mod arrange;
+mod judge;
+mod verify;
+
+pub use arrange::Arrangement;
+pub use judge::judge_mutants;
+pub use verify::verify;
