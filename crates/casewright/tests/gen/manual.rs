@@ -61,6 +61,9 @@ followed! {
     readme: "README.md",
     first_suite: "docs/first-suite.md",
     firmware: "docs/firmware.md",
+    gen_reference: "docs/gen.md",
+    stubs: "docs/stubs.md",
+    compilers: "docs/compilers.md",
     criteria: "docs/criteria.md",
     mutation: "docs/mutation.md",
     combine: "docs/combine.md",
@@ -73,6 +76,7 @@ followed! {
     ci: "docs/ci.md",
     configuration: "docs/configuration.md",
     install: "docs/install.md",
+    limits: "docs/limits.md",
 }
 
 #[test]
