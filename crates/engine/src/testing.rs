@@ -178,6 +178,10 @@ impl Problem for Testing<'_> {
         self.tabled.iter().map(|&subject| self.space.boundary_levels(subject)).collect()
     }
 
+    fn covering_array(&self, levels: &[usize], strength: usize, seed: u64) -> Option<Vec<Vec<usize>>> {
+        casewright_combine::covering_array(levels, strength, seed).ok()
+    }
+
     fn row(&self, table: usize, row: &[usize], rng: &mut Rng) -> TestCase {
         Varier::ordinary(self.space, rng, &NoDonors).boundary_test(self.tabled[table], row)
     }

@@ -1,43 +1,47 @@
 //! One number of a candidate, and the arithmetic that algorithms do on it.
 
-use crate::rng::Rng;
+use casewright_random::Rng;
 
+/// The value of a gene, with the bounds that it has to keep.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Number {
-    /// The bounds span at most 2^64 values.
+    /// An integer. Its bounds span at most 2^64 values.
     Whole { value: i128, min: i128, max: i128 },
-    /// The bounds may be infinite.
+    /// A floating-point number, which has 32 bits if it is `single`. Its bounds may be infinite.
     Real { value: f64, min: f64, max: f64, single: bool },
 }
 
+/// One number of a candidate that an algorithm may change.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Gene {
-    /// The same for genes that mean the same in different candidates.
+    /// What the gene stands for. Genes of different candidates that mean the same have the same key.
     pub key: u64,
-    /// Where the problem finds it in its own candidate.
+    /// Where the problem finds the gene within its candidate. Algorithms only hand it back.
     pub address: u64,
     pub number: Number,
 }
 
-/// The float that lies so many representable values further on.
+/// The float that lies `steps` representable values further on. It stops at infinity.
 fn stepped_float(value: f64, steps: i128, single: bool) -> f64 {
-    let (bits, infinity) = match single {
-        true => (i128::from((value as f32).abs().to_bits()), i128::from(f32::INFINITY.to_bits())),
-        false => (i128::from(value.abs().to_bits()), i128::from(f64::INFINITY.to_bits())),
-    };
-    let rank = (if value < 0.0 { -bits } else { bits } + steps).clamp(-infinity, infinity);
-    let magnitude = match single {
-        true => f64::from(f32::from_bits(rank.unsigned_abs() as u32)),
-        false => f64::from_bits(rank.unsigned_abs() as u64),
+    let bits: i128 =
+        if single { (value as f32).abs().to_bits().into() } else { value.abs().to_bits().into() };
+    let infinity: i128 = if single { f32::INFINITY.to_bits().into() } else { f64::INFINITY.to_bits().into() };
+    // The bits of a magnitude rise with it, so with the sign they number all floats in order.
+    let start = if value < 0.0 { -bits } else { bits };
+    let rank = (start + steps).clamp(-infinity, infinity);
+    let magnitude = if single {
+        f64::from(f32::from_bits(rank.unsigned_abs() as u32))
+    } else {
+        f64::from_bits(rank.unsigned_abs() as u64)
     };
     if rank < 0 { -magnitude } else { magnitude }
 }
 
-/// No move is longer, so that no sum overflows.
+/// The most steps of one move. Longer moves are cut to it, so that no sum overflows.
 const LONGEST_MOVE: i128 = 1 << 65;
 
 impl Gene {
-    /// Changes whichever kind of number it is, within its bounds.
+    /// The gene after `whole` or `real`, whichever fits its kind, has changed its value. It keeps its bounds.
     fn changed(mut self, whole: impl FnOnce(i128) -> i128, real: impl FnOnce(f64) -> f64) -> Self {
         match &mut self.number {
             Number::Whole { value, min, max } => *value = whole(*value).clamp(*min, *max),
@@ -46,7 +50,7 @@ impl Gene {
         self
     }
 
-    /// The gene so many representable values further on, unless a bound keeps it where it is.
+    /// The gene `steps` representable values further on, or none if a bound keeps it where it is.
     pub fn stepped(self, steps: i128) -> Option<Self> {
         let steps = steps.clamp(-LONGEST_MOVE, LONGEST_MOVE);
         let single = matches!(self.number, Number::Real { single: true, .. });
@@ -63,12 +67,14 @@ impl Gene {
         }
     }
 
-    /// A step either way, whose order of magnitude is uniform, so that every scale gets its turn.
+    /// A random move in either direction. Its order of magnitude is uniform, so that every scale gets its
+    /// turn.
     pub(crate) fn random_steps(&self, rng: &mut Rng) -> i128 {
         let steps = 1 + i128::from(rng.magnitude(self.width() / 2));
         if rng.one_in(2) { steps } else { -steps }
     }
 
+    /// The gene with `by` added to its value, as far as its bounds allow.
     pub(crate) fn moved(self, by: f64) -> Self {
         let by = if by.is_finite() { by } else { 0.0 };
         // The conversion to 64 bits saturates, and is much the quicker.
@@ -82,20 +88,25 @@ impl Gene {
         }
     }
 
-    /// The move that leads to another's value. It is exact for large integers that are close.
+    /// The distance to the value of `other`, with its sign. It is exact for large integers that are close.
     pub(crate) fn gap_to(&self, other: &Self) -> f64 {
         match (self.number, other.number) {
             (Number::Whole { value, .. }, Number::Whole { value: other, .. }) => to_float(other - value),
-            _ => Some(other.value() - self.value()).filter(|gap| gap.is_finite()).unwrap_or(0.0),
+            _ => {
+                let gap = other.value() - self.value();
+                if gap.is_finite() { gap } else { 0.0 }
+            }
         }
     }
 
+    /// The gene with the value of `other`, as far as its own bounds allow.
     pub(crate) fn with_value_of(self, other: &Self) -> Self {
         let whole = |own| if let Number::Whole { value, .. } = other.number { value } else { own };
         self.changed(whole, |_| other.value())
     }
 
-    /// A uniform value. A float without bounds has no such thing, and gets any order of magnitude near its own.
+    /// The gene with a new value, drawn uniformly from its bounds. A float without bounds has no uniform
+    /// distribution, so it gets a normal one that is about as wide as its value is large.
     pub(crate) fn redrawn(self, rng: &mut Rng) -> Self {
         match self.number {
             Number::Whole { min, max, .. } => self.changed(|_| rng.between(min, max), |own| own),
@@ -109,7 +120,8 @@ impl Gene {
         }
     }
 
-    /// Where it lies between its bounds, from -0.5 to 0.5.
+    /// Where the value lies between its bounds, from -0.5 to 0.5. A float without bounds is squeezed into
+    /// that range.
     pub(crate) fn position(&self) -> f64 {
         match self.number {
             Number::Whole { value, min, max } => to_float(value - min) / to_float(max - min).max(1.0) - 0.5,
@@ -121,14 +133,15 @@ impl Gene {
         }
     }
 
-    /// The gene that means the same among those of another candidate. Most often it has the same `index`.
-    pub(crate) fn twin<'a>(&self, index: usize, others: &'a [Self]) -> Option<&'a Self> {
-        let is_twin = |other: &&Self| other.key == self.key;
-        others.get(index).filter(is_twin).or_else(|| others.iter().find(is_twin))
+    /// The gene with the same key among `others`, which belong to another candidate. It is most often at the
+    /// same `index`, so that is tried first.
+    pub(crate) fn counterpart<'a>(&self, index: usize, others: &'a [Self]) -> Option<&'a Self> {
+        let has_same_key = |other: &&Self| other.key == self.key;
+        others.get(index).filter(has_same_key).or_else(|| others.iter().find(has_same_key))
     }
 }
 
-/// Converting 128 bits takes a call into a library, which few values need.
+/// Converts an integer by way of 64 bits where it fits. Converting 128 bits takes a slow call into a library.
 fn to_float(value: i128) -> f64 {
     i64::try_from(value).map_or_else(|_| value as f64, |value| value as f64)
 }

@@ -4,37 +4,47 @@
 
 use std::collections::VecDeque;
 
-use crate::aim::{Aim, Candidate, Optimiser, Scored};
-use crate::problem::{Algorithm, Fitness, Goal, Problem, Scores, Standing};
-use crate::rng::Rng;
+use casewright_random::Rng;
 
-const MAX_ATTEMPTS: usize = 32;
-/// The next goal is chosen among so many.
+use crate::optimiser::{Candidate, Optimiser, Scored};
+use crate::problem::{Algorithm, Fitness, Goal, Problem, Scores, Standing};
+use crate::subproblem::Subproblem;
+
+/// The most searches that run side by side.
+const MAX_SEARCHES: usize = 32;
+/// The next goal is chosen among this many, so that a choice takes little time however many goals there are.
 const GOALS_IN_VIEW: usize = 128;
-/// How often, in batches, to look whether more goals have opened.
+/// The number of batches after which to look whether more goals have opened.
 const LOOK_INTERVAL: u64 = 16;
 
-struct Attempt<C> {
+/// The search for one goal, while it is under way.
+struct GoalSearch<C> {
     goal: Goal,
     optimiser: Box<dyn Optimiser<C>>,
-    /// What it proposed that has not been in a batch yet.
+    /// The candidates that it proposed and that have not been in a batch yet.
     waiting: Vec<C>,
     /// How many candidates it has in the current batch.
     sent: usize,
+    /// The results of its last proposals, as far as they have run.
     results: Vec<Scored<C>>,
     best: Fitness,
     runs_without_gain: u64,
+    /// The number of runs without a gain after which it is given up.
     patience: u64,
 }
 
+/// An algorithm for many goals that is made of searches for one goal each.
 pub struct GoalByGoal<C> {
+    /// Makes the search for one goal.
     start: Box<dyn Fn() -> Box<dyn Optimiser<C>> + Send>,
+    /// Whether those searches may start from the archive.
     is_seeded: bool,
+    /// The patience of the first search for a goal.
     patience: u64,
-    attempts: VecDeque<Attempt<C>>,
-    /// As many as there were open goals at the last look.
-    wanted_attempts: usize,
-    /// In runs, for each goal.
+    searches: VecDeque<GoalSearch<C>>,
+    /// How many searches should run side by side: as many as there were open goals at the last look.
+    wanted_searches: usize,
+    /// The runs that have been spent on each goal.
     effort: Vec<u64>,
     batches: u64,
     iterations: u64,
@@ -50,8 +60,8 @@ impl<C: Candidate> GoalByGoal<C> {
             start: Box::new(start),
             is_seeded,
             patience: patience.into(),
-            attempts: VecDeque::new(),
-            wanted_attempts: 1,
+            searches: VecDeque::new(),
+            wanted_searches: 1,
             effort: Vec::new(),
             batches: 0,
             iterations: 0,
@@ -62,27 +72,29 @@ impl<C: Candidate> GoalByGoal<C> {
         self.effort.get(goal as usize).copied().unwrap_or(0)
     }
 
-    /// Starts on the goal that has had least effort for its worth, if there is room for another.
-    fn start_attempt(&mut self, problem: &dyn Problem<Candidate = C>, rng: &mut Rng) -> bool {
+    /// Starts a search for the goal that has had the least effort for its worth. Returns false if there is no
+    /// such goal, or no room for another search.
+    fn start_search(&mut self, problem: &dyn Problem<Candidate = C>, rng: &mut Rng) -> bool {
         let goals = problem.goals();
         let (before, after) = goals.split_at(rng.below(goals.len()));
-        let (mut open, mut chosen) = (0, None);
+        let mut open = 0;
+        let mut chosen = None;
         for &goal in after.iter().chain(before).take(GOALS_IN_VIEW) {
             let standing = problem.standing(goal);
             let Some(discount) = standing.discount() else { continue };
             open += usize::from(standing == Standing::Open);
-            let burden = (self.effort(goal) + self.patience) * discount;
-            if chosen.is_none_or(|(least, _)| burden < least)
-                && self.attempts.iter().all(|attempt| attempt.goal != goal)
-            {
-                chosen = Some((burden, goal));
+            let weighted_effort = (self.effort(goal) + self.patience) * discount;
+            let is_least = chosen.is_none_or(|(least, _)| weighted_effort < least);
+            if is_least && self.searches.iter().all(|search| search.goal != goal) {
+                chosen = Some((weighted_effort, goal));
             }
         }
-        self.wanted_attempts = (open * goals.len().div_ceil(GOALS_IN_VIEW)).clamp(1, MAX_ATTEMPTS);
-        let Some((_, goal)) = chosen.filter(|_| self.attempts.len() < self.wanted_attempts) else {
+        self.wanted_searches = (open * goals.len().div_ceil(GOALS_IN_VIEW)).clamp(1, MAX_SEARCHES);
+        let Some((_, goal)) = chosen else { return false };
+        if self.searches.len() >= self.wanted_searches {
             return false;
-        };
-        self.attempts.push_back(Attempt {
+        }
+        self.searches.push_back(GoalSearch {
             goal,
             optimiser: (self.start)(),
             waiting: Vec::new(),
@@ -99,29 +111,30 @@ impl<C: Candidate> GoalByGoal<C> {
 
 impl<P: Problem> Algorithm<P> for GoalByGoal<P::Candidate> {
     fn ask(&mut self, problem: &P, rng: &mut Rng, count: usize, batch: &mut Vec<P::Candidate>) {
-        self.attempts.retain(|attempt| {
-            attempt.runs_without_gain < attempt.patience && problem.standing(attempt.goal) != Standing::Idle
+        self.searches.retain(|search| {
+            search.runs_without_gain < search.patience && problem.standing(search.goal) != Standing::Idle
         });
         let is_time_to_look = self.batches.is_multiple_of(LOOK_INTERVAL);
         self.batches += 1;
         let mut index = 0;
         while batch.len() < count {
-            if index == self.attempts.len()
-                && !((index < self.wanted_attempts || is_time_to_look) && self.start_attempt(problem, rng))
-            {
-                break;
+            if index == self.searches.len() {
+                let may_start = index < self.wanted_searches || is_time_to_look;
+                if !may_start || !self.start_search(problem, rng) {
+                    break;
+                }
             }
-            let attempt = &mut self.attempts[index];
-            if attempt.waiting.is_empty() {
-                let aim = Aim { problem, goal: Some(attempt.goal), is_seeded: self.is_seeded };
-                attempt.optimiser.step(&aim, &mut attempt.results, rng, &mut attempt.waiting);
-                attempt.results.clear();
+            let search = &mut self.searches[index];
+            if search.waiting.is_empty() {
+                let subproblem = Subproblem { problem, goal: Some(search.goal), is_seeded: self.is_seeded };
+                search.optimiser.step(&subproblem, &mut search.results, rng, &mut search.waiting);
+                search.results.clear();
                 self.iterations += 1;
             }
-            attempt.sent = attempt.waiting.len().min(count - batch.len());
-            batch.extend(attempt.waiting.drain(..attempt.sent));
-            if attempt.sent == 0 {
-                self.attempts.remove(index);
+            search.sent = search.waiting.len().min(count - batch.len());
+            batch.extend(search.waiting.drain(..search.sent));
+            if search.sent == 0 {
+                self.searches.remove(index);
             } else {
                 index += 1;
             }
@@ -133,22 +146,23 @@ impl<P: Problem> Algorithm<P> for GoalByGoal<P::Candidate> {
     }
 
     fn tell(&mut self, _: &P, batch: &mut Vec<P::Candidate>, scores: &dyn Scores) {
-        let (mut candidates, mut served) = (batch.drain(..).enumerate(), 0);
-        for attempt in self.attempts.iter_mut().take_while(|attempt| attempt.sent > 0) {
-            let goal = attempt.goal as usize;
+        let mut candidates = batch.drain(..).enumerate();
+        let mut served = 0;
+        for search in self.searches.iter_mut().take_while(|search| search.sent > 0) {
+            let goal = search.goal as usize;
             self.effort.resize(self.effort.len().max(goal + 1), 0);
-            self.effort[goal] += attempt.sent as u64;
-            for (index, candidate) in candidates.by_ref().take(std::mem::take(&mut attempt.sent)) {
-                let fitness = scores.fitness(index, attempt.goal);
-                attempt.runs_without_gain =
-                    if fitness < attempt.best { 0 } else { attempt.runs_without_gain + 1 };
-                attempt.best = attempt.best.min(fitness);
-                attempt.results.push(Scored { candidate, fitness, bulk: scores.bulk(index) });
+            self.effort[goal] += search.sent as u64;
+            for (index, candidate) in candidates.by_ref().take(std::mem::take(&mut search.sent)) {
+                let fitness = scores.fitness(index, search.goal);
+                search.runs_without_gain =
+                    if fitness < search.best { 0 } else { search.runs_without_gain + 1 };
+                search.best = search.best.min(fitness);
+                search.results.push(Scored { candidate, fitness, bulk: scores.bulk(index) });
             }
-            served += usize::from(attempt.waiting.is_empty());
+            served += usize::from(search.waiting.is_empty());
         }
         // Those that had no room go first next time.
-        self.attempts.rotate_left(served);
+        self.searches.rotate_left(served);
     }
 
     fn iterations(&self) -> u64 {

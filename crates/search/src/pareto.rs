@@ -2,11 +2,14 @@
 
 use std::cmp::Ordering;
 
-/// Less if the first dominates the second, and greater if the second dominates the first.
+/// Compares two points by Pareto dominance. The result is less if the first dominates the second, greater if
+/// the second dominates the first, and equal otherwise.
 fn dominance<T: PartialOrd>(first: &[T], second: &[T]) -> Ordering {
-    let (mut wins, mut loses) = (false, false);
+    let mut wins = false;
+    let mut loses = false;
     for (own, other) in first.iter().zip(second) {
-        (wins, loses) = (wins || own < other, loses || own > other);
+        wins |= own < other;
+        loses |= own > other;
         if wins && loses {
             break;
         }
@@ -16,7 +19,8 @@ fn dominance<T: PartialOrd>(first: &[T], second: &[T]) -> Ordering {
 
 /// Sorts some of the `points`, known by their indexes, into fronts. Only earlier fronts dominate a point.
 pub fn fronts<T: PartialOrd>(points: &[&[T]], among: &[usize]) -> Vec<Vec<usize>> {
-    let (mut dominated, mut dominators) = (vec![Vec::new(); points.len()], vec![0; points.len()]);
+    let mut dominated = vec![Vec::new(); points.len()];
+    let mut dominators = vec![0; points.len()];
     for (place, &first) in among.iter().enumerate() {
         for &second in &among[..place] {
             let (winner, loser) = match dominance(points[first], points[second]) {
@@ -31,29 +35,34 @@ pub fn fronts<T: PartialOrd>(points: &[&[T]], among: &[usize]) -> Vec<Vec<usize>
     let mut fronts = Vec::new();
     let mut front: Vec<usize> = among.iter().copied().filter(|&point| dominators[point] == 0).collect();
     while !front.is_empty() {
-        let beaten = front.iter().flat_map(|&point| &dominated[point]).copied();
-        let next = beaten
-            .filter(|&loser| {
-                dominators[loser] -= 1;
-                dominators[loser] == 0
-            })
-            .collect();
+        let mut next = Vec::new();
+        for &loser in front.iter().flat_map(|&point| &dominated[point]) {
+            dominators[loser] -= 1;
+            if dominators[loser] == 0 {
+                next.push(loser);
+            }
+        }
         fronts.push(std::mem::replace(&mut front, next));
     }
     fronts
 }
 
-/// Puts the points with most room around them first.
+/// Sorts a front by crowding distance, so that the points with the most room around them come first.
 fn sort_by_crowding<T>(points: &[&[T]], front: &mut [usize], measure: &impl Fn(&T) -> f64) {
     let mut room = vec![0.0; points.len()];
     for (objective, _) in points[front[0]].iter().enumerate() {
-        let mut line: Vec<_> =
-            front.iter().map(|&point| (measure(&points[point][objective]), point)).collect();
-        line.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let ((least, first), (most, last)) = (line[0], line[line.len() - 1]);
-        if least < most {
-            line.windows(3).for_each(|three| room[three[1].1] += (three[2].0 - three[0].0) / (most - least));
-            (room[first], room[last]) = (f64::INFINITY, f64::INFINITY);
+        let value = |point: usize| measure(&points[point][objective]);
+        let mut line = front.to_vec();
+        line.sort_by(|&a, &b| value(a).total_cmp(&value(b)));
+        let first = line[0];
+        let last = line[line.len() - 1];
+        if value(first) < value(last) {
+            let range = value(last) - value(first);
+            for &[before, point, after] in line.array_windows() {
+                room[point] += (value(after) - value(before)) / range;
+            }
+            room[first] = f64::INFINITY;
+            room[last] = f64::INFINITY;
         }
     }
     front.sort_by(|&a, &b| room[b].total_cmp(&room[a]));
@@ -62,7 +71,9 @@ fn sort_by_crowding<T>(points: &[&[T]], front: &mut [usize], measure: &impl Fn(&
 /// The indexes of all points in NSGA-II's order: by front, and then by crowding distance.
 pub fn crowded_order<T: PartialOrd>(points: &[&[T]], measure: impl Fn(&T) -> f64) -> Vec<usize> {
     let mut fronts = fronts(points, &Vec::from_iter(0..points.len()));
-    fronts.iter_mut().for_each(|front| sort_by_crowding(points, front, &measure));
+    for front in &mut fronts {
+        sort_by_crowding(points, front, &measure);
+    }
     fronts.concat()
 }
 

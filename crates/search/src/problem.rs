@@ -1,7 +1,8 @@
 //! What an algorithm knows of a problem, and the ask/tell interface that every algorithm has.
 
+use casewright_random::Rng;
+
 use crate::gene::Gene;
-use crate::rng::Rng;
 
 /// The number of a goal within its problem.
 pub type Goal = u32;
@@ -9,9 +10,9 @@ pub type Goal = u32;
 /// How far a candidate is from a goal. Less is better, and zero reaches it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fitness {
-    /// The decisions that lie between where the candidate turned away and the goal.
+    /// The approach level: how many decisions lie between where the candidate turned away and the goal.
     pub approach: u32,
-    /// How far that decision was from going the other way.
+    /// The branch distance: how far that decision was from going the other way.
     pub distance: u64,
 }
 
@@ -19,30 +20,32 @@ impl Fitness {
     pub const REACHED: Self = Self { approach: 0, distance: 0 };
     pub const WORST: Self = Self { approach: u32::MAX, distance: u64::MAX };
 
-    /// One number in the same order. Distances span 64 bits, so it takes their logarithm: `d / (d + 1)` is flat
-    /// for all but the least.
+    /// The fitness as one number that sorts the same way. Distances span 64 bits, so it takes their
+    /// logarithm. The usual `d / (d + 1)` would be flat for all but the least.
     pub fn energy(self) -> f64 {
         const ABOVE_ANY_DISTANCE: f64 = 45.0;
         f64::from(self.approach) * ABOVE_ANY_DISTANCE + (self.distance as f64).ln_1p()
     }
 }
 
+/// How far the search has come with a goal, which decides how much effort that goal gets.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Standing {
-    /// It is not reached, but its decision is.
+    /// The goal is not reached, but its decision is.
     Open,
-    /// Nothing has reached its decision.
+    /// No candidate has reached the goal's decision.
     Remote,
-    /// It is open, but no criterion counts it.
+    /// The goal is open, but no criterion counts it.
     Minor,
-    /// It is reached, or of no use yet.
+    /// The goal is reached, or of no use yet.
     Idle,
 }
 
 impl Standing {
+    /// How many times less effort a minor goal deserves than an open one.
     pub const MINOR_DISCOUNT: u64 = 6;
 
-    /// How many times less effort it deserves than an open goal.
+    /// How many times less effort such a goal deserves than an open one. An idle goal deserves none.
     pub(crate) fn discount(self) -> Option<u64> {
         match self {
             Self::Open => Some(1),
@@ -59,7 +62,7 @@ impl Standing {
 pub trait Problem {
     type Candidate: Clone + Send + Sync + 'static;
 
-    /// In ascending order. Some may have become idle.
+    /// All the goals, in ascending order. Some may have become idle.
     fn goals(&self) -> &[Goal];
 
     fn standing(&self, goal: Goal) -> Standing;
@@ -69,12 +72,13 @@ pub trait Problem {
         fitness.energy()
     }
 
+    /// A new candidate that owes nothing to earlier ones.
     fn random(&self, toward: Option<Goal>, rng: &mut Rng) -> Self::Candidate;
 
-    /// A variant that may differ in structure as well as in numbers.
+    /// A variant of `parent`, which may differ in structure as well as in numbers.
     fn mutated(&self, parent: &Self::Candidate, toward: Option<Goal>, rng: &mut Rng) -> Self::Candidate;
 
-    /// The start of one candidate and the end of another.
+    /// A candidate made of the start of `first` and the end of `second`.
     fn spliced(&self, first: &Self::Candidate, second: &Self::Candidate, rng: &mut Rng) -> Self::Candidate;
 
     /// Replaces `genes` with the numbers of a candidate that can vary.
@@ -86,29 +90,38 @@ pub trait Problem {
     /// For each table of boundary values, how many values each of its columns has.
     fn tables(&self) -> Vec<Vec<usize>>;
 
+    /// A covering array: rows in which any `strength` columns show every combination of their values. Column `c`
+    /// takes the values `0..levels[c]`. The same arguments must give the same rows.
+    ///
+    /// Returns none if there is no such array, or if it would be too large. A lower strength is then tried.
+    fn covering_array(&self, levels: &[usize], strength: usize, seed: u64) -> Option<Vec<Vec<usize>>>;
+
+    /// The candidate for one row of a table's covering array. `row` picks a boundary value for each column.
     fn row(&self, table: usize, row: &[usize], rng: &mut Rng) -> Self::Candidate;
 
-    /// The archive's candidate for a goal that is not reached.
+    /// The archive's closest candidate for a goal that is not reached, with its fitness.
     fn closest(&self, goal: Goal) -> Option<(Self::Candidate, Fitness)>;
 
-    /// The goals for which the archive holds a lead.
+    /// The goals for which the archive holds a closest candidate.
     fn leads(&self) -> &[Goal];
 
-    /// Higher for a lead that has had much effort since a candidate last came closer.
+    /// How stale a goal is. The number grows with the effort that the goal has had since a candidate last
+    /// came closer.
     fn staleness(&self, goal: Goal) -> u64;
 
-    /// Counts a run as effort on a goal. False if [`Self::closest`] has nothing for it any more.
+    /// Counts a run as effort on a goal. Returns false if [`Self::closest`] has nothing for it any more.
     fn work_on(&self, goal: Goal) -> bool;
 
-    /// A variant of a goal's lead. Counts as effort on it.
+    /// A variant of the closest candidate for a goal. It counts as effort on that goal.
     fn approach(&self, goal: Goal, rng: &mut Rng) -> Self::Candidate;
 
-    /// A variant of one of the candidates that showed new behaviour.
+    /// A variant of a corpus entry, which is a candidate that once showed new behaviour.
     fn explore(&self, rng: &mut Rng) -> Self::Candidate;
 }
 
 /// What the runs of a batch showed. A candidate is known by its index.
 pub trait Scores {
+    /// The fitness of one candidate for one goal.
     fn fitness(&self, index: usize, goal: Goal) -> Fitness;
 
     /// Replaces `all` with the fitness for each of many goals.
@@ -121,6 +134,7 @@ pub trait Scores {
     fn bulk(&self, index: usize) -> u32;
 }
 
+/// A search algorithm. The caller runs the candidates, so it decides on batches, workers and budgets.
 pub trait Algorithm<P: Problem>: Send {
     /// Puts up to `count` candidates into the empty `batch`. It stays empty only if none is left to try.
     fn ask(&mut self, problem: &P, rng: &mut Rng, count: usize, batch: &mut Vec<P::Candidate>);
@@ -128,6 +142,6 @@ pub trait Algorithm<P: Problem>: Send {
     /// Reports on the last batch, from which the algorithm may take candidates.
     fn tell(&mut self, _problem: &P, _batch: &mut Vec<P::Candidate>, _scores: &dyn Scores) {}
 
-    /// Its generations or moves so far.
+    /// How many generations or moves the algorithm has made so far.
     fn iterations(&self) -> u64;
 }

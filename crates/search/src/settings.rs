@@ -22,7 +22,8 @@ macro_rules! table {
         }
 
         impl $name {
-            /// `path` goes before the name of a key that is out of range.
+            /// Says which key is out of its range, if one is. `path` goes before the key's name in the
+            /// message.
             pub(crate) fn check_ranges(&self, path: &str) -> Result<(), String> {
                 $($($crate::settings::check_range(path, stringify!($key), self.$key, $range)?;)?)*
                 Ok(())
@@ -32,6 +33,7 @@ macro_rules! table {
 }
 pub(crate) use table;
 
+/// Says so if the value of the setting `key` is out of its range.
 pub(crate) fn check_range<T: PartialOrd + std::fmt::Display>(
     path: &str,
     key: &str,

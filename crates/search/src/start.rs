@@ -1,19 +1,20 @@
 //! Puts an algorithm together from its parts.
 
-use crate::aim::{Candidate, Optimiser};
 use crate::baseline::{AdaptiveRandom, BoundaryTables, Random};
 use crate::genetic::Islands;
 use crate::goal_by_goal::GoalByGoal;
 use crate::guided::Guided;
 use crate::hybrid::{BreedingSwarm, MemeticSearch};
 use crate::local::FromScratch;
-use crate::many::{Evolution, ManyIndependent, SuiteEvolution, Variant};
+use crate::many::{Evolution, EvolutionKind, ManyIndependent, SuiteEvolution};
+use crate::optimiser::{Candidate, Optimiser};
 use crate::problem::{Algorithm, Problem};
 use crate::settings::LocalSearch;
 use crate::strategy::{AlgorithmName, Strategy};
 use crate::swarm::{Colony, ParticleSwarm};
 
 impl Strategy {
+    /// An algorithm that gives each goal in turn to a search that `start` makes.
     fn goal_by_goal<C: Candidate, O: Optimiser<C> + 'static>(
         &self,
         start: impl Fn() -> O + Send + 'static,
@@ -21,7 +22,7 @@ impl Strategy {
         Box::new(GoalByGoal::new(move || Box::new(start()), self.seeding, self.patience))
     }
 
-    /// The settings have to have passed [`Self::check`].
+    /// Builds the algorithm that the settings name. They have to have passed [`Self::check`].
     pub fn start<P: Problem>(&self, seed: u64) -> Box<dyn Algorithm<P>> {
         let Self { art, local, genetic, swarm, ant_colony, memetic, .. } = *self;
         let locally = |kind| self.goal_by_goal(move || FromScratch::new(kind, local));
@@ -41,10 +42,10 @@ impl Strategy {
             AlgorithmName::GeneticSwarm => self.goal_by_goal(move || BreedingSwarm::new(genetic, swarm)),
             AlgorithmName::Memetic => self.goal_by_goal(move || MemeticSearch::new(memetic, genetic, local)),
             AlgorithmName::WholeSuite => Box::new(SuiteEvolution::new(self.whole_suite, genetic)),
-            AlgorithmName::Mosa => Box::new(Evolution::new(Variant::Mosa, genetic)),
-            AlgorithmName::Dynamosa => Box::new(Evolution::new(Variant::DynaMosa, genetic)),
+            AlgorithmName::Mosa => Box::new(Evolution::new(EvolutionKind::Mosa, genetic)),
+            AlgorithmName::Dynamosa => Box::new(Evolution::new(EvolutionKind::DynaMosa, genetic)),
             AlgorithmName::Mio => Box::new(ManyIndependent::new(self.mio)),
-            AlgorithmName::Nsga2 => Box::new(Evolution::new(Variant::Nsga2, genetic)),
+            AlgorithmName::Nsga2 => Box::new(Evolution::new(EvolutionKind::Nsga2, genetic)),
         }
     }
 }

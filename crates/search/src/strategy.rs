@@ -55,6 +55,7 @@ impl AlgorithmName {
         Self::Nsga2,
     ];
 
+    /// The name as `--algorithm` and the settings spell it.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Guided => "guided",
@@ -79,16 +80,17 @@ impl AlgorithmName {
         }
     }
 
-    /// Whether it learns nothing from its runs.
+    /// Whether the algorithm learns nothing from its runs.
     pub fn is_blind(self) -> bool {
         matches!(self, Self::Random | Self::Art | Self::Eart | Self::Boundary)
     }
 
-    /// Whether it runs one fixed list of tests, and ends.
+    /// Whether the algorithm runs one fixed list of tests, and then ends.
     pub fn is_finite(self) -> bool {
         self == Self::Boundary
     }
 
+    /// Whether the algorithm can search for this kind of thing.
     pub fn applies_to(self, quest: Quest) -> bool {
         match self {
             Self::WholeSuite | Self::Mosa | Self::Dynamosa | Self::Mio => quest == Quest::Goals,

@@ -181,6 +181,10 @@ impl Problem for Costing<'_> {
         vec![self.space.boundary_levels(self.question.subject)]
     }
 
+    fn covering_array(&self, levels: &[usize], strength: usize, seed: u64) -> Option<Vec<Vec<usize>>> {
+        casewright_combine::covering_array(levels, strength, seed).ok()
+    }
+
     fn row(&self, _: usize, row: &[usize], rng: &mut Rng) -> Candidate {
         let test = self.varier(rng).boundary_test(self.question.subject, row);
         self.candidate(test, rng)

@@ -1,82 +1,95 @@
 //! Adaptive random testing: of a few random candidates, run the one that is farthest from those that have run
 //! (Chen et al., 2004). Its evolutionary form first breeds them by NSGA-II, for dispersion and for balance.
 
-use super::spread::{Point, Spread};
-use crate::aim::{Aim, Candidate};
+use casewright_random::Rng;
+
+use super::executed::{ExecutedSet, InputPoint};
 use crate::genetic::{Breeder, Selector};
+use crate::optimiser::Candidate;
 use crate::pareto::{crowded_order, keep_in_order};
 use crate::problem::{Algorithm, Problem};
-use crate::rng::Rng;
 use crate::settings::{Art, Genetic};
+use crate::subproblem::Subproblem;
 
-struct Contender<C> {
+/// A candidate that may be chosen to run next.
+struct ArtCandidate<C> {
     candidate: C,
-    point: Point,
-    /// Negated dispersion and imbalance.
-    objectives: [f64; 2],
+    point: InputPoint,
+    /// The distance to the nearest candidate that has run. More is better.
+    dispersion: f64,
+    /// How far it would take the centre of the executed candidates from that of the space. Less is better.
+    imbalance: f64,
 }
 
+/// Keeps the `count` best contenders by NSGA-II's order, best first.
+fn keep_best<C>(contenders: &mut Vec<ArtCandidate<C>>, count: usize) {
+    let objectives: Vec<[f64; 2]> =
+        contenders.iter().map(|contender| [-contender.dispersion, contender.imbalance]).collect();
+    let points: Vec<&[f64]> = objectives.iter().map(|pair| pair.as_slice()).collect();
+    let order = crowded_order(&points, |objective| *objective);
+    keep_in_order(contenders, &order[..count]);
+}
+
+/// The algorithms `art` and `eart`.
 pub struct AdaptiveRandom {
     settings: Art,
-    /// For the evolutionary form.
+    /// How to breed the candidates. Only the evolutionary form has these settings.
     genetic: Option<Genetic>,
-    spread: Spread,
+    executed: ExecutedSet,
+    /// How many candidates have been chosen so far.
     choices: u64,
 }
 
 impl AdaptiveRandom {
     pub fn new(settings: Art, genetic: Option<Genetic>) -> Self {
-        Self { settings, genetic, spread: Spread::new(settings.memory as usize), choices: 0 }
+        Self { settings, genetic, executed: ExecutedSet::new(settings.memory as usize), choices: 0 }
     }
 
-    fn assess<C: Candidate>(&self, aim: &Aim<C>, candidate: C) -> Contender<C> {
-        let point = Point::new(&aim.genes(&candidate));
-        let imbalance = self.genetic.map_or(0.0, |_| self.spread.imbalance(&point));
-        Contender { objectives: [-self.spread.dispersion(&point), imbalance], candidate, point }
+    fn assess<C: Candidate>(&self, subproblem: &Subproblem<C>, candidate: C) -> ArtCandidate<C> {
+        let point = InputPoint::new(&subproblem.genes(&candidate));
+        let imbalance = if self.genetic.is_some() { self.executed.imbalance(&point) } else { 0.0 };
+        ArtCandidate { dispersion: self.executed.dispersion(&point), imbalance, candidate, point }
     }
 
-    /// Leaves the better balanced half of the last generation.
+    /// Breeds the contenders for a few generations, and leaves the better balanced half of the last one.
     fn evolve<C: Candidate>(
         &self,
-        aim: &Aim<C>,
+        subproblem: &Subproblem<C>,
         genetic: Genetic,
-        contenders: &mut Vec<Contender<C>>,
+        contenders: &mut Vec<ArtCandidate<C>>,
         rng: &mut Rng,
     ) {
         let size = contenders.len();
-        let (mut breeder, selector) = (Breeder::new(genetic), Selector::by_place(genetic, size));
-        let keep_best = |contenders: &mut Vec<Contender<C>>| {
-            let points: Vec<&[f64]> = contenders.iter().map(|contender| &contender.objectives[..]).collect();
-            let order = crowded_order(&points, |objective| *objective);
-            keep_in_order(contenders, &order[..size]);
-        };
-        keep_best(contenders);
+        let mut breeder = Breeder::new(genetic);
+        let selector = Selector::by_place(genetic, size);
+        keep_best(contenders, size);
         for _ in 0..self.settings.generations {
             for _ in 0..size {
                 let parents =
                     [selector.pick(rng), selector.pick(rng)].map(|index| &contenders[index].candidate);
-                contenders.push(self.assess(aim, breeder.child(aim, parents, rng)));
+                contenders.push(self.assess(subproblem, breeder.child(subproblem, parents, rng)));
             }
-            keep_best(contenders);
+            keep_best(contenders, size);
         }
-        contenders.sort_by(|a, b| a.objectives[1].total_cmp(&b.objectives[1]));
+        contenders.sort_by(|a, b| a.imbalance.total_cmp(&b.imbalance));
         contenders.truncate(size.div_ceil(2));
     }
 }
 
 impl<P: Problem> Algorithm<P> for AdaptiveRandom {
     fn ask(&mut self, problem: &P, rng: &mut Rng, count: usize, batch: &mut Vec<P::Candidate>) {
-        let aim = Aim::at(problem, None);
+        let subproblem = Subproblem::new(problem, None);
         for _ in 0..count {
-            let mut contenders =
-                Vec::from_iter((0..self.settings.candidates).map(|_| self.assess(&aim, aim.random(rng))));
+            let mut contenders = Vec::from_iter(
+                (0..self.settings.candidates).map(|_| self.assess(&subproblem, subproblem.random(rng))),
+            );
             if let Some(genetic) = self.genetic {
-                self.evolve(&aim, genetic, &mut contenders, rng);
+                self.evolve(&subproblem, genetic, &mut contenders, rng);
             }
-            if let Some(farthest) =
-                contenders.into_iter().min_by(|a, b| a.objectives[0].total_cmp(&b.objectives[0]))
-            {
-                self.spread.add(farthest.point);
+            // Of equally distant contenders the first is taken, which `max_by` would not do.
+            let farthest = contenders.into_iter().min_by(|a, b| b.dispersion.total_cmp(&a.dispersion));
+            if let Some(farthest) = farthest {
+                self.executed.add(farthest.point);
                 batch.push(farthest.candidate);
                 self.choices += 1;
             }

@@ -1,21 +1,26 @@
-//! Every combination of any t boundary values, from covering arrays. It ends when its tables are used up.
+//! Boundary value testing: every combination of the boundary values of any t inputs, from covering arrays.
+//! The search ends when its tables are used up.
 
 use std::collections::BTreeMap;
 
-use casewright_combine::covering_array;
+use casewright_random::Rng;
 
 use crate::problem::{Algorithm, Problem};
-use crate::rng::Rng;
 
+/// The number of the random stream that fills in the rows. No lane of a search has it.
+const ROW_STREAM: u64 = u64::MAX;
+
+/// The algorithm `boundary`.
 pub struct BoundaryTables {
     strength: usize,
     seed: u64,
-    /// Its own, so that two searches with one seed run the same tests.
+    /// A stream of its own, so that two searches with one seed run the same tests.
     rng: Rng,
-    /// The levels of each table's columns, once they have been asked for.
+    /// For each table, how many values each of its columns has. The problem is asked once, at the first batch.
     tables: Option<Vec<Vec<usize>>>,
-    /// The rows for such levels.
+    /// The covering arrays so far, by the levels of their columns. Many tables have the same levels.
     arrays: BTreeMap<Vec<usize>, Vec<Vec<usize>>>,
+    /// The table and the row within it that are to run next.
     table: usize,
     row: usize,
     rows_so_far: u64,
@@ -23,13 +28,12 @@ pub struct BoundaryTables {
 
 impl BoundaryTables {
     pub fn new(strength: u32, seed: u64) -> Self {
-        let (rng, arrays) = (Rng::new(seed, u64::MAX), BTreeMap::new());
         Self {
             strength: strength as usize,
             seed,
-            rng,
+            rng: Rng::new(seed, ROW_STREAM),
             tables: None,
-            arrays,
+            arrays: BTreeMap::new(),
             table: 0,
             row: 0,
             rows_so_far: 0,
@@ -37,24 +41,28 @@ impl BoundaryTables {
     }
 }
 
-/// A table that is too large for `combine` gets the highest strength that is not. One without columns has one row.
-fn rows(levels: &[usize], strength: usize, seed: u64) -> Vec<Vec<usize>> {
-    let array = (1..=strength).rev().find_map(|strength| covering_array(levels, strength, seed).ok());
+/// The covering array of the highest strength, up to `strength`, that the problem can give for these levels. If
+/// it can give none, as for a table without columns, there is one row of first values.
+fn strongest_array(problem: &impl Problem, levels: &[usize], strength: usize, seed: u64) -> Vec<Vec<usize>> {
+    let array = (1..=strength).rev().find_map(|strength| problem.covering_array(levels, strength, seed));
     array.unwrap_or_else(|| vec![vec![0; levels.len()]])
 }
 
 impl<P: Problem> Algorithm<P> for BoundaryTables {
     fn ask(&mut self, problem: &P, _: &mut Rng, count: usize, batch: &mut Vec<P::Candidate>) {
         let tables = self.tables.get_or_insert_with(|| problem.tables());
-        while let Some(levels) = tables.get(self.table).filter(|_| batch.len() < count) {
-            let array =
-                self.arrays.entry(levels.clone()).or_insert_with(|| rows(levels, self.strength, self.seed));
+        while batch.len() < count
+            && let Some(levels) = tables.get(self.table)
+        {
+            let build = || strongest_array(problem, levels, self.strength, self.seed);
+            let array = self.arrays.entry(levels.clone()).or_insert_with(build);
             for row in array[self.row..].iter().take(count - batch.len()) {
                 batch.push(problem.row(self.table, row, &mut self.rng));
                 self.row += 1;
             }
             if self.row == array.len() {
-                (self.table, self.row) = (self.table + 1, 0);
+                self.table += 1;
+                self.row = 0;
             }
         }
         self.rows_so_far += batch.len() as u64;

@@ -2,8 +2,8 @@
 
 mod adaptive;
 mod boundary;
+mod executed;
 mod random;
-mod spread;
 
 pub use adaptive::AdaptiveRandom;
 pub use boundary::BoundaryTables;

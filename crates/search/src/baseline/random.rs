@@ -1,8 +1,10 @@
 //! Random search.
 
-use crate::problem::{Algorithm, Problem};
-use crate::rng::Rng;
+use casewright_random::Rng;
 
+use crate::problem::{Algorithm, Problem};
+
+/// The algorithm `random`, which draws every candidate anew.
 #[derive(Default)]
 pub struct Random {
     draws: u64,

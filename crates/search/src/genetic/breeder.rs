@@ -1,38 +1,62 @@
 //! Crossover and mutation.
 
-use crate::aim::{Aim, Candidate};
-use crate::gene::{Gene, have_same_keys};
-use crate::rng::Rng;
-use crate::settings::{Crossover, Genetic};
+use casewright_random::Rng;
 
+use crate::gene::{Gene, have_same_keys};
+use crate::optimiser::Candidate;
+use crate::settings::{Crossover, Genetic};
+use crate::subproblem::Subproblem;
+
+/// The factors by which a self-adjusting search scales the rates of its settings for one child.
+#[derive(Clone, Copy)]
+pub struct RateFactors {
+    pub crossover: f64,
+    pub mutation: f64,
+}
+
+impl RateFactors {
+    const UNCHANGED: Self = Self { crossover: 1.0, mutation: 1.0 };
+}
+
+/// Makes children from parents, for every evolutionary algorithm.
 pub struct Breeder {
     settings: Genetic,
-    /// Room for the parents' genes.
+    /// Buffers for the genes of the two parents, which are kept to save allocations.
     genes: [Vec<Gene>; 2],
 }
 
-/// Leaves in `own` only the genes that the crossover changes, with their new values.
+/// Crosses the genes `own` with `other`. It leaves in `own` only the genes that changed, with their new
+/// values.
 fn cross(kind: Crossover, own: &mut Vec<Gene>, other: &[Gene], rng: &mut Rng) {
     let count = own.len();
     let mut cut = || 1 + rng.below(count.saturating_sub(1));
     let span = match kind {
         Crossover::OnePoint => cut()..count,
         Crossover::TwoPoint => {
-            let (first, second) = (cut(), cut());
+            let first = cut();
+            let second = cut();
             first.min(second)..if first == second { count } else { first.max(second) }
         }
         _ => 0..count,
     };
-    let (weight, mut indexes) = (rng.fraction(), 0..count);
+    let weight = rng.fraction();
+    let mut next_index = 0;
     own.retain_mut(|gene| {
-        let index = indexes.next().filter(|index| span.contains(index));
-        let Some(twin) = index.and_then(|index| gene.twin(index, other)) else { return false };
-        let crossed = match kind {
-            Crossover::Arithmetic => gene.moved(weight * gene.gap_to(twin)),
-            Crossover::Uniform if rng.one_in(2) => return false,
-            _ => gene.with_value_of(twin),
+        let index = next_index;
+        next_index += 1;
+        if !span.contains(&index) {
+            return false;
+        }
+        let Some(counterpart) = gene.counterpart(index, other) else { return false };
+        if kind == Crossover::Uniform && rng.one_in(2) {
+            return false;
+        }
+        let before = *gene;
+        *gene = match kind {
+            Crossover::Arithmetic => gene.moved(weight * gene.gap_to(counterpart)),
+            _ => gene.with_value_of(counterpart),
         };
-        std::mem::replace(gene, crossed) != crossed
+        *gene != before
     });
 }
 
@@ -41,50 +65,59 @@ impl Breeder {
         Self { settings, genes: [Vec::new(), Vec::new()] }
     }
 
-    /// None if it would equal the first parent.
-    fn crossed<C: Candidate>(&mut self, aim: &Aim<C>, parents: [&C; 2], rng: &mut Rng) -> Option<C> {
+    /// A crossover of the parents, or none if it would equal the first. Parents that are built differently
+    /// have few genes in common, so half of the time the problem splices them instead.
+    fn crossed<C: Candidate>(
+        &mut self,
+        subproblem: &Subproblem<C>,
+        parents: [&C; 2],
+        rng: &mut Rng,
+    ) -> Option<C> {
         let [own, other] = &mut self.genes;
-        aim.read_genes(parents[0], own);
-        aim.read_genes(parents[1], other);
+        subproblem.read_genes(parents[0], own);
+        subproblem.read_genes(parents[1], other);
         if !have_same_keys(own, other) && rng.one_in(2) {
-            return Some(aim.problem.spliced(parents[0], parents[1], rng));
+            return Some(subproblem.problem.spliced(parents[0], parents[1], rng));
         }
         cross(self.settings.crossover, own, other, rng);
-        (!own.is_empty()).then(|| aim.problem.with_genes(parents[0], own))
+        (!own.is_empty()).then(|| subproblem.problem.with_genes(parents[0], own))
     }
 
-    /// Half of the mutations step one gene, and the others are the problem's own.
-    pub fn mutated<C: Candidate>(&mut self, aim: &Aim<C>, parent: &C, rng: &mut Rng) -> C {
+    /// A mutation of `parent`. Half of the mutations step one gene, and the others are the problem's own.
+    pub fn mutated<C: Candidate>(&mut self, subproblem: &Subproblem<C>, parent: &C, rng: &mut Rng) -> C {
         if rng.one_in(2) {
-            aim.read_genes(parent, &mut self.genes[0]);
-            if let Some(gene) = rng.pick(&self.genes[0]).and_then(|gene| gene.stepped(gene.random_steps(rng)))
+            subproblem.read_genes(parent, &mut self.genes[0]);
+            if let Some(gene) = rng.pick(&self.genes[0])
+                && let Some(gene) = gene.stepped(gene.random_steps(rng))
             {
-                return aim.problem.with_genes(parent, &[gene]);
+                return subproblem.problem.with_genes(parent, &[gene]);
             }
         }
-        aim.mutated(parent, rng)
+        subproblem.mutated(parent, rng)
     }
 
-    /// None stands for a copy of the first parent. `vigour` scales the chances of crossover and of mutation.
+    /// A child of the parents, or none where neither crossover nor mutation changed the first parent. Such a
+    /// copy need not run again.
     pub fn child_or_copy<C: Candidate>(
         &mut self,
-        aim: &Aim<C>,
+        subproblem: &Subproblem<C>,
         parents: [&C; 2],
-        vigour: [f64; 2],
+        factors: RateFactors,
         rng: &mut Rng,
     ) -> Option<C> {
         let Genetic { crossover, crossover_rate, mutation_rate, .. } = self.settings;
-        let crosses = crossover != Crossover::None && rng.chance(crossover_rate * vigour[0]);
-        let child = if crosses { self.crossed(aim, parents, rng) } else { None };
-        if rng.chance(mutation_rate * vigour[1]) {
-            return Some(self.mutated(aim, child.as_ref().unwrap_or(parents[0]), rng));
+        let crosses = crossover != Crossover::None && rng.chance(crossover_rate * factors.crossover);
+        let child = if crosses { self.crossed(subproblem, parents, rng) } else { None };
+        if rng.chance(mutation_rate * factors.mutation) {
+            return Some(self.mutated(subproblem, child.as_ref().unwrap_or(parents[0]), rng));
         }
         child
     }
 
-    /// For searches in which parents survive by themselves, so that a copy is of no use.
-    pub fn child<C: Candidate>(&mut self, aim: &Aim<C>, parents: [&C; 2], rng: &mut Rng) -> C {
-        self.child_or_copy(aim, parents, [1.0; 2], rng).unwrap_or_else(|| self.mutated(aim, parents[0], rng))
+    /// A child that is never a mere copy. It serves searches in which the parents survive by themselves.
+    pub fn child<C: Candidate>(&mut self, subproblem: &Subproblem<C>, parents: [&C; 2], rng: &mut Rng) -> C {
+        let child = self.child_or_copy(subproblem, parents, RateFactors::UNCHANGED, rng);
+        child.unwrap_or_else(|| self.mutated(subproblem, parents[0], rng))
     }
 }
 
@@ -103,9 +136,12 @@ mod tests {
         };
         let mut rng = Rng::new(1, 0);
         let child = |_| {
-            let (mut changed, mut digits) = (parent(0), [0.0; 4]);
+            let mut changed = parent(0);
+            let mut digits = [0.0; 4];
             cross(kind, &mut changed, &parent(9), &mut rng);
-            changed.iter().for_each(|gene| digits[gene.address as usize] = gene.value());
+            for gene in &changed {
+                digits[gene.address as usize] = gene.value();
+            }
             digits.map(|digit| digit.to_string()).concat()
         };
         (0..1000).map(child).collect::<BTreeSet<_>>().into_iter().collect()

@@ -8,26 +8,35 @@ mod selection;
 pub use breeder::Breeder;
 pub use selection::Selector;
 
-use crate::aim::{Aim, Candidate, Optimiser, Scored};
-use crate::rng::Rng;
+use casewright_random::Rng;
+
+use crate::optimiser::{Candidate, Optimiser, Scored};
 use crate::settings::{Genetic, Replacement};
+use crate::subproblem::Subproblem;
 use population::Population;
 
-/// One population, or several in a ring that pass their best members on.
+/// One population of an island model.
+struct Island<C> {
+    population: Population<C>,
+    /// How many candidates it proposed in the last step, and so how many of the results are its own.
+    proposed: usize,
+}
+
+/// The algorithm `genetic`: one population, or several in a ring that pass their best members on.
 pub struct Islands<C> {
     settings: Genetic,
-    /// Each with the number of candidates that it proposed last.
-    islands: Vec<(Population<C>, usize)>,
-    /// Generations, or in a steady state pairs of children.
+    islands: Vec<Island<C>>,
+    /// The steps so far. A step is a generation, or in a steady state one pair of children.
     pub steps: u32,
 }
 
 impl<C: Candidate> Islands<C> {
     pub fn new(settings: Genetic) -> Self {
-        let islands = (0..settings.islands).map(|_| (Population::new(settings), 0)).collect();
-        Self { settings, islands, steps: 0 }
+        let island = |_| Island { population: Population::new(settings), proposed: 0 };
+        Self { settings, islands: (0..settings.islands).map(island).collect(), steps: 0 }
     }
 
+    /// The number of steps that make up so many generations.
     pub fn steps_in(&self, generations: u32) -> u32 {
         match self.settings.replacement {
             Replacement::Generational => generations,
@@ -35,42 +44,57 @@ impl<C: Candidate> Islands<C> {
         }
     }
 
+    /// Hands each island the results of its own candidates, and migrates if it is time to.
     pub fn absorb(&mut self, results: &mut Vec<Scored<C>>) {
         let mut results = results.drain(..);
-        for (island, proposed) in &mut self.islands {
-            island.absorb(results.by_ref().take(*proposed));
+        for island in &mut self.islands {
+            island.population.absorb(results.by_ref().take(island.proposed));
         }
-        let count = self.islands.len();
-        if count > 1 && self.steps.is_multiple_of(self.steps_in(self.settings.migration_interval)) {
-            let best = |(island, _): &(Population<C>, _)| {
-                Vec::from_iter(island.members.iter().take(self.settings.migrants as usize).cloned())
-            };
-            for (home, migrants) in Vec::from_iter(self.islands.iter().map(best)).into_iter().enumerate() {
-                self.islands[(home + 1) % count].0.admit(migrants);
-            }
+        if self.islands.len() > 1
+            && self.steps.is_multiple_of(self.steps_in(self.settings.migration_interval))
+        {
+            self.migrate();
         }
     }
 
-    pub fn breed(&mut self, aim: &Aim<C>, rng: &mut Rng, next: &mut Vec<C>) {
-        for (island, proposed) in &mut self.islands {
+    /// Copies the best members of each island to the next in the ring. All leave before any arrive.
+    fn migrate(&mut self) {
+        let best_of = |island: &Island<C>| -> Vec<Scored<C>> {
+            island.population.members.iter().take(self.settings.migrants as usize).cloned().collect()
+        };
+        let departures: Vec<Vec<Scored<C>>> = self.islands.iter().map(best_of).collect();
+        for (home, migrants) in departures.into_iter().enumerate() {
+            let neighbour = (home + 1) % self.islands.len();
+            self.islands[neighbour].population.admit(migrants);
+        }
+    }
+
+    /// Adds the candidates of every island's next step to `next`.
+    pub fn breed(&mut self, subproblem: &Subproblem<C>, rng: &mut Rng, next: &mut Vec<C>) {
+        for island in &mut self.islands {
             let before = next.len();
-            island.breed(aim, rng, next);
-            *proposed = next.len() - before;
+            island.population.breed(subproblem, rng, next);
+            island.proposed = next.len() - before;
         }
         self.steps += 1;
     }
 
+    /// The best member of all islands.
     pub fn best(&mut self) -> Option<&mut Scored<C>> {
-        self.islands
-            .iter_mut()
-            .filter_map(|(island, _)| island.members.first_mut())
-            .min_by_key(|best| best.rank())
+        let leaders = self.islands.iter_mut().filter_map(|island| island.population.members.first_mut());
+        leaders.min_by_key(|leader| leader.rank())
     }
 }
 
 impl<C: Candidate> Optimiser<C> for Islands<C> {
-    fn step(&mut self, aim: &Aim<C>, results: &mut Vec<Scored<C>>, rng: &mut Rng, next: &mut Vec<C>) {
+    fn step(
+        &mut self,
+        subproblem: &Subproblem<C>,
+        results: &mut Vec<Scored<C>>,
+        rng: &mut Rng,
+        next: &mut Vec<C>,
+    ) {
         self.absorb(results);
-        self.breed(aim, rng, next);
+        self.breed(subproblem, rng, next);
     }
 }

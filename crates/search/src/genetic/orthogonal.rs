@@ -5,13 +5,15 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use crate::aim::{Aim, Candidate, Scored};
 use crate::gene::Gene;
+use crate::optimiser::{Candidate, Scored};
+use crate::subproblem::Subproblem;
 
-/// The decomposition takes the cube of this in time.
+/// The most genes that are explored. The time of a decomposition grows with the cube of their number.
 const MAX_GENES: usize = 32;
+/// The most iterations of a decomposition, after which it is given up.
 const MAX_SWEEPS: usize = 1000;
-/// The square of a value has to stay finite.
+/// The largest value that is taken as it is. Larger ones count as zero, so that their squares stay finite.
 const MAX_VALUE: f64 = 1e100;
 
 /// The better half of a population, with a row for each member and a column for each gene of the best.
@@ -20,10 +22,12 @@ pub struct Snapshot {
     values: DMatrix<f64>,
 }
 
-fn values<C: Candidate>(aim: &Aim<C>, columns: &[Gene], members: &[Scored<C>]) -> DMatrix<f64> {
-    let rows: Vec<Vec<Gene>> = members.iter().map(|member| aim.genes(&member.candidate)).collect();
+/// The values of the members' genes as a matrix. A member that lacks the gene of a column gets that column's
+/// own value.
+fn values<C: Candidate>(subproblem: &Subproblem<C>, columns: &[Gene], members: &[Scored<C>]) -> DMatrix<f64> {
+    let rows: Vec<Vec<Gene>> = members.iter().map(|member| subproblem.genes(&member.candidate)).collect();
     DMatrix::from_fn(rows.len(), columns.len(), |row, column| {
-        let value = columns[column].twin(column, &rows[row]).unwrap_or(&columns[column]).value();
+        let value = columns[column].counterpart(column, &rows[row]).unwrap_or(&columns[column]).value();
         if value.abs() < MAX_VALUE { value } else { 0.0 }
     })
 }
@@ -36,17 +40,21 @@ fn perpendicular(vector: &DVector<f64>) -> DVector<f64> {
     })
 }
 
-/// `U (Σ + ΔΣ) (V + ΔV⊥)ᵀ`, where the differences are from `earlier` to `later`.
+/// The explorers' values, `U (Σ + ΔΣ) (V + ΔV⊥)ᵀ`, where the differences are from `earlier` to `later`.
 fn turned(earlier: DMatrix<f64>, later: DMatrix<f64>) -> Option<DMatrix<f64>> {
     if later.is_empty() || earlier.shape() != later.shape() {
         return None;
     }
     let mut turned = DMatrix::zeros(later.nrows(), later.ncols());
     let [old, new] = [earlier, later].map(|matrix| matrix.try_svd(true, true, f64::EPSILON, MAX_SWEEPS));
-    let (old, new) = (old?, new?);
-    let (old_axes, weights, axes) = (old.v_t?, new.u?, new.v_t?);
+    let old = old?;
+    let new = new?;
+    let old_axes = old.v_t?;
+    let weights = new.u?;
+    let axes = new.v_t?;
     for index in 0..axes.nrows() {
-        let (old_axis, axis) = (old_axes.row(index).transpose(), axes.row(index).transpose());
+        let old_axis = old_axes.row(index).transpose();
+        let axis = axes.row(index).transpose();
         // The sign of a singular vector is arbitrary, and a flip is no movement.
         let turn = &axis - &old_axis * axis.dot(&old_axis).signum();
         let length = 2.0 * new.singular_values[index] - old.singular_values[index];
@@ -56,22 +64,27 @@ fn turned(earlier: DMatrix<f64>, later: DMatrix<f64>) -> Option<DMatrix<f64>> {
 }
 
 impl Snapshot {
-    pub fn new<C: Candidate>(aim: &Aim<C>, members: &[Scored<C>]) -> Self {
-        let mut columns = members.first().map_or(Vec::new(), |best| aim.genes(&best.candidate));
+    pub fn new<C: Candidate>(subproblem: &Subproblem<C>, members: &[Scored<C>]) -> Self {
+        let mut columns = members.first().map_or(Vec::new(), |best| subproblem.genes(&best.candidate));
         columns.truncate(MAX_GENES);
-        Self { values: values(aim, &columns, members), columns }
+        Self { values: values(subproblem, &columns, members), columns }
     }
 
     /// A new candidate for each of the `members` that the better half has now.
-    pub fn explorers<C: Candidate>(self, aim: &Aim<C>, members: &[Scored<C>]) -> Option<Vec<C>> {
-        let turned = turned(self.values, values(aim, &self.columns, members))?;
+    pub fn explorers<C: Candidate>(
+        self,
+        subproblem: &Subproblem<C>,
+        members: &[Scored<C>],
+    ) -> Option<Vec<C>> {
+        let turned = turned(self.values, values(subproblem, &self.columns, members))?;
         let explorer = |(row, member): (usize, &Scored<C>)| {
             let placed = |gene: Gene| {
                 let column = self.columns.iter().position(|column| column.key == gene.key)?;
                 Some(gene.moved(turned[(row, column)] - gene.value()))
             };
-            let genes: Vec<Gene> = aim.genes(&member.candidate).into_iter().filter_map(placed).collect();
-            aim.problem.with_genes(&member.candidate, &genes)
+            let genes: Vec<Gene> =
+                subproblem.genes(&member.candidate).into_iter().filter_map(placed).collect();
+            subproblem.problem.with_genes(&member.candidate, &genes)
         };
         Some(members.iter().enumerate().map(explorer).collect())
     }

@@ -1,38 +1,43 @@
 //! The choice of parents from a population that is sorted best first.
 
-use crate::rng::Rng;
+use casewright_random::Rng;
+
 use crate::settings::{Genetic, Selection};
 
 /// How many times likelier than the median member the best is under rank selection (Whitley, 1989).
 const RANK_BIAS: f64 = 1.7;
-/// Energies are cut off so far above the best, or one member that misses the goal's function would make the
-/// others look alike.
+/// The largest difference in energy that the roulette tells apart. Without this limit, one member that misses
+/// the goal's function would make the others look alike.
 const WIDEST_WINDOW: f64 = 45.0;
 
+/// Picks parents by their indexes in a population that is sorted best first.
 pub struct Selector {
     settings: Genetic,
     count: usize,
-    /// For the roulette.
+    /// The running sum of the members' weights. Only roulette selection fills it.
     totals: Vec<f64>,
 }
 
 impl Selector {
+    /// A selector among `count` members. `energy` gives a member's fitness as one number, in which less is
+    /// better.
     pub fn new(settings: Genetic, count: usize, energy: impl Fn(usize) -> f64) -> Self {
         let mut totals = Vec::new();
         if settings.selection == Selection::Roulette && count > 0 {
-            let (best, mut total) = (energy(0), 0.0);
+            let best = energy(0);
+            let mut total = 0.0;
             let window = (energy(count - 1) - best).min(WIDEST_WINDOW);
             // Even the worst keeps a slot, and equals get equal ones.
             let least = (window / count as f64).max(f64::MIN_POSITIVE);
-            totals.extend((0..count).map(|index| {
+            for index in 0..count {
                 total += (window - (energy(index) - best)).max(0.0) + least;
-                total
-            }));
+                totals.push(total);
+            }
         }
         Self { settings, count, totals }
     }
 
-    /// For members that have an order, but no single fitness.
+    /// A selector among members that have an order but no single fitness, as with several objectives.
     pub fn by_place(settings: Genetic, count: usize) -> Self {
         Self::new(settings, count, |index| index as f64 / count as f64)
     }
@@ -59,10 +64,12 @@ mod tests {
     /// How often each of four members is picked, in percent.
     fn shares(selection: Selection) -> [usize; 4] {
         let settings = Genetic { selection, tournament: 2, ..Genetic::default() };
-        let (selector, mut rng) =
-            (Selector::new(settings, 4, |index| [0.0, 3.0, 3.0, 4.0][index]), Rng::new(1, 0));
+        let selector = Selector::new(settings, 4, |index| [0.0, 3.0, 3.0, 4.0][index]);
+        let mut rng = Rng::new(1, 0);
         let mut counts = [0; 4];
-        (0..1_000_000).for_each(|_| counts[selector.pick(&mut rng)] += 1);
+        for _ in 0..1_000_000 {
+            counts[selector.pick(&mut rng)] += 1;
+        }
         counts.map(|count| (count + 5000) / 10_000)
     }
 

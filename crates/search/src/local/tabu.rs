@@ -6,34 +6,41 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::walker::{Move, Walker};
-use crate::aim::{Aim, Candidate, Optimiser, Scored};
-use crate::problem::Fitness;
-use crate::rng::Rng;
-use crate::settings::Local;
+use casewright_random::Rng;
 
-/// In energy: what a move that gains nothing pays if its gene has had all the moves so far.
+use super::neighbourhood::{GeneMove, Neighbourhood};
+use crate::optimiser::{Candidate, Optimiser, Scored};
+use crate::problem::Fitness;
+use crate::settings::Local;
+use crate::subproblem::Subproblem;
+
+/// The energy that is added to a move without a gain, if its gene has had all the moves so far. Other genes
+/// pay their share of it.
 const FREQUENCY_PENALTY: f64 = 0.5;
 
-pub struct Tabu<C> {
+/// The algorithm `tabu`.
+pub struct TabuSearch<C> {
     settings: Local,
-    walker: Walker<C>,
+    neighbourhood: Neighbourhood<C>,
     best: Scored<C>,
-    /// The best since it last stalled.
+    /// The best fitness since the search last diversified.
     recent_best: Fitness,
-    recent: VecDeque<Move>,
-    /// By key.
+    /// The short-term memory: the latest moves, newest first.
+    recent: VecDeque<GeneMove>,
+    /// The long-term memory: how often each gene has moved, by its key.
     frequency: BTreeMap<u64, u32>,
     moves: u32,
+    /// The number of steps since `recent_best` last improved.
     stalled: u32,
 }
 
-impl<C: Candidate> Tabu<C> {
-    pub fn new(settings: Local, walker: Walker<C>) -> Self {
-        let (best, recent_best) = (walker.at.clone(), walker.at.fitness);
+impl<C: Candidate> TabuSearch<C> {
+    pub fn new(settings: Local, neighbourhood: Neighbourhood<C>) -> Self {
+        let best = neighbourhood.current.clone();
+        let recent_best = neighbourhood.current.fitness;
         Self {
             settings,
-            walker,
+            neighbourhood,
             best,
             recent_best,
             recent: VecDeque::new(),
@@ -43,7 +50,8 @@ impl<C: Candidate> Tabu<C> {
         }
     }
 
-    fn is_tabu(&self, made: Move) -> bool {
+    /// Whether a move would undo one of the latest moves.
+    fn is_tabu(&self, made: GeneMove) -> bool {
         self.recent
             .iter()
             .any(|recent| recent.key == made.key && recent.steps.signum() != made.steps.signum())
@@ -53,37 +61,41 @@ impl<C: Candidate> Tabu<C> {
         self.frequency.get(&key).copied().unwrap_or(0)
     }
 
-    fn choose(&self, aim: &Aim<C>, results: &[Scored<C>]) -> Option<usize> {
+    /// The index of the neighbour to move to, or none if all are tabu.
+    fn choose(&self, subproblem: &Subproblem<C>, results: &[Scored<C>]) -> Option<usize> {
         let is_allowed = |&index: &usize| {
             results[index].fitness < self.best.fitness
-                || !self.walker.moves[index].is_some_and(|made| self.is_tabu(made))
+                || !self.neighbourhood.moves[index].is_some_and(|made| self.is_tabu(made))
         };
         let allowed = (0..results.len()).filter(is_allowed);
         let best = allowed.clone().min_by_key(|&index| results[index].rank())?;
-        if results[best].fitness < self.walker.at.fitness {
+        if results[best].fitness < self.neighbourhood.current.fitness {
             return Some(best);
         }
         let penalised = |index: usize| {
-            let share = |made: Move| f64::from(self.frequency(made.key)) / f64::from(self.moves.max(1));
-            let penalty = FREQUENCY_PENALTY * self.walker.moves[index].map_or(1.0, share);
-            (aim.problem.energy(results[index].fitness) + penalty, index)
+            let share = |made: GeneMove| f64::from(self.frequency(made.key)) / f64::from(self.moves.max(1));
+            let penalty = FREQUENCY_PENALTY * self.neighbourhood.moves[index].map_or(1.0, share);
+            (subproblem.problem.energy(results[index].fitness) + penalty, index)
         };
         allowed.map(penalised).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, index)| index)
     }
 
-    fn diversify(&mut self, aim: &Aim<C>, rng: &mut Rng, next: &mut Vec<C>) -> bool {
-        self.walker.go_to(aim, self.best.clone(), None);
-        (self.recent_best, self.stalled) = (Fitness::WORST, 0);
+    /// Goes back to the best candidate, and proposes it with its most neglected gene drawn anew. Returns
+    /// false if it has no genes.
+    fn diversify(&mut self, subproblem: &Subproblem<C>, rng: &mut Rng, next: &mut Vec<C>) -> bool {
+        self.neighbourhood.go_to(subproblem, self.best.clone(), None);
+        self.recent_best = Fitness::WORST;
+        self.stalled = 0;
         self.recent.clear();
-        let Some(&gene) = self.walker.genes.iter().min_by_key(|gene| self.frequency(gene.key)) else {
+        let Some(&gene) = self.neighbourhood.genes.iter().min_by_key(|gene| self.frequency(gene.key)) else {
             return false;
         };
-        next.push(aim.problem.with_genes(&self.best.candidate, &[gene.redrawn(rng)]));
-        self.walker.moves = vec![None];
+        next.push(subproblem.problem.with_genes(&self.best.candidate, &[gene.redrawn(rng)]));
+        self.neighbourhood.moves = vec![None];
         true
     }
 
-    fn remember(&mut self, made: Move) {
+    fn remember(&mut self, made: GeneMove) {
         self.recent.push_front(made);
         self.recent.truncate(self.settings.tenure as usize);
         *self.frequency.entry(made.key).or_default() += 1;
@@ -91,26 +103,35 @@ impl<C: Candidate> Tabu<C> {
     }
 }
 
-impl<C: Candidate> Optimiser<C> for Tabu<C> {
-    fn step(&mut self, aim: &Aim<C>, results: &mut Vec<Scored<C>>, rng: &mut Rng, next: &mut Vec<C>) {
+impl<C: Candidate> Optimiser<C> for TabuSearch<C> {
+    fn step(
+        &mut self,
+        subproblem: &Subproblem<C>,
+        results: &mut Vec<Scored<C>>,
+        rng: &mut Rng,
+        next: &mut Vec<C>,
+    ) {
         self.stalled += 1;
-        if let Some(index) = self.choose(aim, results) {
-            let made = self.walker.moves[index];
-            self.walker.go_to(aim, results.swap_remove(index), made);
-            made.into_iter().for_each(|made| self.remember(made));
+        if let Some(index) = self.choose(subproblem, results) {
+            let made = self.neighbourhood.moves[index];
+            self.neighbourhood.go_to(subproblem, results.swap_remove(index), made);
+            if let Some(made) = made {
+                self.remember(made);
+            }
         } else {
             // Every neighbour was forbidden, so the oldest ban lapses early.
             self.recent.pop_back();
         }
-        let here = &self.walker.at;
+        let here = &self.neighbourhood.current;
         if here.fitness < self.recent_best {
-            (self.recent_best, self.stalled) = (here.fitness, 0);
+            self.recent_best = here.fitness;
+            self.stalled = 0;
         }
         if here.fitness < self.best.fitness {
             self.best = here.clone();
         }
-        if self.stalled < self.settings.diversify_after || !self.diversify(aim, rng, next) {
-            self.walker.surround(aim, self.settings.neighbours, rng, next);
+        if self.stalled < self.settings.diversify_after || !self.diversify(subproblem, rng, next) {
+            self.neighbourhood.surround(subproblem, self.settings.neighbours, rng, next);
         }
     }
 }

@@ -1,19 +1,23 @@
 //! NSGA-II (Deb et al., 2002), and what it became for many goals: MOSA and DynaMOSA (Panichella et al., 2015 and
 //! 2018). They differ in their objectives, and in how they rank parents and children together.
 
+use casewright_random::Rng;
+
 use super::{objectives, send};
-use crate::aim::{Aim, Candidate};
 use crate::genetic::{Breeder, Selector};
+use crate::optimiser::Candidate;
 use crate::pareto::{crowded_order, fronts, keep_in_order};
 use crate::problem::{Algorithm, Fitness, Goal, Problem, Scores, Standing};
-use crate::rng::Rng;
 use crate::settings::Genetic;
+use crate::subproblem::Subproblem;
 
-/// One child in this many is new, or functions that no member calls would stay out of reach.
+/// One child in this many is random. Otherwise the functions that no member calls would stay out of reach.
 const NEWCOMER_SHARE: usize = 10;
 
+/// Which of the three algorithms an [`Evolution`] is.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Variant {
+pub enum EvolutionKind {
+    /// The open goals are the objectives, and ties are broken by crowding distance.
     Nsga2,
     /// Every goal that is not reached is an objective.
     Mosa,
@@ -21,26 +25,30 @@ pub enum Variant {
     DynaMosa,
 }
 
-struct Member<C> {
+/// One member of the population.
+struct Individual<C> {
     candidate: C,
-    /// One for each objective.
+    /// Its fitness for each of the objectives.
     fitness: Vec<Fitness>,
     bulk: u32,
-    /// Those to which no other member is closer.
+    /// The goals to which no other member is closer. Its children work toward one of them.
     leads: Vec<Goal>,
 }
 
+/// The algorithms `nsga2`, `mosa` and `dynamosa`.
 pub struct Evolution<C> {
-    variant: Variant,
+    kind: EvolutionKind,
     settings: Genetic,
     breeder: Breeder,
+    /// The goals that count now, in ascending order.
     objectives: Vec<Goal>,
-    members: Vec<Member<C>>,
+    members: Vec<Individual<C>>,
+    /// The children of this generation that have not been in a batch yet.
     waiting: Vec<C>,
     generations: u64,
 }
 
-/// For each objective that any of the points approaches, those that come closest.
+/// Each objective that one of the points `among` approaches, with those of them that come closest to it.
 fn leaders(points: &[&[Fitness]], among: &[usize]) -> impl Iterator<Item = (usize, Vec<usize>)> {
     (0..points.first().map_or(0, |point| point.len())).filter_map(move |objective| {
         let values = among.iter().map(|&point| points[point][objective]);
@@ -50,27 +58,30 @@ fn leaders(points: &[&[Fitness]], among: &[usize]) -> impl Iterator<Item = (usiz
 }
 
 impl<C: Candidate> Evolution<C> {
-    pub fn new(variant: Variant, settings: Genetic) -> Self {
-        let (objectives, members, waiting) = Default::default();
+    pub fn new(kind: EvolutionKind, settings: Genetic) -> Self {
         Self {
-            variant,
+            kind,
             settings,
             breeder: Breeder::new(settings),
-            objectives,
-            members,
-            waiting,
+            objectives: Vec::new(),
+            members: Vec::new(),
+            waiting: Vec::new(),
             generations: 0,
         }
     }
 
-    /// The smallest of the closest members for each goal goes first, and the others follow by dominance. Crowding
-    /// says little among so many objectives, so within a front those go first that lead where few others do.
+    /// The indexes of the members in MOSA's order. The smallest of the closest members for each goal go
+    /// first, and the others follow by dominance. Crowding says little among so many objectives, so within a
+    /// front those go first that lead where few others do.
     fn preference_order(&mut self) -> Vec<usize> {
         let points: Vec<&[Fitness]> = self.members.iter().map(|member| member.fitness.as_slice()).collect();
-        let (all, mut leads) = (Vec::from_iter(0..points.len()), vec![Vec::new(); points.len()]);
+        let all = Vec::from_iter(0..points.len());
+        let mut leads = vec![Vec::new(); points.len()];
         for (objective, closest) in leaders(&points, &all) {
             let smallest = closest.into_iter().min_by_key(|&member| self.members[member].bulk);
-            smallest.into_iter().for_each(|member| leads[member].push(self.objectives[objective]));
+            if let Some(member) = smallest {
+                leads[member].push(self.objectives[objective]);
+            }
         }
         let (preferred, others): (Vec<_>, Vec<_>) =
             all.into_iter().partition(|&member| !leads[member].is_empty());
@@ -80,7 +91,9 @@ impl<C: Candidate> Evolution<C> {
         for mut front in [preferred].into_iter().chain(later) {
             let mut rivals = vec![usize::MAX; points.len()];
             for (_, closest) in leaders(&points, &front) {
-                closest.iter().for_each(|&member| rivals[member] = rivals[member].min(closest.len()));
+                for &member in &closest {
+                    rivals[member] = rivals[member].min(closest.len());
+                }
             }
             front.sort_by_key(|&member| (rivals[member], self.members[member].bulk));
             order.append(&mut front);
@@ -88,15 +101,18 @@ impl<C: Candidate> Evolution<C> {
                 break;
             }
         }
-        self.members.iter_mut().zip(leads).for_each(|(member, leads)| member.leads = leads);
+        for (member, leads) in self.members.iter_mut().zip(leads) {
+            member.leads = leads;
+        }
         order
     }
 
+    /// Keeps the best of parents and children, and breeds the next generation into `waiting`.
     fn breed(&mut self, problem: &dyn Problem<Candidate = C>, rng: &mut Rng) {
         let size = self.settings.population as usize;
         // Children go before their parents, and so win ties.
         self.members.reverse();
-        let order = if self.variant == Variant::Nsga2 {
+        let order = if self.kind == EvolutionKind::Nsga2 {
             let points: Vec<_> = self.members.iter().map(|member| member.fitness.as_slice()).collect();
             crowded_order(&points, |&fitness| problem.energy(fitness))
         } else {
@@ -106,21 +122,22 @@ impl<C: Candidate> Evolution<C> {
         let selector = Selector::by_place(self.settings, self.members.len());
         for _ in 0..size {
             let child = if self.members.is_empty()
-                || (self.variant != Variant::Nsga2 && rng.one_in(NEWCOMER_SHARE))
+                || (self.kind != EvolutionKind::Nsga2 && rng.one_in(NEWCOMER_SHARE))
             {
                 problem.random(rng.pick(&self.objectives).copied(), rng)
             } else {
                 let [first, second] =
                     [selector.pick(rng), selector.pick(rng)].map(|index| &self.members[index]);
-                let aim = Aim::at(problem, rng.pick(&first.leads).copied());
-                self.breeder.child(&aim, [&first.candidate, &second.candidate], rng)
+                let subproblem = Subproblem::new(problem, rng.pick(&first.leads).copied());
+                self.breeder.child(&subproblem, [&first.candidate, &second.candidate], rng)
             };
             self.waiting.push(child);
         }
         self.generations += 1;
     }
 
-    /// A member that is older than an objective never reached its decision.
+    /// Sets new objectives. A member that is older than an objective never reached its decision, so it gets
+    /// the worst fitness for it.
     fn change_objectives(&mut self, objectives: Vec<Goal>) {
         let places: Vec<_> = objectives.iter().map(|goal| self.objectives.binary_search(goal).ok()).collect();
         for member in &mut self.members {
@@ -140,9 +157,9 @@ impl<P: Problem> Algorithm<P> for Evolution<P::Candidate> {
     }
 
     fn tell(&mut self, problem: &P, batch: &mut Vec<P::Candidate>, scores: &dyn Scores) {
-        let objectives = match self.variant {
-            Variant::Mosa => objectives(problem, &[Standing::Open, Standing::Remote]),
-            Variant::DynaMosa | Variant::Nsga2 => objectives(problem, &[Standing::Open]),
+        let objectives = match self.kind {
+            EvolutionKind::Mosa => objectives(problem, &[Standing::Open, Standing::Remote]),
+            EvolutionKind::DynaMosa | EvolutionKind::Nsga2 => objectives(problem, &[Standing::Open]),
         };
         if objectives != self.objectives {
             self.change_objectives(objectives);
@@ -150,7 +167,7 @@ impl<P: Problem> Algorithm<P> for Evolution<P::Candidate> {
         for (index, candidate) in batch.drain(..).enumerate() {
             let mut fitness = Vec::new();
             scores.fitnesses(index, &self.objectives, &mut fitness);
-            self.members.push(Member { candidate, fitness, bulk: scores.bulk(index), leads: Vec::new() });
+            self.members.push(Individual { candidate, fitness, bulk: scores.bulk(index), leads: Vec::new() });
         }
     }
 

@@ -4,18 +4,19 @@ mod evolution;
 mod mio;
 mod whole_suite;
 
-pub use evolution::{Evolution, Variant};
+pub use evolution::{Evolution, EvolutionKind};
 pub use mio::ManyIndependent;
 pub use whole_suite::SuiteEvolution;
 
 use crate::problem::{Goal, Problem, Standing};
 
-/// The goals with one of these standings. Minor goals get their turn when there is none.
+/// The goals that have one of these standings. If there is none, the minor goals get their turn.
 fn objectives<P: Problem>(problem: &P, standings: &[Standing]) -> Vec<Goal> {
     let with = |standings: &[Standing]| -> Vec<Goal> {
         problem.goals().iter().copied().filter(|&goal| standings.contains(&problem.standing(goal))).collect()
     };
-    Some(with(standings)).filter(|goals| !goals.is_empty()).unwrap_or_else(|| with(&[Standing::Minor]))
+    let goals = with(standings);
+    if goals.is_empty() { with(&[Standing::Minor]) } else { goals }
 }
 
 /// Moves up to `count` of a generation's candidates into a batch.

@@ -1,17 +1,21 @@
 //! Particle swarm optimisation with an inertia that falls (Shi and Eberhart, 1998).
 
-use crate::aim::{Aim, Candidate, Optimiser, Scored};
-use crate::gene::{Gene, have_same_keys};
-use crate::problem::Fitness;
-use crate::rng::Rng;
-use crate::settings::Swarm;
+use casewright_random::Rng;
 
+use crate::gene::{Gene, have_same_keys};
+use crate::optimiser::{Candidate, Optimiser, Scored};
+use crate::problem::Fitness;
+use crate::settings::Swarm;
+use crate::subproblem::Subproblem;
+
+/// A candidate that moves through the space of its genes, and remembers where it did best.
 pub struct Particle<C> {
+    /// Where the particle is now.
     pub at: Scored<C>,
     genes: Vec<Gene>,
-    /// One for each gene.
+    /// The velocity of each gene.
     velocity: Vec<f64>,
-    /// Where it did best.
+    /// The genes with which the particle did best, and `best` is their fitness.
     memory: Vec<Gene>,
     pub best: Fitness,
 }
@@ -20,12 +24,12 @@ pub struct Particle<C> {
 pub struct Pull {
     settings: Swarm,
     inertia: f64,
-    /// Where the swarm did best.
+    /// The genes with which any particle did best.
     leader: Vec<Gene>,
 }
 
 impl Pull {
-    /// None after the last iteration.
+    /// The pull on the particles in an iteration, or none after the last iteration.
     pub fn at<C>(iteration: u32, settings: Swarm, particles: &[Particle<C>]) -> Option<Self> {
         let [first, last] = settings.inertia;
         let inertia =
@@ -36,17 +40,19 @@ impl Pull {
 }
 
 impl<C: Candidate> Particle<C> {
-    pub fn new(aim: &Aim<C>, at: Scored<C>) -> Self {
-        let genes = aim.genes(&at.candidate);
+    pub fn new(subproblem: &Subproblem<C>, at: Scored<C>) -> Self {
+        let genes = subproblem.genes(&at.candidate);
         Self { velocity: vec![0.0; genes.len()], memory: genes.clone(), best: at.fitness, genes, at }
     }
 
-    /// Where it goes next.
-    pub fn fly(&mut self, aim: &Aim<C>, pull: &Pull, rng: &mut Rng) -> C {
+    /// Updates the velocity, and returns the candidate that the particle flies to.
+    pub fn fly(&mut self, subproblem: &Subproblem<C>, pull: &Pull, rng: &mut Rng) -> C {
         let mut has_moved = false;
         for (index, (gene, velocity)) in self.genes.iter_mut().zip(&mut self.velocity).enumerate() {
-            let mut toward =
-                |others| gene.twin(index, others).map_or(0.0, |twin| gene.gap_to(twin) * rng.fraction());
+            let mut toward = |others| {
+                gene.counterpart(index, others)
+                    .map_or(0.0, |counterpart| gene.gap_to(counterpart) * rng.fraction())
+            };
             let push =
                 pull.settings.cognitive * toward(&self.memory) + pull.settings.social * toward(&pull.leader);
             let moved = gene.moved(pull.inertia * *velocity + push);
@@ -57,15 +63,16 @@ impl<C: Candidate> Particle<C> {
         }
         // A particle at rest would be run again and again, so it is nudged, as in van den Bergh's swarm (2002).
         let index = rng.below(self.genes.len());
-        if let Some(gene) = self.genes.get_mut(index).filter(|_| !has_moved) {
+        if !has_moved && let Some(gene) = self.genes.get_mut(index) {
             *gene = gene.stepped(gene.random_steps(rng)).unwrap_or(*gene);
         }
-        aim.problem.with_genes(&self.at.candidate, &self.genes)
+        subproblem.problem.with_genes(&self.at.candidate, &self.genes)
     }
 
-    pub fn land(&mut self, aim: &Aim<C>, at: Scored<C>) {
+    /// Takes the result of the candidate that the particle flew to.
+    pub fn land(&mut self, subproblem: &Subproblem<C>, at: Scored<C>) {
         let count = self.genes.len();
-        aim.read_genes(&at.candidate, &mut self.genes);
+        subproblem.read_genes(&at.candidate, &mut self.genes);
         // A new length has brought or taken genes, so the velocities are no longer theirs.
         if self.genes.len() != count {
             self.velocity = vec![0.0; self.genes.len()];
@@ -78,6 +85,7 @@ impl<C: Candidate> Particle<C> {
     }
 }
 
+/// The algorithm `swarm`.
 pub struct ParticleSwarm<C> {
     settings: Swarm,
     particles: Vec<Particle<C>>,
@@ -89,39 +97,52 @@ impl<C: Candidate> ParticleSwarm<C> {
         Self { settings, particles: Vec::new(), iteration: 0 }
     }
 
-    /// A swarm moves numbers only, so starts that are built unlike the best give way to scattered copies of it.
-    fn gather(&mut self, aim: &Aim<C>, starts: &mut Vec<Scored<C>>, rng: &mut Rng, next: &mut Vec<C>) {
+    /// Makes the first particles from the starts. A swarm moves numbers only, so the starts that are built
+    /// unlike the best one give way to scattered copies of it.
+    fn gather(
+        &mut self,
+        subproblem: &Subproblem<C>,
+        starts: &mut Vec<Scored<C>>,
+        rng: &mut Rng,
+        next: &mut Vec<C>,
+    ) {
         starts.sort_by_key(Scored::rank);
-        self.particles.extend(starts.drain(..).map(|start| Particle::new(aim, start)));
-        let (model, genes) = (self.particles[0].at.candidate.clone(), self.particles[0].genes.clone());
+        self.particles.extend(starts.drain(..).map(|start| Particle::new(subproblem, start)));
+        let model = self.particles[0].at.candidate.clone();
+        let genes = self.particles[0].genes.clone();
         self.particles.retain(|particle| have_same_keys(&particle.genes, &genes));
         next.extend((self.particles.len()..self.settings.particles as usize).map(|_| {
             let scattered = genes.iter().map(|&gene| if rng.one_in(2) { gene.redrawn(rng) } else { gene });
-            aim.problem.with_genes(&model, &Vec::from_iter(scattered))
+            subproblem.problem.with_genes(&model, &Vec::from_iter(scattered))
         }));
     }
 }
 
 impl<C: Candidate> Optimiser<C> for ParticleSwarm<C> {
-    fn step(&mut self, aim: &Aim<C>, results: &mut Vec<Scored<C>>, rng: &mut Rng, next: &mut Vec<C>) {
+    fn step(
+        &mut self,
+        subproblem: &Subproblem<C>,
+        results: &mut Vec<Scored<C>>,
+        rng: &mut Rng,
+        next: &mut Vec<C>,
+    ) {
         if results.is_empty() {
-            return aim.add_starts(self.settings.particles as usize, rng, next);
+            return subproblem.add_starts(self.settings.particles as usize, rng, next);
         }
         if self.particles.is_empty() {
-            self.gather(aim, results, rng, next);
+            self.gather(subproblem, results, rng, next);
         } else if self.iteration == 0 {
-            self.particles.extend(results.drain(..).map(|start| Particle::new(aim, start)));
+            self.particles.extend(results.drain(..).map(|start| Particle::new(subproblem, start)));
         } else {
-            self.particles
-                .iter_mut()
-                .zip(results.drain(..))
-                .for_each(|(particle, at)| particle.land(aim, at));
+            for (particle, at) in self.particles.iter_mut().zip(results.drain(..)) {
+                particle.land(subproblem, at);
+            }
         }
         if next.is_empty()
             && let Some(pull) = Pull::at(self.iteration, self.settings, &self.particles)
             && !pull.leader.is_empty()
         {
-            next.extend(self.particles.iter_mut().map(|particle| particle.fly(aim, &pull, rng)));
+            next.extend(self.particles.iter_mut().map(|particle| particle.fly(subproblem, &pull, rng)));
             self.iteration += 1;
         }
     }

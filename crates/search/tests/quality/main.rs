@@ -4,7 +4,9 @@ mod toy;
 
 use std::collections::BTreeSet;
 
-use casewright_search::settings::{Crossover, Genetic, Local, LocalSearch, Memetic, Replacement, Selection};
+use casewright_search::settings::{
+    Boundary, Crossover, Genetic, Local, LocalSearch, Memetic, Replacement, Selection,
+};
 use casewright_search::{AlgorithmName, Goal, Quest, Strategy};
 use toy::{Point, Toy, condition};
 
@@ -205,12 +207,29 @@ fn adaptive_random_tests_lie_farther_apart_and_the_evolved_ones_balance() {
 
 #[test]
 fn boundary_tables_hold_every_pair_and_then_end() {
-    let mut toy = Toy::new(5, 4, vec![condition(None, |_| 1)]);
+    let mut toy = Toy::new(5, 5, vec![condition(None, |_| 1)]);
     toy.search(&named(AlgorithmName::Boundary), 1, 0, 1000);
-    assert!(toy.history.len() <= 25, "{} rows", toy.history.len());
+    assert_eq!(toy.history.len(), 25);
     for (first, second) in (0..5).flat_map(|first| (0..first).map(move |second| (first, second))) {
-        assert_eq!(toy.history.iter().map(|x| (x[first], x[second])).collect::<BTreeSet<_>>().len(), 16);
+        assert_eq!(toy.history.iter().map(|x| (x[first], x[second])).collect::<BTreeSet<_>>().len(), 25);
     }
+}
+
+#[test]
+fn boundary_tables_fall_back_to_the_highest_strength_that_the_problem_has() {
+    let rows_at = |strength| {
+        let mut toy = Toy::new(5, 5, vec![condition(None, |_| 1)]);
+        toy.search(
+            &Strategy { boundary: Boundary { strength }, ..named(AlgorithmName::Boundary) },
+            1,
+            0,
+            1000,
+        );
+        toy.history
+    };
+    assert_eq!(rows_at(4), rows_at(2));
+    // The toy has no array of strength 1, which leaves one row of first values.
+    assert_eq!(rows_at(1), [[0; 5]]);
 }
 
 #[test]

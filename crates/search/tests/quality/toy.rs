@@ -8,20 +8,20 @@ type Distance = Box<dyn Fn(&[i64]) -> i64>;
 
 pub type Point = Vec<i64>;
 
-pub struct Condition {
+pub struct ToyCondition {
     pub inside: Option<Goal>,
     pub distance: Distance,
 }
 
-pub fn condition(inside: Option<Goal>, distance: impl Fn(&[i64]) -> i64 + 'static) -> Condition {
-    Condition { inside, distance: Box::new(distance) }
+pub fn condition(inside: Option<Goal>, distance: impl Fn(&[i64]) -> i64 + 'static) -> ToyCondition {
+    ToyCondition { inside, distance: Box::new(distance) }
 }
 
 pub struct Toy {
     dimensions: usize,
-    /// Each number is below it.
+    /// Every number of a point is below this bound.
     bound: i64,
-    conditions: Vec<Condition>,
+    conditions: Vec<ToyCondition>,
     goals: Vec<Goal>,
     leads: Vec<Goal>,
     closest: Vec<Option<(Point, Fitness)>>,
@@ -29,11 +29,14 @@ pub struct Toy {
     pub history: Vec<Point>,
 }
 
-struct Batch<'a>(&'a Toy, &'a [Point]);
+struct Batch<'a> {
+    toy: &'a Toy,
+    points: &'a [Point],
+}
 
 impl Scores for Batch<'_> {
     fn fitness(&self, index: usize, goal: Goal) -> Fitness {
-        self.0.fitness(&self.1[index], goal)
+        self.toy.fitness(&self.points[index], goal)
     }
 
     fn bulk(&self, _: usize) -> u32 {
@@ -42,15 +45,16 @@ impl Scores for Batch<'_> {
 }
 
 impl Toy {
-    pub fn new(dimensions: usize, bound: i64, conditions: Vec<Condition>) -> Self {
+    pub fn new(dimensions: usize, bound: i64, conditions: Vec<ToyCondition>) -> Self {
         let count = conditions.len();
-        let (closest, effort) = (vec![None; count], vec![Cell::new(0); count]);
+        let closest = vec![None; count];
+        let effort = vec![Cell::new(0); count];
         let goals = (0..count as Goal).collect();
         Self { dimensions, bound, conditions, goals, leads: Vec::new(), closest, effort, history: Vec::new() }
     }
 
     fn fitness(&self, point: &[i64], goal: Goal) -> Fitness {
-        let Condition { inside, distance } = &self.conditions[goal as usize];
+        let ToyCondition { inside, distance } = &self.conditions[goal as usize];
         match inside.map(|outer| self.fitness(point, outer)) {
             Some(outer) if outer != Fitness::REACHED => Fitness { approach: outer.approach + 1, ..outer },
             _ => Fitness { approach: 0, distance: distance(point).unsigned_abs() },
@@ -63,18 +67,22 @@ impl Toy {
 
     /// Gives the runs that it took to reach `wanted`, if that was within `budget`.
     pub fn search(&mut self, strategy: &Strategy, seed: u64, wanted: Goal, budget: usize) -> Option<usize> {
-        let (mut algorithm, mut rng) = (strategy.start::<Self>(seed), Rng::new(seed, 0));
+        let mut algorithm = strategy.start::<Self>(seed);
+        let mut rng = Rng::new(seed, 0);
         while self.history.len() < budget && !self.has_reached(wanted) {
             // Sizes vary, and cut generations in two, as they do at the end of an epoch.
-            let (count, mut batch) = ((1 + rng.below(100)).min(budget - self.history.len()), Vec::new());
+            let count = (1 + rng.below(100)).min(budget - self.history.len());
+            let mut batch = Vec::new();
             algorithm.ask(self, &mut rng, count, &mut batch);
             assert!(batch.len() <= count);
             if batch.is_empty() {
                 break;
             }
             let start = self.history.len();
-            batch.iter().for_each(|point| self.judge(point));
-            algorithm.tell(self, &mut batch, &Batch(self, &self.history[start..]));
+            for point in &batch {
+                self.judge(point);
+            }
+            algorithm.tell(self, &mut batch, &Batch { toy: self, points: &self.history[start..] });
         }
         assert!(algorithm.iterations() > 0);
         self.has_reached(wanted).then_some(self.history.len())
@@ -151,12 +159,23 @@ impl Problem for Toy {
         vec![vec![self.bound as usize; self.dimensions]]
     }
 
+    /// An orthogonal array of strength 2. It needs a prime number of values, and no more columns than that.
+    fn covering_array(&self, levels: &[usize], strength: usize, _: u64) -> Option<Vec<Vec<usize>>> {
+        if strength != 2 {
+            return None;
+        }
+        let prime = levels[0];
+        let row =
+            |line: usize| (0..levels.len()).map(|column| (line / prime * column + line) % prime).collect();
+        Some((0..prime * prime).map(row).collect())
+    }
+
     fn row(&self, _: usize, row: &[usize], _: &mut Rng) -> Point {
         row.iter().map(|&level| level as i64).collect()
     }
 
     fn closest(&self, goal: Goal) -> Option<(Point, Fitness)> {
-        self.closest[goal as usize].clone().filter(|_| !self.has_reached(goal))
+        if self.has_reached(goal) { None } else { self.closest[goal as usize].clone() }
     }
 
     fn leads(&self) -> &[Goal] {
