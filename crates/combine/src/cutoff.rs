@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-/// A question of up to this many steps is easy. A step is one propagation of the solver.
+/// The most steps of an easy question. A step is one propagation of the solver.
 pub(crate) const EASY_STEPS: u64 = 2_000;
 /// The steps that hard questions may still take once the time is up: about half a second.
 const ALLOWANCE: u64 = 4_000_000;

@@ -8,23 +8,28 @@ mod construct;
 mod cutoff;
 mod engine;
 pub mod formats;
+mod given_row;
 pub mod limits;
 mod logic;
 mod model;
 mod plan;
-mod rng;
 mod solution;
 mod source;
+mod suggestions;
+mod warnings;
 
 pub use cutoff::Cutoff;
-pub use model::{GivenRow, Model, Strength};
-pub use plan::{Algorithm, Coverage, Observer, Options, Suite, Unobserved, check, generate};
-pub use source::{Source, Warnings};
+pub use given_row::GivenRow;
+pub use model::{Model, Strength};
+pub use plan::{Algorithm, Coverage, GeneratedTable, Observer, Options, Unobserved, check, generate};
+pub use source::Source;
+pub use warnings::Warnings;
 
 /// The position of a value among its parameter's.
 pub type Level = u16;
 /// A column and one of its levels.
 pub type Cell = (usize, Level);
+/// One level for each column.
 pub type Row = Vec<Level>;
 
 /// The level of a cell that has no value yet.

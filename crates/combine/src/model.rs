@@ -1,14 +1,14 @@
 //! A model as the user wrote it, whatever its format.
 
-use std::collections::HashSet;
 use std::str::FromStr;
 
 use unicode_normalization::UnicodeNormalization;
 
 use crate::limits::{MAX_PARAMETERS, MAX_STRENGTH, MAX_VALUES};
 use crate::logic::Rule;
-use crate::source::{Source, Span, suggestion};
-use crate::{Cell, Cutoff, Error, Level, OPEN, Row, cells_of};
+use crate::source::{Source, Span};
+use crate::suggestions::suggestion;
+use crate::{Cell, Cutoff, Error, GivenRow, Level};
 
 /// How many parameters are combined at a time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,15 +41,18 @@ pub(crate) fn check_strength(strength: usize, count: usize, things: &str) -> Res
     }
 }
 
+/// One value of a parameter.
 #[derive(Debug, Clone)]
-pub(crate) struct Value {
-    /// The first is the one that constraints see; the output takes them in turn.
+pub(crate) struct ParameterValue {
+    /// Its name and its aliases. Constraints see only the first, and the output takes them in turn.
     pub names: Vec<String>,
+    /// How much the model prefers it, for the cells that coverage leaves free.
     pub weight: usize,
+    /// Whether it is an invalid input, of which a row may have only one.
     pub is_negative: bool,
 }
 
-impl Value {
+impl ParameterValue {
     pub fn plain(name: impl Into<String>) -> Self {
         Self { names: vec![name.into()], weight: 1, is_negative: false }
     }
@@ -59,27 +62,28 @@ impl Value {
     }
 }
 
+/// One parameter of a model, which is one column of its table.
 #[derive(Debug, Clone)]
-pub(crate) struct Parameter {
+pub(crate) struct ModelParameter {
     pub name: String,
-    pub values: Vec<Value>,
-    /// In place of the model's.
+    pub values: Vec<ParameterValue>,
+    /// The parameter's own strength, which takes the place of the model's.
     pub strength: Option<usize>,
-    /// An expected result, which follows from the row instead of being combined.
+    /// Whether it is an expected result, which follows from the row instead of being combined.
     pub is_result: bool,
 }
 
-impl Parameter {
-    pub fn plain(name: impl Into<String>, values: Vec<Value>) -> Self {
+impl ModelParameter {
+    pub fn plain(name: impl Into<String>, values: Vec<ParameterValue>) -> Self {
         Self { name: name.into(), values, strength: None, is_result: false }
     }
 
     pub fn value_names(&self) -> impl Iterator<Item = &str> + Clone {
-        self.values.iter().map(Value::name)
+        self.values.iter().map(ParameterValue::name)
     }
 
     /// The positions of the values that pass `test`.
-    pub fn levels_where(&self, test: impl Fn(&Value) -> bool) -> impl Iterator<Item = usize> {
+    pub fn levels_where(&self, test: impl Fn(&ParameterValue) -> bool) -> impl Iterator<Item = usize> {
         (0..self.values.len()).filter(move |&level| test(&self.values[level]))
     }
 }
@@ -87,19 +91,19 @@ impl Parameter {
 #[derive(Debug, Clone)]
 pub(crate) struct Constraint {
     pub rule: Rule,
-    /// In the model's `source`.
+    /// Where the constraint is written in the model's `source`.
     pub span: Span,
 }
 
 /// Parameters to be combined at a strength of their own.
 #[derive(Debug, Clone)]
-pub(crate) struct Group {
-    /// Sorted and distinct.
+pub(crate) struct ParameterGroup {
+    /// The columns of the parameters, sorted and distinct.
     pub members: Vec<usize>,
     pub strength: Option<usize>,
 }
 
-impl Group {
+impl ParameterGroup {
     pub fn new(mut members: Vec<usize>, strength: Option<usize>) -> Result<Self, String> {
         members.sort_unstable();
         members.dedup();
@@ -108,76 +112,42 @@ impl Group {
     }
 }
 
-/// A row that the user has already, which may have open cells.
-#[derive(Debug, Clone)]
-pub struct GivenRow {
-    pub(crate) levels: Row,
-    /// For each cell, which of its value's names it was written with.
-    pub(crate) aliases: Vec<usize>,
-    /// In the file that it came from.
-    pub(crate) line: usize,
-    /// They are open in `levels`. Only rows that are read for a check have any.
-    pub(crate) bad_cells: Vec<BadCell>,
-}
-
-/// A cell of a file of rows that holds no value of the model.
-#[derive(Debug, Clone)]
-pub(crate) struct BadCell {
-    pub line: usize,
-    /// None for a cell past the end of the header.
-    pub parameter: Option<usize>,
-    pub text: String,
-    pub reason: String,
-}
-
-impl GivenRow {
-    /// Adds to `rows` each of `more` that no row holds already.
-    pub fn offer(rows: &mut Vec<Self>, more: Vec<Self>) {
-        let mut seen: HashSet<Row> = rows.iter().map(|row| row.levels.clone()).collect();
-        for row in more {
-            let is_within =
-                |other: &Self| cells_of(&row.levels).all(|(column, level)| other.levels[column] == level);
-            if seen.insert(row.levels.clone()) && !(row.levels.contains(&OPEN) && rows.iter().any(is_within))
-            {
-                rows.push(row);
-            }
-        }
-    }
-}
-
+/// The parameters, the constraints and the groups of a model, with what else its file holds.
 #[derive(Debug, Clone, Default)]
 pub struct Model {
-    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) parameters: Vec<ModelParameter>,
     pub(crate) constraints: Vec<Constraint>,
     /// The file that holds the constraints.
     pub(crate) source: Source,
     /// Groups whose settings become the values of one compound parameter.
-    pub(crate) submodels: Vec<Group>,
+    pub(crate) submodels: Vec<ParameterGroup>,
     /// Groups that only add combinations to cover.
-    pub(crate) relations: Vec<Group>,
+    pub(crate) relations: Vec<ParameterGroup>,
     /// The strength that the file itself asks for.
     pub(crate) strength: Option<usize>,
     /// The rows that the file itself holds.
     pub rows: Vec<GivenRow>,
     pub(crate) negative_prefix: String,
     pub(crate) is_case_sensitive: bool,
-    /// When questions about the constraints are given up.
+    /// The time at which questions about the constraints are given up.
     pub(crate) cutoff: Cutoff,
 }
 
 impl Model {
-    /// Parameters `p0`, `p1` and so on, with values from 0 up.
+    /// A model of parameters `p0`, `p1` and so on, each with as many values as `levels` says, named from 0
+    /// up.
     pub(crate) fn numbered(levels: &[usize]) -> Result<Self, Error> {
         let mut model = Self::default();
         for (index, &count) in levels.iter().enumerate() {
-            let values =
-                (0..count.min(MAX_VALUES + 1)).map(|level| Value::plain(level.to_string())).collect();
-            model.add(Parameter::plain(format!("p{index}"), values)).map_err(Error::Input)?;
+            let values = (0..count.min(MAX_VALUES + 1))
+                .map(|level| ParameterValue::plain(level.to_string()))
+                .collect();
+            model.add(ModelParameter::plain(format!("p{index}"), values)).map_err(Error::Input)?;
         }
         Ok(model)
     }
 
-    pub(crate) fn add(&mut self, parameter: Parameter) -> Result<(), String> {
+    pub(crate) fn add(&mut self, parameter: ModelParameter) -> Result<(), String> {
         let name = &parameter.name;
         if let Some(other) = self.position(name).map(|other| &self.parameters[other].name) {
             let hint = if other == name { "" } else { "; case is ignored unless --case-sensitive is given" };
@@ -211,9 +181,9 @@ impl Model {
             };
             let members =
                 names.split(',').map(|name| self.find_input(name.trim())).collect::<Result<_, _>>()?;
-            let group = Group::new(members, None)?;
+            let group = ParameterGroup::new(members, None)?;
             let strength = if let Strength::Of(strength) = strength { strength } else { group.members.len() };
-            Group::new(group.members, Some(strength))
+            ParameterGroup::new(group.members, Some(strength))
         };
         let relation =
             relation().map_err(|message| Error::Input(format!("in the relation `{text}`: {message}")))?;
@@ -227,6 +197,7 @@ impl Model {
         if self.is_case_sensitive { composed } else { composed.to_lowercase() }
     }
 
+    /// Whether two names are the same, as [`Self::fold`] would have it.
     pub(crate) fn same(&self, a: &str, b: &str) -> bool {
         match (a.is_ascii() && b.is_ascii(), self.is_case_sensitive) {
             (true, true) => a == b,
@@ -239,10 +210,12 @@ impl Model {
         self.parameters.iter().map(|parameter| parameter.name.as_str())
     }
 
+    /// The column of the parameter with this name.
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
         self.names().position(|known| self.same(known, name))
     }
 
+    /// The column of the parameter with this name, or a message that suggests another.
     pub(crate) fn find(&self, name: &str) -> Result<usize, String> {
         self.position(name)
             .ok_or_else(|| format!("there is no parameter `{name}`{}", suggestion(name, self.names())))
@@ -258,11 +231,12 @@ impl Model {
         }
     }
 
+    /// The number of values of each parameter.
     pub(crate) fn levels(&self) -> Vec<usize> {
         self.parameters.iter().map(|parameter| parameter.values.len()).collect()
     }
 
-    pub(crate) fn value(&self, (column, level): Cell) -> &Value {
+    pub(crate) fn value(&self, (column, level): Cell) -> &ParameterValue {
         &self.parameters[column].values[usize::from(level)]
     }
 
@@ -271,6 +245,7 @@ impl Model {
         (0..self.parameters.len()).filter(|&column| !self.parameters[column].is_result)
     }
 
+    /// All the negative values.
     pub(crate) fn negatives(&self) -> impl Iterator<Item = Cell> {
         self.parameters.iter().enumerate().flat_map(|(column, parameter)| {
             parameter.levels_where(|value| value.is_negative).map(move |level| (column, level as Level))

@@ -1,8 +1,9 @@
 //! Solves one problem: a greedy table first, then constructions and the search that shrinks them.
 
-use crate::construct::{self, Workshop};
-use crate::engine::{Effort, Problem, aetg, bound, exhaustive, ipog, shrink};
-use crate::rng::Rng;
+use casewright_random::Rng;
+
+use crate::construct::{self, SearchResources};
+use crate::engine::{CoveringProblem, Effort, aetg, bound, exhaustive, ipog, shrink};
 use crate::{Algorithm, Error, Row};
 
 /// The most work that a search gets at the fixed effort: about half a second.
@@ -20,7 +21,7 @@ pub struct Solution {
 
 impl Solution {
     /// Builds a first table greedily.
-    pub fn start(problem: &Problem, algorithm: Algorithm, rng: &mut Rng) -> Result<Self, Error> {
+    pub fn start(problem: &CoveringProblem, algorithm: Algorithm, rng: &mut Rng) -> Result<Self, Error> {
         let rows = match algorithm {
             _ if problem.sets.count() == 1 => exhaustive::build(problem, rng)?,
             Algorithm::Aetg => aetg::build(problem, rng)?,
@@ -30,18 +31,20 @@ impl Solution {
     }
 
     /// Takes over a complete table that begins with the given rows.
-    pub fn of(problem: &Problem, rows: Vec<Row>) -> Self {
+    pub fn of(problem: &CoveringProblem, rows: Vec<Row>) -> Self {
         Self { lower_bound: bound::lower_bound(problem, &rows), rows, tries_constructions: false }
     }
 
-    pub fn can_improve(&self, problem: &Problem) -> bool {
+    /// Whether a search could still make the table smaller.
+    pub fn can_improve(&self, problem: &CoveringProblem) -> bool {
         self.rows.len() > self.lower_bound && problem.is_searchable()
     }
 
-    /// `go_on` hears the size of the best table every few milliseconds, and may end the search.
+    /// Tries the constructions, and shrinks the best tables. `go_on` is told the size of the best table every
+    /// few milliseconds, and ends the search by returning false.
     pub fn improve(
         &mut self,
-        problem: &Problem,
+        problem: &CoveringProblem,
         effort: Effort,
         rng: &mut Rng,
         go_on: &dyn Fn(usize) -> bool,
@@ -53,10 +56,11 @@ impl Solution {
         let mut starts = vec![std::mem::take(&mut self.rows)];
         if self.tries_constructions {
             // Work only estimates time, so under a budget the clock keeps the rest for the shrinking.
-            let (work, reserve) = ((effort.work() / 4).min(MOST_CONSTRUCTION_WORK), effort.work() / 3 * 2);
-            let mut workshop =
-                Workshop { work, rng, go_on: &|| go_on(size) && effort.work() > reserve, solve };
-            let arrays = construct::arrays(problem, self.lower_bound..size, &mut workshop);
+            let work = (effort.work() / 4).min(MOST_CONSTRUCTION_WORK);
+            let reserve = effort.work() / 3 * 2;
+            let mut resources =
+                SearchResources { work, rng, go_on: &|| go_on(size) && effort.work() > reserve, solve };
+            let arrays = construct::arrays(problem, self.lower_bound..size, &mut resources);
             for array in &arrays {
                 // A start that the cutoff has spoilt is left out; the first table is still there.
                 starts.extend(ipog::build(problem, array, rng).ok());
@@ -66,13 +70,19 @@ impl Solution {
     }
 }
 
-/// The part of `work` past which a small problem seldom loses another row, so that it answers at once.
-pub fn useful_work(problem: &Problem, work: u64) -> Effort {
+/// The effort to spend of `work`. A small problem gets only the part past which it seldom loses another row,
+/// so that it is answered at once.
+pub fn useful_work(problem: &CoveringProblem, work: u64) -> Effort {
     Effort::Work(work.min((problem.tuple_count() * 100_000.0) as u64))
 }
 
 /// A small table by every means, for a construction that builds on it.
-pub fn solve(problem: &Problem, work: u64, rng: &mut Rng, go_on: &dyn Fn() -> bool) -> Option<Vec<Row>> {
+pub fn solve(
+    problem: &CoveringProblem,
+    work: u64,
+    rng: &mut Rng,
+    go_on: &dyn Fn() -> bool,
+) -> Option<Vec<Row>> {
     let mut solution = Solution::start(problem, Algorithm::Auto, rng).ok()?;
     solution.improve(problem, useful_work(problem, work), rng, &|_| go_on());
     Some(solution.rows)

@@ -30,7 +30,7 @@ impl Dice {
     }
 }
 
-enum Condition {
+enum RandomCondition {
     Among(usize, Vec<usize>),
     Below(usize, usize),
     IsNegative(usize),
@@ -39,24 +39,42 @@ enum Condition {
     Or(Box<[Self; 2]>),
 }
 
+/// A constraint: a condition, what follows from it, and what follows otherwise.
+struct IfThen {
+    condition: RandomCondition,
+    then: RandomCondition,
+    otherwise: Option<RandomCondition>,
+}
+
+/// How many valid tuples a set of parameters has, and how many of them a table lacks.
+struct TupleCount {
+    valid: usize,
+    missing: usize,
+}
+
+/// A table that the crate printed, with the lower bound that it claimed.
+struct Printed {
+    rows: Vec<Row>,
+    lower_bound: Option<usize>,
+}
+
 struct Group {
     members: Vec<usize>,
     strength: usize,
 }
 
 /// Parameter `p` is named `Pp`, and its values are the numbers below `levels[p]`.
-struct Case {
+struct RandomModel {
     levels: Vec<usize>,
     /// The values from here on are negative.
     first_negative: Vec<usize>,
-    /// A condition, what follows from it, and what follows otherwise.
-    constraints: Vec<(Condition, Condition, Option<Condition>)>,
+    constraints: Vec<IfThen>,
     submodels: Vec<Group>,
     relations: Vec<Group>,
     strength: usize,
 }
 
-impl Condition {
+impl RandomCondition {
     fn random(dice: &mut Dice, levels: &[usize], depth: usize) -> Self {
         let parameter = dice.below(levels.len());
         let pair = |dice: &mut Dice| Box::new([(); 2].map(|()| Self::random(dice, levels, depth - 1)));
@@ -81,7 +99,7 @@ impl Condition {
         }
     }
 
-    fn holds(&self, case: &Case, row: &Row) -> bool {
+    fn holds(&self, case: &RandomModel, row: &Row) -> bool {
         match self {
             Self::Among(parameter, values) => values.contains(&row[*parameter]),
             Self::Below(left, right) => row[*left] < row[*right],
@@ -110,7 +128,7 @@ fn project<'a>(rows: impl IntoIterator<Item = &'a Row>, set: &[usize]) -> BTreeS
     rows.into_iter().map(|row| set.iter().map(|&parameter| row[parameter]).collect()).collect()
 }
 
-impl Case {
+impl RandomModel {
     fn random(dice: &mut Dice) -> Self {
         let levels: Vec<usize> = (0..3 + dice.below(4)).map(|_| [1, 2, 2, 3, 3, 4][dice.below(6)]).collect();
         let has_negatives = dice.below(2) == 0;
@@ -118,8 +136,8 @@ impl Case {
             levels.iter().map(|&count| count - usize::from(has_negatives) * dice.below(count.min(3)));
         let first_negative = first_negative.collect();
         let constraint = |dice: &mut Dice| {
-            let [condition, then, otherwise] = [(); 3].map(|()| Condition::random(dice, &levels, 2));
-            (condition, then, (dice.below(4) == 0).then_some(otherwise))
+            let [condition, then, otherwise] = [(); 3].map(|()| RandomCondition::random(dice, &levels, 2));
+            IfThen { condition, then, otherwise: (dice.below(4) == 0).then_some(otherwise) }
         };
         let constraints = (0..dice.below(5)).map(|_| constraint(dice)).collect();
         let group = |dice: &mut Dice| {
@@ -146,7 +164,7 @@ impl Case {
                 .iter()
                 .map(|group| format!("{{ {} }} @ {}", joined(&group.members, "P", ", "), group.strength)),
         );
-        for (condition, then, otherwise) in &self.constraints {
+        for IfThen { condition, then, otherwise } in &self.constraints {
             let otherwise =
                 otherwise.as_ref().map_or(String::new(), |otherwise| format!(" ELSE {}", otherwise.text()));
             lines.push(format!("IF {} THEN {}{otherwise};", condition.text(), then.text()));
@@ -168,7 +186,9 @@ impl Case {
         let mut model = model
             .inspect_err(|error| assert!(error.to_string().starts_with("no row can"), "{error}"))
             .ok()?;
-        self.relation_texts().iter().for_each(|relation| model.add_relation(relation).unwrap());
+        for relation in &self.relation_texts() {
+            model.add_relation(relation).unwrap();
+        }
         Some(model)
     }
 
@@ -186,10 +206,11 @@ impl Case {
         }
         rows.retain(|row| {
             self.negatives_in(row) <= 1
-                && self.constraints.iter().all(|(condition, then, otherwise)| {
-                    match condition.holds(self, row) {
-                        true => then.holds(self, row),
-                        false => otherwise.as_ref().is_none_or(|otherwise| otherwise.holds(self, row)),
+                && self.constraints.iter().all(|IfThen { condition, then, otherwise }| {
+                    if condition.holds(self, row) {
+                        then.holds(self, row)
+                    } else {
+                        otherwise.as_ref().is_none_or(|otherwise| otherwise.holds(self, row))
                     }
                 })
         });
@@ -203,14 +224,13 @@ impl Case {
         self.submodels.iter().map(|group| group.members.clone()).chain(free).collect()
     }
 
-    /// The tuples over `set` that some of `valid` has, and how many of them `table` lacks.
-    fn tally(&self, set: &[usize], valid: &[Row], table: &[Row]) -> (usize, usize) {
+    fn count_tuples(&self, set: &[usize], valid: &[Row], table: &[Row]) -> TupleCount {
         let is_positive = |row: &&Row| self.negatives_in(row) == 0;
         let mut missing = &project(valid, set) - &project(table, set);
         missing.extend(
             &project(valid.iter().filter(is_positive), set) - &project(table.iter().filter(is_positive), set),
         );
-        (project(valid, set).len(), missing.len())
+        TupleCount { valid: project(valid, set).len(), missing: missing.len() }
     }
 
     /// The sets of parameters whose every valid tuple is due.
@@ -229,7 +249,8 @@ impl Case {
     }
 
     fn missing(&self, valid: &[Row], table: &[Row]) -> usize {
-        let of_values: usize = self.sets().iter().map(|set| self.tally(set, valid, table).1).sum();
+        let of_values: usize =
+            self.sets().iter().map(|set| self.count_tuples(set, valid, table).missing).sum();
         // The settings that the table uses for a sub-model must be combined like values.
         let settings: Vec<BTreeSet<Row>> =
             self.submodels.iter().map(|group| project(table, &group.members)).collect();
@@ -246,7 +267,10 @@ impl Case {
             |choice: &Vec<usize>| choice.iter().flat_map(|&unit| units[unit].clone()).collect::<Vec<_>>();
         let of_settings =
             choices.iter().filter(|choice| choice.len() > 1 && choice[0] < self.submodels.len());
-        of_values + of_settings.map(|choice| self.tally(&members(choice), &reachable, table).1).sum::<usize>()
+        of_values
+            + of_settings
+                .map(|choice| self.count_tuples(&members(choice), &reachable, table).missing)
+                .sum::<usize>()
     }
 
     /// Rows as a file; `None` is an open cell.
@@ -259,13 +283,7 @@ impl Case {
     }
 
     /// Gives the table and its lower bound, having checked that it is valid, complete and starts as given.
-    fn table(
-        &self,
-        model: &Model,
-        given: &[Vec<Option<usize>>],
-        algorithm: Algorithm,
-        seed: u64,
-    ) -> (Vec<Row>, Option<usize>) {
+    fn table(&self, model: &Model, given: &[Vec<Option<usize>>], algorithm: Algorithm, seed: u64) -> Printed {
         let context = format!(
             "seed {seed}, strength {}, {:?}, {given:?}\n{}",
             self.strength,
@@ -290,7 +308,7 @@ impl Case {
             old.iter().zip(&table[place]).all(|(old, new)| old.is_none_or(|old| old == *new))
         };
         assert!(given.iter().enumerate().all(keeps), "a given row was changed: {context}");
-        (table, suite.lower_bound)
+        Printed { rows: table, lower_bound: suite.lower_bound }
     }
 }
 
@@ -309,11 +327,11 @@ fn whole(rows: &[Row]) -> Vec<Vec<Option<usize>>> {
 }
 
 /// Runs `test` on the satisfiable ones of a fixed series of models.
-fn for_models(seeds: std::ops::Range<u64>, test: impl Fn(&Case, &Model, &mut Dice, u64)) {
+fn for_models(seeds: std::ops::Range<u64>, test: impl Fn(&RandomModel, &Model, &mut Dice, u64)) {
     let mut tested = 0;
     for seed in seeds.clone() {
         let mut dice = Dice(Pcg32::seed_from_u64(seed));
-        let case = Case::random(&mut dice);
+        let case = RandomModel::random(&mut dice);
         let model = case.model();
         assert_eq!(model.is_none(), case.valid_rows().is_empty(), "seed {seed}\n{}", case.text());
         if let Some(model) = model {
@@ -329,8 +347,8 @@ fn every_algorithm_gives_a_valid_and_complete_table_no_smaller_than_any_bound() 
     for_models(0..300, |case, model, _, seed| {
         let made = [Algorithm::Auto, Algorithm::Ipog, Algorithm::Aetg]
             .map(|algorithm| case.table(model, &[], algorithm, seed));
-        let (smallest, bound) =
-            (made.iter().map(|made| made.0.len()).min(), made.iter().filter_map(|made| made.1).max());
+        let smallest = made.iter().map(|made| made.rows.len()).min();
+        let bound = made.iter().filter_map(|made| made.lower_bound).max();
         assert!(
             bound <= smallest,
             "seed {seed}: the bound is {bound:?}, but there is a table of {smallest:?}"
@@ -349,17 +367,18 @@ fn given_rows_are_kept_and_a_complete_table_gains_none() {
         };
         let given: Vec<_> = (0..1 + dice.below(5)).map(|_| row(dice)).collect();
         let algorithm = [Algorithm::Auto, Algorithm::Ipog, Algorithm::Aetg][dice.below(3)];
-        let (table, _) = case.table(model, &given, algorithm, seed);
-        assert_eq!(case.table(model, &whole(&table), algorithm, seed + 1).0, table, "seed {seed}");
+        let table = case.table(model, &given, algorithm, seed).rows;
+        assert_eq!(case.table(model, &whole(&table), algorithm, seed + 1).rows, table, "seed {seed}");
     });
 }
 
 #[test]
 fn a_check_agrees_with_brute_force_on_damaged_tables() {
     for_models(2000..2500, |case, model, dice, seed| {
-        let (mut table, _) = case.table(model, &[], Algorithm::Ipog, seed);
+        let mut table = case.table(model, &[], Algorithm::Ipog, seed).rows;
         for _ in 0..dice.below(4) {
-            let (row, parameter) = (dice.below(table.len()), dice.below(case.levels.len()));
+            let row = dice.below(table.len());
+            let parameter = dice.below(case.levels.len());
             table[row][parameter] = dice.below(case.levels[parameter]);
         }
         let rows =
@@ -373,7 +392,8 @@ fn a_check_agrees_with_brute_force_on_damaged_tables() {
             format!("seed {seed}, strength {}, {:?}\n{}", case.strength, case.relation_texts(), case.text());
         assert_eq!(coverage.is_complete(), missing == 0 && table.len() == rows.len(), "{context}");
         if case.submodels.is_empty() && case.relations.is_empty() {
-            let total: usize = case.sets().iter().map(|set| case.tally(set, &valid, &table).0).sum();
+            let total: usize =
+                case.sets().iter().map(|set| case.count_tuples(set, &valid, &table).valid).sum();
             assert_eq!(
                 (coverage.covered as usize, coverage.missing as usize),
                 (total - missing, missing),
@@ -392,7 +412,7 @@ fn each_row_adds_as_much_as_any_later_one_would() {
             // A long table of few columns is ranked by other means.
             levels = vec![8, 8, 7, 7];
         }
-        let model = Case {
+        let model = RandomModel {
             first_negative: levels.clone(),
             levels,
             constraints: vec![],
@@ -400,7 +420,7 @@ fn each_row_adds_as_much_as_any_later_one_would() {
             relations: vec![],
             strength: 3,
         };
-        let (table, _) = model.table(&model.model().unwrap(), &[], Algorithm::Ipog, seed);
+        let table = model.table(&model.model().unwrap(), &[], Algorithm::Ipog, seed).rows;
         let mut fresh: Vec<Vec<Vec<usize>>> = vec![model.sets().into_iter().collect(); table.len()];
         for (place, row) in table.iter().enumerate() {
             assert_eq!(

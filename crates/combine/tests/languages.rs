@@ -266,7 +266,9 @@ fn mistakes_in_pict_models_are_located_and_explained() {
         ("Bad: ~1, ~2", &["only negative values"]),
         ("Port: 80,\n  8080, 8443", &["model:4:3", "continue the one above"]),
     ];
-    cases.iter().for_each(|(tail, parts)| assert_refused(&format!("{head}{tail}"), parts));
+    for (tail, parts) in &cases {
+        assert_refused(&format!("{head}{tail}"), parts);
+    }
     assert_refused("# nothing\n", &["no parameters"]);
 }
 
@@ -347,7 +349,9 @@ fn mistakes_in_acts_models_are_located_and_explained() {
         ("[Relation]\nR1: (a, q, 2)", &["no parameter `q`"]),
         ("f (int): 1, 1.5", &["model:9:13", "whole number"]),
     ];
-    cases.iter().for_each(|(tail, parts)| assert_refused(&format!("{ACTS}{tail}"), parts));
+    for (tail, parts) in &cases {
+        assert_refused(&format!("{ACTS}{tail}"), parts);
+    }
 }
 
 #[test]

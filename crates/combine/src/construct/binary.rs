@@ -6,6 +6,7 @@
 use crate::engine::bound::least_binary_rows;
 use crate::{Level, Row};
 
+/// The smallest array of strength 2 for so many columns of two levels.
 pub fn pairwise(columns: usize) -> Vec<Row> {
     let rows = least_binary_rows(columns);
     let choices = (0_u32..).filter(|choice| choice.count_ones() as usize == rows.div_ceil(2)).take(columns);
@@ -14,14 +15,14 @@ pub fn pairwise(columns: usize) -> Vec<Row> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Shape, assert_covers};
+    use super::super::{ArrayShape, assert_covers};
     use super::*;
 
     #[test]
     fn arrays_have_the_known_sizes_and_cover() {
         for (columns, rows) in [(2, 4), (3, 4), (4, 5), (10, 6), (15, 7), (35, 8), (56, 9), (57, 10)] {
             assert_eq!(pairwise(columns).len(), rows);
-            assert_covers(&pairwise(columns), Shape { strength: 2, columns, levels: 2 });
+            assert_covers(&pairwise(columns), ArrayShape { strength: 2, columns, levels: 2 });
         }
     }
 }

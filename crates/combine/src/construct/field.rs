@@ -3,8 +3,8 @@
 use super::digits;
 use crate::Level;
 
-/// The elements are `0..order`, read as polynomials whose coefficients are their digits.
-pub struct Field {
+/// A finite field. Its elements are `0..order`, read as polynomials whose coefficients are their digits.
+pub struct GaloisField {
     pub order: usize,
     sums: Vec<Level>,
     products: Vec<Level>,
@@ -21,7 +21,7 @@ pub fn is_prime_power(order: usize) -> bool {
     prime_and_exponent(order).is_some()
 }
 
-impl Field {
+impl GaloisField {
     pub fn new(order: usize) -> Self {
         let (prime, exponent) = prime_and_exponent(order).expect("a field's order is a prime power");
         let add = |a: usize, b: usize| {
@@ -37,8 +37,10 @@ impl Field {
         };
         let powers = (1..order).find_map(powers_for).expect("every finite field has a primitive element");
         let mut products = vec![0; order * order];
-        for (i, j) in (0..order - 1).flat_map(|i| (0..order - 1).map(move |j| (i, j))) {
-            products[powers[i] * order + powers[j]] = powers[(i + j) % (order - 1)] as Level;
+        for i in 0..order - 1 {
+            for j in 0..order - 1 {
+                products[powers[i] * order + powers[j]] = powers[(i + j) % (order - 1)] as Level;
+            }
         }
         let sums = (0..order * order).map(|index| add(index / order, index % order) as Level).collect();
         let negatives = products[(prime - 1) * order..][..order].to_vec();
@@ -69,7 +71,7 @@ mod tests {
     #[test]
     fn the_field_laws_hold() {
         for order in (2..33).filter(|&order| is_prime_power(order)) {
-            let field = Field::new(order);
+            let field = GaloisField::new(order);
             for index in 0..order.pow(3) {
                 let [a, b, c] = digits(index, order, 3)[..] else { unreachable!() };
                 assert_eq!(field.multiply(a, field.add(b, c)), field.dot(&[a, a], &[b, c]));

@@ -1,11 +1,11 @@
 //! Orthogonal arrays, which hold each tuple exactly once and so are optimal.
 
 use super::digits;
-use super::field::Field;
+use super::field::GaloisField;
 use crate::{Level, Row};
 
 /// Bush's array: a row for each polynomial of degree below `strength`, a column for each point.
-pub fn array(field: &Field, strength: usize, columns: usize) -> Option<Vec<Row>> {
+pub fn array(field: &GaloisField, strength: usize, columns: usize) -> Option<Vec<Row>> {
     let unit = |position: usize| (0..strength).map(|index| Level::from(index == position)).collect::<Row>();
     let powers =
         |x| std::iter::successors(Some(1), move |&power| Some(field.multiply(power, x))).take(strength);
@@ -17,8 +17,9 @@ pub fn array(field: &Field, strength: usize, columns: usize) -> Option<Vec<Row>>
     (columns <= points.len()).then(|| span(field, &points[..columns]).collect())
 }
 
-/// For each vector of the space, its products with `points`. Independent points get every tuple.
-pub fn span(field: &Field, points: &[Row]) -> impl Iterator<Item = Row> {
+/// A row for each vector of the field's space, which holds its dot products with `points`. Columns whose
+/// points are independent get every tuple.
+pub fn span(field: &GaloisField, points: &[Row]) -> impl Iterator<Item = Row> {
     let dimension = points[0].len();
     (0..field.order.pow(dimension as u32)).map(move |index| {
         let vector = digits(index, field.order, dimension);
@@ -26,7 +27,8 @@ pub fn span(field: &Field, points: &[Row]) -> impl Iterator<Item = Row> {
     })
 }
 
-/// Covers any but one of the columns, whose `levels` may differ and come largest first.
+/// An array whose strength is one less than its number of columns. The last column is the sum of the others.
+/// The `levels` may differ, and come largest first.
 pub fn zero_sum(levels: &[usize]) -> Vec<Row> {
     let (&last, others) = levels.split_last().expect("there is a column");
     let row = |mut index: usize| {
@@ -43,16 +45,19 @@ pub fn zero_sum(levels: &[usize]) -> Vec<Row> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Shape, assert_covers};
+    use super::super::{ArrayShape, assert_covers};
     use super::*;
 
     #[test]
     fn the_widest_arrays_cover() {
         for (strength, columns, levels) in [(2, 10, 9), (3, 6, 4), (3, 10, 8), (3, 8, 7), (4, 6, 5)] {
-            let field = Field::new(levels);
-            assert_covers(&array(&field, strength, columns).unwrap(), Shape { strength, columns, levels });
+            let field = GaloisField::new(levels);
+            assert_covers(
+                &array(&field, strength, columns).unwrap(),
+                ArrayShape { strength, columns, levels },
+            );
             assert_eq!(array(&field, strength, columns + 1), None);
         }
-        assert_covers(&zero_sum(&[6; 4]), Shape { strength: 3, columns: 4, levels: 6 });
+        assert_covers(&zero_sum(&[6; 4]), ArrayShape { strength: 3, columns: 4, levels: 6 });
     }
 }

@@ -1,12 +1,12 @@
 //! Wide arrays made from narrower ones.
 
-use super::field::{self, Field};
-use super::{Shape, Workshop, orthogonal};
+use super::field::{self, GaloisField};
+use super::{ArrayShape, SearchResources, orthogonal};
 use crate::{Level, Row};
 
-/// Strength 2: stacks copies of an orthogonal array, one for each digit of a column's number.
+/// An array of strength 2 that stacks copies of an orthogonal array, one for each digit of a column's number.
 /// Two columns differ in some digit, and that copy covers them.
-pub fn of_orthogonal_arrays(field: &Field, columns: usize, most_rows: usize) -> Option<Vec<Row>> {
+pub fn of_orthogonal_arrays(field: &GaloisField, columns: usize, most_rows: usize) -> Option<Vec<Row>> {
     let order = field.order;
     let base = orthogonal::array(field, 2, order + 1)?;
     let mut rows: Vec<Row> =
@@ -21,10 +21,10 @@ pub fn of_orthogonal_arrays(field: &Field, columns: usize, most_rows: usize) -> 
     (rows.len() <= most_rows).then_some(rows)
 }
 
-/// Strength 3, after Roux (1987) and Chateauneuf and Kreher (2002): an array of half the width
-/// beside itself, then a pairwise one beside each of its shifts.
-pub fn doubling(shape: Shape, workshop: &mut Workshop) -> Option<Vec<Row>> {
-    let half = Shape { columns: shape.columns.div_ceil(2), ..shape };
+/// An array of strength 3, after Roux (1987) and Chateauneuf and Kreher (2002). It is an array of half the
+/// width beside itself, and then a pairwise one beside each of its shifts.
+pub fn doubling(shape: ArrayShape, resources: &mut SearchResources) -> Option<Vec<Row>> {
+    let half = ArrayShape { columns: shape.columns.div_ceil(2), ..shape };
     if half.columns < 4 {
         return None;
     }
@@ -32,30 +32,30 @@ pub fn doubling(shape: Shape, workshop: &mut Workshop) -> Option<Vec<Row>> {
         let shifted = row.iter().map(|&level| ((usize::from(level) + shift) % shape.levels) as Level);
         row.iter().copied().chain(shifted).take(shape.columns).collect::<Row>()
     };
-    let mut rows: Vec<Row> = workshop.ingredient(half)?.iter().map(|row| beside(row, 0)).collect();
-    for row in workshop.ingredient(Shape { strength: 2, ..half })? {
+    let mut rows: Vec<Row> = resources.smaller_array(half)?.iter().map(|row| beside(row, 0)).collect();
+    for row in resources.smaller_array(ArrayShape { strength: 2, ..half })? {
         rows.extend((1..shape.levels).map(|shift| beside(&row, shift)));
     }
     Some(rows)
 }
 
-/// Strength 3: squares the width of an array of q columns, for a prime power q.
+/// An array of strength 3 that squares the width of an array of q columns, for a prime power q.
 ///
-/// A column is a line over the field, and each copy of the array gives it the column that the line
-/// takes at one point. Two lines meet at one point at most, so of four copies one keeps three
-/// columns apart. With two levels, two of the three want the same level, and three copies suffice.
-pub fn power(shape: Shape, workshop: &mut Workshop) -> Option<Vec<Row>> {
+/// A column is a line over the field, and each copy of the array gives it the column that the line takes at
+/// one point. Two lines meet at one point at most, so of four copies one keeps three columns apart. With two
+/// levels, two of the three want the same level, and three copies suffice.
+pub fn power(shape: ArrayShape, resources: &mut SearchResources) -> Option<Vec<Row>> {
     let order = (5..).find(|&order| field::is_prime_power(order) && order * order >= shape.columns)?;
     if shape.columns < 6 * order {
         return None;
     }
-    let base = workshop.ingredient(Shape { columns: order, ..shape })?;
+    let base = resources.smaller_array(ArrayShape { columns: order, ..shape })?;
     // Renaming levels makes the first row constant, and then all the copies share it.
     let rename =
         |(&level, &first): (&Level, &Level)| (level + shape.levels as Level - first) % shape.levels as Level;
     let renamed: Vec<Row> =
         base[1..].iter().map(|row| row.iter().zip(&base[0]).map(rename).collect()).collect();
-    let lines = orthogonal::array(&Field::new(order), 2, if shape.levels == 2 { 3 } else { 4 })?;
+    let lines = orthogonal::array(&GaloisField::new(order), 2, if shape.levels == 2 { 3 } else { 4 })?;
     let mut rows = vec![vec![0; shape.columns]];
     for point in 0..lines[0].len() {
         let copy =
@@ -67,24 +67,24 @@ pub fn power(shape: Shape, workshop: &mut Workshop) -> Option<Vec<Row>> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{assert_covers, with_workshop};
+    use super::super::{assert_covers, with_resources};
     use super::*;
 
     #[test]
     fn stacked_orthogonal_arrays_cover() {
         for (columns, levels, size) in [(12, 3, 15), (36, 3, 21), (30, 5, 45)] {
-            let rows = of_orthogonal_arrays(&Field::new(levels), columns, size).unwrap();
-            assert_covers(&rows, Shape { strength: 2, columns, levels });
+            let rows = of_orthogonal_arrays(&GaloisField::new(levels), columns, size).unwrap();
+            assert_covers(&rows, ArrayShape { strength: 2, columns, levels });
         }
     }
 
     #[test]
     fn products_of_strength_three_cover() {
         for (columns, levels) in [(47, 2), (45, 3)] {
-            let shape = Shape { strength: 3, columns, levels };
-            assert_covers(&with_workshop(1, |workshop| power(shape, workshop)).unwrap(), shape);
-            let shape = Shape { columns: 11, ..shape };
-            assert_covers(&with_workshop(1, |workshop| doubling(shape, workshop)).unwrap(), shape);
+            let shape = ArrayShape { strength: 3, columns, levels };
+            assert_covers(&with_resources(1, |resources| power(shape, resources)).unwrap(), shape);
+            let shape = ArrayShape { columns: 11, ..shape };
+            assert_covers(&with_resources(1, |resources| doubling(shape, resources)).unwrap(), shape);
         }
     }
 }

@@ -1,56 +1,64 @@
 //! A number of rows that no complete table can go below.
 
-use super::problem::Problem;
-use super::table::Table;
-use super::walk::{meets, walk_stems};
+use super::problem::CoveringProblem;
+use super::table::IndexedTable;
+use super::walk::{meets, walk_prefixes};
 use crate::{Level, OPEN, Row};
 
-/// `complete` is any complete table: it shows which tuples are valid.
-pub fn lower_bound(problem: &Problem, complete: &[Row]) -> usize {
+/// The best lower bound that is known for a problem. `complete` is any complete table, which shows which
+/// tuples are valid.
+pub fn lower_bound(problem: &CoveringProblem, complete: &[Row]) -> usize {
     let mut bound = problem.given.len().max(by_counting(problem, complete));
     if problem.checker.is_empty() {
-        for block in &problem.blocks {
-            let mut pool: Vec<usize> = block.pool.iter().map(|&column| problem.levels[column]).collect();
+        for family in &problem.families {
+            let mut pool: Vec<usize> = family.pool.iter().map(|&column| problem.levels[column]).collect();
             pool.sort_unstable_by(|a, b| b.cmp(a));
-            let required: usize = block.required.iter().map(|&column| problem.levels[column]).product();
-            bound = bound.max(required * without_rules(&pool, block.choose));
+            let required: usize = family.required.iter().map(|&column| problem.levels[column]).product();
+            bound = bound.max(required * without_rules(&pool, family.choose));
         }
     }
     bound
 }
 
-/// A row holds one tuple of each set, so a set needs a row for each that the given rows lack.
-fn by_counting(problem: &Problem, complete: &[Row]) -> usize {
+/// A bound from the largest set of columns. A row holds one tuple of each set, so a set needs a row for each
+/// of its tuples that the given rows lack.
+fn by_counting(problem: &CoveringProblem, complete: &[Row]) -> usize {
     let fixed: Vec<Row> = problem.given.iter().filter(|row| !row.contains(&OPEN)).cloned().collect();
-    let (fixed, complete) = (Table::new(&problem.levels, &fixed), Table::new(&problem.levels, complete));
+    let fixed = IndexedTable::new(&problem.levels, &fixed);
+    let complete = IndexedTable::new(&problem.levels, complete);
     let size = |&column: &u16| problem.levels[usize::from(column)];
     let mut most = 0;
-    for fan in problem.sets.fans() {
-        let stem_size = fan.stem.iter().map(size).fold(1, usize::saturating_mul);
-        let tips: Vec<u16> =
-            fan.tips.iter().copied().filter(|tip| stem_size.saturating_mul(size(tip)) > most).collect();
-        if !tips.is_empty() {
+    for group in problem.sets.prefix_groups() {
+        let prefix_size = group.prefix.iter().map(size).fold(1, usize::saturating_mul);
+        let suffixes: Vec<u16> = group
+            .suffixes
+            .iter()
+            .copied()
+            .filter(|suffix| prefix_size.saturating_mul(size(suffix)) > most)
+            .collect();
+        if !suffixes.is_empty() {
             let [valid, held] =
-                [&complete, &fixed].map(|table| count_held(table, &problem.levels, fan.stem, &tips));
+                [&complete, &fixed].map(|table| count_held(table, &problem.levels, group.prefix, &suffixes));
             most = valid.iter().zip(held).map(|(valid, held)| valid - held).fold(most, usize::max);
         }
     }
     fixed.len() + most
 }
 
-/// For each tip, the number of tuples that the table holds.
-fn count_held(table: &Table, levels: &[usize], stem: &[u16], tips: &[u16]) -> Vec<usize> {
-    let mut counts = vec![0; tips.len()];
-    walk_stems(table, levels, stem, |_, rows| {
-        for (count, tip) in counts.iter_mut().zip(tips.iter().map(|&tip| usize::from(tip))) {
-            *count += (0..levels[tip] as Level).filter(|&level| meets(table, rows, (tip, level))).count();
+/// The number of tuples that the table holds in each set of `prefix` and one of `suffixes`.
+fn count_held(table: &IndexedTable, levels: &[usize], prefix: &[u16], suffixes: &[u16]) -> Vec<usize> {
+    let mut counts = vec![0; suffixes.len()];
+    walk_prefixes(table, levels, prefix, |_, rows| {
+        for (count, suffix) in counts.iter_mut().zip(suffixes.iter().map(|&suffix| usize::from(suffix))) {
+            *count +=
+                (0..levels[suffix] as Level).filter(|&level| meets(table, rows, (suffix, level))).count();
         }
         false
     });
     counts
 }
 
-/// For columns of these levels, largest first.
+/// A bound for columns of these levels, sorted largest first, if no rule applies to them.
 fn without_rules(levels: &[usize], strength: usize) -> usize {
     match strength {
         0 => 1,
@@ -66,6 +74,7 @@ fn without_rules(levels: &[usize], strength: usize) -> usize {
     }
 }
 
+/// The most binary columns that so many rows can cover pairwise.
 fn most_columns(rows: usize) -> usize {
     (0..rows.div_ceil(2)).fold(1, |count, chosen| count * (rows - 1 - chosen) / (chosen + 1))
 }

@@ -1,18 +1,20 @@
 //! The table for a single set of columns: each of its valid tuples once.
 
+use casewright_random::Rng;
 use rustc_hash::FxHashSet;
 
-use super::draft::Draft;
 use super::factors::factors;
-use super::problem::Problem;
-use crate::rng::Rng;
+use super::partial_table::PartialTable;
+use super::problem::CoveringProblem;
 use crate::{Cell, Error, Row};
 
-pub fn build(problem: &Problem, rng: &mut Rng) -> Result<Vec<Row>, Error> {
-    let fan = problem.sets.fans().next().expect("the problem has one set");
-    let columns: Vec<usize> = fan.stem.iter().chain(fan.tips).map(|&column| column.into()).collect();
-    let mut draft = Draft::new(problem)?;
-    let factors = factors(&mut draft.oracle, &problem.levels, &columns)?;
+/// Builds the table for a problem that has a single set of columns.
+pub fn build(problem: &CoveringProblem, rng: &mut Rng) -> Result<Vec<Row>, Error> {
+    let group = problem.sets.prefix_groups().next().expect("the problem has one set");
+    let columns: Vec<usize> =
+        group.prefix.iter().chain(group.suffixes).map(|&column| column.into()).collect();
+    let mut partial = PartialTable::new(problem)?;
+    let factors = factors(&mut partial.constraints, &problem.levels, &columns)?;
     let tuple_of = |row: &Row| columns.iter().map(|&column| (column, row[column])).collect::<Vec<Cell>>();
     let held: FxHashSet<Vec<Cell>> = problem.given.iter().map(tuple_of).collect();
     for mut index in 0..factors.iter().map(Vec::len).product() {
@@ -23,8 +25,8 @@ pub fn build(problem: &Problem, rng: &mut Rng) -> Result<Vec<Row>, Error> {
         }
         tuple.sort_unstable();
         if !held.contains(&tuple) {
-            draft.place_among(problem.given.len(), &tuple);
+            partial.place_among(problem.given.len(), &tuple);
         }
     }
-    draft.finish(rng)
+    partial.finish(rng)
 }

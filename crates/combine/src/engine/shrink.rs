@@ -5,22 +5,24 @@
 
 use std::time::Instant;
 
+use casewright_random::Rng;
 use rayon::prelude::*;
 
-use super::problem::Problem;
-use super::tabu::{Tabu, Temper};
+use super::problem::CoveringProblem;
+use super::tabu::{TabuSettings, TabuShrinker};
 use crate::Row;
-use crate::rng::Rng;
 
 /// The work of one search in one round: about 10 ms.
 const ROUND: u64 = 10_000_000;
 /// The number of searches at a fixed effort, where it must not depend on the machine.
-const FIXED_LANES: usize = Temper::ALL.len();
+const FIXED_LANES: usize = TabuSettings::ALL.len();
 
+/// How long a search may go on.
 #[derive(Debug, Clone, Copy)]
 pub enum Effort {
-    /// This many operations for each search.
+    /// A fixed number of operations for each search, which gives the same table on every machine.
     Work(u64),
+    /// All the time until this instant.
     Until(Instant),
 }
 
@@ -36,9 +38,11 @@ impl Effort {
     }
 }
 
-/// `go_on` hears the size of the best table after each round, and may end the search.
+/// Shrinks the best of some complete tables, down to `least` rows at most.
+///
+/// `go_on` is told the size of the best table after each round, and ends the search by returning false.
 pub fn shrink(
-    problem: &Problem,
+    problem: &CoveringProblem,
     mut starts: Vec<Vec<Row>>,
     least: usize,
     effort: Effort,
@@ -57,11 +61,13 @@ pub fn shrink(
     }
     starts.retain(|rows| rows.len() <= smallest + smallest / 8);
     let seeded: Vec<(Vec<Row>, Rng)> = starts.into_iter().map(|rows| (rows, rng.fork())).collect();
-    let mut lanes: Vec<Tabu> =
-        seeded.into_par_iter().map(|(rows, rng)| Tabu::new(problem, rows, Temper::ALL[0], rng)).collect();
-    // The smallest start does not always shrink best, so different ones get a trial first.
-    let mut on_trial = lanes.len() > 1;
-    let mut is_spread = false;
+    let mut lanes: Vec<TabuShrinker> = seeded
+        .into_par_iter()
+        .map(|(rows, rng)| TabuShrinker::new(problem, rows, TabuSettings::ALL[0], rng))
+        .collect();
+    // The smallest start does not always shrink best, so all go on side by side for a quarter of the effort.
+    let mut is_comparing_starts = lanes.len() > 1;
+    let mut has_forked = false;
     let mut done = 0;
     loop {
         lanes.sort_by_key(|lane| lane.best().len());
@@ -73,13 +79,14 @@ pub fn shrink(
         if !go_on(size) || size <= least || spent >= 1.0 {
             return lanes[0].best().to_vec();
         }
-        on_trial &= spent < 0.25;
-        if !on_trial && (!is_spread || lanes.iter().any(|lane| lane.best().len() > size)) {
+        is_comparing_starts &= spent < 0.25;
+        // After that, every lane goes on from the leader whenever one has fallen behind.
+        if !is_comparing_starts && (!has_forked || lanes.iter().any(|lane| lane.best().len() > size)) {
             let leader = lanes.swap_remove(0);
             lanes = (0..lane_count)
-                .map(|lane| leader.fork(Temper::ALL[lane % Temper::ALL.len()], rng.fork()))
+                .map(|lane| leader.fork(TabuSettings::ALL[lane % TabuSettings::ALL.len()], rng.fork()))
                 .collect();
-            is_spread = true;
+            has_forked = true;
         }
         lanes.par_iter_mut().for_each(|lane| lane.run(round, least));
         done += round * lanes.len() as u64;

@@ -5,11 +5,13 @@
 
 use crate::{Cell, Level, OPEN, Row};
 
+/// A table that can tell quickly which of its rows hold a cell.
 #[derive(Clone)]
-pub struct Table {
+pub struct IndexedTable {
+    /// The levels, row by row.
     cells: Vec<Level>,
     rows: usize,
-    /// Each column's first bit set, which is that of its open cells; the levels follow.
+    /// The index of each column's first bit set, which is that of its open cells. Those of its levels follow.
     first_set: Vec<usize>,
     set_count: usize,
     bits: Vec<u64>,
@@ -17,7 +19,7 @@ pub struct Table {
     stride: usize,
 }
 
-impl Table {
+impl IndexedTable {
     pub fn new(levels: &[usize], rows: &[Row]) -> Self {
         let mut set_count = 0;
         let mut first_set = Vec::new();
@@ -28,7 +30,9 @@ impl Table {
         let stride = rows.len().div_ceil(64).max(1);
         let bits = vec![0; set_count * stride];
         let mut table = Self { cells: Vec::new(), rows: 0, first_set, set_count, bits, stride };
-        rows.iter().for_each(|row| table.push(row));
+        for row in rows {
+            table.push(row);
+        }
         table
     }
 
@@ -40,7 +44,7 @@ impl Table {
         self.first_set.len()
     }
 
-    /// The length of each bit set; at least one.
+    /// The number of words in each bit set, which is at least one.
     pub fn words(&self) -> usize {
         self.rows.div_ceil(64).max(1)
     }
@@ -53,7 +57,7 @@ impl Table {
         self.cells.chunks(self.width()).map(<[Level]>::to_vec).collect()
     }
 
-    /// A number that no other cell has, below `symbol_count`.
+    /// The *symbol* of a cell: a number below `symbol_count` that no other pair of a column and a level has.
     pub fn symbol(&self, (column, level): Cell) -> usize {
         const _: () = assert!(OPEN.wrapping_add(1) == 0);
         self.first_set[column] + usize::from(level.wrapping_add(1))
@@ -87,7 +91,9 @@ impl Table {
             None => rows.extend((0..self.words()).map(|word| self.word_of_all(word))),
         }
         for cell in cells {
-            rows.iter_mut().zip(self.rows_with(cell)).for_each(|(rows, holders)| *rows &= holders);
+            for (rows, holders) in rows.iter_mut().zip(self.rows_with(cell)) {
+                *rows &= holders;
+            }
         }
     }
 
@@ -112,7 +118,9 @@ impl Table {
             self.stride *= 2;
         }
         self.cells.extend_from_slice(row);
-        row.iter().enumerate().for_each(|(column, &level)| self.flip(self.rows, (column, level)));
+        for (column, &level) in row.iter().enumerate() {
+            self.flip(self.rows, (column, level));
+        }
         self.rows += 1;
     }
 

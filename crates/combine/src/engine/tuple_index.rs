@@ -1,11 +1,12 @@
 //! For each set of columns, the rows that share each tuple.
 //!
 //! In a long table of few columns a tuple has only a few rows, and these lists are much shorter
-//! than the bit sets of a [`Table`](super::Table).
+//! than the bit sets of a [`IndexedTable`](super::Table).
 
 use super::sets::Sets;
 use crate::Row;
 
+/// An index from rows to their tuples, and from tuples to the rows that hold them.
 pub struct TupleIndex {
     set_count: usize,
     /// Row by row, the number of the row's tuple in each set.
@@ -17,16 +18,17 @@ pub struct TupleIndex {
 }
 
 impl TupleIndex {
-    /// The number of rows times that of the sets must fit in 32 bits.
+    /// Indexes the tuples that `rows` have in `sets`. The number of rows times that of the sets must fit in
+    /// 32 bits.
     pub fn new(sets: &Sets, rows: &[Row]) -> Self {
         let set_count = sets.count();
         let tuples = vec![0; rows.len() * set_count];
         let mut index = Self { set_count, tuples, holders: Vec::new(), starts: Vec::new() };
         let mut sorted: Vec<u32> = (0..rows.len() as u32).collect();
         let mut set = 0;
-        for fan in sets.fans() {
-            for &tip in fan.tips {
-                let columns = [fan.stem, &[tip]].concat();
+        for group in sets.prefix_groups() {
+            for &suffix in group.suffixes {
+                let columns = [group.prefix, &[suffix]].concat();
                 let level = |row: u32, column: u16| rows[row as usize][usize::from(column)];
                 for &column in &columns {
                     sorted.sort_by_cached_key(|&row| level(row, column));

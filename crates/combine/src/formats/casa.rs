@@ -1,10 +1,11 @@
 //! The CASA format: a file of level counts, and another of clauses over values numbered straight through.
 
-use super::cursor::Cursor;
+use super::cursor::TokenCursor;
 use crate::logic::Circuit;
 use crate::model::Constraint;
 use crate::{Error, Model, Source, Warnings};
 
+/// Whether a text is a CASA model, which has nothing but numbers.
 pub fn recognises(source: &Source) -> bool {
     let words = source
         .text
@@ -14,7 +15,7 @@ pub fn recognises(source: &Source) -> bool {
     words.clone().next().is_some() && words.flat_map(str::chars).all(|character| character.is_ascii_digit())
 }
 
-fn number(cursor: &mut Cursor, what: &str) -> Result<usize, Error> {
+fn number(cursor: &mut TokenCursor, what: &str) -> Result<usize, Error> {
     let start = cursor.offset();
     match cursor.take_while(|character| character.is_ascii_digit()) {
         "" => Err(cursor.expected(what)),
@@ -22,7 +23,8 @@ fn number(cursor: &mut Cursor, what: &str) -> Result<usize, Error> {
     }
 }
 
-fn end(cursor: &Cursor, count: usize, things: &str) -> Result<(), Error> {
+/// Fails unless the text ends here, after `count` of the `things`.
+fn end(cursor: &TokenCursor, count: usize, things: &str) -> Result<(), Error> {
     if cursor.rest().is_empty() {
         Ok(())
     } else {
@@ -31,7 +33,7 @@ fn end(cursor: &Cursor, count: usize, things: &str) -> Result<(), Error> {
 }
 
 pub fn read(source: &Source, constraints: Option<&Source>, warnings: &mut Warnings) -> Result<Model, Error> {
-    let mut cursor = Cursor::new(source, &source.text, "#");
+    let mut cursor = TokenCursor::new(source, &source.text, "#");
     let strength = number(&mut cursor, "the strength")?;
     let count = number(&mut cursor, "the number of parameters")?;
     let levels = (0..count)
@@ -49,13 +51,14 @@ pub fn read(source: &Source, constraints: Option<&Source>, warnings: &mut Warnin
     Ok(model)
 }
 
+/// Reads the file of constraints. Its values are numbered straight through all parameters, from 0.
 fn clauses(source: &Source, levels: &[usize]) -> Result<Vec<Constraint>, Error> {
     let cells: Vec<(usize, usize)> = levels
         .iter()
         .enumerate()
         .flat_map(|(column, &count)| (0..count).map(move |level| (column, level)))
         .collect();
-    let mut cursor = Cursor::new(source, &source.text, "#");
+    let mut cursor = TokenCursor::new(source, &source.text, "#");
     let count = if cursor.rest().is_empty() { 0 } else { number(&mut cursor, "the number of clauses")? };
     let mut constraints = Vec::new();
     for _ in 0..count {

@@ -2,10 +2,13 @@
 
 use std::cmp::Ordering;
 
-use crate::limits::{MAX_VALUE_PAIRS, grouped};
+use casewright_text::with_commas;
+
+use super::cursor::TokenCursor;
+use crate::limits::MAX_VALUE_PAIRS;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Comparison {
+pub enum ComparisonOperator {
     Equal,
     Unequal,
     Less,
@@ -14,9 +17,9 @@ pub enum Comparison {
     AtLeast,
 }
 
-impl Comparison {
-    /// Longer symbols come before their prefixes.
-    pub const SYMBOLS: [(&str, Self); 8] = [
+impl ComparisonOperator {
+    /// The ways to write each comparison. Longer symbols come before their prefixes.
+    const SYMBOLS: [(&str, Self); 8] = [
         ("==", Self::Equal),
         ("<>", Self::Unequal),
         ("!=", Self::Unequal),
@@ -27,11 +30,20 @@ impl Comparison {
         (">", Self::Greater),
     ];
 
+    /// Takes the symbol of a comparison, if the cursor is at one.
+    pub fn take(cursor: &mut TokenCursor) -> Option<Self> {
+        let (symbol, comparison) =
+            Self::SYMBOLS.into_iter().find(|(symbol, _)| cursor.rest().starts_with(symbol))?;
+        cursor.advance(symbol.len());
+        Some(comparison)
+    }
+
     pub fn holds<T: PartialOrd>(self, left: &T, right: &T) -> bool {
         self.accepts(left.partial_cmp(right))
     }
 
-    /// Whether it holds for two things in this order; None stands for things that have no order.
+    /// Whether the comparison holds for two things that are in this order. None stands for things that have
+    /// no order.
     pub fn accepts(self, order: Option<Ordering>) -> bool {
         match self {
             Self::Equal => order == Some(Ordering::Equal),
@@ -53,12 +65,13 @@ impl Comparison {
 pub struct PairCount(usize);
 
 impl PairCount {
+    /// Counts each pair of `left` and `right` values, and fails once the pairs are too many.
     pub fn add(&mut self, left: usize, right: usize) -> Result<(), String> {
         self.0 += left * right;
         if self.0 <= MAX_VALUE_PAIRS {
             return Ok(());
         }
-        let [needed, limit] = [self.0, MAX_VALUE_PAIRS].map(|count| grouped(count as u64));
+        let [needed, limit] = [self.0, MAX_VALUE_PAIRS].map(|count| with_commas(count as u64));
         Err(format!("the constraint relates {needed} pairs of values or more, and the limit is {limit}"))
     }
 }

@@ -1,27 +1,31 @@
 //! Writes what a check found.
 
+use casewright_text::with_commas;
 use serde::Serialize;
 
-use super::JSON_VERSION;
-use super::table::{Object, json};
-use crate::limits::grouped;
+use super::json::{JSON_VERSION, OrderedObject, json};
+use crate::plan::InvalidRow;
 use crate::{Cell, Coverage, Model};
 
 /// The names and the values of a combination.
 fn spell(model: &Model, tuple: &[Cell]) -> (Vec<String>, Vec<String>) {
-    tuple.iter().map(|&cell| (model.parameters[cell.0].name.clone(), model.spell(cell, 0))).unzip()
+    tuple
+        .iter()
+        .map(|&(column, level)| (model.parameters[column].name.clone(), model.spell((column, level), 0)))
+        .unzip()
 }
 
+/// A check's result as lines of text.
 pub fn coverage_text(model: &Model, coverage: &Coverage) -> Vec<u8> {
     let total = coverage.covered + coverage.missing;
     // Rounded down, so that only a complete table shows 100%.
     let permille = (coverage.covered * 1000).checked_div(total).unwrap_or(1000);
     let mut lines = vec![format!(
         "{} {} {} of {} combinations at strength {} ({}.{}%)",
-        grouped(coverage.rows as u64),
+        with_commas(coverage.rows as u64),
         if coverage.rows == 1 { "row covers" } else { "rows cover" },
-        grouped(coverage.covered),
-        grouped(total),
+        with_commas(coverage.covered),
+        with_commas(total),
         coverage.strength,
         permille / 10,
         permille % 10
@@ -31,8 +35,8 @@ pub fn coverage_text(model: &Model, coverage: &Coverage) -> Vec<u8> {
         let reason = cell.reason.replace('\n', "\\n");
         lines.push(format!("invalid: on line {}, {reason}", cell.line));
     }
-    for (line, fault) in &coverage.faults {
-        lines.push(format!("invalid: the row on line {line} {fault}"));
+    for InvalidRow { line, reason } in &coverage.invalid_rows {
+        lines.push(format!("invalid: the row on line {line} {reason}"));
     }
     for (names, values) in coverage.listed.iter().map(|tuple| spell(model, tuple)) {
         let cells: Vec<String> =
@@ -40,16 +44,14 @@ pub fn coverage_text(model: &Model, coverage: &Coverage) -> Vec<u8> {
         lines.push(format!("missing: {}", cells.join(", ")));
     }
     let unlisted = coverage.missing - coverage.listed.len() as u64;
-    lines.extend((unlisted > 0).then(|| format!("and {} more missing combinations", grouped(unlisted))));
+    if unlisted > 0 {
+        lines.push(format!("and {} more missing combinations", with_commas(unlisted)));
+    }
     (lines.join("\n") + "\n").into_bytes()
 }
 
+/// A check's result as JSON.
 pub fn coverage_json(model: &Model, coverage: &Coverage) -> Vec<u8> {
-    #[derive(Serialize)]
-    struct InvalidRow<'a> {
-        line: usize,
-        reason: &'a str,
-    }
     #[derive(Serialize)]
     struct InvalidCell<'a> {
         line: usize,
@@ -58,16 +60,16 @@ pub fn coverage_json(model: &Model, coverage: &Coverage) -> Vec<u8> {
         reason: &'a str,
     }
     #[derive(Serialize)]
-    struct Document<'a> {
+    struct CoverageJson<'a> {
         version: u32,
         complete: bool,
         strength: usize,
         row_count: usize,
         combinations: u64,
         covered: u64,
-        invalid_rows: Vec<InvalidRow<'a>>,
+        invalid_rows: &'a [InvalidRow],
         invalid_cells: Vec<InvalidCell<'a>>,
-        missing: Vec<Object<'a>>,
+        missing: Vec<OrderedObject<'a>>,
     }
     let missing: Vec<_> = coverage.listed.iter().map(|tuple| spell(model, tuple)).collect();
     let invalid_cells = coverage.bad_cells.iter().map(|cell| InvalidCell {
@@ -76,19 +78,15 @@ pub fn coverage_json(model: &Model, coverage: &Coverage) -> Vec<u8> {
         value: &cell.text,
         reason: &cell.reason,
     });
-    json(&Document {
+    json(&CoverageJson {
         version: JSON_VERSION,
         complete: coverage.is_complete(),
         strength: coverage.strength,
         row_count: coverage.rows,
         combinations: coverage.covered + coverage.missing,
         covered: coverage.covered,
-        invalid_rows: coverage
-            .faults
-            .iter()
-            .map(|(line, reason)| InvalidRow { line: *line, reason })
-            .collect(),
+        invalid_rows: &coverage.invalid_rows,
         invalid_cells: invalid_cells.collect(),
-        missing: missing.iter().map(|(names, values)| Object { names, values }).collect(),
+        missing: missing.iter().map(|(names, values)| OrderedObject { names, values }).collect(),
     })
 }

@@ -4,11 +4,11 @@ use crate::Error;
 use crate::limits::MAX_NESTING;
 use crate::source::{Source, Span};
 
-/// It always rests on the start of a token, or at the end.
-pub struct Cursor<'a> {
+/// A position in a text that is being parsed. It always rests on the start of a token, or at the end.
+pub struct TokenCursor<'a> {
     pub source: &'a Source,
     rest: &'a str,
-    /// Starts a comment that runs to the end of its line.
+    /// The mark that starts a comment, which runs to the end of its line.
     comment: &'static str,
     /// The end of the last token.
     end: usize,
@@ -25,8 +25,8 @@ pub fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
     (start.eq_ignore_ascii_case(word) && !rest.starts_with(is_word_character)).then_some(rest)
 }
 
-impl<'a> Cursor<'a> {
-    /// `text` is a slice of the source.
+impl<'a> TokenCursor<'a> {
+    /// A cursor at the start of `text`, which is a slice of the source.
     pub fn new(source: &'a Source, text: &'a str, comment: &'static str) -> Self {
         let mut cursor = Self { source, rest: text, comment, end: 0, depth: 0 };
         cursor.advance(0);
@@ -41,7 +41,7 @@ impl<'a> Cursor<'a> {
         self.source.span(self.rest).start
     }
 
-    /// From `start` to the end of the last token.
+    /// The span from `start` to the end of the last token.
     pub fn since(&self, start: usize) -> Span {
         start..self.end.max(start)
     }
@@ -57,12 +57,24 @@ impl<'a> Cursor<'a> {
         token
     }
 
+    /// Takes `symbol` if it comes next, and returns whether it did.
     pub fn take(&mut self, symbol: &str) -> bool {
-        self.rest.starts_with(symbol).then(|| self.advance(symbol.len())).is_some()
+        self.take_one_of(&[symbol]).is_some()
     }
 
+    /// Takes the first of `symbols` that comes next, if any does.
+    pub fn take_one_of(&mut self, symbols: &[&str]) -> Option<&'a str> {
+        let symbol = symbols.iter().find(|&&symbol| self.rest.starts_with(symbol))?;
+        Some(self.advance(symbol.len()))
+    }
+
+    /// Takes `word` if it comes next as a whole word in any case, and returns whether it did.
     pub fn take_word(&mut self, word: &str) -> bool {
-        strip_word(self.rest, word).map(|_| self.advance(word.len())).is_some()
+        let is_next = strip_word(self.rest, word).is_some();
+        if is_next {
+            self.advance(word.len());
+        }
+        is_next
     }
 
     pub fn take_while(&mut self, belongs: impl Fn(char) -> bool) -> &'a str {

@@ -5,6 +5,7 @@ mod casa;
 mod comparison;
 mod coverage;
 mod cursor;
+mod json;
 mod number;
 mod pict;
 mod rows;
@@ -19,9 +20,7 @@ pub use table::{Format, write_table};
 use crate::plan::explain;
 use crate::{Cutoff, Error, Model, Source, Warnings};
 
-/// The `version` of our own JSON output.
-const JSON_VERSION: u32 = 1;
-
+/// A language in which models are written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
     Pict,
@@ -30,7 +29,8 @@ pub enum Language {
 }
 
 impl Language {
-    /// No valid model of one language looks like another's, so the text alone decides.
+    /// The language of a text. No valid model of one language looks like another's, so the text alone
+    /// decides.
     pub fn of(source: &Source) -> Self {
         if acts::recognises(source) {
             Self::Acts

@@ -6,20 +6,20 @@ use bigdecimal::BigDecimal;
 use bigdecimal::ToPrimitive;
 use bigdecimal::num_bigint::BigInt;
 
-/// Longer text is not taken for a number, because reading digits takes quadratic time.
+/// The longest text that is taken for a number. Reading digits takes quadratic time.
 const MOST_CHARACTERS: usize = 2_000;
 
 /// A number of any size. As in C, `nan` is neither equal to, less than nor greater than any number.
 #[derive(Debug, Clone)]
-pub struct Number {
+pub struct ExactNumber {
     /// The nearest double, which settles most comparisons.
     pub rounded: f64,
-    /// None for `inf` and `nan`.
+    /// The exact value, which `inf` and `nan` lack.
     exact: Option<BigDecimal>,
 }
 
-impl Number {
-    /// Accepts what C's `strtod` does, but for hexadecimal fractions.
+impl ExactNumber {
+    /// Reads what C's `strtod` accepts, except for hexadecimal fractions.
     pub fn parse(text: &str) -> Option<Self> {
         if text.len() > MOST_CHARACTERS {
             return None;
@@ -40,13 +40,13 @@ impl Number {
     }
 }
 
-impl PartialEq for Number {
+impl PartialEq for ExactNumber {
     fn eq(&self, other: &Self) -> bool {
         self.partial_cmp(other) == Some(Ordering::Equal)
     }
 }
 
-impl PartialOrd for Number {
+impl PartialOrd for ExactNumber {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         let roughly = self.rounded.partial_cmp(&other.rounded)?;
         match (&self.exact, &other.exact) {
@@ -64,7 +64,7 @@ mod tests {
     use super::*;
 
     fn order(left: &str, right: &str) -> Option<Ordering> {
-        Number::parse(left).unwrap().partial_cmp(&Number::parse(right).unwrap())
+        ExactNumber::parse(left).unwrap().partial_cmp(&ExactNumber::parse(right).unwrap())
     }
 
     #[test]
@@ -92,6 +92,6 @@ mod tests {
             assert_eq!(order(left, right), Some(Ordering::Equal), "{left} = {right}");
         }
         assert_eq!(order("nan", "nan"), None);
-        assert!(["", "0x", "0x+1", "1_000", "1,5"].iter().all(|text| Number::parse(text).is_none()));
+        assert!(["", "0x", "0x+1", "1_000", "1,5"].iter().all(|text| ExactNumber::parse(text).is_none()));
     }
 }

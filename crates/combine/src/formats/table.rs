@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
+use casewright_text::starts_like_formula;
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Workbook, XlsxError};
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-use super::JSON_VERSION;
-use crate::{Error, Model, OPEN, Suite, Warnings};
+use super::json::{JSON_VERSION, OrderedObject, json};
+use crate::{Error, GeneratedTable, Model, OPEN, Warnings};
 
+/// A format in which a table can be written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     /// PICT's output: tabs, and no quoting.
@@ -22,20 +24,22 @@ pub enum Format {
     Github,
 }
 
-/// GitHub refuses a matrix of more jobs.
+/// The most jobs that GitHub takes in one matrix.
 const MOST_GITHUB_JOBS: usize = 256;
 
 /// The table as text, with the header as its first line.
 type Grid = Vec<Vec<String>>;
 
+/// The contents of the file that holds a table in some format.
 pub fn write_table(
     model: &Model,
-    suite: &Suite,
+    suite: &GeneratedTable,
     format: Format,
     warnings: &mut Warnings,
 ) -> Result<Vec<u8>, Error> {
     let grid = spell(model, suite);
-    let objects = || grid[1..].iter().map(|values| Object { names: &grid[0], values }).collect::<Vec<_>>();
+    let objects =
+        || grid[1..].iter().map(|values| OrderedObject { names: &grid[0], values }).collect::<Vec<_>>();
     Ok(match format {
         Format::Tsv => {
             refuse_merging(model)?;
@@ -47,7 +51,7 @@ pub fn write_table(
         Format::Markdown => markdown(&grid).into_bytes(),
         Format::Xlsx => xlsx(&grid)
             .map_err(|error| Error::Input(format!("the table does not fit in a workbook: {error}")))?,
-        Format::Json => json(&Document {
+        Format::Json => json(&TableJson {
             version: JSON_VERSION,
             strength: suite.strength,
             combinations: suite.combinations,
@@ -58,7 +62,7 @@ pub fn write_table(
         }),
         Format::PictJson => {
             let entries = |values| {
-                grid[0].iter().zip(values).map(|(key, value)| Entry { key, value }).collect::<Vec<_>>()
+                grid[0].iter().zip(values).map(|(key, value)| PictJsonCell { key, value }).collect::<Vec<_>>()
             };
             json(&grid[1..].iter().map(entries).collect::<Vec<_>>())
         }
@@ -72,15 +76,16 @@ pub fn write_table(
                 });
             }
             // One line, as a step's output must be.
-            let line =
-                serde_json::to_string(&Matrix { include: objects() }).expect("strings always serialise");
+            let line = serde_json::to_string(&GithubMatrix { include: objects() })
+                .expect("strings always serialise");
             (line + "\n").into_bytes()
         }
     })
 }
 
-/// Given cells keep the name that they were written with. In the others, a value's names take turns.
-fn spell(model: &Model, suite: &Suite) -> Grid {
+/// The table as text. Given cells keep the name that they were written with, and in the others a value's
+/// names take turns.
+fn spell(model: &Model, suite: &GeneratedTable) -> Grid {
     let mut turns: Vec<Vec<usize>> = model.levels().into_iter().map(|count| vec![0; count]).collect();
     let mut grid = vec![model.names().map(String::from).collect()];
     for (place, row) in suite.rows.iter().enumerate() {
@@ -130,9 +135,8 @@ fn tsv(grid: &Grid, warnings: &mut Warnings) -> String {
 
 fn csv(grid: &Grid, warnings: &mut Warnings) -> csv::Result<Vec<u8>> {
     // Defusing a formula would change the value for the programs that read the file.
-    let is_formula = |text: &&String| {
-        text.len() > 1 && text.starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err()
-    };
+    let is_formula =
+        |text: &&String| text.len() > 1 && starts_like_formula(text) && text.parse::<f64>().is_err();
     if let Some(text) = grid.iter().flatten().find(is_formula) {
         warnings.add(|| format!("a spreadsheet would take `{text}` in a CSV file for a formula; `--format xlsx` keeps it as text"));
     }
@@ -143,10 +147,14 @@ fn csv(grid: &Grid, warnings: &mut Warnings) -> csv::Result<Vec<u8>> {
 
 fn markdown(grid: &Grid) -> String {
     let escape = |text: &String| {
-        let is_special = |character| r"\`*_[]<>|~&$".contains(character);
-        text.chars()
-            .flat_map(|character| is_special(character).then_some('\\').into_iter().chain([character]))
-            .collect()
+        let mut escaped = String::new();
+        for character in text.chars() {
+            if r"\`*_[]<>|~&$".contains(character) {
+                escaped.push('\\');
+            }
+            escaped.push(character);
+        }
+        escaped
     };
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
     let mut lines: Vec<String> = grid.iter().map(|row| line(row.iter().map(escape).collect())).collect();
@@ -177,40 +185,27 @@ fn xlsx(grid: &Grid) -> Result<Vec<u8>, XlsxError> {
     workbook.save_to_buffer()
 }
 
-pub(super) fn json(value: &impl Serialize) -> Vec<u8> {
-    (serde_json::to_string_pretty(value).expect("strings and numbers always serialise") + "\n").into_bytes()
-}
-
-/// A JSON object whose keys stay in the model's order.
-pub(super) struct Object<'a> {
-    pub names: &'a [String],
-    pub values: &'a [String],
-}
-
-impl Serialize for Object<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.names.iter().zip(self.values))
-    }
-}
-
+/// A table in our own JSON format.
 #[derive(Serialize)]
-struct Document<'a> {
+struct TableJson<'a> {
     version: u32,
     strength: usize,
     combinations: u64,
     lower_bound: Option<usize>,
     optimal: bool,
     parameters: &'a [String],
-    rows: Vec<Object<'a>>,
+    rows: Vec<OrderedObject<'a>>,
 }
 
+/// One cell in PICT's JSON format.
 #[derive(Serialize)]
-struct Entry<'a> {
+struct PictJsonCell<'a> {
     key: &'a str,
     value: &'a String,
 }
 
+/// A table as a matrix for GitHub Actions.
 #[derive(Serialize)]
-struct Matrix<'a> {
-    include: Vec<Object<'a>>,
+struct GithubMatrix<'a> {
+    include: Vec<OrderedObject<'a>>,
 }

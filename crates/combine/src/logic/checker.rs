@@ -2,28 +2,30 @@
 
 use std::collections::BTreeMap;
 
-use super::compiled::Compiled;
+use super::compiled::CompiledRule;
 use super::rule::Rule;
 use crate::{Cutoff, Level};
 
-/// Rules over at most this many combinations become look-up tables.
+/// The most combinations of levels for which a group of rules becomes a truth table.
 const LARGEST_TABLE: usize = 4096;
 
 /// All the rules over one set of columns.
-pub(super) struct Test {
+pub(super) struct RuleGroup {
     pub columns: Vec<usize>,
     pub rules: Vec<Rule>,
-    /// Parallel to `rules`.
-    pub compiled: Vec<Compiled>,
-    /// The verdict for each combination; the last column varies fastest.
-    verdicts: Option<Vec<bool>>,
+    /// The compiled form of each of the `rules`.
+    pub compiled: Vec<CompiledRule>,
+    /// Whether the rules hold for each combination of levels, if those are few enough. The last column varies
+    /// fastest.
+    truth_table: Option<Vec<bool>>,
 }
 
+/// All the rules of a problem, grouped by the columns that they read.
 pub struct Checker {
     levels: Vec<usize>,
-    tests: Vec<Test>,
-    tests_of_column: Vec<Vec<usize>>,
-    /// For the oracles that are made from this checker.
+    groups: Vec<RuleGroup>,
+    groups_of_column: Vec<Vec<usize>>,
+    /// The cutoff for the constraint handlers that are made from this checker.
     cutoff: Cutoff,
 }
 
@@ -33,21 +35,24 @@ impl Checker {
         for rule in rules {
             by_columns.entry(rule.columns()).or_default().push(rule);
         }
-        let mut tests = Vec::new();
-        let mut tests_of_column = vec![Vec::new(); levels.len()];
+        let mut groups = Vec::new();
+        let mut groups_of_column = vec![Vec::new(); levels.len()];
         for (mut columns, rules) in by_columns {
             // A rule that reads no column is still tested whenever a row is, through the first one.
             if columns.is_empty() {
                 columns.push(0);
             }
-            let compiled: Vec<Compiled> = rules.iter().map(|rule| Compiled::new(rule, levels)).collect();
-            let verdicts = tabulate(levels, &columns, &compiled);
-            if verdicts.as_ref().is_none_or(|verdicts| verdicts.contains(&false)) {
-                columns.iter().for_each(|&column| tests_of_column[column].push(tests.len()));
-                tests.push(Test { columns, rules, compiled, verdicts });
+            let compiled: Vec<CompiledRule> =
+                rules.iter().map(|rule| CompiledRule::new(rule, levels)).collect();
+            let truth_table = tabulate(levels, &columns, &compiled);
+            if truth_table.as_ref().is_none_or(|truth_table| truth_table.contains(&false)) {
+                for &column in &columns {
+                    groups_of_column[column].push(groups.len());
+                }
+                groups.push(RuleGroup { columns, rules, compiled, truth_table });
             }
         }
-        Self { levels: levels.to_vec(), tests, tests_of_column, cutoff: cutoff.clone() }
+        Self { levels: levels.to_vec(), groups, groups_of_column, cutoff: cutoff.clone() }
     }
 
     pub(super) fn cutoff(&self) -> &Cutoff {
@@ -60,66 +65,69 @@ impl Checker {
 
     /// Whether every row is valid.
     pub fn is_empty(&self) -> bool {
-        self.tests.is_empty()
+        self.groups.is_empty()
     }
 
+    /// Whether any rule reads a column.
     pub fn constrains(&self, column: usize) -> bool {
-        !self.tests_of_column[column].is_empty()
+        !self.groups_of_column[column].is_empty()
     }
 
     /// The rules that rule something out, in groups with the columns that they read.
-    pub(super) fn groups(&self) -> &[Test] {
-        &self.tests
+    pub(super) fn groups(&self) -> &[RuleGroup] {
+        &self.groups
     }
 
-    fn passes(&self, test: &Test, row: &[Level]) -> bool {
-        match &test.verdicts {
-            Some(verdicts) => {
+    fn passes(&self, group: &RuleGroup, row: &[Level]) -> bool {
+        match &group.truth_table {
+            Some(truth_table) => {
                 let digit = |index, &column: &usize| index * self.levels[column] + usize::from(row[column]);
-                verdicts[test.columns.iter().fold(0, digit)]
+                truth_table[group.columns.iter().fold(0, digit)]
             }
-            None => test.compiled.iter().all(|rule| rule.holds(row)),
+            None => group.compiled.iter().all(|rule| rule.holds(row)),
         }
     }
 
     /// Whether the whole `row` obeys every rule.
     pub fn holds(&self, row: &[Level]) -> bool {
-        self.tests.iter().all(|test| self.passes(test, row))
+        self.groups.iter().all(|group| self.passes(group, row))
     }
 
-    /// Whether `row` breaks a rule that reads `column`, and otherwise only cells that `decided` has.
+    /// Whether `row` breaks a rule that reads `column` and otherwise only cells that `decided` has. No change
+    /// to the open cells could then mend it.
     pub(super) fn fails_for_good(&self, row: &[Level], column: usize, decided: &[Level]) -> bool {
-        self.tests_of_column[column].iter().map(|&test| &self.tests[test]).any(|test| {
+        self.groups_of_column[column].iter().map(|&group| &self.groups[group]).any(|group| {
             let is_decided =
-                test.columns.iter().all(|&other| other == column || decided[other] == row[other]);
-            is_decided && !self.passes(test, row)
+                group.columns.iter().all(|&other| other == column || decided[other] == row[other]);
+            is_decided && !self.passes(group, row)
         })
     }
 
     /// Whether `row` obeys the rules that read `column`.
     pub fn holds_at(&self, row: &[Level], column: usize) -> bool {
-        self.tests_of_column[column].iter().all(|&test| self.passes(&self.tests[test], row))
+        self.groups_of_column[column].iter().all(|&group| self.passes(&self.groups[group], row))
     }
 
-    /// Roughly the number of operations in `holds_at`.
+    /// A rough count of the operations in [`Self::holds_at`].
     pub fn cost_at(&self, column: usize) -> usize {
-        let cost = |test: &Test| match test.verdicts {
-            Some(_) => test.columns.len(),
-            None => test.compiled.iter().map(|rule| 3 * rule.step_count()).sum(),
+        let cost = |group: &RuleGroup| match group.truth_table {
+            Some(_) => group.columns.len(),
+            None => group.compiled.iter().map(|rule| 3 * rule.step_count()).sum(),
         };
-        self.tests_of_column[column].iter().map(|&test| cost(&self.tests[test])).sum()
+        self.groups_of_column[column].iter().map(|&group| cost(&self.groups[group])).sum()
     }
 }
 
-fn tabulate(levels: &[usize], columns: &[usize], rules: &[Compiled]) -> Option<Vec<bool>> {
+/// The truth table of `rules` over `columns`, unless it would be too large.
+fn tabulate(levels: &[usize], columns: &[usize], rules: &[CompiledRule]) -> Option<Vec<bool>> {
     let size = columns.iter().fold(1, |size: usize, &column| size.saturating_mul(levels[column]));
     let mut row = vec![0; levels.len()];
-    let verdict = |mut index: usize| {
+    let holds = |mut index: usize| {
         for &column in columns.iter().rev() {
             row[column] = (index % levels[column]) as Level;
             index /= levels[column];
         }
         rules.iter().all(|rule| rule.holds(&row))
     };
-    (size <= LARGEST_TABLE).then(|| (0..size).map(verdict).collect())
+    (size <= LARGEST_TABLE).then(|| (0..size).map(holds).collect())
 }

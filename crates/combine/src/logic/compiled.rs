@@ -2,33 +2,34 @@
 
 use super::level_set::LevelSet;
 use super::pair_tables::{PairTable, pair_tables};
-use super::rule::{Gate, Rule};
+use super::rule::{LogicGate, Rule};
 use crate::Level;
 
-/// As a gate, but for the tables. The numbers in `Not`, `All` and `Any` are those of earlier steps.
-enum Step {
+/// A gate of a compiled rule. The numbers in `Not`, `All` and `Any` are the indexes of earlier steps.
+enum CompiledGate {
     Among(usize, LevelSet),
+    /// A table that stands for all the gates that relate two wide columns.
     Pairs(PairTable),
     Not(usize),
     All(Vec<usize>),
     Any(Vec<usize>),
 }
 
-/// The last step is the verdict.
-pub struct Compiled {
-    steps: Vec<Step>,
+/// A rule as a list of steps, the last of which says whether the rule holds.
+pub struct CompiledRule {
+    steps: Vec<CompiledGate>,
     /// The columns that the rule reads, sorted.
     pub columns: Vec<usize>,
 }
 
 /// The levels of one column at which a step may hold, and those at which it may fail.
 #[derive(Clone, Default)]
-pub struct Outcome {
+pub struct PossibleLevels {
     holds: LevelSet,
     fails: LevelSet,
 }
 
-impl Compiled {
+impl CompiledRule {
     pub fn new(rule: &Rule, levels: &[usize]) -> Self {
         let gates = &rule.gates;
         let mut tables = pair_tables(gates, levels);
@@ -47,13 +48,13 @@ impl Compiled {
             step_of[wire] = steps.len();
             let renumber = |inputs: &[usize]| inputs.iter().map(|&input| step_of[input]).collect();
             steps.push(match (tables.remove(&wire), &gates[wire]) {
-                (Some(table), _) => Step::Pairs(table),
-                (None, Gate::Among(column, among)) => {
-                    Step::Among(*column, LevelSet::of(levels[*column], among.iter().copied()))
+                (Some(table), _) => CompiledGate::Pairs(table),
+                (None, LogicGate::Among(column, among)) => {
+                    CompiledGate::Among(*column, LevelSet::of(levels[*column], among.iter().copied()))
                 }
-                (None, Gate::Not(input)) => Step::Not(step_of[*input]),
-                (None, Gate::All(inputs)) => Step::All(renumber(inputs)),
-                (None, Gate::Any(inputs)) => Step::Any(renumber(inputs)),
+                (None, LogicGate::Not(input)) => CompiledGate::Not(step_of[*input]),
+                (None, LogicGate::All(inputs)) => CompiledGate::All(renumber(inputs)),
+                (None, LogicGate::Any(inputs)) => CompiledGate::Any(renumber(inputs)),
             });
         }
         Self { steps, columns: rule.columns() }
@@ -67,13 +68,13 @@ impl Compiled {
         let mut values: Vec<bool> = Vec::with_capacity(self.steps.len());
         for step in &self.steps {
             values.push(match step {
-                Step::Among(column, among) => among.contains(row[*column]),
-                Step::Pairs(PairTable { columns: [first, second], partners }) => {
+                CompiledGate::Among(column, among) => among.contains(row[*column]),
+                CompiledGate::Pairs(PairTable { columns: [first, second], partners }) => {
                     partners[0][usize::from(row[*first])].contains(row[*second])
                 }
-                Step::Not(input) => !values[*input],
-                Step::All(inputs) => inputs.iter().all(|&input| values[input]),
-                Step::Any(inputs) => inputs.iter().any(|&input| values[input]),
+                CompiledGate::Not(input) => !values[*input],
+                CompiledGate::All(inputs) => inputs.iter().all(|&input| values[input]),
+                CompiledGate::Any(inputs) => inputs.iter().any(|&input| values[input]),
             });
         }
         values[values.len() - 1]
@@ -82,61 +83,61 @@ impl Compiled {
     /// The levels of `column` at which the rule may hold, while each column stays within its domain.
     ///
     /// Each step is judged by itself, so the set may have too many levels, but never too few. It is
-    /// exact when the other columns have one level each. `outcomes` is room to work in.
+    /// exact when the other columns have one level each. `buffer` is room to work in.
     pub fn possible_levels<'a>(
         &self,
         domains: &[LevelSet],
         column: usize,
-        outcomes: &'a mut Vec<Outcome>,
+        buffer: &'a mut Vec<PossibleLevels>,
     ) -> &'a LevelSet {
-        if outcomes.len() < self.steps.len() {
-            outcomes.resize(self.steps.len(), Outcome::default());
+        if buffer.len() < self.steps.len() {
+            buffer.resize(self.steps.len(), PossibleLevels::default());
         }
         let domain = &domains[column];
         for (index, step) in self.steps.iter().enumerate() {
-            let (earlier, later) = outcomes.split_at_mut(index);
-            let outcome = &mut later[0];
-            outcome.holds.copy_from(domain);
-            outcome.fails.copy_from(domain);
+            let (earlier, later) = buffer.split_at_mut(index);
+            let possible = &mut later[0];
+            possible.holds.copy_from(domain);
+            possible.fails.copy_from(domain);
             match step {
-                Step::Among(own, among) if *own == column => {
-                    outcome.holds.intersect(among);
-                    outcome.fails.subtract(among);
+                CompiledGate::Among(own, among) if *own == column => {
+                    possible.holds.intersect(among);
+                    possible.fails.subtract(among);
                 }
-                Step::Among(other, among) => {
-                    outcome.keep(domains[*other].meets(among), !domains[*other].is_subset(among));
+                CompiledGate::Among(other, among) => {
+                    possible.keep(domains[*other].meets(among), !domains[*other].is_subset(among));
                 }
-                Step::Pairs(table) if table.columns.contains(&column) => {
-                    outcome.of_own_table(table, domains, column);
+                CompiledGate::Pairs(table) if table.columns.contains(&column) => {
+                    possible.of_own_table(table, domains, column);
                 }
-                Step::Pairs(table) => outcome.of_other_table(table, domains),
-                Step::Not(input) => {
-                    outcome.holds.copy_from(&earlier[*input].fails);
-                    outcome.fails.copy_from(&earlier[*input].holds);
+                CompiledGate::Pairs(table) => possible.of_other_table(table, domains),
+                CompiledGate::Not(input) => {
+                    possible.holds.copy_from(&earlier[*input].fails);
+                    possible.fails.copy_from(&earlier[*input].holds);
                 }
-                Step::All(inputs) => {
-                    outcome.fails.clear();
+                CompiledGate::All(inputs) => {
+                    possible.fails.clear();
                     for &input in inputs {
-                        outcome.holds.intersect(&earlier[input].holds);
-                        outcome.fails.unite(&earlier[input].fails);
+                        possible.holds.intersect(&earlier[input].holds);
+                        possible.fails.unite(&earlier[input].fails);
                     }
                 }
-                Step::Any(inputs) => {
-                    outcome.holds.clear();
+                CompiledGate::Any(inputs) => {
+                    possible.holds.clear();
                     for &input in inputs {
-                        outcome.holds.unite(&earlier[input].holds);
-                        outcome.fails.intersect(&earlier[input].fails);
+                        possible.holds.unite(&earlier[input].holds);
+                        possible.fails.intersect(&earlier[input].fails);
                     }
                 }
             }
         }
-        &outcomes[self.steps.len() - 1].holds
+        &buffer[self.steps.len() - 1].holds
     }
 }
 
-/// Each of these starts from two copies of the column's domain.
-impl Outcome {
-    /// For a step that does not read the column.
+// Each of these methods starts from two copies of the column's domain.
+impl PossibleLevels {
+    /// Applies a step that does not read the column, and so may hold or fail at all of its levels or at none.
     fn keep(&mut self, may_hold: bool, may_fail: bool) {
         if !may_hold {
             self.holds.clear();
@@ -146,7 +147,7 @@ impl Outcome {
         }
     }
 
-    /// For a table that relates `column` to another.
+    /// Applies a table that relates `column` to another.
     fn of_own_table(&mut self, table: &PairTable, domains: &[LevelSet], column: usize) {
         let other = if table.columns[0] == column { 1 } else { 0 };
         // First the opposites: the levels that never hold, and those that never fail.
@@ -159,7 +160,7 @@ impl Outcome {
         self.fails.invert_within(&domains[column]);
     }
 
-    /// For a table that relates two other columns.
+    /// Applies a table that relates two other columns.
     fn of_other_table(&mut self, table: &PairTable, domains: &[LevelSet]) {
         let sides = table.columns.map(|column| &domains[column]);
         let smaller = if sides[0].len() <= sides[1].len() { 0 } else { 1 };

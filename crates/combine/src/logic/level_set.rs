@@ -2,7 +2,7 @@
 
 use crate::Level;
 
-/// One bit for each level. Sets that are combined belong to the same column.
+/// A set with one bit for each level. Sets that are combined must belong to the same column.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct LevelSet {
     words: Vec<u64>,

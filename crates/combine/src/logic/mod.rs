@@ -2,19 +2,19 @@
 
 mod checker;
 mod compiled;
+mod component;
+mod handler;
 mod level_set;
-mod oracle;
 mod pair_tables;
-mod part;
 mod propagator;
 mod rule;
 mod sat;
 
 pub use checker::Checker;
-pub use oracle::Oracle;
+pub use handler::ConstraintHandler;
 pub use rule::{Circuit, Rule, Wire};
 pub use sat::{Literal, Sat};
 
-/// A column of this many levels or more is *wide*. The SAT solver handles levels one by one, so
-/// rules over wide columns are worked out on whole sets of levels first.
+/// The fewest levels of a *wide* column. The SAT solver handles levels one by one, so rules over wide columns
+/// are worked out on whole sets of levels first.
 const WIDE: usize = 32;

@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 
 use super::WIDE;
 use super::level_set::LevelSet;
-use super::rule::{Gate, Wire};
+use super::rule::{LogicGate, Wire};
 use crate::Level;
 
-/// Fewer gates over two columns are as fast as their table.
+/// The fewest gates over two columns that become a table. Fewer are as fast as their table.
 const FEWEST_GATES: usize = 16;
 /// The most gates times levels that are evaluated for two columns: a few seconds.
 const MOST_WORK: usize = 500_000_000;
@@ -29,7 +29,7 @@ pub struct PairTable {
 enum Reads {
     Nothing,
     One(usize),
-    /// In rising order.
+    /// Two columns, in rising order.
     Two([usize; 2]),
     More,
 }
@@ -51,14 +51,14 @@ impl Reads {
 }
 
 /// Tables for the outermost of those `gates` that relate just two columns, where that pays.
-pub fn pair_tables(gates: &[Gate], levels: &[usize]) -> BTreeMap<Wire, PairTable> {
+pub fn pair_tables(gates: &[LogicGate], levels: &[usize]) -> BTreeMap<Wire, PairTable> {
     let mut reads: Vec<Reads> = Vec::with_capacity(gates.len());
     let mut is_outermost = vec![false; gates.len()];
     is_outermost[gates.len() - 1] = true;
     let mut gates_of_pair: BTreeMap<[usize; 2], Vec<Wire>> = BTreeMap::new();
     for (wire, gate) in gates.iter().enumerate() {
         let own = match gate {
-            Gate::Among(column, _) => Reads::One(*column),
+            LogicGate::Among(column, _) => Reads::One(*column),
             _ => gate.inputs().iter().fold(Reads::Nothing, |own, &input| own.and(reads[input])),
         };
         if let Reads::Two(pair) = own {
@@ -92,7 +92,7 @@ pub fn pair_tables(gates: &[Gate], levels: &[usize]) -> BTreeMap<Wire, PairTable
 
 /// A table for each of `outputs`. `inside` are the gates that read nothing but `columns`.
 fn tabulate(
-    gates: &[Gate],
+    gates: &[LogicGate],
     levels: &[usize],
     columns: [usize; 2],
     inside: &[Wire],
@@ -107,7 +107,7 @@ fn tabulate(
     let mut varying = Vec::new();
     for &wire in inside {
         match &gates[wire] {
-            Gate::Among(column, among) if *column == second => {
+            LogicGate::Among(column, among) if *column == second => {
                 holds[wire] = LevelSet::of(levels[second], among.iter().copied());
                 is_live[wire] = true;
             }
@@ -126,21 +126,21 @@ fn tabulate(
         for &wire in &varying {
             let gate = &gates[wire];
             is_live[wire] = match gate {
-                Gate::Among(_, among) => among.binary_search(&level).is_ok(),
-                Gate::Not(_) => true,
-                Gate::All(inputs) => inputs.iter().all(|&input| is_live[input]),
-                Gate::Any(inputs) => inputs.iter().any(|&input| is_live[input]),
+                LogicGate::Among(_, among) => among.binary_search(&level).is_ok(),
+                LogicGate::Not(_) => true,
+                LogicGate::All(inputs) => inputs.iter().all(|&input| is_live[input]),
+                LogicGate::Any(inputs) => inputs.iter().any(|&input| is_live[input]),
             };
             if !is_live[wire] {
                 continue;
             }
             let (earlier, later) = holds.split_at_mut(wire);
             let own = &mut later[0];
-            own.copy_from(if matches!(gate, Gate::Any(_)) { &nothing } else { &everything });
+            own.copy_from(if matches!(gate, LogicGate::Any(_)) { &nothing } else { &everything });
             for &input in gate.inputs().iter().filter(|&&input| is_live[input]) {
                 match gate {
-                    Gate::Not(_) => own.subtract(&earlier[input]),
-                    Gate::Any(_) => own.unite(&earlier[input]),
+                    LogicGate::Not(_) => own.subtract(&earlier[input]),
+                    LogicGate::Any(_) => own.unite(&earlier[input]),
                     _ => own.intersect(&earlier[input]),
                 }
             }

@@ -7,38 +7,39 @@
 use rustc_hash::FxHashMap;
 
 use super::WIDE;
-use super::compiled::{Compiled, Outcome};
+use super::compiled::{CompiledRule, PossibleLevels};
 use super::level_set::LevelSet;
 use crate::{Cell, Level};
 
-/// Past this many steps times columns in one rule, the SAT solver is faster.
+/// The most steps times columns in one rule. Past this, the SAT solver is faster.
 const LARGEST_RULE: usize = 20_000;
-/// Bounds the memory of the domains that are kept for each cell.
+/// The most cells times columns, which bounds the memory of the domains that are kept for each cell.
 const MOST_CELLS_TIMES_COLUMNS: usize = 1_000_000;
 
+/// Constraint propagation over one component.
 pub struct Propagator<'a> {
-    /// Sorted.
+    /// The columns, in rising order.
     columns: Vec<usize>,
-    rules: Vec<&'a Compiled>,
-    /// Parallel to `columns`: the places in `rules` of those that read the column.
+    rules: Vec<&'a CompiledRule>,
+    /// For each of `columns`, the indexes in `rules` of those that read it.
     readers: Vec<Vec<usize>>,
-    /// For every column of the model. Those that are not in `columns` stay empty.
+    /// The present domain of every column of the model. Those that are not in `columns` stay empty.
     domains: Vec<LevelSet>,
-    /// Parallel to `columns`: the domains before anything is assumed.
+    /// For each of `columns`, its domain before anything is assumed.
     initial: Vec<LevelSet>,
-    /// Parallel to `columns`: the domains that follow from one cell. They are empty if it is impossible.
+    /// The domains of `columns` that follow from one cell. They are empty if that cell is impossible.
     following: FxHashMap<Cell, Vec<LevelSet>>,
     /// The rules that may narrow a domain further.
     pending: Vec<usize>,
     is_pending: Vec<bool>,
-    outcomes: Vec<Outcome>,
+    buffer: Vec<PossibleLevels>,
 }
 
 impl<'a> Propagator<'a> {
     /// A propagator for the sorted `columns`, unless the SAT solver serves them better.
-    pub fn new(levels: &[usize], columns: &[usize], rules: Vec<&'a Compiled>) -> Option<Self> {
+    pub fn new(levels: &[usize], columns: &[usize], rules: Vec<&'a CompiledRule>) -> Option<Self> {
         let cell_count: usize = columns.iter().map(|&column| levels[column]).sum();
-        let is_unfit = |rule: &&Compiled| {
+        let is_unfit = |rule: &&CompiledRule| {
             rule.columns.is_empty() || rule.step_count() * rule.columns.len() > LARGEST_RULE
         };
         if columns.iter().all(|&column| levels[column] < WIDE)
@@ -55,7 +56,7 @@ impl<'a> Propagator<'a> {
             following: FxHashMap::default(),
             pending: (0..rules.len()).collect(),
             is_pending: vec![true; rules.len()],
-            outcomes: Vec::new(),
+            buffer: Vec::new(),
             rules,
         };
         for (index, rule) in propagator.rules.iter().enumerate() {
@@ -76,12 +77,14 @@ impl<'a> Propagator<'a> {
         self.columns.binary_search(&column).expect("the column belongs to this propagator")
     }
 
-    /// The domains, parallel to `columns`; all are empty unless `is_possible`.
+    /// A copy of the domains of `columns`. All are empty unless `is_possible`.
     fn snapshot(&self, is_possible: bool) -> Vec<LevelSet> {
         let mut domains: Vec<LevelSet> =
             self.columns.iter().map(|&column| self.domains[column].clone()).collect();
         if !is_possible {
-            domains.iter_mut().for_each(LevelSet::clear);
+            for domain in &mut domains {
+                domain.clear();
+            }
         }
         domains
     }
@@ -92,9 +95,10 @@ impl<'a> Propagator<'a> {
 
     /// Whether `cell` alone is known to rule out `other`. The first call for a cell undoes `assume`.
     pub fn rules_out(&mut self, cell: Cell, other: Cell) -> bool {
-        let place = self.place(other.0);
+        let (other_column, other_level) = other;
+        let place = self.place(other_column);
         if let Some(domains) = self.following.get(&cell) {
-            return !domains[place].contains(other.1);
+            return !domains[place].contains(other_level);
         }
         let is_possible = self.assume(&[cell]);
         self.following.insert(cell, self.snapshot(is_possible));
@@ -133,13 +137,14 @@ impl<'a> Propagator<'a> {
         true
     }
 
-    /// After `complete` has succeeded: writes this propagator's columns into `row`.
+    /// Writes the propagator's columns into `row`, after [`Self::complete`] has succeeded.
     pub fn read(&self, row: &mut [Level]) {
         for &column in &self.columns {
             row[column] = self.domains[column].first_from(0).expect("a complete row has every level");
         }
     }
 
+    /// Narrows a domain to one level. Returns false if the domain lacks that level.
     fn fix(&mut self, (column, level): Cell) -> bool {
         let domain = &mut self.domains[column];
         if !domain.contains(level) {
@@ -184,8 +189,8 @@ impl<'a> Propagator<'a> {
     }
 
     /// Drops the levels of `column` that `rule` rules out, and tells whether any are left.
-    fn narrow(&mut self, rule: &Compiled, column: usize) -> bool {
-        let possible = rule.possible_levels(&self.domains, column, &mut self.outcomes);
+    fn narrow(&mut self, rule: &CompiledRule, column: usize) -> bool {
+        let possible = rule.possible_levels(&self.domains, column, &mut self.buffer);
         if possible.is_empty() {
             return false;
         }

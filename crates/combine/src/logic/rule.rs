@@ -7,16 +7,17 @@ use crate::Level;
 /// The output of a gate.
 pub type Wire = usize;
 
+/// One gate of a circuit.
 #[derive(Debug, Clone)]
-pub(super) enum Gate {
-    /// The levels are sorted.
+pub(super) enum LogicGate {
+    /// A test of whether a column has one of some levels, which are sorted.
     Among(usize, Vec<Level>),
     Not(Wire),
     All(Vec<Wire>),
     Any(Vec<Wire>),
 }
 
-impl Gate {
+impl LogicGate {
     pub(super) fn inputs(&self) -> &[Wire] {
         match self {
             Self::Among(..) => &[],
@@ -37,11 +38,11 @@ impl Gate {
 /// A rule under construction.
 #[derive(Default)]
 pub struct Circuit {
-    gates: Vec<Gate>,
+    gates: Vec<LogicGate>,
 }
 
 impl Circuit {
-    fn add(&mut self, gate: Gate) -> Wire {
+    fn add(&mut self, gate: LogicGate) -> Wire {
         self.gates.push(gate);
         self.gates.len() - 1
     }
@@ -50,26 +51,26 @@ impl Circuit {
         let mut levels: Vec<Level> = levels.into_iter().map(|level| level as Level).collect();
         levels.sort_unstable();
         levels.dedup();
-        self.add(Gate::Among(column, levels))
+        self.add(LogicGate::Among(column, levels))
     }
 
     pub fn constant(&mut self, holds: bool) -> Wire {
-        self.add(if holds { Gate::All(Vec::new()) } else { Gate::Any(Vec::new()) })
+        self.add(if holds { LogicGate::All(Vec::new()) } else { LogicGate::Any(Vec::new()) })
     }
 
     pub fn not(&mut self, input: Wire) -> Wire {
         match self.gates[input] {
-            Gate::Not(inner) => inner,
-            _ => self.add(Gate::Not(input)),
+            LogicGate::Not(inner) => inner,
+            _ => self.add(LogicGate::Not(input)),
         }
     }
 
     pub fn all(&mut self, inputs: Vec<Wire>) -> Wire {
-        if let [only] = inputs[..] { only } else { self.add(Gate::All(inputs)) }
+        if let [only] = inputs[..] { only } else { self.add(LogicGate::All(inputs)) }
     }
 
     pub fn any(&mut self, inputs: Vec<Wire>) -> Wire {
-        if let [only] = inputs[..] { only } else { self.add(Gate::Any(inputs)) }
+        if let [only] = inputs[..] { only } else { self.add(LogicGate::Any(inputs)) }
     }
 
     pub fn implies(&mut self, condition: Wire, consequence: Wire) -> Wire {
@@ -81,11 +82,13 @@ impl Circuit {
     pub fn include(&mut self, rule: &Rule, mut leaf: impl FnMut(&mut Self, usize, &[Level]) -> Wire) -> Wire {
         let mut wires: Vec<Wire> = Vec::with_capacity(rule.gates.len());
         for gate in &rule.gates {
-            wires.push(if let Gate::Among(column, levels) = gate {
+            wires.push(if let LogicGate::Among(column, levels) = gate {
                 leaf(self, *column, levels)
             } else {
                 let mut gate = gate.clone();
-                gate.inputs_mut().iter_mut().for_each(|input| *input = wires[*input]);
+                for input in gate.inputs_mut().iter_mut() {
+                    *input = wires[*input];
+                }
                 self.add(gate)
             });
         }
@@ -99,13 +102,17 @@ impl Circuit {
         used[output] = true;
         for (wire, gate) in self.gates.iter_mut().enumerate().rev() {
             if used[wire] {
-                gate.inputs_mut().iter().for_each(|&input| used[input] = true);
+                for &input in gate.inputs_mut().iter() {
+                    used[input] = true;
+                }
             }
         }
         let mut renumbered = vec![0; output + 1];
         let mut gates = Vec::new();
         for (wire, mut gate) in self.gates.into_iter().enumerate().filter(|&(wire, _)| used[wire]) {
-            gate.inputs_mut().iter_mut().for_each(|input| *input = renumbered[*input]);
+            for input in gate.inputs_mut().iter_mut() {
+                *input = renumbered[*input];
+            }
             renumbered[wire] = gates.len();
             gates.push(gate);
         }
@@ -113,10 +120,10 @@ impl Circuit {
     }
 }
 
-/// A gate reads only earlier gates, and the last one is the verdict.
+/// A finished circuit. Each gate reads only earlier gates, and the last one says whether the rule holds.
 #[derive(Debug, Clone)]
 pub struct Rule {
-    pub(super) gates: Vec<Gate>,
+    pub(super) gates: Vec<LogicGate>,
 }
 
 impl Rule {
@@ -128,7 +135,8 @@ impl Rule {
 
     /// The columns that the rule reads, sorted.
     pub fn columns(&self) -> Vec<usize> {
-        let column = |gate: &Gate| if let Gate::Among(column, _) = gate { Some(*column) } else { None };
+        let column =
+            |gate: &LogicGate| if let LogicGate::Among(column, _) = gate { Some(*column) } else { None };
         let mut columns: Vec<usize> = self.gates.iter().filter_map(column).collect();
         columns.sort_unstable();
         columns.dedup();
@@ -139,10 +147,10 @@ impl Rule {
         let mut values: Vec<bool> = Vec::with_capacity(self.gates.len());
         for gate in &self.gates {
             values.push(match gate {
-                Gate::Among(column, levels) => levels.binary_search(&row[*column]).is_ok(),
-                Gate::Not(input) => !values[*input],
-                Gate::All(inputs) => inputs.iter().all(|&input| values[input]),
-                Gate::Any(inputs) => inputs.iter().any(|&input| values[input]),
+                LogicGate::Among(column, levels) => levels.binary_search(&row[*column]).is_ok(),
+                LogicGate::Not(input) => !values[*input],
+                LogicGate::All(inputs) => inputs.iter().all(|&input| values[input]),
+                LogicGate::Any(inputs) => inputs.iter().any(|&input| values[input]),
             });
         }
         values[values.len() - 1]

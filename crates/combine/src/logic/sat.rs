@@ -2,27 +2,27 @@
 
 use batsat::{Callbacks, ClauseKind, Lit, Solver, SolverInterface, SolverOpts, lbool};
 
-use super::rule::{Gate, Rule};
+use super::rule::{LogicGate, Rule};
 use crate::cutoff::EASY_STEPS;
 use crate::{Cell, Cutoff, Error, Level};
 
 pub type Literal = Lit;
 
-/// A conflict takes about as long as this many propagations, and longer the more variables there are.
+/// The steps that one conflict counts as. It takes longer the more variables there are.
 fn conflict_steps(variable_count: u32) -> u64 {
     200 + u64::from(variable_count) / 40
 }
 
 /// Stops the solver within a question. Only conflicts can be counted while it runs.
-struct Watch {
+struct CutoffWatch {
     cutoff: Cutoff,
-    /// Of the present question.
+    /// The steps that the present question has taken.
     steps: u64,
     conflict_steps: u64,
     must_stop: bool,
 }
 
-impl Callbacks for Watch {
+impl Callbacks for CutoffWatch {
     fn on_new_clause(&mut self, _clause: &[Lit], kind: ClauseKind) {
         if matches!(kind, ClauseKind::Learnt) {
             self.steps += self.conflict_steps;
@@ -37,21 +37,23 @@ impl Callbacks for Watch {
     }
 }
 
-/// Once it has given up at the cutoff, it answers every question with no. So whoever takes a no
-/// for a proof must call `confirm` before using the result.
+/// An incremental SAT solver over some columns.
+///
+/// Once it has given up at the cutoff, it answers every question with no. So whoever takes a no for a proof
+/// must call [`Self::confirm`] before using the result.
 pub struct Sat {
-    solver: Solver<Watch>,
+    solver: Solver<CutoffWatch>,
     has_given_up: bool,
-    /// Sorted, and parallel to `choices`.
+    /// The columns, in rising order.
     columns: Vec<usize>,
-    /// One literal for each level; exactly one of them is true.
+    /// For each of `columns`, one literal for each level. Exactly one of those is true.
     choices: Vec<Vec<Literal>>,
 }
 
 impl Sat {
     /// A solver for the sorted `columns` of a model with these `levels`.
     pub fn new(levels: &[usize], columns: Vec<usize>, cutoff: &Cutoff) -> Self {
-        let watch = Watch { cutoff: cutoff.clone(), steps: 0, conflict_steps: 0, must_stop: false };
+        let watch = CutoffWatch { cutoff: cutoff.clone(), steps: 0, conflict_steps: 0, must_stop: false };
         let solver = Solver::new(SolverOpts::default(), watch);
         let mut sat = Self { solver, has_given_up: false, columns, choices: Vec::new() };
         for index in 0..sat.columns.len() {
@@ -82,6 +84,7 @@ impl Sat {
         self.solver.add_clause_reuse(&mut literals);
     }
 
+    /// New literals for `count` levels, with the clauses that make exactly one of them true.
     fn choice_of(&mut self, count: usize) -> Vec<Literal> {
         if count == 2 {
             let first = self.fresh();
@@ -107,6 +110,7 @@ impl Sat {
         &self.choices[self.columns.binary_search(&column).expect("the column belongs to this solver")]
     }
 
+    /// The literal that is true when a row has a cell.
     pub fn is(&self, (column, level): Cell) -> Literal {
         self.choice(column)[usize::from(level)]
     }
@@ -130,14 +134,15 @@ impl Sat {
         !self.any(inputs.into_iter().map(|input| !input).collect())
     }
 
-    fn encode(&mut self, gates: &[Gate]) -> Vec<Literal> {
+    /// Encodes gates as clauses (Tseitin, 1968), and returns the literal of each.
+    fn encode(&mut self, gates: &[LogicGate]) -> Vec<Literal> {
         let mut wires: Vec<Literal> = Vec::with_capacity(gates.len());
         for gate in gates {
             wires.push(match gate {
-                Gate::Among(column, levels) => self.among(*column, levels),
-                Gate::Not(input) => !wires[*input],
-                Gate::All(inputs) => self.all(inputs.iter().map(|&input| wires[input])),
-                Gate::Any(inputs) => self.any(inputs.iter().map(|&input| wires[input]).collect()),
+                LogicGate::Among(column, levels) => self.among(*column, levels),
+                LogicGate::Not(input) => !wires[*input],
+                LogicGate::All(inputs) => self.all(inputs.iter().map(|&input| wires[input])),
+                LogicGate::Any(inputs) => self.any(inputs.iter().map(|&input| wires[input]).collect()),
             });
         }
         wires
@@ -157,9 +162,10 @@ impl Sat {
         self.encode(&rule.gates)[rule.gates.len() - 1]
     }
 
+    /// Makes a rule hold in every later answer.
     pub fn require(&mut self, rule: &Rule) {
         let clause = match rule.gates.split_last() {
-            Some((Gate::Any(inputs), earlier)) => {
+            Some((LogicGate::Any(inputs), earlier)) => {
                 let wires = self.encode(earlier);
                 inputs.iter().map(|&input| wires[input]).collect()
             }
@@ -168,6 +174,7 @@ impl Sat {
         self.clause(clause);
     }
 
+    /// Whether there is a row in which all the `assumptions` are true.
     pub fn solve(&mut self, assumptions: &[Literal]) -> bool {
         if self.solver.cb().must_stop {
             self.has_given_up = true;
@@ -200,7 +207,7 @@ impl Sat {
         self.solve(&assumptions)
     }
 
-    /// After a success: writes this solver's columns into `row`.
+    /// Writes the solver's columns of the row that was last found into `row`.
     pub fn read(&self, row: &mut [Level]) {
         for (&column, choice) in self.columns.iter().zip(&self.choices) {
             let level = choice.iter().position(|&literal| self.solver.value_lit(literal) == lbool::TRUE);
@@ -208,7 +215,7 @@ impl Sat {
         }
     }
 
-    /// After a failure: whether `assumption` is among its causes.
+    /// Whether `assumption` is among the causes of the last failure.
     pub fn blames(&self, assumption: Literal) -> bool {
         !self.has_given_up && self.solver.unsat_core_contains_lit(!assumption)
     }

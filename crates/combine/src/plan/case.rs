@@ -6,6 +6,7 @@
 use crate::logic::{Checker, Rule, Sat};
 use crate::{Cell, Level, Model, cells_of};
 
+/// A kind of row, by the negative value that it has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Case {
     /// The rows without a negative value.
@@ -21,13 +22,13 @@ impl Case {
         cells_of(row).find(|&cell| model.value(cell).is_negative).map_or(Self::Positive, Self::Negative)
     }
 
-    /// What the rows of this case obey: the model's constraints, and its own.
+    /// The rules that the rows of this case obey: the model's constraints, and the case's own.
     pub fn rules(self, model: &Model) -> Vec<Rule> {
         let constraints = model.constraints.iter().map(|constraint| constraint.rule.clone());
         constraints.chain(self.own_rules(model)).collect()
     }
 
-    /// Tests rows of parameters against `rules`.
+    /// A checker of whole rows of parameters against [`Self::rules`].
     pub fn checker(self, model: &Model) -> Checker {
         Checker::new(&model.levels(), self.rules(model), &model.cutoff)
     }
@@ -37,6 +38,7 @@ impl Case {
         Sat::with_rules(&model.levels(), &self.rules(model), &model.cutoff)
     }
 
+    /// The rules that say which negative values a row of this case may have.
     pub fn own_rules(self, model: &Model) -> Vec<Rule> {
         let mut columns: Vec<usize> = model.negatives().map(|(column, _)| column).collect();
         columns.dedup();

@@ -2,18 +2,28 @@
 //! not from what the search made of them.
 
 use rayon::prelude::*;
+use serde::Serialize;
 
 use super::case::Case;
-use super::demands::Demands;
 use super::explain::{self, Explainer};
-use super::layout::{Column, Layout, compound_layout};
-use crate::engine::{Problem, Table, find_missing};
-use crate::model::BadCell;
+use super::layout::{Layout, LayoutColumn, compound_layout};
+use super::requirements::Requirements;
+use crate::engine::{CoveringProblem, IndexedTable, find_missing};
+use crate::given_row::BadCell;
 use crate::{Cell, Error, GivenRow, Model, Row, Strength};
 
 /// The most missing combinations that are listed; all are counted.
 const MOST_LISTED: usize = 100_000;
 
+/// A row that breaks a constraint, and so covers nothing.
+#[derive(Debug, Serialize)]
+pub struct InvalidRow {
+    pub line: usize,
+    /// Why it is not valid, as the end of a sentence about it.
+    pub reason: String,
+}
+
+/// How much of a model some rows cover.
 #[derive(Debug, Default)]
 pub struct Coverage {
     pub strength: usize,
@@ -22,17 +32,17 @@ pub struct Coverage {
     pub missing: u64,
     /// The first of the missing combinations.
     pub(crate) listed: Vec<Vec<Cell>>,
-    /// The line of each row that is not valid, and why. Such a row covers nothing.
-    pub(crate) faults: Vec<(usize, String)>,
+    pub(crate) invalid_rows: Vec<InvalidRow>,
     /// The cells that hold no value of the model. The rest of their rows counts.
     pub(crate) bad_cells: Vec<BadCell>,
-    /// The solver gave up, so some combinations that no row holds were taken for impossible unproven.
+    /// Whether the solver gave up, so that some combinations that no row holds were taken for impossible
+    /// without a proof.
     is_cut_short: bool,
 }
 
 impl Coverage {
     pub fn is_complete(&self) -> bool {
-        self.missing == 0 && self.faults.is_empty() && self.bad_cells.is_empty()
+        self.missing == 0 && self.invalid_rows.is_empty() && self.bad_cells.is_empty()
     }
 
     fn absorb(&mut self, other: Self) {
@@ -43,58 +53,61 @@ impl Coverage {
     }
 }
 
+/// Measures how much of a model the `rows` cover.
 pub fn check(model: &Model, rows: &[GivenRow], strength: Option<Strength>) -> Result<Coverage, Error> {
-    let demands = Demands::new(model, strength)?;
-    let levels: Vec<Row> = rows.iter().map(|row| row.levels.clone()).collect();
+    let requirements = Requirements::new(model, strength)?;
     let checker = explain::checker(model);
     let mut explainer = Explainer::new(model, &checker);
-    let mut coverage = Inspector::new(model, &demands)?.measure(&levels, &mut explainer)?;
+    let meter = CoverageMeter::new(model, &requirements)?;
+    let mut valid_rows = Vec::new();
+    let mut invalid_rows = Vec::new();
+    for row in rows {
+        match explainer.fault(&row.levels)? {
+            Some(reason) => invalid_rows.push(InvalidRow { line: row.line, reason }),
+            None => valid_rows.push(row.levels.clone()),
+        }
+    }
+    let coverage = meter.measure(&valid_rows)?;
     if coverage.is_cut_short {
         return Err(Error::OutOfTime);
     }
-    coverage.bad_cells = rows.iter().flat_map(|row| row.bad_cells.clone()).collect();
-    coverage.faults.iter_mut().for_each(|(place, _)| *place = rows[*place].line);
-    Ok(coverage)
+    let bad_cells = rows.iter().flat_map(|row| row.bad_cells.clone()).collect();
+    Ok(Coverage { rows: rows.len(), invalid_rows, bad_cells, ..coverage })
 }
 
-pub struct Inspector<'a> {
+/// Measures tables against what a model requires.
+pub struct CoverageMeter<'a> {
     model: &'a Model,
-    demands: &'a Demands,
-    of_parameters: View,
+    requirements: &'a Requirements,
+    of_parameters: LayoutProblems,
 }
 
-impl<'a> Inspector<'a> {
-    pub fn new(model: &'a Model, demands: &'a Demands) -> Result<Self, Error> {
-        let of_parameters = View::new(model, Layout::plain(model, demands.of_parameters.clone()))?;
-        Ok(Self { model, demands, of_parameters })
+impl<'a> CoverageMeter<'a> {
+    pub fn new(model: &'a Model, requirements: &'a Requirements) -> Result<Self, Error> {
+        let of_parameters =
+            LayoutProblems::new(model, Layout::plain(model, requirements.of_parameters.clone()))?;
+        Ok(Self { model, requirements, of_parameters })
     }
 
-    /// Its faults give the places of rows, not their lines.
-    pub fn measure(&self, rows: &[Row], explainer: &mut Explainer) -> Result<Coverage, Error> {
+    /// Measures some rows, all of which are valid.
+    pub fn measure(&self, rows: &[Row]) -> Result<Coverage, Error> {
         let mut coverage =
-            Coverage { strength: self.demands.strength, rows: rows.len(), ..Coverage::default() };
-        let mut valid = Vec::new();
-        for (place, row) in rows.iter().enumerate() {
-            match explainer.fault(row)? {
-                Some(fault) => coverage.faults.push((place, fault)),
-                None => valid.push(row.clone()),
-            }
-        }
-        coverage.absorb(self.of_parameters.measure(self.model, &valid));
+            Coverage { strength: self.requirements.strength, rows: rows.len(), ..Coverage::default() };
+        coverage.absorb(self.of_parameters.measure(self.model, rows));
 
         // Whichever settings of a sub-model the table has, it must combine with the other units.
-        let groups: Vec<Column> =
-            self.model.submodels.iter().map(|group| Column::of_rows(&group.members, &valid)).collect();
+        let groups: Vec<LayoutColumn> =
+            self.model.submodels.iter().map(|group| LayoutColumn::of_rows(&group.members, rows)).collect();
         let compound: Vec<usize> =
             (0..groups.len()).filter(|&group| groups[group].members.len() > 1).collect();
-        let main = &self.demands.between_units;
+        let main = &self.requirements.between_units;
         if main.strength() > 1
             && !compound.is_empty()
             && groups.iter().all(|group| !group.settings.is_empty())
         {
-            let mut layout = compound_layout(self.model, self.demands, groups)?;
-            layout.blocks = compound.iter().filter_map(|&group| main.having(group)).collect();
-            coverage.absorb(View::new(self.model, layout)?.measure(self.model, &valid));
+            let mut layout = compound_layout(self.model, self.requirements, groups)?;
+            layout.families = compound.iter().filter_map(|&group| main.having(group)).collect();
+            coverage.absorb(LayoutProblems::new(self.model, layout)?.measure(self.model, rows));
         }
         Ok(coverage)
     }
@@ -106,23 +119,24 @@ impl<'a> Inspector<'a> {
     }
 }
 
-fn has_valid_row(problem: &Problem) -> Result<bool, Error> {
-    let mut oracle = problem.oracle();
-    let row = oracle.any_row();
-    oracle.confirm()?;
+fn has_valid_row(problem: &CoveringProblem) -> Result<bool, Error> {
+    let mut constraints = problem.constraints();
+    let row = constraints.any_row();
+    constraints.confirm()?;
     Ok(row.is_some())
 }
 
 /// A layout with the problems that say which of its tuples are valid.
-struct View {
+struct LayoutProblems {
     layout: Layout,
-    any: Problem,
-    /// Only for a model with negative values.
-    positive: Option<Problem>,
+    /// The problem of all valid rows.
+    any: CoveringProblem,
+    /// The problem of the rows without a negative value. Only a model that has negative values has it.
+    positive: Option<CoveringProblem>,
     has_valid_row: bool,
 }
 
-impl View {
+impl LayoutProblems {
     fn new(model: &Model, layout: Layout) -> Result<Self, Error> {
         let any = layout.problem(model, Case::Any)?;
         let mut positive = None;
@@ -142,50 +156,56 @@ impl View {
         let mut coverage = self.scan(&self.any, rows.iter(), self.positive.as_ref());
         if let Some(positive) = &self.positive {
             let rows = rows.iter().filter(|row| Case::of_row(model, row) == Case::Positive);
-            let unhidden = self.scan(positive, rows, None);
+            let in_positive_rows = self.scan(positive, rows, None);
             // The first scan took every tuple that a positive row could hold as covered.
-            coverage.covered = coverage.covered.saturating_sub(unhidden.missing);
-            coverage.absorb(Coverage { covered: 0, ..unhidden });
+            coverage.covered = coverage.covered.saturating_sub(in_positive_rows.missing);
+            coverage.absorb(Coverage { covered: 0, ..in_positive_rows });
         }
         coverage
     }
 
-    /// Tuples that are valid in `excused` count as covered.
+    /// Counts the tuples of `problem` that the rows hold and lack. A tuple that is valid in `scanned_later`
+    /// counts as covered, because the scan of that problem will find it if it is missing.
     fn scan<'a>(
         &self,
-        problem: &Problem,
+        problem: &CoveringProblem,
         rows: impl Iterator<Item = &'a Row>,
-        excused: Option<&Problem>,
+        scanned_later: Option<&CoveringProblem>,
     ) -> Coverage {
         let table =
-            Table::new(&problem.levels, &rows.map(|row| self.layout.project(row)).collect::<Vec<_>>());
-        let fans: Vec<_> = problem.sets.fans().collect();
-        let scan_share = |fans: &[_]| {
-            let (mut oracle, mut excuse) = (problem.oracle(), excused.map(Problem::oracle));
+            IndexedTable::new(&problem.levels, &rows.map(|row| self.layout.project(row)).collect::<Vec<_>>());
+        let prefix_groups: Vec<_> = problem.sets.prefix_groups().collect();
+        let scan_share = |prefix_groups: &[_]| {
+            let mut constraints = problem.constraints();
+            let mut later = scanned_later.map(CoveringProblem::constraints);
             let mut coverage = Coverage::default();
-            for &fan in fans {
-                let held = find_missing(&table, &problem.levels, fan, &mut oracle, |tuple| {
-                    if excuse.as_mut().is_some_and(|excuse| excuse.allows(tuple)) {
+            for &group in prefix_groups {
+                let held = find_missing(&table, &problem.levels, group, &mut constraints, |tuple| {
+                    if later.as_mut().is_some_and(|later| later.allows(tuple)) {
                         coverage.covered += 1;
-                    } else {
-                        coverage.missing += 1;
-                        coverage
-                            .listed
-                            .extend((coverage.listed.len() < MOST_LISTED).then(|| self.expand(tuple)));
+                        return;
+                    }
+                    coverage.missing += 1;
+                    if coverage.listed.len() < MOST_LISTED {
+                        coverage.listed.push(self.expand(tuple));
                     }
                 });
                 coverage.covered += held;
             }
             coverage.is_cut_short =
-                oracle.has_given_up() || excuse.is_some_and(|excuse| excuse.has_given_up());
+                constraints.has_given_up() || later.is_some_and(|later| later.has_given_up());
             coverage
         };
-        let shares: Vec<Coverage> = fans.par_chunks(fans.len() / 8 + 64).map(scan_share).collect();
+        let shares: Vec<Coverage> =
+            prefix_groups.par_chunks(prefix_groups.len() / 8 + 64).map(scan_share).collect();
         let mut coverage = Coverage::default();
-        shares.into_iter().for_each(|share| coverage.absorb(share));
+        for share in shares {
+            coverage.absorb(share);
+        }
         coverage
     }
 
+    /// A tuple of the layout's columns as cells of parameters.
     fn expand(&self, tuple: &[Cell]) -> Vec<Cell> {
         let mut cells: Vec<Cell> =
             tuple.iter().flat_map(|&(column, level)| self.layout.columns[column].cells(level)).collect();

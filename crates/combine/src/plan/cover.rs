@@ -4,17 +4,19 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+use casewright_random::Rng;
+
 use super::case::Case;
 use super::layout::Layout;
 use super::{Algorithm, Observer};
-use crate::engine::{Effort, Problem, order, weights};
+use crate::engine::{CoveringProblem, Effort, order, weights};
 use crate::limits::{self, MAX_ROWS};
-use crate::logic::Oracle;
-use crate::rng::Rng;
+use crate::logic::ConstraintHandler;
 use crate::solution::{STANDARD_WORK, Solution, useful_work};
 use crate::{Error, Model, OPEN, Row, cells_of};
 
-pub struct Job<'a> {
+/// The settings and the random stream for covering one or more layouts.
+pub struct CoverTask<'a> {
     pub model: &'a Model,
     pub algorithm: Algorithm,
     pub effort: Effort,
@@ -22,24 +24,26 @@ pub struct Job<'a> {
     pub rng: Rng,
 }
 
-pub struct Covered {
+/// A complete table for a layout.
+pub struct CoveredLayout {
     /// Rows of parameters: the given ones, filled in, and then the new ones, best first.
     pub rows: Vec<Row>,
     pub lower_bound: Option<usize>,
 }
 
 /// One case, with a complete table.
-struct Part {
+struct CaseTable {
     layout: Layout,
-    problem: Problem,
+    problem: CoveringProblem,
     solution: Solution,
     /// The places of the problem's given rows among all the given rows.
     places: Vec<usize>,
 }
 
-impl Job<'_> {
-    /// The layout has every setting that `given` has.
-    pub fn cover(&mut self, layout: &Layout, mut given: Vec<Row>) -> Result<Covered, Error> {
+impl CoverTask<'_> {
+    /// Builds a table for a layout that begins with the `given` rows. The layout must have every setting that
+    /// they have.
+    pub fn cover(&mut self, layout: &Layout, mut given: Vec<Row>) -> Result<CoveredLayout, Error> {
         let model = self.model;
         let has_negatives = model.negatives().next().is_some();
         // An open cell could have put its row in another case, with a smaller total.
@@ -56,29 +60,30 @@ impl Job<'_> {
         for (place, row) in given.iter().enumerate() {
             cases.entry(Case::of_row(model, row)).or_default().push(place);
         }
-        let mut parts = Vec::new();
+        let mut tables = Vec::new();
         let mut least = 0;
         for (case, places) in cases {
-            if let Some(part) = self.start(layout, case, &given, places)? {
-                least += part.solution.lower_bound;
+            if let Some(table) = self.start(layout, case, &given, places)? {
+                least += table.solution.lower_bound;
                 limits::require("rows or more", least as f64, MAX_ROWS)?;
-                parts.push(part);
+                tables.push(table);
             }
         }
         if let Effort::Until(end) = &mut self.effort {
             *end = end.checked_sub(model.cutoff.reserve()).unwrap_or_else(Instant::now);
         }
-        self.improve(&mut parts);
+        self.improve(&mut tables);
         let kept = given.len();
-        let mut rows = self.merge(parts, given);
+        let mut rows = self.merge(tables, given);
         if has_negatives && !model.constraints.is_empty() {
             rows = self.add_tied_tuples(layout, rows, kept)?;
         }
-        Ok(Covered { rows, lower_bound: is_bound_sure.then_some(least) })
+        Ok(CoveredLayout { rows, lower_bound: is_bound_sure.then_some(least) })
     }
 
-    /// Constraints can tie valid values to negative ones, so that no case has covered their tuples.
-    /// Those tuples can share rows with the negative cases, which are then shrunk again as one.
+    /// Adds the tuples that no case has covered, because constraints tie their valid values to negative ones.
+    /// They can share rows with the negative cases, which are then shrunk again as one. The first `kept` rows
+    /// were given.
     fn add_tied_tuples(
         &mut self,
         layout: &Layout,
@@ -89,52 +94,55 @@ impl Job<'_> {
         let is_positive = |row: &Row| Case::of_row(self.model, row) == Case::Positive;
         rows[kept..].sort_by_key(|row| !is_positive(row));
         let fixed = kept + rows[kept..].partition_point(is_positive);
-        let part = self.start(layout, Case::Any, &rows, (0..rows.len()).collect())?;
-        let Some(mut part) = part.filter(|part| part.solution.rows.len() > rows.len()) else {
+        let table = self.start(layout, Case::Any, &rows, (0..rows.len()).collect())?;
+        let Some(mut table) = table.filter(|table| table.solution.rows.len() > rows.len()) else {
             return Ok(before);
         };
         rows.truncate(fixed);
-        part.places.truncate(fixed);
-        part.problem.given.truncate(fixed);
-        part.solution = Solution::of(&part.problem, part.solution.rows);
+        table.places.truncate(fixed);
+        table.problem.given.truncate(fixed);
+        table.solution = Solution::of(&table.problem, table.solution.rows);
         if !matches!(self.effort, Effort::Work(0)) {
             let effort =
-                useful_work(&part.problem, self.effort.work().clamp(STANDARD_WORK / 16, STANDARD_WORK) / 2);
-            part.solution.improve(&part.problem, effort, &mut self.rng, &|rows| self.observer.go_on(rows));
+                useful_work(&table.problem, self.effort.work().clamp(STANDARD_WORK / 16, STANDARD_WORK) / 2);
+            table.solution.improve(&table.problem, effort, &mut self.rng, &|rows| self.observer.go_on(rows));
         }
-        Ok(self.merge(vec![part], rows))
+        Ok(self.merge(vec![table], rows))
     }
 
+    /// A first table for one case, which begins with the rows of `given` at `places`. A case that has nothing
+    /// to cover, or no valid row, gets none.
     fn start(
         &mut self,
         layout: &Layout,
         case: Case,
         given: &[Row],
         places: Vec<usize>,
-    ) -> Result<Option<Part>, Error> {
-        if places.is_empty() && layout.blocks_of(case).is_empty() {
+    ) -> Result<Option<CaseTable>, Error> {
+        if places.is_empty() && layout.families_of(case).is_empty() {
             return Ok(None);
         }
         let Some(layout) = layout.narrowed(self.model, case)? else { return Ok(None) };
         let mut problem = layout.problem(self.model, case)?;
         problem.given = places.iter().map(|&place| layout.project(&given[place])).collect();
         let solution = Solution::start(&problem, self.algorithm, &mut self.rng)?;
-        Ok(Some(Part { layout, problem, solution, places }))
+        Ok(Some(CaseTable { layout, problem, solution, places }))
     }
 
-    /// Shares the effort by size. What one part leaves of a budget goes to the larger ones after it.
-    fn improve(&mut self, parts: &mut [Part]) {
-        let mut total: usize = parts.iter().map(|part| part.solution.rows.len()).sum();
-        let mut open: Vec<&mut Part> =
-            parts.iter_mut().filter(|part| part.solution.can_improve(&part.problem)).collect();
-        open.sort_by_key(|part| part.solution.rows.len());
-        let all_open: usize = open.iter().map(|part| part.solution.rows.len()).sum();
+    /// Shrinks the tables of all cases, and shares the effort among them by size. What one leaves of a budget
+    /// goes to the larger ones after it.
+    fn improve(&mut self, tables: &mut [CaseTable]) {
+        let mut total: usize = tables.iter().map(|table| table.solution.rows.len()).sum();
+        let mut open: Vec<&mut CaseTable> =
+            tables.iter_mut().filter(|table| table.solution.can_improve(&table.problem)).collect();
+        open.sort_by_key(|table| table.solution.rows.len());
+        let all_open: usize = open.iter().map(|table| table.solution.rows.len()).sum();
         let mut still_open = all_open;
-        for part in open {
-            let size = part.solution.rows.len();
+        for table in open {
+            let size = table.solution.rows.len();
             let effort = match self.effort {
                 Effort::Work(0) => return,
-                Effort::Work(work) => useful_work(&part.problem, work * size as u64 / all_open as u64),
+                Effort::Work(work) => useful_work(&table.problem, work * size as u64 / all_open as u64),
                 Effort::Until(end) => {
                     let now = Instant::now();
                     Effort::Until(
@@ -143,30 +151,32 @@ impl Job<'_> {
                 }
             };
             let others = total - size;
-            part.solution
-                .improve(&part.problem, effort, &mut self.rng, &|rows| self.observer.go_on(others + rows));
-            total = others + part.solution.rows.len();
+            table
+                .solution
+                .improve(&table.problem, effort, &mut self.rng, &|rows| self.observer.go_on(others + rows));
+            total = others + table.solution.rows.len();
             still_open -= size;
         }
     }
 
-    /// The cases cover different tuples, so their rows can be ranked together by what each adds.
-    fn merge(&mut self, parts: Vec<Part>, mut given: Vec<Row>) -> Vec<Row> {
+    /// Joins the tables of the cases into one of parameters, after the `given` rows. The cases cover
+    /// different tuples, so their rows can be ranked together by what each adds.
+    fn merge(&mut self, tables: Vec<CaseTable>, mut given: Vec<Row>) -> Vec<Row> {
         let model = self.model;
         let has_weights =
             model.parameters.iter().flat_map(|parameter| &parameter.values).any(|value| value.weight != 1);
         let mut ranked = Vec::new();
-        for Part { layout, problem, solution, places } in parts {
+        for CaseTable { layout, problem, solution, places } in tables {
             let mut rows = solution.rows;
             if has_weights && problem.is_searchable() {
                 rows = weights::favour(&problem, &rows, &layout.weights(model), &mut self.rng);
             }
-            places.iter().zip(&rows).for_each(|(&place, row)| given[place] = layout.expand(model, row));
-            ranked.extend(
-                order::by_gain(&problem, &rows)
-                    .into_iter()
-                    .map(|(row, gain)| (gain, layout.expand(model, &rows[row]))),
-            );
+            for (&place, row) in places.iter().zip(&rows) {
+                given[place] = layout.expand(model, row);
+            }
+            for order::RankedRow { row, gain } in order::by_gain(&problem, &rows) {
+                ranked.push((gain, layout.expand(model, &rows[row])));
+            }
         }
         ranked.sort_by_key(|&(gain, _)| Reverse(gain));
         given.extend(ranked.into_iter().map(|(_, row)| row));
@@ -177,7 +187,7 @@ impl Job<'_> {
 /// Fills in the partial rows that look positive but can be completed only with a negative value.
 fn settle_cases(model: &Model, rows: &mut [Row]) -> Result<(), Error> {
     let checker = Case::Positive.checker(model);
-    let mut positive = Oracle::new(&checker);
+    let mut positive = ConstraintHandler::new(&checker);
     let mut any = Case::Any.solver(model);
     for row in rows {
         if Case::of_row(model, row) == Case::Positive

@@ -6,20 +6,22 @@
 use std::cmp::Reverse;
 
 use super::case::Case;
-use super::demands::Demands;
-use crate::engine::{Block, Problem};
+use super::requirements::Requirements;
+use crate::engine::{CoveringProblem, SetFamily};
 use crate::limits::{self, MAX_VALUES};
-use crate::logic::{Checker, Circuit, Oracle, Rule, Wire};
+use crate::logic::{Checker, Circuit, ConstraintHandler, Rule, Wire};
 use crate::{Cell, Error, Level, Model, OPEN, Row};
 
+/// One column of a layout.
 #[derive(Debug, Clone)]
-pub struct Column {
+pub struct LayoutColumn {
+    /// The parameters that the column stands for.
     pub members: Vec<usize>,
-    /// Each has a level for every member. Sorted and distinct.
+    /// The levels of the column, each of which has a level for every member. They are sorted and distinct.
     pub settings: Vec<Row>,
 }
 
-impl Column {
+impl LayoutColumn {
     pub fn of_parameter(model: &Model, parameter: usize) -> Self {
         let count = model.parameters[parameter].values.len() as Level;
         Self { members: vec![parameter], settings: (0..count).map(|level| vec![level]).collect() }
@@ -28,7 +30,9 @@ impl Column {
     /// The settings of `members` that occur in `rows`.
     pub fn of_rows(members: &[usize], rows: &[Row]) -> Self {
         let mut column = Self { members: members.to_vec(), settings: Vec::new() };
-        rows.iter().for_each(|row| column.learn(row));
+        for row in rows {
+            column.learn(row);
+        }
         column
     }
 
@@ -39,7 +43,9 @@ impl Column {
     /// Adds the setting that `row` has, if that is whole and new.
     pub fn learn(&mut self, row: &[Level]) {
         let setting = self.setting_in(row);
-        if let (false, Err(place)) = (setting.contains(&OPEN), self.settings.binary_search(&setting)) {
+        if !setting.contains(&OPEN)
+            && let Err(place) = self.settings.binary_search(&setting)
+        {
             self.settings.insert(place, setting);
         }
     }
@@ -50,21 +56,30 @@ impl Column {
     }
 }
 
-/// Every parameter is a member of at least one column.
+/// Where a parameter's level is found in a layout.
+#[derive(Clone, Copy)]
+struct MemberPosition {
+    column: usize,
+    /// The index among the members of that column.
+    member: usize,
+}
+
+/// The columns that stand for a model's parameters, and the sets of them to cover. Every parameter is a member of
+/// at least one column.
 #[derive(Debug, Clone)]
 pub struct Layout {
-    pub columns: Vec<Column>,
-    pub blocks: Vec<Block>,
+    pub columns: Vec<LayoutColumn>,
+    pub families: Vec<SetFamily>,
 }
 
 impl Layout {
-    /// One column for each parameter.
-    pub fn plain(model: &Model, blocks: Vec<Block>) -> Self {
+    /// The layout with one column for each parameter.
+    pub fn plain(model: &Model, families: Vec<SetFamily>) -> Self {
         Self {
             columns: (0..model.parameters.len())
-                .map(|parameter| Column::of_parameter(model, parameter))
+                .map(|parameter| LayoutColumn::of_parameter(model, parameter))
                 .collect(),
-            blocks,
+            families,
         }
     }
 
@@ -72,40 +87,38 @@ impl Layout {
         self.columns.iter().map(|column| column.settings.len()).collect()
     }
 
-    pub fn problem(&self, model: &Model, case: Case) -> Result<Problem, Error> {
-        Problem::new(self.levels(), self.rules(model, case), self.blocks.clone(), &model.cutoff)
+    pub fn problem(&self, model: &Model, case: Case) -> Result<CoveringProblem, Error> {
+        CoveringProblem::new(self.levels(), self.rules(model, case), self.families.clone(), &model.cutoff)
     }
 
     /// The case's rules over these columns, and rules that make overlapping columns agree.
     fn rules(&self, model: &Model, case: Case) -> Vec<Rule> {
-        let mut homes: Vec<Vec<(usize, usize)>> = vec![Vec::new(); model.parameters.len()];
-        for (index, column) in self.columns.iter().enumerate() {
-            column
-                .members
-                .iter()
-                .enumerate()
-                .for_each(|(position, &member)| homes[member].push((index, position)));
+        let mut positions: Vec<Vec<MemberPosition>> = vec![Vec::new(); model.parameters.len()];
+        for (column, LayoutColumn { members, .. }) in self.columns.iter().enumerate() {
+            for (member, &parameter) in members.iter().enumerate() {
+                positions[parameter].push(MemberPosition { column, member });
+            }
         }
-        let among = |circuit: &mut Circuit, (index, position): (usize, usize), levels: &[Level]| -> Wire {
-            let settings = &self.columns[index].settings;
-            circuit.among(
-                index,
-                (0..settings.len())
-                    .filter(|&setting| levels.binary_search(&settings[setting][position]).is_ok()),
-            )
+        // The condition that the parameter at a position has one of `levels`.
+        let among = |circuit: &mut Circuit, position: MemberPosition, levels: &[Level]| -> Wire {
+            let settings = &self.columns[position.column].settings;
+            let has_level =
+                |&setting: &usize| levels.binary_search(&settings[setting][position.member]).is_ok();
+            circuit.among(position.column, (0..settings.len()).filter(has_level))
         };
         let translate = |rule: &Rule| {
             Rule::build(|circuit| {
-                circuit
-                    .include(rule, |circuit, parameter, levels| among(circuit, homes[parameter][0], levels))
+                circuit.include(rule, |circuit, parameter, levels| {
+                    among(circuit, positions[parameter][0], levels)
+                })
             })
         };
         let mut rules: Vec<Rule> = case.rules(model).iter().map(translate).collect();
-        for (parameter, homes) in model.parameters.iter().zip(&homes) {
-            for pair in homes.windows(2) {
+        for (parameter, positions) in model.parameters.iter().zip(&positions) {
+            for pair in positions.array_windows() {
                 rules.extend((0..parameter.values.len() as Level).map(|level| {
                     Rule::build(|circuit| {
-                        let [first, second] = [pair[0], pair[1]].map(|home| among(circuit, home, &[level]));
+                        let [first, second] = pair.map(|position| among(circuit, position, &[level]));
                         circuit.implies(first, second)
                     })
                 }));
@@ -121,50 +134,55 @@ impl Layout {
             return Ok(None);
         }
         let checker = Checker::new(&self.levels(), self.rules(model, case), &model.cutoff);
-        let mut oracle = Oracle::new(&checker);
-        if oracle.any_row().is_none() {
-            oracle.confirm()?;
+        let mut constraints = ConstraintHandler::new(&checker);
+        if constraints.any_row().is_none() {
+            constraints.confirm()?;
             return Ok(None);
         }
         let mut columns = self.columns.clone();
-        for (column, live) in columns.iter_mut().zip(oracle.live_levels()) {
+        for (column, live) in columns.iter_mut().zip(constraints.live_levels()) {
             let mut live = live.into_iter();
             column.settings.retain(|_| live.next() == Some(true));
         }
-        oracle.confirm()?;
+        constraints.confirm()?;
         let mut order: Vec<usize> = (0..columns.len()).collect();
         order.sort_by_key(|&index| Reverse(columns[index].settings.len()));
         let mut place = vec![0; order.len()];
-        order.iter().enumerate().for_each(|(new, &old)| place[old] = new);
+        for (new, &old) in order.iter().enumerate() {
+            place[old] = new;
+        }
 
         let varying = |old: &[usize]| {
             old.iter().filter(|&&old| columns[old].settings.len() > 1).map(|&old| place[old]).collect()
         };
-        let narrow = |block: Block| {
-            let narrowed =
-                Block { required: varying(&block.required), ..Block::of(varying(&block.pool), block.choose) };
+        let narrow = |family: SetFamily| {
+            let narrowed = SetFamily {
+                required: varying(&family.required),
+                ..SetFamily::of(varying(&family.pool), family.choose)
+            };
             // A set of constant columns still needs one row.
-            let any = block.required.iter().chain(&block.pool).take(1);
+            let any = family.required.iter().chain(&family.pool).take(1);
             if narrowed.strength() > 0 {
                 narrowed
             } else {
-                Block::of(any.map(|&old| place[old]).collect(), 1)
+                SetFamily::of(any.map(|&old| place[old]).collect(), 1)
             }
         };
-        let blocks = self.blocks_of(case).into_iter().map(narrow).collect();
-        Ok(Some(Self { columns: order.iter().map(|&old| columns[old].clone()).collect(), blocks }))
+        let families = self.families_of(case).into_iter().map(narrow).collect();
+        Ok(Some(Self { columns: order.iter().map(|&old| columns[old].clone()).collect(), families }))
     }
 
-    /// The rows of a negative value cover only the sets that have it.
-    pub fn blocks_of(&self, case: Case) -> Vec<Block> {
-        let Case::Negative((parameter, _)) = case else { return self.blocks.clone() };
+    /// The sets that the rows of a case have to cover. Those of a negative value cover only the sets that
+    /// have it.
+    pub fn families_of(&self, case: Case) -> Vec<SetFamily> {
+        let Case::Negative((parameter, _)) = case else { return self.families.clone() };
         let homes = (0..self.columns.len()).filter(|&index| self.columns[index].members.contains(&parameter));
-        homes.flat_map(|home| self.blocks.iter().filter_map(move |block| block.having(home))).collect()
+        homes.flat_map(|home| self.families.iter().filter_map(move |family| family.having(home))).collect()
     }
 
     /// A row of parameters as a row of columns. A setting that a column lacks becomes an open cell.
     pub fn project(&self, row: &[Level]) -> Row {
-        let level = |column: &Column| match column.members[..] {
+        let level = |column: &LayoutColumn| match column.members[..] {
             [only] => column.settings.binary_search_by_key(&row[only], |setting| setting[0]),
             _ => column.settings.binary_search(&column.setting_in(row)),
         };
@@ -175,14 +193,16 @@ impl Layout {
     pub fn expand(&self, model: &Model, row: &[Level]) -> Row {
         let mut expanded = vec![OPEN; model.parameters.len()];
         for (column, &level) in self.columns.iter().zip(row) {
-            column.cells(level).for_each(|(parameter, level)| expanded[parameter] = level);
+            for (parameter, level) in column.cells(level) {
+                expanded[parameter] = level;
+            }
         }
         expanded
     }
 
     /// For each column, the weight of each setting.
     pub fn weights(&self, model: &Model) -> Vec<Vec<usize>> {
-        let of_column = |column: &Column| {
+        let of_column = |column: &LayoutColumn| {
             let weight = |level| column.cells(level).map(|cell| model.value(cell).weight).sum();
             (0..column.settings.len() as Level).map(weight).collect()
         };
@@ -190,12 +210,19 @@ impl Layout {
     }
 }
 
-/// One column for each unit; `groups` has those of the sub-models.
-pub fn compound_layout(model: &Model, demands: &Demands, mut groups: Vec<Column>) -> Result<Layout, Error> {
+/// The layout with one column for each unit. `groups` has the columns of the sub-models.
+pub fn compound_layout(
+    model: &Model,
+    requirements: &Requirements,
+    mut groups: Vec<LayoutColumn>,
+) -> Result<Layout, Error> {
     let most = groups.iter().map(|group| group.settings.len()).max().unwrap_or(0);
     limits::require("settings of one sub-model", most as f64, MAX_VALUES as u64)?;
-    let others = &demands.units[groups.len()..];
-    groups.extend(others.iter().map(|unit| Column::of_parameter(model, unit[0])));
-    let blocks = demands.for_relations.iter().chain([&demands.between_units]);
-    Ok(Layout { columns: groups, blocks: blocks.filter(|block| block.strength() > 0).cloned().collect() })
+    let others = &requirements.units[groups.len()..];
+    groups.extend(others.iter().map(|unit| LayoutColumn::of_parameter(model, unit[0])));
+    let families = requirements.for_relations.iter().chain([&requirements.between_units]);
+    Ok(Layout {
+        columns: groups,
+        families: families.filter(|family| family.strength() > 0).cloned().collect(),
+    })
 }

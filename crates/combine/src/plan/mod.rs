@@ -3,21 +3,21 @@
 mod case;
 mod check;
 mod cover;
-mod demands;
 pub(crate) mod explain;
 mod layout;
+mod requirements;
 mod results;
 mod submodels;
 
 use std::time::{Duration, Instant};
 
-pub use check::{Coverage, check};
-use cover::Job;
-use demands::Demands;
+use casewright_random::Rng;
+pub use check::{Coverage, InvalidRow, check};
+use cover::CoverTask;
+use requirements::Requirements;
 
 use crate::engine::Effort;
-use crate::logic::Oracle;
-use crate::rng::Rng;
+use crate::logic::ConstraintHandler;
 use crate::solution::STANDARD_WORK;
 use crate::{Error, GivenRow, Model, OPEN, Row, Strength};
 
@@ -27,28 +27,32 @@ pub enum Algorithm {
     /// IPOG and every construction that applies. The best of them is always shrunk.
     #[default]
     Auto,
-    /// Shrunk only under a budget.
+    /// IPOG alone. Its table is shrunk only under a budget.
     Ipog,
-    /// Shrunk only under a budget.
+    /// AETG alone. Its table is shrunk only under a budget.
     Aetg,
 }
 
+/// How [`generate`] is to build a table.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
-    /// The model's own, or else 2, unless given.
+    /// The strength to cover. Without one it is the model's own, or else 2.
     pub strength: Option<Strength>,
     pub algorithm: Algorithm,
     pub seed: u64,
-    /// Without one the effort is fixed, and the table depends on nothing but the input and the seed.
+    /// The time to search for. Without a budget the effort is fixed, and the table depends on nothing but the
+    /// input and the seed.
     pub budget: Option<Duration>,
 }
 
 /// Follows a search, and may end it.
 pub trait Observer {
-    /// Called often once a complete table exists. Returning false hands over the best so far.
+    /// Is told the size of the best table so far, often, once a complete one exists. Returning false ends the
+    /// search with that table.
     fn go_on(&self, rows: usize) -> bool;
 }
 
+/// An observer that never ends a search.
 pub struct Unobserved;
 
 impl Observer for Unobserved {
@@ -59,19 +63,19 @@ impl Observer for Unobserved {
 
 /// A table that was checked to be valid and complete.
 #[derive(Debug)]
-pub struct Suite {
+pub struct GeneratedTable {
     /// The given rows, then the new ones, best first. A result that the row leaves undecided is open.
     pub(crate) rows: Vec<Row>,
-    /// Those of the given rows.
+    /// For each of the given rows, the aliases that its cells were written with.
     pub(crate) aliases: Vec<Vec<usize>>,
     pub strength: usize,
     /// The number of valid combinations, all of which are covered.
     pub combinations: u64,
-    /// No complete table that keeps the given rows is smaller. Some models have no known bound.
+    /// A size that no complete table with the given rows can go below. Some models have no known bound.
     pub lower_bound: Option<usize>,
 }
 
-impl Suite {
+impl GeneratedTable {
     pub fn row_count(&self) -> usize {
         self.rows.len()
     }
@@ -87,7 +91,7 @@ pub fn generate(
     given: &[GivenRow],
     options: &Options,
     observer: &dyn Observer,
-) -> Result<Suite, Error> {
+) -> Result<GeneratedTable, Error> {
     let effort = match (options.budget, options.algorithm) {
         (Some(budget), _) => Effort::Until(
             Instant::now()
@@ -97,9 +101,9 @@ pub fn generate(
         (None, Algorithm::Auto) => Effort::Work(STANDARD_WORK),
         (None, _) => Effort::Work(0),
     };
-    let demands = Demands::new(model, options.strength)?;
-    // Comes first, because it refuses a model that is too large.
-    let inspector = check::Inspector::new(model, &demands)?;
+    let requirements = Requirements::new(model, options.strength)?;
+    // This comes first, because it refuses a model that is too large.
+    let meter = check::CoverageMeter::new(model, &requirements)?;
     let checker = explain::checker(model);
     let mut explainer = explain::Explainer::new(model, &checker);
     for row in given {
@@ -107,38 +111,55 @@ pub fn generate(
             return Err(Error::Input(format!("the row on line {} {fault}", row.line)));
         }
     }
-    let mut job = Job { model, algorithm: options.algorithm, effort, observer, rng: Rng::new(options.seed) };
+    let mut task =
+        CoverTask { model, algorithm: options.algorithm, effort, observer, rng: Rng::new(options.seed, 0) };
     let starts: Vec<Row> = given.iter().map(|row| row.levels.clone()).collect();
-    let mut covered = submodels::cover(&mut job, &demands, starts)?;
-    let mut oracle = Oracle::new(&checker);
-    let showing_results = results::missing_rows(model, &mut oracle, &covered.rows)?;
+    let mut covered = submodels::cover(&mut task, &requirements, starts)?;
+    let mut constraints = ConstraintHandler::new(&checker);
+    let showing_results = results::missing_rows(model, &mut constraints, &covered.rows)?;
     if !showing_results.is_empty() {
         covered.rows.extend(showing_results);
         // In a sub-model the new rows may bring new settings, which must be combined in turn.
-        job.effort = Effort::Work(0);
-        covered.rows = submodels::cover(&mut job, &demands, covered.rows)?.rows;
+        task.effort = Effort::Work(0);
+        covered.rows = submodels::cover(&mut task, &requirements, covered.rows)?.rows;
     }
     let mut rows = covered.rows.clone();
-    results::open_undecided(model, &mut oracle, &mut rows, given)?;
+    results::open_undecided(model, &mut constraints, &mut rows, given)?;
+    if !is_valid_extension(&covered.rows, given, &mut explainer)? {
+        return Err(failed_final_check());
+    }
     // The cutoff may keep this from proving again that a combination is impossible. The table stands
     // even so, because its first version could not have been built without that proof.
-    let coverage = inspector.measure(&covered.rows, &mut explainer)?;
-    let keeps = |(old, new): (&GivenRow, &Row)| {
-        old.levels.iter().zip(new).all(|(&old, &new)| old == new || old == OPEN)
-    };
-    if !coverage.is_complete()
-        || covered.rows.len() < given.len()
-        || !given.iter().zip(&covered.rows).all(keeps)
-    {
-        return Err(Error::Internal(
-            "the table failed its final check; please report this model as a bug".into(),
-        ));
+    let coverage = meter.measure(&covered.rows)?;
+    if !coverage.is_complete() {
+        return Err(failed_final_check());
     }
-    Ok(Suite {
+    Ok(GeneratedTable {
         rows,
         aliases: given.iter().map(|row| row.aliases.clone()).collect(),
-        strength: demands.strength,
+        strength: requirements.strength,
         combinations: coverage.covered,
         lower_bound: covered.lower_bound,
     })
+}
+
+/// Whether all `rows` are valid, and begin with the `given` ones.
+fn is_valid_extension(
+    rows: &[Row],
+    given: &[GivenRow],
+    explainer: &mut explain::Explainer,
+) -> Result<bool, Error> {
+    for row in rows {
+        if explainer.fault(row)?.is_some() {
+            return Ok(false);
+        }
+    }
+    let keeps = |(old, new): (&GivenRow, &Row)| {
+        old.levels.iter().zip(new).all(|(&old, &new)| old == new || old == OPEN)
+    };
+    Ok(rows.len() >= given.len() && given.iter().zip(rows).all(keeps))
+}
+
+fn failed_final_check() -> Error {
+    Error::Internal("the table failed its final check; please report this model as a bug".into())
 }

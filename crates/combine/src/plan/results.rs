@@ -1,10 +1,11 @@
 //! Result parameters: columns that show what the constraints make of the rest of a row.
 
 use super::case::Case;
-use crate::logic::{Oracle, Rule};
+use crate::logic::{ConstraintHandler, Rule};
 use crate::{Cell, Error, GivenRow, Level, Model, OPEN, Row};
 
-/// With several results, a row that the solver offers may still leave one undecided.
+/// The most rows that are tried for one result value. With several results, a row that the solver offers may
+/// still leave one undecided.
 const MOST_ATTEMPTS: usize = 50;
 
 fn results(model: &Model) -> Vec<usize> {
@@ -16,47 +17,51 @@ fn inputs(model: &Model, row: &[Level]) -> impl Iterator<Item = Cell> {
 }
 
 /// Whether the inputs of the valid `row` allow no other value for `result`.
-fn is_decided(model: &Model, oracle: &mut Oracle, row: &[Level], result: usize) -> bool {
-    oracle.forces(inputs(model, row), (result, row[result]))
+fn is_decided(model: &Model, constraints: &mut ConstraintHandler, row: &[Level], result: usize) -> bool {
+    constraints.forces(inputs(model, row), (result, row[result]))
 }
 
 /// Opens the results that their rows do not decide, except those that the user gave.
 pub fn open_undecided(
     model: &Model,
-    oracle: &mut Oracle,
+    constraints: &mut ConstraintHandler,
     rows: &mut [Row],
     given: &[GivenRow],
 ) -> Result<(), Error> {
     for result in results(model) {
         for (place, row) in rows.iter_mut().enumerate() {
             let is_given = given.get(place).is_some_and(|row| row.levels[result] != OPEN);
-            if !is_given && !is_decided(model, oracle, row, result) {
+            if !is_given && !is_decided(model, constraints, row, result) {
                 row[result] = OPEN;
             }
         }
     }
-    oracle.confirm()
+    constraints.confirm()
 }
 
 /// A row for each result value that the constraints can decide on, but do for none of `rows`.
-pub fn missing_rows(model: &Model, oracle: &mut Oracle, rows: &[Row]) -> Result<Vec<Row>, Error> {
+pub fn missing_rows(
+    model: &Model,
+    constraints: &mut ConstraintHandler,
+    rows: &[Row],
+) -> Result<Vec<Row>, Error> {
     let mut added: Vec<Row> = Vec::new();
     for result in results(model) {
         for level in 0..model.parameters[result].values.len() as Level {
             let mut showing = rows.iter().chain(&added).filter(|row| row[result] == level);
-            if !showing.any(|row| is_decided(model, oracle, row, result)) {
-                added.extend(deciding_row(model, oracle, (result, level))?);
+            if !showing.any(|row| is_decided(model, constraints, row, result)) {
+                added.extend(deciding_row(model, constraints, (result, level))?);
             }
         }
     }
-    oracle.confirm()?;
+    constraints.confirm()?;
     Ok(added)
 }
 
 /// A valid row with `cell` that any other value in its place would make invalid.
 fn deciding_row(
     model: &Model,
-    oracle: &mut Oracle,
+    constraints: &mut ConstraintHandler,
     cell @ (result, level): Cell,
 ) -> Result<Option<Row>, Error> {
     let mut sat = Case::Any.solver(model);
@@ -66,9 +71,12 @@ fn deciding_row(
     for other in (0..model.parameters[result].values.len() as Level).filter(|&other| other != level) {
         let with_other = Rule::build(|circuit| {
             let include = |rule: &&Rule| {
-                circuit.include(rule, |circuit, column, levels| match column == result {
-                    true => circuit.constant(levels.contains(&other)),
-                    false => circuit.among(column, levels.iter().map(|&level| level.into())),
+                circuit.include(rule, |circuit, column, levels| {
+                    if column == result {
+                        circuit.constant(levels.contains(&other))
+                    } else {
+                        circuit.among(column, levels.iter().map(|&level| level.into()))
+                    }
                 })
             };
             let all = rules.iter().map(include).collect();
@@ -82,7 +90,7 @@ fn deciding_row(
             break;
         }
         sat.read(&mut row);
-        if is_decided(model, oracle, &row, result) {
+        if is_decided(model, constraints, &row, result) {
             return Ok(Some(row));
         }
         let tried: Vec<_> = inputs(model, &row).map(|cell| sat.is(cell)).collect();

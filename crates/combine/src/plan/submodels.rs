@@ -4,10 +4,10 @@
 //! some valid combination. PICT loses that combination. Here a group gains a setting instead.
 
 use super::case::Case;
-use super::check::Inspector;
-use super::cover::{Covered, Job};
-use super::demands::Demands;
-use super::layout::{Column, Layout, compound_layout};
+use super::check::CoverageMeter;
+use super::cover::{CoverTask, CoveredLayout};
+use super::layout::{Layout, LayoutColumn, compound_layout};
+use super::requirements::Requirements;
 use super::{Algorithm, Unobserved};
 use crate::engine::Effort;
 use crate::limits::{self, MAX_VALUES};
@@ -15,44 +15,51 @@ use crate::logic::{Literal, Sat};
 use crate::solution::STANDARD_WORK;
 use crate::{Cell, Error, Level, Model, OPEN, Row, cells_of};
 
-/// Covers all the demands, with or without sub-models.
-pub fn cover(job: &mut Job, demands: &Demands, mut given: Vec<Row>) -> Result<Covered, Error> {
-    let model = job.model;
+/// Covers all the requirements, with or without sub-models.
+pub fn cover(
+    task: &mut CoverTask,
+    requirements: &Requirements,
+    mut given: Vec<Row>,
+) -> Result<CoveredLayout, Error> {
+    let model = task.model;
     if model.submodels.is_empty() {
-        return job.cover(&Layout::plain(model, demands.of_parameters.clone()), given);
+        return task.cover(&Layout::plain(model, requirements.of_parameters.clone()), given);
     }
     // With every setting of every group there was no choice that could have been better.
     // A relation is covered through whole settings, which may be more than it needs.
-    let is_bound_sure = demands.within_submodels.iter().all(|block| block.choose == block.pool.len())
-        && demands.for_relations.is_empty()
+    let is_bound_sure = requirements.within_submodels.iter().all(|family| family.choose == family.pool.len())
+        && requirements.for_relations.is_empty()
         && given.iter().all(|row| !row.contains(&OPEN));
     let mut groups = Vec::new();
-    for block in &demands.within_submodels {
-        let work = job.effort.work().min(STANDARD_WORK) / (2 * model.submodels.len() as u64);
-        let rows = aside(job, job.algorithm, work)
-            .cover(&Layout::plain(model, vec![block.clone()]), given.clone())?
+    for family in &requirements.within_submodels {
+        let work = task.effort.work().min(STANDARD_WORK) / (2 * model.submodels.len() as u64);
+        let rows = side_task(task, task.algorithm, work)
+            .cover(&Layout::plain(model, vec![family.clone()]), given.clone())?
             .rows;
         limits::require("settings of one sub-model", (rows.len() - given.len()) as f64, MAX_VALUES as u64)?;
-        groups.push(Column::of_rows(&block.pool, &rows));
+        groups.push(LayoutColumn::of_rows(&family.pool, &rows));
     }
-    let mut fitter = Fitter::new(model, groups);
+    let mut finder = SettingFinder::new(model, groups);
     for row in given.iter_mut().filter(|row| row.contains(&OPEN)) {
-        *row = fitter.fit(&cells_of(row).collect::<Vec<_>>())?;
+        *row = finder.fit(&cells_of(row).collect::<Vec<_>>())?;
     }
-    let inspector = Inspector::new(model, demands)?;
+    let meter = CoverageMeter::new(model, requirements)?;
     loop {
-        let layout = compound_layout(model, demands, fitter.groups.clone())?;
-        let trial = aside(job, Algorithm::Ipog, 0).cover(&layout, given.clone())?;
-        let lost = inspector.missing_of_parameters(&trial.rows)?;
+        let layout = compound_layout(model, requirements, finder.groups.clone())?;
+        let rough_table = side_task(task, Algorithm::Ipog, 0).cover(&layout, given.clone())?;
+        let lost = meter.missing_of_parameters(&rough_table.rows)?;
         if lost.is_empty() {
-            let covered = job.cover(&layout, given)?;
-            return Ok(Covered { lower_bound: covered.lower_bound.filter(|_| is_bound_sure), ..covered });
+            let mut covered = task.cover(&layout, given)?;
+            if !is_bound_sure {
+                covered.lower_bound = None;
+            }
+            return Ok(covered);
         }
-        let before = fitter.setting_count();
+        let before = finder.setting_count();
         for tuple in &lost {
-            fitter.fit(tuple)?;
+            finder.fit(tuple)?;
         }
-        if fitter.setting_count() == before {
+        if finder.setting_count() == before {
             return Err(Error::Internal(
                 "the sub-models could not be completed; please report this model as a bug".into(),
             ));
@@ -60,28 +67,29 @@ pub fn cover(job: &mut Job, demands: &Demands, mut given: Vec<Row>) -> Result<Co
     }
 }
 
-/// A job for a table that is only a step on the way.
-fn aside<'a>(job: &mut Job<'a>, algorithm: Algorithm, work: u64) -> Job<'a> {
-    Job {
-        model: job.model,
+/// A task for a table that is only a step on the way.
+fn side_task<'a>(task: &mut CoverTask<'a>, algorithm: Algorithm, work: u64) -> CoverTask<'a> {
+    CoverTask {
+        model: task.model,
         algorithm,
         effort: Effort::Work(work),
         observer: &Unobserved,
-        rng: job.rng.fork(),
+        rng: task.rng.fork(),
     }
 }
 
 /// Finds whole rows that need as few new settings as it can manage.
-struct Fitter {
-    groups: Vec<Column>,
+struct SettingFinder {
+    groups: Vec<LayoutColumn>,
     sat: Sat,
-    /// For each group, true when the row has one of its settings.
+    /// For each group, a literal that is true when the row has one of its known settings.
     uses_known: Vec<Literal>,
+    /// A literal that is true when the row has no negative value.
     is_positive: Literal,
 }
 
-impl Fitter {
-    fn new(model: &Model, groups: Vec<Column>) -> Self {
+impl SettingFinder {
+    fn new(model: &Model, groups: Vec<LayoutColumn>) -> Self {
         let mut sat = Case::Any.solver(model);
         let restrictions: Vec<Literal> =
             Case::Positive.own_rules(model).iter().map(|rule| sat.literal(rule)).collect();
@@ -123,6 +131,7 @@ impl Fitter {
     }
 }
 
+/// A literal that is true when the row has all of `cells`.
 fn holds(sat: &mut Sat, cells: impl Iterator<Item = Cell>) -> Literal {
     let literals: Vec<Literal> = cells.map(|cell| sat.is(cell)).collect();
     sat.all(literals)

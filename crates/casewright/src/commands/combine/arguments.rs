@@ -33,7 +33,7 @@ pub struct Arguments {
 
     /// How to build the first table
     #[arg(long, value_name = "NAME", value_enum, default_value_t)]
-    pub algorithm: AlgorithmName,
+    pub algorithm: AlgorithmArgument,
 
     /// Another seed gives another table [default: 0]
     #[arg(long, value_name = "N")]
@@ -53,7 +53,7 @@ pub struct Arguments {
 
     /// The format of the output [default: by the extension of -o, or else tsv]
     #[arg(long, value_name = "NAME", value_enum)]
-    pub format: Option<FormatName>,
+    pub format: Option<FormatArgument>,
 
     /// Write to this file instead of stdout
     // A list, because PICT's `-o:3` arrives here too.
@@ -103,7 +103,7 @@ pub fn parse_character(text: &str) -> Result<char, String> {
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
-pub enum AlgorithmName {
+pub enum AlgorithmArgument {
     /// The best of IPOG and the algebraic constructions, then shrunk
     #[default]
     Auto,
@@ -113,18 +113,18 @@ pub enum AlgorithmName {
     Aetg,
 }
 
-impl From<AlgorithmName> for Algorithm {
-    fn from(name: AlgorithmName) -> Self {
+impl From<AlgorithmArgument> for Algorithm {
+    fn from(name: AlgorithmArgument) -> Self {
         match name {
-            AlgorithmName::Auto => Self::Auto,
-            AlgorithmName::Ipog => Self::Ipog,
-            AlgorithmName::Aetg => Self::Aetg,
+            AlgorithmArgument::Auto => Self::Auto,
+            AlgorithmArgument::Ipog => Self::Ipog,
+            AlgorithmArgument::Aetg => Self::Aetg,
         }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum FormatName {
+pub enum FormatArgument {
     /// Separated by tabs, as PICT prints it
     Tsv,
     Csv,
@@ -139,16 +139,16 @@ pub enum FormatName {
     PictJson,
 }
 
-impl From<FormatName> for Format {
-    fn from(name: FormatName) -> Self {
+impl From<FormatArgument> for Format {
+    fn from(name: FormatArgument) -> Self {
         match name {
-            FormatName::Tsv => Self::Tsv,
-            FormatName::Csv => Self::Csv,
-            FormatName::Json => Self::Json,
-            FormatName::Markdown => Self::Markdown,
-            FormatName::Xlsx => Self::Xlsx,
-            FormatName::Github => Self::Github,
-            FormatName::PictJson => Self::PictJson,
+            FormatArgument::Tsv => Self::Tsv,
+            FormatArgument::Csv => Self::Csv,
+            FormatArgument::Json => Self::Json,
+            FormatArgument::Markdown => Self::Markdown,
+            FormatArgument::Xlsx => Self::Xlsx,
+            FormatArgument::Github => Self::Github,
+            FormatArgument::PictJson => Self::PictJson,
         }
     }
 }

@@ -13,10 +13,10 @@ const LETTERS: [&str; 23] = [
     "x", "X",
 ];
 
-/// The flags that were written with a dash, respelt with a slash.
+/// PICT's flags that were written with a dash, respelt with a slash.
 ///
-/// To clap, `-r:5` is the option `r` with the value `:5`. A value without the colon is a word that
-/// only happened to follow the flag, and is handed back.
+/// To clap, `-r:5` is the option `r` with the value `:5`. A value without the colon is a word that only
+/// happened to follow the flag, and is handed back.
 pub struct DashedFlags(pub Vec<OsString>);
 
 impl Args for DashedFlags {
@@ -48,6 +48,7 @@ impl FromArgMatches for DashedFlags {
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|flags| *self = flags)
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
     }
 }

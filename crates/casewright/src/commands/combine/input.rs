@@ -8,8 +8,8 @@ use casewright_combine::formats::{self, Language, Purpose, Syntax};
 use casewright_combine::limits::MAX_FILE_BYTES;
 use casewright_combine::{Cutoff, GivenRow, Model, Source};
 
-use super::arguments::{Arguments, FormatName};
-use super::output::Output;
+use super::arguments::{Arguments, FormatArgument};
+use super::output::ResultDestination;
 use super::warning_of;
 use crate::exit::Failure;
 use crate::messages;
@@ -47,10 +47,11 @@ fn read_source(path: &Path) -> Result<Source, Failure> {
     Ok(Source::decode(&name, &bytes)?)
 }
 
+/// Reads the model at `path`, with the constraints, the syntax and the relations that the arguments give.
 pub fn read_model(
     path: &Path,
     arguments: &Arguments,
-    output: &Output,
+    output: &ResultDestination,
     cutoff: &Cutoff,
 ) -> Result<Model, Failure> {
     let source = read_source(path)?;
@@ -82,18 +83,19 @@ pub fn read_model(
     Ok(model)
 }
 
+/// Reads a file of rows, as delimited text or as a workbook.
 pub fn read_rows(
     path: &Path,
     model: &Model,
     purpose: Purpose,
-    output: &Output,
+    output: &ResultDestination,
 ) -> Result<Vec<GivenRow>, Failure> {
     let name = name_of(path);
     let bytes = read_bytes(path)?;
     let is_workbook = formats::is_workbook(&bytes);
     let keeps_kind = match output.format {
-        FormatName::Xlsx => is_workbook || bytes.is_empty(),
-        FormatName::Tsv | FormatName::Csv => !is_workbook,
+        FormatArgument::Xlsx => is_workbook || bytes.is_empty(),
+        FormatArgument::Tsv | FormatArgument::Csv => !is_workbook,
         _ => false,
     };
     if purpose == Purpose::Replace && !keeps_kind {

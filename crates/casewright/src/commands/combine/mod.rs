@@ -14,12 +14,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 pub use arguments::Arguments;
-use arguments::FormatName;
+use arguments::FormatArgument;
 use casewright_combine::formats::{self, Purpose};
-use casewright_combine::limits::grouped;
-use casewright_combine::{Cutoff, Error, GivenRow, Model, Options, Suite, Warnings};
-use output::Output;
-use progress::Progress;
+use casewright_combine::{Cutoff, Error, GeneratedTable, GivenRow, Model, Options, Warnings};
+use casewright_text::with_commas;
+use output::ResultDestination;
+use progress::ShrinkProgress;
 
 use crate::exit::{Ending, Failure, Verdict};
 use crate::{interrupt, messages, options};
@@ -34,17 +34,17 @@ impl From<Error> for Failure {
 }
 
 /// What the work comes to, before anything is written.
-struct Answer {
+struct CombineResult {
     contents: Vec<u8>,
     verdict: Verdict,
-    /// For stderr, once the contents are written.
+    /// A line for stderr, which is printed once the contents are written.
     summary: Option<String>,
 }
 
-/// All that the work needs.
-struct Job {
+/// All that the work needs. It moves to a thread of its own.
+struct CombineJob {
     arguments: Arguments,
-    output: Output,
+    output: ResultDestination,
     cutoff: Cutoff,
     interrupted: &'static AtomicBool,
 }
@@ -53,11 +53,11 @@ pub fn run(mut arguments: Arguments) -> Ending {
     let interrupted = interrupt::watch()?;
     let cutoff = Cutoff::new(arguments.budget, Some(interrupted));
     let path = pict_flags::resolve(&mut arguments).map_err(Failure::input)?;
-    let output = Output::new(&arguments, &path)?;
+    let output = ResultDestination::new(&arguments, &path)?;
     let threads = rayon::ThreadPoolBuilder::new().num_threads(options::jobs(arguments.jobs));
     threads.build_global().context("cannot start threads")?;
 
-    let job = Job { arguments, output: output.clone(), cutoff, interrupted };
+    let job = CombineJob { arguments, output: output.clone(), cutoff, interrupted };
     let Some(answer) = waiting::for_answer(interrupted, move |has_table| job.answer(&path, has_table))?
     else {
         messages::insist("interrupted before there was an answer; nothing was written");
@@ -78,13 +78,16 @@ pub fn run(mut arguments: Arguments) -> Ending {
 fn warning_of<T>(step: impl FnOnce(&mut Warnings) -> Result<T, Error>) -> Result<T, Failure> {
     let mut warnings = Warnings::default();
     let result = step(&mut warnings);
-    warnings.take().iter().for_each(messages::warning);
+    for warning in warnings.take() {
+        messages::warning(warning);
+    }
     Ok(result?)
 }
 
-impl Job {
-    /// Raises `has_table` once Ctrl-C would end the search with a table.
-    fn answer(&self, path: &Path, has_table: &AtomicBool) -> Result<Answer, Failure> {
+impl CombineJob {
+    /// Reads the model, and checks or generates a table. It raises `has_table` once Ctrl-C would end the
+    /// search with a table.
+    fn answer(&self, path: &Path, has_table: &AtomicBool) -> Result<CombineResult, Failure> {
         let model = input::read_model(path, &self.arguments, &self.output, &self.cutoff)?;
         match &self.arguments.check {
             Some(rows) => self.check(&model, rows),
@@ -92,15 +95,15 @@ impl Job {
         }
     }
 
-    fn check(&self, model: &Model, path: &Path) -> Result<Answer, Failure> {
+    fn check(&self, model: &Model, path: &Path) -> Result<CombineResult, Failure> {
         let rows = input::read_rows(path, model, Purpose::Check, &self.output)?;
         let coverage = casewright_combine::check(model, &rows, self.arguments.strength)?;
         let contents = match self.output.format {
-            FormatName::Json => formats::coverage_json(model, &coverage),
+            FormatArgument::Json => formats::coverage_json(model, &coverage),
             _ => formats::coverage_text(model, &coverage),
         };
         let verdict = if coverage.is_complete() { Verdict::Passed } else { Verdict::GateFailed };
-        Ok(Answer { contents, verdict, summary: None })
+        Ok(CombineResult { contents, verdict, summary: None })
     }
 
     /// The rows that the table begins with.
@@ -117,7 +120,7 @@ impl Job {
         Ok(given)
     }
 
-    fn generate(&self, model: &Model, has_table: &AtomicBool) -> Result<Answer, Failure> {
+    fn generate(&self, model: &Model, has_table: &AtomicBool) -> Result<CombineResult, Failure> {
         let began = Instant::now();
         let given = self.given_rows(model)?;
         let options = Options {
@@ -126,23 +129,25 @@ impl Job {
             seed: self.arguments.seed.unwrap_or(0),
             budget: self.cutoff.time_left(),
         };
-        let progress = Progress::new(options.budget, self.interrupted, has_table);
+        let progress = ShrinkProgress::new(options.budget, self.interrupted, has_table);
         let suite = casewright_combine::generate(model, &given, &options, &progress);
         progress.clear();
         let suite = suite?;
         if self.arguments.stats {
             let contents = statistics(&suite, began.elapsed()).into_bytes();
-            return Ok(Answer { contents, verdict: Verdict::Passed, summary: None });
+            return Ok(CombineResult { contents, verdict: Verdict::Passed, summary: None });
         }
         let format = self.output.format.into();
         let contents = warning_of(|warnings| formats::write_table(model, &suite, format, warnings))?;
-        Ok(Answer { contents, verdict: Verdict::Passed, summary: Some(summary(&suite, given.len())) })
+        Ok(CombineResult { contents, verdict: Verdict::Passed, summary: Some(summary(&suite, given.len())) })
     }
 }
 
-/// PICT's three lines.
-fn statistics(suite: &Suite, time: Duration) -> String {
-    let (hours, minutes, seconds) = (time.as_secs() / 3600, time.as_secs() / 60 % 60, time.as_secs() % 60);
+/// The three lines that PICT prints for `/s`.
+fn statistics(suite: &GeneratedTable, time: Duration) -> String {
+    let hours = time.as_secs() / 3600;
+    let minutes = time.as_secs() / 60 % 60;
+    let seconds = time.as_secs() % 60;
     format!(
         "Combinations:   {}\nGenerated tests:{}\nGeneration time:{hours}:{minutes:02}:{seconds:02}\n",
         suite.combinations,
@@ -150,18 +155,19 @@ fn statistics(suite: &Suite, time: Duration) -> String {
     )
 }
 
-fn summary(suite: &Suite, kept: usize) -> String {
+/// One line on the table's size, and on how small a table could be. `kept` of its rows were given.
+fn summary(suite: &GeneratedTable, kept: usize) -> String {
     let rows = suite.row_count();
-    let counted = if rows == 1 { "1 row".into() } else { format!("{} rows", grouped(rows as u64)) };
+    let counted = if rows == 1 { "1 row".into() } else { format!("{} rows", with_commas(rows as u64)) };
     let origin = if kept > 0 { format!(" ({kept} kept, {} new)", rows - kept) } else { String::new() };
-    let verdict = match suite.lower_bound {
+    let optimality = match suite.lower_bound {
         _ if suite.is_optimal() => "; the table is optimal".into(),
-        Some(bound) => format!("; no table has fewer than {}", grouped(bound as u64)),
+        Some(bound) => format!("; no table has fewer than {}", with_commas(bound as u64)),
         None => String::new(),
     };
     format!(
-        "{counted}{origin} for all {} combinations at strength {}{verdict}",
-        grouped(suite.combinations),
+        "{counted}{origin} for all {} combinations at strength {}{optimality}",
+        with_commas(suite.combinations),
         suite.strength
     )
 }

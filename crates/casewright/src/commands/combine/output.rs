@@ -6,24 +6,26 @@ use std::path::{Component, Path, PathBuf};
 
 use clap::ValueEnum;
 
-use super::arguments::{Arguments, FormatName};
+use super::arguments::{Arguments, FormatArgument};
 use super::input::STDIN;
 use crate::exit::Failure;
 use crate::files;
 
+/// The place and the format of the result.
 #[derive(Clone)]
-pub struct Output {
-    /// None for stdout.
+pub struct ResultDestination {
+    /// The file to write, or none for stdout.
     path: Option<PathBuf>,
-    pub format: FormatName,
+    pub format: FormatArgument,
 }
 
-impl Output {
+impl ResultDestination {
     /// Refuses an output that would be wrong, before a long search is spent on it.
     pub fn new(arguments: &Arguments, model: &Path) -> Result<Self, Failure> {
         let path = arguments.output.first();
-        let by_extension = path.and_then(|path| FormatName::from_str(path.extension()?.to_str()?, true).ok());
-        let format = arguments.format.or(by_extension).unwrap_or(FormatName::Tsv);
+        let by_extension =
+            path.and_then(|path| FormatArgument::from_str(path.extension()?.to_str()?, true).ok());
+        let format = arguments.format.or(by_extension).unwrap_or(FormatArgument::Tsv);
         let output = Self { path: path.map(|path| without_detours(path)), format };
 
         output.spare(model)?;
@@ -40,9 +42,9 @@ impl Output {
             "the output is a folder; -o takes the path of a file"
         } else if arguments.check.is_some() && (arguments.seed_rows.is_some() || arguments.stats) {
             "--check cannot be used with /e or /s"
-        } else if arguments.check.is_some() && !matches!(format, FormatName::Tsv | FormatName::Json) {
+        } else if arguments.check.is_some() && !matches!(format, FormatArgument::Tsv | FormatArgument::Json) {
             "--check prints plain text, or JSON with --format json"
-        } else if format == FormatName::Xlsx && path.is_none() && std::io::stdout().is_terminal() {
+        } else if format == FormatArgument::Xlsx && path.is_none() && std::io::stdout().is_terminal() {
             "a workbook is not for the terminal; name a file, as in -o tests.xlsx"
         } else {
             output.try_folder()?;
@@ -96,7 +98,8 @@ fn identity(path: &Path) -> Option<(u64, u64)> {
     metadata.is_file().then(|| (metadata.dev(), metadata.ino()))
 }
 
-/// `new/../model` as `model`. Such a path names no file now, but would once its folder was made.
+/// A path without its detours, such as `model` for `new/../model`. Such a path names no file now, but would
+/// once its folder was made.
 fn without_detours(path: &Path) -> PathBuf {
     if !path.components().any(|component| component == Component::ParentDir) {
         return path.into();
@@ -112,7 +115,8 @@ fn without_detours(path: &Path) -> PathBuf {
     direct
 }
 
-/// A path that cannot be written is a wrong call. A full disk or a broken device is not.
+/// The failure for an error in writing. A path that cannot be written is the user's mistake. A full disk or a
+/// broken device is not.
 fn failure(error: anyhow::Error) -> Failure {
     let kind = error.downcast_ref::<std::io::Error>().map(std::io::Error::kind);
     match kind {

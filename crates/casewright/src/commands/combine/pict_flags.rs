@@ -5,9 +5,11 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use casewright_combine::Strength;
 
-use super::arguments::{Arguments, FormatName, parse_character};
+use super::arguments::{Arguments, FormatArgument, parse_character};
 use super::dashed_flags::HELP;
 use crate::messages;
+
+const REPEATED: &str = "this option is given twice";
 
 /// Moves PICT's flags into the options that they stand for, and gives the model's path.
 pub fn resolve(arguments: &mut Arguments) -> Result<PathBuf, String> {
@@ -38,13 +40,14 @@ pub fn resolve(arguments: &mut Arguments) -> Result<PathBuf, String> {
     }
 }
 
-/// `/O:3` as the letter `o` and the value `3`.
+/// Splits a flag such as `/O:3` into its letter in lower case and its value. Any other word gives none.
 fn split(word: &str) -> Option<(char, Option<&str>)> {
     let flag = word.strip_prefix('/')?;
     let (letter, value) = flag.split_once(':').map_or((flag, None), |(letter, value)| (letter, Some(value)));
     Some((letter.parse::<char>().ok().filter(char::is_ascii_alphabetic)?.to_ascii_lowercase(), value))
 }
 
+/// Sets the option that a flag stands for.
 fn apply(arguments: &mut Arguments, letter: char, value: Option<&str>) -> Result<(), String> {
     match (letter, value) {
         ('o', Some(text)) => set(&mut arguments.strength, strength(text)?),
@@ -52,9 +55,11 @@ fn apply(arguments: &mut Arguments, letter: char, value: Option<&str>) -> Result
         ('a', Some(text)) => set(&mut arguments.alias_separator, parse_character(text)?),
         ('n', Some(text)) => set(&mut arguments.negative_prefix, parse_character(text)?),
         ('e', Some(path)) if !path.is_empty() => set(&mut arguments.seed_rows, path.into()),
-        ('f', Some(text)) if text.eq_ignore_ascii_case("text") => set(&mut arguments.format, FormatName::Tsv),
+        ('f', Some(text)) if text.eq_ignore_ascii_case("text") => {
+            set(&mut arguments.format, FormatArgument::Tsv)
+        }
         ('f', Some(text)) if text.eq_ignore_ascii_case("json") => {
-            set(&mut arguments.format, FormatName::PictJson)
+            set(&mut arguments.format, FormatArgument::PictJson)
         }
         ('f', _) => Err("expected /f:text or /f:json".into()),
         ('r', text) => {
@@ -62,7 +67,9 @@ fn apply(arguments: &mut Arguments, letter: char, value: Option<&str>) -> Result
             let clock =
                 || SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.subsec_micros().into());
             let seed = text.map_or_else(clock, |text| text.parse().unwrap_or(0));
-            set(&mut arguments.seed, seed).inspect(|()| messages::insist(format_args!("Used seed: {seed}")))
+            set(&mut arguments.seed, seed)?;
+            messages::insist(format_args!("Used seed: {seed}"));
+            Ok(())
         }
         ('c', None) => switch_on(&mut arguments.case_sensitive),
         ('s', None) => switch_on(&mut arguments.stats),
@@ -76,17 +83,15 @@ fn apply(arguments: &mut Arguments, letter: char, value: Option<&str>) -> Result
     }
 }
 
-/// PICT cuts off a fraction.
+/// Reads a strength as PICT does, which cuts off a fraction.
 fn strength(text: &str) -> Result<Strength, String> {
     text.parse::<f64>().map_or_else(|_| text.parse(), |number| number.trunc().to_string().parse())
 }
 
 fn set<T>(option: &mut Option<T>, value: T) -> Result<(), String> {
-    option.replace(value).map_or(Ok(()), |_| Err(REPEATED.into()))
+    if option.replace(value).is_some() { Err(REPEATED.into()) } else { Ok(()) }
 }
 
 fn switch_on(option: &mut bool) -> Result<(), String> {
     if std::mem::replace(option, true) { Err(REPEATED.into()) } else { Ok(()) }
 }
-
-const REPEATED: &str = "this option is given twice";

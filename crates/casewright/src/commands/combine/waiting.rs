@@ -10,7 +10,7 @@ use anyhow::{Context, anyhow};
 use crate::exit::Failure;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
-/// As much as a main thread has.
+/// The stack of the working thread, which is as large as that of a main thread.
 const STACK_BYTES: usize = 8 << 20;
 
 /// The result of `work`, or None if Ctrl-C kept it from having one.

@@ -5,20 +5,24 @@
 
 use std::collections::BTreeMap;
 
-use super::{Type, truth};
-use crate::formats::comparison::{Comparison, PairCount};
-use crate::formats::cursor::{Cursor, is_word_character};
+use super::{ActsType, truth};
+use crate::formats::comparison::{ComparisonOperator, PairCount};
+use crate::formats::cursor::{TokenCursor, is_word_character};
 use crate::logic::{Circuit, Wire};
 use crate::model::Constraint;
-use crate::source::{Span, suggestion};
+use crate::source::Span;
+use crate::suggestions::suggestion;
 use crate::{Error, Model, Source, Warnings};
 
-/// At most one condition holds in a row; none does after a division by zero.
+/// The values that a term can take, each with the condition under which it does. At most one condition holds
+/// in a row, and none does after a division by zero.
 type Cases<T> = Vec<(T, Wire)>;
 
-enum Meaning<'a> {
+/// What a term of a constraint stands for.
+enum Operand<'a> {
     Truth(Wire),
-    Number(Cases<i64>),
+    ExactNumber(Cases<i64>),
+    /// The enum parameter in this column.
     Enum(usize),
     /// Text in quotes.
     Quoted(&'a str),
@@ -26,23 +30,30 @@ enum Meaning<'a> {
     Bare(&'a str),
 }
 
-struct Term<'a> {
-    meaning: Meaning<'a>,
+struct ActsTerm<'a> {
+    meaning: Operand<'a>,
     span: Span,
 }
 
+/// Reads the constraint in one line. `types` has the type of each of the model's parameters.
 pub fn read(
     source: &Source,
     line: &str,
     model: &Model,
-    types: &[Type],
+    types: &[ActsType],
     warnings: &mut Warnings,
 ) -> Result<Constraint, Error> {
     let is_label = |label: &str| label.trim().chars().all(is_word_character);
     let text = line.split_once(':').filter(|(label, _)| is_label(label)).map_or(line, |(_, text)| text);
-    let cursor = Cursor::new(source, text, "-- ");
-    let mut parser =
-        Parser { cursor, model, types, circuit: Circuit::default(), pairs: PairCount::default(), warnings };
+    let cursor = TokenCursor::new(source, text, "-- ");
+    let mut parser = ActsParser {
+        cursor,
+        model,
+        types,
+        circuit: Circuit::default(),
+        pairs: PairCount::default(),
+        warnings,
+    };
     let term = parser.implication()?;
     parser.cursor.take(";");
     if !parser.cursor.rest().is_empty() {
@@ -52,48 +63,52 @@ pub fn read(
     Ok(Constraint { rule: parser.circuit.finish(output), span: source.span(line) })
 }
 
-struct Parser<'a> {
-    cursor: Cursor<'a>,
+struct ActsParser<'a> {
+    cursor: TokenCursor<'a>,
     model: &'a Model,
-    types: &'a [Type],
+    types: &'a [ActsType],
     circuit: Circuit,
     pairs: PairCount,
     warnings: &'a mut Warnings,
 }
 
-type Parsed<'a> = Result<Term<'a>, Error>;
+type Parsed<'a> = Result<ActsTerm<'a>, Error>;
 
-impl<'a> Parser<'a> {
-    fn term(&self, start: usize, meaning: Meaning<'a>) -> Parsed<'a> {
-        Ok(Term { meaning, span: self.cursor.since(start) })
+impl<'a> ActsParser<'a> {
+    fn term(&self, start: usize, meaning: Operand<'a>) -> Parsed<'a> {
+        Ok(ActsTerm { meaning, span: self.cursor.since(start) })
     }
 
+    /// Parses something one level of nesting deeper.
     fn nested(&mut self, parse: fn(&mut Self) -> Parsed<'a>) -> Parsed<'a> {
         self.cursor.descend()?;
-        parse(self).inspect(|_| self.cursor.ascend())
+        let term = parse(self)?;
+        self.cursor.ascend();
+        Ok(term)
     }
 
-    fn mismatch(&self, term: &Term, wanted: &str) -> Error {
+    /// The error for a term that is not of the `wanted` type.
+    fn mismatch(&self, term: &ActsTerm, wanted: &str) -> Error {
         let message = match term.meaning {
-            Meaning::Bare(name) => self.model.find(name).err(),
+            Operand::Bare(name) => self.model.find(name).err(),
             _ => None,
         };
         self.cursor.source.error(term.span.clone(), message.unwrap_or_else(|| format!("expected {wanted}")))
     }
 
-    fn truth(&mut self, term: Term) -> Result<Wire, Error> {
+    fn truth(&mut self, term: ActsTerm) -> Result<Wire, Error> {
         match term.meaning {
-            Meaning::Truth(wire) => Ok(wire),
-            Meaning::Quoted(text) if truth(text).is_some() => {
+            Operand::Truth(wire) => Ok(wire),
+            Operand::Quoted(text) if truth(text).is_some() => {
                 Ok(self.circuit.constant(truth(text) == Some(true)))
             }
             _ => Err(self.mismatch(&term, "something that is true or false")),
         }
     }
 
-    fn number(&self, term: Term) -> Result<Cases<i64>, Error> {
+    fn number(&self, term: ActsTerm) -> Result<Cases<i64>, Error> {
         match term.meaning {
-            Meaning::Number(cases) => Ok(cases),
+            Operand::ExactNumber(cases) => Ok(cases),
             _ => Err(self.mismatch(&term, "a whole number")),
         }
     }
@@ -104,12 +119,15 @@ impl<'a> Parser<'a> {
         if !self.cursor.take("=>") {
             return Ok(left);
         }
-        let (start, right) = (left.span.start, self.nested(Self::implication)?);
-        let (condition, consequence) = (self.truth(left)?, self.truth(right)?);
+        let start = left.span.start;
+        let right = self.nested(Self::implication)?;
+        let condition = self.truth(left)?;
+        let consequence = self.truth(right)?;
         let wire = self.circuit.implies(condition, consequence);
-        self.term(start, Meaning::Truth(wire))
+        self.term(start, Operand::Truth(wire))
     }
 
+    /// Parses operands with `symbol` between them, and joins them into one condition.
     fn chain(
         &mut self,
         symbol: &str,
@@ -127,7 +145,7 @@ impl<'a> Parser<'a> {
             wires.push(self.truth(next)?);
         }
         let wire = join(&mut self.circuit, wires);
-        self.term(start, Meaning::Truth(wire))
+        self.term(start, Operand::Truth(wire))
     }
 
     fn negation(&mut self) -> Parsed<'a> {
@@ -136,50 +154,57 @@ impl<'a> Parser<'a> {
             return self.comparison();
         }
         let inner = self.nested(Self::negation)?;
-        let wire = self.truth(inner).map(|inner| self.circuit.not(inner))?;
-        self.term(start, Meaning::Truth(wire))
+        let inner = self.truth(inner)?;
+        let wire = self.circuit.not(inner);
+        self.term(start, Operand::Truth(wire))
     }
 
     fn comparison(&mut self) -> Parsed<'a> {
         let left = self.sum()?;
-        let is_implication = self.cursor.rest().starts_with("=>");
-        let found =
-            Comparison::SYMBOLS.into_iter().find(|(symbol, _)| !is_implication && self.cursor.take(symbol));
-        let Some((_, comparison)) = found else { return Ok(left) };
-        let (start, right) = (left.span.start, self.sum()?);
+        // `=>` starts like a comparison.
+        if self.cursor.rest().starts_with("=>") {
+            return Ok(left);
+        }
+        let Some(comparison) = ComparisonOperator::take(&mut self.cursor) else { return Ok(left) };
+        let start = left.span.start;
+        let right = self.sum()?;
         let wire = match (&left.meaning, &right.meaning) {
-            (&Meaning::Enum(column), _) | (_, &Meaning::Enum(column)) if !comparison.is_ordering() => {
-                let (left, right) = (self.texts(left, column)?, self.texts(right, column)?);
+            (&Operand::Enum(column), _) | (_, &Operand::Enum(column)) if !comparison.is_ordering() => {
+                let left = self.texts(left, column)?;
+                let right = self.texts(right, column)?;
                 self.compare(&left, comparison, &right)
             }
-            (Meaning::Truth(_), _) | (_, Meaning::Truth(_)) if !comparison.is_ordering() => {
-                let (left, right) = (self.truth(left)?, self.truth(right)?);
+            (Operand::Truth(_), _) | (_, Operand::Truth(_)) if !comparison.is_ordering() => {
+                let left = self.truth(left)?;
+                let right = self.truth(right)?;
                 let [left, right] = [left, right].map(|wire| [(true, wire), (false, self.circuit.not(wire))]);
                 self.compare(&left, comparison, &right)
             }
             _ => {
-                let (left, right) = (self.number(left)?, self.number(right)?);
+                let left = self.number(left)?;
+                let right = self.number(right)?;
                 self.compare(&left, comparison, &right)
             }
         };
-        self.term(start, Meaning::Truth(wire.map_err(|message| self.cursor.error_since(start, message))?))
+        self.term(start, Operand::Truth(wire.map_err(|message| self.cursor.error_since(start, message))?))
     }
 
     /// One side of a comparison with the enum `other`.
-    fn texts(&mut self, term: Term<'a>, other: usize) -> Result<Cases<&'a str>, Error> {
-        let (source, parameter) = (self.cursor.source, &self.model.parameters[other]);
+    fn texts(&mut self, term: ActsTerm<'a>, other: usize) -> Result<Cases<&'a str>, Error> {
+        let source = self.cursor.source;
+        let parameter = &self.model.parameters[other];
         let written = &source.text[term.span.clone()];
         let is_value = |text| parameter.value_names().any(|name| name == text);
         let unknown = |text| {
             format!("`{}` has no value `{text}`{}", parameter.name, suggestion(text, parameter.value_names()))
         };
         let text = match term.meaning {
-            Meaning::Enum(column) => return Ok(self.cases(column, |name| name)),
-            Meaning::Quoted(text) => text,
+            Operand::Enum(column) => return Ok(self.cases(column, |name| name)),
+            Operand::Quoted(text) => text,
             // A bare value may look like a number or a truth value.
             _ if is_value(written) => written,
             // It may as well be a misspelt parameter, so a warning would not do.
-            Meaning::Bare(text) => {
+            Operand::Bare(text) => {
                 let known = parameter.value_names().chain(self.model.names());
                 let message = format!(
                     "`{text}` is neither a parameter nor a value of `{}`{}",
@@ -204,14 +229,17 @@ impl<'a> Parser<'a> {
     fn compare<T: PartialOrd>(
         &mut self,
         left: &[(T, Wire)],
-        comparison: Comparison,
+        comparison: ComparisonOperator,
         right: &[(T, Wire)],
     ) -> Result<Wire, String> {
         self.pairs.add(left.len(), right.len())?;
         let mut cases = Vec::new();
         for (value, condition) in right {
-            let partners =
-                left.iter().filter(|(other, _)| comparison.holds(other, value)).map(|case| case.1).collect();
+            let partners = left
+                .iter()
+                .filter(|(other, _)| comparison.holds(other, value))
+                .map(|&(_, wire)| wire)
+                .collect();
             let both = vec![*condition, self.circuit.any(partners)];
             cases.push(self.circuit.all(both));
         }
@@ -224,8 +252,9 @@ impl<'a> Parser<'a> {
 
     fn arithmetic(&mut self, symbols: &[&str], operand: fn(&mut Self) -> Parsed<'a>) -> Parsed<'a> {
         let mut left = operand(self)?;
-        while let Some(symbol) = symbols.iter().find(|symbol| self.cursor.take(symbol)) {
-            let (start, right) = (left.span.start, operand(self)?);
+        while let Some(symbol) = self.cursor.take_one_of(symbols) {
+            let start = left.span.start;
+            let right = operand(self)?;
             left = self.calculate(start, &self.number(left)?, symbol, &self.number(right)?)?;
         }
         Ok(left)
@@ -251,7 +280,7 @@ impl<'a> Parser<'a> {
             ways.entry(result).or_default().push(self.circuit.all(vec![first, second]));
         }
         let cases = ways.into_iter().map(|(result, ways)| (result, self.circuit.any(ways))).collect();
-        self.term(start, Meaning::Number(cases))
+        self.term(start, Operand::ExactNumber(cases))
     }
 
     fn atom(&mut self) -> Parsed<'a> {
@@ -262,7 +291,8 @@ impl<'a> Parser<'a> {
             return self.term(start, inner.meaning);
         }
         if self.cursor.take("-") {
-            let (zero, inner) = (vec![(0, self.circuit.constant(true))], self.nested(Self::atom)?);
+            let zero = vec![(0, self.circuit.constant(true))];
+            let inner = self.nested(Self::atom)?;
             return self.calculate(start, &zero, "-", &self.number(inner)?);
         }
         if let Some(rest) = self.cursor.rest().strip_prefix('"') {
@@ -270,26 +300,26 @@ impl<'a> Parser<'a> {
                 .split_once('"')
                 .ok_or_else(|| self.cursor.source.error(start..start + 1, "this `\"` is not closed"))?;
             self.cursor.advance(text.len() + 2);
-            return self.term(start, Meaning::Quoted(text));
+            return self.term(start, Operand::Quoted(text));
         }
         let word = self.cursor.take_while(|character| is_word_character(character) || character == '.');
         let meaning = match (self.model.position(word), word.parse(), truth(word)) {
             _ if word.is_empty() => return Err(self.cursor.expected("a parameter or a value")),
             (Some(column), ..) => self.parameter(column),
-            (_, Ok(number), _) => Meaning::Number(vec![(number, self.circuit.constant(true))]),
-            (.., Some(holds)) => Meaning::Truth(self.circuit.constant(holds)),
-            _ => Meaning::Bare(word),
+            (_, Ok(number), _) => Operand::ExactNumber(vec![(number, self.circuit.constant(true))]),
+            (.., Some(holds)) => Operand::Truth(self.circuit.constant(holds)),
+            _ => Operand::Bare(word),
         };
         self.term(start, meaning)
     }
 
-    fn parameter(&mut self, column: usize) -> Meaning<'a> {
+    fn parameter(&mut self, column: usize) -> Operand<'a> {
         let true_levels =
             self.model.parameters[column].levels_where(|value| truth(value.name()) == Some(true));
         match self.types[column] {
-            Type::Enum => Meaning::Enum(column),
-            Type::Boolean => Meaning::Truth(self.circuit.among(column, true_levels)),
-            Type::Int => Meaning::Number(
+            ActsType::Enum => Operand::Enum(column),
+            ActsType::Boolean => Operand::Truth(self.circuit.among(column, true_levels)),
+            ActsType::Int => Operand::ExactNumber(
                 self.cases(column, |name| name.parse().expect("it was checked with its parameter")),
             ),
         }

@@ -6,14 +6,14 @@ use std::collections::HashSet;
 
 use super::rows::{self, Purpose};
 use super::value_list;
-use crate::model::{Group, Parameter, Value};
-use crate::source::suggestion;
+use crate::model::{ModelParameter, ParameterGroup, ParameterValue};
+use crate::suggestions::suggestion;
 use crate::{Cutoff, Error, Model, Source, Warnings};
 
 const SECTIONS: [&str; 5] = ["System", "Parameter", "Relation", "Constraint", "Test Set"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Type {
+enum ActsType {
     Int,
     Enum,
     Boolean,
@@ -27,7 +27,7 @@ fn heading(line: &str) -> Option<&str> {
     Some(line.strip_prefix('[')?.strip_suffix(']')?.trim())
 }
 
-/// A PICT model starts with a parameter, never with a name in brackets.
+/// Whether a text is an ACTS model, which starts with a name in brackets. A PICT model never does.
 pub fn recognises(source: &Source) -> bool {
     lines(source)
         .find(|line| !line.starts_with('#'))
@@ -56,7 +56,7 @@ pub fn read(source: &Source, cutoff: &Cutoff, warnings: &mut Warnings) -> Result
     let [_, parameters, relations, constraints, test_set] = sections;
     let mut model =
         Model { source: source.clone(), is_case_sensitive: true, cutoff: cutoff.clone(), ..Model::default() };
-    let types: Vec<Type> = parameters
+    let types: Vec<ActsType> = parameters
         .into_iter()
         .map(|line| parameter(source, line, &mut model, warnings))
         .collect::<Result<_, _>>()?;
@@ -70,14 +70,19 @@ pub fn read(source: &Source, cutoff: &Cutoff, warnings: &mut Warnings) -> Result
     model.constraints = constraints.collect::<Result<_, _>>()?;
     if !test_set.is_empty() {
         let records: Vec<_> =
-            test_set.into_iter().map(|line| rows::Record::split(source, line, ',')).collect();
+            test_set.into_iter().map(|line| rows::TextRecord::split(source, line, ',')).collect();
         model.rows = rows::interpret(source, &records, b',', &model, Purpose::Extend, warnings)?;
     }
     Ok(model)
 }
 
-/// `name (type) : a, b, c`
-fn parameter(source: &Source, line: &str, model: &mut Model, warnings: &mut Warnings) -> Result<Type, Error> {
+/// Reads a line such as `name (type) : a, b, c` into the model, and returns the parameter's type.
+fn parameter(
+    source: &Source,
+    line: &str,
+    model: &mut Model,
+    warnings: &mut Warnings,
+) -> Result<ActsType, Error> {
     let parts = line
         .split_once(':')
         .and_then(|(head, list)| Some((head.trim().strip_suffix(')')?.rsplit_once('(')?, list)));
@@ -85,9 +90,9 @@ fn parameter(source: &Source, line: &str, model: &mut Model, warnings: &mut Warn
         return Err(source.error_at(line, "expected a parameter, such as `Name (enum) : a, b, c`"));
     };
     let kind = match kind.trim().to_lowercase().as_str() {
-        "int" => Type::Int,
-        "enum" => Type::Enum,
-        "boolean" | "bool" => Type::Boolean,
+        "int" => ActsType::Int,
+        "enum" => ActsType::Enum,
+        "boolean" | "bool" => ActsType::Boolean,
         _ => return Err(source.error_at(kind, "expected the type int, enum or boolean")),
     };
     let name = name.trim();
@@ -102,24 +107,27 @@ fn parameter(source: &Source, line: &str, model: &mut Model, warnings: &mut Warn
     let mut values = Vec::new();
     let mut seen = HashSet::new();
     for text in list.split(',').map(str::trim) {
+        let is_repeated = !seen.insert(text);
         let fault = match kind {
             _ if text.is_empty() => Some("expected a value"),
-            _ if !seen.insert(text) => Some("this value is repeated"),
-            Type::Int if text.parse::<i64>().is_err() => {
+            _ if is_repeated => Some("this value is repeated"),
+            ActsType::Int if text.parse::<i64>().is_err() => {
                 Some("expected a whole number that fits in 64 bits with its sign")
             }
-            Type::Boolean if truth(text).is_none() => Some("expected true or false"),
+            ActsType::Boolean if truth(text).is_none() => Some("expected true or false"),
             _ => None,
         };
-        fault.map_or(Ok(()), |fault| Err(source.error_at(text, fault)))?;
+        if let Some(fault) = fault {
+            return Err(source.error_at(text, fault));
+        }
         let comment =
             text.contains(" -- ").then_some("has a value with `--` in it; a comment needs a line of its own");
         if let Some(doubt) = comment.or_else(|| value_list::doubt_about_value(text)) {
             warnings.add_at(source, source.span(text), || format!("`{name}` {doubt}"));
         }
-        values.push(Value::plain(text));
+        values.push(ParameterValue::plain(text));
     }
-    model.add(Parameter::plain(name, values)).map_err(|message| source.error_at(name, message))?;
+    model.add(ModelParameter::plain(name, values)).map_err(|message| source.error_at(name, message))?;
     Ok(kind)
 }
 
@@ -127,8 +135,8 @@ fn truth(text: &str) -> Option<bool> {
     text.to_lowercase().parse().ok()
 }
 
-/// `R1 : (a, b, c, 3)`
-fn relation(source: &Source, line: &str, model: &Model) -> Result<Group, Error> {
+/// Reads a line such as `R1 : (a, b, c, 3)`, which asks for a strength of its own among some parameters.
+fn relation(source: &Source, line: &str, model: &Model) -> Result<ParameterGroup, Error> {
     let parts = line.split_once('(').and_then(|(_, list)| {
         let list = list.trim_end_matches([',', ';']).strip_suffix(')')?;
         list.trim_end_matches([',', ' ']).rsplit_once(',')
@@ -140,6 +148,6 @@ fn relation(source: &Source, line: &str, model: &Model) -> Result<Group, Error> 
         .split(',')
         .map(str::trim)
         .map(|name| model.find(name).map_err(|message| source.error_at(name, message)));
-    Group::new(members.collect::<Result<_, _>>()?, Some(strength))
+    ParameterGroup::new(members.collect::<Result<_, _>>()?, Some(strength))
         .map_err(|message| source.error_at(line, message))
 }

@@ -9,26 +9,34 @@
 
 use wildmatch::WildMatch;
 
-use super::keys::{Key, Keys, Type};
-use crate::formats::comparison::{Comparison, PairCount};
-use crate::formats::cursor::{Cursor, is_word_character};
-use crate::formats::number::Number;
+use super::keys::{ParameterKeys, PictType, ValueKey};
+use crate::formats::comparison::{ComparisonOperator, PairCount};
+use crate::formats::cursor::{TokenCursor, is_word_character};
+use crate::formats::number::ExactNumber;
 use crate::limits::MAX_VALUE_PAIRS;
 use crate::logic::{Circuit, Wire};
-use crate::model::{Constraint, Value};
-use crate::source::{Span, suggestion};
+use crate::model::{Constraint, ParameterValue};
+use crate::source::Span;
+use crate::suggestions::suggestion;
 use crate::{Error, Model, Source, Warnings};
 
+/// Reads all the constraints in `text`, which is the end of the source.
 pub fn read(
     source: &Source,
     text: &str,
     model: &Model,
     warnings: &mut Warnings,
 ) -> Result<Vec<Constraint>, Error> {
-    let keys = model.parameters.iter().map(|parameter| Keys::new(model, parameter)).collect();
-    let cursor = Cursor::new(source, text, "#");
-    let mut parser =
-        Parser { cursor, model, keys, circuit: Circuit::default(), pairs: PairCount::default(), warnings };
+    let keys = model.parameters.iter().map(|parameter| ParameterKeys::new(model, parameter)).collect();
+    let cursor = TokenCursor::new(source, text, "#");
+    let mut parser = PictParser {
+        cursor,
+        model,
+        keys,
+        circuit: Circuit::default(),
+        pairs: PairCount::default(),
+        warnings,
+    };
     let mut constraints = Vec::new();
     while !parser.cursor.rest().is_empty() {
         constraints.push(parser.constraint()?);
@@ -36,16 +44,16 @@ pub fn read(
     Ok(constraints)
 }
 
-struct Parser<'a> {
-    cursor: Cursor<'a>,
+struct PictParser<'a> {
+    cursor: TokenCursor<'a>,
     model: &'a Model,
-    keys: Vec<Keys>,
+    keys: Vec<ParameterKeys>,
     circuit: Circuit,
     pairs: PairCount,
     warnings: &'a mut Warnings,
 }
 
-impl Parser<'_> {
+impl PictParser<'_> {
     fn constraint(&mut self) -> Result<Constraint, Error> {
         let start = self.cursor.offset();
         self.pairs = PairCount::default();
@@ -53,9 +61,10 @@ impl Parser<'_> {
         if !self.cursor.take(";") {
             let end = self.cursor.since(start).end;
             let is_on_same_line = !self.cursor.source.text[end..self.cursor.offset()].contains('\n');
-            return Err(match is_on_same_line {
-                true => self.cursor.expected("`;`, AND or OR"),
-                false => self.cursor.source.error(end..end, "expected `;` at the end of the constraint"),
+            return Err(if is_on_same_line {
+                self.cursor.expected("`;`, AND or OR")
+            } else {
+                self.cursor.source.error(end..end, "expected `;` at the end of the constraint")
             });
         }
         Ok(Constraint {
@@ -103,17 +112,19 @@ impl Parser<'_> {
             self.cursor.descend()?;
             let inner = self.condition()?;
             self.cursor.ascend();
-            self.cursor.expect(")").map(|()| inner)
+            self.cursor.expect(")")?;
+            Ok(inner)
         } else if self.cursor.take_word("IsNegative") {
             self.is_negative()
         } else if self.cursor.take_word("IsPositive") {
-            self.is_negative().map(|negative| self.circuit.not(negative))
+            let negative = self.is_negative()?;
+            Ok(self.circuit.not(negative))
         } else {
             self.term()
         }
     }
 
-    /// Without a name, whether any parameter is negative.
+    /// Parses the argument of `IsNegative`. Without a name, the condition is that any parameter is negative.
     fn is_negative(&mut self) -> Result<Wire, Error> {
         self.cursor.expect("(")?;
         let columns = if self.cursor.rest().starts_with('[') {
@@ -137,12 +148,10 @@ impl Parser<'_> {
     fn term(&mut self) -> Result<Wire, Error> {
         let start = self.cursor.offset();
         let column = self.parameter()?;
-        if let Some((_, comparison)) =
-            Comparison::SYMBOLS.into_iter().find(|(symbol, _)| self.cursor.take(symbol))
-        {
+        if let Some(comparison) = ComparisonOperator::take(&mut self.cursor) {
             if self.cursor.rest().starts_with('[') {
                 let other = self.parameter()?;
-                self.warn_of_twins(column, other, self.cursor.since(start));
+                self.warn_of_equal_values(column, other, self.cursor.since(start));
                 return self
                     .compare(column, comparison, other)
                     .map_err(|message| self.cursor.error_since(start, message));
@@ -165,14 +174,16 @@ impl Parser<'_> {
         Ok(if is_negated { self.circuit.not(test) } else { test })
     }
 
-    fn select(&mut self, column: usize, test: impl Fn(&Key) -> bool) -> Wire {
+    /// The condition that a column has one of the values that pass `test`.
+    fn select(&mut self, column: usize, test: impl Fn(&ValueKey) -> bool) -> Wire {
         self.circuit.among(column, self.keys[column].levels_where(test))
     }
 
     /// Says what type a parameter has, and why.
     fn describe(&self, column: usize) -> String {
         let parameter = &self.model.parameters[column];
-        let is_text = |value: &&Value| !value.is_negative && Number::parse(value.name()).is_none();
+        let is_text =
+            |value: &&ParameterValue| !value.is_negative && ExactNumber::parse(value.name()).is_none();
         match parameter.values.iter().find(is_text) {
             Some(value) => format!("`{}` holds text, such as `{}`", parameter.name, value.name()),
             None => format!("`{}` holds numbers", parameter.name),
@@ -180,33 +191,36 @@ impl Parser<'_> {
     }
 
     /// Names two values of `column` that are both the number `key`.
-    fn describe_twins(&self, column: usize, key: &Key) -> Option<String> {
+    fn describe_equal_values(&self, column: usize, key: &ValueKey) -> Option<String> {
         let parameter = &self.model.parameters[column];
-        let [first, second] = self.keys[column].twins(key)?.map(|level| parameter.values[level].name());
+        let [first, second] =
+            self.keys[column].equal_values(key)?.map(|level| parameter.values[level].name());
         Some(format!("`{first}` and `{second}` of `{}` are the same number", parameter.name))
     }
 
     /// Warns if a value of one parameter equals two of the other's.
-    fn warn_of_twins(&mut self, left: usize, right: usize, span: Span) {
+    fn warn_of_equal_values(&mut self, left: usize, right: usize, span: Span) {
         if self.keys[left].of_level.len() * self.keys[right].of_level.len() > MAX_VALUE_PAIRS {
             return;
         }
         for (column, other) in [(left, right), (right, left)] {
-            if let Some(twins) =
-                self.keys[other].of_level.iter().find_map(|key| self.describe_twins(column, key))
+            if let Some(equal_values) =
+                self.keys[other].of_level.iter().find_map(|key| self.describe_equal_values(column, key))
             {
-                self.warnings
-                    .add_at(self.cursor.source, span.clone(), || format!("this matches two values: {twins}"));
+                self.warnings.add_at(self.cursor.source, span.clone(), || {
+                    format!("this matches two values: {equal_values}")
+                });
             }
         }
     }
 
-    fn compare(&mut self, left: usize, comparison: Comparison, right: usize) -> Result<Wire, String> {
+    /// The condition that compares two parameters.
+    fn compare(&mut self, left: usize, comparison: ComparisonOperator, right: usize) -> Result<Wire, String> {
         if left == right {
             return Err("a parameter is compared with itself".into());
         }
         let kinds = [self.keys[left].kind, self.keys[right].kind];
-        if kinds.contains(&Type::Numbers) && kinds.contains(&Type::Text) {
+        if kinds.contains(&PictType::Numbers) && kinds.contains(&PictType::Text) {
             return Err(format!(
                 "these cannot be compared: {}, and {}",
                 self.describe(left),
@@ -225,9 +239,9 @@ impl Parser<'_> {
 
     fn set(&mut self, column: usize) -> Result<Wire, Error> {
         self.cursor.expect("{")?;
-        let mut members = vec![self.literal(column, Comparison::Equal)?];
+        let mut members = vec![self.literal(column, ComparisonOperator::Equal)?];
         while self.cursor.take(",") {
-            members.push(self.literal(column, Comparison::Equal)?);
+            members.push(self.literal(column, ComparisonOperator::Equal)?);
         }
         self.cursor.expect("}")?;
         Ok(self.select(column, |key| members.iter().any(|member| key.equals(member))))
@@ -236,13 +250,13 @@ impl Parser<'_> {
     fn pattern(&mut self, column: usize) -> Result<Wire, Error> {
         let start = self.cursor.offset();
         let pattern = self.delimited('"', '"', "a pattern in quotes")?;
-        if self.keys[column].kind == Type::Numbers {
+        if self.keys[column].kind == PictType::Numbers {
             return Err(self
                 .cursor
                 .error_since(start, format!("LIKE works on text, and {}", self.describe(column))));
         }
         let pattern = WildMatch::new(&self.model.fold(&pattern));
-        let matches = |key: &Key| key.text.as_ref().is_some_and(|text| pattern.matches(text));
+        let matches = |key: &ValueKey| key.text.as_ref().is_some_and(|text| pattern.matches(text));
         if !self.keys[column].of_level.iter().any(matches) {
             let message =
                 || format!("no value of `{}` matches this pattern", self.model.parameters[column].name);
@@ -258,15 +272,15 @@ impl Parser<'_> {
     }
 
     /// A number or a string of the type of `column`, for the right side of `comparison`.
-    fn literal(&mut self, column: usize, comparison: Comparison) -> Result<Key, Error> {
+    fn literal(&mut self, column: usize, comparison: ComparisonOperator) -> Result<ValueKey, Error> {
         let start = self.cursor.offset();
         let is_quoted = self.cursor.rest().starts_with('"');
-        let text = match is_quoted {
-            true => self.delimited('"', '"', "a value")?,
-            false => self
-                .cursor
+        let text = if is_quoted {
+            self.delimited('"', '"', "a value")?
+        } else {
+            self.cursor
                 .take_while(|character| is_word_character(character) || "+-.".contains(character))
-                .into(),
+                .into()
         };
         if text.is_empty() && !is_quoted {
             return Err(self.cursor.expected("a number, or text in straight double quotes"));
@@ -274,34 +288,19 @@ impl Parser<'_> {
         let key = self.literal_key(column, comparison, &text, is_quoted).map_err(|advice| {
             self.cursor.error_since(start, format!("{advice}, as {}", self.describe(column)))
         })?;
-        if let Some(twins) = self.describe_twins(column, &key) {
+        if let Some(equal_values) = self.describe_equal_values(column, &key) {
             self.warnings.add_at(self.cursor.source, self.cursor.since(start), || {
                 let advice = if comparison.is_ordering() {
                     "use IN with the values in quotes"
                 } else {
                     "put one in quotes to name it alone"
                 };
-                format!("this matches two values: {twins}; {advice}")
+                format!("this matches two values: {equal_values}; {advice}")
             });
         }
         if !comparison.is_ordering() && !self.keys[column].of_level.iter().any(|own| own.equals(&key)) {
-            let parameter = &self.model.parameters[column];
             self.warnings.add_at(self.cursor.source, self.cursor.since(start), || {
-                match parameter
-                    .values
-                    .iter()
-                    .find(|value| value.names.iter().any(|alias| self.model.same(alias, &text)))
-                {
-                    Some(value) => format!(
-                        "this never matches: constraints know a value by its first name, `{}`",
-                        value.name()
-                    ),
-                    None => format!(
-                        "`{}` has no value `{text}`{}",
-                        parameter.name,
-                        suggestion(&text, parameter.value_names())
-                    ),
-                }
+                no_such_value(self.model, column, &text)
             });
         }
         Ok(key)
@@ -311,22 +310,22 @@ impl Parser<'_> {
     fn literal_key(
         &self,
         column: usize,
-        comparison: Comparison,
+        comparison: ComparisonOperator,
         text: &str,
         is_quoted: bool,
-    ) -> Result<Key, String> {
+    ) -> Result<ValueKey, String> {
         let keys = &self.keys[column];
-        let as_number = Key { number: Number::parse(text), text: None };
-        let as_text = Key { number: None, text: Some(self.model.fold(text)) };
+        let as_number = ValueKey { number: ExactNumber::parse(text), text: None };
+        let as_text = ValueKey { number: None, text: Some(self.model.fold(text)) };
         let is_number = as_number.number.is_some();
         match (keys.kind, is_quoted) {
-            (Type::Numbers | Type::NumbersAndNegativeText, false) if is_number => Ok(as_number),
+            (PictType::Numbers | PictType::NumbersAndNegativeText, false) if is_number => Ok(as_number),
             // Quotes tell `"3.1"` from `"3.10"`, so they are allowed where a parameter has both.
-            (Type::Numbers, true) if !comparison.is_ordering() && keys.has_twins => Ok(as_text),
-            (Type::Numbers, _) => Err("expected a number without quotes".into()),
+            (PictType::Numbers, true) if !comparison.is_ordering() && keys.has_equal_values => Ok(as_text),
+            (PictType::Numbers, _) => Err("expected a number without quotes".into()),
             // Numbers are never put in the order of text, where 10 comes before 9.
-            (Type::NumbersAndNegativeText, true) if comparison.is_ordering() => {
-                Ok(Key { number: as_number.number, ..as_text })
+            (PictType::NumbersAndNegativeText, true) if comparison.is_ordering() => {
+                Ok(ValueKey { number: as_number.number, ..as_text })
             }
             (_, true) => Ok(as_text),
             (_, false) => Err(format!("write `\"{text}\"` in quotes")),
@@ -335,7 +334,8 @@ impl Parser<'_> {
 
     /// The text between `open` and `close`, where a backslash protects `"`, `]` and itself.
     fn delimited(&mut self, open: char, close: char, what: &str) -> Result<String, Error> {
-        let (source, rest) = (self.cursor.source, self.cursor.rest());
+        let source = self.cursor.source;
+        let rest = self.cursor.rest();
         if !rest.starts_with(open) {
             return Err(self.cursor.expected(what));
         }
@@ -355,5 +355,21 @@ impl Parser<'_> {
             }
         }
         Err(source.error_at(&rest[..1], format!("this `{open}` is not closed on its line")))
+    }
+}
+
+/// The warning for a literal that equals no value of the parameter in `column`.
+fn no_such_value(model: &Model, column: usize, literal: &str) -> String {
+    let parameter = &model.parameters[column];
+    let has_alias = |value: &&ParameterValue| value.names.iter().any(|alias| model.same(alias, literal));
+    match parameter.values.iter().find(has_alias) {
+        Some(value) => {
+            format!("this never matches: constraints know a value by its first name, `{}`", value.name())
+        }
+        None => format!(
+            "`{}` has no value `{literal}`{}",
+            parameter.name,
+            suggestion(literal, parameter.value_names())
+        ),
     }
 }

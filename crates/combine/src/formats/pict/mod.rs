@@ -5,14 +5,15 @@ mod keys;
 mod parameters;
 
 use super::cursor::strip_word;
-use super::number::Number;
-use crate::model::Group;
+use super::number::ExactNumber;
+use crate::model::ParameterGroup;
 use crate::{Error, Model, Source, Warnings};
 
 /// What PICT's flags can change in the language.
 #[derive(Debug, Clone)]
 pub struct Syntax {
-    /// A comma, unless given. Only then is a list refused that looks as if it had another.
+    /// The character between values, if one was given. Without one it is a comma, and a list that looks as if
+    /// it had another separator is refused.
     pub separator: Option<char>,
     pub alias_separator: char,
     pub negative_prefix: char,
@@ -43,7 +44,7 @@ pub fn read(source: &Source, syntax: &Syntax, warnings: &mut Warnings) -> Result
         .lines()
         .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'))
         .peekable();
-    let mut reader = parameters::Reader::new(source, syntax);
+    let mut reader = parameters::ParameterReader::new(source, syntax);
     while let Some(line) = lines.next_if(|line| !is_submodel(line) && !starts_constraint(line, syntax)) {
         reader.read(line, &mut model, warnings)?;
     }
@@ -52,7 +53,9 @@ pub fn read(source: &Source, syntax: &Syntax, warnings: &mut Warnings) -> Result
         let group = submodel(source, line.trim(), syntax, &model)?;
         model.submodels.push(group);
     }
-    if let Some(line) = lines.next().filter(|_| !model.parameters.is_empty()) {
+    if !model.parameters.is_empty()
+        && let Some(line) = lines.next()
+    {
         model.constraints =
             constraints::read(source, &source.text[source.span(line).start..], &model, warnings)?;
     }
@@ -63,7 +66,7 @@ fn is_submodel(line: &str) -> bool {
     line.trim_start().starts_with('{')
 }
 
-/// Nothing marks the first constraint, so it is known by its first words.
+/// Whether a line is the first constraint. Nothing marks that, so it is known by its first words.
 fn starts_constraint(line: &str, syntax: &Syntax) -> bool {
     let mut rest = line.trim();
     while let Some(shorter) =
@@ -83,8 +86,8 @@ fn starts_constraint(line: &str, syntax: &Syntax) -> bool {
     rest.is_empty() || rest.starts_with('[') || is_call("IsNegative") || is_call("IsPositive") || is_malformed
 }
 
-/// `{ A, B, C } @ 2`
-fn submodel(source: &Source, line: &str, syntax: &Syntax, model: &Model) -> Result<Group, Error> {
+/// Reads a sub-model, such as `{ A, B, C } @ 2`.
+fn submodel(source: &Source, line: &str, syntax: &Syntax, model: &Model) -> Result<ParameterGroup, Error> {
     let Some((names, rest)) = line.strip_prefix('{').and_then(|line| line.split_once('}')) else {
         let message =
             "expected a sub-model such as `{ A, B } @ 2`, or a constraint; parameters come before both";
@@ -103,11 +106,11 @@ fn submodel(source: &Source, line: &str, syntax: &Syntax, model: &Model) -> Resu
         None if !rest.is_empty() => return Err(source.error_at(rest, "expected a strength, such as `@ 2`")),
         strength => strength,
     };
-    Group::new(members, strength).map_err(|message| source.error_at(line, message))
+    ParameterGroup::new(members, strength).map_err(|message| source.error_at(line, message))
 }
 
-/// A weight or a strength: at least one, with any fraction cut off.
+/// Reads a weight or a strength, which is at least one. Any fraction is cut off, as in PICT.
 fn whole_number(text: &str) -> Option<usize> {
-    let number = Number::parse(text.trim())?.rounded;
+    let number = ExactNumber::parse(text.trim())?.rounded;
     (1.0..=f64::from(u32::MAX)).contains(&number).then_some(number as usize)
 }

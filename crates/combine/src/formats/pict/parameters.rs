@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use super::{Syntax, whole_number};
 use crate::formats::value_list;
 use crate::limits::{MAX_STRENGTH, MAX_VALUES};
-use crate::model::{Parameter, Value};
-use crate::source::nearest;
+use crate::model::{ModelParameter, ParameterValue};
+use crate::suggestions::nearest;
 use crate::{Error, Model, Source, Warnings};
 
-pub struct Reader<'a> {
+/// Reads the parameter lines one by one.
+pub struct ParameterReader<'a> {
     source: &'a Source,
     syntax: &'a Syntax,
     previous_line: Option<&'a str>,
@@ -17,11 +18,12 @@ pub struct Reader<'a> {
     unresolved: Vec<&'a str>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ParameterReader<'a> {
     pub fn new(source: &'a Source, syntax: &'a Syntax) -> Self {
         Self { source, syntax, previous_line: None, unresolved: Vec::new() }
     }
 
+    /// Adds the parameter in one line to the model.
     pub fn read(&mut self, line: &'a str, model: &mut Model, warnings: &mut Warnings) -> Result<(), Error> {
         let source = self.source;
         self.refuse_wrapping(line, warnings)?;
@@ -40,11 +42,13 @@ impl<'a> Reader<'a> {
         }
         self.check_separator(name, list.trim(), warnings)?;
         let values = self.values(name, list, model, warnings);
-        let parameter = Parameter { name: name.into(), values, strength, is_result: name.starts_with('$') };
+        let parameter =
+            ModelParameter { name: name.into(), values, strength, is_result: name.starts_with('$') };
         model.add(parameter).map_err(|message| source.error_at(head, message))
     }
 
-    /// PICT would read `x; y; z` as one value.
+    /// Refuses or warns of a list whose values seem to be separated by something else. PICT would read `x; y;
+    /// z` as one value.
     fn check_separator(&self, name: &str, list: &str, warnings: &mut Warnings) -> Result<(), Error> {
         let doubt = match self.syntax.separator {
             None => {
@@ -69,7 +73,8 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// PICT would read the rest of a wrapped list as a parameter of its own.
+    /// Refuses a line that continues the one above it. PICT would read the rest of a wrapped list as a
+    /// parameter of its own.
     fn refuse_wrapping(&mut self, line: &'a str, warnings: &mut Warnings) -> Result<(), Error> {
         let Some(previous) = self.previous_line.replace(line).filter(|previous| previous.contains(':'))
         else {
@@ -85,7 +90,9 @@ impl<'a> Reader<'a> {
                 "this line seems to continue the one above; put all of a parameter's values on one line";
             return Err(self.source.error_at(line.trim(), message));
         }
-        if let Some((name, _)) = line.split_once(self.syntax.separator()).filter(|_| !line.contains(':')) {
+        if !line.contains(':')
+            && let Some((name, _)) = line.split_once(self.syntax.separator())
+        {
             let message =
                 || format!("this line has no colon, so `{}` is taken as a parameter's name", name.trim());
             warnings.add_at(self.source, self.source.span(name), message);
@@ -93,8 +100,15 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn values(&mut self, name: &str, list: &'a str, model: &Model, warnings: &mut Warnings) -> Vec<Value> {
-        let mut values: Vec<Value> = Vec::new();
+    /// The values in the `list` of the parameter `name`, with the references to other parameters expanded.
+    fn values(
+        &mut self,
+        name: &str,
+        list: &'a str,
+        model: &Model,
+        warnings: &mut Warnings,
+    ) -> Vec<ParameterValue> {
+        let mut values: Vec<ParameterValue> = Vec::new();
         let mut places: HashMap<(Vec<String>, bool), usize> = HashMap::new();
         for text in list.split(self.syntax.separator()).map(str::trim) {
             let mut warn = |message: &str| {
@@ -133,7 +147,8 @@ impl<'a> Reader<'a> {
         values
     }
 
-    fn value(&self, text: &str) -> Value {
+    /// One value, such as `~a | alias (10)`.
+    fn value(&self, text: &str) -> ParameterValue {
         let weighted = text.strip_suffix(')').and_then(|text| text.rsplit_once('('));
         let (text, weight) = weighted
             .and_then(|(names, weight)| Some((names.trim(), whole_number(weight)?)))
@@ -141,14 +156,15 @@ impl<'a> Reader<'a> {
         let mut names: Vec<&str> = text.split(self.syntax.alias_separator).map(str::trim).collect();
         let unmarked = names[0].strip_prefix(self.syntax.negative_prefix);
         names[0] = unmarked.unwrap_or(names[0]).trim();
-        Value {
+        ParameterValue {
             names: names.into_iter().map(String::from).collect(),
             weight,
             is_negative: unmarked.is_some(),
         }
     }
 
-    /// `<none>` is a fine value, so only what is near a parameter's name gets a warning.
+    /// Warns of the references that named no parameter. `<none>` is a fine value, so only what is near a
+    /// parameter's name gets a warning.
     pub fn finish(self, model: &Model, warnings: &mut Warnings) {
         for name in self.unresolved.into_iter().take(1000) {
             if let Some(near) = nearest(name, model.names()) {

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
-/// Texts and what they mean. Blanks, case and quotes are let go wherever one meaning still remains:
-/// spreadsheets change the case of `true`, even for a model in which case matters.
+/// A map from texts to what they mean. Differences in blanks, case and quotes are ignored wherever one
+/// meaning still remains, because spreadsheets change the case of `true` even for a model in which case
+/// matters.
 pub struct Spellings<T> {
     exact: HashMap<String, T>,
-    /// None where the loose form has several meanings.
+    /// The meanings by the texts' loose forms. A loose form that has several meanings maps to none.
     loose: HashMap<String, Option<T>>,
 }
 
@@ -19,7 +20,8 @@ impl<T> Default for Spellings<T> {
 }
 
 impl<T: Copy> Spellings<T> {
-    /// The first meaning of a text stands. `agrees` tells whether an earlier meaning is as good as this one.
+    /// Adds a text, unless it has a meaning already. `agrees` tells whether an earlier meaning of the same
+    /// loose form is as good as this one.
     pub fn add(&mut self, text: &str, meaning: T, agrees: impl Fn(T) -> bool) {
         if self.exact.contains_key(text) {
             return;

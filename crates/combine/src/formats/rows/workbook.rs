@@ -4,8 +4,8 @@ use std::io::Cursor;
 
 use calamine::{Data, DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
-use super::header::Names;
-use super::{Purpose, Record, too_many_rows};
+use super::header::ParameterNames;
+use super::{Purpose, TextRecord, too_many_rows};
 use crate::limits::{MAX_FILE_BYTES, MAX_ROWS};
 use crate::{Error, Source, Warnings};
 
@@ -17,7 +17,7 @@ type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 /// A sheet's records, and a text for messages to quote, in which each line is the row of that number.
 pub struct Sheet {
     pub source: Source,
-    pub records: Vec<Record>,
+    pub records: Vec<TextRecord>,
 }
 
 /// Whether `bytes` are a zip archive, as a workbook is.
@@ -25,18 +25,26 @@ pub fn is_workbook(bytes: &[u8]) -> bool {
     bytes.starts_with(b"PK\x03\x04")
 }
 
+/// A sheet that may be the one with the rows.
+struct SheetChoice {
+    title: String,
+    sheet: Sheet,
+    /// How many parameters its header names.
+    name_count: usize,
+}
+
 /// The first sheet whose header names the most parameters. Visible sheets come before hidden ones.
 pub fn read(
     file: &str,
     bytes: &[u8],
-    names: &Names,
+    names: &ParameterNames,
     purpose: Purpose,
     warnings: &mut Warnings,
 ) -> Result<Sheet, Error> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|error| unreadable(file, &error))?;
     let mut listed = workbook.sheets_metadata().to_vec();
     listed.sort_by_key(|sheet| sheet.visible != SheetVisible::Visible);
-    let mut best: Option<(usize, String, Sheet)> = None;
+    let mut best: Option<SheetChoice> = None;
     let mut filled = Vec::new();
     for entry in listed {
         if entry.typ != SheetType::WorkSheet {
@@ -44,16 +52,16 @@ pub fn read(
             continue;
         }
         let sheet = read_sheet(file, &mut workbook, &entry.name)?;
-        if sheet.records.iter().all(Record::is_blank) {
+        if sheet.records.iter().all(TextRecord::is_blank) {
             continue;
         }
         filled.push(entry.name.clone());
         let name_count = names.find_header(&sheet.records).name_count;
-        if best.as_ref().is_none_or(|(most, ..)| name_count > *most) {
-            best = Some((name_count, entry.name, sheet));
+        if best.as_ref().is_none_or(|best| name_count > best.name_count) {
+            best = Some(SheetChoice { title: entry.name, sheet, name_count });
         }
     }
-    let Some((_, title, sheet)) = best else {
+    let Some(SheetChoice { title, sheet, .. }) = best else {
         return Ok(Sheet { source: Source { name: file.into(), text: String::new() }, records: Vec::new() });
     };
     for other in filled.iter().filter(|&other| *other != title) {
@@ -85,7 +93,7 @@ fn has_formula(workbook: &mut Workbook, title: &str) -> Result<bool, XlsxError> 
     Ok(false)
 }
 
-/// Reads cell by cell, because a small file can describe a vast sheet.
+/// Reads one sheet. It goes cell by cell, because a small file can describe a vast sheet.
 fn read_sheet(file: &str, workbook: &mut Workbook, title: &str) -> Result<Sheet, Error> {
     let mut cells = workbook.worksheet_cells_reader(title).map_err(|error| unreadable(file, &error))?;
     let mut rows: Vec<(u32, Vec<String>)> = Vec::new();
@@ -122,6 +130,7 @@ fn read_sheet(file: &str, workbook: &mut Workbook, title: &str) -> Result<Sheet,
     Ok(as_sheet(file, rows))
 }
 
+/// Makes a sheet from the rows that have cells, each of which comes with its number.
 fn as_sheet(file: &str, rows: Vec<(u32, Vec<String>)>) -> Sheet {
     let mut text = String::new();
     let mut records = Vec::new();
@@ -132,7 +141,7 @@ fn as_sheet(file: &str, rows: Vec<(u32, Vec<String>)>) -> Sheet {
         let start = text.len();
         let shown: Vec<String> = fields.iter().map(|field| field.replace(char::is_control, " ")).collect();
         text.push_str(&shown.join("\t"));
-        records.push(Record { fields, span: start..text.len() });
+        records.push(TextRecord { fields, span: start..text.len() });
     }
     Sheet { source: Source { name: file.into(), text }, records }
 }

@@ -8,13 +8,14 @@ use super::rule::Rule;
 use super::sat::{Literal, Sat};
 use crate::{Cell, Level};
 
-pub struct Part<'a> {
+/// A connected component of the graph in which rules link columns.
+pub struct Component<'a> {
     checker: &'a Checker,
-    /// Sorted.
+    /// The columns, in rising order.
     pub columns: Vec<usize>,
     rules: Vec<&'a Rule>,
     propagator: Option<Propagator<'a>>,
-    /// Made for the first question that needs it.
+    /// The SAT solver, which is made for the first question that needs it.
     sat: Option<Sat>,
     /// Whether the last row that was found is the propagator's, not the solver's.
     is_propagated: bool,
@@ -22,7 +23,7 @@ pub struct Part<'a> {
 
 /// What a valid row is wanted to have.
 #[derive(Default)]
-pub struct Question<'a> {
+pub struct RowQuery<'a> {
     pub cells: &'a [Cell],
     /// A cell that the row must not have.
     pub without: Option<Cell>,
@@ -32,8 +33,9 @@ pub struct Question<'a> {
     pub wishes: &'a [Cell],
 }
 
-impl<'a> Part<'a> {
-    /// `groups` are the places of the part's rules among the checker's groups.
+impl<'a> Component<'a> {
+    /// The component of the sorted `columns`. `groups` are the indexes of its rules among the checker's
+    /// groups.
     pub fn new(checker: &'a Checker, columns: Vec<usize>, groups: &[usize]) -> Self {
         let groups = groups.iter().map(|&group| &checker.groups()[group]);
         let rules = groups.clone().flat_map(|group| &group.rules).collect();
@@ -72,31 +74,31 @@ impl<'a> Part<'a> {
     }
 
     pub fn allows(&mut self, cells: &[Cell]) -> bool {
-        self.solve(&Question { cells, ..Question::default() })
+        self.solve(&RowQuery { cells, ..RowQuery::default() })
     }
 
-    /// Whether there is such a row; `read` then gives it.
-    pub fn solve(&mut self, question: &Question) -> bool {
+    /// Whether there is a row as the query asks for. [`Self::read`] then gives it.
+    pub fn solve(&mut self, query: &RowQuery) -> bool {
         if let Some(propagator) = &mut self.propagator {
-            if !propagator.assume(question.cells) {
+            if !propagator.assume(query.cells) {
                 return false;
             }
-            if question.without.is_some_and(|cell| !propagator.exclude(cell)) {
+            if query.without.is_some_and(|cell| !propagator.exclude(cell)) {
                 return false;
             }
-            self.is_propagated = propagator.complete(question.like);
+            self.is_propagated = propagator.complete(query.like);
             if self.is_propagated {
                 return true;
             }
         }
         let sat = self.sat();
-        let mut needs: Vec<Literal> = question.cells.iter().map(|&cell| sat.is(cell)).collect();
-        needs.extend(question.without.map(|cell| !sat.is(cell)));
-        let wishes: Vec<Literal> = question.wishes.iter().map(|&cell| sat.is(cell)).collect();
+        let mut needs: Vec<Literal> = query.cells.iter().map(|&cell| sat.is(cell)).collect();
+        needs.extend(query.without.map(|cell| !sat.is(cell)));
+        let wishes: Vec<Literal> = query.wishes.iter().map(|&cell| sat.is(cell)).collect();
         sat.solve_wishing(&needs, &wishes)
     }
 
-    /// After a success: writes this part's columns into `row`.
+    /// Writes the component's columns of the row that was last found into `row`.
     pub fn read(&mut self, row: &mut [Level]) {
         match &self.propagator {
             Some(propagator) if self.is_propagated => propagator.read(row),
@@ -104,7 +106,7 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// Marks the levels of this part's columns that some valid row holds. `live` has every column.
+    /// Marks the levels of the component's columns that some valid row holds. `live` has every column.
     pub fn mark_live_levels(&mut self, live: &mut [Vec<bool>]) {
         let mut row = vec![0; live.len()];
         for column in self.columns.clone() {

@@ -1,49 +1,72 @@
 //! Finds a parameter's value from the text of a cell.
 
 use super::spellings::{Spellings, unquoted};
-use crate::formats::number::Number;
-use crate::model::Parameter;
-use crate::source::suggestion;
+use crate::formats::number::ExactNumber;
+use crate::model::ModelParameter;
+use crate::suggestions::suggestion;
 use crate::{Level, Model};
 
 /// What the text of a cell stands for.
 #[derive(Clone)]
-pub enum Meaning {
-    /// A value, and which of its names the cell has.
-    Value(Level, usize),
+pub enum CellContent {
+    /// A value, written with one of its names.
+    Value(ValueName),
     /// The only value that is the same number. Spreadsheets turn `2.0` into `2`, and `0.5` into `0,5`.
     Respelt(Level),
     Open,
-    /// No value, or several; the text says which.
+    /// A text that names no value, or several. The message says which.
     Bad(String),
 }
 
-pub struct Lexicon<'a> {
-    parameter: &'a Parameter,
+/// One of the names of one of a parameter's values.
+#[derive(Clone, Copy)]
+pub struct ValueName {
+    pub level: Level,
+    /// The index among the value's names.
+    pub alias: usize,
+}
+
+/// One way to write a value. Where two values can be written alike, the one that sorts first wins: a printed form
+/// over one that lacks its negative prefix, and a first name over an alias.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct WrittenForm {
+    is_unmarked: bool,
+    alias: usize,
+    text: String,
+    level: Level,
+}
+
+/// The values of one parameter, by all the ways in which a cell may write them.
+pub struct ValueLookup<'a> {
+    parameter: &'a ModelParameter,
     negative_prefix: &'a str,
-    spellings: Spellings<(Level, usize)>,
-    numbers: Vec<(Level, Number)>,
+    spellings: Spellings<ValueName>,
+    numbers: Vec<(Level, ExactNumber)>,
     /// Whether `1.500` may be 1500, as it is where numbers have a decimal comma.
     may_group_by_points: bool,
 }
 
-impl<'a> Lexicon<'a> {
+impl<'a> ValueLookup<'a> {
     pub fn new(model: &'a Model, column: usize, may_group_by_points: bool) -> Self {
         let parameter = &model.parameters[column];
-        let mut texts = Vec::new();
+        let mut forms = Vec::new();
         let mut numbers = Vec::new();
         for (level, value) in (0..).zip(&parameter.values) {
             for (alias, name) in value.names.iter().enumerate() {
-                texts.push((false, alias, model.spell((column, level), alias), level));
-                texts.push((true, alias, name.clone(), level));
+                forms.push(WrittenForm {
+                    is_unmarked: false,
+                    alias,
+                    text: model.spell((column, level), alias),
+                    level,
+                });
+                forms.push(WrittenForm { is_unmarked: true, alias, text: name.clone(), level });
             }
-            numbers.extend(Number::parse(value.name()).map(|number| (level, number)));
+            numbers.extend(ExactNumber::parse(value.name()).map(|number| (level, number)));
         }
-        // Where values share a name, printed forms win over unmarked ones, and first names over aliases.
-        texts.sort();
+        forms.sort();
         let mut spellings = Spellings::default();
-        for (_, alias, text, level) in texts {
-            spellings.add(&text, (level, alias), |(known, _)| known == level);
+        for WrittenForm { alias, text, level, .. } in forms {
+            spellings.add(&text, ValueName { level, alias }, |known| known.level == level);
         }
         Self { parameter, negative_prefix: &model.negative_prefix, spellings, numbers, may_group_by_points }
     }
@@ -52,22 +75,22 @@ impl<'a> Lexicon<'a> {
         self.spellings.find("").is_some()
     }
 
-    pub fn meaning(&self, field: &str) -> Meaning {
-        if let Some((level, alias)) = self.spellings.find(field) {
-            return Meaning::Value(level, alias);
+    pub fn meaning(&self, field: &str) -> CellContent {
+        if let Some(name) = self.spellings.find(field) {
+            return CellContent::Value(name);
         }
         if matches!(field, "" | "*" | "\"\"") || (self.parameter.is_result && field == "?") {
-            return Meaning::Open;
+            return CellContent::Open;
         }
         let name = &self.parameter.name;
         let value = |level: Level| self.parameter.values[usize::from(level)].name();
         match self.same_numbers(field)[..] {
-            [level] => Meaning::Respelt(level),
+            [level] => CellContent::Respelt(level),
             [] => {
                 let hint = suggestion(field, self.parameter.value_names());
-                Meaning::Bad(format!("`{name}` has no value `{field}`{hint}"))
+                CellContent::Bad(format!("`{name}` has no value `{field}`{hint}"))
             }
-            [first, second, ..] => Meaning::Bad(format!(
+            [first, second, ..] => CellContent::Bad(format!(
                 "`{field}` may be `{}` or `{}` of `{name}`; write it as the model does",
                 value(first),
                 value(second)
@@ -81,15 +104,15 @@ impl<'a> Lexicon<'a> {
         let field = field.strip_prefix(self.negative_prefix).unwrap_or(&field);
         let mut readings = vec![field.to_owned()];
         readings.extend(plain_number(field, '.'));
-        if self.may_group_by_points || Number::parse(field).is_none() {
+        if self.may_group_by_points || ExactNumber::parse(field).is_none() {
             readings.extend(plain_number(field, ','));
         }
         let mut levels = Vec::new();
         for reading in readings {
-            let Some(number) = Number::parse(&reading) else { continue };
+            let Some(number) = ExactNumber::parse(&reading) else { continue };
             // `1,10` is `1.10`, even beside a value `1.1`.
-            if let Some((level, _)) = self.spellings.find(&reading) {
-                levels.push(level);
+            if let Some(name) = self.spellings.find(&reading) {
+                levels.push(name.level);
             } else {
                 levels.extend(self.numbers.iter().filter(|(_, own)| *own == number).map(|&(level, _)| level));
             }
@@ -102,7 +125,8 @@ impl<'a> Lexicon<'a> {
 
 /// Whether `field` is a number only if its comma is a decimal one, as in `0,5`.
 pub fn has_decimal_comma(field: &str) -> bool {
-    let is_number = |mark| plain_number(field, mark).is_some_and(|plain| Number::parse(&plain).is_some());
+    let is_number =
+        |mark| plain_number(field, mark).is_some_and(|plain| ExactNumber::parse(&plain).is_some());
     field.contains(',') && is_number(',') && !is_number('.')
 }
 
