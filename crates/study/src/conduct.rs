@@ -8,8 +8,16 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use crate::trial::FORMAT_VERSION;
 use crate::{Journal, JournalError, Order, Origin, Place, Readings, Study, Trial};
 
+/// Why a thread stopped taking trials.
+enum ThreadEnding {
+    NoTrialsLeft,
+    Interrupted,
+}
+
 impl Study {
-    /// The places without a trial, in the shard that `holds` some of the numbers from 0 on. A shard gets whole
+    /// The places in the plan that have no trial yet, as far as they belong to this shard.
+    ///
+    /// `holds` tells whether the shard has the block of a given number, counted from 0. A shard gets whole
     /// blocks, so that every configuration runs as often on each machine.
     pub fn pending(&self, journal: &Journal, holds: impl Fn(usize) -> bool) -> Vec<Place> {
         let number =
@@ -18,7 +26,8 @@ impl Study {
         places.filter(|place| holds(number(place)) && self.stored(*place, journal).is_none()).collect()
     }
 
-    /// Puts each trial behind the one whose runs it is to match.
+    /// Groups the trials into chains, each of which one thread runs in order. A trial whose budget is the
+    /// runs of another comes behind that one.
     fn chains(&self, pending: &[Place]) -> Vec<Vec<Place>> {
         let leader = |place: &Place| self.plan.configurations[place.configuration].runs_of;
         let head =
@@ -28,6 +37,7 @@ impl Study {
         places.chunk_by(|a, b| head(a) == head(b)).map(<[Place]>::to_vec).collect()
     }
 
+    /// The record of a trial that has just ended.
     fn trial(&self, order: Order, origin: &Origin, readings: Readings) -> Trial {
         Trial {
             format_version: FORMAT_VERSION,
@@ -43,8 +53,10 @@ impl Study {
         }
     }
 
-    /// `perform` gives none for a trial that was interrupted. That, or an error, ends the study once the trials
-    /// that are under way have ended. `report` is told how many have been saved.
+    /// Runs the `pending` trials on `origin.jobs` threads, and saves each in the journal.
+    ///
+    /// `perform` runs one trial, and returns none if it was interrupted. That, or an error, ends the study
+    /// once the trials that are under way have ended. `report` is told how many trials are done.
     pub fn conduct<E: From<JournalError> + Send>(
         &self,
         journal: &mut Journal,
@@ -53,25 +65,34 @@ impl Study {
         perform: impl Fn(&Order) -> Result<Option<Readings>, E> + Sync,
         report: impl Fn(usize) + Sync,
     ) -> Result<(), E> {
-        let (chains, journal) = (self.chains(pending), Mutex::new(journal));
-        let (next, done, is_over) = (AtomicUsize::new(0), AtomicUsize::new(0), AtomicBool::new(false));
-        let journal = || journal.lock().unwrap_or_else(PoisonError::into_inner);
-        let work = || -> Result<bool, E> {
-            let own = std::iter::from_fn(|| chains.get(next.fetch_add(1, Ordering::Relaxed))).flatten();
-            for &place in own.take_while(|_| !is_over.load(Ordering::Relaxed)) {
-                let Some(order) = self.order(place, &journal()) else { continue };
+        let chains = self.chains(pending);
+        let journal = Mutex::new(journal);
+        let lock_journal = || journal.lock().unwrap_or_else(PoisonError::into_inner);
+        let next_chain = AtomicUsize::new(0);
+        let done = AtomicUsize::new(0);
+        let is_over = AtomicBool::new(false);
+        let work = || -> Result<ThreadEnding, E> {
+            let chains_taken = std::iter::from_fn(|| chains.get(next_chain.fetch_add(1, Ordering::Relaxed)));
+            for &place in chains_taken.flatten() {
+                if is_over.load(Ordering::Relaxed) {
+                    break;
+                }
+                let Some(order) = self.order(place, &lock_journal()) else { continue };
                 // Its budget may only now have become known, and be the same as it once was.
-                if self.stored(place, &journal()).is_none() {
-                    let Some(readings) = perform(&order)? else { return Ok(false) };
-                    journal().save(self.trial(order, origin, readings))?;
+                if self.stored(place, &lock_journal()).is_none() {
+                    let Some(readings) = perform(&order)? else { return Ok(ThreadEnding::Interrupted) };
+                    lock_journal().save(self.trial(order, origin, readings))?;
                 }
                 report(done.fetch_add(1, Ordering::Relaxed) + 1);
             }
-            Ok(true)
+            Ok(ThreadEnding::NoTrialsLeft)
         };
+        // An interruption, an error or a panic in one thread keeps the others from starting more trials.
         let work_or_end_all = || {
             let ending = catch_unwind(AssertUnwindSafe(work));
-            is_over.fetch_or(!matches!(ending, Ok(Ok(true))), Ordering::Relaxed);
+            if !matches!(ending, Ok(Ok(ThreadEnding::NoTrialsLeft))) {
+                is_over.store(true, Ordering::Relaxed);
+            }
             ending.unwrap_or_else(|panic| resume_unwind(panic)).map(drop)
         };
         std::thread::scope(|scope| {

@@ -1,4 +1,8 @@
 //! Experiment plans, their trials, and statistics on those. Nothing here knows C.
+//!
+//! A [`Plan`] names subjects and configurations. A [`Study`] is a plan whose subjects have been read, and it runs
+//! one [`Trial`] for each subject, configuration and repetition. The [`Journal`] stores the trials. `results`
+//! compares them with the tests in [`stats`], and `views` writes the comparisons as the [`outputs`].
 
 mod conduct;
 mod journal;

@@ -2,6 +2,7 @@
 
 use crate::{Job, Readings, Subject};
 
+/// One figure by which trials are compared.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Measure {
     Coverage,
@@ -37,13 +38,13 @@ impl Observation {
         }
     }
 
-    /// The runs that it took to get somewhere.
+    /// The runs that a trial took to reach something, which it did in `run` or not at all.
     pub fn runs_until(run: Option<u64>, readings: &Readings) -> Self {
         run.map_or(Self::Censored(readings.counted_runs as f64), |run| Self::Exact(run as f64))
     }
 }
 
-/// A subject with nothing to count has missed nothing.
+/// A share in percent. A subject with nothing to count has missed nothing, so it gets 100.
 fn percent(part: usize, whole: usize) -> f64 {
     if whole == 0 { 100.0 } else { 100.0 * part as f64 / whole as f64 }
 }
@@ -64,36 +65,48 @@ impl Measure {
         Self::Iterations,
         Self::Seconds,
     ];
+    /// The measures that cost time, and so are taken only if a plan asks for them.
     pub const ON_REQUEST: [Self; 3] = [Self::Mutation, Self::SuiteMutation, Self::SuiteSize];
 
-    /// Its name in plans and CSV, and its title.
-    fn words(self) -> (&'static str, &'static str) {
+    /// The name in plans and in CSV files.
+    pub fn name(self) -> &'static str {
         match self {
-            Self::Coverage => ("coverage", "branch coverage"),
-            Self::Mcdc => ("mcdc", "MC/DC"),
-            Self::Mutation => ("mutation", "mutation score of all tests"),
-            Self::SuiteMutation => ("suite_mutation", "mutation score of the suite"),
-            Self::Cost => ("cost", "cost found"),
-            Self::Margin => ("margin", "least margin"),
-            Self::Success => ("success", "success rate"),
-            Self::Evaluations => ("evaluations", "evaluations to success"),
-            Self::Time => ("time", "seconds to success"),
-            Self::SuiteSize => ("suite_size", "tests in the suite"),
-            Self::Runs => ("runs", "runs made"),
-            Self::Iterations => ("iterations", "iterations made"),
-            Self::Seconds => ("seconds", "seconds spent"),
+            Self::Coverage => "coverage",
+            Self::Mcdc => "mcdc",
+            Self::Mutation => "mutation",
+            Self::SuiteMutation => "suite_mutation",
+            Self::Cost => "cost",
+            Self::Margin => "margin",
+            Self::Success => "success",
+            Self::Evaluations => "evaluations",
+            Self::Time => "time",
+            Self::SuiteSize => "suite_size",
+            Self::Runs => "runs",
+            Self::Iterations => "iterations",
+            Self::Seconds => "seconds",
         }
     }
 
-    pub fn name(self) -> &'static str {
-        self.words().0
-    }
-
+    /// The name in sentences and in the heads of tables.
     pub fn title(self) -> &'static str {
-        self.words().1
+        match self {
+            Self::Coverage => "branch coverage",
+            Self::Mcdc => "MC/DC",
+            Self::Mutation => "mutation score of all tests",
+            Self::SuiteMutation => "mutation score of the suite",
+            Self::Cost => "cost found",
+            Self::Margin => "least margin",
+            Self::Success => "success rate",
+            Self::Evaluations => "evaluations to success",
+            Self::Time => "seconds to success",
+            Self::SuiteSize => "tests in the suite",
+            Self::Runs => "runs made",
+            Self::Iterations => "iterations made",
+            Self::Seconds => "seconds spent",
+        }
     }
 
-    /// When it is taken, to follow "which".
+    /// The condition under which the measure is taken, worded to follow "which" in a message.
     pub(crate) fn condition(self) -> &'static str {
         match self {
             Self::Coverage => "is only for gen subjects",
@@ -109,7 +122,7 @@ impl Measure {
         matches!(self, Self::Coverage | Self::Mcdc | Self::Mutation | Self::SuiteMutation | Self::Success)
     }
 
-    /// Whether it tells what a whole trial spent, which is mostly just its budget.
+    /// Whether the measure tells what a whole trial spent, which is mostly just its budget.
     pub(crate) fn is_expense(self) -> bool {
         matches!(self, Self::Runs | Self::Iterations | Self::Seconds)
     }
@@ -118,7 +131,7 @@ impl Measure {
         self.is_percentage() || matches!((self, &subject.job), (Self::Cost, Job::Worst(job)) if !job.best)
     }
 
-    /// Where a trial stood after so many runs, for a measure that moves during the search.
+    /// The figure of a trial after so many runs. Only the measures that move during a search have one.
     pub(crate) fn after(self, readings: &Readings, runs: u64) -> Option<f64> {
         let is_past = |run: &&u64| **run <= runs;
         match self {
@@ -131,12 +144,13 @@ impl Measure {
             }
             Self::Success => Some(percent(readings.success().iter().filter(is_past).count(), 1)),
             Self::Cost | Self::Margin => {
-                readings.gains.iter().rfind(|(run, _)| *run <= runs).map(|gain| gain.1)
+                readings.gains.iter().rfind(|(run, _)| *run <= runs).map(|&(_, value)| value)
             }
             _ => None,
         }
     }
 
+    /// The figure of a whole trial.
     pub(crate) fn of(self, readings: &Readings) -> Observation {
         let value = match self {
             Self::Evaluations => return Observation::runs_until(readings.success(), readings),

@@ -7,20 +7,21 @@ use sha2::{Digest, Sha256};
 
 use crate::{Budget, Journal, Plan, Trial};
 
-/// Spreadsheets keep 15 digits.
+/// The bits of a trial's seed. Spreadsheets keep only 15 digits, and a seed has to survive them.
 const SEED_BITS: u32 = 48;
 
 /// What the front end says of a subject.
 #[derive(Debug, Clone, Default)]
 pub struct Profile {
-    /// Changes whenever its code or its contracts do.
+    /// A digest that changes whenever the subject's code or its contracts do.
     pub fingerprint: [u8; 32],
-    /// Its size.
+    /// The number of its branches, which stands for its size.
     pub branches: usize,
-    /// A trial succeeds by reaching them all.
+    /// Its goals. A trial succeeds by reaching them all.
     pub goals: Vec<Goal>,
 }
 
+/// One goal of a subject, as the results name it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct Goal {
     pub function: String,
@@ -33,7 +34,7 @@ pub struct Goal {
 pub struct Place {
     pub subject: usize,
     pub configuration: usize,
-    /// From 1.
+    /// The number of the repetition, from 1.
     pub repetition: u32,
 }
 
@@ -42,12 +43,14 @@ pub struct Order {
     pub place: Place,
     pub seed: u64,
     pub budget: Budget,
+    /// The key that the trial will be stored under. See [`Trial::key`].
     pub(crate) key: String,
 }
 
+/// A plan, together with what the front end found out about its subjects.
 pub struct Study {
     pub plan: Plan,
-    /// One for each subject.
+    /// One profile for each subject.
     pub profiles: Vec<Profile>,
     /// For each subject and configuration, a digest of their settings.
     digests: Vec<Vec<String>>,
@@ -86,20 +89,22 @@ impl Study {
         Self { plan, profiles, digests }
     }
 
-    /// No two trials share a seed, because the tests take their samples to be independent.
+    /// The seed of a trial. No two trials share one, because the statistical tests take their samples to be
+    /// independent.
     fn seed(&self, Place { subject, configuration, repetition }: Place) -> u64 {
         let names = [&self.plan.subjects[subject].name, &self.plan.configurations[configuration].name];
         let bytes = digest(&json!([self.plan.seed, names, repetition]));
         u64::from_be_bytes(std::array::from_fn(|index| bytes[index])) >> (64 - SEED_BITS)
     }
 
-    /// None while the trial whose runs it is to match has not been run.
+    /// The trial to run at a place. There is none while the trial whose runs it is to match has not been run.
     pub(crate) fn order(&self, place: Place, journal: &Journal) -> Option<Order> {
         let configuration = &self.plan.configurations[place.configuration];
         let budget = match configuration.runs_of {
-            Some(configuration) => Budget::Runs(
-                self.stored(Place { configuration, ..place }, journal)?.readings.counted_runs.max(1),
-            ),
+            Some(leader) => {
+                let leading_trial = self.stored(Place { configuration: leader, ..place }, journal)?;
+                Budget::Runs(leading_trial.readings.counted_runs.max(1))
+            }
             None => configuration.budget_on(&self.plan.subjects[place.subject])?,
         };
         let seed = self.seed(place);
@@ -116,7 +121,8 @@ impl Study {
     /// Every place, in blocks of one repetition on one subject. Repetitions come in turn, so that a study which
     /// is cut short is still even.
     pub fn blocks(&self) -> impl Iterator<Item = impl Iterator<Item = Place>> {
-        let (subjects, configurations) = (self.plan.subjects.len(), self.plan.configurations.len());
+        let subjects = self.plan.subjects.len();
+        let configurations = self.plan.configurations.len();
         (1..=self.plan.repetitions).flat_map(move |repetition| {
             (0..subjects).map(move |subject| {
                 (0..configurations).map(move |configuration| Place { subject, configuration, repetition })

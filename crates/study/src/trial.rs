@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use crate::Budget;
 
 pub const FORMAT_VERSION: u32 = 1;
-/// A clock keeps a time for each growth of the runs by this share.
+/// A clock keeps a moment each time that the runs have grown by one part in this many.
 const CLOCK_RESOLUTION: u64 = 16;
 
+/// One search of one configuration on one subject. It is one line of the journal.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Trial {
     pub format_version: u32,
@@ -15,7 +16,7 @@ pub struct Trial {
     pub key: String,
     pub subject: String,
     pub configuration: String,
-    /// From 1.
+    /// The number of the repetition, from 1.
     pub repetition: u32,
     pub seed: u64,
     pub budget: Budget,
@@ -33,10 +34,11 @@ pub struct Origin {
     pub build: String,
     pub compiler: String,
     pub processor: String,
-    /// The trials that ran side by side.
+    /// The number of trials that ran side by side.
     pub jobs: usize,
 }
 
+/// What was measured in a trial.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Readings {
     pub runs: u64,
@@ -49,9 +51,9 @@ pub struct Readings {
     pub clock: Clock,
     /// For each of the subject's goals, the run that first reached it.
     pub reached: Vec<Option<u64>>,
-    /// Each gain in the cost or the margin, with the runs by which it was made.
+    /// Each gain in the cost or the margin, as the runs by which it was made and the new value.
     pub gains: Vec<(u64, f64)>,
-    /// The conditions that are proven, and all.
+    /// The number of conditions that MC/DC has proven, and the number of all conditions.
     pub conditions: Option<(usize, usize)>,
     /// The mutants that a score counts.
     pub mutants: Option<usize>,
@@ -65,19 +67,24 @@ pub struct Readings {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Clock(Vec<(u64, f64)>);
 
-/// `points` rise in both coordinates, from an unspoken (0, 0). Past the last, its height holds.
+/// The height at `at` of a line through `points`, which rise in both coordinates. The line starts at (0, 0),
+/// and stays level after the last point.
 fn interpolate(points: impl Iterator<Item = (f64, f64)>, at: f64) -> f64 {
-    let (mut left, mut low) = (0.0, 0.0);
+    let mut left = 0.0;
+    let mut low = 0.0;
     for (right, high) in points {
         if at < right {
             return low + (high - low) * (at - left) / (right - left);
         }
-        (left, low) = (right, high);
+        left = right;
+        low = high;
     }
     low
 }
 
 impl Clock {
+    /// Records a moment. It replaces the one before it if the runs have grown little, so that a clock stays
+    /// short.
     pub fn note(&mut self, runs: u64, seconds: f64) {
         if let [.., (before, _), (last, _)] = self.0[..]
             && last < before + before / CLOCK_RESOLUTION
@@ -87,18 +94,21 @@ impl Clock {
         self.0.push((runs, seconds));
     }
 
+    /// The time by which a run was made.
     pub fn seconds_at(&self, run: u64) -> f64 {
         interpolate(self.0.iter().map(|&(runs, seconds)| (runs as f64, seconds)), run as f64)
     }
 
+    /// The runs that were made by a time.
     pub fn runs_at(&self, seconds: f64) -> u64 {
         interpolate(self.0.iter().map(|&(runs, seconds)| (seconds, runs as f64)), seconds) as u64
     }
 }
 
 impl Origin {
+    /// Whether both trials ran the same executable with the same compiler.
     pub fn is_same_build(&self, other: &Self) -> bool {
-        (&self.build, &self.compiler) == (&other.build, &other.compiler)
+        self.build == other.build && self.compiler == other.compiler
     }
 }
 
@@ -116,11 +126,14 @@ mod tests {
     #[test]
     fn a_clock_reads_between_its_moments_and_stays_short() {
         let mut clock = Clock::default();
-        [(100, 1.0), (300, 2.0)].into_iter().for_each(|(runs, seconds)| clock.note(runs, seconds));
+        clock.note(100, 1.0);
+        clock.note(300, 2.0);
         assert_eq!([50, 200, 900].map(|run| clock.seconds_at(run)), [0.5, 1.5, 2.0]);
         assert_eq!([0.5, 1.5, 9.0].map(|seconds| clock.runs_at(seconds)), [50, 200, 300]);
 
-        (3..=100_000).for_each(|epoch| clock.note(epoch * 200, epoch as f64));
+        for epoch in 3..=100_000 {
+            clock.note(epoch * 200, epoch as f64);
+        }
         assert!(clock.0.len() < 200, "{}", clock.0.len());
         assert_eq!(clock.runs_at(1e9), 20_000_000);
     }

@@ -11,64 +11,79 @@ use toml::de::{DeTable, DeValue};
 use super::Mistake;
 
 /// A plan's text, and the mistakes that were found in it.
-pub struct Source<'a> {
+pub struct PlanText<'a> {
+    /// The offset at which each line but the first starts.
     line_starts: Vec<usize>,
     pub text: &'a str,
     pub mistakes: RefCell<Vec<Mistake>>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> PlanText<'a> {
     pub fn new(text: &'a str) -> Self {
         let line_starts = text.match_indices('\n').map(|(offset, _)| offset + 1).collect();
         Self { line_starts, text, mistakes: RefCell::default() }
     }
 
+    /// The number of the line that an offset lies in, from 1.
     pub fn line_of(&self, offset: usize) -> usize {
         self.line_starts.partition_point(|&start| start <= offset) + 1
     }
 
+    /// Records a mistake in a line.
     pub fn note(&self, line: usize, message: impl Display) {
         self.mistakes.borrow_mut().push(Mistake { line, message: message.to_string() });
     }
 }
 
-pub struct Keys<'a> {
-    source: &'a Source<'a>,
-    table: Spanned<DeTable<'a>>,
-    /// Each key that was asked for, with its line if it was there.
-    asked: Vec<(&'static str, Option<usize>)>,
+/// A key that the reader has asked a table for.
+struct AskedKey {
+    name: &'static str,
+    /// The line of the key, if the table has it.
+    line: Option<usize>,
 }
 
-impl<'a> Keys<'a> {
-    pub fn new(source: &'a Source<'a>, table: Spanned<DeTable<'a>>) -> Self {
-        Self { source, table, asked: Vec::new() }
+/// One TOML table of a plan. Each method takes a key out of it, and notes a mistake if the value is wrong.
+pub struct TableReader<'a> {
+    plan_text: &'a PlanText<'a>,
+    table: Spanned<DeTable<'a>>,
+    /// The keys that were asked for so far. Those that are left in the table at the end are unknown.
+    asked: Vec<AskedKey>,
+}
+
+impl<'a> TableReader<'a> {
+    pub fn new(plan_text: &'a PlanText<'a>, table: Spanned<DeTable<'a>>) -> Self {
+        Self { plan_text, table, asked: Vec::new() }
     }
 
-    /// Where the table starts.
+    /// The line on which the table starts.
     pub fn line(&self) -> usize {
-        self.source.line_of(self.table.span().start)
+        self.plan_text.line_of(self.table.span().start)
     }
 
     /// The line of a key that was asked for and given, whatever its value.
     pub fn given(&self, key: &str) -> Option<usize> {
-        self.asked.iter().find(|(asked, _)| *asked == key)?.1
+        self.asked.iter().find(|asked| asked.name == key)?.line
     }
 
     /// Notes a mistake at a key, or at the table if it lacks that key.
     pub fn note(&self, key: &str, message: impl Display) {
-        self.source.note(self.given(key).unwrap_or(self.line()), message);
+        self.plan_text.note(self.given(key).unwrap_or(self.line()), message);
     }
 
     fn remove(&mut self, key: &'static str) -> Option<Spanned<DeValue<'a>>> {
         let entry = self.table.get_mut().remove_entry(key);
-        self.asked.push((key, entry.as_ref().map(|(key, _)| self.source.line_of(key.span().start))));
+        let line = entry.as_ref().map(|(name, _)| self.plan_text.line_of(name.span().start));
+        self.asked.push(AskedKey { name: key, line });
         entry.map(|(_, value)| value)
     }
 
-    /// `kind` tells users what the value has to be.
+    /// The value of a key, if it is there and has the right type. `kind` names that type in the message.
     fn typed<T: DeserializeOwned>(&mut self, key: &'static str, kind: &str) -> Option<T> {
         let value = T::deserialize(self.remove(key)?.into_deserializer());
-        value.map_err(|_| self.note(key, format!("`{key}` has to be {kind}"))).ok()
+        if value.is_err() {
+            self.note(key, format!("`{key}` has to be {kind}"));
+        }
+        value.ok()
     }
 
     pub fn text(&mut self, key: &'static str) -> Option<String> {
@@ -100,8 +115,9 @@ impl<'a> Keys<'a> {
         let number = self.typed(key, &kind)?;
         if !range.contains(&number) {
             self.note(key, format!("`{key}` has to be {kind}"));
+            return None;
         }
-        Some(number).filter(|number| range.contains(number))
+        Some(number)
     }
 
     /// The one of `all` that has the name `given`.
@@ -120,7 +136,7 @@ impl<'a> Keys<'a> {
         found
     }
 
-    /// Some of `all`, each once, in the order given.
+    /// The value of a key that lists some of `all` by their names. Each comes once, in the order given.
     pub fn choices<T: Copy + PartialEq>(
         &mut self,
         key: &'static str,
@@ -129,15 +145,19 @@ impl<'a> Keys<'a> {
     ) -> Option<Vec<T>> {
         let mut chosen = Vec::new();
         for given in self.texts(key)? {
-            chosen.extend(self.choose(key, &given, all, name).filter(|choice| !chosen.contains(choice)));
+            if let Some(choice) = self.choose(key, &given, all, name)
+                && !chosen.contains(&choice)
+            {
+                chosen.push(choice);
+            }
         }
         Some(chosen)
     }
 
-    /// The `[[key]]` tables.
+    /// The `[[key]]` tables, of which there must be at least one and at most `limit`.
     pub fn tables(&mut self, key: &'static str, limit: usize) -> Vec<Self> {
         let table = |item: Spanned<DeValue<'a>>| match (item.span(), item.into_inner()) {
-            (span, DeValue::Table(table)) => Some(Self::new(self.source, Spanned::new(span, table))),
+            (span, DeValue::Table(table)) => Some(Self::new(self.plan_text, Spanned::new(span, table))),
             _ => None,
         };
         let tables: Option<Vec<Self>> = match self.remove(key).map(Spanned::into_inner) {
@@ -156,19 +176,19 @@ impl<'a> Keys<'a> {
     pub fn rest<T: DeserializeOwned>(&mut self) -> Option<T> {
         let rest = Spanned::new(self.table.span(), DeValue::Table(std::mem::take(self.table.get_mut())));
         let note = |error: toml::de::Error| {
-            let line = error.span().map_or(self.line(), |span| self.source.line_of(span.start));
-            self.source.note(line, error.message());
+            let line = error.span().map_or(self.line(), |span| self.plan_text.line_of(span.start));
+            self.plan_text.note(line, error.message());
         };
         T::deserialize(rest.into_deserializer()).map_err(note).ok()
     }
 
     /// Notes each key that is left as unknown to `owner`.
     pub fn finish(&self, owner: &str) {
-        let known: Vec<&str> = self.asked.iter().map(|(key, _)| *key).collect();
+        let known: Vec<&str> = self.asked.iter().map(|asked| asked.name).collect();
         for key in self.table.get_ref().keys() {
             let message =
                 format!("{owner} has no key `{}`; its keys are {}", key.get_ref(), known.join(", "));
-            self.source.note(self.source.line_of(key.span().start), message);
+            self.plan_text.note(self.plan_text.line_of(key.span().start), message);
         }
     }
 }

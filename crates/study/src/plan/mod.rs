@@ -12,17 +12,19 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use crate::Measure;
 
+/// An experiment, as its TOML file describes it.
 pub struct Plan {
     pub title: Option<String>,
     pub repetitions: u32,
     pub seed: u64,
     /// The level of every test. Intervals have one minus this as their confidence.
     pub alpha: f64,
-    /// Those that cost time, and so are taken only on request.
+    /// The measures that the plan asks for, of those in [`Measure::ON_REQUEST`].
     pub measures: Vec<Measure>,
+    /// The measure to rank by on every subject, in place of each subject's usual one.
     pub rank_by: Option<Measure>,
     pub subjects: Vec<Subject>,
-    /// At least two, of which one is random search.
+    /// The searches to compare. There are at least two, and one of them is random search.
     pub configurations: Vec<Configuration>,
 }
 
@@ -33,6 +35,7 @@ pub struct Mistake {
     pub message: String,
 }
 
+/// What one trial may spend.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Budget {
@@ -40,16 +43,18 @@ pub enum Budget {
     Seconds(f64),
 }
 
+/// A piece of code to search, and the command to run on it.
 #[derive(Serialize)]
 pub struct Subject {
     pub name: String,
+    /// The line of the plan on which its table starts.
     #[serde(skip)]
     pub line: usize,
     #[serde(flatten)]
     pub code: Code,
     #[serde(flatten)]
     pub job: Job,
-    /// Its own, or else the plan's. It lacks one only if every configuration has one.
+    /// The subject's own budget, or else the plan's. It lacks one only if every configuration has one.
     #[serde(skip)]
     pub budget: Option<Budget>,
 }
@@ -57,7 +62,8 @@ pub struct Subject {
 /// What the front end needs to build a subject.
 #[derive(Serialize)]
 pub struct Code {
-    /// Where its paths start, as seen from the plan. Moving it changes no result.
+    /// The folder in which the other paths start, as seen from the plan. Moving it changes no result, so it
+    /// is not part of a trial's key.
     #[serde(skip)]
     pub folder: PathBuf,
     pub file: PathBuf,
@@ -67,6 +73,7 @@ pub struct Code {
     pub config: Option<PathBuf>,
 }
 
+/// The command to run on a subject, with its options.
 #[derive(Serialize)]
 #[serde(tag = "command", rename_all = "lowercase")]
 pub enum Job {
@@ -78,7 +85,7 @@ pub enum Job {
 #[derive(Serialize)]
 pub struct Gen {
     pub functions: Vec<String>,
-    /// In order, and always with branches.
+    /// The criteria to cover, in their usual order. Branches are always among them.
     #[serde(skip)]
     pub criteria: Vec<Criterion>,
     pub operators: Vec<String>,
@@ -87,12 +94,12 @@ pub struct Gen {
 #[derive(Serialize)]
 pub struct Worst {
     pub function: String,
-    /// The first is the one that is measured.
+    /// The costs to search for. The first is the one that is measured.
     #[serde(serialize_with = "cost_names")]
     pub cost: Vec<Cost>,
     pub size: u32,
     pub best: bool,
-    /// A trial succeeds by finding a cost above it.
+    /// The cost above which a trial counts as a success.
     pub limit: Option<u64>,
 }
 
@@ -107,13 +114,16 @@ pub struct Falsify {
     pub plant: Option<String>,
 }
 
+/// One of the searches that a study compares.
 pub struct Configuration {
     pub name: String,
     pub strategy: Strategy,
-    /// These two overrule a subject's.
+    /// The criteria to cover, in place of each subject's.
     pub criteria: Option<Vec<Criterion>>,
+    /// The budget of each trial, in place of each subject's.
     pub budget: Option<Budget>,
-    /// It gets as many runs as this configuration made on the same subject in the same repetition.
+    /// The index of a configuration to follow. Each trial then gets as many runs as that one made on the same
+    /// subject in the same repetition.
     pub runs_of: Option<usize>,
 }
 
@@ -141,7 +151,7 @@ impl Job {
 }
 
 impl Configuration {
-    /// What it is to cover in a subject. Only `gen` has criteria.
+    /// The criteria that the configuration is to cover in a subject. Only `gen` has criteria.
     pub fn criteria_on<'a>(&'a self, subject: &'a Subject) -> &'a [Criterion] {
         match &subject.job {
             Job::Gen(job) => self.criteria.as_ref().unwrap_or(&job.criteria),
@@ -149,9 +159,9 @@ impl Configuration {
         }
     }
 
-    /// None if it follows another configuration.
+    /// The budget of a trial on a subject. There is none if the configuration follows the runs of another.
     pub fn budget_on(&self, subject: &Subject) -> Option<Budget> {
-        self.budget.or(subject.budget).filter(|_| self.runs_of.is_none())
+        if self.runs_of.is_some() { None } else { self.budget.or(subject.budget) }
     }
 
     fn is_random(&self) -> bool {

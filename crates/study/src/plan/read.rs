@@ -6,7 +6,7 @@ use casewright_model::{Cost, Criterion, DEFAULT_SIZE, MAX_SIZE};
 use casewright_search::{AlgorithmName, Quest, Strategy};
 use toml::de::DeTable;
 
-use super::keys::{Keys, Source};
+use super::keys::{PlanText, TableReader};
 use super::{Budget, Code, Configuration, Falsify, Gen, Job, Mistake, Plan, Subject, Worst};
 use crate::Measure;
 
@@ -19,29 +19,42 @@ const MAX_TRIALS: usize = 1_000_000;
 const MAX_NAME_CHARACTERS: usize = 40;
 /// The largest whole number of TOML.
 const MAX_WHOLE: u64 = i64::MAX as u64;
-/// To be scored on the mutants, every test of a trial stays in memory.
+/// The largest budget under the measure `mutation`, which keeps every test of a trial in memory to score it.
 const MAX_SCORED_RUNS: u64 = 1_000_000;
 const BASELINE_NAME: &str = "random";
 
-fn budget(keys: &mut Keys) -> Option<Budget> {
-    let (runs, seconds) = (keys.number("runs", 1..=MAX_WHOLE), keys.number("seconds", 0.001..=1e6));
+fn read_budget(keys: &mut TableReader) -> Option<Budget> {
+    let runs = keys.number("runs", 1..=MAX_WHOLE);
+    let seconds = keys.number("seconds", 0.001..=1e6);
     if runs.is_some() && seconds.is_some() {
         keys.note("seconds", "a budget is either `runs` or `seconds`");
     }
-    // A budget with a mistake in it is not also missing.
-    let is_given = keys.given("runs").or(keys.given("seconds")).is_some();
-    runs.map(Budget::Runs).or(seconds.map(Budget::Seconds)).or(is_given.then_some(Budget::Runs(1)))
+    match (runs, seconds) {
+        (Some(runs), _) => Some(Budget::Runs(runs)),
+        (None, Some(seconds)) => Some(Budget::Seconds(seconds)),
+        // A budget with a mistake in it gets a stand-in, so that it is not reported as missing too.
+        (None, None) if keys.given("runs").is_some() || keys.given("seconds").is_some() => {
+            Some(Budget::Runs(1))
+        }
+        (None, None) => None,
+    }
 }
 
-fn criteria(keys: &mut Keys) -> Option<Vec<Criterion>> {
+fn read_criteria(keys: &mut TableReader) -> Option<Vec<Criterion>> {
     let given = keys.choices("criteria", &Criterion::ALL, Criterion::as_str)?;
     if given.contains(&Criterion::Mcdc) && given.contains(&Criterion::MaskingMcdc) {
         keys.note("criteria", "`criteria` takes one rule for MC/DC: mcdc or masking-mcdc");
     }
-    Some(Criterion::ALL.into_iter().filter(|own| *own == Criterion::Branch || given.contains(own)).collect())
+    Some(
+        Criterion::ALL
+            .into_iter()
+            .filter(|criterion| *criterion == Criterion::Branch || given.contains(criterion))
+            .collect(),
+    )
 }
 
-fn check_name<'a>(keys: &Keys, name: &str, mut earlier: impl Iterator<Item = &'a String>) {
+/// Notes a mistake if a name does not fit in a table, or is one of the `earlier` names.
+fn check_name<'a>(keys: &TableReader, name: &str, mut earlier: impl Iterator<Item = &'a String>) {
     if name.chars().count() > MAX_NAME_CHARACTERS || name.trim().is_empty() || name.contains(char::is_control)
     {
         keys.note("name", format!("a name is one line of 1 to {MAX_NAME_CHARACTERS} characters"));
@@ -50,7 +63,7 @@ fn check_name<'a>(keys: &Keys, name: &str, mut earlier: impl Iterator<Item = &'a
     }
 }
 
-fn worst(keys: &mut Keys) -> Worst {
+fn read_worst(keys: &mut TableReader) -> Worst {
     let cost = keys.choices("cost", &Cost::ALL, Cost::as_str).filter(|costs| !costs.is_empty());
     let job = Worst {
         function: keys.required_text("function"),
@@ -65,7 +78,7 @@ fn worst(keys: &mut Keys) -> Worst {
     job
 }
 
-fn falsify(keys: &mut Keys) -> Falsify {
+fn read_falsify(keys: &mut TableReader) -> Falsify {
     let job = Falsify {
         function: keys.required_text("function"),
         property: keys.text("property"),
@@ -78,28 +91,28 @@ fn falsify(keys: &mut Keys) -> Falsify {
     if keys.given("property").is_none() && !job.asserts {
         keys.note("property", "a falsify subject needs a `property`, or `asserts = true`");
     }
-    for key in ["init", "plant"].into_iter().filter(|key| keys.given(key).is_some()) {
-        if keys.given("steps").is_none() {
+    for key in ["init", "plant"] {
+        if keys.given(key).is_some() && keys.given("steps").is_none() {
             keys.note(key, format!("`{key}` needs `steps`"));
         }
     }
     job
 }
 
-fn job(keys: &mut Keys) -> Option<Job> {
+fn read_job(keys: &mut TableReader) -> Option<Job> {
     let command = keys.text("command").unwrap_or("gen".into());
     Some(match keys.choose("command", &command, &["gen", "worst", "falsify"], |name| name)? {
-        "worst" => Job::Worst(worst(keys)),
-        "falsify" => Job::Falsify(falsify(keys)),
+        "worst" => Job::Worst(read_worst(keys)),
+        "falsify" => Job::Falsify(read_falsify(keys)),
         _ => Job::Gen(Gen {
             functions: keys.texts("functions").unwrap_or_default(),
-            criteria: criteria(keys).unwrap_or(vec![Criterion::Branch]),
+            criteria: read_criteria(keys).unwrap_or(vec![Criterion::Branch]),
             operators: keys.texts("operators").unwrap_or(vec!["default".into()]),
         }),
     })
 }
 
-fn subject(mut keys: Keys, usual_budget: Option<Budget>, earlier: &[Subject]) -> Option<Subject> {
+fn read_subject(mut keys: TableReader, usual_budget: Option<Budget>, earlier: &[Subject]) -> Option<Subject> {
     let name = keys.text("name");
     let code = Code {
         file: keys.required_text("file").into(),
@@ -109,73 +122,103 @@ fn subject(mut keys: Keys, usual_budget: Option<Budget>, earlier: &[Subject]) ->
         stubs: keys.texts("stubs").unwrap_or_default(),
         config: keys.text("config").map(PathBuf::from),
     };
-    let (budget, job) = (budget(&mut keys).or(usual_budget), job(&mut keys)?);
+    let budget = read_budget(&mut keys).or(usual_budget);
+    let job = read_job(&mut keys)?;
     keys.finish(&format!("a {} subject", job.command()));
     let name = name.or_else(|| Some(code.file.file_stem()?.to_string_lossy().into_owned()));
-    name.iter().for_each(|name| check_name(&keys, name, earlier.iter().map(|subject| &subject.name)));
+    if let Some(name) = &name {
+        check_name(&keys, name, earlier.iter().map(|subject| &subject.name));
+    }
     Some(Subject { name: name.unwrap_or_default(), line: keys.line(), code, job, budget })
 }
 
-/// A configuration, with what its table says of others.
-struct Entry<'a> {
+/// A configuration that has been read, but not yet checked against the others.
+struct UncheckedConfiguration<'a> {
     configuration: Configuration,
+    /// The name of the configuration that it follows, which may come later in the plan.
     runs_of: Option<String>,
-    keys: Keys<'a>,
+    keys: TableReader<'a>,
 }
 
-fn entry<'a>(mut keys: Keys<'a>, earlier: &[Entry]) -> Entry<'a> {
-    let (name, criteria) = (keys.text("name"), criteria(&mut keys));
-    let (budget, runs_of) = (budget(&mut keys), keys.text("runs_of"));
+fn read_entry<'a>(
+    mut keys: TableReader<'a>,
+    earlier: &[UncheckedConfiguration],
+) -> UncheckedConfiguration<'a> {
+    let name = keys.text("name");
+    let criteria = read_criteria(&mut keys);
+    let budget = read_budget(&mut keys);
+    let runs_of = keys.text("runs_of");
     if budget.is_some() && runs_of.is_some() {
         keys.note("runs_of", "`runs_of` is a budget, so it does not go with `runs` or `seconds`");
     }
     let strategy: Option<Strategy> = keys.rest();
     let name = name.or(strategy.map(|strategy| strategy.algorithm.as_str().into()));
-    name.iter()
-        .for_each(|name| check_name(&keys, name, earlier.iter().map(|entry| &entry.configuration.name)));
-    let (name, strategy) = (name.unwrap_or_default(), strategy.unwrap_or_default());
-    Entry { configuration: Configuration { name, strategy, criteria, budget, runs_of: None }, runs_of, keys }
+    if let Some(name) = &name {
+        check_name(&keys, name, earlier.iter().map(|entry| &entry.configuration.name));
+    }
+    let name = name.unwrap_or_default();
+    let strategy = strategy.unwrap_or_default();
+    UncheckedConfiguration {
+        configuration: Configuration { name, strategy, criteria, budget, runs_of: None },
+        runs_of,
+        keys,
+    }
 }
 
 /// Adds random search if it is missing, and finds the configurations that others follow.
-fn configurations(entries: Vec<Entry>, subjects: &[Subject]) -> Vec<Configuration> {
+fn read_configurations(entries: Vec<UncheckedConfiguration>, subjects: &[Subject]) -> Vec<Configuration> {
     let adds_baseline = !entries.iter().any(|entry| entry.configuration.is_random());
-    let names = entries.iter().map(|entry| (entry.configuration.name.clone(), entry.runs_of.is_some()));
-    let names: Vec<_> = names.chain(adds_baseline.then(|| (BASELINE_NAME.to_string(), false))).collect();
+    let mut names: Vec<String> = entries.iter().map(|entry| entry.configuration.name.clone()).collect();
+    let mut is_follower: Vec<bool> = entries.iter().map(|entry| entry.runs_of.is_some()).collect();
+    if adds_baseline {
+        names.push(BASELINE_NAME.into());
+        is_follower.push(false);
+    }
     let mut all = Vec::new();
-    for Entry { mut configuration, runs_of, keys } in entries {
+    for UncheckedConfiguration { mut configuration, runs_of, keys } in entries {
         if adds_baseline && configuration.name == BASELINE_NAME {
             keys.note("name", format!("the name `{BASELINE_NAME}` is needed for random search"));
         } else if names.len() == 1 {
             keys.note("name", "random search needs another configuration to be compared with");
         }
         if let Some(leader) = runs_of {
-            let position = names.iter().position(|(name, _)| *name == leader);
-            match position.map(|position| names[position].1) {
+            let position = names.iter().position(|name| *name == leader);
+            match position {
                 None => keys.note("runs_of", format!("no configuration has the name `{leader}`")),
-                Some(true) => keys.note("runs_of", format!("`{leader}` has no budget of its own to follow")),
-                Some(false) => {}
+                Some(position) if is_follower[position] => {
+                    keys.note("runs_of", format!("`{leader}` has no budget of its own to follow"))
+                }
+                Some(_) => {}
             }
             configuration.runs_of = Some(position.unwrap_or(0));
         }
-        let refusal = |subject: &Subject| {
+        for subject in subjects {
             let quest = if matches!(subject.job, Job::Worst(_)) { Quest::Costs } else { Quest::Goals };
-            configuration.strategy.check(quest).err().map(|why| (subject.name.clone(), why))
-        };
-        if let Some((subject, why)) = subjects.iter().find_map(refusal) {
-            keys.note("name", format!("`{}` cannot run on `{subject}`: {why}", configuration.name));
+            if let Err(why) = configuration.strategy.check(quest) {
+                keys.note(
+                    "name",
+                    format!("`{}` cannot run on `{}`: {why}", configuration.name, subject.name),
+                );
+                break;
+            }
         }
         all.push(configuration);
     }
-    all.extend(adds_baseline.then(|| {
+    if adds_baseline {
         let strategy = Strategy { algorithm: AlgorithmName::Random, ..Strategy::default() };
-        Configuration { name: BASELINE_NAME.into(), strategy, criteria: None, budget: None, runs_of: None }
-    }));
+        all.push(Configuration {
+            name: BASELINE_NAME.into(),
+            strategy,
+            criteria: None,
+            budget: None,
+            runs_of: None,
+        });
+    }
     all
 }
 
-/// The mistakes that lie between a plan's parts.
-fn check_whole(plan: &Plan, top: &Keys, source: &Source) {
+/// Notes the mistakes that lie between the parts of a plan.
+fn check_whole(plan: &Plan, top: &TableReader, plan_text: &PlanText) {
     if plan.trial_count() > MAX_TRIALS {
         top.note(
             "repetitions",
@@ -183,9 +226,9 @@ fn check_whole(plan: &Plan, top: &Keys, source: &Source) {
         );
     }
     for subject in &plan.subjects {
-        let own = plan.configurations.iter().filter(|configuration| configuration.runs_of.is_none());
-        let budgets: Vec<_> = own.map(|configuration| configuration.budget_on(subject)).collect();
-        let note = |message: String| source.note(subject.line, format!("`{}` {message}", subject.name));
+        let leaders = plan.configurations.iter().filter(|configuration| configuration.runs_of.is_none());
+        let budgets: Vec<_> = leaders.map(|configuration| configuration.budget_on(subject)).collect();
+        let note = |message: String| plan_text.note(subject.line, format!("`{}` {message}", subject.name));
         let is_scorable = |budget: &_| matches!(budget, Some(Budget::Runs(..=MAX_SCORED_RUNS)));
         if budgets.contains(&None) {
             note("has no budget; give it, or the plan, `runs` or `seconds`".into());
@@ -200,11 +243,11 @@ fn check_whole(plan: &Plan, top: &Keys, source: &Source) {
     }
 }
 
-fn plan(source: &Source) -> Option<Plan> {
+fn read_plan(plan_text: &PlanText) -> Option<Plan> {
     let note = |error: toml::de::Error| {
-        source.note(source.line_of(error.span().map_or(0, |span| span.start)), error.message());
+        plan_text.note(plan_text.line_of(error.span().map_or(0, |span| span.start)), error.message());
     };
-    let mut top = Keys::new(source, DeTable::parse(source.text).map_err(note).ok()?);
+    let mut top = TableReader::new(plan_text, DeTable::parse(plan_text.text).map_err(note).ok()?);
     // A newer plan may hold keys that are unknown here, and its version is the better explanation.
     if let Some(version) = top.number("version", 1..=u32::MAX).filter(|&version| version > FORMAT_VERSION) {
         top.note(
@@ -213,7 +256,8 @@ fn plan(source: &Source) -> Option<Plan> {
         );
         return None;
     }
-    let (usual_budget, rank_by) = (budget(&mut top), top.text("rank_by"));
+    let usual_budget = read_budget(&mut top);
+    let rank_by = top.text("rank_by");
     let mut plan = Plan {
         title: top.text("title"),
         repetitions: top.number("repetitions", 1..=MAX_REPETITIONS).unwrap_or(DEFAULT_REPETITIONS),
@@ -226,24 +270,28 @@ fn plan(source: &Source) -> Option<Plan> {
     };
     plan.measures.sort();
     for keys in top.tables("subject", MAX_SUBJECTS) {
-        plan.subjects.extend(subject(keys, usual_budget, &plan.subjects));
+        plan.subjects.extend(read_subject(keys, usual_budget, &plan.subjects));
     }
     let mut entries = Vec::new();
     for keys in top.tables("configuration", MAX_CONFIGURATIONS) {
-        entries.push(entry(keys, &entries));
+        entries.push(read_entry(keys, &entries));
     }
-    plan.configurations = configurations(entries, &plan.subjects);
+    plan.configurations = read_configurations(entries, &plan.subjects);
     top.finish("a plan");
-    check_whole(&plan, &top, source);
+    check_whole(&plan, &top, plan_text);
     Some(plan)
 }
 
 impl Plan {
-    /// Gives the mistakes in the order of their lines.
+    /// Reads a plan from the text of its file, or returns all its mistakes in the order of their lines.
     pub fn read(text: &str) -> Result<Self, Vec<Mistake>> {
-        let source = Source::new(text);
-        let (plan, mut mistakes) = (plan(&source), source.mistakes.take());
+        let plan_text = PlanText::new(text);
+        let plan = read_plan(&plan_text);
+        let mut mistakes = plan_text.mistakes.take();
         mistakes.sort_by_key(|mistake| mistake.line);
-        plan.filter(|_| mistakes.is_empty()).ok_or(mistakes)
+        match plan {
+            Some(plan) if mistakes.is_empty() => Ok(plan),
+            _ => Err(mistakes),
+        }
     }
 }

@@ -1,89 +1,104 @@
 //! What the trials say: who beats whom on each subject and each goal, and over all.
 
-mod contest;
+mod comparison;
 mod goals;
 mod ranking;
 
 use std::collections::BTreeMap;
 
-pub use contest::{Contest, Pair, Sample};
-pub use goals::{GoalPair, GoalResult};
+use comparison::TestKind;
+pub use comparison::{Comparison, PairTest, Sample, SampleDescription};
+use goals::GoalDifferences;
+pub use goals::{GoalPair, GoalResult, GoalWin};
 pub use ranking::Ranking;
 
 use crate::{Journal, Measure, Plan, Profile, Study, Subject, Trial};
 
+/// The results on one subject.
 pub struct SubjectResults<'a> {
-    pub subject: &'a Subject,
+    /// What the plan says of the subject.
+    pub definition: &'a Subject,
     pub profile: &'a Profile,
-    /// For each configuration.
+    /// The finished trials of each configuration.
     pub trials: Vec<Vec<&'a Trial>>,
-    pub contests: BTreeMap<Measure, Contest>,
-    /// The one of `contests` that the ranking goes by.
-    pub main: Measure,
+    /// The comparison by each measure that is taken on this subject.
+    pub comparisons: BTreeMap<Measure, Comparison>,
+    /// The measure that the ranking goes by.
+    pub main_measure: Measure,
+    /// The results on each of the profile's goals.
     pub goals: Vec<GoalResult>,
+    /// Each pair of configurations, compared over those goals.
     pub goal_pairs: Vec<GoalPair>,
 }
 
-pub struct Results<'a> {
+/// The results of a whole study, as far as its trials have run.
+pub struct StudyResults<'a> {
     pub plan: &'a Plan,
     pub subjects: Vec<SubjectResults<'a>>,
-    /// By each subject's main measure.
+    /// The order of the configurations, by each subject's main measure.
     pub ranking: Ranking,
-    /// Over the goals of all subjects.
+    /// Each pair of configurations, compared over the goals of all subjects.
     pub goal_pairs: Vec<GoalPair>,
 }
 
 impl SubjectResults<'_> {
-    pub fn main_contest(&self) -> &Contest {
-        &self.contests[&self.main]
+    pub fn main_comparison(&self) -> &Comparison {
+        &self.comparisons[&self.main_measure]
     }
 }
 
-impl<'a> Results<'a> {
+/// Compares the configurations by each measure that the plan takes on a subject.
+fn compare_measures(plan: &Plan, subject: &Subject, trials: &[Vec<&Trial>]) -> BTreeMap<Measure, Comparison> {
+    let mut comparisons = BTreeMap::new();
+    for measure in Measure::ALL.into_iter().filter(|&measure| plan.takes(measure, subject)) {
+        let sample = |trials: &Vec<&Trial>| {
+            let observations = trials.iter().map(|trial| measure.of(&trial.readings));
+            Sample::new(observations, measure.is_higher_better(subject))
+        };
+        let kind = if measure == Measure::Success { TestKind::Fisher } else { TestKind::MannWhitney };
+        comparisons.insert(measure, Comparison::new(trials.iter().map(sample).collect(), kind, plan.alpha));
+    }
+    comparisons
+}
+
+impl<'a> StudyResults<'a> {
     pub fn new(study: &'a Study, journal: &'a Journal) -> Self {
         let plan = &study.plan;
         let mut trials = vec![vec![Vec::new(); plan.configurations.len()]; plan.subjects.len()];
         for place in study.blocks().flatten() {
             trials[place.subject][place.configuration].extend(study.stored(place, journal));
         }
-        let mut pooled = goals::Pairing::default();
-        let subject = |((subject, profile), trials): ((&'a Subject, &'a Profile), Vec<Vec<&'a Trial>>)| {
-            let contest = |measure: Measure| {
-                let sample = |own: &Vec<&Trial>| {
-                    Sample::new(
-                        own.iter().map(|trial| measure.of(&trial.readings)),
-                        measure.is_higher_better(subject),
-                    )
-                };
-                (
-                    measure,
-                    Contest::new(
-                        trials.iter().map(sample).collect(),
-                        measure == Measure::Success,
-                        plan.alpha,
-                    ),
-                )
-            };
-            let contests =
-                Measure::ALL.into_iter().filter(|&measure| plan.takes(measure, subject)).map(contest);
-            let (contests, mut pairing) = (contests.collect(), goals::Pairing::default());
-            let goal = |goal| goals::compare(&trials, goal, plan.alpha, &mut pairing);
-            let goals = (0..profile.goals.len()).map(goal).collect();
-            let (goal_pairs, main) = (pairing.test(plan.alpha), plan.main_measure(subject));
-            pooled.absorb(pairing);
-            SubjectResults { subject, profile, trials, contests, main, goals, goal_pairs }
-        };
-        let subjects: Vec<_> = plan.subjects.iter().zip(&study.profiles).zip(trials).map(subject).collect();
+        let mut subjects = Vec::new();
+        let mut all_differences = GoalDifferences::default();
+        for ((definition, profile), trials) in plan.subjects.iter().zip(&study.profiles).zip(trials) {
+            let mut differences = GoalDifferences::default();
+            let mut goals = Vec::new();
+            for goal in 0..profile.goals.len() {
+                goals.push(differences.compare(&trials, goal, plan.alpha));
+            }
+            subjects.push(SubjectResults {
+                definition,
+                profile,
+                comparisons: compare_measures(plan, definition, &trials),
+                trials,
+                main_measure: plan.main_measure(definition),
+                goals,
+                goal_pairs: differences.test(plan.alpha),
+            });
+            all_differences.absorb(differences);
+        }
         let ranking =
-            Ranking::new(plan.configurations.len(), subjects.iter().map(SubjectResults::main_contest));
-        Self { plan, subjects, ranking, goal_pairs: pooled.test(plan.alpha) }
+            Ranking::new(plan.configurations.len(), subjects.iter().map(SubjectResults::main_comparison));
+        Self { plan, subjects, ranking, goal_pairs: all_differences.test(plan.alpha) }
     }
 
+    /// The name of a configuration.
     pub fn name(&self, configuration: usize) -> &'a str {
         &self.plan.configurations[configuration].name
     }
 
+    /// All the finished trials.
     pub fn trials(&self) -> impl Iterator<Item = &'a Trial> {
-        self.subjects.iter().flat_map(|own| own.trials.iter().flatten().copied())
+        self.subjects.iter().flat_map(|subject| subject.trials.iter().flatten().copied())
     }
 }

@@ -6,14 +6,17 @@ mod rates;
 mod significance;
 
 pub use describe::{Description, describe, mean};
-pub use ranks::{Friedman, friedman, mann_whitney, midranks, spearman, vargha_delaney, wilcoxon};
-pub use rates::{fisher, wilson};
+pub use ranks::{
+    Friedman, Midranks, Wilcoxon, friedman, mann_whitney, midranks, spearman, vargha_delaney, wilcoxon,
+};
+pub use rates::{Rate, fisher, wilson};
 pub use significance::{can_reject, holm, repetitions_needed, smallest_effect};
 
 use statrs::distribution::{ContinuousCDF, Normal};
 
+/// The result of a statistical test.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Test {
+pub struct TestResult {
     pub statistic: f64,
     pub p: f64,
 }

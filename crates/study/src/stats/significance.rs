@@ -11,7 +11,8 @@ const POWER: f64 = 0.8;
 pub fn holm(family: &[f64]) -> Vec<f64> {
     let mut order: Vec<usize> = (0..family.len()).collect();
     order.sort_by(|&a, &b| family[a].total_cmp(&family[b]));
-    let (mut adjusted, mut floor) = (vec![0.0; family.len()], 0.0_f64);
+    let mut adjusted = vec![0.0; family.len()];
+    let mut floor = 0.0_f64;
     for (smaller, index) in order.into_iter().enumerate() {
         floor = floor.max(family[index] * (family.len() - smaller) as f64).min(1.0);
         adjusted[index] = floor;

@@ -1,15 +1,24 @@
-//! A document, apart from its spelling. All its strings are plain text.
+//! The results as a document, before it is written as HTML, Markdown or LaTeX. All its strings are plain
+//! text, which each of those writers escapes.
 
-use super::charts::Svg;
+use casewright_chart::Svg;
 
+/// How many names a cell shows of a longer list.
 const NAMES_IN_A_CELL: usize = 3;
 
+/// A chart with its caption.
+pub struct Chart {
+    pub caption: String,
+    pub svg: Svg,
+}
+
+/// One part of a document.
 pub enum Block {
     Text(String),
     Warning(String),
     Table(Table),
-    /// Each with its caption. Only the HTML page has them.
-    Figures(Vec<(String, Svg)>),
+    /// Charts side by side. Only the HTML page has them.
+    Charts(Vec<Chart>),
     Section {
         title: String,
         is_folded: bool,
@@ -20,16 +29,17 @@ pub enum Block {
 pub struct Table {
     pub caption: String,
     pub head: Vec<String>,
-    /// The first cell of each names it.
-    pub rows: Vec<Vec<Cell>>,
+    /// The rows, each of which is named by its first cell.
+    pub rows: Vec<Vec<TableCell>>,
 }
 
 #[derive(Default)]
-pub struct Cell {
+pub struct TableCell {
     pub text: String,
+    /// Whether the text is a number, which is set flush right.
     pub is_figure: bool,
     pub is_strong: bool,
-    /// From 0 to 1, for a heat map.
+    /// How strongly the cell is shaded in a heat map, from 0 to 1.
     pub shade: f64,
     /// What the page tells on hovering.
     pub note: String,
@@ -43,7 +53,7 @@ impl Block {
     pub fn table<T: ToString>(
         caption: impl Into<String>,
         head: impl IntoIterator<Item = T>,
-        rows: impl IntoIterator<Item = Vec<Cell>>,
+        rows: impl IntoIterator<Item = Vec<TableCell>>,
     ) -> Self {
         let head = head.into_iter().map(|title| title.to_string()).collect();
         Self::Table(Table { caption: caption.into(), head, rows: rows.into_iter().collect() })
@@ -62,16 +72,16 @@ impl Table {
     }
 }
 
-impl Cell {
-    /// The first few, and all of them on hovering.
+impl TableCell {
+    /// A cell that lists names. Of a long list it shows the first few, and all of them on hovering.
     pub fn names(names: &[&str]) -> Self {
-        match names.len().checked_sub(NAMES_IN_A_CELL).filter(|&more| more > 1) {
-            Some(more) => Self {
-                note: names.join(", "),
-                ..Self::text(format!("{} and {more} more", names[..NAMES_IN_A_CELL].join(", ")))
-            },
-            None => Self::text(names.join(", ")),
+        // "And 1 more" would be no shorter than that one name.
+        if names.len() <= NAMES_IN_A_CELL + 1 {
+            return Self::text(names.join(", "));
         }
+        let (shown, others) = names.split_at(NAMES_IN_A_CELL);
+        let text = format!("{} and {} more", shown.join(", "), others.len());
+        Self { note: names.join(", "), ..Self::text(text) }
     }
 
     pub fn text(text: impl ToString) -> Self {

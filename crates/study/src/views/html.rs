@@ -2,13 +2,13 @@
 
 use html_escape::{encode_double_quoted_attribute as attribute, encode_text as text};
 
-use super::document::{Block, Cell, Table};
+use super::document::{Block, Chart, Table, TableCell};
 
 const STYLE: &str = include_str!("page.css");
-/// With more columns, their titles stand upright.
+/// The most columns whose titles are written across. With more, the titles stand upright to save room.
 const MAX_FLAT_COLUMNS: usize = 12;
 
-fn cell(cell: &Cell, tag: &str) -> String {
+fn cell(cell: &TableCell, tag: &str) -> String {
     let mut attributes = String::from(if cell.is_figure { " class=\"figure\"" } else { "" });
     if cell.shade > 0.0 {
         attributes += &format!(" style=\"background:rgb(var(--shade)/{:.2})\"", 0.08 + 0.42 * cell.shade);
@@ -27,9 +27,11 @@ fn table(table: &Table) -> String {
         let (open, close) = if is_upright { ("<span class=\"upright\">", "</span>") } else { ("", "") };
         format!("<th scope=\"col\"{class}>{open}{}{close}</th>", text(title))
     };
-    let row = |row: &Vec<Cell>| {
-        let cells =
-            row.iter().enumerate().map(|(column, own)| cell(own, if column == 0 { "th" } else { "td" }));
+    let row = |row: &Vec<TableCell>| {
+        let cells = row
+            .iter()
+            .enumerate()
+            .map(|(column, content)| cell(content, if column == 0 { "th" } else { "td" }));
         format!("<tr>{}</tr>\n", cells.collect::<String>())
     };
     format!(
@@ -42,20 +44,20 @@ fn table(table: &Table) -> String {
 
 fn blocks(all: &[Block], level: usize) -> String {
     let block = |block: &Block| match block {
-        Block::Text(own) => format!("<p>{}</p>\n", text(own)),
-        Block::Warning(own) => format!("<p class=\"warning\"><b>Warning:</b> {}.</p>\n", text(own)),
-        Block::Table(own) => table(own),
-        Block::Figures(figures) => {
-            let figures = figures.iter().map(|(caption, svg)| {
+        Block::Text(paragraph) => format!("<p>{}</p>\n", text(paragraph)),
+        Block::Warning(warning) => format!("<p class=\"warning\"><b>Warning:</b> {}.</p>\n", text(warning)),
+        Block::Table(content) => table(content),
+        Block::Charts(charts) => {
+            let figures = charts.iter().map(|Chart { caption, svg }| {
                 format!("<figure><figcaption>{}</figcaption>{svg}</figure>\n", text(caption))
             });
             format!("<div class=\"charts\">\n{}</div>\n", figures.collect::<String>())
         }
-        Block::Section { title, is_folded, blocks: own } => format!(
+        Block::Section { title, is_folded, blocks: content } => format!(
             "<details{}><summary><h{level}>{}</h{level}></summary>\n{}</details>\n",
             if *is_folded { "" } else { " open" },
             text(title),
-            blocks(own, level + 1)
+            blocks(content, level + 1)
         ),
     };
     all.iter().map(block).collect()

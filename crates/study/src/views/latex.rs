@@ -1,11 +1,12 @@
 //! The document as LaTeX. It compiles as it is, and each of its tables can be copied out.
 
-use super::document::{Block, Cell, Table};
+use super::document::{Block, Table, TableCell};
 
-/// In characters of a table's type: what fits across the page, and what the gap between two columns takes.
+/// The characters of a table's type that fit across the page.
 const PAGE_WIDTH: usize = 180;
+/// The characters that the gap between two columns takes.
 const COLUMN_GAP: usize = 3;
-/// A longer text is set as a paragraph.
+/// The most characters in a column of text. A longer text is set as a paragraph.
 const MAX_COLUMN: usize = 36;
 
 const PREAMBLE: &str = r"\documentclass{article}
@@ -42,23 +43,35 @@ fn escape(text: &str) -> String {
     text.chars().map(spell).collect()
 }
 
-/// A column's width in characters, and its type.
-fn column(table: &Table, column: usize) -> (usize, String) {
+/// How one column of a table is set.
+struct ColumnFormat {
+    /// The width in characters.
+    width: usize,
+    /// The column's entry in the preamble of a `longtable`.
+    specifier: String,
+}
+
+fn column_format(table: &Table, column: usize) -> ColumnFormat {
     let limit = if table.head.len() == 2 { PAGE_WIDTH - 2 * MAX_COLUMN } else { MAX_COLUMN };
-    match table.width(column).max(table.head[column].chars().count() + 1) {
-        width if table.has_figures(column) => (width, "r".into()),
-        width if width <= limit => (width, "l".into()),
-        _ => (limit, format!(r">{{\raggedright\arraybackslash}}p{{{}em}}", limit / 2)),
+    let width = table.width(column).max(table.head[column].chars().count() + 1);
+    if table.has_figures(column) {
+        ColumnFormat { width, specifier: "r".into() }
+    } else if width <= limit {
+        ColumnFormat { width, specifier: "l".into() }
+    } else {
+        let specifier = format!(r">{{\raggedright\arraybackslash}}p{{{}em}}", limit / 2);
+        ColumnFormat { width: limit, specifier }
     }
 }
 
+/// Some of the columns of a table, as one `longtable`.
 fn part(table: &Table, columns: &[usize], caption: &str) -> String {
     let bold = |text: &str| format!(r"\textbf{{{}}}", escape(text));
-    let cell = |cell: &Cell| if cell.is_strong { bold(&cell.text) } else { escape(&cell.text) };
+    let cell = |cell: &TableCell| if cell.is_strong { bold(&cell.text) } else { escape(&cell.text) };
     let line = |spell: &dyn Fn(usize) -> String| {
         columns.iter().map(|&index| spell(index)).collect::<Vec<_>>().join(" & ") + " \\\\\n"
     };
-    let types: String = columns.iter().map(|&index| column(table, index).1).collect();
+    let types: String = columns.iter().map(|&index| column_format(table, index).specifier).collect();
     let head = format!("\\toprule\n{}\\midrule\n", line(&|index| escape(&table.head[index])));
     let rows: String = table.rows.iter().map(|row| line(&|index| cell(&row[index]))).collect();
     format!(
@@ -66,9 +79,9 @@ fn part(table: &Table, columns: &[usize], caption: &str) -> String {
     )
 }
 
-/// One that is too wide comes in parts, each with the first column.
+/// A whole table. One that is too wide for the page comes in parts, each of which repeats the first column.
 fn table(table: &Table) -> String {
-    let width = |index: &usize| column(table, *index).0 + COLUMN_GAP;
+    let width = |index: &usize| column_format(table, *index).width + COLUMN_GAP;
     let mut parts = vec![vec![0]];
     for index in 1..table.head.len() {
         match parts.last_mut() {
@@ -86,10 +99,10 @@ fn blocks(all: &[Block], heading: &str) -> String {
     let block = |block: &Block| match block {
         Block::Text(text) => escape(text) + "\n\n",
         Block::Warning(text) => format!("\\textbf{{Warning:}} {}.\n\n", escape(text)),
-        Block::Table(own) => table(own) + "\n",
-        Block::Figures(_) => String::new(),
-        Block::Section { title, blocks: own, .. } => {
-            format!("\\{heading}*{{{}}}\n\n{}", escape(title), blocks(own, "subsection"))
+        Block::Table(content) => table(content) + "\n",
+        Block::Charts(_) => String::new(),
+        Block::Section { title, blocks: content, .. } => {
+            format!("\\{heading}*{{{}}}\n\n{}", escape(title), blocks(content, "subsection"))
         }
     };
     all.iter().map(block).collect()

@@ -1,10 +1,11 @@
 //! The document as Markdown, with its columns lined up so that it reads as plain text too.
 
-use super::document::{Block, Cell, Table};
+use super::document::{Block, Table, TableCell};
 
-/// Wider cells are not padded to.
+/// The widest that a column is padded. One long cell would otherwise make every row long.
 const MAX_PADDED: usize = 48;
 
+/// Escapes only what would be markup where it stands, so that the file stays readable as plain text.
 fn escape(text: &str) -> String {
     let characters: Vec<char> = text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
     let mut escaped = String::new();
@@ -27,35 +28,38 @@ fn escape(text: &str) -> String {
 }
 
 fn table(table: &Table) -> String {
-    let cell =
-        |cell: &Cell| if cell.is_strong { format!("**{}**", escape(&cell.text)) } else { escape(&cell.text) };
+    let cell = |cell: &TableCell| {
+        if cell.is_strong { format!("**{}**", escape(&cell.text)) } else { escape(&cell.text) }
+    };
     let mut rows: Vec<Vec<String>> = vec![table.head.iter().map(|title| escape(title)).collect()];
     rows.extend(table.rows.iter().map(|row| row.iter().map(cell).collect()));
-    let column = |column: usize| {
-        let width = rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-        (width.clamp(3, MAX_PADDED), table.has_figures(column))
+    let width = |column: usize| {
+        let longest = rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        longest.clamp(3, MAX_PADDED)
     };
-    let columns: Vec<(usize, bool)> = (0..table.head.len()).map(column).collect();
-    let rule = |&(width, is_right): &(usize, bool)| "-".repeat(width - 1) + if is_right { ":" } else { "-" };
-    rows.insert(1, columns.iter().map(rule).collect());
+    let widths: Vec<usize> = (0..table.head.len()).map(width).collect();
+    let is_flush_right: Vec<bool> = (0..table.head.len()).map(|column| table.has_figures(column)).collect();
+    let rule =
+        |column: usize| "-".repeat(widths[column] - 1) + if is_flush_right[column] { ":" } else { "-" };
+    rows.insert(1, (0..table.head.len()).map(rule).collect());
     let line = |row: &Vec<String>| {
-        let padded = row.iter().zip(&columns).map(|(text, &(width, is_right))| {
-            if is_right { format!("{text:>width$}") } else { format!("{text:<width$}") }
+        let padded = row.iter().zip(&widths).zip(&is_flush_right).map(|((text, &width), &is_flush_right)| {
+            if is_flush_right { format!("{text:>width$}") } else { format!("{text:<width$}") }
         });
         format!("| {} |\n", padded.collect::<Vec<_>>().join(" | "))
     };
     format!("{}\n\n{}", escape(&table.caption), rows.iter().map(line).collect::<String>())
 }
 
-/// `level` is that of the headings of their sections.
+/// Some blocks as Markdown. Their sections get headings of the given `level`.
 pub fn blocks(all: &[Block], level: usize) -> String {
     let block = |block: &Block| match block {
         Block::Text(text) => Some(escape(text) + "\n"),
         Block::Warning(text) => Some(format!("> **Warning:** {}.\n", escape(text))),
-        Block::Table(own) => Some(table(own)),
-        Block::Figures(_) => None,
-        Block::Section { title, blocks: own, .. } => {
-            Some(format!("{} {}\n\n{}", "#".repeat(level), escape(title), blocks(own, level + 1)))
+        Block::Table(content) => Some(table(content)),
+        Block::Charts(_) => None,
+        Block::Section { title, blocks: content, .. } => {
+            Some(format!("{} {}\n\n{}", "#".repeat(level), escape(title), blocks(content, level + 1)))
         }
     };
     all.iter().filter_map(block).collect::<Vec<_>>().join("\n")

@@ -3,22 +3,25 @@
 mod charts;
 mod csv;
 mod document;
-mod figures;
+mod goal_pairs;
 mod html;
 mod latex;
 mod markdown;
 mod overview;
+mod ranking;
 mod record;
 mod subject;
+mod trends;
 mod warnings;
 mod words;
 
 use std::io;
 
-use crate::results::Results;
+use crate::results::StudyResults;
 use crate::{Journal, Study};
 use document::Block;
 
+/// The names of the files that a study writes.
 pub const RESULT_FILES: [&str; 9] = [
     "trials.csv",
     "summary.csv",
@@ -31,27 +34,29 @@ pub const RESULT_FILES: [&str; 9] = [
     "study.html",
 ];
 
+/// All that a study has to say.
 pub struct Outputs {
-    /// Each with its name.
+    /// The name and the contents of each file.
     pub files: Vec<(&'static str, Vec<u8>)>,
-    /// The ranking, and who beats the leaders.
+    /// The text for the terminal: the ranking, and who beats the leaders.
     pub summary: String,
     pub warnings: Vec<String>,
 }
 
-/// `name` is the title of a plan that gives none.
+/// Works out the results of the trials so far. `name` is the title of a plan that gives none.
 pub fn outputs(study: &Study, journal: &Journal, name: &str) -> io::Result<Outputs> {
-    let (results, title) = (Results::new(study, journal), study.plan.title.as_deref().unwrap_or(name));
-    let (warnings, lead) = (warnings::all(&results), overview::lead(&results));
-    let summary = markdown::blocks(&lead, 2);
+    let results = StudyResults::new(study, journal);
+    let title = study.plan.title.as_deref().unwrap_or(name);
+    let warnings = warnings::all(&results);
+    let mut ranking_blocks = ranking::lead(&results);
+    let summary = markdown::blocks(&ranking_blocks, 2);
+    ranking_blocks.extend(ranking::details(&results));
+    let subject_blocks = results.subjects.iter().map(|subject| subject::section(&results, subject)).collect();
+
     let mut blocks = vec![Block::Text(overview::introduction(&results))];
     blocks.extend(warnings.iter().cloned().map(Block::Warning));
-    blocks
-        .push(Block::section("Ranking", [lead, overview::details(&results)].into_iter().flatten().collect()));
-    blocks.push(Block::section(
-        "Subjects",
-        results.subjects.iter().map(|own| subject::section(&results, own)).collect(),
-    ));
+    blocks.push(Block::section("Ranking", ranking_blocks));
+    blocks.push(Block::section("Subjects", subject_blocks));
     blocks.extend(overview::further_sections(&results));
     blocks.push(record::section(&results));
     let contents = [

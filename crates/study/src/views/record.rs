@@ -6,30 +6,33 @@ use std::io;
 use casewright_search::Strategy;
 use serde_json::{Value, json};
 
-use super::document::{Block, Cell};
-use crate::results::{Results, SubjectResults};
+use super::document::{Block, TableCell};
+use crate::results::{StudyResults, SubjectResults};
 use crate::study::{criterion_names, hex};
 use crate::trial::FORMAT_VERSION;
 use crate::{Configuration, Job, Origin};
 
-fn origins<'a>(results: &Results<'a>) -> BTreeMap<&'a Origin, usize> {
+/// The builds and machines that ran the trials, each with the number of its trials.
+fn origins<'a>(results: &StudyResults<'a>) -> BTreeMap<&'a Origin, usize> {
     let mut origins = BTreeMap::new();
-    results.trials().for_each(|trial| *origins.entry(&trial.origin).or_default() += 1);
+    for trial in results.trials() {
+        *origins.entry(&trial.origin).or_default() += 1;
+    }
     origins
 }
 
-fn subject_settings(own: &SubjectResults) -> Value {
-    let mut settings = json!(own.subject);
-    settings["folder"] = json!(own.subject.code.folder);
-    settings["budget"] = json!(own.subject.budget);
-    if let Job::Gen(job) = &own.subject.job {
+fn subject_settings(subject: &SubjectResults) -> Value {
+    let mut settings = json!(subject.definition);
+    settings["folder"] = json!(subject.definition.code.folder);
+    settings["budget"] = json!(subject.definition.budget);
+    if let Job::Gen(job) = &subject.definition.job {
         settings["criteria"] = json!(criterion_names(&job.criteria));
     }
     settings
 }
 
 /// What a configuration sets besides its search.
-fn overrides(results: &Results, configuration: &Configuration) -> Value {
+fn overrides(results: &StudyResults, configuration: &Configuration) -> Value {
     json!({
         "criteria": configuration.criteria.as_deref().map(criterion_names),
         "budget": configuration.budget,
@@ -37,14 +40,16 @@ fn overrides(results: &Results, configuration: &Configuration) -> Value {
     })
 }
 
-pub fn json(results: &Results) -> io::Result<Vec<u8>> {
-    let (plan, ranking) = (results.plan, &results.ranking);
-    let subject = |own: &SubjectResults| {
-        let mut settings = subject_settings(own);
-        settings["fingerprint"] = json!(hex(&own.profile.fingerprint));
-        settings["branches"] = json!(own.profile.branches);
-        settings["ranked_by"] = json!(own.main.name());
-        settings["goals"] = json!(own.profile.goals);
+/// The contents of `study.json`.
+pub fn json(results: &StudyResults) -> io::Result<Vec<u8>> {
+    let plan = results.plan;
+    let ranking = &results.ranking;
+    let subject = |subject: &SubjectResults| {
+        let mut settings = subject_settings(subject);
+        settings["fingerprint"] = json!(hex(&subject.profile.fingerprint));
+        settings["branches"] = json!(subject.profile.branches);
+        settings["ranked_by"] = json!(subject.main_measure.name());
+        settings["goals"] = json!(subject.profile.goals);
         settings
     };
     let configuration = |configuration: &Configuration| {
@@ -53,13 +58,13 @@ pub fn json(results: &Results) -> io::Result<Vec<u8>> {
         settings["search"] = json!(configuration.strategy);
         settings
     };
-    let rank = |&own: &usize| {
+    let rank = |&configuration: &usize| {
         json!({
-            "configuration": results.name(own),
-            "place": ranking.place(own),
-            "mean_rank": ranking.mean_rank(own),
-            "wins": ranking.wins[own].iter().sum::<usize>(),
-            "losses": ranking.losses(own),
+        "configuration": results.name(configuration),
+        "place": ranking.place(configuration),
+        "mean_rank": ranking.mean_rank(configuration),
+        "wins": ranking.wins[configuration].iter().sum::<usize>(),
+        "losses": ranking.losses(configuration),
         })
     };
     let test = ranking.friedman.test;
@@ -82,14 +87,15 @@ pub fn json(results: &Results) -> io::Result<Vec<u8>> {
     Ok((serde_json::to_string_pretty(&record)? + "\n").into_bytes())
 }
 
-/// `key = value` for each setting that is made and that differs from `usual`.
+/// A line `key = value` for each setting in `value` that is made and that differs from `usual`. `path` is the
+/// key of `value` itself.
 fn differences(path: &str, value: &Value, usual: &Value) -> Vec<String> {
     match value {
         Value::Object(settings) => {
             let prefix = if path.is_empty() { String::new() } else { format!("{path}.") };
             settings
                 .iter()
-                .flat_map(|(key, own)| differences(&format!("{prefix}{key}"), own, &usual[key]))
+                .flat_map(|(key, setting)| differences(&format!("{prefix}{key}"), setting, &usual[key]))
                 .collect()
         }
         _ if value == usual || value.is_null() || *value == json!([]) || *value == "" => Vec::new(),
@@ -97,28 +103,29 @@ fn differences(path: &str, value: &Value, usual: &Value) -> Vec<String> {
     }
 }
 
-pub fn section(results: &Results) -> Block {
+/// The last section of the document.
+pub fn section(results: &StudyResults) -> Block {
     let plan = results.plan;
-    let configuration = |own: &Configuration| {
+    let configuration = |configuration: &Configuration| {
         let mut usual = json!(Strategy::default());
         usual["algorithm"] = Value::Null;
         let settings = [
-            differences("", &json!(own.strategy), &usual),
-            differences("", &overrides(results, own), &Value::Null),
+            differences("", &json!(configuration.strategy), &usual),
+            differences("", &overrides(results, configuration), &Value::Null),
         ];
-        vec![Cell::text(&own.name), Cell::text(settings.concat().join("; "))]
+        vec![TableCell::text(&configuration.name), TableCell::text(settings.concat().join("; "))]
     };
-    let subject = |own: &SubjectResults| {
-        let usual =
-            json!({"name": own.subject.name, "best": false, "asserts": false, "operators": ["default"]});
+    let subject = |subject: &SubjectResults| {
+        let usual = json!({"name": subject.definition.name, "best": false, "asserts": false, "operators": ["default"]});
         vec![
-            Cell::text(&own.subject.name),
-            Cell::text(differences("", &subject_settings(own), &usual).join("; ")),
+            TableCell::text(&subject.definition.name),
+            TableCell::text(differences("", &subject_settings(subject), &usual).join("; ")),
         ]
     };
     let origin = |(origin, trials): (&Origin, usize)| {
-        let texts = [&origin.casewright, &origin.build, &origin.compiler, &origin.processor].map(Cell::text);
-        texts.into_iter().chain([origin.jobs, trials].map(Cell::figure)).collect()
+        let texts =
+            [&origin.casewright, &origin.build, &origin.compiler, &origin.processor].map(TableCell::text);
+        texts.into_iter().chain([origin.jobs, trials].map(TableCell::figure)).collect()
     };
     let text = format!(
         "The plan's seed is {}. trials.csv has the seed of each trial, and study.json every setting, defaults included.",

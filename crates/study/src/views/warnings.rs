@@ -3,24 +3,27 @@
 use std::collections::BTreeSet;
 
 use super::words::count;
-use crate::results::Results;
+use crate::results::StudyResults;
 use crate::stats::{can_reject, repetitions_needed, smallest_effect};
 
 /// Vargha and Delaney's bound for a large effect.
 const LARGE_EFFECT: f64 = 0.71;
 
-/// The level at which the clearest of all pairs is tested.
-pub fn strictest_level(results: &Results) -> f64 {
+/// The significance level at which Holm's correction tests the clearest of all pairs.
+pub fn strictest_level(results: &StudyResults) -> f64 {
     let configurations = results.plan.configurations.len();
     results.plan.alpha / (configurations * (configurations - 1) / 2) as f64
 }
 
-pub fn least_repetitions(results: &Results) -> usize {
-    results.subjects.iter().flat_map(|own| &own.trials).map(Vec::len).min().unwrap_or(0)
+/// The fewest finished trials that any configuration has on any subject.
+pub fn least_repetitions(results: &StudyResults) -> usize {
+    results.subjects.iter().flat_map(|subject| &subject.trials).map(Vec::len).min().unwrap_or(0)
 }
 
-fn too_few(results: &Results) -> Option<String> {
-    let (level, least) = (strictest_level(results), least_repetitions(results));
+/// A warning if the repetitions are too few to find even a large difference.
+fn too_few(results: &StudyResults) -> Option<String> {
+    let level = strictest_level(results);
+    let least = least_repetitions(results);
     let consequence = if !can_reject(least, least, level) {
         "no difference can be significant"
     } else if smallest_effect(least, level) > 1.0 {
@@ -35,8 +38,9 @@ fn too_few(results: &Results) -> Option<String> {
     ))
 }
 
-pub fn all(results: &Results) -> Vec<String> {
-    let (done, planned) = (results.trials().count(), results.plan.trial_count());
+pub fn all(results: &StudyResults) -> Vec<String> {
+    let done = results.trials().count();
+    let planned = results.plan.trial_count();
     let mut warnings = Vec::new();
     if done < planned {
         warnings.push(format!("the study is not complete: it has {done} of its {}", count(planned, "trial")));

@@ -1,48 +1,47 @@
 //! Figures and lists as people read them.
 
+use casewright_text::{three_digits, with_commas};
+
 use crate::Measure;
-use crate::results::Sample;
+use crate::results::{Sample, SampleDescription};
 
-/// With three significant digits, or all those before the point.
-pub fn number(value: f64) -> String {
-    let size = value.abs();
-    if size != 0.0 && !(1e-5..1e12).contains(&size) {
-        return format!("{value:.2e}");
-    } else if size < 99.95 && size.fract() != 0.0 {
-        return format!("{value:.*}", (2.0 - size.log10().floor()) as usize);
-    }
-    let digits: Vec<char> = format!("{size:.0}").chars().collect();
-    let groups: Vec<String> = digits.rchunks(3).rev().map(String::from_iter).collect();
-    format!("{}{}", if value < 0.0 { "-" } else { "" }, groups.join(","))
-}
-
+/// A value of a measure, as a table shows it.
 pub fn figure(measure: Measure, value: f64) -> String {
     match value {
-        // Nearly all is not all.
+        // Rounding must not show nearly all as all.
         99.95..100.0 if measure.is_percentage() => "99.9".into(),
         _ if measure.is_percentage() => format!("{value:.1}"),
-        _ => number(value),
+        _ => three_digits(value),
     }
 }
 
-/// A statistic that censored trials may have cut short. `stretched` is what it would be if they had gone on for ever.
-pub fn bounded(measure: Measure, value: f64, stretched: f64) -> String {
-    format!("{}{}", if stretched > value { "≥ " } else { "" }, figure(measure, value))
+/// A statistic that censored trials may have cut short, marked as a lower bound if they have. `unbounded` is what
+/// it would be if those trials had gone on for ever.
+pub fn bounded(measure: Measure, value: f64, unbounded: f64) -> String {
+    format!("{}{}", if unbounded > value { "≥ " } else { "" }, figure(measure, value))
 }
 
-/// The one figure that stands for a sample: the median of the times to success, which are skewed, and else the mean.
+/// Whether the values of a measure are so skewed that their median says more than their mean.
+fn is_skewed(measure: Measure) -> bool {
+    matches!(measure, Measure::Evaluations | Measure::Time)
+}
+
+/// The one figure that stands for a sample. [`typical_name`] says which statistic that is.
 pub fn typical(measure: Measure, sample: &Sample) -> Option<String> {
-    let [seen, stretched] = sample.describe(0.05)?;
-    Some(match typical_name(measure) {
-        "median" => bounded(measure, seen.quartiles[2], stretched.quartiles[2]),
-        _ => figure(measure, seen.mean),
+    // No interval is shown, so any level will do.
+    let SampleDescription { measured, unbounded } = sample.describe(0.05)?;
+    Some(if is_skewed(measure) {
+        bounded(measure, measured.median, unbounded.median)
+    } else {
+        figure(measure, measured.mean)
     })
 }
 
 pub fn typical_name(measure: Measure) -> &'static str {
-    if matches!(measure, Measure::Evaluations | Measure::Time) { "median" } else { "mean" }
+    if is_skewed(measure) { "median" } else { "mean" }
 }
 
+/// The title of a measure, with a percent sign if that is its unit.
 pub fn with_unit(measure: Measure) -> String {
     format!("{}{}", measure.title(), if measure.is_percentage() { " (%)" } else { "" })
 }
@@ -66,8 +65,9 @@ pub fn effect(a12: f64) -> String {
     format!("{a12:.2} {}", size.map_or("negligible", |(_, name)| name))
 }
 
+/// A number with its noun, such as "1 trial" or "1,200 trials".
 pub fn count(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", number(count as f64), if count == 1 { "" } else { "s" })
+    format!("{} {noun}{}", with_commas(count as u64), if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]
@@ -75,12 +75,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn numbers_keep_three_digits_or_all_whole_ones() {
-        let values = [0.0, 0.001_234, 7.0, 12.345, 99.99, -1234.5, 1_234_567.0, 3e-9];
-        assert_eq!(
-            values.map(number),
-            ["0", "0.00123", "7", "12.3", "100", "-1,234", "1,234,567", "3.00e-9"]
-        );
+    fn nearly_all_is_not_shown_as_all() {
         assert_eq!([99.97, 100.0].map(|value| figure(Measure::Coverage, value)), ["99.9", "100.0"]);
     }
 }

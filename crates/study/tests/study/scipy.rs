@@ -1,6 +1,6 @@
 //! Each statistic against the answers that `scripts/record_scipy.py` recorded.
 
-use casewright_study::stats::{self, Test};
+use casewright_study::stats::{self, Rate, TestResult};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -36,7 +36,7 @@ fn check<T: DeserializeOwned>(
 }
 
 /// Where nothing differs, SciPy has no p for some tests and 1 for others. Here it is always 1.
-fn figures(test: Test, answer: &[Option<f64>]) -> Vec<f64> {
+fn figures(test: TestResult, answer: &[Option<f64>]) -> Vec<f64> {
     if answer[1].is_some() {
         return vec![test.statistic, test.p];
     }
@@ -50,7 +50,7 @@ fn descriptions_and_their_intervals() {
         let own = stats::describe(&values, alpha).unwrap();
         let [mean, median] =
             [own.mean_interval, own.median_interval].map(|ends| ends.unwrap_or([f64::NAN; 2]));
-        [&[own.mean, own.deviation.unwrap_or(f64::NAN)][..], &mean, &own.quartiles, &median].concat()
+        [&[own.mean, own.deviation.unwrap_or(f64::NAN)][..], &mean, &own.five_numbers(), &median].concat()
     });
 }
 
@@ -64,9 +64,12 @@ fn mann_whitney_and_vargha_delaney() {
 
 #[test]
 fn wilcoxon() {
-    check("wilcoxon", 60, |differences: Vec<f64>, answer| figures(stats::wilcoxon(&differences).0, answer));
+    check("wilcoxon", 60, |differences: Vec<f64>, answer| {
+        figures(stats::wilcoxon(&differences).test, answer)
+    });
     assert_eq!(
-        [[3.0, 4.0, -1.0], [1.0, 1.0, -9.0], [1.0, -2.0, -3.0]].map(|own| stats::wilcoxon(&own).1),
+        [[3.0, 4.0, -1.0], [1.0, 1.0, -9.0], [1.0, -2.0, -3.0]]
+            .map(|own| stats::wilcoxon(&own).favours_positive),
         [true, false, false]
     );
 }
@@ -88,8 +91,9 @@ fn spearman() {
 
 #[test]
 fn fisher_and_wilson() {
-    check("fisher", 90, |(first, second), answer| figures(stats::fisher(first, second), answer));
-    check("wilson", 20, |rate, _| stats::wilson(rate, 0.05).into());
+    let rate = |(successes, trials)| Rate { successes, trials };
+    check("fisher", 90, |(first, second), answer| figures(stats::fisher(rate(first), rate(second)), answer));
+    check("wilson", 20, |counts, _| stats::wilson(rate(counts), 0.05).into());
 }
 
 #[test]
@@ -101,7 +105,8 @@ fn holm() {
 fn the_promised_power_is_what_simulation_gives() {
     use casewright_search::Rng;
 
-    let (repetitions, mut rng) = (stats::repetitions_needed(0.71, 0.05), Rng::new(1, 0));
+    let repetitions = stats::repetitions_needed(0.71, 0.05);
+    let mut rng = Rng::new(1, 0);
     // Two uniform distributions that lie so far apart have an A12 of 0.71.
     let shift = 1.0 - (2.0 * 0.29_f64).sqrt();
     let is_found = |_: &u32| {

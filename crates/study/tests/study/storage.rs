@@ -14,9 +14,11 @@ fn any(order: &Order) -> Option<Readings> {
 
 #[test]
 fn a_study_that_is_cut_off_at_any_byte_resumes_without_loss_or_repetition() {
-    let (study, folder) = (study(PLAN), tempfile::tempdir().unwrap());
+    let study = study(PLAN);
+    let folder = tempfile::tempdir().unwrap();
     assert_eq!(conduct(&study, folder.path(), any).len(), 10);
-    let (path, expected) = (folder.path().join("trials/all.jsonl"), written(&study, folder.path()));
+    let path = folder.path().join("trials/all.jsonl");
+    let expected = written(&study, folder.path());
     let whole = std::fs::read_to_string(&path).unwrap();
     let ends: Vec<usize> = whole.match_indices('\n').map(|(end, _)| end).collect();
     for length in (0..whole.len()).step_by(97).chain([ends[3] - 1, ends[3], ends[3] + 1, whole.len()]) {
@@ -30,10 +32,13 @@ fn a_study_that_is_cut_off_at_any_byte_resumes_without_loss_or_repetition() {
 
 #[test]
 fn an_interrupted_trial_is_not_stored_and_the_results_say_what_is_missing() {
-    let (study, folder, started) = (study(PLAN), tempfile::tempdir().unwrap(), AtomicUsize::new(0));
+    let study = study(PLAN);
+    let folder = tempfile::tempdir().unwrap();
+    let started = AtomicUsize::new(0);
     assert!(written(&study, folder.path()).0.warnings[0].contains("it has 0 of its 10 trials"));
     conduct(&study, folder.path(), |order| {
-        any(order).filter(|_| started.fetch_add(1, Ordering::Relaxed) < 1)
+        let is_first = started.fetch_add(1, Ordering::Relaxed) == 0;
+        if is_first { any(order) } else { None }
     });
     assert!(written(&study, folder.path()).0.warnings[0].contains("it has 1 of its 10 trials"));
     assert_eq!(conduct(&study, folder.path(), any).len(), 9);
@@ -73,7 +78,8 @@ fn a_follower_gets_the_runs_that_its_leader_made() {
         "[[configuration]]",
         "[[configuration]]\nalgorithm = 'random'\nruns_of = 'guided'\n[[configuration]]",
     );
-    let (study, folder) = (study(&plan), tempfile::tempdir().unwrap());
+    let study = study(&plan);
+    let folder = tempfile::tempdir().unwrap();
     conduct(&study, folder.path(), |order| {
         let runs = 10 * u64::from(order.place.repetition);
         assert_eq!(order.budget, Budget::Runs([runs, 100][order.place.configuration]));
@@ -89,7 +95,8 @@ fn a_follower_gets_the_runs_that_its_leader_made() {
 
 #[test]
 fn a_damaged_a_newer_and_a_busy_file_are_refused_and_left_alone() {
-    let (study, folder) = (study(PLAN), tempfile::tempdir().unwrap());
+    let study = study(PLAN);
+    let folder = tempfile::tempdir().unwrap();
     conduct(&study, folder.path(), any);
     let path = folder.path().join("trials/all.jsonl");
     let whole = std::fs::read_to_string(&path).unwrap();

@@ -39,10 +39,13 @@ pub fn readings(order: &Order, goals: usize, pace: u64) -> Readings {
 
 /// Gives the places of the trials that were run.
 pub fn conduct(study: &Study, folder: &Path, make: impl Fn(&Order) -> Option<Readings> + Sync) -> Vec<Place> {
-    let (mut journal, run) = (Journal::open(folder, "all").unwrap(), Mutex::new(Vec::new()));
+    let mut journal = Journal::open(folder, "all").unwrap();
+    let run = Mutex::new(Vec::new());
     let perform = |order: &Order| {
         let readings = make(order);
-        run.lock().unwrap().extend(readings.is_some().then_some(order.place));
+        if readings.is_some() {
+            run.lock().unwrap().push(order.place);
+        }
         Ok::<_, JournalError>(readings)
     };
     let pending = study.pending(&journal, |_| true);
@@ -57,7 +60,8 @@ pub fn written(study: &Study, folder: &Path) -> Written {
 }
 
 pub fn whole(text: &str, make: impl Fn(&Order) -> Readings + Sync) -> Written {
-    let (study, folder) = (study(text), tempfile::tempdir().unwrap());
+    let study = study(text);
+    let folder = tempfile::tempdir().unwrap();
     conduct(&study, folder.path(), |order| Some(make(order)));
     written(&study, folder.path())
 }
