@@ -4,29 +4,34 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// By `steps`, `heap`, `stack` or `instructions`. A cost that could not be measured is left out.
+/// The costs of a call, by the names `steps`, `heap`, `stack` and `instructions`. A cost that could not be
+/// measured is left out.
 pub type Costs = BTreeMap<String, u64>;
 
+/// The result of `worst` for one function.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Worst {
     pub function: String,
+    /// The names of the costs that were searched for.
     pub costs: Vec<String>,
-    /// The search was for the cheapest input.
+    /// Whether the search was for the cheapest input.
     pub best: bool,
     pub sizes: Vec<AtSize>,
-    /// For each cost whose growth the sizes tell.
+    /// How each cost grows with the size, in words. Costs whose growth the sizes do not tell are left out.
     pub growth: BTreeMap<String, String>,
+    /// The path of the plot, if one was written.
     pub plot: Option<String>,
     pub limit: Option<u64>,
     pub exceeds_limit: bool,
     /// The processor whose instructions were counted, if it is not the host.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
-    /// The search was ended from outside, so keeping to the limit shows nothing.
+    /// Whether the search was ended from outside, so that keeping to the limit shows nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub interrupted: bool,
 }
 
+/// The result of `worst` at one size of input.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct AtSize {
     pub size: u32,
@@ -49,22 +54,25 @@ pub struct AbortedCall {
     pub cost: Option<u64>,
 }
 
+/// One costly input that `worst` found.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Input {
     pub test: String,
     pub code: String,
     pub costs: Costs,
-    /// The call was stopped, and takes more steps than are given.
+    /// Whether the call was stopped, and so takes more steps than are given.
     pub unfinished: bool,
-    /// The median at `-O2`.
+    /// The median time of the call at `-O2`.
     pub nanoseconds: Option<u64>,
     pub hottest: Vec<HotLine>,
-    /// By parameter, where its length alone makes the steps grow faster than a cube.
+    /// How the steps grow with the length of each parameter, where that length alone makes them grow faster
+    /// than a cube.
     pub growth: BTreeMap<String, String>,
     /// What it takes that an ordinary caller would not do.
     pub needs: Vec<String>,
 }
 
+/// A line of the source on which an input spends much of its cost.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct HotLine {
     pub line: u32,
@@ -74,6 +82,7 @@ pub struct HotLine {
     pub instructions: Option<u64>,
 }
 
+/// The result of `falsify` for one function.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Falsification {
     pub function: String,
@@ -81,14 +90,15 @@ pub struct Falsification {
     pub assumptions: Vec<String>,
     pub asserts: bool,
     pub steps: Option<u32>,
-    /// Without a violation, the least that any run kept the property by.
+    /// The smallest margin by which any run kept the property. It is given only without a violation.
     pub margin: Option<f64>,
     pub violation: Option<Violation>,
-    /// The search was ended from outside, so finding no violation shows nothing.
+    /// Whether the search was ended from outside, so that finding no violation shows nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub interrupted: bool,
 }
 
+/// A run that breaks the property.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Violation {
     /// The steps, or the calls of the function, up to and with the one that fails.
@@ -96,10 +106,10 @@ pub struct Violation {
     /// The steps that it takes to show the violation, where a premise looks further ahead than `steps`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known_after: Option<usize>,
-    /// If the call does not return.
+    /// The fault, if the call does not return.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fault: Option<CallFault>,
-    /// If it is an assertion that fails.
+    /// The line of the assertion, if it is an assertion that fails.
     pub assertion_line: Option<u32>,
     /// The inputs and terms at the step that fails, as text.
     pub values: Vec<(String, String)>,
@@ -108,6 +118,7 @@ pub struct Violation {
     pub plot: String,
 }
 
+/// A fault that ends a call during `falsify`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct CallFault {
     pub kind: String,
@@ -116,7 +127,8 @@ pub struct CallFault {
 }
 
 impl Worst {
-    /// The costliest input's cost at a size, or the cheapest one's, and whether that call was stopped.
+    /// The highest value of a cost among the inputs at one size, or the lowest in a search for the cheapest input.
+    /// It comes with whether that call was stopped, and a call that was stopped counts as the costliest.
     pub fn extreme(&self, at: &AtSize, cost: &str) -> Option<(u64, bool)> {
         let all = at.inputs.iter().filter_map(|input| Some((*input.costs.get(cost)?, input.unfinished)));
         if self.best { all.min() } else { all.max_by_key(|&(cost, unfinished)| (unfinished, cost)) }

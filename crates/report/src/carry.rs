@@ -4,20 +4,21 @@ use std::path::PathBuf;
 
 use crate::format::{EarlierRun, Report, Unit};
 
-/// Where a unit's file is now. It gives none for one that is gone, or whose suite is.
+/// A function that says where a unit's file is now. It gives none if that file is gone, or its suite is.
 pub type Locate<'a> = &'a dyn Fn(&Report, &Unit) -> Option<PathBuf>;
 
 impl Unit {
-    /// Whether it is of `gen` or of `mutate`, which give a file its one score.
+    /// Whether the unit comes from `gen` or `mutate`, which give a file its one score.
     pub fn is_scored(&self) -> bool {
         self.asked_function().is_none()
     }
 
-    /// Whether it only keeps the findings of a run whose score another has replaced.
+    /// Whether the unit only keeps the findings of a run whose score another run has replaced.
     pub(crate) fn is_only_findings(&self) -> bool {
         self.functions.is_empty() && !self.findings.is_empty()
     }
 
+    /// The unit cut down to its findings, or none if it has no findings.
     pub(crate) fn without_score(self) -> Option<Self> {
         let Self { file, findings, texts, depends_on, .. } = self;
         (!findings.is_empty()).then(|| Self { file, findings, texts, depends_on, ..Self::default() })
@@ -25,13 +26,15 @@ impl Unit {
 }
 
 impl Report {
-    /// Whether the totals of both mean the same.
+    /// Whether the units of an earlier run can join those of this one, because the totals of both mean the same.
     fn can_take_units_of(&self, earlier: &Self) -> bool {
-        let kind = |report: &Self| {
-            let Self { command, criteria, root, compiler, casewright_version, .. } = report;
-            (command.clone(), criteria.clone(), root.clone(), compiler.clone(), casewright_version.clone())
-        };
-        kind(self) == kind(earlier) && !earlier.interrupted && earlier.units.iter().all(Unit::is_scored)
+        self.command == earlier.command
+            && self.criteria == earlier.criteria
+            && self.root == earlier.root
+            && self.compiler == earlier.compiler
+            && self.casewright_version == earlier.casewright_version
+            && !earlier.interrupted
+            && earlier.units.iter().all(Unit::is_scored)
     }
 
     /// Keeps what the folder's last report says of other files and other questions.
@@ -40,7 +43,8 @@ impl Report {
         if self.part.is_some() || last.part.is_some() {
             return;
         }
-        let own: Vec<_> = (self.units.iter())
+        // What this run has answered: each file, with the function that `worst` or `falsify` was asked about.
+        let answered: Vec<_> = (self.units.iter())
             .filter_map(|unit| Some((locate(self, unit)?, unit.asked_function().map(String::from))))
             .collect();
         let others = std::mem::take(&mut last.other_runs);
@@ -48,14 +52,19 @@ impl Report {
             let is_same_command = run.command == self.command;
             for unit in std::mem::take(&mut run.units) {
                 let Some(file) = locate(&run, &unit) else { continue };
-                let is_asked_again = own.contains(&(file, unit.asked_function().map(String::from)));
-                match (is_asked_again, is_same_command) {
-                    (true, true) => {}
-                    (true, false) if unit.is_scored() => run.units.extend(unit.without_score()),
-                    _ => run.units.push(unit),
+                let is_answered_again = answered.contains(&(file, unit.asked_function().map(String::from)));
+                if is_answered_again && is_same_command {
+                    continue;
+                }
+                if is_answered_again && unit.is_scored() {
+                    run.units.extend(unit.without_score());
+                } else {
+                    run.units.push(unit);
                 }
             }
-            run.failure.take_if(|_| is_same_command);
+            if is_same_command {
+                run.failure = None;
+            }
             run.warnings.clear();
             if self.can_take_units_of(&run) {
                 let Self { seed, jobs, algorithm, framework, units, .. } = run;

@@ -8,6 +8,7 @@ use crate::answers::{Falsification, Worst};
 
 pub const FORMAT_VERSION: u32 = 1;
 
+/// The results of one run of a command. It is the whole of a `report.json`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Report {
     pub format_version: u32,
@@ -17,23 +18,25 @@ pub struct Report {
     pub algorithm: String,
     pub criteria: Vec<String>,
     pub framework: String,
-    /// With `jobs` and a unit's `runs`, it repeats that unit's suite. A string, as JSON numbers lose digits.
+    /// The seed. With `jobs` and a unit's `runs`, it repeats that unit's suite. It is a string, because JSON
+    /// numbers lose digits.
     pub seed: String,
     pub jobs: usize,
     pub interrupted: bool,
-    /// With `--shard`, which part of which job this is.
+    /// Which part of which job this is, if `--shard` split the job.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub part: Option<Part>,
-    /// The folder that it ran in, as seen from the report's own. Its paths start there.
+    /// The folder that the command ran in, as seen from the report's own. The report's paths start there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub root: Option<String>,
-    /// Those that concern no single file.
+    /// The warnings that concern no single file.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
     /// Why a later run into the same folder left no results.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
-    /// Its own come first, and then those that earlier runs of the same kind left in the folder.
+    /// The results for each file. This run's own come first, and then those that earlier runs of the same
+    /// kind left in the folder.
     pub units: Vec<Unit>,
     /// What other kinds of run left in the folder.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -43,7 +46,7 @@ pub struct Report {
     pub is_other_run: bool,
 }
 
-/// How an earlier run went that a unit comes from.
+/// The settings of the earlier run that a unit was carried over from.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct EarlierRun {
     pub seed: String,
@@ -52,9 +55,10 @@ pub struct EarlierRun {
     pub framework: String,
 }
 
+/// One part of a job that `--shard` has split.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Part {
-    /// From 1 to `count`.
+    /// The number of this part, from 1 to `count`.
     pub number: usize,
     pub count: usize,
     /// The files of the whole job, in its order.
@@ -63,6 +67,7 @@ pub struct Part {
     pub job: BTreeMap<String, String>,
 }
 
+/// The results for one source file.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Unit {
     pub file: String,
@@ -70,10 +75,10 @@ pub struct Unit {
     pub error: Option<String>,
     pub test_file: Option<String>,
     pub runs: u64,
-    /// Runs with a mutant switched on, which `runs` does not count.
+    /// The runs with a mutant switched on, which `runs` does not count.
     pub mutant_runs: u64,
     pub search_seconds: f64,
-    /// To build all mutants, and to run the suite on them.
+    /// The time that it took to build all mutants, and to run the suite on them.
     pub judging_seconds: f64,
     pub total_seconds: f64,
     pub warnings: Vec<String>,
@@ -89,7 +94,7 @@ pub struct Unit {
     /// How the search went.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub timeline: Vec<Moment>,
-    /// Of `tests`, those that come from the store unchanged.
+    /// How many of the `tests` come from the store unchanged.
     #[serde(default)]
     pub kept_tests: usize,
     /// Stored tests that no longer hold.
@@ -101,10 +106,11 @@ pub struct Unit {
     pub falsification: Option<Falsification>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub earlier_run: Option<EarlierRun>,
-    /// By path, a digest of each header and linked file of the project that the results rest on.
+    /// A digest of each header and linked file of the project that the results rest on, by its path.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub depends_on: BTreeMap<String, String>,
-    /// By path, the source as it was measured and the files that were written, so that a view needs nothing else.
+    /// The source as it was measured and the files that were written, by their paths. With them a view needs
+    /// nothing but the report.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub texts: BTreeMap<String, String>,
 }
@@ -115,7 +121,7 @@ pub fn text_of(bytes: &[u8]) -> String {
 }
 
 impl Unit {
-    /// Its file, as other tools spell it.
+    /// The path of the unit's file, as other tools spell it.
     pub fn path(&self) -> &str {
         self.file.trim_start_matches("./")
     }
@@ -126,11 +132,12 @@ impl Unit {
         self.worst.as_ref().map(|worst| worst.function.as_str()).or(falsified)
     }
 
+    /// The text of the unit's file as it was measured, if the report holds it.
     pub fn source(&self) -> Option<&str> {
         self.texts.get(&self.file).map(String::as_str)
     }
 
-    /// The paths of the tests, reproducers and plots that were written for it.
+    /// The paths of the tests, reproducers and plots that were written for the unit.
     pub fn written_files(&self) -> Vec<String> {
         let violation = self.falsification.iter().flat_map(|result| &result.violation);
         (self.test_file.iter())
@@ -142,7 +149,7 @@ impl Unit {
     }
 }
 
-/// Where a search stood.
+/// One point of the timeline of a search.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Moment {
     pub seconds: f64,
@@ -150,13 +157,13 @@ pub struct Moment {
     pub covered: usize,
     pub goals: usize,
     pub killed: usize,
-    /// For `worst`, the best of the first cost. For `falsify`, the least margin.
+    /// The best figure so far: the first cost for `worst`, and the least margin for `falsify`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub best: Option<f64>,
 }
 
 impl Moment {
-    /// Adds itself to a timeline, which keeps only the two ends of a stretch without change.
+    /// Adds the moment to a timeline, which keeps only the two ends of a stretch without change.
     pub fn extend(self, timeline: &mut Vec<Self>) {
         let figures = |moment: &Self| (moment.covered, moment.killed, moment.best);
         if let [.., first, last] = timeline.as_slice()
@@ -175,10 +182,11 @@ pub struct BehaviourChange {
     pub function: String,
     /// What was expected and what happens now, one sentence for each difference.
     pub differences: Vec<String>,
-    /// `--accept` had the test rewritten, or dropped if it no longer returns.
+    /// Whether `--accept` had the test rewritten, or dropped because it no longer returns.
     pub accepted: bool,
 }
 
+/// How many of some goals are covered.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
     pub covered: usize,
@@ -186,6 +194,7 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Counts one more goal.
     pub fn count(&mut self, covered: bool) {
         self.covered += usize::from(covered);
         self.total += 1;
@@ -199,16 +208,17 @@ impl std::iter::Sum for Tally {
     }
 }
 
+/// The coverage of one function.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Function {
     pub name: String,
     pub line: u32,
     pub called: bool,
-    /// Without the outcomes that fail an assertion, which no passing test can take.
+    /// The branches, without those that fail an assertion, which no passing test can take.
     pub branches: Tally,
     pub assertion_outcomes: usize,
     pub mcdc: Tally,
-    /// By the name of each further criterion that was asked for, except mutation.
+    /// The tally of each further criterion that was asked for, by its name. Mutation is not among them.
     pub other_criteria: BTreeMap<String, Tally>,
     /// The tests that were written for its goals.
     pub tests: usize,
@@ -216,6 +226,7 @@ pub struct Function {
     pub skipped: Option<String>,
 }
 
+/// One test of the written suite.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Test {
     pub name: String,
@@ -223,9 +234,10 @@ pub struct Test {
     pub checks: usize,
 }
 
+/// Something that a test should make happen, such as taking a branch.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Goal {
-    /// `function`, `branch`, `statement`, `boundary`, `path` or `dataflow`.
+    /// The criterion that asks for it: `function`, `branch`, `statement`, `boundary`, `path` or `dataflow`.
     pub criterion: String,
     pub function: String,
     pub line: u32,
@@ -236,31 +248,33 @@ pub struct Goal {
     pub name: String,
     /// A test that covers it.
     pub test: Option<String>,
-    /// For a goal without a test, how close the search came.
+    /// How close the search came, if the goal has no test.
     pub closest: Option<String>,
     /// The reason that the settings give for it to be unreachable.
     pub justification: Option<String>,
-    /// For a `case` or a `default`, the line of its `switch`.
+    /// The line of the `switch`, if the goal is a `case` or a `default`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub switch_line: Option<u32>,
-    /// For such a label, whether the code before it can run on into it.
+    /// Whether the code before such a label can run on into it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_fallen_into: bool,
 }
 
+/// A Boolean expression that MC/DC is measured on.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Decision {
     pub function: String,
     pub line: u32,
     pub column: u32,
     pub text: String,
-    /// Its conditions are proven by the masking rule, and not by clang's.
+    /// Whether its conditions are proven by the masking rule, and not by clang's.
     pub masking: bool,
     pub conditions: Vec<Condition>,
     /// Its truth table under short-circuit evaluation.
     pub rows: Vec<Row>,
 }
 
+/// One operand of a decision.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Condition {
     pub text: String,
@@ -270,14 +284,16 @@ pub struct Condition {
     pub justification: Option<String>,
 }
 
+/// One row of a decision's truth table.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Row {
-    /// Null for a condition that is not evaluated.
+    /// The value of each condition. It is null for one that is not evaluated.
     pub values: Vec<Option<bool>>,
     pub result: bool,
     pub test: Option<String>,
 }
 
+/// A fault that a test input causes.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Finding {
     pub kind: String,
@@ -285,10 +301,12 @@ pub struct Finding {
     pub line: u32,
     pub function: String,
     pub reproducer: String,
-    /// Empty for a finding. For a hint, what it takes that an ordinary caller would not do.
+    /// What it takes to cause the fault that an ordinary caller would not do. If there is anything, the fault
+    /// is only a hint.
     pub needs: Vec<String>,
 }
 
+/// What the suite made of a mutant.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
@@ -301,9 +319,10 @@ pub enum Status {
     Equivalent,
 }
 
+/// One small change to the source, which a good suite should notice.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Mutant {
-    /// Its place among all mutants of the file, from 1. The first release left it out.
+    /// Its number among all mutants of the file, from 1. The first release left it out.
     #[serde(default)]
     pub number: usize,
     pub function: String,
@@ -312,20 +331,21 @@ pub struct Mutant {
     pub column: u32,
     /// The code before and after the change. Within its function, a justification knows it by this.
     pub name: String,
-    /// The offsets of the first byte of the file that changes and of the one after the last, and what they become.
+    /// The offsets of the first byte of the file that changes, and of the byte after the last.
     pub bytes: [usize; 2],
+    /// The text that takes the place of those bytes.
     pub replacement: String,
     /// A hunk of a unified diff.
     pub diff: String,
     pub status: Status,
-    /// For a kill: `check`, `crash` or `timeout`.
+    /// How a killed mutant died: by a `check`, a `crash` or a `timeout`.
     pub death: Option<String>,
     pub test: Option<String>,
     pub justification: Option<String>,
 }
 
 impl Mutant {
-    /// Whether a score counts it.
+    /// Whether the mutation score counts the mutant. Equivalent and justified ones are left out.
     pub fn counts(&self) -> bool {
         self.status == Status::Killed || (self.status != Status::Equivalent && self.justification.is_none())
     }
@@ -334,14 +354,14 @@ impl Mutant {
 /// The killed mutants among those that count.
 pub fn mutation_score<'a>(mutants: impl IntoIterator<Item = &'a Mutant>) -> Tally {
     let mut score = Tally::default();
-    mutants
-        .into_iter()
-        .filter(|mutant| mutant.counts())
-        .for_each(|mutant| score.count(mutant.status == Status::Killed));
+    for mutant in mutants.into_iter().filter(|mutant| mutant.counts()) {
+        score.count(mutant.status == Status::Killed);
+    }
     score
 }
 
-/// Stands for the name of a test, where the project's own suite covers a goal or kills a mutant.
+/// The text that stands in place of a test's name, where the project's own suite covers a goal or kills a
+/// mutant.
 pub const EXISTING_SUITE: &str = "(existing suite)";
 
 impl Report {

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use crate::format::{Status, Unit};
 
+/// The kind of thing that a justification is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Claim {
     Goal,
     Mutant,
 }
 
+/// An entry in the settings which says that a goal cannot be reached, or that a mutant cannot be killed.
 #[derive(Debug, Clone)]
 pub struct Justification {
     pub function: String,
@@ -20,8 +22,8 @@ pub struct Justification {
     pub place: String,
 }
 
-/// Something that can be justified.
-struct Subject<'a> {
+/// A goal, a condition or a mutant of a unit, seen as something that can be justified.
+struct Justifiable<'a> {
     function: &'a str,
     claim: Claim,
     name: &'a mut String,
@@ -30,10 +32,10 @@ struct Subject<'a> {
     justification: &'a mut Option<String>,
 }
 
-fn subjects(unit: &mut Unit) -> Vec<Subject<'_>> {
+fn justifiable_items(unit: &mut Unit) -> Vec<Justifiable<'_>> {
     let mut all = Vec::new();
     for goal in &mut unit.goals {
-        all.push(Subject {
+        all.push(Justifiable {
             function: &goal.function,
             claim: Claim::Goal,
             name: &mut goal.name,
@@ -44,7 +46,7 @@ fn subjects(unit: &mut Unit) -> Vec<Subject<'_>> {
     for decision in &mut unit.decisions {
         for condition in &mut decision.conditions {
             let test = condition.proven_by.as_ref().map(|[_, test]| test.as_str());
-            all.push(Subject {
+            all.push(Justifiable {
                 function: &decision.function,
                 claim: Claim::Goal,
                 name: &mut condition.name,
@@ -54,8 +56,8 @@ fn subjects(unit: &mut Unit) -> Vec<Subject<'_>> {
         }
     }
     for mutant in &mut unit.mutants {
-        let test = mutant.test.as_deref().filter(|_| mutant.status == Status::Killed);
-        all.push(Subject {
+        let test = if mutant.status == Status::Killed { mutant.test.as_deref() } else { None };
+        all.push(Justifiable {
             function: &mutant.function,
             claim: Claim::Mutant,
             name: &mut mutant.name,
@@ -70,34 +72,41 @@ fn without_spaces(name: &str) -> String {
     name.split_whitespace().collect()
 }
 
-/// Numbers the names that a function repeats, and attaches each justification that holds. One that names nothing
-/// is wrong only if `was_measured` says that this run would have seen it.
+/// Adds ` #2`, ` #3` and so on to the names that a function repeats, so that a justification can tell them apart.
+fn number_repeated_names(items: &mut [Justifiable]) {
+    let mut counts = BTreeMap::new();
+    for item in items {
+        let count = counts.entry((item.function, item.claim, without_spaces(item.name))).or_insert(0);
+        *count += 1;
+        if *count > 1 {
+            *item.name += &format!(" #{count}");
+        }
+    }
+}
+
+/// Attaches each justification that holds to its goal or mutant, and lists the others in the unit.
+///
+/// A justification that names nothing is wrong only if `was_measured` says that this run would have seen it.
 pub fn justify(
     unit: &mut Unit,
     justifications: &[Justification],
     was_measured: impl Fn(&Justification) -> bool,
 ) {
-    let (mut subjects, mut counts, mut wrong) = (subjects(unit), BTreeMap::new(), Vec::new());
-    for subject in &mut subjects {
-        let count =
-            counts.entry((subject.function, subject.claim, without_spaces(subject.name))).or_insert(0);
-        *count += 1;
-        if *count > 1 {
-            *subject.name += &format!(" #{count}");
-        }
-    }
+    let mut items = justifiable_items(unit);
+    number_repeated_names(&mut items);
+    let mut wrong = Vec::new();
     for justification @ Justification { function, claim, name, reason, place } in justifications {
-        let is_meant = |subject: &&mut Subject| {
-            subject.function == function
-                && subject.claim == *claim
-                && without_spaces(subject.name) == without_spaces(name)
+        let is_meant = |item: &&mut Justifiable| {
+            item.function == function
+                && item.claim == *claim
+                && without_spaces(item.name) == without_spaces(name)
         };
-        match subjects.iter_mut().find(is_meant) {
-            Some(Subject { test: Some(test), .. }) => {
+        match items.iter_mut().find(is_meant) {
+            Some(Justifiable { test: Some(test), .. }) => {
                 let verb = if *claim == Claim::Goal { "covers" } else { "kills" };
                 wrong.push(format!("{place}: `{name}` in {function} is justified, but {test} {verb} it"));
             }
-            Some(subject) => *subject.justification = Some(reason.clone()),
+            Some(item) => *item.justification = Some(reason.clone()),
             None if was_measured(justification) => {
                 wrong.push(format!("{place}: {function} has no `{name}` to justify"))
             }

@@ -1,34 +1,28 @@
 //! `report.json` and every view of it. Nothing here knows how results were found.
+//!
+//! `format` and `answers` define the fields. `carry` keeps what earlier runs left in a folder, and `merge` joins
+//! several reports. `scores` and `diagnostics` work out what all views show, and `terminal` and `views` write it.
+//! To add a format, give it a module in `views` and a name in [`Format`].
 
 mod answers;
 mod carry;
+mod diagnostics;
 mod format;
 mod justify;
 mod merge;
-mod plot;
-mod problems;
 mod read;
 mod scores;
 mod source;
-mod summary;
+mod terminal;
 mod trace;
-mod verdicts;
 mod views;
 
 pub use answers::*;
+pub use casewright_chart::{Line, Plot};
 pub use format::*;
 pub use justify::{Claim, Justification, justify};
 pub use merge::Merged;
-pub use plot::{Line, Plot};
 pub use scores::{Score, percent, scores};
+pub use terminal::summary;
 pub use trace::{exact, trace_csv};
 pub use views::Format;
-
-/// A unit's results, for a terminal.
-pub fn summary(unit: &Unit) -> String {
-    match (&unit.worst, &unit.falsification) {
-        (Some(worst), _) => verdicts::worst(unit, worst),
-        (_, Some(result)) => verdicts::falsification(unit, result),
-        _ => summary::summary(unit),
-    }
-}

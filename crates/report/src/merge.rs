@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::format::{Part, Report, Unit};
 
-/// The numbers of missing parts that a message lists.
+/// The most numbers of missing parts that a message lists.
 const MAX_LISTED: usize = 12;
 
 /// The results of one or more jobs.
@@ -15,14 +15,22 @@ pub struct Merged {
     pub warnings: Vec<String>,
 }
 
-struct Piece {
-    /// Where it was read.
+/// A report, with the name by which messages know it.
+struct NamedReport {
+    name: String,
+    report: Report,
+}
+
+/// The report of one part of a job.
+struct PartReport {
+    /// The name by which messages know it.
     name: String,
     part: Part,
     report: Report,
 }
 
-impl Piece {
+impl PartReport {
+    /// All that the parts of one job have in common, by the names that a message gives it.
     fn identity(&self) -> BTreeMap<&str, String> {
         let Self { part, report, .. } = self;
         let own = [
@@ -37,8 +45,10 @@ impl Piece {
         part.job.iter().map(|(name, value)| (name.as_str(), value.clone())).chain(own).collect()
     }
 
+    /// What tells the job of this part from that of another. It is empty for parts of one job.
     fn differences(&self, other: &Self) -> Vec<String> {
-        let (own, theirs) = (self.identity(), other.identity());
+        let own = self.identity();
+        let theirs = other.identity();
         let names: BTreeSet<&str> = own.keys().chain(theirs.keys()).copied().collect();
         let difference = |name| {
             let [own, theirs] = [&own, &theirs].map(|all| all.get(name).map_or("", String::as_str));
@@ -48,12 +58,15 @@ impl Piece {
     }
 }
 
-/// `pieces` are of one job, in order and without repeats.
-fn missing(pieces: &[Piece]) -> Option<String> {
-    let (count, command) = (pieces[0].part.count, &pieces[0].report.command);
-    let absent = (1..=count).filter(|&number| pieces.iter().all(|piece| piece.part.number != number));
+/// A sentence on the parts that a job lacks, if it lacks any. `parts` are of one job, in order and without
+/// repeats.
+fn missing(parts: &[PartReport]) -> Option<String> {
+    let count = parts[0].part.count;
+    let command = &parts[0].report.command;
+    let absent =
+        (1..=count).filter(|&number| parts.iter().all(|part_report| part_report.part.number != number));
     let listed: Vec<String> = absent.take(MAX_LISTED).map(|number| number.to_string()).collect();
-    let numbers = listed.join(", ") + if count - pieces.len() > MAX_LISTED { ", ..." } else { "" };
+    let numbers = listed.join(", ") + if count - parts.len() > MAX_LISTED { ", ..." } else { "" };
     match listed.len() {
         0 => None,
         1 => Some(format!("part {numbers} of {count} of the {command} job is missing")),
@@ -83,17 +96,20 @@ fn absorb(unit: &mut Unit, other: Unit) {
     unit.wrong_justifications.dedup();
 }
 
-fn join(pieces: Vec<Piece>, has_gap: bool) -> Report {
-    let files = pieces[0].part.files.clone();
-    let mut whole = Report { units: Vec::new(), interrupted: has_gap, ..pieces[0].report.clone() };
+/// The report of a whole job, from those of its parts. With `has_gap`, it counts as interrupted.
+fn join(parts: Vec<PartReport>, has_gap: bool) -> Report {
+    let files = parts[0].part.files.clone();
+    let mut whole = Report { units: Vec::new(), interrupted: has_gap, ..parts[0].report.clone() };
     let mut units: BTreeMap<String, Unit> = BTreeMap::new();
-    for Piece { report, .. } in pieces {
+    for PartReport { report, .. } in parts {
         whole.interrupted |= report.interrupted;
         whole.failure = whole.failure.or(report.failure);
         for unit in report.units {
             match units.get_mut(&unit.file) {
                 Some(known) => absorb(known, unit),
-                None => drop(units.insert(unit.file.clone(), unit)),
+                None => {
+                    units.insert(unit.file.clone(), unit);
+                }
             }
         }
     }
@@ -102,101 +118,145 @@ fn join(pieces: Vec<Piece>, has_gap: bool) -> Report {
     whole
 }
 
-/// A file has one score, but may be asked any number of different questions.
-fn subject(unit: &Unit) -> (String, String) {
-    let question = match (&unit.worst, &unit.falsification) {
-        (Some(worst), _) => {
-            let sizes: Vec<u32> = worst.sizes.iter().map(|at| at.size).collect();
-            format!("{:?}", (&worst.function, &worst.costs, worst.best, worst.limit, sizes))
-        }
-        (_, Some(result)) => format!(
-            "{:?}",
-            (&result.function, &result.property, &result.assumptions, result.asserts, result.steps)
-        ),
-        _ => String::new(),
-    };
-    (unit.path().into(), question)
+/// What a unit's results are about. Two units with the same key would count twice.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct ResultKey {
+    file: String,
+    question: AskedQuestion,
 }
 
-/// What a folder only keeps from an earlier run gives way to a report that is about the same.
-fn drop_superseded(jobs: &mut [(String, Report)]) {
-    let is_kept = |job: &Report, unit: &Unit| job.is_other_run || unit.earlier_run.is_some();
-    let own = jobs.iter().flat_map(|(_, job)| job.units.iter().filter(|unit| !is_kept(job, unit)));
-    let mut subjects: BTreeSet<_> = own.map(subject).collect();
-    for (_, job) in jobs {
-        for unit in std::mem::take(&mut job.units) {
-            let stands = !is_kept(job, &unit) || subjects.insert(subject(&unit));
-            job.units.extend(if stands { Some(unit) } else { unit.without_score() });
+/// What was asked of a file. A file has one score, but may be asked any number of other questions.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum AskedQuestion {
+    Score,
+    Worst {
+        function: String,
+        costs: Vec<String>,
+        best: bool,
+        limit: Option<u64>,
+        sizes: Vec<u32>,
+    },
+    Falsify {
+        function: String,
+        property: Option<String>,
+        assumptions: Vec<String>,
+        asserts: bool,
+        steps: Option<u32>,
+    },
+}
+
+impl ResultKey {
+    fn of(unit: &Unit) -> Self {
+        let question = match (&unit.worst, &unit.falsification) {
+            (Some(worst), _) => AskedQuestion::Worst {
+                function: worst.function.clone(),
+                costs: worst.costs.clone(),
+                best: worst.best,
+                limit: worst.limit,
+                sizes: worst.sizes.iter().map(|at| at.size).collect(),
+            },
+            (_, Some(result)) => AskedQuestion::Falsify {
+                function: result.function.clone(),
+                property: result.property.clone(),
+                assumptions: result.assumptions.clone(),
+                asserts: result.asserts,
+                steps: result.steps,
+            },
+            _ => AskedQuestion::Score,
+        };
+        Self { file: unit.path().into(), question }
+    }
+}
+
+/// Drops the results that a folder only keeps from an earlier run, where another report is about the same. Their
+/// findings stay.
+fn drop_superseded(jobs: &mut [NamedReport]) {
+    let is_carried_over = |job: &Report, unit: &Unit| job.is_other_run || unit.earlier_run.is_some();
+    let mut answered = BTreeSet::new();
+    for NamedReport { report, .. } in jobs.iter() {
+        answered.extend(report.units.iter().filter(|unit| !is_carried_over(report, unit)).map(ResultKey::of));
+    }
+    for NamedReport { report, .. } in jobs {
+        for unit in std::mem::take(&mut report.units) {
+            let key = ResultKey::of(&unit);
+            if is_carried_over(report, &unit) && answered.contains(&key) {
+                report.units.extend(unit.without_score());
+            } else {
+                answered.insert(key);
+                report.units.push(unit);
+            }
         }
     }
 }
 
-fn check_overlap(jobs: &[(String, Report)]) -> Result<(), String> {
+/// Refuses two results for the same file and question.
+fn check_overlap(jobs: &[NamedReport]) -> Result<(), String> {
     let mut owners = BTreeMap::new();
-    for (name, unit) in jobs.iter().flat_map(|(name, job)| job.units.iter().map(move |unit| (name, unit))) {
-        if !unit.is_only_findings()
-            && let Some(first) = owners.insert(subject(unit), name)
-        {
-            return Err(format!(
-                "{first} and {name} both hold results for {}, which would count twice; report on one at a time",
-                unit.file
-            ));
+    for NamedReport { name, report } in jobs {
+        for unit in report.units.iter().filter(|unit| !unit.is_only_findings()) {
+            if let Some(first) = owners.insert(ResultKey::of(unit), name) {
+                return Err(format!(
+                    "{first} and {name} both hold results for {}, which would count twice; report on one at a time",
+                    unit.file
+                ));
+            }
         }
     }
     Ok(())
 }
 
-fn gaps_of(unit: &Unit) -> Option<String> {
-    let is_held_up = unit.behaviour_changes.iter().any(|change| !change.accepted);
-    let cause = unit.error.as_ref().map(|_| "failed").or(is_held_up.then_some("changed its behaviour"))?;
+/// A sentence on why a unit has no score, if it has none.
+fn gap_of(unit: &Unit) -> Option<String> {
+    let cause = if unit.error.is_some() {
+        "failed"
+    } else if unit.behaviour_changes.iter().any(|change| !change.accepted) {
+        "changed its behaviour"
+    } else {
+        return None;
+    };
     Some(format!("{} {cause}, and has no score", unit.file))
 }
 
-impl Merged {
-    /// Each report comes with a name for messages. With `allow_missing`, a part that is missing is only a gap.
-    pub fn new(reports: Vec<(String, Report)>, allow_missing: bool) -> Result<Self, String> {
-        let (mut jobs, mut groups) = (Vec::new(), Vec::<Vec<Piece>>::new());
-        let (mut gaps, mut warnings) = (Vec::new(), Vec::new());
-        let mut runs = Vec::new();
-        for (name, mut report) in reports {
-            let others = std::mem::take(&mut report.other_runs);
-            runs.push((name.clone(), report));
-            runs.extend(others.into_iter().map(|run| (name.clone(), Report { is_other_run: true, ..run })));
+/// Every run that the reports hold: each report's own, and then the other runs that it carries.
+fn all_runs(reports: Vec<(String, Report)>) -> Vec<NamedReport> {
+    let mut runs = Vec::new();
+    for (name, mut report) in reports {
+        let others = std::mem::take(&mut report.other_runs);
+        runs.push(NamedReport { name: name.clone(), report });
+        for other in others {
+            runs.push(NamedReport { name: name.clone(), report: Report { is_other_run: true, ..other } });
         }
-        for (name, mut report) in runs {
-            gaps.extend(
-                report
-                    .failure
-                    .as_ref()
-                    .map(|cause| format!("{name} is older than a run that failed: {cause}")),
-            );
-            gaps.extend(report.interrupted.then(|| format!("{name} is of a run that did not finish")));
-            let Some(part) = report.part.take() else {
-                jobs.push((name, report));
-                continue;
-            };
-            let piece = Piece { name, part, report };
-            let Some(group) = groups.iter_mut().find(|group| group[0].differences(&piece).is_empty()) else {
-                groups.push(vec![piece]);
-                continue;
-            };
-            let Part { number, count, .. } = piece.part;
-            match group.binary_search_by_key(&number, |known| known.part.number) {
-                Ok(at) => {
-                    return Err(format!(
-                        "part {number} of {count} is repeated, in {} and {}",
-                        group[at].name, piece.name
-                    ));
-                }
-                Err(at) => group.insert(at, piece),
-            }
+    }
+    runs
+}
+
+/// Puts a part into the group of its job, in the order of their numbers. Refuses a part that is there already.
+fn add_to_group(groups: &mut Vec<Vec<PartReport>>, part_report: PartReport) -> Result<(), String> {
+    let Some(group) = groups.iter_mut().find(|group| group[0].differences(&part_report).is_empty()) else {
+        groups.push(vec![part_report]);
+        return Ok(());
+    };
+    let Part { number, count, .. } = part_report.part;
+    match group.binary_search_by_key(&number, |known| known.part.number) {
+        Ok(at) => Err(format!(
+            "part {number} of {count} is repeated, in {} and {}",
+            group[at].name, part_report.name
+        )),
+        Err(at) => {
+            group.insert(at, part_report);
+            Ok(())
         }
-        for (index, group) in groups.iter().enumerate().filter(|(_, group)| missing(group).is_some()) {
-            let is_rival = |&(at, other): &(usize, &Vec<Piece>)| {
-                at != index && other[0].report.command == group[0].report.command
-            };
-            if let Some((_, other)) = groups.iter().enumerate().find(is_rival) {
-                let (own, other) = (&group[0], &other[0]);
+    }
+}
+
+/// Refuses a job that lacks parts if there is another of the same command. The two were most likely meant to be
+/// one job, so their differences explain more than the missing parts would.
+fn check_mixed_jobs(groups: &[Vec<PartReport>]) -> Result<(), String> {
+    for (index, group) in groups.iter().enumerate().filter(|(_, group)| missing(group).is_some()) {
+        for (other_index, other_group) in groups.iter().enumerate() {
+            let own = &group[0];
+            let other = &other_group[0];
+            if other_index != index && other.report.command == own.report.command {
                 return Err(format!(
                     "{} and {} are parts of different jobs; they differ in {}",
                     own.name,
@@ -205,22 +265,49 @@ impl Merged {
                 ));
             }
         }
+    }
+    Ok(())
+}
+
+impl Merged {
+    /// Merges some reports, each of which comes with a name for messages. A missing part of a job is an error, or
+    /// with `allow_missing` only a gap.
+    pub fn new(reports: Vec<(String, Report)>, allow_missing: bool) -> Result<Self, String> {
+        let mut jobs = Vec::new();
+        let mut groups = Vec::new();
+        let mut gaps = Vec::new();
+        let mut warnings = Vec::new();
+        for NamedReport { name, mut report } in all_runs(reports) {
+            if let Some(cause) = &report.failure {
+                gaps.push(format!("{name} is older than a run that failed: {cause}"));
+            }
+            if report.interrupted {
+                gaps.push(format!("{name} is of a run that did not finish"));
+            }
+            match report.part.take() {
+                Some(part) => add_to_group(&mut groups, PartReport { name, part, report })?,
+                None => jobs.push(NamedReport { name, report }),
+            }
+        }
+        check_mixed_jobs(&groups)?;
         for group in groups {
-            let (gap, first) = (missing(&group), &group[0]);
-            if let Some(gap) = gap.as_ref().filter(|_| !allow_missing) {
+            let gap = missing(&group);
+            if !allow_missing && let Some(gap) = gap {
                 return Err(format!("{gap}; run it again, or see what there is with --partial"));
             }
-            let odd = group.iter().find(|piece| piece.report.compiler != first.report.compiler);
-            warnings.extend(
-                odd.map(|odd| format!("{} and {} were made with different compilers", first.name, odd.name)),
-            );
-            jobs.push((first.name.clone(), join(group, gap.is_some())));
+            let first = &group[0];
+            if let Some(odd) =
+                group.iter().find(|part_report| part_report.report.compiler != first.report.compiler)
+            {
+                warnings.push(format!("{} and {} were made with different compilers", first.name, odd.name));
+            }
+            jobs.push(NamedReport { name: first.name.clone(), report: join(group, gap.is_some()) });
             gaps.extend(gap);
         }
         drop_superseded(&mut jobs);
         check_overlap(&jobs)?;
-        let jobs: Vec<Report> = jobs.into_iter().map(|(_, job)| job).collect();
-        gaps.extend(jobs.iter().flat_map(|job| &job.units).filter_map(gaps_of));
+        let jobs: Vec<Report> = jobs.into_iter().map(|job| job.report).collect();
+        gaps.extend(jobs.iter().flat_map(|job| &job.units).filter_map(gap_of));
         Ok(Self { jobs, gaps, warnings })
     }
 

@@ -4,12 +4,13 @@ use serde::Deserialize;
 
 use crate::format::{FORMAT_VERSION, Report};
 
+/// The one field that a report of any format version has.
 #[derive(Deserialize)]
-struct Header {
+struct VersionField {
     format_version: u64,
 }
 
-/// What no run writes, and the views cannot add up.
+/// Something in a report that no run writes, and that the views could not add up.
 fn contradiction(report: &Report) -> Option<String> {
     if let Some(part) = report.part.as_ref().filter(|part| !(1..=part.count).contains(&part.number)) {
         return Some(format!("there is no part {} of {}", part.number, part.count));
@@ -27,14 +28,14 @@ fn contradiction(report: &Report) -> Option<String> {
 }
 
 impl Report {
-    /// The error is worded to follow the file's name.
+    /// Reads and checks a report. The error is worded to follow the file's name.
     pub fn from_json(bytes: &[u8]) -> Result<Self, String> {
         let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
         if has_errors {
             return Err("is not UTF-8 text".into());
         }
         // A newer file may have other fields, and its version is the better explanation.
-        let Header { format_version } = serde_json::from_str(&text)
+        let VersionField { format_version } = serde_json::from_str(&text)
             .map_err(|error| format!("is damaged, or is not a report of casewright's: {error}"))?;
         if format_version != u64::from(FORMAT_VERSION) {
             return Err(format!(
@@ -42,6 +43,9 @@ impl Report {
             ));
         }
         let report = serde_json::from_str(&text).map_err(|error| format!("is damaged: {error}"))?;
-        contradiction(&report).map_or(Ok(report), |what| Err(format!("is damaged: {what}")))
+        match contradiction(&report) {
+            Some(what) => Err(format!("is damaged: {what}")),
+            None => Ok(report),
+        }
     }
 }

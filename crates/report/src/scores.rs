@@ -6,10 +6,12 @@ use serde::Serialize;
 
 use crate::format::{Function, Status, Tally, Unit};
 
+/// How much of one criterion is met.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Score {
-    /// As `--criteria` spells it.
+    /// The name of the criterion, as `--criteria` spells it.
     pub criterion: String,
+    /// The name that people read.
     pub title: String,
     #[serde(flatten)]
     pub tally: Tally,
@@ -17,13 +19,13 @@ pub struct Score {
 
 /// One criterion of a unit, with a tally for each of its functions.
 #[derive(Serialize)]
-pub struct Column {
+pub struct ScoreColumn {
     #[serde(flatten)]
     pub score: Score,
     pub tallies: Vec<Tally>,
 }
 
-/// Rounded down, so that 100% means all.
+/// A tally in percent, or nothing if it has no goals. It is rounded down, so that 100% means all.
 pub fn percent(tally: Tally) -> String {
     (tally.covered as u128 * 1000)
         .checked_div(tally.total as u128)
@@ -36,12 +38,12 @@ impl std::fmt::Display for Score {
     }
 }
 
-/// The criteria of which the unit has any goal.
-pub fn columns(unit: &Unit) -> Vec<Column> {
+/// The scores of a unit, for each criterion of which it has any goal.
+pub fn columns(unit: &Unit) -> Vec<ScoreColumn> {
     let column = |criterion: &str, title: &str, part: &dyn Fn(&Function) -> Tally| {
         let tallies: Vec<Tally> = unit.functions.iter().map(part).collect();
         let tally = tallies.iter().copied().sum();
-        Column { score: Score { criterion: criterion.into(), title: title.into(), tally }, tallies }
+        ScoreColumn { score: Score { criterion: criterion.into(), title: title.into(), tally }, tallies }
     };
     let is_masking = unit.decisions.iter().any(|decision| decision.masking);
     let (mcdc, mcdc_title) = if is_masking { ("masking-mcdc", "masking MC/DC") } else { ("mcdc", "MC/DC") };
@@ -68,15 +70,20 @@ pub fn columns(unit: &Unit) -> Vec<Column> {
 /// The totals of some units, in the order of a unit's columns.
 pub fn scores<'a>(units: impl IntoIterator<Item = &'a Unit>) -> Vec<Score> {
     let mut totals: Vec<Score> = Vec::new();
-    for Column { score, .. } in units.into_iter().flat_map(columns) {
+    for ScoreColumn { score, .. } in units.into_iter().flat_map(columns) {
         match totals.iter_mut().find(|total| total.criterion == score.criterion) {
             Some(total) => total.tally = [total.tally, score.tally].into_iter().sum(),
             None => totals.push(score),
         }
     }
     totals.sort_by_cached_key(|score| {
-        let name = score.criterion.clone();
-        (name != "branch", !name.ends_with("mcdc"), name == "mutation", name)
+        let group = match score.criterion.as_str() {
+            "branch" => 0,
+            name if name.ends_with("mcdc") => 1,
+            "mutation" => 3,
+            _ => 2,
+        };
+        (group, score.criterion.clone())
     });
     totals
 }

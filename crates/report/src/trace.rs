@@ -1,10 +1,13 @@
 //! A scenario's values as CSV.
 
-/// A row for each step. A column that ends early leaves its last cells empty.
+use casewright_text::{all_digits, starts_like_formula};
+
+/// A table with a row for each step. Its first column numbers the steps, and each of `columns` is a title and
+/// its values. A column that ends early leaves its last cells empty.
 pub fn trace_csv(first_title: &str, columns: &[(&str, &[f64])]) -> csv::Result<Vec<u8>> {
-    // A spreadsheet would run a title that starts like a formula.
+    // A title is an expression. Parentheses keep its meaning, and keep a spreadsheet from running it.
     let title = |(title, _): &(&str, _)| {
-        if title.starts_with(['=', '+', '-', '@']) { format!("({title})") } else { title.to_string() }
+        if starts_like_formula(title) { format!("({title})") } else { title.to_string() }
     };
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record([first_title.to_string()].into_iter().chain(columns.iter().map(title)))?;
@@ -16,7 +19,7 @@ pub fn trace_csv(first_title: &str, columns: &[(&str, &[f64])]) -> csv::Result<V
     writer.into_inner().map_err(|error| error.into_error().into())
 }
 
-/// The shortest text that reads back as the value.
+/// The shortest text that reads back as a value of a trace. Integers are written in full up to about 64 bits.
 pub fn exact(value: f64) -> String {
-    if value.fract() == 0.0 && value.abs() < 1e19 { format!("{value:.0}") } else { format!("{value:?}") }
+    all_digits(value, 1e19)
 }

@@ -1,17 +1,19 @@
 //! LCOV's tracefile, as geninfo(1) defines it. A count is 1 or 0, as a report does not hold how often.
 
-use super::lines::{lines, tallies};
+use super::lines::{LineTotals, lines, totals};
 use super::one_line;
 use crate::format::Unit;
 use crate::merge::Merged;
 
+/// The lines of the record for one source file.
 fn record(unit: &Unit) -> Vec<String> {
-    let (functions, mut lines) = (&unit.functions, lines(unit));
+    let functions = &unit.functions;
+    let mut lines = lines(unit);
     // genhtml refuses a line that ran without evaluating a branch. Mostly that is dead code, where gcov sees none.
     for line in lines.values_mut().filter(|line| line.is_run && !line.branches.contains(&true)) {
         line.branches.clear();
     }
-    let [run, taken] = tallies(lines.values());
+    let LineTotals { lines: run, branches: taken } = totals(lines.values());
     let mut record = vec!["TN:".into(), format!("SF:{}", unit.path())];
     record.extend(functions.iter().map(|function| format!("FN:{},{}", function.line, function.name)));
     record.extend(

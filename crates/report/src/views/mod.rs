@@ -16,6 +16,7 @@ use crate::merge::Merged;
 
 const TOOL: &str = "casewright";
 
+/// A format in which `casewright report` can write results.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     Text,
@@ -42,26 +43,34 @@ impl Format {
         Self::Json,
     ];
 
-    fn names(self) -> (&'static str, &'static str) {
+    /// The name that `--format` takes.
+    pub fn as_str(self) -> &'static str {
         match self {
-            Self::Text => ("text", "report.txt"),
-            Self::Html => ("html", "report.html"),
-            Self::Lcov => ("lcov", "lcov.info"),
-            Self::Cobertura => ("cobertura", "cobertura.xml"),
-            Self::Junit => ("junit", "junit.xml"),
-            Self::Sarif => ("sarif", "report.sarif"),
-            Self::Stryker => ("stryker", "mutation-report.json"),
-            Self::Markdown => ("markdown", "report.md"),
-            Self::Json => ("json", "report.json"),
+            Self::Text => "text",
+            Self::Html => "html",
+            Self::Lcov => "lcov",
+            Self::Cobertura => "cobertura",
+            Self::Junit => "junit",
+            Self::Sarif => "sarif",
+            Self::Stryker => "stryker",
+            Self::Markdown => "markdown",
+            Self::Json => "json",
         }
     }
 
-    pub fn as_str(self) -> &'static str {
-        self.names().0
-    }
-
+    /// The name of the file, where only a folder is given for it.
     pub fn file_name(self) -> &'static str {
-        self.names().1
+        match self {
+            Self::Text => "report.txt",
+            Self::Html => "report.html",
+            Self::Lcov => "lcov.info",
+            Self::Cobertura => "cobertura.xml",
+            Self::Junit => "junit.xml",
+            Self::Sarif => "report.sarif",
+            Self::Stryker => "mutation-report.json",
+            Self::Markdown => "report.md",
+            Self::Json => "report.json",
+        }
     }
 
     /// What this format has to leave out of these results.
@@ -69,7 +78,7 @@ impl Format {
         if self == Self::Sarif { sarif::omission(merged) } else { None }
     }
 
-    /// The error says why these results cannot be put in this format.
+    /// Writes the results in this format. The error says why they cannot be put in it.
     pub fn write(self, merged: &Merged) -> Result<String, String> {
         let refuse = |lack: &str| Err(format!("--format {} {lack}", self.as_str()));
         match self {
@@ -79,12 +88,14 @@ impl Format {
             Self::Stryker if !merged.measures("mutation") => {
                 refuse("holds mutants, and these results are neither of mutate nor of gen with mutation")
             }
-            Self::Json => match merged.jobs.iter().cloned().partition::<Vec<_>, _>(|job| !job.is_other_run) {
-                (mut own, other_runs) if own.len() == 1 => {
-                    Report { other_runs, ..own.remove(0) }.to_json().map_err(|error| error.to_string())
+            Self::Json => {
+                let (other_runs, mut jobs): (Vec<_>, Vec<_>) =
+                    merged.jobs.iter().cloned().partition(|job| job.is_other_run);
+                if jobs.len() != 1 {
+                    return refuse(&format!("holds one job, and these are {}", jobs.len()));
                 }
-                (own, _) => refuse(&format!("holds one job, and these are {}", own.len())),
-            },
+                Report { other_runs, ..jobs.remove(0) }.to_json().map_err(|error| error.to_string())
+            }
             Self::Text => Ok(text::write(merged)),
             Self::Html => html::write(merged).map_err(|error| error.to_string()),
             Self::Lcov => Ok(lcov::write(merged)),
@@ -102,7 +113,8 @@ fn version(merged: &Merged) -> &str {
     merged.jobs.first().map_or("", |job| &job.casewright_version)
 }
 
-/// For formats in which a line break would start a new record.
+/// A text without line breaks or other control characters, for formats in which they would start a new
+/// record.
 fn one_line(text: &str) -> String {
     text.replace(char::is_control, " ")
 }

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::{TOOL, version};
 use crate::format::{EXISTING_SUITE, Mutant, Status, Unit};
 use crate::merge::Merged;
-use crate::source::Source;
+use crate::source::SourceText;
 
 fn status(mutant: &Mutant) -> &'static str {
     match mutant.status {
@@ -21,16 +21,17 @@ fn test_id(unit: &Unit, name: &str) -> String {
     format!("{}:{name}", unit.path())
 }
 
-/// The viewer counts columns in the text that it is given.
+/// A text without its byte-order mark. The viewer counts columns in the text that it is given, and ours leave
+/// the mark out.
 fn without_mark(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')
 }
 
+/// The entry of a source file with its mutants, or none if the report lacks the source that they belong to.
 fn file(unit: &Unit) -> Option<Value> {
     let text = unit.source()?;
-    let source = Source::new(text);
-    let position =
-        |offset| source.position(offset).map(|(line, column)| json!({ "line": line, "column": column }));
+    let source = SourceText::new(text);
+    let position = |offset| source.position(offset).map(|at| json!({ "line": at.line, "column": at.column }));
     let mutant = |(index, mutant): (usize, &Mutant)| {
         let killer = mutant.test.iter().filter(|&test| test != EXISTING_SUITE);
         Some(json!({
@@ -49,6 +50,7 @@ fn file(unit: &Unit) -> Option<Value> {
     Some(json!({ "language": language, "source": without_mark(text), "mutants": mutants }))
 }
 
+/// The path and the entry of a unit's suite, if one was written.
 fn test_file(unit: &Unit) -> Option<(String, Value)> {
     let path = unit.test_file.as_ref()?;
     let tests = unit.tests.iter().map(|test| {
@@ -63,7 +65,8 @@ fn test_file(unit: &Unit) -> Option<(String, Value)> {
 }
 
 pub fn write(merged: &Merged) -> Result<Value, String> {
-    let (mut files, mut test_files) = (Map::new(), Map::new());
+    let mut files = Map::new();
+    let mut test_files = Map::new();
     for unit in merged.units().filter(|unit| !unit.mutants.is_empty()) {
         let lack = || format!("--format stryker needs the source of {} as it was measured", unit.file);
         files.insert(unit.path().into(), file(unit).ok_or_else(lack)?);

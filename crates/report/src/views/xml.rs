@@ -5,20 +5,22 @@ use std::io;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
+/// An XML element, which holds either other elements or a text.
 #[derive(Default)]
-pub struct Element {
+pub struct XmlElement {
     name: &'static str,
     attributes: Vec<(&'static str, String)>,
-    children: Vec<Element>,
+    children: Vec<XmlElement>,
     text: String,
 }
 
-/// XML 1.0 cannot hold most control characters, not even escaped.
+/// A text with spaces in place of the control characters, most of which XML 1.0 cannot hold even when
+/// escaped.
 fn legal(text: &str) -> String {
     text.replace(|c: char| (c.is_control() && !"\n\t".contains(c)) || "\u{fffe}\u{ffff}".contains(c), " ")
 }
 
-impl Element {
+impl XmlElement {
     pub fn new(name: &'static str) -> Self {
         Self { name, ..Self::default() }
     }
@@ -28,16 +30,16 @@ impl Element {
         self
     }
 
-    pub fn holding(mut self, children: impl IntoIterator<Item = Self>) -> Self {
+    pub fn with_children(mut self, children: impl IntoIterator<Item = Self>) -> Self {
         self.children.extend(children);
         self
     }
 
-    pub fn saying(self, text: &str) -> Self {
+    pub fn with_text(self, text: &str) -> Self {
         Self { text: legal(text), ..self }
     }
 
-    /// The elements of this name within it.
+    /// The number of elements of this name within it, at any depth.
     pub fn count(&self, name: &str) -> usize {
         self.children.iter().map(|child| usize::from(child.name == name) + child.count(name)).sum()
     }
@@ -57,6 +59,7 @@ impl Element {
         Ok(())
     }
 
+    /// The text of a file that has this element as its root.
     pub fn document(&self) -> io::Result<String> {
         let mut writer = Writer::new_with_indent(Vec::new(), b' ', 2);
         writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;

@@ -11,36 +11,40 @@ use crate::exit::Failure;
 use crate::units::is_same_file;
 use crate::{owned_files, report_file};
 
-/// No view is one of these, so to name one for a view is a slip.
+/// The extensions of a project's sources. No view has one, so to name such a file for a view is a slip.
 const SOURCE_EXTENSIONS: [&str; 7] = ["c", "h", "cc", "cpp", "hpp", "inc", "cmake"];
 const PROJECT_FILES: [&str; 3] = [DEFAULT_NAME, "compile_commands.json", "CMakeLists.txt"];
 
-/// A report, with where it was read.
-pub struct Read<'a> {
+/// A report, with the folder that it was read from.
+pub struct LoadedReport<'a> {
     folder: PathBuf,
     report: &'a Report,
 }
 
-impl<'a> Read<'a> {
+impl<'a> LoadedReport<'a> {
     pub fn new(path: &Path, report: &'a Report) -> Self {
         Self { folder: located(path).with_file_name(""), report }
     }
 
+    /// Every unit of the report, with the run that it belongs to.
     fn units(&self) -> impl Iterator<Item = (&Report, &Unit)> {
         let runs = [self.report].into_iter().chain(&self.report.other_runs);
         runs.flat_map(|run| run.units.iter().map(move |unit| (run, unit)))
     }
 
-    /// A sentence for each score that is of other code than today's.
+    /// A sentence for each score that was measured on other code than today's.
     pub fn stale_results(&self) -> Vec<String> {
         let describe = |(run, unit): (&Report, &Unit)| {
-            let changed = report_file::changed_since(&self.folder, run, unit).filter(|_| unit.is_scored())?;
+            if !unit.is_scored() {
+                return None;
+            }
+            let changed = report_file::changed_since(&self.folder, run, unit)?;
             Some(format!("{changed} has changed since {} measured {}", run.command, unit.file))
         };
         self.units().filter_map(describe).collect()
     }
 
-    /// The files that it was made from, and those that were written with it.
+    /// The files that the report was made from, and those that were written with it.
     fn named_files(&self) -> Vec<PathBuf> {
         let mut files = Vec::new();
         for (run, unit) in self.units() {
@@ -55,21 +59,22 @@ impl<'a> Read<'a> {
     }
 }
 
-/// A sentence for each folder that holds suites or reproducers of which no report tells.
-pub fn uncovered_suites(reports: &[Read]) -> Vec<String> {
-    let written = reports.iter().flat_map(Read::units).flat_map(|(_, unit)| unit.written_files());
+/// A sentence for each folder that holds suites or reproducers that no report mentions.
+pub fn uncovered_suites(reports: &[LoadedReport]) -> Vec<String> {
+    let written = reports.iter().flat_map(LoadedReport::units).flat_map(|(_, unit)| unit.written_files());
     let covered: BTreeSet<_> =
         written.filter_map(|name| Some(Path::new(&name).file_name()?.to_owned())).collect();
     let mut sentences = Vec::new();
     // A file that failed or changed its behaviour names no suite, and is told of already.
-    let is_whole = |read: &&Read| {
-        read.report.part.is_none()
-            && read.units().all(|(_, unit)| unit.error.is_none() && unit.behaviour_changes.is_empty())
+    let is_whole = |loaded: &&LoadedReport| {
+        loaded.report.part.is_none()
+            && loaded.units().all(|(_, unit)| unit.error.is_none() && unit.behaviour_changes.is_empty())
     };
-    for read in
-        reports.iter().filter(is_whole).filter(|read| read.units().any(|(run, _)| run.command == "gen"))
-    {
-        let folders = [read.folder.clone(), read.folder.join("findings")];
+    for loaded in reports.iter().filter(is_whole) {
+        if !loaded.units().any(|(run, _)| run.command == "gen") {
+            continue;
+        }
+        let folders = [loaded.folder.clone(), loaded.folder.join("findings")];
         let files =
             folders.iter().flat_map(|folder| std::fs::read_dir(folder).into_iter().flatten().flatten());
         let is_ours = |path: &Path| path.extension() == Some("c".as_ref()) && owned_files::is_untouched(path);
@@ -87,7 +92,7 @@ pub fn uncovered_suites(reports: &[Read]) -> Vec<String> {
 }
 
 /// Refuses to write a view over a source, a suite, a store, the settings or a report.
-pub fn check_destination(path: &Path, format: Format, reports: &[Read]) -> Result<(), Failure> {
+pub fn check_destination(path: &Path, format: Format, reports: &[LoadedReport]) -> Result<(), Failure> {
     let Some(real) = path.canonicalize().ok().filter(|real| real.is_file()) else { return Ok(()) };
     let contents = std::fs::read(&real).unwrap_or_default();
     let is_json_with = |key: &str| {
@@ -97,7 +102,7 @@ pub fn check_destination(path: &Path, format: Format, reports: &[Read]) -> Resul
         names.iter().any(|known| name == Some(known.as_ref()))
     };
     let is_report = is_json_with("casewright_version");
-    let what = if reports.iter().flat_map(Read::named_files).any(|file| is_same_file(&file, &real)) {
+    let what = if reports.iter().flat_map(LoadedReport::named_files).any(|file| is_same_file(&file, &real)) {
         "one of the files that the report is about"
     } else if real.to_string_lossy().ends_with(".cases.json") || is_json_with("store_version") {
         "a store of test cases"

@@ -7,16 +7,22 @@ use casewright_report::{Report, Unit, text_of};
 use crate::exit::Failure;
 use crate::report_file;
 
+/// The path of the report that an argument names, which is the report itself or its folder.
 pub fn report_path(given: &Path) -> PathBuf {
     if given.is_dir() { given.join(report_file::NAME) } else { given.into() }
 }
 
 fn read_text(path: &Path) -> Option<String> {
-    path.is_file().then(|| std::fs::read(path).ok())?.map(|bytes| text_of(&bytes))
+    if !path.is_file() {
+        return None;
+    }
+    std::fs::read(path).ok().map(|bytes| text_of(&bytes))
 }
 
-/// A report may come from a stranger and its page may be published, so only files that are shown to belong to it
-/// are taken: a source that agrees with the results, and what lies in the report's own folder.
+/// Fills in the texts of a unit from the files around its report.
+///
+/// A report may come from a stranger and its page may be published, so only files that are shown to belong to
+/// it are taken: a source that agrees with the results, and what lies in the report's own folder.
 fn recover_texts(unit: &mut Unit, folder: &Path) {
     let has_evidence =
         !unit.functions.is_empty() || unit.asked_function().is_some_and(|name| !name.is_empty());
@@ -24,16 +30,21 @@ fn recover_texts(unit: &mut Unit, folder: &Path) {
         let roots = [Path::new("")].into_iter().chain(folder.ancestors());
         let source =
             roots.filter_map(|root| read_text(&root.join(&unit.file))).find(|text| unit.fits_source(text));
-        unit.texts.extend(source.map(|text| (unit.file.clone(), text)));
+        if let Some(source) = source {
+            unit.texts.insert(unit.file.clone(), source);
+        }
     }
     let Some(suite) = unit.test_file.clone() else { return };
     let written_to = Path::new(&suite).parent().unwrap_or(Path::new(""));
     for name in unit.written_files() {
-        let inside = Path::new(&name).strip_prefix(written_to).ok();
-        let path = inside.and_then(|path| folder.join(path).canonicalize().ok());
-        let text = path.filter(|path| path.starts_with(folder)).and_then(|path| read_text(&path));
-        let text = text.filter(|text| name != suite || unit.fits_suite(text));
-        unit.texts.extend(text.map(|text| (name, text)));
+        if let Ok(relative) = Path::new(&name).strip_prefix(written_to)
+            && let Ok(path) = folder.join(relative).canonicalize()
+            && path.starts_with(folder)
+            && let Some(text) = read_text(&path)
+            && (name != suite || unit.fits_suite(&text))
+        {
+            unit.texts.insert(name, text);
+        }
     }
 }
 

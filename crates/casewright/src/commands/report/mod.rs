@@ -15,7 +15,7 @@ use crate::gate::Gates;
 use crate::messages;
 use crate::options::one_of;
 use crate::units::is_same_file;
-use evidence::Read;
+use evidence::LoadedReport;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -36,12 +36,13 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// None for stdout. `read` are the reports, which have to survive.
-    fn destination(&self, read: &[PathBuf]) -> Result<Option<PathBuf>, Failure> {
+    /// The file to write the view to, or none for stdout. It is never one of the `inputs`, which have to
+    /// survive.
+    fn destination(&self, inputs: &[PathBuf]) -> Result<Option<PathBuf>, Failure> {
         let path = match &self.output {
             // Nobody reads a page's source on a terminal.
             None if self.format == Format::Html && std::io::stdout().is_terminal() => {
-                read[0].with_file_name(self.format.file_name())
+                inputs[0].with_file_name(self.format.file_name())
             }
             None => return Ok(None),
             Some(path) if path == Path::new("-") => return Ok(None),
@@ -50,7 +51,7 @@ impl Arguments {
             }
             Some(path) => path.clone(),
         };
-        if read.iter().any(|input| is_same_file(input, &path)) {
+        if inputs.iter().any(|input| is_same_file(input, &path)) {
             return Err(Failure::input(format!(
                 "{} is one of the reports to read; give another -o",
                 path.display()
@@ -63,15 +64,17 @@ impl Arguments {
 pub fn run(arguments: Arguments) -> Ending {
     let paths: Vec<PathBuf> = arguments.inputs.iter().map(|input| loading::report_path(input)).collect();
     let destination = arguments.destination(&paths)?;
-    let read = |path: &PathBuf| Ok((path.display().to_string(), loading::load(path)?));
-    let reports: Vec<(String, Report)> = paths.iter().map(read).collect::<Result<_, Failure>>()?;
-    let read: Vec<Read> =
-        paths.iter().zip(&reports).map(|(path, (_, report))| Read::new(path, report)).collect();
-    if let Some(path) = &destination {
-        evidence::check_destination(path, arguments.format, &read)?;
+    let mut reports: Vec<(String, Report)> = Vec::new();
+    for path in &paths {
+        reports.push((path.display().to_string(), loading::load(path)?));
     }
-    let stale: Vec<String> = read.iter().flat_map(Read::stale_results).collect();
-    let uncovered = evidence::uncovered_suites(&read);
+    let loaded: Vec<LoadedReport> =
+        paths.iter().zip(&reports).map(|(path, (_, report))| LoadedReport::new(path, report)).collect();
+    if let Some(path) = &destination {
+        evidence::check_destination(path, arguments.format, &loaded)?;
+    }
+    let stale: Vec<String> = loaded.iter().flat_map(LoadedReport::stale_results).collect();
+    let uncovered = evidence::uncovered_suites(&loaded);
     let merged = Merged::new(reports, arguments.partial).map_err(Failure::input)?;
     if arguments.gates.fail_on_findings && merged.jobs.iter().all(|job| job.command != "gen") {
         return Err(Failure::input("--fail-on-findings needs results of gen"));
@@ -79,8 +82,12 @@ pub fn run(arguments: Arguments) -> Ending {
     let measured: Vec<Criterion> =
         Criterion::ALL.into_iter().filter(|criterion| merged.measures(criterion.as_str())).collect();
     arguments.gates.scores.check(&measured, false)?;
-    merged.warnings.iter().chain(&merged.gaps).chain(&stale).chain(&uncovered).for_each(messages::warning);
-    arguments.format.omission(&merged).into_iter().for_each(messages::warning);
+    for warning in merged.warnings.iter().chain(&merged.gaps).chain(&stale).chain(&uncovered) {
+        messages::warning(warning);
+    }
+    if let Some(omission) = arguments.format.omission(&merged) {
+        messages::warning(omission);
+    }
     if [Format::Html, Format::Stryker].contains(&arguments.format) {
         for unit in merged.units().filter(|unit| unit.error.is_none() && unit.source().is_none()) {
             messages::warning(format!(

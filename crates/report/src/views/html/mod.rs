@@ -6,15 +6,15 @@ use std::io::{self, Write};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use casewright_chart::{Line, Plot};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::diagnostics::{DiagnosticKind, diagnostics};
 use crate::format::{Moment, Report, Unit};
 use crate::merge::Merged;
-use crate::plot::{Line, Plot};
-use crate::problems::{Kind, problems};
 use crate::scores::{columns, scores};
 
 const STYLE: &str = include_str!("page.css");
@@ -30,46 +30,46 @@ const SCRIPT: &str = concat!(
     include_str!("main.js"),
 );
 
+/// A plot of how the search went, as SVG, if the unit has a timeline.
 fn timeline(unit: &Unit) -> Option<String> {
     let last = unit.timeline.last()?;
     // The axis is labelled in whole numbers.
     let (x_label, scale) = if last.seconds < 10.0 { ("milliseconds", 1000.0) } else { ("seconds", 1.0) };
-    let panel = |label: &str, figure: &dyn Fn(&Moment) -> Option<f64>| {
-        let points =
-            unit.timeline.iter().filter_map(|moment| Some((moment.seconds * scale, figure(moment)?)));
-        Some(vec![Line { label: label.into(), points: points.collect() }])
-            .filter(|lines| !lines[0].points.is_empty())
-    };
-    let panels: Vec<Vec<Line>> = match (&unit.worst, &unit.falsification) {
-        (Some(worst), _) => Vec::from_iter(panel(worst.costs.first()?, &|moment| moment.best)),
-        (_, Some(_)) => Vec::from_iter(panel("the least margin", &|moment| moment.best)),
-        _ => {
-            let goals = format!("goals reached, of {}", last.goals);
-            let kills = |moment: &Moment| (!unit.mutants.is_empty()).then_some(moment.killed as f64);
-            [panel(&goals, &|moment| Some(moment.covered as f64)), panel("mutants killed", &kills)]
-                .into_iter()
-                .flatten()
-                .collect()
+    let mut panels = Vec::new();
+    let mut add_panel = |label: &str, figure: fn(&Moment) -> Option<f64>| {
+        let point = |moment: &Moment| Some((moment.seconds * scale, figure(moment)?));
+        let points: Vec<(f64, f64)> = unit.timeline.iter().filter_map(point).collect();
+        if !points.is_empty() {
+            panels.push(vec![Line { label: label.into(), points }]);
         }
     };
+    if let Some(worst) = &unit.worst {
+        add_panel(worst.costs.first()?, |moment| moment.best);
+    } else if unit.falsification.is_some() {
+        add_panel("the least margin", |moment| moment.best);
+    } else {
+        add_panel(&format!("goals reached, of {}", last.goals), |moment| Some(moment.covered as f64));
+        if !unit.mutants.is_empty() {
+            add_panel("mutants killed", |moment| Some(moment.killed as f64));
+        }
+    }
     let plot = Plot { title: "The search over time", x_label, panels, is_logarithmic: false, mark: None };
     (!plot.panels.is_empty()).then(|| plot.to_svg())
 }
 
+/// All that the page shows of a unit, as JSON that is compressed and then written in Base64.
 fn packed(unit: &Unit) -> io::Result<String> {
     let fates: Vec<String> = unit.mutants.iter().map(|mutant| mutant.fate()).collect();
-    let (columns, timeline) = (json!(columns(unit)), json!(timeline(unit)));
+    let derived = json!({ "columns": columns(unit), "plot": timeline(unit), "fates": fates });
     let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
-    encoder.write_all(&serde_json::to_vec(&(
-        unit,
-        json!({ "columns": columns, "plot": timeline, "fates": fates }),
-    ))?)?;
+    encoder.write_all(&serde_json::to_vec(&(unit, derived))?)?;
     Ok(BASE64_STANDARD.encode(encoder.finish()?))
 }
 
-fn glance(job: &Report, unit: &Unit) -> Value {
-    let mut alarms = problems(unit);
-    alarms.retain(|problem| problem.kind.is_grave());
+/// What the overview shows of a unit, before that unit is unpacked.
+fn overview_entry(job: &Report, unit: &Unit) -> Value {
+    let mut alarms = diagnostics(unit);
+    alarms.retain(|diagnostic| diagnostic.kind.is_grave());
     json!({
         "file": unit.file,
         "command": job.command,
@@ -83,6 +83,7 @@ fn glance(job: &Report, unit: &Unit) -> Value {
     })
 }
 
+/// One line on how a job was run.
 fn described(job: &Report) -> String {
     let Report { casewright_version, command, compiler, algorithm, seed, jobs, .. } = job;
     let search =
@@ -93,12 +94,13 @@ fn described(job: &Report) -> String {
 }
 
 pub fn write(merged: &Merged) -> io::Result<String> {
-    let units = merged.jobs.iter().flat_map(|job| job.units.iter().map(move |unit| glance(job, unit)));
+    let units =
+        merged.jobs.iter().flat_map(|job| job.units.iter().map(move |unit| overview_entry(job, unit)));
     let overview = json!({
         "jobs": Vec::from_iter(merged.jobs.iter().map(described)),
         "gaps": merged.gaps,
         "scores": scores(merged.units()),
-        "kinds": Kind::ALL.map(|kind| (kind, kind.rule().title)),
+        "kinds": DiagnosticKind::ALL.map(|kind| (kind, kind.description().title)),
         "units": Vec::from_iter(units),
     });
     let mut data = String::new();
