@@ -108,7 +108,7 @@ impl ReadSubject {
     pub fn new(
         front_end: &dyn FrontEnd,
         plan: &Plan,
-        planned: &crate::Subject,
+        planned: &crate::PlannedSubject,
         settings: &[&[u8]],
     ) -> Result<Self> {
         let mut read = match &planned.job {
@@ -127,7 +127,12 @@ impl ReadSubject {
         &self.variants[0].subject.catalog().warnings
     }
 
-    fn for_gen(front_end: &dyn FrontEnd, plan: &Plan, planned: &crate::Subject, job: &Gen) -> Result<Self> {
+    fn for_gen(
+        front_end: &dyn FrontEnd,
+        plan: &Plan,
+        planned: &crate::PlannedSubject,
+        job: &Gen,
+    ) -> Result<Self> {
         let mut lists = BTreeSet::from_iter(plan.configurations.iter().map(|own| own.criteria_on(planned)));
         if plan.scores_mutants() && !lists.iter().any(|criteria| criteria.contains(&Criterion::Mutation)) {
             lists.insert(&[Criterion::Branch, Criterion::Mutation]);

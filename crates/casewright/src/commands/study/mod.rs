@@ -14,7 +14,7 @@ use casewright_pipeline::files::{check_writable, write_atomically};
 use casewright_pipeline::{Observer, Shard};
 use casewright_study::runner::{self, BuiltSubject, ReadSubject};
 use casewright_study::{
-    Budget, Journal, JournalError, Mistake, Origin, Place, Plan, RESULT_FILES, Study, Trial, outputs,
+    Budget, Journal, JournalError, Mistake, Plan, Provenance, RESULT_FILES, Study, Trial, TrialSlot, outputs,
 };
 
 use crate::config::Config;
@@ -141,7 +141,7 @@ impl Arguments {
         }
     }
 
-    fn open_journal(&self, origin: &Origin) -> Result<Journal, Failure> {
+    fn open_journal(&self, origin: &Provenance) -> Result<Journal, Failure> {
         // Only looking must be possible while a study runs.
         if self.check || (self.no_trials && self.merge.is_empty()) {
             return Ok(Journal::read(&self.output)?);
@@ -159,7 +159,7 @@ impl Arguments {
     }
 
     /// Says what becomes of the stored trials.
-    fn tell_of_stored(&self, context: &Context, study: &Study, journal: &Journal, origin: &Origin) {
+    fn tell_of_stored(&self, context: &Context, study: &Study, journal: &Journal, origin: &Provenance) {
         let kept: Vec<&Trial> =
             study.blocks().flatten().filter_map(|place| study.stored(place, journal)).collect();
         if !kept.is_empty() {
@@ -279,12 +279,12 @@ fn conduct(
     context: &Context,
     study: &Study,
     journal: &mut Journal,
-    pending: &[Place],
+    pending: &[TrialSlot],
     ready: &[Option<BuiltSubject>],
-    origin: &Origin,
+    origin: &Provenance,
 ) -> Result<(), Failure> {
     let plan = &study.plan;
-    let is_timed = |place: &Place| {
+    let is_timed = |place: &TrialSlot| {
         let budget = plan.configurations[place.configuration].budget_on(&plan.subjects[place.subject]);
         matches!(budget, Some(Budget::Seconds(_)))
     };

@@ -3,17 +3,17 @@
 use std::hash::{DefaultHasher, Hasher};
 
 use anyhow::{Context as _, Result};
-use casewright_study::Origin;
+use casewright_study::Provenance;
 
 use crate::context::Context;
 
-pub fn of(context: &Context) -> Result<Origin> {
+pub fn of(context: &Context) -> Result<Provenance> {
     // This hash may change between releases of Rust, but each executable only ever takes it of itself.
     let mut build = DefaultHasher::new();
     build.write(&std::fs::read("/proc/self/exe").context("cannot read casewright's own executable")?);
     let processors = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let model = processors.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
-    Ok(Origin {
+    Ok(Provenance {
         casewright: env!("CARGO_PKG_VERSION").into(),
         build: format!("{:016x}", build.finish()),
         compiler: context.toolchain.clang_version.clone(),
