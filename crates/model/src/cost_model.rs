@@ -11,6 +11,8 @@ pub struct CostModel {
     pub batch: u64,
     /// How many lanes may run side by side. A subject that shares state between its runs allows one.
     pub max_lanes: usize,
+    /// Runs spend their time waiting, as for a server, so processor time does not show how far a search has got.
+    pub waits: bool,
 }
 
 impl CostModel {
@@ -18,7 +20,7 @@ impl CostModel {
     pub const FUEL_PER_SECOND: u64 = 300_000_000;
 
     /// The costs of compiled code in a worker process.
-    pub const NATIVE: Self = Self { run: 100, batch: 6000, max_lanes: usize::MAX };
+    pub const NATIVE: Self = Self { run: 100, batch: 6000, max_lanes: usize::MAX, waits: false };
 
     /// The costs of a subject whose every run takes about so long.
     pub fn with_run_time(time: Duration) -> Self {

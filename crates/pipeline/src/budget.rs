@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use casewright_model::CostModel;
+
 /// The share of its cores that a search gets on an idle machine. For the rest, lanes wait for each other.
 const IDLE_SHARE: f64 = 0.75;
 /// Code that blocks spends no processor time, so the clock has the last word at so many times the budget.
@@ -38,15 +40,17 @@ fn processor_time() -> Option<Duration> {
 /// Measures a search both by the clock and by the processor time that it gets.
 pub struct Stopwatch {
     started: Instant,
+    /// There is none where only the clock counts.
     used_before: Option<Duration>,
     cores: f64,
 }
 
 impl Stopwatch {
     /// For a search that runs so many lanes side by side.
-    pub fn start(lanes: usize) -> Self {
+    pub fn start(lanes: usize, cost_model: CostModel) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from).min(lanes);
-        Self { started: Instant::now(), used_before: processor_time(), cores: cores as f64 }
+        let used_before = if cost_model.waits { None } else { processor_time() };
+        Self { started: Instant::now(), used_before, cores: cores as f64 }
     }
 
     /// Whether the time has passed, and the search has had the processor time that an idle machine gives it by then.
@@ -72,7 +76,7 @@ mod tests {
     #[test]
     fn time_without_work_does_not_spend_a_budget() {
         let budget = Duration::from_secs(1000);
-        let after = |elapsed| Stopwatch { started: Instant::now() - elapsed, ..Stopwatch::start(1) };
+        let after = |elapsed| Stopwatch { started: Instant::now() - elapsed, ..Stopwatch::start(1, CostModel::NATIVE) };
         assert!(!after(2 * budget).has_spent(budget));
         assert!(after(MOST_STRETCH * budget).has_spent(budget));
     }

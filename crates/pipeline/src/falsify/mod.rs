@@ -76,7 +76,7 @@ impl Run<'_> {
         let mut lanes: Vec<_> = lanes.into_iter().map(watched).collect();
         session.observer.stage("searching");
         let started = Instant::now();
-        let stopwatch = Stopwatch::start(lanes.len());
+        let stopwatch = Stopwatch::start(lanes.len(), space.program.cost_model);
         let mut timeline = Vec::new();
         let report = &mut |now: Progress| {
             let Progress { runs, covered, goals, .. } = now;

@@ -42,7 +42,7 @@ impl Climb<'_> {
         mut seeds: Vec<TestCase>,
         report: &mut dyn FnMut(u64, Option<u64>) -> ControlFlow<()>,
     ) -> io::Result<Extremes> {
-        let stopwatch = Stopwatch::start(lanes.len());
+        let stopwatch = Stopwatch::start(lanes.len(), self.space.program.cost_model);
         let mut settings = self.settings;
         let mut covering_runs = 0;
         if settings.strategy.algorithm.is_blind() {

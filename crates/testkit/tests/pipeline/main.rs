@@ -1,0 +1,16 @@
+//! The engine, the reducer, the store and the pipeline, on code that is made of closures.
+
+mod algorithms;
+mod examples;
+mod falsify;
+mod findings;
+mod gates;
+mod mutants;
+mod project;
+mod reduction;
+mod search;
+mod second_runs;
+mod slow;
+mod stores;
+mod verification;
+mod worst;
