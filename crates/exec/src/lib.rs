@@ -10,6 +10,7 @@ mod process;
 mod replica;
 mod sandbox;
 mod scratch;
+mod shared_memory;
 mod shell;
 
 pub use capture::{Bounds, Captured, MAX_OUTPUT_BYTES, capture};
@@ -17,4 +18,5 @@ pub use group::TimeLimit;
 pub use process::{Answer, MAX_RESTARTS, WorkerProcess, WorkerProgram};
 pub use replica::Replica;
 pub use scratch::Scratch;
+pub use shared_memory::SharedMemory;
 pub use shell::{Exit, Shell, ShellConfinement, ShellRun};

@@ -1,6 +1,5 @@
 //! Starting, confining and ending one worker process.
 
-use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
@@ -9,15 +8,15 @@ use std::path::PathBuf;
 use std::process::{Child, Command};
 use std::time::Duration;
 
-use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, memfd_create};
 use rustix::process::Signal;
 
 use crate::capture::{log_file, text_of};
 use crate::group::Group;
 use crate::own_time::Stopwatch;
 use crate::sandbox::spawn_confined;
+use crate::shared_memory::SharedMemory;
 
-/// A worker stops a test that stalls by itself, well within this much of its own time. So it is only the last resort.
+/// How much of its own time a worker may be silent. This is the last resort: it stops a stalled test well before.
 const SILENCE_LIMIT: Duration = Duration::from_secs(15);
 const LOOK_INTERVAL: Duration = Duration::from_millis(200);
 /// How often in a row a worker may be killed from outside, or die between tests, before casewright gives up.
@@ -38,8 +37,7 @@ pub struct WorkerProgram {
 pub struct WorkerProcess {
     child: Child,
     channel: UnixStream,
-    /// Read and written by position only, so that no Rust reference points at memory that the worker can change.
-    pub shared: File,
+    pub shared: SharedMemory,
     /// Whether Landlock forbids writes outside the scratch folder.
     pub is_confined: bool,
     /// The byte with which it said that it was ready.
@@ -53,29 +51,28 @@ pub enum Answer {
     Finished,
     Silent,
     Died,
-    /// By someone else, as a worker can send no signal. That says nothing about its test.
+    /// Someone else killed it, as a worker can send no signal. That says nothing about its test.
     Killed,
 }
 
 impl WorkerProcess {
+    /// Starts the program in confinement, and waits until it is ready.
     pub fn start(program: &WorkerProgram) -> io::Result<Self> {
         let started = (0..MAX_RESTARTS).find_map(|_| Self::try_start(program).transpose());
         started
             .unwrap_or_else(|| Err(io::Error::other("something keeps killing the workers; is memory short?")))
     }
 
-    /// Gives none if it was killed before it was ready.
+    /// Starts the program once. Gives none if it was killed before it was ready.
     fn try_start(program: &WorkerProgram) -> io::Result<Option<Self>> {
-        let shared = File::from(memfd_create("casewright", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?);
-        shared.set_len(program.shared_bytes)?;
-        fcntl_add_seals(&shared, SealFlags::SHRINK | SealFlags::GROW)?;
+        let (shared, shared_file) = SharedMemory::create(program.shared_bytes)?;
         let group = Group::new()?;
         let log = log_file()?;
         let (channel, theirs) = UnixStream::pair()?;
         channel.set_read_timeout(Some(LOOK_INTERVAL))?;
 
         let mut command = Command::new(&program.path);
-        command.env_clear().stdin(OwnedFd::from(theirs)).stdout(shared.try_clone()?).stderr(log.try_clone()?);
+        command.env_clear().stdin(OwnedFd::from(theirs)).stdout(shared_file).stderr(log.try_clone()?);
         let (child, is_confined) = spawn_confined(&group, &mut command, &program.scratch)?;
         // It holds the worker's end of the socket, which has to close when the worker dies.
         drop(command);
@@ -101,10 +98,12 @@ impl WorkerProcess {
         }
     }
 
+    /// Tells the worker to do the work that is in the shared memory, and waits for it.
     pub fn ask(&mut self) -> Answer {
         if self.channel.write_all(&[1]).is_err() { self.cause_of_death() } else { self.wait() }
     }
 
+    /// Waits for the work that was asked for last.
     pub fn wait(&mut self) -> Answer {
         self.receive().err().unwrap_or(Answer::Finished)
     }

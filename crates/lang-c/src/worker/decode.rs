@@ -8,6 +8,20 @@ use super::layout::Layout;
 use super::protocol::*;
 use crate::contract::Leaf;
 
+const HEADER_BYTES: usize = RESULT_WORDS as usize * 4;
+const HIT_BYTES: usize = HIT_WORDS as usize * 4;
+
+/// What casewright knows of a run before it reads the run's result.
+#[derive(Clone, Copy)]
+pub struct Expected<'a> {
+    pub test: &'a TestCase,
+    /// The bytes of the test's instructions.
+    pub size: u32,
+    /// What the 64-bit words of the result have to add up to.
+    pub seal: u64,
+    pub has_readings: bool,
+}
+
 /// Takes one result after another from the start of `rest`.
 pub struct Decoder<'a> {
     pub layout: &'a Layout,
@@ -16,74 +30,88 @@ pub struct Decoder<'a> {
     pub rest: &'a [u8],
 }
 
+/// The 32-bit word with this index, or zero if `bytes` end before it.
+#[inline]
 pub fn word_at(bytes: &[u8], index: u32) -> u32 {
     bytes.as_chunks().0.get(index as usize).map_or(0, |word| u32::from_ne_bytes(*word))
 }
 
-/// The sum that a result's seal has to equal.
-fn sum_of(result: &[u8]) -> u64 {
-    result.as_chunks().0.iter().fold(0, |sum: u64, word| sum.wrapping_add(u64::from_ne_bytes(*word)))
+/// The sum of the 64-bit words in a part of a result. All its parts together have to give its seal.
+#[inline]
+fn sum_of(part: &[u8]) -> u64 {
+    part.as_chunks().0.iter().fold(0, |sum: u64, word| sum.wrapping_add(u64::from_ne_bytes(*word)))
 }
 
-/// The bytes of the result that `bytes` start with, by its own account.
-fn result_len(bytes: &[u8]) -> usize {
-    let [hits, readings] = [RESULT_HITS, RESULT_READING_WORDS].map(|index| word_at(bytes, index) as usize);
-    (RESULT_WORDS as usize + hits * HIT_WORDS as usize + readings) * 4
+fn ending_of(header: &[u8; HEADER_BYTES]) -> Option<Ending> {
+    Some(match word_at(header, RESULT_ENDING) {
+        ENDING_RETURNED => Ending::Returned,
+        ENDING_REJECTED => Ending::Rejected,
+        ENDING_ABANDONED => Ending::Abandoned,
+        code => Ending::Fault(Fault {
+            kind: *FaultKind::ALL.get((code - ENDING_FAULT) as usize)?,
+            places: [word_at(header, RESULT_PLACE), word_at(header, RESULT_UNIT_PLACE)],
+        }),
+    })
+}
+
+/// Reads a `struct hit` of the runtime's `state.h`.
+#[inline]
+fn hit_of(bytes: &[u8; HIT_BYTES], last_step: u8) -> Hit {
+    let wide = |index: usize| u64::from_ne_bytes(bytes.as_chunks().0[index]);
+    Hit {
+        site: word_at(bytes, 0),
+        counts: [bytes[4], bytes[5]],
+        step: bytes[6].min(last_step),
+        float: bytes[7] != 0,
+        distance: wide(1),
+        operands: [wide(2), wide(3)],
+    }
 }
 
 impl<'a> Decoder<'a> {
-    /// Whether the next result is as the worker left it.
-    pub fn is_sealed_with(&self, seal: u64) -> bool {
-        self.rest.get(..result_len(self.rest)).is_some_and(|result| sum_of(result) == seal)
-    }
-
-    /// Appends the next result to `traces`, or gives none if it makes no sense.
-    pub fn result(&mut self, test: &TestCase, size: u32, observed: bool, traces: &mut Traces) -> Option<()> {
-        let header = self.take(RESULT_WORDS as usize * 4)?;
+    /// Appends the next result to `traces`. Gives none if it makes no sense, or is not as the worker sealed it.
+    #[inline]
+    pub fn result(&mut self, expected: Expected, traces: &mut Traces) -> Option<()> {
+        let header: &[u8; HEADER_BYTES] = self.take(HEADER_BYTES)?.first_chunk()?;
         let word = |index| word_at(header, index);
-        let ending = match word(RESULT_ENDING) {
-            ENDING_RETURNED => Ending::Returned,
-            ENDING_REJECTED => Ending::Rejected,
-            ENDING_ABANDONED => Ending::Abandoned,
-            code => Ending::Fault(Fault {
-                kind: *FaultKind::ALL.get((code - ENDING_FAULT) as usize)?,
-                places: [word(RESULT_PLACE), word(RESULT_UNIT_PLACE)],
-            }),
-        };
-        let last = test.steps.len().saturating_sub(1) as u8;
+        let hits = self.take(word(RESULT_HITS) as usize * HIT_BYTES)?;
+        let readings = self.take(word(RESULT_READING_WORDS) as usize * 4)?;
+        let ending = ending_of(header)?;
+
+        // One pass reads the hits and checks them, as the end of each such loop is a mispredicted branch.
+        let last_step = expected.test.steps.len().saturating_sub(1) as u8;
         let first_hit = traces.hits.len();
-        let hits = self.take(word(RESULT_HITS) as usize * HIT_WORDS as usize * 4)?;
-        for bytes in hits.as_chunks::<{ HIT_WORDS as usize * 4 }>().0 {
-            let wide = |index: usize| u64::from_ne_bytes(bytes.as_chunks().0[index]);
-            let site = word_at(bytes, 0);
-            if site as usize >= self.sites {
-                return None;
-            }
-            traces.hits.push(Hit {
-                site,
-                counts: [bytes[4], bytes[5]],
-                step: bytes[6].min(last),
-                float: bytes[7] != 0,
-                distance: wide(1),
-                operands: [wide(2), wide(3)],
-            });
+        let mut sum = sum_of(header).wrapping_add(sum_of(readings));
+        let mut has_unknown_site = false;
+        traces.hits.extend(hits.as_chunks().0.iter().map(|bytes| {
+            let hit = hit_of(bytes, last_step);
+            sum = sum.wrapping_add(sum_of(bytes));
+            has_unknown_site |= hit.site as usize >= self.sites;
+            hit
+        }));
+        if sum != expected.seal || has_unknown_site {
+            traces.hits.truncate(first_hit);
+            return None;
         }
-        let mut readings = Self { rest: self.take(word(RESULT_READING_WORDS) as usize * 4)?, ..*self };
-        let readings =
-            if observed && ending == Ending::Returned { readings.steps(test)? } else { Vec::new() };
-        let forbidden_call = word(RESULT_PLACE).checked_sub(1).filter(|_| ending == Ending::Abandoned);
+
+        let readings = if expected.has_readings && ending == Ending::Returned {
+            Self { rest: readings, ..*self }.steps(expected.test)?
+        } else {
+            Vec::new()
+        };
+        let forbidden_call = match ending {
+            Ending::Abandoned => word(RESULT_PLACE).checked_sub(1).map(|number| number as u16),
+            _ => None,
+        };
         traces.traces.push(Trace {
             ending,
-            stop: Stop {
-                address: word(RESULT_UNIT_PLACE),
-                forbidden_call: forbidden_call.map(|number| number as u16),
-            },
-            last_step: word(RESULT_STEP).min(last.into()) as u8,
+            stop: Stop { address: word(RESULT_UNIT_PLACE), forbidden_call },
+            last_step: word(RESULT_STEP).min(last_step.into()) as u8,
             failed_steps: StepSet::from_bits(
                 u64::from(word(RESULT_FAILED_STEPS)) | u64::from(word(RESULT_FAILED_STEPS + 1)) << 32,
             ),
             fuel_used: word(RESULT_FUEL),
-            size,
+            size: expected.size,
             novel: word(RESULT_NOVEL) != 0,
             live_blocks: word(RESULT_LIVE_BLOCKS),
             digest: word(RESULT_DIGEST),
@@ -93,6 +121,7 @@ impl<'a> Decoder<'a> {
         Some(())
     }
 
+    #[inline]
     fn take(&mut self, bytes: usize) -> Option<&'a [u8]> {
         self.rest.split_off(..bytes)
     }
@@ -137,6 +166,7 @@ impl<'a> Decoder<'a> {
     }
 }
 
+/// The reading that the bytes of an observable stand for.
 fn interpret(leaf: Leaf, bytes: &[u8]) -> Option<Reading> {
     Some(match leaf {
         Leaf::Int { bit_offset, bits, signed } => {
@@ -162,12 +192,34 @@ mod tests {
         assert_eq!(interpret(leaf, &[0b1100_0000, 0b0000_0010]), Some(Reading::Int(-5)));
     }
 
+    /// Whether a worker with two sites is believed, whose result has one hit and is sealed before `damage` is done.
+    fn is_believed(site: u32, damage: impl Fn(&mut [u32])) -> bool {
+        let mut words = [0u32; (RESULT_WORDS + HIT_WORDS) as usize];
+        words[RESULT_HITS as usize] = 1;
+        words[RESULT_WORDS as usize] = site;
+        let seal = sum_of(words.map(u32::to_ne_bytes).as_flattened());
+        damage(&mut words);
+        let bytes = words.map(u32::to_ne_bytes);
+        let mut decoder = Decoder { layout: &Layout::default(), sites: 2, rest: bytes.as_flattened() };
+        let expected = Expected { test: &TestCase::default(), size: 0, seal, has_readings: false };
+        decoder.result(expected, &mut Traces::default()).is_some()
+    }
+
+    #[test]
+    fn a_result_is_refused_if_any_word_has_changed() {
+        assert!(is_believed(1, |_| {}));
+        for index in 0..(RESULT_WORDS + HIT_WORDS) as usize {
+            assert!(!is_believed(1, |words| words[index] ^= 1), "word {index}");
+        }
+    }
+
     #[test]
     fn a_result_that_claims_more_than_it_holds_is_refused() {
-        let mut words = [0u32; RESULT_WORDS as usize];
-        words[RESULT_HITS as usize] = u32::MAX;
-        let bytes = words.map(u32::to_ne_bytes);
-        let mut decoder = Decoder { layout: &Layout::default(), sites: 0, rest: bytes.as_flattened() };
-        assert_eq!(decoder.result(&TestCase::default(), 0, false, &mut Traces::default()), None);
+        assert!(!is_believed(1, |words| words[RESULT_HITS as usize] = u32::MAX));
+    }
+
+    #[test]
+    fn a_hit_at_an_unknown_site_is_refused() {
+        assert!(!is_believed(2, |_| {}));
     }
 }

@@ -4,11 +4,11 @@ use casewright_model::{
     DescribedBuffer, DomainId, Field, MAX_CHECKED_BYTES, Observe, Program, Root, Shape, Step, TestCase, Value,
 };
 
-use super::layout::{Layout, Placement};
+use super::layout::{Layout, Placement, SlotKind};
 use super::protocol::*;
 use crate::contract::{Cell, Leaf};
 
-/// A change farther into an output than this goes unseen.
+/// How many bytes of an output are read. A change farther into it goes unseen.
 const MAX_WATCHED_BYTES: u32 = 4096;
 
 /// Appends the instructions of one test case to `out`.
@@ -20,7 +20,6 @@ pub struct Encoder<'a> {
 }
 
 /// The record whose fields a length or an end pointer refers to.
-#[derive(Clone, Copy)]
 struct Siblings<'a> {
     fields: &'a [Field],
     placements: &'a [Placement],
@@ -57,13 +56,29 @@ impl Encoder<'_> {
         self.out.extend_from_slice(words.map(u32::to_ne_bytes).as_flattened());
     }
 
+    /// Stores a step's arguments or a record's fields. Nearly every run comes through here, mostly with integers.
+    #[inline]
     fn record(&mut self, fields: &[Field], placements: &[Placement], values: &[Value], offset: u32) {
         let siblings = Siblings { fields, placements, values };
+        let mut may_have_end_pointers = values.len() < placements.len();
         for ((field, &placement), value) in fields.iter().zip(placements).zip(values) {
-            self.field(field, placement, value, offset, siblings);
+            if let (SlotKind::Integer { bytes }, None, Value::Int(number)) =
+                (placement.kind, placement.bit_width, value)
+            {
+                self.scalar(offset + placement.byte_offset(), bytes.into(), *number as u64);
+            } else {
+                may_have_end_pointers |= placement.kind == SlotKind::EndPointer;
+                self.field(field, placement, value, offset, &siblings);
+            }
         }
         // An end pointer may come before its buffer, which has to exist first.
-        for (field, placement) in fields.iter().zip(placements) {
+        if may_have_end_pointers {
+            self.end_pointers(&siblings, offset);
+        }
+    }
+
+    fn end_pointers(&mut self, siblings: &Siblings, offset: u32) {
+        for (field, placement) in siblings.fields.iter().zip(siblings.placements) {
             if let Shape::End { of } = *self.program.shape(field.domain) {
                 let DescribedBuffer { items, item_size, depth } = self.described(siblings, of);
                 let buffer = offset + siblings.placements[of].byte_offset();
@@ -78,7 +93,14 @@ impl Encoder<'_> {
         }
     }
 
-    fn field(&mut self, field: &Field, placement: Placement, value: &Value, offset: u32, siblings: Siblings) {
+    fn field(
+        &mut self,
+        field: &Field,
+        placement: Placement,
+        value: &Value,
+        offset: u32,
+        siblings: &Siblings,
+    ) {
         match (placement.bit_width, value) {
             (Some(width), Value::Int(bits)) => {
                 let bit_offset = offset * 8 + placement.bit_offset;
@@ -89,15 +111,16 @@ impl Encoder<'_> {
         }
     }
 
-    fn described(&self, siblings: Siblings, of: usize) -> DescribedBuffer {
+    fn described(&self, siblings: &Siblings, of: usize) -> DescribedBuffer {
         self.program.described_buffer(&siblings.fields[of], siblings.values.get(of).unwrap_or(&Value::Zero))
     }
 
+    #[inline]
     fn scalar(&mut self, offset: u32, size: u32, bits: u64) {
         self.words([OP_SCALAR, offset, size.min(8), bits as u32, (bits >> 32) as u32]);
     }
 
-    fn value(&mut self, domain: DomainId, value: &Value, offset: u32, siblings: Siblings) {
+    fn value(&mut self, domain: DomainId, value: &Value, offset: u32, siblings: &Siblings) {
         let program = self.program;
         let layout = self.layout;
         let size = program.domains[domain].size;
@@ -154,10 +177,14 @@ impl Encoder<'_> {
         }
     }
 
-    fn items(&mut self, item: DomainId, items: &[Value], offset: u32, siblings: Siblings) {
+    fn items(&mut self, item: DomainId, items: &[Value], offset: u32, siblings: &Siblings) {
         let size = self.program.domains[item].size;
         for (index, value) in items.iter().enumerate() {
-            self.value(item, value, offset + index as u32 * size, siblings);
+            let offset = offset + index as u32 * size;
+            match value {
+                Value::Int(number) if size <= 8 => self.scalar(offset, size, *number as u64),
+                _ => self.value(item, value, offset, siblings),
+            }
         }
     }
 
@@ -176,7 +203,7 @@ impl Encoder<'_> {
             Root::Parameter(index) => self.layout.frames[step.operation].arguments[index].byte_offset(),
         };
         let items = if let Root::Parameter(index) = root { step.arguments[index].buffer_len() } else { None };
-        let (how, bytes) = match cell.leaf {
+        let (mode, bytes) = match cell.leaf {
             _ if items.unwrap_or(1) < cell.needs_items => (WATCH_BYTES, 0),
             Leaf::Int { bit_offset, bits, .. } => (WATCH_BYTES, (bit_offset + bits).div_ceil(8)),
             Leaf::Float { single } => (WATCH_BYTES, if single { 4 } else { 8 }),
@@ -185,7 +212,7 @@ impl Encoder<'_> {
             }
             Leaf::Bytes(len) => (WATCH_BYTES, len.or(items).unwrap_or(0).min(max_bytes)),
         };
-        self.words([OP_WATCH, address, how, bytes, cell.offsets.len() as u32]);
+        self.words([OP_WATCH, address, mode, bytes, cell.offsets.len() as u32]);
         for (index, offset) in cell.offsets.iter().enumerate() {
             self.words([if index == 0 { start + offset } else { *offset }]);
         }

@@ -1,7 +1,7 @@
 //! Runs batches of tests on a worker process, and replaces the process when it dies.
 
 use std::io;
-use std::os::unix::fs::FileExt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use casewright_exec::{Answer, MAX_RESTARTS, WorkerProcess, WorkerProgram};
@@ -10,7 +10,7 @@ use casewright_model::{
     TestCase, Trace, Traces,
 };
 
-use super::decode::{Decoder, word_at};
+use super::decode::{Decoder, Expected, word_at};
 use super::encode::Encoder;
 use super::layout::Layout;
 use super::protocol::*;
@@ -18,7 +18,11 @@ use super::protocol::*;
 const INPUT_BYTES: usize = (OUTPUT_START - INPUT_START) as usize * 4;
 const WORD_SLOT_BYTES: usize = 4 + WORD_BYTES as usize;
 const WORD_TABLE_BYTES: usize = WORD_SLOT_BYTES * WORD_SLOTS as usize;
-const WORD_TABLE_OFFSET: u64 = WORDS_START as u64 * 4;
+
+/// The offset in bytes of a word of the shared memory.
+const fn offset_of(word: u32) -> usize {
+    word as usize * 4
+}
 
 /// What the kernel agreed to enforce.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,18 +42,43 @@ pub struct WorkerBinary {
     pub layout: Arc<Layout>,
 }
 
+/// The instructions of a batch's runs, one run after the other.
+#[derive(Default)]
+struct Instructions {
+    bytes: Vec<u8>,
+    /// Where each run ends within `bytes`.
+    ends: Vec<usize>,
+}
+
+impl Instructions {
+    fn clear(&mut self) {
+        self.bytes.clear();
+        self.ends.clear();
+    }
+
+    fn start_of(&self, run: usize) -> usize {
+        run.checked_sub(1).map_or(0, |previous| self.ends[previous])
+    }
+
+    fn of_run(&self, run: usize) -> &[u8] {
+        &self.bytes[self.start_of(run)..self.ends[run]]
+    }
+}
+
 /// A worker that runs.
 pub struct Worker {
     program: Arc<Program>,
     binary: WorkerBinary,
     process: WorkerProcess,
-    input: Vec<u8>,
-    /// Where each test of the batch ends within `input`.
-    ends: Vec<usize>,
+    /// The batch that is being run.
+    input: Instructions,
+    /// The tests from which a batch of runs on mutants is put together.
+    originals: Instructions,
+    /// A copy of the worker's results, which it cannot change while they are checked.
     output: Vec<u8>,
     /// A bit for each mutant, as far as the last retired one.
     retired: Vec<u8>,
-    /// That of the next result, so that none from an earlier batch passes for it.
+    /// The seal of the next result. Each has its own, so that none from an earlier batch passes for it.
     seal: u32,
 }
 
@@ -60,8 +89,8 @@ impl Worker {
             program,
             binary: binary.clone(),
             process,
-            input: Vec::new(),
-            ends: Vec::new(),
+            input: Instructions::default(),
+            originals: Instructions::default(),
             output: Vec::new(),
             retired: Vec::new(),
             seal: 1,
@@ -75,23 +104,18 @@ impl Worker {
         }
     }
 
-    fn start_of(&self, index: usize) -> usize {
-        index.checked_sub(1).map_or(0, |previous| self.ends[previous])
-    }
-
-    fn header(&self) -> io::Result<[u8; HEADER_WORDS as usize * 4]> {
+    fn header(&self) -> [u8; offset_of(HEADER_WORDS)] {
         let mut header = [0; _];
-        self.process.shared.read_exact_at(&mut header, 0)?;
-        Ok(header)
+        self.process.shared.read(0, &mut header);
+        header
     }
 
     fn encode(&mut self, tests: &[TestCase], observe: Observe) {
         self.input.clear();
-        self.ends.clear();
         for test in tests {
-            Encoder { layout: &self.binary.layout, program: &self.program, test, out: &mut self.input }
+            Encoder { layout: &self.binary.layout, program: &self.program, test, out: &mut self.input.bytes }
                 .encode(observe);
-            self.ends.push(self.input.len());
+            self.input.ends.push(self.input.bytes.len());
         }
     }
 
@@ -103,12 +127,16 @@ impl Worker {
         traces: &mut Traces,
     ) -> io::Result<()> {
         traces.traces.clear();
+        traces.traces.reserve(self.input.ends.len());
         traces.hits.clear();
-        let (mut idle_deaths, mut alone_until) = (0, 0);
-        while traces.traces.len() < self.ends.len() {
+        let mut idle_deaths = 0;
+        let mut alone_until = 0;
+        while traces.traces.len() < self.input.ends.len() {
             let before = traces.traces.len();
             let most = if before < alone_until { 1 } else { usize::MAX };
-            alone_until = alone_until.max(self.exchange(&test_at, most, options, traces)?.unwrap_or(0));
+            if let Some(end) = self.exchange(&test_at, most, options, traces)? {
+                alone_until = alone_until.max(end);
+            }
             idle_deaths = if traces.traces.len() == before { idle_deaths + 1 } else { 0 };
             if idle_deaths == MAX_RESTARTS {
                 return Err(io::Error::other(
@@ -129,46 +157,32 @@ impl Worker {
         traces: &mut Traces,
     ) -> io::Result<Option<usize>> {
         let first = traces.traces.len();
-        let start = self.start_of(first);
-        let count = self.ends[first..].partition_point(|end| end - start <= INPUT_BYTES).min(most);
+        let start = self.input.start_of(first);
+        let count = self.input.ends[first..].partition_point(|end| end - start <= INPUT_BYTES).min(most);
         if count == 0 {
             push_bare(traces, Ending::Abandoned, options);
             return Ok(None);
         }
-        let mut header = [0; HEADER_WORDS as usize];
-        header[HEADER_COUNT as usize] = count as u32;
-        header[HEADER_FUEL as usize] = options.fuel;
-        header[HEADER_FIND_LEAKS as usize] = options.find_leaks.into();
-        header[HEADER_FILL as usize] = options.fill.into();
-        header[HEADER_DIGEST as usize] = (options.observe == Observe::Digest).into();
-        let seal = self.seal;
-        (header[HEADER_SEAL as usize], self.seal) = (seal, seal.wrapping_add(count as u32).max(1));
-        let shared = &self.process.shared;
-        shared.write_all_at(&self.retired, u64::from(RETIRED_START) * 4)?;
-        shared.write_all_at(header.map(u32::to_ne_bytes).as_flattened(), 0)?;
-        shared.write_all_at(&self.input[start..self.ends[first + count - 1]], u64::from(INPUT_START) * 4)?;
+        let first_seal = self.seal;
+        self.write_batch(first..first + count, options);
+        self.seal = first_seal.wrapping_add(count as u32).max(1);
+        let answer = self.ask(count);
 
-        let mut answer = self.process.ask();
-        let mut header = self.header()?;
-        let mut seen = 0;
-        while answer == Answer::Silent && (seen + 1..=count as u32).contains(&word_at(&header, HEADER_DONE)) {
-            seen = word_at(&header, HEADER_DONE);
-            answer = self.process.wait();
-            header = self.header()?;
-        }
-
+        let header = self.header();
         let done = (word_at(&header, HEADER_DONE) as usize).min(count);
-        let bytes = word_at(&header, HEADER_OUTPUT_WORDS).min(SHARED_WORDS - OUTPUT_START) as usize * 4;
+        let bytes = offset_of(word_at(&header, HEADER_OUTPUT_WORDS).min(SHARED_WORDS - OUTPUT_START));
         self.output.resize(self.output.len().max(bytes), 0);
-        self.process.shared.read_exact_at(&mut self.output[..bytes], u64::from(OUTPUT_START) * 4)?;
+        self.process.shared.read(offset_of(OUTPUT_START), &mut self.output[..bytes]);
         let mut decoder =
             Decoder { layout: &self.binary.layout, sites: self.binary.sites, rest: &self.output[..bytes] };
-        let is_intact = (first..first + done).all(|index| {
-            let size = (self.ends[index] - self.start_of(index)) as u32;
-            decoder.is_sealed_with(u64::from(seal) + (index - first) as u64)
-                && decoder
-                    .result(test_at(index), size, options.observe == Observe::Readings, traces)
-                    .is_some()
+        let is_intact = (first..first + done).all(|run| {
+            let expected = Expected {
+                test: test_at(run),
+                size: (self.input.ends[run] - self.input.start_of(run)) as u32,
+                seal: u64::from(first_seal) + (run - first) as u64,
+                has_readings: options.observe == Observe::Readings,
+            };
+            decoder.result(expected, traces).is_some()
         });
         if is_intact && done > 0 && answer == Answer::Finished {
             return Ok(None);
@@ -180,20 +194,57 @@ impl Worker {
             let kind = if answer == Answer::Silent { FaultKind::Hang } else { FaultKind::Crash };
             push_bare(traces, Ending::Fault(Fault { kind, places: [0; 2] }), options);
         }
-        let words = self.word_table()?;
-        self.process = WorkerProcess::start(&self.binary.program)?;
-        self.process.shared.write_all_at(&words, WORD_TABLE_OFFSET)?;
+        self.replace_process()?;
         Ok((!is_intact).then_some(first + count))
     }
 
-    fn word_table(&self) -> io::Result<[u8; WORD_TABLE_BYTES]> {
+    /// Puts some of the encoded runs into the shared memory, with all that the worker needs to run them.
+    fn write_batch(&mut self, runs: Range<usize>, options: RunOptions) {
+        let mut header = [0; HEADER_WORDS as usize];
+        header[HEADER_COUNT as usize] = runs.len() as u32;
+        header[HEADER_FUEL as usize] = options.fuel;
+        header[HEADER_FIND_LEAKS as usize] = options.find_leaks.into();
+        header[HEADER_FILL as usize] = options.fill.into();
+        header[HEADER_DIGEST as usize] = (options.observe == Observe::Digest).into();
+        header[HEADER_SEAL as usize] = self.seal;
+        let instructions = &self.input.bytes[self.input.start_of(runs.start)..self.input.start_of(runs.end)];
+        let shared = &mut self.process.shared;
+        shared.write(0, header.map(u32::to_ne_bytes).as_flattened());
+        shared.write(offset_of(RETIRED_START), &self.retired);
+        shared.write(offset_of(INPUT_START), instructions);
+    }
+
+    /// Starts the batch of `count` runs, and waits for as long as the worker gets further with it.
+    fn ask(&mut self, count: usize) -> Answer {
+        let mut answer = self.process.ask();
+        let mut done_before = 0;
+        while answer == Answer::Silent {
+            let done = word_at(&self.header(), HEADER_DONE) as usize;
+            if done <= done_before || done > count {
+                break;
+            }
+            done_before = done;
+            answer = self.process.wait();
+        }
+        answer
+    }
+
+    /// Starts a new process, which takes over the strings that the old one has seen.
+    fn replace_process(&mut self) -> io::Result<()> {
+        let words = self.word_table();
+        self.process = WorkerProcess::start(&self.binary.program)?;
+        self.process.shared.write(offset_of(WORDS_START), &words);
+        Ok(())
+    }
+
+    fn word_table(&self) -> [u8; WORD_TABLE_BYTES] {
         let mut table = [0; _];
-        self.process.shared.read_exact_at(&mut table, WORD_TABLE_OFFSET)?;
-        Ok(table)
+        self.process.shared.read(offset_of(WORDS_START), &mut table);
+        table
     }
 }
 
-/// The trace of a test about which nothing is known but its ending.
+/// Appends the trace of a test about which nothing is known but its ending.
 fn push_bare(traces: &mut Traces, ending: Ending, options: RunOptions) {
     traces.traces.push(Trace {
         ending,
@@ -213,15 +264,16 @@ impl MutantExecutor for Worker {
         traces: &mut Traces,
     ) -> io::Result<()> {
         self.encode(tests, options.observe);
-        let (mut input, mut ends) = (Vec::new(), Vec::new());
+        std::mem::swap(&mut self.input, &mut self.originals);
+        self.input.clear();
         for run in runs {
-            let instructions = &self.input[self.start_of(run.test) + 4..self.ends[run.test]];
+            // A run's first word is its length, which the switch to the mutant adds to.
+            let instructions = &self.originals.of_run(run.test)[4..];
             let head = [instructions.len() as u32 / 4 + 3, OP_MUTANT, run.mutant, run.fuel];
-            input.extend_from_slice(head.map(u32::to_ne_bytes).as_flattened());
-            input.extend_from_slice(instructions);
-            ends.push(input.len());
+            self.input.bytes.extend_from_slice(head.map(u32::to_ne_bytes).as_flattened());
+            self.input.bytes.extend_from_slice(instructions);
+            self.input.ends.push(self.input.bytes.len());
         }
-        (self.input, self.ends) = (input, ends);
         self.run_encoded(|index| &tests[runs[index].test], options, traces)
     }
 
@@ -239,11 +291,8 @@ impl Executor for Worker {
     }
 
     fn take_words(&mut self) -> Vec<Vec<u8>> {
-        let clear = |table| {
-            self.process.shared.write_all_at(&[0; WORD_TABLE_BYTES], WORD_TABLE_OFFSET).map(|()| table)
-        };
-        // The words only help the search, so it goes on without them.
-        let Ok(table) = self.word_table().and_then(clear) else { return Vec::new() };
+        let table = self.word_table();
+        self.process.shared.write(offset_of(WORDS_START), &[0; WORD_TABLE_BYTES]);
         let words =
             table.chunks(WORD_SLOT_BYTES).filter_map(|slot| slot[4..].get(..word_at(slot, 0) as usize));
         words.filter(|word| !word.is_empty()).map(<[u8]>::to_vec).collect()

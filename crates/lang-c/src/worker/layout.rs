@@ -1,6 +1,6 @@
 //! Where the inputs and the observables of each operation lie in a worker's memory.
 
-use casewright_model::{Field, Program, Shape};
+use casewright_model::{Domain, Field, Program, Shape};
 
 use super::protocol::FRAME_RESULT;
 use crate::contract::{Cell, Interface};
@@ -8,15 +8,38 @@ use crate::syntax::Record;
 
 /// The alignment of the arguments within a frame.
 const ARGUMENT_ALIGNMENT: u32 = 16;
-/// A result or an argument takes at least the room of a pointer.
+/// The least room that a result or an argument takes, which is that of a pointer.
 const MIN_SLOT_BYTES: u32 = 8;
 
 /// Where a member lies within its record, or an argument within its frame.
 #[derive(Debug, Clone, Copy)]
 pub struct Placement {
     pub bit_offset: u32,
-    /// Only a bit-field has one.
+    /// The width in bits, if it is a bit-field.
     pub bit_width: Option<u32>,
+    pub kind: SlotKind,
+}
+
+/// What the encoder needs to know of a field's domain most often, so that it need not look the domain up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SlotKind {
+    /// An integer that one instruction stores.
+    Integer {
+        bytes: u8,
+    },
+    /// A pointer to the end of the buffer in a sibling field.
+    EndPointer,
+    Other,
+}
+
+impl SlotKind {
+    fn of(domain: &Domain) -> Self {
+        match domain.shape {
+            Shape::Int(_) if domain.size <= 8 => Self::Integer { bytes: domain.size as u8 },
+            Shape::End { .. } => Self::EndPointer,
+            _ => Self::Other,
+        }
+    }
 }
 
 impl Placement {
@@ -38,15 +61,19 @@ pub struct Frame {
 pub struct Layout {
     /// For each domain that is a record or a union, where its fields lie.
     pub fields: Vec<Vec<Placement>>,
-    /// For each operation.
+    /// For each operation, the frame of its steps.
     pub frames: Vec<Frame>,
 }
 
-/// A domain has those members of its record that some code reads, in their order.
-fn place_fields(fields: &[Field], record: &Record) -> Vec<Placement> {
+/// Places the fields of a domain. They are those members of its record that some code reads, in their order.
+fn place_fields(program: &Program, fields: &[Field], record: &Record) -> Vec<Placement> {
     let mut members = record.members.iter();
-    let placed = fields.iter().filter_map(|field| members.find(|member| member.name == field.name));
-    placed.map(|member| Placement { bit_offset: member.bit_offset, bit_width: member.bit_width }).collect()
+    let place = |field: &Field| {
+        let member = members.find(|member| member.name == field.name)?;
+        let kind = SlotKind::of(&program.domains[field.domain]);
+        Some(Placement { bit_offset: member.bit_offset, bit_width: member.bit_width, kind })
+    };
+    fields.iter().filter_map(place).collect()
 }
 
 impl Layout {
@@ -56,7 +83,7 @@ impl Layout {
         for (domain, typed) in program.domains.iter().zip(&interface.typed) {
             layout.fields.push(match (&domain.shape, types.record(typed.ty)) {
                 (Shape::Record(fields) | Shape::Union { members: fields, .. }, Some(record)) => {
-                    place_fields(fields, record)
+                    place_fields(program, fields, record)
                 }
                 _ => Vec::new(),
             });
@@ -70,8 +97,13 @@ impl Layout {
             };
             for parameter in &operation.parameters {
                 let start = frame.size.next_multiple_of(ARGUMENT_ALIGNMENT);
-                frame.arguments.push(Placement { bit_offset: start * 8, bit_width: None });
-                frame.size = start + program.domains[parameter.domain].size.max(MIN_SLOT_BYTES);
+                let domain = &program.domains[parameter.domain];
+                frame.arguments.push(Placement {
+                    bit_offset: start * 8,
+                    bit_width: None,
+                    kind: SlotKind::of(domain),
+                });
+                frame.size = start + domain.size.max(MIN_SLOT_BYTES);
             }
             layout.frames.push(frame);
         }

@@ -24,7 +24,7 @@ constants! {
     // Words of the header that the worker writes.
     HEADER_DONE = 6;
     HEADER_OUTPUT_WORDS = 7;
-    /// Not zero while a test runs, so that a death can be blamed on it.
+    /// A flag that is set while a test runs, so that a death can be blamed on it.
     HEADER_RUNNING = 8;
     HEADER_WORDS = 9;
 
@@ -33,11 +33,11 @@ constants! {
     WORDS_START = 16;
     WORD_SLOTS = 64;
     WORD_BYTES = 32;
-    /// From here to the output, the worker can only read. A bit for each mutant, set once it is retired.
+    /// A bit for each mutant, set once it is retired. From here to the output, the worker can only read.
     RETIRED_START = 1024;
     MAX_MUTANTS = 1 << 20;
     INPUT_START = RETIRED_START + MAX_MUTANTS / 32;
-    /// The hits of one test have to fit into the output.
+    /// The most sites in a worker. The hits of one test have to fit into the output.
     MAX_SITES = 1 << 20;
     OUTPUT_START = 4 << 20;
     SHARED_WORDS = 16 << 20;
@@ -109,7 +109,7 @@ constants! {
     ENDING_RETURNED = 0;
     ENDING_REJECTED = 1;
     ENDING_ABANDONED = 2;
-    /// Plus the kind's place in `FaultKind::ALL`.
+    /// A fault is this, plus its kind's index in `FaultKind::ALL`.
     ENDING_FAULT = 3;
 
     /// The offset of the result within a step's frame.
