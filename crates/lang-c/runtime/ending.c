@@ -50,40 +50,67 @@ static void publish_progress(u32 is_running)
     shared[HEADER_RUNNING] = is_running;
 }
 
-static void seal_result(const u32 *end)
+static inline u64 sum_of(const void *start, size_t size)
 {
-    u64 balance = (u64)header[HEADER_SEAL] + header[HEADER_DONE], word;
-    test.result[RESULT_BALANCE] = test.result[RESULT_BALANCE + 1] = 0;
-    for (const u32 *at = test.result; at < end; at += 2) {
-        __builtin_memcpy(&word, at, sizeof word);
-        balance -= word;
+    u64 sum = 0;
+    for (size_t at = 0; at < size; at += sizeof sum) {
+        u64 word;
+        __builtin_memcpy(&word, (const char *)start + at, sizeof word);
+        sum += word;
     }
+    return sum;
+}
+
+/* Ends the worker because the test wrote over its own result. The test is blamed for that death. */
+static NORETURN void die_of_overwritten_result(void)
+{
+    publish_progress(1);
+    leave_process(1);
+}
+
+/* Checks the test's hits and frees their sites for the next test. Gives their sum, for the seal. */
+static inline u64 close_hits(const struct hit *hits)
+{
+    u64 sum = 0;
+    for (const struct hit *hit = hits; hit < test.next_hit; hit++) {
+        if (hit->site >= cw_site_count || hit_of_site[hit->site] != hit)
+            die_of_overwritten_result();
+        hit_of_site[hit->site] = NULL;
+        sum += sum_of(hit, sizeof *hit);
+    }
+    return sum;
+}
+
+/* Makes the result's words add up to its seal. `body_sum` is the sum of its hits and its readings. */
+static inline void seal_result(u64 body_sum)
+{
+    u64 balance = (u64)header[HEADER_SEAL] + header[HEADER_DONE] - body_sum;
+    /* These words have just been stored one by one, and a wider load of them would stall. */
+    const volatile u32 *words = test.result;
+    _Static_assert(RESULT_BALANCE + 2 == RESULT_WORDS, "the balance ends a result's fixed words");
+    for (u32 at = 0; at < RESULT_BALANCE; at += 2)
+        balance -= words[at] + ((u64)words[at + 1] << 32);
     __builtin_memcpy(test.result + RESULT_BALANCE, &balance, sizeof balance);
 }
 
 static void publish_result(void)
 {
+    if (test.result[RESULT_BALANCE] != CANARY)
+        die_of_overwritten_result();
     struct hit *hits = (struct hit *)(test.result + RESULT_WORDS);
-    int is_intact = test.result[RESULT_BALANCE] == CANARY;
-    for (struct hit *hit = hits; is_intact && hit < test.next_hit; hit++) {
-        is_intact = hit->site < cw_site_count && hit_of_site[hit->site] == hit;
-        hit_of_site[is_intact ? hit->site : 0] = NULL;
-    }
-    /* The test wrote over its own result. It is blamed for the death of the worker. */
-    if (!is_intact) {
-        publish_progress(1);
-        leave_process(1);
-    }
+    u64 body_sum = close_hits(hits);
 
     int returned = test.result[RESULT_ENDING] == ENDING_RETURNED;
-    /* An edge that only a failing test took is still news. */
+    /* An edge that only a failing test took still counts as new. */
     for (u32 i = 0; !returned && i < test.new_edge_count; i++)
         *new_edges[i] = 1;
 
     /* An even number of words keeps the next result's hits aligned. */
     u32 words = (test.reading_words + 1) & ~1u;
-    if (words)
+    if (words) {
         raw_move(test.next_hit, readings, words * sizeof *readings);
+        body_sum += sum_of(readings, words * sizeof *readings);
+    }
     test.result[RESULT_STEP] = test.step;
     __builtin_memcpy(test.result + RESULT_FAILED_STEPS, &test.failed_steps, sizeof test.failed_steps);
     test.result[RESULT_FUEL] = (u32)(test.first_fuel - (test.fuel < 0 ? 0 : test.fuel));
@@ -92,7 +119,7 @@ static void publish_result(void)
     test.result[RESULT_LIVE_BLOCKS] = test.live_blocks;
     test.result[RESULT_HITS] = (u32)(test.next_hit - hits);
     test.result[RESULT_READING_WORDS] = words;
-    seal_result((u32 *)test.next_hit + words);
+    seal_result(body_sum);
     test.result = (u32 *)test.next_hit + words;
     header[HEADER_DONE]++;
     publish_progress(0);

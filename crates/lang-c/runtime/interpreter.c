@@ -23,7 +23,7 @@ static inline u64 wide(const u32 *words)
     return words[0] | (u64)words[1] << 32;
 }
 
-/* An object that was never made, or is gone, makes the test meaningless. */
+/* The object that an earlier step made. One that was never made, or is gone, makes the test meaningless. */
 static const char *object(u32 step_id, u32 offset, u32 indirect)
 {
     if (!(test.finished_steps >> step_id & 1))
@@ -142,7 +142,7 @@ static __attribute__((noinline)) void interpret(const u32 *code)
     }
 }
 
-/* Gives where the next test starts: each is preceded by its length. */
+/* Runs one test and publishes its result. Gives where the next test starts: each is preceded by its length. */
 static __attribute__((noinline)) const u32 *run_test(const u32 *code)
 {
     shared[HEADER_RUNNING] = 1;

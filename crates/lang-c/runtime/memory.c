@@ -7,6 +7,8 @@ enum {
     MAX_BLOCK = 16 << 20,
     MAX_BLOCKS = 1 << 16,
     POISON_AHEAD = 1 << 20,
+    /* A block that is shorter than this is set up with a few stores, whatever its size. */
+    SMALL_BLOCK = 128,
     RED_ZONE = 0xFA,
     FREED = 0xFD,
 };
@@ -63,6 +65,22 @@ static inline size_t rounded(size_t size)
 /* In costs.c. */
 static void note_refused_block(size_t size);
 
+/* Fills the arena's newest block and lets the code use it. All that lies after the block is poisoned and unused. */
+static inline void open_block(char *start, size_t size, int fill)
+{
+    if (size < SMALL_BLOCK) {
+        const unsigned __int128 all_red = ~(unsigned __int128)0 / 0xFF * RED_ZONE;
+        unsigned __int128 shadow = all_red << size / 8 * 8;
+        _Static_assert(sizeof shadow == SMALL_BLOCK / 8, "one store covers the shadow of a small block");
+        __builtin_memcpy(shadow_of(start), &shadow, sizeof shadow);
+        __builtin_memset(start, fill, SMALL_BLOCK);
+    } else {
+        raw_set(shadow_of(start), 0, size / 8);
+        raw_set(start, fill, size);
+    }
+    *shadow_of(start + size) = (int8_t)(size % 8 ? size % 8 : RED_ZONE);
+}
+
 static struct block *new_block(size_t size, enum block_state state, int fill)
 {
     size_t red_zone = size < 64 ? 64 : size < 2048 ? rounded(size) : 2048;
@@ -74,10 +92,7 @@ static struct block *new_block(size_t size, enum block_state state, int fill)
     arena_top += rounded(size) + red_zone;
     for (; poisoned_up_to < arena_top + POISON_AHEAD; poisoned_up_to += POISON_AHEAD)
         raw_set(shadow_of(poisoned_up_to), RED_ZONE, POISON_AHEAD / 8);
-    raw_set(shadow_of(start), 0, size / 8);
-    if (size % 8)
-        *shadow_of(start + size) = (int8_t)(size % 8);
-    raw_set(start, fill, size);
+    open_block(start, size, fill);
     test.fuel -= (long)(size / 128);
     if (state == BLOCK_LIVE) {
         test.live_blocks++;
@@ -97,7 +112,10 @@ static struct block *block_around(const void *pointer)
     u32 low = 0, high = block_count;
     while (high - low > 1) {
         u32 middle = (low + high) / 2;
-        *(blocks[middle].start <= address ? &low : &high) = middle;
+        if (blocks[middle].start <= address)
+            low = middle;
+        else
+            high = middle;
     }
     return (size_t)(address - blocks[low].start) <= blocks[low].size ? &blocks[low] : NULL;
 }
@@ -232,7 +250,13 @@ static void set_up_memory(void)
 
 static void reset_memory(void)
 {
-    raw_set(shadow_of(ARENA + PAGE), RED_ZONE, (size_t)(arena_top - ARENA - PAGE) / 8);
+    /* Most tests use little of the arena, and a fixed size needs no call. */
+    enum { FEW_BYTES = 1024 };
+    size_t used = (size_t)(arena_top - ARENA - PAGE);
+    if (used <= FEW_BYTES)
+        __builtin_memset(shadow_of(ARENA + PAGE), RED_ZONE, FEW_BYTES / 8);
+    else
+        raw_set(shadow_of(ARENA + PAGE), RED_ZONE, used / 8);
     arena_top = ARENA + PAGE;
     block_count = 0;
     raw_move(cw_state_start, initial_state, (size_t)(cw_state_end - cw_state_start));

@@ -1,6 +1,6 @@
 /* Probes: each notes which way a site went, and how far it was from going the other way. */
 
-/* Far above what sane code needs, and far below the stack's real end. */
+/* The most stack that a test may use. That is far above what sane code needs, and far below the stack's real end. */
 enum { MAX_STACK = 1 << 20 };
 #define CHECK_DEPTH() (test.running && test.stack_base - (char *)FRAME > MAX_STACK ? FAIL(FAULT_STACK_OVERFLOW) : (void)0)
 
@@ -130,8 +130,8 @@ long cw_switch(unsigned first_site, unsigned cases, const long *ranges, long val
     return value;
 }
 
-/* For a switch with so many cases that to note each in every run would make a search quadratic. `order` has them by
- * their first values. It notes the nearest, and a few that the value picks, from which the search spreads to all. */
+/* The probe of a switch with so many cases that to note each in every run would make a search quadratic. `order` has
+ * them by their first values. It notes the nearest, and a few that the value picks, from which the search spreads. */
 long cw_wide_switch(unsigned first_site, unsigned cases, const long *ranges, const unsigned *order, long value)
 {
     enum { NEAREST = 3, PICKED = 8 };

@@ -1,5 +1,5 @@
 /* A worker's runtime: one translation unit, built without sanitizers and linked with the instrumented unit.
- * protocol.h is generated from the constants of the exec crate. */
+ * protocol.h is generated from the constants in worker/protocol.rs. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>

@@ -48,7 +48,7 @@ static const char *pointer_at(const char *address)
     return pointer;
 }
 
-/* A pointer is told by what it points at, never by its address. */
+/* Emits the reading of a pointer. It is told by what it points at, never by its address. */
 static void emit_pointer(const char *pointer, int is_text, u32 current_id)
 {
     if (!pointer)

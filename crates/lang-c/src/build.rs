@@ -48,7 +48,8 @@ const SANITIZERS: [&str; 4] =
     ["-O1", "-fsanitize=address,undefined", "-fno-sanitize=function", "-fno-sanitize-recover=all"];
 /// Leaves the usual addresses of flash, RAM and peripherals free.
 pub(crate) const LINKED_HIGH: &str = "-Wl,-Ttext-segment=0x6a000000";
-const WORKER_FLAGS: [&str; 7] = [
+const WORKER_FLAGS: [&str; 8] = [
+    "-fdata-sections",
     "-fno-pie",
     "-fno-omit-frame-pointer",
     "-fno-optimize-sibling-calls",
@@ -61,10 +62,11 @@ const WORKER_FLAGS: [&str; 7] = [
 /// A large function with its probes, copied into every caller, can take minutes to compile.
 const NO_FORCED_INLINING: [&str; 2] = ["-Dalways_inline=unused", "-D__always_inline__=unused"];
 
-/// Gathers the writable data that is restored between tests, and the unit's code.
+/// Gathers the writable data that is restored between tests, and the unit's code. UBSan's unnamed
+/// descriptions of its checks are writable too and often far larger, but nothing changes them.
 const LINKER_SCRIPT: &str = "\
 SECTIONS { .cw_unit : { cw_unit_start = .; *unit.cw.o(.text .text.*) cw_unit_end = .; } } INSERT AFTER .text;
-SECTIONS { .cw_state : ALIGN(64) { cw_state_start = .; *.cw.o(.data .data.* .bss .bss.* COMMON) cw_state_end = .; } } INSERT AFTER .data;
+SECTIONS { .cw_state : ALIGN(64) { *.cw.o(.data..L__unnamed_*) . = ALIGN(64); cw_state_start = .; *.cw.o(.data .data.* .bss .bss.* COMMON) cw_state_end = .; } } INSERT AFTER .data;
 ";
 
 pub struct BuiltWorker {
