@@ -23,7 +23,7 @@ mod trace;
 pub use catalog::{
     Catalog, Comparison, DecisionInfo, FunctionInfo, Label, MutantInfo, Role, SiteInfo, Vector, side_name,
 };
-pub use cost::{Cost, DEFAULT_SIZE, FIRST_PLACE, Figures, MAX_SIZE, STREAKS};
+pub use cost::{Cost, Counters, DEFAULT_SIZE, FIRST_PLACE, Figures, MAX_SIZE, STREAKS, Visits};
 pub use cost_model::CostModel;
 pub use domain::{
     Content, Direction, Domain, DomainId, Extent, Field, FloatDomain, Fresh, IntDomain, Nullability,

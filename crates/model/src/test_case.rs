@@ -41,6 +41,7 @@ pub struct Reference {
 
 impl Value {
     /// The value of an integer. Anything else counts as zero.
+    #[inline]
     pub fn as_int(&self) -> i128 {
         if let Self::Int(number) = self { *number } else { 0 }
     }
@@ -50,6 +51,7 @@ impl Value {
         if let Self::Float(number) = self { *number } else { 0.0 }
     }
 
+    #[inline]
     pub fn children(&self) -> &[Value] {
         match self {
             Self::List(items) | Self::Items { head: items, .. } => items,
@@ -58,6 +60,7 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn children_mut(&mut self) -> &mut [Value] {
         match self {
             Self::List(items) | Self::Items { head: items, .. } => items,
@@ -67,6 +70,7 @@ impl Value {
     }
 
     /// The number of items, if this is fresh memory.
+    #[inline]
     pub fn buffer_len(&self) -> Option<u32> {
         match self {
             Self::Bytes { len, .. } | Self::Items { len, .. } => Some(*len),
@@ -74,10 +78,20 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn for_each_reference(&self, visit: &mut impl FnMut(Reference)) {
         match self {
             Self::Object(reference) => visit(*reference),
-            _ => self.children().iter().for_each(|child| child.for_each_reference(visit)),
+            Self::List(_) | Self::Items { .. } | Self::Member(..) => self.for_each_inner_reference(visit),
+            _ => {}
+        }
+    }
+
+    /// The recursive part of [`Self::for_each_reference`], which is apart so that a leaf costs no call.
+    #[inline(never)]
+    fn for_each_inner_reference(&self, visit: &mut impl FnMut(Reference)) {
+        for child in self.children() {
+            child.for_each_reference(visit);
         }
     }
 }
@@ -116,6 +130,7 @@ impl TestCase {
         self.steps.iter().map(Arc::as_ref).find(|step| step.id == id)
     }
 
+    #[inline]
     pub fn step_mut(&mut self, position: usize) -> &mut Step {
         Arc::make_mut(&mut self.steps[position])
     }
@@ -137,6 +152,7 @@ pub struct DescribedBuffer {
 
 impl Program {
     /// The domain of child number `index` of `value`.
+    #[inline]
     pub fn child_domain(&self, domain: DomainId, value: &Value, index: usize) -> DomainId {
         match (self.shape(domain), value) {
             (Shape::Record(fields), _) => fields[index].domain,
@@ -148,8 +164,22 @@ impl Program {
     }
 
     /// Visits a value and everything in it, parents first.
+    #[inline]
     pub fn walk<'a>(&self, domain: DomainId, value: &'a Value, visit: &mut impl FnMut(DomainId, &'a Value)) {
         visit(domain, value);
+        if !value.children().is_empty() {
+            self.walk_children(domain, value, visit);
+        }
+    }
+
+    /// The recursive part of [`Self::walk`], which is apart so that a leaf costs no call.
+    #[inline(never)]
+    fn walk_children<'a>(
+        &self,
+        domain: DomainId,
+        value: &'a Value,
+        visit: &mut impl FnMut(DomainId, &'a Value),
+    ) {
         for (index, child) in value.children().iter().enumerate() {
             self.walk(self.child_domain(domain, value, index), child, visit);
         }

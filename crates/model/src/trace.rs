@@ -50,6 +50,7 @@ impl Hit {
         }
     }
 
+    #[inline]
     pub fn took(&self, holds: bool) -> bool {
         self.counts[usize::from(holds)] != 0
     }
@@ -89,6 +90,7 @@ pub struct Trace {
 }
 
 impl Trace {
+    #[inline]
     pub fn ran_dry(&self) -> bool {
         matches!(self.ending, Ending::Fault(fault) if fault.kind == FaultKind::Hang)
     }
@@ -102,6 +104,7 @@ pub struct Traces {
 }
 
 impl Traces {
+    #[inline]
     pub fn hits_of(&self, index: usize) -> &[Hit] {
         &self.hits[self.traces[index].hits.clone()]
     }
