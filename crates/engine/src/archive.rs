@@ -4,101 +4,144 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
-use casewright_model::{Ending, Fault, Hit, Outcome, Relaxations, TestCase, Trace, Want};
-use casewright_search::{Goal, Rng};
+use casewright_model::{Ending, Fault, Hit, Outcome, TestCase, Want};
+use casewright_search::Goal;
 
 use crate::Space;
-use crate::entry::{Entry, Kept, bucket, rank};
+use crate::corpus::Corpus;
+use crate::kept::{BUCKETS, FinishedRun, KeptTest, Lead, Rank, bucket};
 use crate::niches::Niches;
-use crate::vary::Donors;
 
-const BUCKETS: usize = 8;
 const MAX_FAULTS: usize = 512;
-const MAX_FOREIGN_STONES: usize = 1024;
-const STONES_IN_VIEW: usize = 6;
+
 /// The kinds of run, which do not compete with each other for being closest.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Class {
+pub enum RunKind {
     Ordinary,
-    Bold,
+    /// It returned, but its test relaxes a contract.
+    Relaxed,
     /// It faulted or was rejected, but a small change may cure that.
     Failed,
 }
 
-/// A test that was the first, or is the simplest, to take an outcome some number of times.
-struct Stone {
-    kept: Kept,
-    effort: Cell<u64>,
+impl RunKind {
+    const ALL: [Self; 3] = [Self::Ordinary, Self::Relaxed, Self::Failed];
+
+    fn of(run: &FinishedRun) -> Self {
+        match run.trace.ending {
+            Ending::Returned if run.rank.relaxations.is_empty() => Self::Ordinary,
+            Ending::Returned => Self::Relaxed,
+            _ => Self::Failed,
+        }
+    }
 }
 
-/// What the loop over every hit reads, in one place for the cache's sake.
+/// What a run has to stay below to be kept for one outcome. There is an ordinal of a rank for each bucket of counts,
+/// and then a distance for each kind of run. Zero means that nothing is wanted.
 #[derive(Clone)]
-struct Bars {
-    /// The rank to beat, for each bucket of counts.
-    ranks: [u64; BUCKETS],
-    /// The distance to beat, for each class. Zero where nothing is wanted.
-    distances: [u64; 3],
-    times_taken: u64,
+struct Thresholds([u64; BUCKETS + RunKind::ALL.len()]);
+
+/// For each kind of run and each count of an outcome, the index of the threshold that applies. A failed run never
+/// enters the corpus: where it takes an outcome, it competes as one at a distance of zero.
+static THRESHOLD_INDICES: [[u8; 256]; RunKind::ALL.len()] = {
+    let mut indices = [[0; 256]; RunKind::ALL.len()];
+    let mut cell = 0;
+    while cell < 256 * RunKind::ALL.len() {
+        let kind = cell / 256;
+        let count = cell % 256;
+        let is_by_distance = count == 0 || kind == RunKind::Failed as usize;
+        indices[kind][count] = if is_by_distance { BUCKETS + kind } else { bucket(count as u8) } as u8;
+        cell += 1;
+    }
+    indices
+};
+
+impl Thresholds {
+    fn new(want: Want) -> Self {
+        let mut thresholds = Self([u64::MAX; _]);
+        match want {
+            Want::Fault => thresholds.0[..BUCKETS].fill(0),
+            Want::Nothing => thresholds.0[BUCKETS..].fill(0),
+            _ => {}
+        }
+        thresholds
+    }
+
+    fn distance(&self, kind: RunKind) -> u64 {
+        self.0[BUCKETS + kind as usize]
+    }
+
+    fn set_distance(&mut self, kind: RunKind, distance: u64) {
+        self.0[BUCKETS + kind as usize] = distance;
+    }
+
+    fn set_rank(&mut self, bucket: usize, rank: Rank) {
+        self.0[bucket] = rank.ordinal();
+    }
 }
 
+/// What decides how soon an outcome gets its next turn.
+#[derive(Clone)]
+pub struct GoalEffort {
+    /// The fuel spent on coming closer.
+    pub spent: Cell<u64>,
+    /// The cost of a variant of its first closest test, or zero if it has none.
+    pub next_run: u64,
+    /// Whether a criterion still lacks the outcome.
+    pub is_lacking: bool,
+}
+
+/// All that one lane has found, apart from kills.
 pub struct Archive {
-    bars: Vec<Bars>,
-    pub holders: Vec<Option<Arc<Entry>>>,
-    pub closest: Vec<[Option<Kept>; 3]>,
-    pub effort: Vec<Cell<u64>>,
+    thresholds: Vec<Thresholds>,
+    /// For each outcome, the best test that takes it.
+    pub covering: Vec<Option<Arc<KeptTest>>>,
+    /// For each outcome and each kind of run, the test that came closest.
+    pub closest: Vec<[Option<Lead>; RunKind::ALL.len()]>,
+    /// For each outcome, the effort that it has had.
+    pub efforts: Vec<GoalEffort>,
+    /// The outcomes that have a closest test.
     pub open: Vec<Goal>,
-    stones: Vec<Stone>,
-    stone_of_feature: Vec<u32>,
-    foreign_stones: usize,
-    pub faults: BTreeMap<Fault, Arc<Entry>>,
+    pub corpus: Corpus,
+    pub faults: BTreeMap<Fault, Arc<KeptTest>>,
     /// Tests with new behaviour, for the other lanes.
-    pub news: Vec<TestCase>,
-    /// Counts the outcomes that were covered, or covered with fewer relaxations.
+    pub discoveries: Vec<TestCase>,
+    /// How often an outcome was covered, or covered with fewer relaxations.
     pub advances: u64,
     pub niches: Niches,
-    /// The runs of this lane so far, and how many there had been when each outcome was first taken.
+    /// The runs of this lane so far.
     pub runs: u64,
+    /// For each outcome, how many runs there had been when it was first taken.
     pub first_taken: Vec<Option<u64>>,
 }
 
-/// A run that is being judged. Its entry is made only if something keeps it.
-struct Run<'a> {
-    test: &'a TestCase,
-    trace: &'a Trace,
-    relaxations: Relaxations,
-    entry: Option<Arc<Entry>>,
-    is_news: bool,
-}
-
-impl Run<'_> {
-    fn entry(&mut self) -> Arc<Entry> {
-        let Self { test, trace, relaxations, .. } = *self;
-        Arc::clone(self.entry.get_or_insert_with(|| Entry::new(test, relaxations, trace)))
-    }
+/// A hit's distance to the outcome that it did not take. Zero and the greatest number have meanings of their own.
+fn distance_of_miss(hit: &Hit) -> u64 {
+    hit.distance.clamp(1, u64::MAX - 1)
 }
 
 impl Archive {
     pub fn new(space: &Space) -> Self {
         let program = &space.program;
-        let bars = |outcome| Bars {
-            ranks: [if program.want(outcome) == Want::Fault { 0 } else { u64::MAX }; BUCKETS],
-            distances: [if program.want(outcome) == Want::Nothing { 0 } else { u64::MAX }; 3],
-            times_taken: 0,
+        let wants = || program.outcomes().map(|outcome| program.want(outcome));
+        let no_effort = |want| GoalEffort {
+            spent: Cell::new(0),
+            next_run: 0,
+            is_lacking: matches!(want, Want::Goal | Want::Vector),
         };
         let count = program.sites.len() * 2;
         Self {
-            bars: program.outcomes().map(bars).collect(),
-            holders: vec![None; count],
+            thresholds: wants().map(Thresholds::new).collect(),
+            covering: vec![None; count],
             closest: vec![[None, None, None]; count],
-            effort: vec![Cell::new(0); count],
+            efforts: wants().map(no_effort).collect(),
             open: Vec::new(),
-            stones: Vec::new(),
-            stone_of_feature: vec![u32::MAX; count * BUCKETS],
-            foreign_stones: 0,
+            corpus: Corpus::new(count),
             faults: BTreeMap::new(),
-            news: Vec::new(),
+            discoveries: Vec::new(),
             advances: 0,
             runs: 0,
             first_taken: vec![None; count],
@@ -108,172 +151,170 @@ impl Archive {
 
     /// Keeps a test wherever it is the best. With `drift`, it also replaces tests that are only as close,
     /// which carries the search across plateaus.
-    pub fn judge(
-        &mut self,
-        space: &Space,
-        test: &TestCase,
-        relaxations: Relaxations,
-        trace: &Trace,
-        hits: &[Hit],
-        drift: bool,
-    ) {
+    pub fn judge(&mut self, run: &mut FinishedRun, hits: &[Hit], drift: bool) {
         self.runs += 1;
-        let class = match trace.ending {
-            Ending::Returned if relaxations.is_empty() => Class::Ordinary,
-            Ending::Returned => Class::Bold,
-            _ => Class::Failed,
-        };
-        let rank = if class == Class::Failed { u64::MAX } else { rank(relaxations, trace) };
-        let mut run = Run { test, trace, relaxations, entry: None, is_news: false };
-        for hit in hits {
+        let kind = RunKind::of(run);
+        let mut is_discovery = false;
+        let mut rest = hits;
+        while let Some((hit, improved)) = self.next_improvement(&mut rest, kind, run.rank, drift) {
             for holds in [false, true] {
-                let outcome = Outcome::new(hit.site, holds);
-                let bars = &mut self.bars[outcome.index()];
-                let count = hit.counts[usize::from(holds)];
-                let bar = bars.distances[class as usize];
-                if count == 0 {
-                    let distance = hit.distance.clamp(1, u64::MAX - 1);
-                    if distance < bar || (drift && distance == bar) {
-                        self.keep_closest(outcome, class, distance, hit, &mut run);
-                    }
-                    continue;
-                }
-                bars.times_taken += 1;
-                if rank < bars.ranks[bucket(count)] {
-                    self.keep_stone(outcome, bucket(count), hit, &mut run);
-                } else if bar > 0 && class == Class::Failed {
-                    self.keep_failed(space, outcome, hit, &mut run);
+                if improved[usize::from(holds)] {
+                    is_discovery |= self.keep(Outcome::new(hit.site, holds), kind, hit, run);
                 }
             }
         }
-        if let Some(objective) = space.program.objective.filter(|_| class == Class::Ordinary)
+        if kind == RunKind::Ordinary
+            && let Some(objective) = run.space.program.objective
             && let Some(hit) = hits.iter().find(|hit| hit.site == objective.site())
         {
-            self.niches.offer(hit, hits, rank, &mut || run.entry());
+            self.niches.offer(run, hit, hits);
         }
-        if trace.novel
-            && self.foreign_stones < MAX_FOREIGN_STONES
+        if run.trace.novel
+            && self.corpus.has_room_for_foreign()
             && let Some(&hit) = hits.last()
         {
-            self.foreign_stones += 1;
-            self.stones.push(Stone { kept: Kept { entry: run.entry(), hit }, effort: Cell::new(0) });
+            self.corpus.add_foreign(run.keep_for(hit));
         }
-        if run.is_news {
-            self.news.push(test.clone());
+        if is_discovery {
+            self.discoveries.push(run.test.clone());
         }
-        if let Ending::Fault(fault) = trace.ending {
-            self.keep_fault(space, fault, run);
-        }
-    }
-
-    fn keep_closest(&mut self, outcome: Outcome, class: Class, distance: u64, hit: &Hit, run: &mut Run) {
-        let index = outcome.index();
-        let bar = &mut self.bars[index].distances[class as usize];
-        let slots = &mut self.closest[index];
-        if slots.iter().all(Option::is_none) {
-            self.open.push(outcome.0);
-        }
-        let slot = &mut slots[class as usize];
-        if distance < *bar {
-            // Endless small gains, as when a counter is pushed up, should not hold all the attention.
-            self.effort[index].update(|effort| effort - effort / 4);
-        } else if slot.as_ref().is_some_and(|old| {
-            rank(run.relaxations, run.trace) > old.entry.rank + old.entry.rank % (1 << 40) / 8
-        }) {
-            return;
-        }
-        *bar = distance;
-        *slot = Some(Kept { entry: run.entry(), hit: Hit { distance, ..*hit } });
-    }
-
-    fn keep_failed(&mut self, space: &Space, outcome: Outcome, hit: &Hit, run: &mut Run) {
-        if space.program.want(outcome) != Want::Fault {
-            self.keep_closest(outcome, Class::Failed, 0, hit, run);
-        } else if run.relaxations.is_empty() {
-            self.close(outcome, &[Class::Ordinary, Class::Bold, Class::Failed]);
+        if let Ending::Fault(fault) = run.trace.ending {
+            self.keep_fault(fault, run);
         }
     }
 
-    fn keep_stone(&mut self, outcome: Outcome, bucket: usize, hit: &Hit, run: &mut Run) {
-        let (index, entry) = (outcome.index(), run.entry());
-        let old_rank = std::mem::replace(&mut self.bars[index].ranks[bucket], entry.rank);
-        run.is_news |= entry.rank >> 40 < old_rank >> 40;
-        let kept = Kept { entry: Arc::clone(&entry), hit: *hit };
-        let place = &mut self.stone_of_feature[index * BUCKETS + bucket];
-        match self.stones.get_mut(*place as usize) {
-            Some(stone) => stone.kept = kept,
-            None => {
-                *place = self.stones.len() as u32;
-                self.stones.push(Stone { kept, effort: Cell::new(0) });
+    /// Counts and removes `hits` up to the first that beats a threshold. Gives that one, and whether it does so for the
+    /// false and for the true outcome.
+    ///
+    /// This is the search's innermost loop. Which way a site went cannot be predicted, so nothing here branches on it.
+    #[inline]
+    fn next_improvement<'h>(
+        &mut self,
+        hits: &mut &'h [Hit],
+        kind: RunKind,
+        rank: Rank,
+        drift: bool,
+    ) -> Option<(&'h Hit, [bool; 2])> {
+        let indices = &THRESHOLD_INDICES[kind as usize];
+        let score_if_taken = if kind == RunKind::Failed { 0 } else { rank.ordinal() };
+        let thresholds = self.thresholds.as_chunks::<2>().0;
+        let times_taken = self.corpus.times_taken.as_chunks_mut::<2>().0;
+        while let Some(hit) = hits.split_off_first() {
+            let site = hit.site as usize;
+            let score_if_missed = distance_of_miss(hit) - u64::from(drift);
+            let mut improved = [false; 2];
+            for (side, count) in hit.counts.into_iter().enumerate() {
+                times_taken[site][side] += u64::from(count != 0);
+                let score = select_unpredictable(count == 0, score_if_missed, score_if_taken);
+                improved[side] = score < thresholds[site][side].0[usize::from(indices[usize::from(count)])];
+            }
+            if improved[0] | improved[1] {
+                return Some((hit, improved));
             }
         }
-        let holder = self.holders[index].as_ref();
-        if holder.is_none_or(|holder| entry.relaxations < holder.relaxations) {
-            self.advances += 1;
-            self.first_taken[index].get_or_insert(self.runs);
-            let all = [Class::Bold, Class::Failed, Class::Ordinary];
-            self.close(outcome, if entry.relaxations.is_empty() { &all } else { &all[..2] });
-        }
-        if self.holders[index].as_ref().is_none_or(|holder| entry.rank < holder.rank) {
-            self.holders[index] = Some(entry);
-        }
+        None
     }
 
-    /// Stops looking for runs of these classes that come close to an outcome.
-    fn close(&mut self, outcome: Outcome, classes: &[Class]) {
-        for &class in classes {
-            self.bars[outcome.index()].distances[class as usize] = 0;
-            self.closest[outcome.index()][class as usize] = None;
+    /// Keeps a run that has beaten a threshold of an outcome. Gives whether the other lanes should know of it.
+    #[cold]
+    fn keep(&mut self, outcome: Outcome, kind: RunKind, hit: &Hit, run: &mut FinishedRun) -> bool {
+        if !hit.took(outcome.holds()) {
+            self.keep_closest(outcome, kind, Hit { distance: distance_of_miss(hit), ..*hit }, run);
+        } else if kind != RunKind::Failed {
+            return self.keep_covering(outcome, hit, run);
+        } else if run.space.program.want(outcome) != Want::Fault {
+            self.keep_closest(outcome, kind, Hit { distance: 0, ..*hit }, run);
+        } else if run.rank.relaxations.is_empty() {
+            self.close(outcome, &RunKind::ALL);
         }
+        false
+    }
+
+    /// Keeps a run that came at least as close to an outcome as any other of its kind.
+    fn keep_closest(&mut self, outcome: Outcome, kind: RunKind, hit: Hit, run: &mut FinishedRun) {
+        let index = outcome.index();
+        let leads = &mut self.closest[index];
+        if leads.iter().all(Option::is_none) {
+            self.open.push(outcome.0);
+        }
+        let lead = &mut leads[kind as usize];
+        if hit.distance < self.thresholds[index].distance(kind) {
+            // Endless small gains, as when a counter is pushed up, should not hold all the attention.
+            self.efforts[index].spent.update(|effort| effort - effort / 4);
+        } else if lead.as_ref().is_some_and(|old| run.rank > old.kept.rank.with_tolerance()) {
+            return;
+        }
+        self.thresholds[index].set_distance(kind, hit.distance);
+        *lead = Some(run.keep_for(hit));
+        self.update_next_run(outcome);
+    }
+
+    /// Keeps the best run so far that takes an outcome so many times. Gives whether it is new in more than its weight.
+    fn keep_covering(&mut self, outcome: Outcome, hit: &Hit, run: &mut FinishedRun) -> bool {
+        let index = outcome.index();
+        let bucket = bucket(hit.counts[usize::from(outcome.holds())]);
+        let relaxations = run.rank.relaxations;
+        let is_discovery =
+            self.corpus.test_for(outcome, bucket).is_none_or(|old| relaxations < old.relaxations());
+        self.thresholds[index].set_rank(bucket, run.rank);
+        self.corpus.set(outcome, bucket, run.keep_for(*hit));
+        if self.covering[index].as_ref().is_none_or(|old| relaxations < old.relaxations()) {
+            self.advances += 1;
+            self.first_taken[index].get_or_insert(self.runs);
+            self.efforts[index].is_lacking = false;
+            let outdone: &[RunKind] =
+                if relaxations.is_empty() { &RunKind::ALL } else { &[RunKind::Relaxed, RunKind::Failed] };
+            self.close(outcome, outdone);
+        }
+        if self.covering[index].as_ref().is_none_or(|old| run.rank < old.rank) {
+            self.covering[index] = Some(run.keep());
+        }
+        is_discovery
+    }
+
+    /// Stops looking for runs of these kinds that come close to an outcome.
+    fn close(&mut self, outcome: Outcome, kinds: &[RunKind]) {
+        for &kind in kinds {
+            self.thresholds[outcome.index()].set_distance(kind, 0);
+            self.closest[outcome.index()][kind as usize] = None;
+        }
+        self.update_next_run(outcome);
         if self.closest[outcome.index()].iter().all(Option::is_none) {
             self.open.retain(|&goal| goal != outcome.0);
         }
     }
 
-    fn keep_fault(&mut self, space: &Space, fault: Fault, mut run: Run) {
-        let best = self.faults.get(&fault).map(|entry| entry.rank);
-        if best.map_or(self.faults.len() >= MAX_FAULTS, |best| rank(run.relaxations, run.trace) >= best) {
+    fn update_next_run(&mut self, outcome: Outcome) {
+        let first = self.closest[outcome.index()].iter().flatten().next();
+        self.efforts[outcome.index()].next_run = first.map_or(0, |lead| lead.kept.cost);
+    }
+
+    fn keep_fault(&mut self, fault: Fault, run: &FinishedRun) {
+        let best = self.faults.get(&fault).map(|kept| kept.rank);
+        // The relaxations that could be to blame include the test's own, so this quick rank is a lower bound.
+        if best.map_or(self.faults.len() >= MAX_FAULTS, |best| run.rank >= best) {
             return;
         }
-        (run.relaxations, run.entry) = (space.excuses(run.test, fault.kind), None);
-        if best.is_none_or(|best| rank(run.relaxations, run.trace) < best) {
-            self.faults.insert(fault, run.entry());
+        let relaxations = run.space.relaxations_to_blame(run.test, fault.kind);
+        if best.is_none_or(|best| Rank { relaxations, ..run.rank } < best) {
+            self.faults.insert(fault, KeptTest::new(run.space, run.test, relaxations, run.trace));
         }
     }
 
-    /// Whether a run took an outcome that no test that returned has taken.
+    /// Whether a run took a wanted outcome that no test that returned has taken.
     pub fn shows_promise(&self, hits: &[Hit]) -> bool {
         let is_new = |hit: &Hit, holds| {
-            let outcome = Outcome::new(hit.site, holds).index();
-            hit.took(holds) && self.holders[outcome].is_none() && self.bars[outcome].distances[0] > 0
+            let index = Outcome::new(hit.site, holds).index();
+            hit.took(holds)
+                && self.covering[index].is_none()
+                && self.thresholds[index].distance(RunKind::Ordinary) > 0
         };
         hits.iter().any(|hit| is_new(hit, false) || is_new(hit, true))
     }
 
-    /// A stone to go on from: of a few, the one with the least effort, weighted by how common its site is.
-    /// The coming run counts too, or each new slow stone would get its turn at once.
-    pub fn stepping_stone(&self, rng: &mut Rng) -> Option<&Kept> {
-        let score = |stone: &&Stone| {
-            let taken = |holds| self.bars[Outcome::new(stone.kept.hit.site, holds).index()].times_taken;
-            let times =
-                [false, true].into_iter().filter(|&holds| stone.kept.hit.took(holds)).map(taken).min();
-            let commonness = u64::from(times.unwrap_or(0).max(2).ilog2()).pow(2);
-            let boldness = if stone.kept.entry.relaxations.is_empty() { 1 } else { 4 };
-            (stone.effort.get() + stone.kept.entry.cost) * commonness * boldness
-        };
-        let stone = (0..STONES_IN_VIEW).filter_map(|_| rng.pick(&self.stones)).min_by_key(score)?;
-        stone.effort.update(|effort| effort + stone.kept.entry.cost);
-        Some(&stone.kept)
-    }
-
-    pub fn stones(&self) -> impl ExactSizeIterator<Item = &Arc<Entry>> {
-        self.stones.iter().map(|stone| &stone.kept.entry)
-    }
-}
-
-impl Donors for Archive {
-    fn donor(&self, rng: &mut Rng) -> Option<&TestCase> {
-        let entry = (0..2).filter_map(|_| rng.pick(&self.stones)).map(|stone| &stone.kept.entry);
-        Some(&entry.min_by_key(|entry| entry.relaxations)?.test)
+    /// The test that came closest to an outcome, among those that returned.
+    pub fn closest_that_returned(&self, goal: Goal) -> Option<&Lead> {
+        let [ordinary, relaxed, _] = &self.closest[goal as usize];
+        ordinary.iter().chain(relaxed).min_by_key(|lead| lead.hit.distance)
     }
 }

@@ -1,12 +1,12 @@
 //! Chooses what a test checks, from what it was seen to do.
 
 use casewright_model::{
-    Check, InputPath, Observable, Purpose, Reading, Root, Shape, StepReadings, TestCase, Value,
+    Check, InputPath, Observable, Purpose, Reading, Root, Shape, StepReadings, Target, TestCase, Value,
 };
 
 use crate::Space;
 
-/// More checks than this after one call are no longer read.
+/// The most checks after one call. More than that are no longer read.
 const MAX_CHECKS_AFTER_A_STEP: usize = 12;
 const MAX_UNCHANGED_CHECKS: usize = 3;
 
@@ -86,13 +86,10 @@ pub fn is_steady(space: &Space, test: &TestCase, observable: &Observable, readin
 }
 
 fn is_blank(reading: &Reading) -> bool {
-    matches!(
-        reading,
-        Reading::Int(0) | Reading::Float(0.0) | Reading::Pointer(casewright_model::Target::Null)
-    )
+    matches!(reading, Reading::Int(0) | Reading::Float(0.0) | Reading::Pointer(Target::Null))
 }
 
-/// A union's member is checked only if the test itself uses that member.
+/// Whether an observable holds a value. A union's member does only if the test itself uses that member.
 fn is_live(space: &Space, test: &TestCase, observable: &Observable) -> bool {
     let Some((union, member)) = observable.union_member else { return true };
     let mut live = false;

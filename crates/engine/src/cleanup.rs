@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use casewright_model::{Ending, MAX_STEPS, RunOptions, Step, TestCase, Value};
+use casewright_model::{Ending, Field, MAX_STEPS, RunOptions, Step, TestCase, Value};
 
 use crate::runner::Runner;
 
@@ -20,7 +20,7 @@ pub fn free_objects(runner: &mut Runner, test: &mut TestCase, options: RunOption
                 let Some(released) = destructor.releases.filter(|_| destructor.is_destructor) else {
                     continue;
                 };
-                let argument = |(index, parameter): (usize, &casewright_model::Field)| {
+                let argument = |(index, parameter): (usize, &Field)| {
                     let kinds = space.kinds_of(parameter.domain);
                     let context = objects.iter().find(|(_, other)| kinds.contains(&other.kind));
                     match context {
@@ -41,7 +41,8 @@ pub fn free_objects(runner: &mut Runner, test: &mut TestCase, options: RunOption
             .filter(|(_, trace)| trace.ending == Ending::Returned && trace.live_blocks < live)
             .min_by_key(|(_, trace)| trace.live_blocks);
         let Some((index, trace)) = best else { break };
-        (*test, live) = (candidates.swap_remove(index), trace.live_blocks);
+        *test = candidates.swap_remove(index);
+        live = trace.live_blocks;
     }
     Ok(())
 }

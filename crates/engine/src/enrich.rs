@@ -12,22 +12,27 @@ use crate::checks::choose_checks;
 use crate::nodes::node_mut;
 use crate::runner::Runner;
 
+/// The numbers that take the place of zeros.
 const DISTINCT: [u8; 12] = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37];
-/// Longer buffers keep their zeros, as they would be mostly noise.
+/// The longest buffer that is filled. Longer ones keep their zeros, as they would be mostly noise.
 const MAX_FILLED_ITEMS: u32 = 8;
 
-fn behaviour(
-    runner: &mut Runner,
-    test: &TestCase,
-    options: RunOptions,
-) -> io::Result<Option<(Vec<Outcome>, Vec<Check>)>> {
+/// What a run of a test shows.
+struct Behaviour {
+    /// The outcomes that it takes, in order.
+    outcomes: Vec<Outcome>,
+    checks: Vec<Check>,
+}
+
+/// Runs a test. Gives none unless it returns.
+fn behaviour(runner: &mut Runner, test: &TestCase, options: RunOptions) -> io::Result<Option<Behaviour>> {
     let space = runner.space;
     let traces = runner.run_one(test, RunOptions { observe: Observe::Readings, ..options })?;
     let mut outcomes: Vec<Outcome> = traces.outcomes_of(0).collect();
     outcomes.sort();
     let readings = traces.traces[0].readings.as_slice();
     Ok((traces.traces[0].ending == Ending::Returned)
-        .then(|| (outcomes, choose_checks(space, test, [readings; 2]))))
+        .then(|| Behaviour { outcomes, checks: choose_checks(space, test, [readings; 2]) }))
 }
 
 /// Writes out the zeros that a value leaves implicit, so that each is a node of its own.
@@ -47,7 +52,7 @@ fn spell_out(space: &Space, domain: DomainId, value: &mut Value) {
     }
 }
 
-/// Values to try for a node, given the next distinct number.
+/// The values to try for a node, given the next distinct number.
 fn variants(space: &Space, domain: DomainId, value: &Value, next: usize) -> Vec<Value> {
     let number = |offset: usize| DISTINCT[(next + offset) % DISTINCT.len()];
     match (space.program.shape(domain), value) {
@@ -69,6 +74,7 @@ fn variants(space: &Space, domain: DomainId, value: &Value, next: usize) -> Vec<
     }
 }
 
+/// The test with telling values, as far as they are found before the runner has spent `deadline`.
 pub fn enrich(
     runner: &mut Runner,
     mut test: TestCase,
@@ -76,9 +82,12 @@ pub fn enrich(
     deadline: u64,
 ) -> io::Result<TestCase> {
     let space = runner.space;
-    let Some((outcomes, mut checks)) = behaviour(runner, &test, options)? else { return Ok(test) };
+    let Some(Behaviour { outcomes, mut checks }) = behaviour(runner, &test, options)? else {
+        return Ok(test);
+    };
     // Spelt-out zeros are kept only as far as the last change, and write as nothing anyway.
-    let (mut working, mut next) = (test.clone(), 0);
+    let mut working = test.clone();
+    let mut next = 0;
     for position in (0..test.steps.len()).rev() {
         for number in 0.. {
             let Some((domain, value)) = node_mut(&space.program, working.step_mut(position), number) else {
@@ -92,17 +101,20 @@ pub fn enrich(
             }
             for variant in variants(space, domain, value, next) {
                 let mut candidate = working.clone();
-                node_mut(&space.program, candidate.step_mut(position), number)
-                    .into_iter()
-                    .for_each(|(_, value)| *value = variant.clone());
+                if let Some((_, value)) = node_mut(&space.program, candidate.step_mut(position), number) {
+                    *value = variant;
+                }
                 let same = |a: &Check, b: &Check| {
                     (a.position, a.observable) == (b.position, b.observable) && a.expected.same(&b.expected)
                 };
-                if let Some((taken, seen)) = behaviour(runner, &candidate, options)?
-                    && taken == outcomes
-                    && seen.iter().any(|new| !checks.iter().any(|old| same(old, new)))
+                if let Some(seen) = behaviour(runner, &candidate, options)?
+                    && seen.outcomes == outcomes
+                    && seen.checks.iter().any(|new| !checks.iter().any(|old| same(old, new)))
                 {
-                    (test, working, checks, next) = (candidate.clone(), candidate, seen, next + 1);
+                    test = candidate.clone();
+                    working = candidate;
+                    checks = seen.checks;
+                    next += 1;
                     break;
                 }
             }

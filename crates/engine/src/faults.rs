@@ -10,7 +10,8 @@ use casewright_model::{
 };
 
 use crate::Space;
-use crate::entry::ample;
+use crate::findings::HANG_FUEL;
+use crate::kept::ample;
 use crate::lane::MAX_FUEL;
 use crate::runner::Runner;
 use crate::shrink::Shrinker;
@@ -18,49 +19,46 @@ use crate::suite_test::returned_and_took;
 use crate::violation::shorten;
 
 const MAX_SUSPECTS: usize = 64;
-/// Each may take seconds to confirm.
+/// The most hangs that are looked into. Each may take seconds to confirm.
 const MAX_HANGS_TRIED: usize = 4;
 const REDUCTION_BUDGET: u64 = 50_000_000;
-/// A hang is reduced with little fuel and confirmed with much. A loop that is only long then ends: its count has been
-/// reduced to what the little fuel allows.
+/// The least fuel with which a hang is reduced. It is confirmed with far more. A loop that is only long then ends, as
+/// its count has been reduced to what the little fuel allows.
 const REDUCING_FUEL: u32 = 100_000;
-const HANG_FUEL: u32 = 8 * MAX_FUEL;
 
-/// What the engine asks of the rules.
-trait Triage {
-    fn ended_in_call(&self, traces: &Traces, index: usize) -> bool;
-    fn fault_in_call(&self, traces: &Traces, index: usize) -> Option<Fault>;
-    fn excuses(&self, space: &Space, test: &TestCase, kind: FaultKind) -> Relaxations;
+/// Whether the run with this index ended while a call that is judged was running.
+fn ended_in_call(rules: &FaultRules, traces: &Traces, index: usize) -> bool {
+    traces.hits_of(index).iter().any(|hit| hit.site == rules.calling && hit.operands[0] == 1)
 }
 
-impl Triage for FaultRules {
-    fn ended_in_call(&self, traces: &Traces, index: usize) -> bool {
-        traces.hits_of(index).iter().any(|hit| hit.site == self.calling && hit.operands[0] == 1)
-    }
+/// The fault of the run with this index, if it happened in a call that is judged.
+fn fault_in_call(rules: &FaultRules, traces: &Traces, index: usize) -> Option<Fault> {
+    let Ending::Fault(fault) = traces.traces[index].ending else { return None };
+    // A worker that died has left no hits.
+    let has_died = traces.hits_of(index).is_empty() && fault.kind == FaultKind::Crash;
+    (has_died || ended_in_call(rules, traces, index)).then_some(fault)
+}
 
-    fn fault_in_call(&self, traces: &Traces, index: usize) -> Option<Fault> {
-        let Ending::Fault(fault) = traces.traces[index].ending else { return None };
-        // A worker that died has left no hits.
-        let has_died = traces.hits_of(index).is_empty() && fault.kind == FaultKind::Crash;
-        (has_died || self.ended_in_call(traces, index)).then_some(fault)
-    }
-
-    fn excuses(&self, space: &Space, test: &TestCase, kind: FaultKind) -> Relaxations {
-        let is_trusted = |operation: OperationId| {
-            space.operation(operation).relaxation != Some(Relaxation::OddStub)
-                || self.trusted_setups.contains(&operation)
-        };
-        // Code that waits for a device hangs only because that never answers.
-        let trusts_stubs =
-            kind != FaultKind::Hang && test.steps.iter().all(|step| is_trusted(step.operation));
-        let mut excuses = Relaxations::NONE;
-        for relaxation in space.excuses(test, kind).iter() {
-            if relaxation != Relaxation::OddStub || !trusts_stubs {
-                excuses.add(relaxation);
-            }
+/// The relaxations that could be to blame for a fault. A stub that the rules trust is not one of them.
+fn relaxations_to_blame(rules: &FaultRules, space: &Space, test: &TestCase, kind: FaultKind) -> Relaxations {
+    let is_trusted = |operation: OperationId| {
+        space.operation(operation).relaxation != Some(Relaxation::OddStub)
+            || rules.trusted_setups.contains(&operation)
+    };
+    // Code that waits for a device hangs only because that never answers.
+    let trusts_stubs = kind != FaultKind::Hang && test.steps.iter().all(|step| is_trusted(step.operation));
+    let mut to_blame = Relaxations::NONE;
+    for relaxation in space.relaxations_to_blame(test, kind).iter() {
+        if relaxation != Relaxation::OddStub || !trusts_stubs {
+            to_blame.add(relaxation);
         }
-        excuses
     }
+    to_blame
+}
+
+/// Whether neither the test nor the way in which its calls are set up could be to blame for a fault.
+fn is_code_to_blame(rules: &FaultRules, space: &Space, test: &TestCase, kind: FaultKind) -> bool {
+    !rules.excused.contains(&kind) && relaxations_to_blame(rules, space, test, kind).is_empty()
 }
 
 /// A run that ended in a fault for which the code is to blame.
@@ -72,11 +70,19 @@ pub struct Suspect {
     size: u32,
 }
 
+/// The order in which suspects are preferred. Less is better.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SuspectRank {
+    is_hang: bool,
+    /// Of the runs that ran out of fuel, the one that had most is likeliest to be endless.
+    fuel_of_hang: Reverse<u32>,
+    size: u32,
+}
+
 impl Suspect {
-    /// Less is better. Of the runs that ran out of fuel, the one that had most is likeliest to be endless.
-    fn rank(&self) -> (bool, Reverse<u32>, u32) {
+    fn rank(&self) -> SuspectRank {
         let is_hang = self.fault.kind == FaultKind::Hang;
-        (is_hang, Reverse(if is_hang { self.fuel } else { 0 }), self.size)
+        SuspectRank { is_hang, fuel_of_hang: Reverse(if is_hang { self.fuel } else { 0 }), size: self.size }
     }
 }
 
@@ -88,7 +94,7 @@ pub struct FaultWatcher<'a, E> {
     space: &'a Space,
     rules: &'a FaultRules,
     suspects: BTreeMap<Fault, Suspect>,
-    /// Some call neither returned nor faulted: it stopped the program, or did what a test may not.
+    /// Whether some call neither returned nor faulted: it stopped the program, or did what a test may not.
     pub has_stopped_calls: bool,
 }
 
@@ -104,20 +110,20 @@ impl<'a, E> FaultWatcher<'a, E> {
     fn note(&mut self, test: &TestCase, traces: &Traces, index: usize) {
         let trace = &traces.traces[index];
         if !self.has_stopped_calls && !matches!(trace.ending, Ending::Fault(_)) {
-            self.has_stopped_calls = self.rules.ended_in_call(traces, index);
+            self.has_stopped_calls = ended_in_call(self.rules, traces, index);
         }
-        let Some(fault) = self.rules.fault_in_call(traces, index) else { return };
+        let Some(fault) = fault_in_call(self.rules, traces, index) else { return };
         let mut suspect =
             Suspect { fault, test: TestCase::default(), fuel: trace.fuel_used, size: trace.size };
         let is_wanted = match self.suspects.get(&fault) {
             Some(known) => suspect.rank() < known.rank(),
             None => self.suspects.len() < MAX_SUSPECTS || fault.kind != FaultKind::Hang,
         };
-        if !is_wanted || self.rules.excused.contains(&fault.kind) {
+        if !is_wanted {
             return;
         }
         suspect.test.steps = test.steps.iter().take(usize::from(trace.last_step) + 1).cloned().collect();
-        if self.rules.excuses(self.space, &suspect.test, fault.kind).is_empty() {
+        if is_code_to_blame(self.rules, self.space, &suspect.test, fault.kind) {
             self.suspects.insert(fault, suspect);
         }
     }
@@ -141,11 +147,11 @@ impl<E: MutantExecutor> MutantExecutor for FaultWatcher<'_, E> {
     fn run_mutants(
         &mut self,
         tests: &[TestCase],
-        trials: &[MutantRun],
+        runs: &[MutantRun],
         options: RunOptions,
         traces: &mut Traces,
     ) -> io::Result<()> {
-        self.executor.run_mutants(tests, trials, options, traces)
+        self.executor.run_mutants(tests, runs, options, traces)
     }
 
     fn retire(&mut self, mutant: MutantId) {
@@ -156,11 +162,11 @@ impl<E: MutantExecutor> MutantExecutor for FaultWatcher<'_, E> {
 /// What a closer look at the suspects shows.
 #[derive(Default)]
 pub struct Examined {
-    /// Reduced, with one for each kind of fault.
+    /// The reduced faults, one of each kind.
     pub faults: Vec<Suspect>,
-    /// A run that only lacked fuel, and that breaks the property once it has more. With the fuel that it needs.
+    /// A run that only lacked fuel, and that breaks the property once it has more, and the fuel that it needs.
     pub slow_violation: Option<(TestCase, u32)>,
-    /// Some run is too long to judge, though it is not taken to be endless.
+    /// Whether some run is too long to judge, though it is not taken to be endless.
     pub has_long_runs: bool,
 }
 
@@ -193,7 +199,7 @@ pub fn examine_suspects(
                 examined.slow_violation = Some((suspect.test, ample(traces.traces[0].fuel_used)));
                 break;
             }
-            let Some(fault) = rules.fault_in_call(traces, 0) else { continue };
+            let Some(fault) = fault_in_call(rules, traces, 0) else { continue };
             suspect.fault = fault;
             fuel = match fault.kind {
                 FaultKind::Hang => usual_fuel.clamp(REDUCING_FUEL, MAX_FUEL),
@@ -202,14 +208,15 @@ pub fn examine_suspects(
         }
         let kind = suspect.fault.kind;
         let options = RunOptions::with_fuel(fuel);
-        let serves =
-            |traces: &Traces, index| rules.fault_in_call(traces, index).is_some_and(|seen| seen.kind == kind);
+        let serves = |traces: &Traces, index| {
+            fault_in_call(rules, traces, index).is_some_and(|seen| seen.kind == kind)
+        };
         let simplify = |runner: &mut Runner, test| {
             Shrinker {
-                deadline: runner.spent + REDUCTION_BUDGET.max(u64::from(fuel) * 20),
+                deadline: runner.reduction_deadline(REDUCTION_BUDGET.max(u64::from(fuel) * 20)),
                 runner,
                 first_serving: &|runner, tests| runner.first_that(tests, options, serves),
-                relaxations: &|test| rules.excuses(space, test, kind),
+                relaxations: &|test| relaxations_to_blame(rules, space, test, kind),
             }
             .shrink(test)
         };
@@ -220,10 +227,9 @@ pub fn examine_suspects(
         }
 
         let confirming = if kind == FaultKind::Hang { RunOptions::with_fuel(HANG_FUEL) } else { options };
-        let is_excused =
-            rules.excused.contains(&kind) || !rules.excuses(space, &suspect.test, kind).is_empty();
-        match rules.fault_in_call(runner.run_one(&suspect.test, confirming)?, 0) {
-            Some(fault) if fault.kind == kind && !is_excused => {
+        let is_credible = is_code_to_blame(rules, space, &suspect.test, kind);
+        match fault_in_call(rules, runner.run_one(&suspect.test, confirming)?, 0) {
+            Some(fault) if fault.kind == kind && is_credible => {
                 examined.faults.push(Suspect { fault, ..suspect })
             }
             _ => examined.has_long_runs |= kind == FaultKind::Hang,

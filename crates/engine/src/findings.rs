@@ -4,27 +4,100 @@ use std::collections::BTreeMap;
 use std::io;
 
 use casewright_model::{
-    Ending, Executor, Fault, FaultKind, Finding, Location, Relaxation, RunOptions, TestCase, Traces,
+    CostModel, Ending, Executor, Fault, FaultKind, Finding, Location, OperationId, Relaxation, Relaxations,
+    RunOptions, TestCase, Traces,
 };
 
-use crate::entry::ample;
+use crate::kept::{KeptTest, ample};
 use crate::lane::MAX_FUEL;
 use crate::runner::Runner;
 use crate::shrink::Shrinker;
 use crate::{SearchResult, Space};
 
+/// The fuel for reducing one reproducer.
 const REDUCTION_BUDGET: u64 = 4_000_000;
-/// Hints are many and mostly not faults, so only those with the mildest relaxations are kept.
+/// The most hints that are kept. They are many and mostly not faults, so only those with the mildest relaxations stay.
 const MAX_HINTS: usize = 12;
 /// A few seconds of a real machine's time. A call that outlasts it on a minimal input is taken not to end.
-const HANG_FUEL: u32 = 8 * MAX_FUEL;
+pub const HANG_FUEL: u32 = 8 * MAX_FUEL;
 const MAX_HANGS_TRIED: usize = 3;
+/// Only tests that need less fuel than this are run again to look for leaks.
+const LEAK_FUEL: u32 = 100_000;
+
+/// A fault, with a test that shows it.
+struct Sighting<'a> {
+    fault: Fault,
+    kept: &'a KeptTest,
+    /// The relaxations that could be to blame.
+    relaxations: Relaxations,
+}
+
+impl<'a> Sighting<'a> {
+    fn new(space: &Space, fault: Fault, kept: &'a KeptTest) -> Self {
+        Self { fault, kept, relaxations: space.relaxations_to_blame(&kept.test, fault.kind) }
+    }
+
+    /// Whether the fault may say something of the code. Calls to internal functions with made-up state fault all the
+    /// time, and a test that loses track of its own objects leaks by itself.
+    fn is_credible(&self) -> bool {
+        let relaxations = self.relaxations;
+        let is_own_leak = self.fault.kind == FaultKind::Leak
+            && relaxations.iter().any(|relaxation| relaxation != Relaxation::OddStub);
+        !is_own_leak && !relaxations.contains(Relaxation::FalseLength) && relaxations.iter().count() <= 2
+    }
+}
 
 fn fault_of(traces: &Traces, index: usize) -> Option<Fault> {
     if let Ending::Fault(fault) = traces.traces[index].ending { Some(fault) } else { None }
 }
 
-/// `locate` gives the place of each fault that involves the unit. Faults of one kind in one place are the same fault.
+fn last_call(test: &TestCase) -> Option<OperationId> {
+    test.steps.last().map(|step| step.operation)
+}
+
+/// The credible faults that the search met, and the leaks of its corpus. The simplest tests come first.
+fn sightings<'a>(runner: &mut Runner, search_result: &'a SearchResult) -> io::Result<Vec<Sighting<'a>>> {
+    let space = runner.space;
+    let mut sightings: Vec<Sighting> =
+        search_result.faults.iter().map(|(&fault, kept)| Sighting::new(space, fault, kept)).collect();
+    let quick =
+        search_result.corpus.iter().filter(|kept| kept.relaxations().is_empty() && kept.fuel < LEAK_FUEL);
+    for kept in quick.take(space.pace().runs_within(CostModel::FUEL_PER_SECOND)) {
+        let options = RunOptions { find_leaks: true, ..RunOptions::with_fuel(2 * LEAK_FUEL) };
+        if let Some(leak) = fault_of(runner.run_one(&kept.test, options)?, 0) {
+            sightings.push(Sighting::new(space, leak, kept));
+        }
+    }
+    sightings.retain(Sighting::is_credible);
+    sightings.sort_by_cached_key(|sighting| space.simplicity(&sighting.kept.test, sighting.relaxations));
+    Ok(sightings)
+}
+
+/// The simplest test that shows a fault, or none if the fault does not hold up.
+fn reproducer(runner: &mut Runner, sighting: &Sighting) -> io::Result<Option<TestCase>> {
+    let space = runner.space;
+    let &Sighting { fault, kept, .. } = sighting;
+    let is_hang = fault.kind == FaultKind::Hang;
+    let serves = |traces: &Traces, index| {
+        fault_of(traces, index).is_some_and(|seen| seen == fault || (is_hang && seen.kind == FaultKind::Hang))
+    };
+    let fuel = if is_hang { kept.fuel } else { ample(kept.fuel) };
+    let options = RunOptions { find_leaks: fault.kind == FaultKind::Leak, ..RunOptions::with_fuel(fuel) };
+    let test = Shrinker {
+        deadline: runner.reduction_deadline(REDUCTION_BUDGET.max(u64::from(fuel) * 4)),
+        runner,
+        first_serving: &|runner, tests| runner.first_that(tests, options, serves),
+        relaxations: &|test| space.relaxations_to_blame(test, fault.kind),
+    }
+    .shrink(kept.test.clone())?;
+    let is_one_call = test.steps.iter().all(|step| step.repeat == 1);
+    let confirming = if is_hang && is_one_call { RunOptions::with_fuel(HANG_FUEL) } else { options };
+    let is_confirmed = serves(runner.run_one(&test, confirming)?, 0) && (!is_hang || is_one_call);
+    Ok(is_confirmed.then_some(test))
+}
+
+/// Gives a finding for each distinct fault of a search. `locate` gives the place of each fault that involves the unit.
+/// Faults of one kind in one place are the same fault.
 pub fn reduce_findings(
     space: &Space,
     executor: &mut dyn Executor,
@@ -32,73 +105,37 @@ pub fn reduce_findings(
     locate: &dyn Fn(&[Fault]) -> Vec<Option<Location>>,
 ) -> io::Result<Vec<Finding>> {
     let mut runner = Runner::new(space, executor);
-    let mut met: Vec<(Fault, &TestCase, u32)> =
-        search_result.faults.iter().map(|(fault, entry)| (*fault, &entry.test, entry.fuel)).collect();
-    for stone in
-        search_result.stones.iter().filter(|stone| stone.relaxations.is_empty() && stone.fuel < 100_000)
-    {
-        let options = RunOptions { find_leaks: true, ..RunOptions::with_fuel(200_000) };
-        met.extend(
-            fault_of(runner.run_one(&stone.test, options)?, 0).map(|leak| (leak, &stone.test, stone.fuel)),
-        );
-    }
-    // Calls to internal functions with made-up state fault all the time, and show nothing.
-    met.retain(|(fault, test, _)| {
-        let relaxations = space.excuses(test, fault.kind);
-        // A test that loses track of its own objects leaks by itself.
-        let is_own_leak = fault.kind == FaultKind::Leak
-            && relaxations.iter().any(|relaxation| relaxation != Relaxation::OddStub);
-        !is_own_leak && !relaxations.contains(Relaxation::FalseLength) && relaxations.iter().count() <= 2
-    });
-    met.sort_by_cached_key(|(fault, test, _)| space.simplicity(test, space.excuses(test, fault.kind)));
-
-    let locations = locate(&met.iter().map(|(fault, ..)| *fault).collect::<Vec<_>>());
+    let sightings = sightings(&mut runner, search_result)?;
+    let locations = locate(&sightings.iter().map(|sighting| sighting.fault).collect::<Vec<_>>());
     let mut findings: BTreeMap<(Location, FaultKind), Finding> = BTreeMap::new();
     let mut hung_operations = Vec::new();
-    for ((fault, test, fuel), location) in met.into_iter().zip(locations) {
+    for (sighting, location) in sightings.iter().zip(locations) {
         let Some(location) = location else { continue };
-        let kind = fault.kind;
+        let kind = sighting.fault.kind;
+        let operation = last_call(&sighting.kept.test);
         let hints = findings.values().filter(|finding| !finding.relaxations.is_empty()).count();
-        let is_hint = !space.excuses(test, kind).is_empty();
+        let is_hint = !sighting.relaxations.is_empty();
         if findings.contains_key(&(location.clone(), kind)) || (is_hint && hints >= MAX_HINTS) {
             continue;
         }
         // One buffer that is too short is overrun on line after line of a function.
         let is_same_overrun = |known: &Finding| {
-            let last_call = |test: &TestCase| test.steps.last().map(|step| step.operation);
             known.kind == kind
                 && known.location.function == location.function
-                && last_call(&known.test) == last_call(test)
+                && last_call(&known.test) == operation
         };
         if kind == FaultKind::OutOfBounds && findings.values().any(is_same_overrun) {
             continue;
         }
         // Where fuel runs out is chance, so hangs are told apart by the call that hangs.
-        let operation = test.steps.last().map(|step| step.operation);
         if kind == FaultKind::Hang {
             if hung_operations.contains(&operation) || hung_operations.len() == MAX_HANGS_TRIED || is_hint {
                 continue;
             }
             hung_operations.push(operation);
         }
-        let serves = |traces: &Traces, index| {
-            fault_of(traces, index)
-                .is_some_and(|seen| seen == fault || (seen.kind == kind && kind == FaultKind::Hang))
-        };
-        let fuel = if kind == FaultKind::Hang { fuel } else { ample(fuel) };
-        let options = RunOptions { find_leaks: kind == FaultKind::Leak, ..RunOptions::with_fuel(fuel) };
-        let test = Shrinker {
-            deadline: runner.spent + REDUCTION_BUDGET.max(u64::from(fuel) * 4),
-            runner: &mut runner,
-            first_serving: &|runner, tests| runner.first_that(tests, options, serves),
-            relaxations: &|test| space.excuses(test, kind),
-        }
-        .shrink(test.clone())?;
-        let is_one_call = test.steps.iter().all(|step| step.repeat == 1);
-        let confirming =
-            if kind == FaultKind::Hang && is_one_call { RunOptions::with_fuel(HANG_FUEL) } else { options };
-        if serves(runner.run_one(&test, confirming)?, 0) && (kind != FaultKind::Hang || is_one_call) {
-            let relaxations = space.excuses(&test, kind);
+        if let Some(test) = reproducer(&mut runner, sighting)? {
+            let relaxations = space.relaxations_to_blame(&test, kind);
             findings.insert((location.clone(), kind), Finding { kind, location, test, relaxations });
         }
     }

@@ -45,7 +45,7 @@ pub fn nearest(
     })
 }
 
-/// `hit` is that of the outcome's site.
+/// How far a run was from an outcome, given its hit at the outcome's site.
 pub fn distance_at(hit: &Hit, outcome: Outcome) -> u64 {
     if hit.took(outcome.holds()) { 0 } else { hit.distance.max(1) }
 }

@@ -1,20 +1,23 @@
 //! Making and varying test cases, fitness, the archive, reduction and the choice of checks.
 //!
-//! Nothing here knows C or the terminal.
+//! Nothing here knows a language or the terminal, and only `pace` knows how fast a run is.
 
 mod archive;
 mod campaign;
 mod checks;
 mod cleanup;
+mod corpus;
 mod enrich;
-mod entry;
 mod faults;
 mod findings;
 mod fitness;
+mod kept;
 mod kills;
 mod lane;
+mod lottery;
 mod niches;
 mod nodes;
+mod pace;
 mod recall;
 mod relaxations;
 mod runner;

@@ -3,38 +3,48 @@
 //! One closest test for the whole program ends on the first plateau, such as a property that holds with equality.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use casewright_model::{Hit, SiteId};
 use casewright_search::Rng;
 
-use crate::entry::{Entry, Kept, bucket};
+use crate::kept::{FinishedRun, Lead, bucket};
 
+/// One way through the code. A run belongs to one niche for each of its hits.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Niche {
+    site: SiteId,
+    /// Roughly how often the site went each way.
+    counts: [usize; 2],
+    /// Whether the objective was judged only once. Of several calls, an idle one that ends on the edge would hide how
+    /// close the others came.
+    is_judged_once: bool,
+}
+
+/// The closest test in each niche.
 #[derive(Default)]
 pub struct Niches {
-    /// By a site and how often, roughly, it went each way, and whether the objective was judged only once. Of several
-    /// calls, an idle one that ends on the edge would hide how close the others came.
-    places: BTreeMap<(SiteId, [usize; 2], bool), usize>,
-    kept: Vec<Kept>,
+    indices: BTreeMap<Niche, usize>,
+    leads: Vec<Lead>,
 }
 
 impl Niches {
-    /// `objective` is one of `hits`, and `rank` is that of the `entry`.
-    pub fn offer(&mut self, objective: &Hit, hits: &[Hit], rank: u64, entry: &mut dyn FnMut() -> Arc<Entry>) {
-        let is_single = objective.counts == [1, 0];
+    /// Keeps a run in each of its niches where it is the best. `objective` is one of its `hits`.
+    pub fn offer(&mut self, run: &mut FinishedRun, objective: &Hit, hits: &[Hit]) {
+        let is_judged_once = objective.counts == [1, 0];
         for hit in hits {
             let counts = hit.counts.map(|count| usize::from(count > 0) + bucket(count));
-            let place = *self.places.entry((hit.site, counts, is_single)).or_insert(self.kept.len());
-            match self.kept.get_mut(place) {
-                Some(kept) if (objective.distance, rank) >= (kept.hit.distance, kept.entry.rank) => {}
-                Some(kept) => *kept = Kept { entry: entry(), hit: *objective },
-                None => self.kept.push(Kept { entry: entry(), hit: *objective }),
+            let niche = Niche { site: hit.site, counts, is_judged_once };
+            let index = *self.indices.entry(niche).or_insert(self.leads.len());
+            match self.leads.get_mut(index) {
+                Some(lead) if (objective.distance, run.rank) >= (lead.hit.distance, lead.kept.rank) => {}
+                Some(lead) => *lead = run.keep_for(*objective),
+                None => self.leads.push(run.keep_for(*objective)),
             }
         }
     }
 
-    /// The cheaper of two.
-    pub fn pick(&self, rng: &mut Rng) -> Option<&Kept> {
-        (0..2).filter_map(|_| rng.pick(&self.kept)).min_by_key(|kept| kept.entry.cost)
+    /// The cheaper of two tests that are drawn at random.
+    pub fn pick(&self, rng: &mut Rng) -> Option<&Lead> {
+        (0..2).filter_map(|_| rng.pick(&self.leads)).min_by_key(|lead| lead.kept.cost)
     }
 }

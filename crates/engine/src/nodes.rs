@@ -3,6 +3,7 @@
 use casewright_model::{DomainId, Program, Step, Value};
 use casewright_search::Rng;
 
+/// The value with this number in a step, and its domain.
 pub fn node_mut<'a>(
     program: &Program,
     step: &'a mut Step,
@@ -23,33 +24,45 @@ fn descend<'a>(
         return Some((domain, value));
     }
     *remaining -= 1;
-    let index = value.children().iter().position(|child| {
-        let size = node_count(child);
-        let inside = *remaining < size;
-        *remaining -= if inside { 0 } else { size };
-        inside
-    })?;
+    let mut index = 0;
+    loop {
+        let size = node_count(value.children().get(index)?);
+        if *remaining < size {
+            break;
+        }
+        *remaining -= size;
+        index += 1;
+    }
     let child_domain = program.child_domain(domain, value, index);
     descend(program, child_domain, &mut value.children_mut()[index], remaining)
 }
 
+/// How many nodes a value has, itself included.
 pub fn node_count(value: &Value) -> usize {
     1 + value.children().iter().map(node_count).sum::<usize>()
 }
 
-/// The number of a random node among those that `suits` accepts.
-pub fn pick_node(
+/// A value within a step.
+pub struct Node<'a> {
+    pub number: usize,
+    pub value: &'a Value,
+}
+
+/// A random node among those that `suits` accepts.
+pub fn pick_node<'a>(
     program: &Program,
-    step: &Step,
+    step: &'a Step,
     rng: &mut Rng,
     suits: impl Fn(DomainId, &Value) -> bool,
-) -> Option<usize> {
-    let (mut number, mut seen, mut chosen) = (0, 0, None);
+) -> Option<Node<'a>> {
+    let mut number = 0;
+    let mut seen = 0;
+    let mut chosen = None;
     program.walk_step(step, &mut |domain, value| {
         if suits(domain, value) {
             seen += 1;
             if rng.one_in(seen) {
-                chosen = Some(number);
+                chosen = Some(Node { number, value });
             }
         }
         number += 1;

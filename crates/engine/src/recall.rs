@@ -15,13 +15,15 @@ use crate::lane::MAX_FUEL;
 use crate::runner::Runner;
 use crate::suite_test::{observe_twice, observed_test};
 
-/// No test that a search keeps comes near this.
+/// The fuel for an earlier test. No test that a search keeps comes near this.
 const FUEL: u32 = 3 * MAX_FUEL;
 
+/// A test of an earlier suite, fitted to today's program.
 pub struct Recollection {
     pub test: TestCase,
+    /// The steps from this position on only free what the test made.
     pub cleanup: usize,
-    /// Their expected values are read anew.
+    /// Its checks, whose expected values are read anew.
     pub checks: Vec<Check>,
     /// What it may have been written for.
     pub aims: Vec<Aim>,
@@ -42,18 +44,22 @@ pub fn recall<E: MutantExecutor>(
     executors: &mut Executors<E>,
     recollections: Vec<Recollection>,
 ) -> io::Result<Vec<SuiteTest>> {
-    let (mut runner, count) = (Runner::with_mutants(space, executors), space.program.mutants.len());
-    let (mut seen, mut takers) = (Vec::new(), BTreeMap::<Outcome, usize>::new());
+    let mut runner = Runner::with_mutants(space, executors);
+    let mut seen = Vec::new();
+    let mut takers = BTreeMap::<Outcome, usize>::new();
     for recollection in recollections {
         let Some(runs) = observe_twice(&mut runner, &recollection.test, RunOptions::with_fuel(FUEL))? else {
             continue;
         };
-        runs[0].outcomes_of(0).for_each(|outcome| *takers.entry(outcome).or_default() += 1);
+        for outcome in runs[0].outcomes_of(0) {
+            *takers.entry(outcome).or_default() += 1;
+        }
         seen.push((recollection, runs));
     }
 
+    let count = space.program.mutants.len();
     let mut credits =
-        Credits { best: vec![None; count], is_credited: vec![false; count], trials: vec![0; count] };
+        Credits { best: vec![None; count], is_credited: vec![false; count], runs: vec![0; count] };
     let mut suite = Vec::new();
     // A test that is written again should gain a check only for a kill that no kept test makes.
     seen.sort_by_key(|(recollection, _)| !recollection.origin.is_kept());
@@ -90,16 +96,22 @@ pub fn recall<E: MutantExecutor>(
         test.origin = origin;
 
         // Its own kills come first, even if an earlier test has them.
-        let prey: Vec<MutantId> = aims
+        let targets: Vec<MutantId> = aims
             .iter()
             .filter_map(|aim| if let Aim::Kill(mutant) = aim { Some(*mutant) } else { None })
             .collect();
-        let before: Vec<bool> =
-            prey.iter().map(|&mutant| std::mem::take(&mut credits.is_credited[mutant as usize])).collect();
-        credits.admit(&mut runner, &mut test, &prey)?;
-        prey.iter().zip(before).for_each(|(&mutant, was)| credits.is_credited[mutant as usize] |= was);
-        if let Some(&mutant) = prey.iter().find(|mutant| test.kills.contains(mutant)) {
-            (test.aim, test.hit.step) = (Aim::Kill(mutant), cleanup as u8 - 1);
+        let were_credited: Vec<MutantId> =
+            targets.iter().copied().filter(|&mutant| credits.is_credited[mutant as usize]).collect();
+        for &mutant in &were_credited {
+            credits.is_credited[mutant as usize] = false;
+        }
+        credits.admit(&mut runner, &mut test, &targets)?;
+        for &mutant in &were_credited {
+            credits.is_credited[mutant as usize] = true;
+        }
+        if let Some(&mutant) = targets.iter().find(|mutant| test.kills.contains(mutant)) {
+            test.aim = Aim::Kill(mutant);
+            test.hit.step = cleanup as u8 - 1;
         }
         suite.push(test);
     }

@@ -1,4 +1,4 @@
-//! The relaxations that a test takes, and those that excuse a fault.
+//! The relaxations that a test takes, and those that could be to blame for a fault.
 
 use casewright_model::{DomainId, FaultKind, Field, Relaxation, Relaxations, Shape, TestCase, Value};
 
@@ -16,6 +16,7 @@ impl Space {
         })
     }
 
+    /// Whether any test of this program can relax a contract.
     pub fn can_take_relaxations(&self) -> bool {
         let is_plain = |shape: &Shape| match shape {
             Shape::Int(int) => int.choices.is_empty(),
@@ -29,22 +30,53 @@ impl Space {
             || !self.program.domains.iter().all(|domain| is_plain(&domain.shape))
     }
 
-    /// What sets a test apart from an ordinary caller. Scripting a stub does not.
+    /// The relaxations that set a test apart from an ordinary caller. Scripting a stub is not one of them.
     pub fn relaxations(&self, test: &TestCase) -> Relaxations {
         let mut relaxations = Relaxations::NONE;
         for step in &test.steps {
-            relaxations.add(
-                self.operation(step.operation)
-                    .relaxation
-                    .filter(|&relaxation| relaxation != Relaxation::OddStub),
-            );
-            self.program
-                .walk_step(step, &mut |domain, value| relaxations.add(self.relaxation_of(domain, value)));
+            let operation = self.operation(step.operation);
+            if operation.relaxation != Some(Relaxation::OddStub) {
+                relaxations.add(operation.relaxation);
+            }
+            for (parameter, argument) in operation.parameters.iter().zip(&step.arguments) {
+                if self.can_be_relaxed[parameter.domain] {
+                    self.add_relaxations_in(parameter.domain, argument, &mut relaxations);
+                }
+            }
         }
         if self.has_dependencies && (self.first_unprepared(test).is_some() || self.initialises_twice(test)) {
             relaxations.add(Relaxation::SkippedInit);
         }
         relaxations
+    }
+
+    /// Adds the relaxations of a value and of all within it. This runs for every test, so it skips what has none.
+    fn add_relaxations_in(&self, domain: DomainId, value: &Value, relaxations: &mut Relaxations) {
+        relaxations.add(self.relaxation_of(domain, value));
+        for (index, child) in value.children().iter().enumerate() {
+            let child_domain = self.program.child_domain(domain, value, index);
+            if self.can_be_relaxed[child_domain] {
+                self.add_relaxations_in(child_domain, child, relaxations);
+            }
+        }
+    }
+
+    /// Whether [`Self::relaxation_of`] can find anything in a domain, given what is known of the domains within it.
+    pub(crate) fn allows_relaxing(&self, domain: DomainId) -> bool {
+        let by_shape = match self.program.shape(domain) {
+            Shape::Int(int) => !int.choices.is_empty(),
+            Shape::Length { .. } => true,
+            Shape::Pointer(pointer) => pointer
+                .fresh
+                .as_ref()
+                .is_some_and(|fresh| fresh.relaxation.is_some() || self.can_be_relaxed[fresh.item]),
+            Shape::Record(fields) | Shape::Union { members: fields, .. } => {
+                fields.iter().any(|field| self.can_be_relaxed[field.domain])
+            }
+            Shape::Array { item, .. } => self.can_be_relaxed[*item],
+            Shape::Float(_) | Shape::End { .. } | Shape::Blank => false,
+        };
+        by_shape || !self.zero_allowed[domain]
     }
 
     fn relaxation_of(&self, domain: DomainId, value: &Value) -> Option<Relaxation> {
@@ -75,8 +107,13 @@ impl Space {
         }
     }
 
-    /// Everything in a test that could be to blame for a fault, instead of the code.
+    /// The old name of [`Self::relaxations_to_blame`].
     pub fn excuses(&self, test: &TestCase, kind: FaultKind) -> Relaxations {
+        self.relaxations_to_blame(test, kind)
+    }
+
+    /// Everything in a test that could be to blame for a fault, instead of the code.
+    pub fn relaxations_to_blame(&self, test: &TestCase, kind: FaultKind) -> Relaxations {
         let mut relaxations = self.relaxations(test);
         let is_memory_fault = !matches!(
             kind,
@@ -91,9 +128,11 @@ impl Space {
             relaxations.add(operation.relaxation);
             // Code that waits for a device or a stub hangs only because that never answers.
             let is_scripted = |&setup: &usize| self.operation(setup).relaxation == Some(Relaxation::OddStub);
-            let may_wait = kind == FaultKind::Hang && operation.related.iter().any(is_scripted);
-            relaxations.add(may_wait.then_some(Relaxation::OddStub));
-            let (mut objects, mut borrowed) = (0, false);
+            if kind == FaultKind::Hang && operation.related.iter().any(is_scripted) {
+                relaxations.add(Relaxation::OddStub);
+            }
+            let mut objects = 0;
+            let mut borrowed = false;
             self.program.walk_step(step, &mut |domain, value| match value {
                 Value::Object(reference) => {
                     objects += 1;
@@ -102,9 +141,11 @@ impl Space {
                     borrowed |= producer
                         .is_some_and(|producer| producer.products[usize::from(reference.product)].borrowed);
                 }
-                Value::Bytes { .. } | Value::Items { .. } if is_memory_fault => {
-                    let guessed = self.fresh_of(domain).is_some_and(|fresh| fresh.is_size_guessed());
-                    relaxations.add(guessed.then_some(Relaxation::GuessedSize));
+                Value::Bytes { .. } | Value::Items { .. }
+                    if is_memory_fault
+                        && self.fresh_of(domain).is_some_and(|fresh| fresh.is_size_guessed()) =>
+                {
+                    relaxations.add(Relaxation::GuessedSize);
                 }
                 _ => {}
             });

@@ -6,27 +6,26 @@ use casewright_model::{Executor, Executors, MutantExecutor, RunOptions, TestCase
 use casewright_search::Strategy;
 
 use crate::Space;
-use crate::entry::cost;
+use crate::pace::Pace;
 
-/// A round trip to a worker, in fuel.
-const EXCHANGE_COST: u64 = 6000;
-/// Reduction does more work on a candidate before it runs than the search does.
-const HANDLING_FACTOR: u64 = 4;
+/// The fuel that it takes to measure the distance between two tests.
+const COMPARISON_COST: u64 = 10;
 
-/// In fuel: what a batch costs beyond its runs, where that is enough to make an epoch long. A full batch's round
-/// trip is not.
-pub fn asking_cost(strategy: &Strategy, asked: usize, given: usize) -> u64 {
-    /// Of measuring the distance between two tests.
-    const COMPARISON_COST: u64 = 10;
-    strategy.comparisons() * COMPARISON_COST * given as u64 + if given < asked { EXCHANGE_COST } else { 0 }
+/// The fuel that a batch costs beyond its runs, when an algorithm was `asked` for so many tests and has `given` so many.
+/// The round trip of a full batch to a worker process is too cheap to count.
+pub fn asking_cost(pace: Pace, strategy: &Strategy, asked: usize, given: usize) -> u64 {
+    let round_trip = if given < asked { pace.round_trip() } else { pace.round_trip_surcharge() };
+    strategy.comparisons() * COMPARISON_COST * given as u64 + round_trip
 }
 
+/// A subject's executors, with a count of what their runs have cost.
 pub struct Runner<'a> {
     pub space: &'a Space,
     pub executor: &'a mut dyn Executor,
     pub mutants: Option<&'a mut dyn MutantExecutor>,
+    /// The traces of the last batch on `executor`.
     pub traces: Traces,
-    /// In fuel, which unlike time is the same in every run.
+    /// The cost so far in fuel, which unlike time is the same in every run.
     pub spent: u64,
     pub mutant_runs: u64,
 }
@@ -37,25 +36,27 @@ impl<'a> Runner<'a> {
     }
 
     pub fn with_mutants<E: MutantExecutor>(space: &'a Space, executors: &'a mut Executors<E>) -> Self {
-        let mutants = executors
-            .mutants
-            .as_mut()
-            .filter(|_| !space.program.mutants.is_empty())
-            .map(|executor| executor as &mut dyn MutantExecutor);
+        let mutants = match &mut executors.mutants {
+            Some(executor) if !space.program.mutants.is_empty() => Some(executor as &mut dyn MutantExecutor),
+            _ => None,
+        };
         Self { mutants, ..Self::new(space, &mut executors.plain) }
     }
 
     /// Counts one round trip, whose runs cost so much.
     pub fn charge(&mut self, cost: u64) {
-        self.spent += EXCHANGE_COST + cost;
+        self.spent += self.space.pace().round_trip() + cost;
+    }
+
+    /// The value of `spent` at which a reduction should stop that gets `native_budget` with compiled code.
+    pub fn reduction_deadline(&self, native_budget: u64) -> u64 {
+        self.spent + self.space.pace().reduction_budget(native_budget)
     }
 
     pub fn run(&mut self, tests: &[TestCase], options: RunOptions) -> io::Result<&Traces> {
         self.executor.run(tests, options, &mut self.traces)?;
-        let costs = self.traces.traces.iter().map(|trace| {
-            HANDLING_FACTOR * (cost(trace) - u64::from(trace.fuel_used)) + u64::from(trace.fuel_used)
-        });
-        self.charge(costs.sum());
+        let pace = self.space.pace();
+        self.charge(self.traces.traces.iter().map(|trace| pace.reduction_run_cost(trace)).sum());
         Ok(&self.traces)
     }
 
@@ -63,7 +64,7 @@ impl<'a> Runner<'a> {
         self.run(std::slice::from_ref(test), options)
     }
 
-    /// The first test whose run `serves`.
+    /// Runs tests, and gives the index of the first whose run `serves`.
     pub fn first_that(
         &mut self,
         tests: &[TestCase],

@@ -6,11 +6,11 @@ use crate::Space;
 
 const ALL: u64 = u64::MAX;
 
-/// What can affect one site.
+/// The inputs that can affect one site.
 #[derive(Debug, Clone, Copy)]
-pub struct Scope {
+pub struct SiteScope {
     function: u32,
-    /// Those of the function's parameters, as a bit set.
+    /// A bit set of the function's parameters.
     parameters: u64,
 }
 
@@ -20,19 +20,18 @@ pub fn is_among(arguments: u64, index: usize) -> bool {
 }
 
 impl Space {
-    pub fn scope(&self, site: SiteId) -> Scope {
+    pub fn scope(&self, site: SiteId) -> SiteScope {
         let parameters = self.program.influences.get(site as usize).copied().unwrap_or(ALL);
-        Scope { function: self.program.sites[site as usize].function, parameters }
+        SiteScope { function: self.program.sites[site as usize].function, parameters }
     }
 
-    /// As a bit set. Only a direct call of the site's function is narrowed: what others pass on is not known.
-    pub fn relevant_arguments(&self, scope: Option<Scope>, step: &Step) -> u64 {
+    /// The bit set of a step's arguments that lie within a scope. Only a direct call of the site's function is narrowed: what others pass on is not known.
+    pub fn relevant_arguments(&self, scope: Option<SiteScope>, step: &Step) -> u64 {
+        let Some(SiteScope { function, parameters }) = scope else { return ALL };
         let operation = self.operation(step.operation);
-        let Some(Scope { parameters, .. }) =
-            scope.filter(|scope| operation.reaches.first() == Some(&scope.function) && !operation.is_segment)
-        else {
+        if operation.reaches.first() != Some(&function) || operation.is_segment {
             return ALL;
-        };
+        }
         // A length is set through its buffer.
         let buffers = operation.parameters.iter().enumerate().filter_map(|(index, parameter)| {
             match *self.program.shape(parameter.domain) {

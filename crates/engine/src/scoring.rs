@@ -5,24 +5,36 @@ use std::cell::{OnceCell, RefCell};
 use casewright_model::{Ending, Hit, Outcome, Program, Traces, Want};
 use casewright_search::{AlgorithmName, Fitness, FitnessFunction, Goal, Scores, Strategy};
 
-use crate::entry::bulk;
 use crate::fitness::{approaches, distance_at};
+use crate::kept::bulk;
+use crate::testing::GoalKind;
 
-/// A function with many callers has too many ways in to look at them all for each run.
+/// The most ways to a goal that are looked at for each run. A function with many callers has too many.
 const MAX_WAYS: usize = 64;
 
+/// An outcome that leads to a goal.
+#[derive(Clone, Copy)]
+struct Way {
+    outcome: Outcome,
+    /// How many decisions before the goal it lies.
+    approach: u32,
+}
+
+/// Turns traces into fitness values.
 pub struct Scorer<'a> {
     program: &'a Program,
     follows_approach: bool,
-    /// For each outcome, those that lead to it, with their approach levels, nearest first.
-    ways: Vec<OnceCell<Vec<(Outcome, u32)>>>,
-    /// For each site or mutant, the place of its hit in the run that was indexed last. Stale ones are harmless.
-    places: RefCell<Vec<u32>>,
+    /// For each outcome, those that lead to it, nearest first.
+    ways: Vec<OnceCell<Vec<Way>>>,
+    /// For each site or mutant, the index of its hit in the run that was indexed last. Stale ones are harmless.
+    hit_indices: RefCell<Vec<u32>>,
 }
 
-/// For a fitness function that knows only coverage: every miss is alike.
+/// Makes every miss alike, for a fitness function that knows only coverage.
 pub fn forget_distances(traces: &mut Traces) {
-    traces.hits.iter_mut().for_each(|hit| hit.distance = hit.distance.min(1));
+    for hit in &mut traces.hits {
+        hit.distance = hit.distance.min(1);
+    }
 }
 
 impl<'a> Scorer<'a> {
@@ -33,73 +45,78 @@ impl<'a> Scorer<'a> {
             follows_approach: strategy.fitness != FitnessFunction::Distance
                 && strategy.algorithm != AlgorithmName::Guided,
             ways: vec![OnceCell::new(); program.sites.len() * 2],
-            places: RefCell::new(vec![0; program.sites.len().max(program.mutants.len())]),
+            hit_indices: RefCell::new(vec![0; program.sites.len().max(program.mutants.len())]),
         }
     }
 
-    /// With `of_mutants`, goals are mutants, and the traces tell how near each came to being infected.
-    pub fn scores(&'a self, traces: &'a Traces, of_mutants: bool) -> impl Scores {
-        Batch { scorer: self, traces, of_mutants }
+    /// The scores of a batch. If the goals are mutants, the traces tell how near each came to being infected.
+    pub fn scores(&'a self, traces: &'a Traces, goal_kind: GoalKind) -> impl Scores {
+        BatchScores { scorer: self, traces, goal_kind }
     }
 
-    fn ways(&self, goal: Outcome) -> &[(Outcome, u32)] {
+    fn ways(&self, goal: Outcome) -> &[Way] {
         self.ways[goal.index()].get_or_init(|| {
             let levels = approaches(self.program, goal).zip(1..);
             levels
-                .flat_map(|(level, approach)| level.into_iter().map(move |way| (way, approach)))
+                .flat_map(|(level, approach)| level.into_iter().map(move |outcome| Way { outcome, approach }))
                 .take(MAX_WAYS)
                 .collect()
         })
     }
 }
 
-struct Batch<'a> {
+struct BatchScores<'a> {
     scorer: &'a Scorer<'a>,
     traces: &'a Traces,
-    of_mutants: bool,
+    goal_kind: GoalKind,
 }
 
-impl Batch<'_> {
-    /// None if a run that ended so is of no use for the goal.
+impl BatchScores<'_> {
+    /// The outcome that a goal stands for, or none if the way in which this run ended makes it useless for the goal.
     fn outcome(&self, index: usize, goal: Goal) -> Option<Outcome> {
         let has_returned = self.traces.traces[index].ending == Ending::Returned;
-        match self.of_mutants {
-            true => has_returned.then(|| Outcome::new(goal, true)),
-            false => Some(Outcome(goal))
-                .filter(|&goal| has_returned || self.scorer.program.want(goal) == Want::Fault),
+        match self.goal_kind {
+            GoalKind::Mutants => has_returned.then(|| Outcome::new(goal, true)),
+            GoalKind::Outcomes => {
+                let outcome = Outcome(goal);
+                (has_returned || self.scorer.program.want(outcome) == Want::Fault).then_some(outcome)
+            }
         }
     }
 
     fn follows_approach(&self) -> bool {
-        self.scorer.follows_approach && !self.of_mutants
+        self.scorer.follows_approach && self.goal_kind == GoalKind::Outcomes
     }
 
     fn index(&self, hits: &[Hit]) {
-        let mut places = self.scorer.places.borrow_mut();
-        hits.iter().zip(0..).for_each(|(hit, place)| places[hit.site as usize] = place);
+        let mut indices = self.scorer.hit_indices.borrow_mut();
+        for (hit, index) in hits.iter().zip(0..) {
+            indices[hit.site as usize] = index;
+        }
     }
 
+    /// The fitness of the run that was indexed last.
     fn indexed_fitness(&self, hits: &[Hit], goal: Outcome) -> Fitness {
-        let places = self.scorer.places.borrow();
-        let fitness = |(outcome, approach): (Outcome, u32)| {
-            let hit = hits
-                .get(places[outcome.site() as usize] as usize)
-                .filter(|hit| hit.site == outcome.site())?;
-            Some(Fitness { approach, distance: distance_at(hit, outcome) })
+        let indices = self.scorer.hit_indices.borrow();
+        let fitness = |Way { outcome, approach }| {
+            let hit = hits.get(indices[outcome.site() as usize] as usize)?;
+            (hit.site == outcome.site()).then(|| Fitness { approach, distance: distance_at(hit, outcome) })
         };
-        let on_the_way = || {
-            let mut levels = self.scorer.ways(goal).chunk_by(|first, second| first.1 == second.1);
-            levels.find_map(|level| level.iter().copied().filter_map(fitness).min())
-        };
-        fitness((goal, 0)).or_else(|| self.follows_approach().then(on_the_way)?).unwrap_or(Fitness::WORST)
+        if let Some(at_goal) = fitness(Way { outcome: goal, approach: 0 }) {
+            return at_goal;
+        }
+        if !self.follows_approach() {
+            return Fitness::WORST;
+        }
+        let mut levels = self.scorer.ways(goal).chunk_by(|first, second| first.approach == second.approach);
+        levels.find_map(|level| level.iter().copied().filter_map(fitness).min()).unwrap_or(Fitness::WORST)
     }
 }
 
-impl Scores for Batch<'_> {
+impl Scores for BatchScores<'_> {
     fn fitness(&self, index: usize, goal: Goal) -> Fitness {
-        let (hits, Some(goal)) = (self.traces.hits_of(index), self.outcome(index, goal)) else {
-            return Fitness::WORST;
-        };
+        let Some(goal) = self.outcome(index, goal) else { return Fitness::WORST };
+        let hits = self.traces.hits_of(index);
         match hits.iter().find(|hit| hit.site == goal.site()) {
             Some(hit) => Fitness { approach: 0, distance: distance_at(hit, goal) },
             None if self.follows_approach() => {
@@ -130,24 +147,12 @@ mod tests {
 
     use super::*;
 
-    /// Of one run that missed the first of three nested conditions by 7: for that one, and for the innermost.
+    /// The fitness of a run that missed the first of three nested conditions by 7, for that one and for the innermost.
     fn told(fitness: FitnessFunction) -> Vec<Fitness> {
         let site = |parents| Site { function: 0, wants: [Want::Goal; 2], parents };
         let sites = vec![site(vec![]), site(vec![Outcome::new(0, true)]), site(vec![Outcome::new(1, false)])];
         let program = Program { sites, ..Program::default() };
-        let trace = Trace {
-            stop: Default::default(),
-            failed_steps: Default::default(),
-            ending: Ending::Returned,
-            last_step: 0,
-            fuel_used: 0,
-            size: 0,
-            novel: false,
-            live_blocks: 0,
-            digest: 0,
-            hits: 0..1,
-            readings: Vec::new(),
-        };
+        let trace = Trace { hits: 0..1, ..Trace::default() };
         let hit = Hit { site: 0, counts: [1, 0], distance: 7, ..Hit::default() };
         let mut traces = Traces { traces: vec![trace], hits: vec![hit] };
         if fitness == FitnessFunction::Coverage {
@@ -157,8 +162,9 @@ mod tests {
             &program,
             &Strategy { fitness, algorithm: AlgorithmName::Genetic, ..Strategy::default() },
         );
-        let (scores, goals, mut all) =
-            (scorer.scores(&traces, false), [0, 2].map(|site| Outcome::new(site, true).0), vec![]);
+        let scores = scorer.scores(&traces, GoalKind::Outcomes);
+        let goals = [0, 2].map(|site| Outcome::new(site, true).0);
+        let mut all = Vec::new();
         scores.fitnesses(0, &goals, &mut all);
         assert_eq!(all, goals.map(|goal| scores.fitness(0, goal)));
         all

@@ -1,6 +1,6 @@
 //! What a search found.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
 use std::sync::Arc;
 
@@ -9,9 +9,9 @@ use casewright_model::{
 };
 
 use crate::Space;
-use crate::archive::{Archive, Class};
-use crate::entry::Entry;
+use crate::archive::{Archive, RunKind};
 use crate::fitness::{Miss, nearest};
+use crate::kept::KeptTest;
 use crate::lane::{Lane, MAX_FUEL};
 use crate::runner::Runner;
 
@@ -25,14 +25,17 @@ pub struct SearchResult {
     /// The mutants that were proved equivalent on the way.
     pub equivalent: BTreeSet<MutantId>,
     /// For each mutant, a test that kills it.
-    pub(crate) kills: Vec<Option<Arc<Entry>>>,
-    pub(crate) holders: Vec<Option<Arc<Entry>>>,
-    pub(crate) faults: BTreeMap<Fault, Arc<Entry>>,
-    pub(crate) stones: Vec<Arc<Entry>>,
-    /// For each outcome that is not covered. A distance of zero means that the run then failed.
+    pub(crate) kills: Vec<Option<Arc<KeptTest>>>,
+    /// For each outcome, the best test that takes it.
+    pub(crate) covering: Vec<Option<Arc<KeptTest>>>,
+    pub(crate) faults: BTreeMap<Fault, Arc<KeptTest>>,
+    /// The tests of all lanes' corpus entries, each once.
+    pub(crate) corpus: Vec<Arc<KeptTest>>,
+    /// For each outcome that is not covered, the closest hit. A distance of zero means that the run then failed.
     closest: Vec<Option<Hit>>,
     /// For each outcome that only failed runs took, one of those.
-    failed_takers: BTreeMap<Outcome, Arc<Entry>>,
+    failed_takers: BTreeMap<Outcome, Arc<KeptTest>>,
+    /// For each outcome, the runs that it took to reach it.
     first_taken: Vec<Option<u64>>,
 }
 
@@ -44,37 +47,43 @@ impl SearchResult {
         let kills = lanes
             .iter()
             .take(1)
-            .flat_map(|lane| lane.testing.hunt.kills())
+            .flat_map(|lane| lane.testing.mutants.kills())
             .map(Option::<&_>::cloned)
             .collect();
         let archives: Vec<Archive> = lanes.into_iter().map(|lane| lane.testing.archive).collect();
-        let outcomes = archives.first().map_or(0, |archive| archive.holders.len());
+        let outcomes = archives.first().map_or(0, |archive| archive.covering.len());
         let best = |index: usize| {
-            archives.iter().filter_map(|a| a.holders[index].clone()).min_by_key(|entry| entry.rank)
+            archives.iter().filter_map(|archive| archive.covering[index].clone()).min_by_key(|kept| kept.rank)
         };
-        let mut faults: BTreeMap<Fault, Arc<Entry>> = BTreeMap::new();
-        for (fault, entry) in archives.iter().flat_map(|archive| &archive.faults) {
-            if faults.get(fault).is_none_or(|known| entry.rank < known.rank) {
-                faults.insert(*fault, Arc::clone(entry));
+        let mut faults: BTreeMap<Fault, Arc<KeptTest>> = BTreeMap::new();
+        for (fault, kept) in archives.iter().flat_map(|archive| &archive.faults) {
+            if faults.get(fault).is_none_or(|known| kept.rank < known.rank) {
+                faults.insert(*fault, Arc::clone(kept));
             }
         }
-        let mut seen = std::collections::HashSet::new();
-        let stones =
-            archives.iter().flat_map(Archive::stones).filter(|entry| seen.insert(Arc::as_ptr(entry)));
-        let stones = stones.cloned().collect();
+        let mut seen = HashSet::new();
+        let corpus = archives
+            .iter()
+            .flat_map(|archive| archive.corpus.tests())
+            .filter(|kept| seen.insert(Arc::as_ptr(kept)));
+        let corpus = corpus.cloned().collect();
         let closest = |index: usize| {
-            let kept = archives.iter().flat_map(|archive| archive.closest[index].iter().flatten());
-            kept.map(|kept| kept.hit).min_by_key(|hit| hit.distance)
+            let leads = archives.iter().flat_map(|archive| archive.closest[index].iter().flatten());
+            leads.map(|lead| lead.hit).min_by_key(|hit| hit.distance)
         };
         let first_taken = |index: usize| {
             let own = archives.iter().filter_map(|archive| archive.first_taken[index]).min()?;
             Some((own * archives.len() as u64).min(runs))
         };
         let failed_taker = |index: usize| {
-            let mut kept =
-                archives.iter().filter_map(|archive| archive.closest[index][Class::Failed as usize].as_ref());
-            let taker = kept.find(|kept| kept.hit.distance == 0).filter(|_| best(index).is_none())?;
-            Some((Outcome(index as u32), Arc::clone(&taker.entry)))
+            if best(index).is_some() {
+                return None;
+            }
+            let mut leads = archives
+                .iter()
+                .filter_map(|archive| archive.closest[index][RunKind::Failed as usize].as_ref());
+            let taker = leads.find(|lead| lead.hit.distance == 0)?;
+            Some((Outcome(index as u32), Arc::clone(&taker.kept)))
         };
         Self {
             failed_takers: (0..outcomes).filter_map(failed_taker).collect(),
@@ -84,9 +93,9 @@ impl SearchResult {
             mutant_runs,
             equivalent,
             kills,
-            holders: (0..outcomes).map(best).collect(),
+            covering: (0..outcomes).map(best).collect(),
             faults,
-            stones,
+            corpus,
             closest: (0..outcomes).map(closest).collect(),
         }
     }
@@ -103,10 +112,10 @@ impl SearchResult {
             let options = RunOptions { find_leaks: true, ..RunOptions::with_fuel(MAX_FUEL) };
             let trace = &runner.run_one(test, options)?.traces[0];
             if let Ending::Fault(fault) = trace.ending {
-                let entry = Entry::new(test, space.excuses(test, fault.kind), trace);
+                let kept = KeptTest::new(space, test, space.relaxations_to_blame(test, fault.kind), trace);
                 // Among equals the earlier reproducer stays, so that its file does not change.
-                if self.faults.get(&fault).is_none_or(|found| entry.relaxations <= found.relaxations) {
-                    self.faults.insert(fault, entry);
+                if self.faults.get(&fault).is_none_or(|found| kept.relaxations() <= found.relaxations()) {
+                    self.faults.insert(fault, kept);
                 }
             }
         }
@@ -121,11 +130,10 @@ impl SearchResult {
     ) -> io::Result<BTreeMap<Outcome, (Ending, Stop)>> {
         let mut runner = Runner::new(space, executor);
         let mut endings = BTreeMap::new();
-        for (&outcome, entry) in &self.failed_takers {
+        for (&outcome, kept) in &self.failed_takers {
             // A run that used up its fuel does so again with that much, and any other has enough.
-            let trace = &runner
-                .run_one(&entry.test, RunOptions::with_fuel(entry.fuel.saturating_add(1000)))?
-                .traces[0];
+            let trace =
+                &runner.run_one(&kept.test, RunOptions::with_fuel(kept.fuel.saturating_add(1000)))?.traces[0];
             endings.insert(outcome, (trace.ending, trace.stop));
         }
         Ok(endings)
@@ -133,7 +141,7 @@ impl SearchResult {
 
     /// Every test that showed something new.
     pub fn tests(&self) -> impl Iterator<Item = &TestCase> {
-        self.stones.iter().map(|stone| &stone.test)
+        self.corpus.iter().map(|kept| &kept.test)
     }
 
     /// The kinds of fault that ended runs, except for running out of fuel.
@@ -141,8 +149,9 @@ impl SearchResult {
         self.faults.keys().map(|fault| fault.kind).filter(|&kind| kind != FaultKind::Hang).collect()
     }
 
+    /// Whether some test that returned took an outcome.
     pub fn reached(&self, outcome: Outcome) -> bool {
-        self.holders[outcome.index()].is_some()
+        self.covering[outcome.index()].is_some()
     }
 
     /// The runs that it took to reach an outcome. It is exact for a search with one lane.

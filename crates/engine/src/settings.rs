@@ -2,6 +2,9 @@
 
 use casewright_search::Strategy;
 
+use crate::Space;
+
+/// The choices that a user makes for one search.
 #[derive(Debug, Clone, Copy)]
 pub struct SearchSettings {
     pub strategy: Strategy,
@@ -14,8 +17,8 @@ pub struct SearchSettings {
 }
 
 impl SearchSettings {
-    /// A second lane would only repeat a fixed list of tests.
-    pub(crate) fn most_lanes(&self) -> usize {
-        if self.strategy.algorithm.is_finite() { 1 } else { usize::MAX }
+    /// The most lanes that the search can use. With a fixed list of tests, a second lane would only repeat the first.
+    pub(crate) fn most_lanes(&self, space: &Space) -> usize {
+        if self.strategy.algorithm.is_finite() { 1 } else { space.program.cost_model.max_lanes.max(1) }
     }
 }

@@ -11,9 +11,11 @@ use crate::simplicity::{Simplicity, byte_bulk};
 /// Runs candidates, and gives the first that still serves.
 pub type FirstServing<'a> = &'a dyn Fn(&mut Runner, &[TestCase]) -> io::Result<Option<usize>>;
 
+/// One reduction of one test.
 pub struct Shrinker<'a, 'r> {
     pub runner: &'a mut Runner<'r>,
     pub first_serving: FirstServing<'a>,
+    /// Gives the relaxations that count against a candidate.
     pub relaxations: &'a dyn Fn(&TestCase) -> Relaxations,
     /// The value of [`Runner::spent`] at which to stop.
     pub deadline: u64,
@@ -43,16 +45,15 @@ impl Shrinker<'_, '_> {
         test: &mut TestCase,
         candidates: impl IntoIterator<Item = TestCase>,
     ) -> io::Result<bool> {
-        let (space, current) = (self.runner.space, self.simplicity(test));
+        let space = self.runner.space;
+        let current = self.simplicity(test);
         let mut candidates = candidates.into_iter();
-        // Cheap tests go in batches, as a round trip costs more than a run.
-        let batch_size =
-            (20_000 / self.runner.traces.traces.first().map_or(1, |t| t.fuel_used.max(1))).clamp(1, 16);
+        let recent_fuel = self.runner.traces.traces.first().map_or(0, |trace| trace.fuel_used);
+        let batch_size = space.pace().reduction_batch(recent_fuel);
         while self.runner.spent < self.deadline {
             let is_worth_running =
                 |candidate: &TestCase| space.is_allowed(candidate) && self.simplicity(candidate) < current;
-            let mut batch: Vec<_> =
-                candidates.by_ref().filter(is_worth_running).take(batch_size as usize).collect();
+            let mut batch: Vec<_> = candidates.by_ref().filter(is_worth_running).take(batch_size).collect();
             if batch.is_empty() {
                 break;
             }
@@ -114,7 +115,7 @@ impl Shrinker<'_, '_> {
         Ok(())
     }
 
-    /// Values to try in place of one, most promising first.
+    /// The values to try in place of `value`, the most promising first.
     fn simpler_values(
         &self,
         test: &TestCase,
@@ -177,9 +178,10 @@ impl Shrinker<'_, '_> {
     fn shorter_buffers(&self, fresh: &Fresh, buffer: &Value, len: u32) -> Vec<Value> {
         let space = self.runner.space;
         // Where the needed size is unknown, a round one looks less like a claim about it.
-        let lens: Vec<u32> = match fresh.is_size_guessed() {
-            true => (0..17).map(|power| 1 << power).take_while(|&shorter| shorter < len).collect(),
-            false => toward_zero(len.into()).map(|shorter| shorter as u32).collect(),
+        let lens: Vec<u32> = if fresh.is_size_guessed() {
+            (0..17).map(|power| 1 << power).take_while(|&shorter| shorter < len).collect()
+        } else {
+            toward_zero(len.into()).map(|shorter| shorter as u32).collect()
         };
         let mut values = Vec::new();
         for len in lens {
@@ -221,7 +223,9 @@ impl Shrinker<'_, '_> {
                 if is_allowed
                     && self.adopt(test, [with(Value::Bytes { head: head.clone(), len: shorter })])?
                 {
-                    (bytes, len, end) = (head, shorter, end - width);
+                    bytes = head;
+                    len = shorter;
+                    end -= width;
                 } else {
                     end -= if bytes.len() > 40 { width } else { 1 };
                 }
@@ -252,7 +256,8 @@ impl Shrinker<'_, '_> {
     }
 }
 
-/// Zero, then numbers ever closer to `number`. Taking the first that serves, again and again, is a bisection.
+/// The numbers to try in place of `number`: zero, then ever closer ones. Taking the first that serves, again and
+/// again, is a bisection.
 fn toward_zero(number: i128) -> impl Iterator<Item = i128> {
     let small = (0..3).filter(move |&small| small < number);
     let scaled = [32, 16, 8, 4].into_iter().map(move |shift| number / (1 << shift)).filter(|n| n.abs() > 2);

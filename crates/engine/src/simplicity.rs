@@ -4,7 +4,7 @@ use casewright_model::{Relaxations, Shape, TestCase, Value};
 
 use crate::Space;
 
-/// Every reduction makes this smaller, so reduction ends.
+/// How simple a test is. Every reduction makes this smaller, so reduction ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Simplicity {
     pub relaxations: Relaxations,
@@ -14,6 +14,7 @@ pub struct Simplicity {
     magnitude: u128,
 }
 
+/// How much there is to read in one byte of a buffer, which may be `text`.
 pub fn byte_bulk(byte: u8, text: bool) -> u64 {
     match byte {
         0 if !text => 2,
@@ -26,7 +27,8 @@ pub fn byte_bulk(byte: u8, text: bool) -> u64 {
 
 impl Space {
     pub fn simplicity(&self, test: &TestCase, relaxations: Relaxations) -> Simplicity {
-        let (mut bulk, mut magnitude) = (0, 0u128);
+        let mut bulk = 0;
+        let mut magnitude = 0u128;
         for step in &test.steps {
             bulk += if step.repeat > 1 { 12 } else { 0 };
             magnitude += u128::from(step.repeat);

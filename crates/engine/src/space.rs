@@ -6,12 +6,16 @@ use casewright_model::{
     DomainId, Field, Fresh, ObjectKind, Operation, OperationId, Program, Purpose, Reference, Shape, Value,
 };
 
+use crate::lottery::FieldLottery;
+use crate::pace::Pace;
+
 /// A reference that [`crate::vary::Varier::repair`] has yet to point at an object.
 pub const UNBOUND: Value = Value::Object(Reference { step: 63, product: u8::MAX });
 
-/// Items that cannot be left zero each need memory of their own, so a buffer of unknown size gets only so many.
+/// The most items in a buffer of unknown size, if they cannot be left zero and so each need memory of their own.
 const MAX_COSTLY_ITEMS: u32 = 3;
 
+/// The space of all test cases for one program.
 pub struct Space {
     pub program: Arc<Program>,
     /// For each domain, whether all zeros is within its contract.
@@ -31,6 +35,14 @@ pub struct Space {
     pub has_dependencies: bool,
     /// Whether new values favour those that often matter. If not, they are uniform.
     pub is_seeded: bool,
+    /// Whether any operation is a segment of a scenario.
+    pub(crate) has_segments: bool,
+    /// For each domain, whether a value of it, or any value within that, can relax a contract.
+    pub(crate) can_be_relaxed: Vec<bool>,
+    /// For each domain, the lottery of its fields. It is empty unless the domain is a record.
+    pub(crate) field_lotteries: Vec<FieldLottery>,
+    /// For each operation, the lottery of its parameters.
+    pub(crate) parameter_lotteries: Vec<FieldLottery>,
 }
 
 fn push_at<T>(table: &mut Vec<Vec<T>>, index: usize, item: T) {
@@ -52,37 +64,77 @@ impl Space {
             required: vec![false; program.operations.len()],
             has_dependencies: false,
             is_seeded: true,
+            has_segments: program.operations.iter().any(|operation| operation.is_segment),
+            can_be_relaxed: vec![false; count],
+            field_lotteries: Vec::new(),
+            parameter_lotteries: Vec::new(),
         };
-        // Domains can be recursive, so go round until nothing changes. Both tables only move one way.
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for domain in 0..count {
-                let next = (space.allows_zero(domain), space.weight(domain));
-                changed |= next != (space.zero_allowed[domain], space.weights[domain]);
-                (space.zero_allowed[domain], space.weights[domain]) = next;
-            }
-        }
+        space.fill_domain_tables();
         for (id, operation) in program.operations.iter().enumerate() {
-            for (index, product) in operation.products.iter().enumerate() {
-                push_at(&mut space.producers, product.kind, (id, index as u8));
-            }
-            for parameter in &operation.parameters {
-                for &kind in space.kinds_of(parameter.domain).to_vec().iter() {
-                    push_at(&mut space.consumers, kind, id);
-                }
-            }
-            operation.reaches.iter().for_each(|&function| push_at(&mut space.callers, function as usize, id));
-            operation.requires.iter().for_each(|&required| space.required[required] = true);
-            space.subjects.extend((operation.purpose == Purpose::Subject).then_some(id));
-            space.has_dependencies |= !operation.requires.is_empty() || !operation.products.is_empty();
+            space.add_operation(id, operation);
         }
         space
     }
 
-    /// The same, but with nothing taken from the source's constants or from samples.
+    fn fill_domain_tables(&mut self) {
+        // Domains can be recursive, so go round until nothing changes. Each table only moves one way.
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for domain in 0..self.program.domains.len() {
+                let allows_zero = self.allows_zero(domain);
+                changed |= std::mem::replace(&mut self.zero_allowed[domain], allows_zero) != allows_zero;
+                let weight = self.weight(domain);
+                changed |= std::mem::replace(&mut self.weights[domain], weight) != weight;
+                let allows_relaxing = self.allows_relaxing(domain);
+                changed |=
+                    std::mem::replace(&mut self.can_be_relaxed[domain], allows_relaxing) != allows_relaxing;
+            }
+        }
+        for domain in &self.program.domains {
+            self.field_lotteries.push(match &domain.shape {
+                Shape::Record(fields) => FieldLottery::new(fields, &self.weights),
+                _ => FieldLottery::default(),
+            });
+        }
+    }
+
+    fn add_operation(&mut self, id: OperationId, operation: &Operation) {
+        for (index, product) in operation.products.iter().enumerate() {
+            push_at(&mut self.producers, product.kind, (id, index as u8));
+        }
+        for parameter in &operation.parameters {
+            if let Shape::Pointer(pointer) = self.program.shape(parameter.domain) {
+                for &kind in &pointer.kinds {
+                    push_at(&mut self.consumers, kind, id);
+                }
+            }
+        }
+        for &function in &operation.reaches {
+            push_at(&mut self.callers, function as usize, id);
+        }
+        for &required in &operation.requires {
+            self.required[required] = true;
+        }
+        if operation.purpose == Purpose::Subject {
+            self.subjects.push(id);
+        }
+        self.has_dependencies |= !operation.requires.is_empty() || !operation.products.is_empty();
+        self.parameter_lotteries.push(FieldLottery::new(&operation.parameters, &self.weights));
+    }
+
+    pub(crate) fn pace(&self) -> Pace {
+        Pace(self.program.cost_model)
+    }
+
+    /// The same space, but with nothing taken from the source's constants or from samples.
     pub fn unseeded(&self) -> Self {
-        let (integers, floats, words, samples) = Default::default();
-        let mut program = Program { integers, floats, words, samples, ..Program::clone(&self.program) };
+        let mut program = Program {
+            integers: Vec::new(),
+            floats: Vec::new(),
+            words: Vec::new(),
+            samples: Vec::new(),
+            ..Program::clone(&self.program)
+        };
         for domain in &mut program.domains {
             if let Shape::Int(int) = &mut domain.shape {
                 int.hints.clear();
@@ -95,6 +147,7 @@ impl Space {
         &self.program.operations[id]
     }
 
+    /// The kinds of object that a domain accepts.
     pub fn kinds_of(&self, domain: DomainId) -> &[ObjectKind] {
         match self.program.shape(domain) {
             Shape::Pointer(pointer) => &pointer.kinds,
@@ -102,6 +155,7 @@ impl Space {
         }
     }
 
+    /// The fresh memory that a domain may point at.
     pub fn fresh_of(&self, domain: DomainId) -> Option<&Fresh> {
         match self.program.shape(domain) {
             Shape::Pointer(pointer) => pointer.fresh.as_ref(),
@@ -167,6 +221,7 @@ impl Space {
         }
     }
 
+    /// The shortest and plainest buffer that is allowed.
     pub fn blank_buffer(&self, fresh: &Fresh) -> Value {
         let mut buffer = if fresh.is_bytes() {
             Value::Bytes { head: Vec::new(), len: 0 }

@@ -7,7 +7,7 @@ use casewright_model::{Aim, Ending, Hit, Observe, Origin, Outcome, RunOptions, S
 
 use crate::Space;
 use crate::checks::choose_checks;
-use crate::entry::{Entry, ample};
+use crate::kept::{KeptTest, ample};
 use crate::runner::Runner;
 
 /// A new test with the outcomes and checks on which both `runs` agree.
@@ -58,11 +58,13 @@ pub fn observe_twice(
     Ok(runs.iter().all(|run| run.traces[0].ending == Ending::Returned).then_some(runs))
 }
 
+/// Whether the run with this index returned, and took an outcome.
 pub fn returned_and_took(traces: &Traces, index: usize, outcome: Outcome) -> bool {
     let took = |hit: &Hit| hit.site == outcome.site() && hit.took(outcome.holds());
     traces.traces[index].ending == Ending::Returned && traces.hits_of(index).iter().any(took)
 }
 
-pub fn options_for(entry: &Entry) -> RunOptions {
-    RunOptions::with_fuel(ample(entry.fuel))
+/// The options with which a kept test and its variants can run again.
+pub fn options_for(kept: &KeptTest) -> RunOptions {
+    RunOptions::with_fuel(ample(kept.fuel))
 }

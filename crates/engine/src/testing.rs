@@ -1,23 +1,35 @@
-//! Test generation as a search problem. Its goals are outcomes, or while it hunts, mutants.
+//! Test generation as a search problem. Its goals are outcomes, or during the mutant search, mutants.
 
 use casewright_model::{Hit, OperationId, Outcome, Relaxation, TestCase, Want};
 use casewright_search::{Fitness, FitnessFunction, Gene, Goal, Problem, Rng, Standing};
 
-use crate::archive::{Archive, Class};
-use crate::entry::Kept;
-use crate::kills::Hunt;
-use crate::scope::Scope;
+use crate::archive::{Archive, RunKind};
+use crate::kept::Lead;
+use crate::kills::MutantSearch;
+use crate::scope::SiteScope;
 use crate::vary::{Donors, Focus, NoDonors, Varier};
 use crate::{SearchSettings, Space};
 
+/// One new test in this many may relax contracts, once any may.
+const RELAXING_SHARE: usize = 4;
+
+/// What the goals of an epoch are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum GoalKind {
+    Outcomes,
+    Mutants,
+}
+
+/// What one lane knows, and how its algorithm makes test cases from that.
 pub struct Testing<'a> {
     pub space: &'a Space,
     pub archive: Archive,
-    pub hunt: Hunt,
-    pub is_hunting: bool,
+    pub mutants: MutantSearch,
+    goal_kind: GoalKind,
+    /// Strings that the code was seen to compare its input with.
     pub seen_words: Vec<Vec<u8>>,
     /// Whether the ordinary search has stalled, so that relaxations may be tried.
-    pub bold: bool,
+    pub may_relax: bool,
     /// Whether new values may come from what earlier runs showed.
     pub learns: bool,
     reduces_domain: bool,
@@ -37,10 +49,10 @@ impl<'a> Testing<'a> {
         Self {
             space,
             archive: Archive::new(space),
-            hunt: Hunt::new(space, strategy.fitness == FitnessFunction::Coverage),
-            is_hunting: false,
+            mutants: MutantSearch::new(space, strategy.fitness == FitnessFunction::Coverage),
+            goal_kind: GoalKind::Outcomes,
             seen_words: Vec::new(),
-            bold: false,
+            may_relax: false,
             learns: strategy.learns(),
             reduces_domain: strategy.domain_reduction,
             goals: Vec::new(),
@@ -48,34 +60,39 @@ impl<'a> Testing<'a> {
         }
     }
 
-    pub fn start_epoch(&mut self, hunts: bool) {
-        self.is_hunting = hunts;
-        let program = &self.space.program;
-        let count = if hunts { program.mutants.len() } else { program.sites.len() * 2 };
+    pub fn start_epoch(&mut self, goal_kind: GoalKind) {
+        self.goal_kind = goal_kind;
+        let count = match goal_kind {
+            GoalKind::Outcomes => self.space.program.sites.len() * 2,
+            GoalKind::Mutants => self.space.program.mutants.len(),
+        };
         self.goals = (0..count as Goal).filter(|&goal| self.standing(goal) != Standing::Idle).collect();
     }
 
     fn varier(&'a self, toward: Option<Goal>, rng: &'a mut Rng) -> Varier<'a> {
-        let bold = self.bold && rng.one_in(4);
-        let donors: &dyn Donors = if self.learns { &self.archive } else { &NoDonors };
+        let may_relax = self.may_relax && rng.one_in(RELAXING_SHARE);
+        let donors: &dyn Donors = if self.learns { &self.archive.corpus } else { &NoDonors };
         let scope = self.scope(toward);
-        Varier { seen_words: &self.seen_words, bold, scope, ..Varier::ordinary(self.space, rng, donors) }
+        Varier { seen_words: &self.seen_words, may_relax, scope, ..Varier::ordinary(self.space, rng, donors) }
     }
 
-    /// Anything may carry a mutant's difference to a check, so only outcomes have a scope.
-    fn scope(&self, toward: Option<Goal>) -> Option<Scope> {
-        toward
-            .filter(|_| self.reduces_domain && !self.is_hunting)
-            .map(|goal| self.space.scope(Outcome(goal).site()))
+    /// The inputs that can affect a goal, if changes keep to those. Anything may carry a mutant's difference to a check,
+    /// so only outcomes have a scope.
+    fn scope(&self, toward: Option<Goal>) -> Option<SiteScope> {
+        if !self.reduces_domain || self.goal_kind == GoalKind::Mutants {
+            return None;
+        }
+        toward.map(|goal| self.space.scope(Outcome(goal).site()))
     }
 
     fn function_of(&self, goal: Goal) -> u32 {
-        match self.is_hunting {
-            true => self.space.program.mutants[goal as usize].function,
-            false => self.space.program.sites[Outcome(goal).site() as usize].function,
+        match self.goal_kind {
+            GoalKind::Outcomes => self.space.program.function_of(Outcome(goal)),
+            GoalKind::Mutants => self.space.program.mutants[goal as usize].function,
         }
     }
 
+    /// A variant that is changed mostly where `hit` happened. If it `missed`, its comparison should go the other way.
     fn variant(
         &self,
         parent: &TestCase,
@@ -88,27 +105,56 @@ impl<'a> Testing<'a> {
         self.varier(toward, rng).variant(parent, Focus { hit: *hit, function, missed })
     }
 
-    fn pursue(&self, mutant: Goal, rng: &mut Rng) -> TestCase {
-        let Some(Kept { entry, hit }) = self.hunt.lead(mutant, rng) else { return self.explore(rng) };
+    fn approach_outcome(&self, goal: Goal, rng: &mut Rng) -> TestCase {
+        let leads = &self.archive.closest[goal as usize];
+        let preferred =
+            [RunKind::Ordinary, RunKind::Ordinary, RunKind::Relaxed, RunKind::Failed][rng.below(4)];
+        let Some(Lead { kept, hit }) = leads[preferred as usize].as_ref().or(leads.iter().flatten().next())
+        else {
+            return self.explore(rng);
+        };
+        self.archive.efforts[goal as usize].spent.update(|effort| effort + kept.cost);
+        // The closest test may be a dead end, so go on from another that reaches the site now and then.
+        let mut parent = kept;
+        if let Some(other) = &self.archive.covering[Outcome(goal).opposite().index()]
+            && rng.one_in(8)
+        {
+            parent = other;
+        }
+        self.variant(&parent.test, hit, hit.distance > 0, Some(goal), rng)
+    }
+
+    fn approach_mutant(&self, mutant: Goal, rng: &mut Rng) -> TestCase {
+        let Some(Lead { kept, hit }) = self.mutants.choose_parent(mutant, rng) else {
+            return self.explore(rng);
+        };
         let focus = Focus { hit: *hit, function: self.function_of(mutant), missed: !hit.took(true) };
-        self.varier(None, rng).variant(&entry.test, focus)
+        self.varier(None, rng).variant(&kept.test, focus)
     }
 
-    pub fn closest_that_returned(&self, goal: Goal) -> Option<&Kept> {
-        self.archive.closest[goal as usize][..Class::Failed as usize]
-            .iter()
-            .flatten()
-            .min_by_key(|kept| kept.hit.distance)
+    fn closest_lead(&self, goal: Goal) -> Option<&Lead> {
+        match self.goal_kind {
+            GoalKind::Outcomes => self.archive.closest_that_returned(goal),
+            GoalKind::Mutants => self.mutants.closest(goal),
+        }
     }
 
-    fn closest_kept(&self, goal: Goal) -> Option<&Kept> {
-        if self.is_hunting { self.hunt.closest(goal) } else { self.closest_that_returned(goal) }
-    }
-
-    /// Whether a criterion still lacks the outcome.
-    fn is_major(&self, goal: Goal) -> bool {
-        matches!(self.space.program.want(Outcome(goal)), Want::Goal | Want::Vector)
-            && self.archive.holders[goal as usize].is_none()
+    fn outcome_standing(&self, outcome: Outcome) -> Standing {
+        let program = &self.space.program;
+        let site = outcome.site() as usize;
+        let is_entry = || site == 0 || program.sites[site - 1].function != program.sites[site].function;
+        // A property's margin is often a flag, and then the only lead is a way that no run has taken yet.
+        let is_new_way = program.objective.is_some()
+            && program.want(outcome) == Want::Guide
+            && self.archive.covering[outcome.index()].is_none();
+        let is_major = self.archive.efforts[outcome.index()].is_lacking || is_new_way;
+        let has_lead = self.archive.closest[outcome.index()].iter().any(Option::is_some);
+        match (is_major, has_lead) {
+            (true, false) if !is_entry() => Standing::Remote,
+            (true, _) => Standing::Open,
+            (false, true) => Standing::Minor,
+            (false, false) => Standing::Idle,
+        }
     }
 
     /// The test with one number moved as little as can be.
@@ -128,22 +174,9 @@ impl Problem for Testing<'_> {
     }
 
     fn standing(&self, goal: Goal) -> Standing {
-        if self.is_hunting {
-            return self.hunt.standing(goal);
-        }
-        let program = &self.space.program;
-        let (sites, site) = (&program.sites, Outcome(goal).site() as usize);
-        let is_entry = || site == 0 || sites[site - 1].function != sites[site].function;
-        // A property's margin is often a flag, and then the only lead is a way that no run has taken yet.
-        let is_way = program.objective.is_some()
-            && program.want(Outcome(goal)) == Want::Guide
-            && self.archive.holders[goal as usize].is_none();
-        match (self.is_major(goal) || is_way, self.archive.closest[goal as usize].iter().any(Option::is_some))
-        {
-            (true, false) if !is_entry() => Standing::Remote,
-            (true, _) => Standing::Open,
-            (false, true) => Standing::Minor,
-            (false, false) => Standing::Idle,
+        match self.goal_kind {
+            GoalKind::Outcomes => self.outcome_standing(Outcome(goal)),
+            GoalKind::Mutants => self.mutants.standing(goal),
         }
     }
 
@@ -154,10 +187,11 @@ impl Problem for Testing<'_> {
     fn mutated(&self, parent: &TestCase, toward: Option<Goal>, rng: &mut Rng) -> TestCase {
         let mut focus = self.space.focus(parent, toward.map(|goal| self.function_of(goal)), rng);
         // The parent's own operands are not kept, but those of the closest test are most often the same.
-        if let Some(Kept { hit, .. }) =
-            toward.filter(|_| self.learns).and_then(|goal| self.closest_kept(goal))
+        if self.learns
+            && let Some(lead) = toward.and_then(|goal| self.closest_lead(goal))
         {
-            (focus.hit, focus.missed) = (Hit { step: focus.hit.step, ..*hit }, true);
+            focus.hit = Hit { step: focus.hit.step, ..lead.hit };
+            focus.missed = true;
         }
         self.varier(toward, rng).variant(parent, focus)
     }
@@ -183,62 +217,61 @@ impl Problem for Testing<'_> {
     }
 
     fn closest(&self, goal: Goal) -> Option<(TestCase, Fitness)> {
-        let Kept { entry, hit } = self.closest_kept(goal)?;
-        Some((entry.test.clone(), Fitness { approach: 0, distance: hit.distance }))
+        let Lead { kept, hit } = self.closest_lead(goal)?;
+        Some((kept.test.clone(), Fitness { approach: 0, distance: hit.distance }))
     }
 
     fn leads(&self) -> &[Goal] {
-        if self.is_hunting { &self.hunt.open } else { &self.archive.open }
+        match self.goal_kind {
+            GoalKind::Outcomes => &self.archive.open,
+            GoalKind::Mutants => &self.mutants.open,
+        }
     }
 
     fn staleness(&self, goal: Goal) -> u64 {
-        if self.is_hunting {
-            return self.hunt.staleness(goal);
+        if self.goal_kind == GoalKind::Mutants {
+            return self.mutants.staleness(goal);
         }
+        let effort = &self.archive.efforts[goal as usize];
+        let discount = if effort.is_lacking { 1 } else { Standing::MINOR_DISCOUNT };
         // The coming run counts too, so that quick leads go first.
-        let next =
-            self.archive.closest[goal as usize].iter().flatten().next().map_or(0, |kept| kept.entry.cost);
-        (self.archive.effort[goal as usize].get() + next)
-            * if self.is_major(goal) { 1 } else { Standing::MINOR_DISCOUNT }
+        (effort.spent.get() + effort.next_run) * discount
     }
 
     fn work_on(&self, goal: Goal) -> bool {
-        let Some(Kept { entry, .. }) = self.closest_kept(goal) else { return false };
-        let effort =
-            if self.is_hunting { self.hunt.effort(goal) } else { &self.archive.effort[goal as usize] };
-        effort.update(|effort| effort + entry.cost);
+        let Some(lead) = self.closest_lead(goal) else { return false };
+        let effort = match self.goal_kind {
+            GoalKind::Outcomes => &self.archive.efforts[goal as usize].spent,
+            GoalKind::Mutants => self.mutants.effort(goal),
+        };
+        effort.update(|effort| effort + lead.kept.cost);
         true
     }
 
     fn approach(&self, goal: Goal, rng: &mut Rng) -> TestCase {
-        if self.is_hunting {
-            return self.pursue(goal, rng);
+        match self.goal_kind {
+            GoalKind::Outcomes => self.approach_outcome(goal, rng),
+            GoalKind::Mutants => self.approach_mutant(goal, rng),
         }
-        let slots = &self.archive.closest[goal as usize];
-        let preferred = [Class::Ordinary, Class::Ordinary, Class::Bold, Class::Failed][rng.below(4)];
-        let Some(Kept { entry, hit }) = slots[preferred as usize].as_ref().or(slots.iter().flatten().next())
-        else {
-            return self.explore(rng);
-        };
-        self.archive.effort[goal as usize].update(|effort| effort + entry.cost);
-        // The closest test may be a dead end, so go on from another that reaches the site now and then.
-        let other = self.archive.holders[Outcome(goal).opposite().index()].as_ref().filter(|_| rng.one_in(8));
-        self.variant(&other.unwrap_or(entry).test, hit, hit.distance > 0, Some(goal), rng)
     }
 
     fn explore(&self, rng: &mut Rng) -> TestCase {
         if self.space.program.objective.is_some()
             && rng.one_in(2)
-            && let Some(Kept { entry, hit }) = self.archive.niches.pick(rng)
+            && let Some(Lead { kept, hit }) = self.archive.niches.pick(rng)
         {
             // On the very edge, the least move of one number may be all that is missing.
-            let neighbour = rng.one_in(4).then(|| self.nudged(&entry.test, rng)).flatten();
-            return neighbour.unwrap_or_else(|| self.variant(&entry.test, hit, false, None, rng));
+            if rng.one_in(4)
+                && let Some(neighbour) = self.nudged(&kept.test, rng)
+            {
+                return neighbour;
+            }
+            return self.variant(&kept.test, hit, false, None, rng);
         }
-        match self.archive.stepping_stone(rng) {
-            Some(Kept { entry, hit }) => {
+        match self.archive.corpus.choose_parent(rng) {
+            Some(Lead { kept, hit }) => {
                 let missed = hit.operands[0] != hit.operands[1];
-                self.variant(&entry.test, hit, missed, None, rng)
+                self.variant(&kept.test, hit, missed, None, rng)
             }
             None => self.random(None, rng),
         }

@@ -11,10 +11,11 @@ use crate::suite_test::{options_for, returned_and_took};
 use crate::vary::{Focus, NoDonors, Varier};
 use crate::{SearchResult, Space};
 
-/// Fuel for shortening, and again for simplifying.
-const BUDGET: u64 = 150_000_000;
+/// The fuel for shortening, and again for simplifying.
+const REDUCTION_BUDGET: u64 = 150_000_000;
 const BATCH: usize = 32;
 
+/// How many steps of time a scenario lasts.
 fn length(space: &Space, test: &TestCase) -> i128 {
     let segments = test.steps.iter().filter(|step| space.operation(step.operation).is_segment);
     segments.map(|step| step.arguments[0].as_int() * i128::from(step.repeat)).sum()
@@ -22,16 +23,20 @@ fn length(space: &Space, test: &TestCase) -> i128 {
 
 /// The scenario with one segment lasting through its neighbour too, in every way.
 fn merged(space: &Space, test: &TestCase) -> Vec<TestCase> {
+    if length(space, test) <= 0 {
+        return Vec::new();
+    }
     let pairs = (1..test.steps.len()).flat_map(|later| [(later - 1, later), (later, later - 1)]);
     let merge = |(kept, dropped): (usize, usize)| {
         let mut shorter = test.clone();
         let both = TestCase { steps: vec![test.steps[kept].clone(), test.steps[dropped].clone()] };
         let step = shorter.step_mut(kept);
-        (step.arguments[0], step.repeat) = (Value::Int(length(space, &both)), 1);
+        step.arguments[0] = Value::Int(length(space, &both));
+        step.repeat = 1;
         shorter.steps.remove(dropped);
         shorter
     };
-    pairs.filter(|_| length(space, test) > 0).map(merge).collect()
+    pairs.map(merge).collect()
 }
 
 /// Makes a scenario that `serves` as short as it can. Simplifying alone cannot make a signal stronger so that it can be
@@ -44,14 +49,14 @@ pub fn shorten(
 ) -> io::Result<TestCase> {
     let space = runner.space;
     let mut rng = Rng::new(0, 0);
-    let deadline = runner.spent + BUDGET;
+    let deadline = runner.reduction_deadline(REDUCTION_BUDGET);
     while length(space, &test) > 1 && runner.spent < deadline {
         let variant = |_| {
             let hit = Hit { step: rng.below(test.steps.len()) as u8, ..Hit::default() };
             Varier::ordinary(space, &mut rng, &NoDonors)
                 .variant(&test, Focus { hit, function: 0, missed: false })
         };
-        let mut batch: Vec<TestCase> = (0..BATCH).map(variant).collect();
+        let mut batch: Vec<TestCase> = (0..space.pace().runs_without_delay(BATCH)).map(variant).collect();
         batch.retain(|other| {
             length(space, other) <= length(space, &test) && other.steps.len() <= test.steps.len() + 1
         });
@@ -68,6 +73,7 @@ pub fn shorten(
     Ok(test)
 }
 
+/// The simplest test that breaks a property, with the hits of its run.
 pub struct Reduced {
     pub test: TestCase,
     pub hits: Vec<Hit>,
@@ -76,11 +82,11 @@ pub struct Reduced {
 
 /// The search's simplest run that breaks the property, with the fuel that it needs.
 pub fn violating_run(search_result: &SearchResult, violation: Outcome) -> Option<(TestCase, u32)> {
-    let holder = search_result.holders[violation.index()].as_ref()?;
-    Some((holder.test.clone(), options_for(holder).fuel))
+    let kept = search_result.covering[violation.index()].as_ref()?;
+    Some((kept.test.clone(), options_for(kept).fuel))
 }
 
-/// Gives none if the run does not repeat. Reduction avoids the `excluded` outcomes.
+/// Reduces a run that breaks the property, and avoids the `excluded` outcomes. Gives none if the run does not repeat.
 pub fn reduce_violation(
     space: &Space,
     executor: &mut dyn Executor,
@@ -98,7 +104,7 @@ pub fn reduce_violation(
         let serves =
             |traces: &Traces, index| violates(traces, index) && (!must_be_clean || is_clean(traces, index));
         Shrinker {
-            deadline: runner.spent + BUDGET,
+            deadline: runner.reduction_deadline(REDUCTION_BUDGET),
             runner,
             first_serving: &|runner, tests| runner.first_that(tests, options, serves),
             relaxations: &|test| space.relaxations(test),

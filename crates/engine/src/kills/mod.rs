@@ -1,11 +1,11 @@
 //! Killing mutants: whether a written test would, the search for tests that do, and their place in a suite.
 
 mod credit;
-mod hunt;
+mod effect;
 mod score;
-mod verdict;
+mod search;
 
-pub use credit::{Credits, TRIAL_FUEL};
-pub use hunt::Hunt;
+pub use credit::{Credits, MUTANT_FUEL_PER_TEST};
+pub use effect::{affordable_mutants, infected};
 pub use score::first_killers;
-pub use verdict::{affordable, infected};
+pub use search::{MutantSearch, Thoroughness};

@@ -4,11 +4,11 @@ use std::io;
 
 use casewright_model::{Ending, Executors, MutantExecutor, RunOptions, TestCase};
 
-use super::verdict::infected;
+use super::effect::{Pairing, infected};
 use crate::Space;
 use crate::runner::Runner;
 
-/// The first tests kill most mutants, so batches start with one test and double up to this.
+/// The largest batch. The first tests kill most mutants, so batches start with one test and double.
 const MAX_BATCH: usize = 256;
 
 /// For each mutant, the position of the first test that kills it. Every test is run on each living mutant that it
@@ -20,24 +20,26 @@ pub fn first_killers<E: MutantExecutor>(
     fuel: u32,
 ) -> io::Result<Vec<Option<usize>>> {
     let mut runner = Runner::with_mutants(space, executors);
-    let (mut killers, mut start) = (vec![None; space.program.mutants.len()], 0);
+    let mut killers = vec![None; space.program.mutants.len()];
+    let mut start = 0;
     while start < tests.len() && killers.contains(&None) {
         let batch = &tests[start..tests.len().min(start + start.clamp(1, MAX_BATCH))];
-        let sensed = runner.sense(batch, fuel)?;
+        let baseline = runner.run_baseline(batch, fuel)?;
         // The worker for mutants has fewer sanitizers.
         let checked = runner.run(batch, RunOptions::with_fuel(fuel))?;
         let is_sound = |&test: &usize| {
-            [&sensed, checked].iter().all(|traces| traces.traces[test].ending == Ending::Returned)
+            [&baseline, checked].iter().all(|traces| traces.traces[test].ending == Ending::Returned)
         };
-        let pairs: Vec<_> = (0..batch.len())
+        let pairings: Vec<Pairing> = (0..batch.len())
             .filter(is_sound)
-            .flat_map(|test| infected(sensed.hits_of(test)).map(move |mutant| (test, mutant)))
-            .filter(|&(_, mutant)| killers[mutant as usize].is_none())
+            .flat_map(|test| infected(baseline.hits_of(test)).map(move |mutant| Pairing { test, mutant }))
+            .filter(|pairing| killers[pairing.mutant as usize].is_none())
             .collect();
-        for (&(test, mutant), verdict) in pairs.iter().zip(runner.examine(batch, &sensed, &pairs)?) {
-            if verdict.is_kill() {
+        let effects = runner.mutant_effects(batch, &baseline, &pairings)?;
+        for (&Pairing { test, mutant }, effect) in pairings.iter().zip(effects) {
+            if effect.is_kill() {
                 killers[mutant as usize].get_or_insert(start + test);
-                runner.mutants.iter_mut().for_each(|executor| executor.retire(mutant));
+                runner.retire(mutant);
             }
         }
         start += batch.len();

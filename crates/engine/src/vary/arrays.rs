@@ -6,7 +6,7 @@ use casewright_search::Rng;
 use super::Varier;
 use crate::nodes::{node_count, node_mut, pick_node};
 
-/// No array of a step that holds so many values is filled any further.
+/// The number of values in a step from which none of its arrays is filled any further.
 const MAX_VALUES: usize = 20_000;
 
 /// The first number in a value, which is most often its key.
@@ -14,11 +14,14 @@ fn key(value: &Value) -> f64 {
     value.children().first().map_or(value.as_int() as f64 + value.as_float(), key)
 }
 
+/// Swaps two items, or sorts, reverses, rotates or repeats a stretch of them.
 fn reorder<T: Clone>(items: &mut [T], rng: &mut Rng, key: impl Fn(&T) -> f64) {
-    let (a, b) = (rng.below(items.len()), rng.below(items.len()));
+    let a = rng.below(items.len());
+    let b = rng.below(items.len());
     if rng.one_in(2) {
-        // Often with one of the least or the greatest.
-        let (sign, draws) = (if rng.one_in(2) { 1.0 } else { -1.0 }, rng.magnitude(15));
+        // The swap is often with one of the least or the greatest.
+        let sign = if rng.one_in(2) { 1.0 } else { -1.0 };
+        let draws = rng.magnitude(15);
         let others = (0..draws).map(|_| rng.below(items.len())).chain([b]);
         let other = others.max_by(|&x, &y| (sign * key(&items[x])).total_cmp(&(sign * key(&items[y]))));
         return items.swap(a, other.unwrap_or(b));
@@ -33,7 +36,9 @@ fn reorder<T: Clone>(items: &mut [T], rng: &mut Rng, key: impl Fn(&T) -> f64) {
         4 => span.rotate_right(1),
         5 => {
             let period = 1 + rng.magnitude(7) as usize;
-            (period..span.len()).for_each(|at| span[at] = span[at - period].clone());
+            for at in period..span.len() {
+                span[at] = span[at - period].clone();
+            }
         }
         _ => span.swap(0, last),
     }
@@ -42,7 +47,8 @@ fn reorder<T: Clone>(items: &mut [T], rng: &mut Rng, key: impl Fn(&T) -> f64) {
 /// Puts brackets around a piece of a text, which is how parsers and matchers are made to recurse. What no longer
 /// fits goes from the start.
 fn nest(text: &mut Vec<u8>, rng: &mut Rng, most: usize) {
-    let (start, [open, close]) = (rng.below(text.len()), *[b"()", b"()", b"[]", b"{}"][rng.below(4)]);
+    let start = rng.below(text.len());
+    let [open, close] = *[b"()", b"()", b"[]", b"{}"][rng.below(4)];
     let end = (start + 1 + rng.magnitude(15) as usize).min(text.len());
     // What applied to the end of the piece may apply to all of it.
     let echo = rng.one_in(2).then_some(text[end - 1]);
@@ -52,19 +58,21 @@ fn nest(text: &mut Vec<u8>, rng: &mut Rng, most: usize) {
     text.truncate(most);
 }
 
-impl Varier<'_> {
-    fn is_array(&self, domain: DomainId, value: &Value) -> bool {
-        value.buffer_len().is_some()
-            && self.space.fresh_of(domain).is_some_and(|fresh| fresh.max_len > 1 && !fresh.is_output())
+impl<'a> Varier<'a> {
+    /// The memory that a value points at, if that is an array of inputs.
+    fn array_memory(&self, domain: DomainId, value: &Value) -> Option<&'a Fresh> {
+        let fresh = self.space.fresh_of(domain)?;
+        (value.buffer_len().is_some() && fresh.max_len > 1 && !fresh.is_output()).then_some(fresh)
     }
 
     /// Gives an array its greatest length, with new items: uniform ones if it is to be `typical`.
     fn fill(&mut self, fresh: &Fresh, array: &mut Value, typical: bool) {
-        let (len, is_wide) = (fresh.max_len, typical || self.rng.one_in(2));
+        let len = fresh.max_len;
+        let is_wide = typical || self.rng.one_in(2);
         match array {
             Value::Bytes { head, len: own } => {
                 let (low, high) = if fresh.is_text() { (0x20, 0x7E) } else { (0, 0xFF) };
-                let last = head.last().copied().filter(|_| !is_wide);
+                let last = if is_wide { None } else { head.last().copied() };
                 head.resize_with(len as usize, || last.unwrap_or_else(|| self.rng.between(low, high) as u8));
                 *own = len;
             }
@@ -93,9 +101,9 @@ impl Varier<'_> {
         }
     }
 
-    /// Arrays within arrays are left as they are, or a recursive type would have no end.
+    /// Fills the arrays in a value. Arrays within arrays are left as they are, or a recursive type would have no end.
     fn fill_outermost(&mut self, domain: DomainId, value: &mut Value, typical: bool) {
-        let Some(fresh) = self.space.fresh_of(domain).filter(|_| self.is_array(domain, value)) else {
+        let Some(fresh) = self.array_memory(domain, value) else {
             for index in 0..value.children().len() {
                 let child = self.space.program.child_domain(domain, value, index);
                 self.fill_outermost(child, &mut value.children_mut()[index], typical);
@@ -112,9 +120,11 @@ impl Varier<'_> {
 
     /// Changes the order of one array of a step, or if it `renews`, what is in it. Gives false if the step has none.
     pub fn rearrange(&mut self, step: &mut Step, renews: bool) -> bool {
-        let (space, mut rng) = (self.space, Rng::new(self.rng.bits(), 0));
+        let space = self.space;
+        let mut rng = Rng::new(self.rng.bits(), 0);
         let has_room = step.arguments.iter().map(node_count).sum::<usize>() < MAX_VALUES;
-        let number = pick_node(&space.program, step, &mut rng, |domain, value| self.is_array(domain, value));
+        let is_array = |domain, value: &Value| self.array_memory(domain, value).is_some();
+        let number = pick_node(&space.program, step, &mut rng, is_array).map(|node| node.number);
         let Some((domain, array)) = number.and_then(|number| node_mut(&space.program, step, number)) else {
             return false;
         };
@@ -134,12 +144,13 @@ impl Varier<'_> {
                 if !head.is_empty() && int.choices.is_empty() && renews =>
             {
                 let mut values: Vec<i128> = head.iter().map(Value::as_int).collect();
-                let (at, other) = (self.rng.below(head.len()), self.rng.below(head.len()));
+                let at = self.rng.below(head.len());
+                let other = self.rng.below(head.len());
                 if self.rng.one_in(16) {
                     let stride = self.new_int(int);
-                    (at.min(other)..=at.max(other))
-                        .zip(0..)
-                        .for_each(|(to, count)| head[to] = Value::Int(int.wrap(values[at] + count * stride)));
+                    for (to, count) in (at.min(other)..=at.max(other)).zip(0..) {
+                        head[to] = Value::Int(int.wrap(values[at] + count * stride));
+                    }
                 } else if self.rng.one_in(2) {
                     head[at] = Value::Int(self.rng.between(int.min, int.max));
                 } else {

@@ -21,7 +21,8 @@ const MAX_CHOICES: usize = 32;
 const LONG_BYTES: u32 = 64;
 const LONG_ITEMS: u32 = 8;
 
-/// The ends of the range and their neighbours, and each side of zero and of the constants that it is compared with.
+/// An integer's boundary values: the ends of its range, zero and the constants that it is compared with, and the
+/// neighbours of those.
 fn int_boundaries(int: &IntDomain) -> Vec<i128> {
     let mut values: Vec<i128> = int.choices.iter().copied().take(MAX_CHOICES).collect();
     if values.is_empty() {
@@ -39,20 +40,23 @@ fn float_boundaries(float: &FloatDomain) -> Vec<f64> {
         Some((min, max)) => vec![0.0, min, min.midpoint(max), max],
         None => vec![0.0, 1.0, -1.0, largest, -largest, f64::INFINITY, f64::NEG_INFINITY, f64::NAN],
     };
-    values.iter_mut().for_each(|value| *value = float.admit(*value));
+    for value in &mut values {
+        *value = float.admit(*value);
+    }
     values.sort_by(|a, b| a.abs().total_cmp(&b.abs()));
     values.dedup();
     values
 }
 
 /// Makes a call's values from one row. The columns that it meets do not depend on the row.
-struct Reader<'a> {
+struct RowReader<'a> {
     space: &'a Space,
     row: &'a [usize],
     levels: Vec<usize>,
 }
 
-impl Reader<'_> {
+impl RowReader<'_> {
+    /// Opens a column with these levels, and gives the one that the row names.
     fn choose<T: Copy>(&mut self, values: &[T]) -> T {
         if values.len() == 1 || self.levels.len() == MAX_COLUMNS {
             return values[0];
@@ -90,7 +94,7 @@ impl Reader<'_> {
         if pointer.is_nullable() && self.choose(&[false, true]) { Value::Zero } else { target }
     }
 
-    /// Its length is one column, and one value fills it.
+    /// A buffer whose length is one column, and which one value fills.
     fn buffer(&mut self, fresh: &Fresh, depth: u32) -> Value {
         let long = if fresh.is_bytes() { LONG_BYTES } else { LONG_ITEMS };
         let lengths =
@@ -107,7 +111,8 @@ impl Reader<'_> {
                 *head = vec![self.choose(bytes); *len as usize];
             }
             Value::Items { head, len } => {
-                let (item, filled) = (self.value(fresh.item, depth + 1), long.min(*len) as usize);
+                let item = self.value(fresh.item, depth + 1);
+                let filled = long.min(*len) as usize;
                 head.resize(head.len().max(filled), Value::Zero);
                 head[..filled].fill(item);
             }
@@ -116,7 +121,7 @@ impl Reader<'_> {
         buffer
     }
 
-    /// The globals and stubs that the call reads are inputs too.
+    /// The call with its set-ups, as the globals and stubs that it reads are inputs too.
     fn test(&mut self, subject: OperationId) -> TestCase {
         let space = self.space;
         let is_plain_setup = |&id: &OperationId| {
@@ -138,16 +143,16 @@ impl Reader<'_> {
 impl Space {
     /// How many values each column of a call's table has.
     pub fn boundary_levels(&self, subject: OperationId) -> Vec<usize> {
-        let mut reader = Reader { space: self, row: &[], levels: Vec::new() };
+        let mut reader = RowReader { space: self, row: &[], levels: Vec::new() };
         reader.test(subject);
         reader.levels
     }
 }
 
 impl Varier<'_> {
-    /// The objects that the call needs are made at random.
+    /// The test for one row of a call's table. The objects that the call needs are made at random.
     pub fn boundary_test(&mut self, subject: OperationId, row: &[usize]) -> TestCase {
-        let mut test = Reader { space: self.space, row, levels: Vec::new() }.test(subject);
+        let mut test = RowReader { space: self.space, row, levels: Vec::new() }.test(subject);
         self.repair(&mut test);
         test
     }

@@ -6,17 +6,27 @@ use super::Varier;
 
 impl<'a> Varier<'a> {
     fn new_byte(&mut self, fresh: &Fresh) -> u8 {
-        match self.rng.below(8) {
-            _ if !self.space.is_seeded => self.rng.bits() as u8,
-            0..3 if let Some(&constant) = self.rng.pick(&self.space.program.integers)
-                && let Ok(byte) = u8::try_from(constant) =>
-            {
-                byte
-            }
+        let kind = self.rng.below(8);
+        if !self.space.is_seeded {
+            return self.rng.bits() as u8;
+        }
+        if kind < 3
+            && let Some(&constant) = self.rng.pick(&self.space.program.integers)
+            && let Ok(byte) = u8::try_from(constant)
+        {
+            return byte;
+        }
+        match kind {
             0..4 if fresh.is_text() => b"0123456789abcdefxyzABCDEFXYZ \r\n"[self.rng.below(31)],
             4..6 if fresh.is_text() => self.rng.between(0x20, 0x7E) as u8,
             3 | 4 => self.rng.magnitude(255) as u8,
-            5 if self.rng.one_in(2) => 0xFF,
+            5 => {
+                if self.rng.one_in(2) {
+                    0xFF
+                } else {
+                    self.rng.bits() as u8
+                }
+            }
             _ => self.rng.bits() as u8,
         }
     }
@@ -43,7 +53,8 @@ impl<'a> Varier<'a> {
     /// Some input of another test.
     fn borrowed_bytes(&mut self) -> Option<&'a [u8]> {
         let donor = self.donors.donor(self.rng)?;
-        let (mut seen, mut chosen) = (0, None);
+        let mut seen = 0;
+        let mut chosen = None;
         for step in &donor.steps {
             self.space.program.walk_step(step, &mut |_, value| {
                 if let Value::Bytes { head, .. } = value
@@ -60,13 +71,20 @@ impl<'a> Varier<'a> {
     }
 
     pub fn new_bytes(&mut self, fresh: &Fresh) -> Vec<u8> {
-        match self.rng.below(8) {
-            0 | 1 if let Some(sample) = self.rng.pick(&self.space.program.samples) => sample.clone(),
-            0..3 if let Some(bytes) = self.borrowed_bytes() => bytes.to_vec(),
-            3 | 4 if self.space.is_seeded => self.new_word(),
-            _ => (0..self.rng.magnitude(31).max(fresh.min_len.min(32).into()))
-                .map(|_| self.new_byte(fresh))
-                .collect(),
+        let kind = self.rng.below(8);
+        if kind < 2
+            && let Some(sample) = self.rng.pick(&self.space.program.samples)
+        {
+            sample.clone()
+        } else if kind < 3
+            && let Some(bytes) = self.borrowed_bytes()
+        {
+            bytes.to_vec()
+        } else if matches!(kind, 3 | 4) && self.space.is_seeded {
+            self.new_word()
+        } else {
+            let len = self.rng.magnitude(31).max(fresh.min_len.min(32).into());
+            (0..len).map(|_| self.new_byte(fresh)).collect()
         }
     }
 
@@ -93,7 +111,10 @@ impl<'a> Varier<'a> {
                 let word = self.new_word();
                 bytes.splice(at..(at + word.len()).min(len), word);
             }
-            16..19 if let Some(other) = self.borrowed_bytes() => {
+            16..19 => {
+                let Some(other) = self.borrowed_bytes() else {
+                    return bytes.insert(gap, self.new_byte(fresh));
+                };
                 let start = if self.rng.one_in(2) { 0 } else { self.rng.below(other.len()) };
                 let end = if self.rng.one_in(2) {
                     other.len()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use casewright_model::{DomainId, ObjectKind, Product, Purpose, Reference, Step, TestCase, Value};
 
 use super::Varier;
-use super::sequence::graft;
+use super::sequence::Source;
 use crate::Space;
 use crate::nodes::node_mut;
 
@@ -26,11 +26,13 @@ impl Space {
         product.parameter.is_none_or(|index| step.arguments[index].buffer_len().is_some())
     }
 
+    /// Whether running a step several times can make sense.
     pub fn may_repeat(&self, step: &Step) -> bool {
         let operation = self.operation(step.operation);
         operation.purpose != Purpose::Setup && operation.releases.is_none() && !self.leaves_no_trace(step)
     }
 
+    /// Whether a step cannot affect any other.
     fn leaves_no_trace(&self, step: &Step) -> bool {
         self.operation(step.operation).is_stateless && (!self.has_dependencies || step.needs() == 0)
     }
@@ -38,7 +40,9 @@ impl Space {
     /// The objects that exist after `steps`, oldest first.
     pub fn objects_after(&self, steps: &[Arc<Step>]) -> Vec<(Reference, &Product)> {
         let mut objects = Vec::new();
-        steps.iter().for_each(|step| self.apply(step, &mut objects));
+        for step in steps {
+            self.apply(step, &mut objects);
+        }
         objects
     }
 
@@ -56,24 +60,37 @@ impl Space {
 
     /// The first reference to something that does not exist: its step's position, its node and its domain.
     pub fn first_dangling(&self, test: &TestCase) -> Option<(usize, usize, DomainId)> {
-        let mut objects = Vec::new();
+        let mut released: Vec<Reference> = Vec::new();
         for (position, step) in test.steps.iter().enumerate() {
-            let (mut number, mut dangling) = (0, None);
+            let exists = |reference: Reference, domain: DomainId| {
+                let Some(maker) = test.steps[..position].iter().find(|maker| maker.id == reference.step)
+                else {
+                    return false;
+                };
+                let product = self.operation(maker.operation).products.get(usize::from(reference.product));
+                product.is_some_and(|product| {
+                    self.makes(maker, product) && self.kinds_of(domain).contains(&product.kind)
+                }) && !released.contains(&reference)
+            };
+            let mut number = 0;
+            let mut dangling = None;
             self.program.walk_step(step, &mut |domain, value| {
-                if let Value::Object(reference) = value {
-                    let fits = |(known, product): &(Reference, &Product)| {
-                        known == reference && self.kinds_of(domain).contains(&product.kind)
-                    };
-                    if dangling.is_none() && !objects.iter().any(fits) {
-                        dangling = Some((position, number, domain));
-                    }
+                if let Value::Object(reference) = value
+                    && dangling.is_none()
+                    && !exists(*reference, domain)
+                {
+                    dangling = Some((position, number, domain));
                 }
                 number += 1;
             });
             if dangling.is_some() {
                 return dangling;
             }
-            self.apply(step, &mut objects);
+            if let Some(index) = self.operation(step.operation).releases
+                && let Value::Object(reference) = step.arguments[index]
+            {
+                released.push(reference);
+            }
         }
         None
     }
@@ -93,20 +110,33 @@ impl Space {
 }
 
 impl Varier<'_> {
+    /// Makes a test whole again after its steps have changed.
     pub fn repair(&mut self, test: &mut TestCase) {
-        let space = self.space;
-        // Steps that cannot affect each other are better run as tests of their own, so only a new one stays.
         if test.steps.len() > 1 {
-            let loners = test.steps.iter().filter(|step| space.leaves_no_trace(step));
-            let kept = loners.max_by_key(|step| Arc::strong_count(step) == 1).map(|step| step.id);
-            test.steps.retain(|step| Some(step.id) == kept || !space.leaves_no_trace(step));
+            self.drop_isolated_steps(test);
         }
-        if !space.has_dependencies {
-            return;
+        if self.space.has_dependencies {
+            self.bind_references(test);
+            self.add_required_steps(test);
         }
+    }
+
+    /// Keeps only one of the steps that cannot affect any other, as those are better run as tests of their own. It is
+    /// the last that is new or changed, which shows in that it is not shared with the parent.
+    fn drop_isolated_steps(&self, test: &mut TestCase) {
+        let isolated = test.steps.iter().filter(|step| self.space.leaves_no_trace(step));
+        if let Some(kept) = isolated.max_by_key(|step| Arc::strong_count(step) == 1).map(|step| step.id) {
+            test.steps.retain(|step| step.id == kept || !self.space.leaves_no_trace(step));
+        }
+    }
+
+    /// Points each dangling reference at an object, which may have to be made first. A step that gets none is dropped.
+    fn bind_references(&mut self, test: &mut TestCase) {
+        let space = self.space;
         let mut additions = 0;
         while let Some((position, node, domain)) = space.first_dangling(test) {
-            let (kinds, id) = (space.kinds_of(domain), test.steps[position].id);
+            let kinds = space.kinds_of(domain);
+            let id = test.steps[position].id;
             let objects = space.objects_after(&test.steps[..position]);
             let at_hand = objects.iter().filter(|(_, product)| kinds.contains(&product.kind));
             let mut reference = self.rng.pick_from(at_hand).map(|(reference, _)| *reference);
@@ -126,7 +156,12 @@ impl Varier<'_> {
                 _ => drop(test.steps.remove(position)),
             }
         }
-        let skip_inferred = self.bold && self.rng.one_in(8);
+    }
+
+    /// Inserts the steps that others require. To leave out those that are only inferred is a relaxation.
+    fn add_required_steps(&mut self, test: &mut TestCase) {
+        let space = self.space;
+        let skip_inferred = self.may_relax && self.rng.one_in(8);
         while let Some((position, required)) = space.first_unprepared(test) {
             if skip_inferred && space.operation(test.steps[position].operation).requirements_inferred {
                 break;
@@ -188,6 +223,7 @@ impl Varier<'_> {
             return None;
         }
         let index = steps.iter().position(|step| step.id == reference.step)?;
-        Some(Reference { step: *graft(test, position, &steps, false).get(index)?, ..reference })
+        let inserted = self.graft(test, position, &steps, Source::OtherTest);
+        (index < inserted).then(|| Reference { step: test.steps[position + index].id, ..reference })
     }
 }

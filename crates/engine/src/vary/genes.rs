@@ -7,19 +7,47 @@ use super::sequence::MAX_REPEAT;
 use super::{NoDonors, Varier};
 use crate::Space;
 use crate::nodes::node_count;
-use crate::scope::{Scope, is_among};
+use crate::scope::{SiteScope, is_among};
 
-/// Only the last bytes of a long input count, as code gets stuck where its input ends.
+/// How many bytes of a buffer are genes. Only the last of a long input count, as code gets stuck where its input ends.
 const MAX_BYTE_GENES: usize = 48;
-/// Repeats are costly, so one move makes them no more than so many times as many.
+/// The greatest factor by which one move raises a step's repeats, which are costly.
 const MAX_REPEAT_GROWTH: u32 = 9;
 
-/// An address holds a step's position, a node's number, and zero for the node itself or one more than a byte's index.
-const NODE: u64 = 1 << 24;
-const STEP: u64 = 1 << 56;
-/// A step's repeats come after all its nodes.
-const REPEAT: u64 = STEP - NODE;
+/// Where in a test a gene lies. Addresses order as the genes of a test do.
+#[derive(Clone, Copy)]
+struct GeneAddress {
+    /// The position of its step.
+    position: usize,
+    /// The number of its node within the step, or [`REPEAT_NODE`].
+    node: u32,
+    /// The index of its byte, unless it stands for the node itself.
+    byte: Option<usize>,
+}
 
+/// The node of a step's repeats, which come after all its values.
+const REPEAT_NODE: u32 = u32::MAX;
+
+impl GeneAddress {
+    const NODE_SHIFT: u32 = 24;
+    const POSITION_SHIFT: u32 = Self::NODE_SHIFT + u32::BITS;
+
+    /// The address as the one number for which a [`Gene`] has room.
+    fn packed(self) -> u64 {
+        let byte = self.byte.map_or(0, |index| index as u64 + 1);
+        (self.position as u64) << Self::POSITION_SHIFT | u64::from(self.node) << Self::NODE_SHIFT | byte
+    }
+
+    fn of(gene: &Gene) -> Self {
+        Self {
+            position: (gene.address >> Self::POSITION_SHIFT) as usize,
+            node: (gene.address >> Self::NODE_SHIFT) as u32,
+            byte: (gene.address as usize % (1 << Self::NODE_SHIFT)).checked_sub(1),
+        }
+    }
+}
+
+/// The key of a part of what has `key`. Genes of two tests that play the same role have the same key.
 fn child_key(key: u64, index: usize) -> u64 {
     (key.rotate_left(23) ^ index as u64).wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
@@ -34,32 +62,38 @@ fn whole_value(gene: &Gene) -> i128 {
 
 impl Space {
     /// Replaces `genes` with those of a test that can affect what `scope` is about.
-    pub fn read_genes(&self, test: &TestCase, scope: Option<Scope>, genes: &mut Vec<Gene>) {
+    pub fn read_genes(&self, test: &TestCase, scope: Option<SiteScope>, genes: &mut Vec<Gene>) {
         genes.clear();
         for (position, step) in test.steps.iter().enumerate() {
             let earlier = test.steps[..position].iter().filter(|other| other.operation == step.operation);
-            let (key, start) =
-                (child_key(child_key(0, step.operation), earlier.count()), position as u64 * STEP);
-            let (relevant, mut address) = (self.relevant_arguments(scope, step), start);
+            let key = child_key(child_key(0, step.operation), earlier.count());
+            let relevant = self.relevant_arguments(scope, step);
+            let mut address = GeneAddress { position, node: 0, byte: None };
             let arguments = self.operation(step.operation).parameters.iter().zip(&step.arguments);
             for (index, (parameter, argument)) in arguments.enumerate() {
                 if is_among(relevant, index) {
                     self.read(parameter.domain, argument, child_key(key, index), &mut address, genes);
                 } else {
-                    address += node_count(argument) as u64 * NODE;
+                    address.node += node_count(argument) as u32;
                 }
             }
             if self.may_repeat(step) {
                 let number =
                     whole(step.repeat, 1, step.repeat.saturating_mul(MAX_REPEAT_GROWTH).min(MAX_REPEAT));
-                genes.push(Gene { key, address: start + REPEAT, number });
+                genes.push(Gene {
+                    key,
+                    address: GeneAddress { node: REPEAT_NODE, ..address }.packed(),
+                    number,
+                });
             }
         }
     }
 
-    /// An enumeration's gene is the place of its value in the list. A buffer's are its length, then its contents.
-    fn read(&self, domain: DomainId, value: &Value, key: u64, next: &mut u64, genes: &mut Vec<Gene>) {
-        let address = std::mem::replace(next, *next + NODE);
+    /// Appends the genes of a value. An enumeration's gene is the index of its value in the list. A buffer's genes are
+    /// its length, then its contents.
+    fn read(&self, domain: DomainId, value: &Value, key: u64, next: &mut GeneAddress, genes: &mut Vec<Gene>) {
+        let address = *next;
+        next.node += 1;
         let number = match (self.program.shape(domain), self.fresh_of(domain).zip(value.buffer_len())) {
             (Shape::Int(int), _) if int.choices.is_empty() => Some(whole(value.as_int(), int.min, int.max)),
             (Shape::Int(int), _) => {
@@ -75,12 +109,14 @@ impl Space {
             }
             _ => None,
         };
-        genes.extend(number.map(|number| Gene { key, address, number }));
+        if let Some(number) = number {
+            genes.push(Gene { key, address: address.packed(), number });
+        }
         if let (Value::Bytes { head, .. }, Some(fresh)) = (value, self.fresh_of(domain)) {
             let last = head.iter().enumerate().skip(head.len().saturating_sub(MAX_BYTE_GENES));
             genes.extend(last.map(|(index, &byte)| Gene {
                 key: child_key(key, index),
-                address: address + 1 + index as u64,
+                address: GeneAddress { byte: Some(index), ..address }.packed(),
                 number: whole(byte, fresh.is_terminated(), u8::MAX),
             }));
         }
@@ -96,21 +132,23 @@ impl Space {
         }
     }
 
-    /// `genes` are some of those that were read from the test, in their order.
+    /// The test with other numbers. `genes` are some of those that were read from the test, in their order.
     pub fn with_genes(&self, test: &TestCase, genes: &[Gene]) -> TestCase {
         let mut test = test.clone();
-        for mut genes in genes.chunk_by(|first, second| first.address / STEP == second.address / STEP) {
-            let mut address = genes[0].address / STEP * STEP;
-            let step = test.step_mut((address / STEP) as usize);
-            if let [others @ .., repeat] = genes
-                && repeat.address == address + REPEAT
+        let position = |gene: &Gene| GeneAddress::of(gene).position;
+        for mut genes in genes.chunk_by(|first, second| position(first) == position(second)) {
+            let step = test.step_mut(position(&genes[0]));
+            if let [others @ .., last] = genes
+                && GeneAddress::of(last).node == REPEAT_NODE
             {
-                (step.repeat, genes) = (whole_value(repeat) as u32, others);
+                step.repeat = whole_value(last) as u32;
+                genes = others;
             }
+            let mut node = 0;
             for (parameter, argument) in
                 self.operation(step.operation).parameters.iter().zip(&mut step.arguments)
             {
-                self.write(parameter.domain, argument, &mut address, &mut genes);
+                self.write(parameter.domain, argument, &mut node, &mut genes);
             }
         }
         // A longer buffer may need more objects.
@@ -120,12 +158,14 @@ impl Space {
         test
     }
 
-    fn write(&self, domain: DomainId, value: &mut Value, next: &mut u64, genes: &mut &[Gene]) {
+    /// Takes the genes of a value from the start of `genes`, and writes them into it. `next` is the number of its node.
+    fn write(&self, domain: DomainId, value: &mut Value, next: &mut u32, genes: &mut &[Gene]) {
         if genes.is_empty() {
             return;
         }
-        let address = std::mem::replace(next, *next + NODE);
-        let (own, later) = genes.split_at(genes.iter().take_while(|gene| gene.address < *next).count());
+        *next += 1;
+        let (own, later) =
+            genes.split_at(genes.iter().take_while(|gene| GeneAddress::of(gene).node < *next).count());
         *genes = later;
         for index in 0..value.children().len() {
             let child = self.program.child_domain(domain, value, index);
@@ -133,18 +173,21 @@ impl Space {
         }
         // The length goes last, as it changes what the other addresses mean.
         for gene in own.iter().rev() {
-            let (byte, number) = ((gene.address - address) as usize, whole_value(gene));
+            let number = whole_value(gene);
             match (self.program.shape(domain), gene.number, &mut *value) {
                 (Shape::Float(float), Number::Real { value: real, .. }, _) => {
                     *value = Value::Float(float.admit(real))
                 }
                 (Shape::Int(int), _, _) if int.choices.is_empty() => *value = Value::Int(number),
                 (Shape::Int(int), _, _) => *value = Value::Int(int.choices[number as usize]),
-                (_, _, Value::Bytes { head, .. }) if byte > 0 => head[byte - 1] = number as u8,
-                _ => self
-                    .fresh_of(domain)
-                    .into_iter()
-                    .for_each(|fresh| self.resize(fresh, value, number as u32)),
+                (_, _, Value::Bytes { head, .. }) if let Some(byte) = GeneAddress::of(gene).byte => {
+                    head[byte] = number as u8
+                }
+                _ => {
+                    if let Some(fresh) = self.fresh_of(domain) {
+                        self.resize(fresh, value, number as u32);
+                    }
+                }
             }
         }
     }

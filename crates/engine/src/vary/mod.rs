@@ -10,22 +10,26 @@ mod operands;
 mod sequence;
 mod values;
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use casewright_model::{Hit, Step, TestCase};
 use casewright_search::Rng;
 
 use crate::Space;
-use crate::scope::Scope;
+use crate::scope::SiteScope;
 
-/// Recursive types would otherwise give values of any size.
+/// The most values that one candidate gets at random. Recursive types would otherwise give values of any size.
 const NEW_VALUES: u32 = 120;
+/// A variant starts with room for so many more steps, which saves moving them when one is inserted.
+const SPARE_STEPS: usize = 3;
 
 /// Other tests to borrow from.
 pub trait Donors {
     fn donor(&self, rng: &mut Rng) -> Option<&TestCase>;
 }
 
+/// The donors of a search that borrows nothing.
 pub struct NoDonors;
 
 impl Donors for NoDonors {
@@ -34,6 +38,7 @@ impl Donors for NoDonors {
     }
 }
 
+/// Makes one new test case, at random or as a variant of another.
 pub struct Varier<'a> {
     pub space: &'a Space,
     pub rng: &'a mut Rng,
@@ -41,11 +46,11 @@ pub struct Varier<'a> {
     /// Strings that the code was seen to compare its input with.
     pub seen_words: &'a [Vec<u8>],
     /// Whether relaxations may be taken.
-    pub bold: bool,
+    pub may_relax: bool,
     /// How many more values this candidate may get before new ones are the simplest.
     pub values_left: u32,
-    /// Arguments outside it are left alone.
-    pub scope: Option<Scope>,
+    /// The arguments that may be changed, if not all may.
+    pub scope: Option<SiteScope>,
 }
 
 /// Where in a test a change is most likely to matter.
@@ -59,7 +64,7 @@ pub struct Focus {
 }
 
 impl Space {
-    /// For a test whose hits are not known: its last call that can reach the function `toward`, or else any step.
+    /// The focus for a test whose hits are not known. That is its last call that can reach the function `toward`, or else any step.
     pub fn focus(&self, test: &TestCase, toward: Option<u32>, rng: &mut Rng) -> Focus {
         let reaches = |step: &Arc<Step>| self.operation(step.operation).reaches.as_slice();
         let caller =
@@ -71,17 +76,17 @@ impl Space {
 }
 
 impl<'a> Varier<'a> {
-    /// One that takes no relaxations.
+    /// A varier that takes no relaxations.
     pub fn ordinary(space: &'a Space, rng: &'a mut Rng, donors: &'a dyn Donors) -> Self {
-        Self { space, rng, donors, seen_words: &[], bold: false, values_left: NEW_VALUES, scope: None }
+        Self { space, rng, donors, seen_words: &[], may_relax: false, values_left: NEW_VALUES, scope: None }
     }
 
-    /// Its last call is one that can reach the function `toward`.
+    /// A new test, whose last call is one that can reach the function `toward`.
     pub fn random_test(&mut self, toward: Option<u32>) -> TestCase {
         let mut test = TestCase::default();
         for left in (0..=self.rng.magnitude(3)).rev() {
             let end = test.steps.len();
-            self.insert_any(&mut test, end, toward.filter(|_| left == 0));
+            self.insert_any(&mut test, end, if left == 0 { toward } else { None });
             if self.rng.one_in(2) {
                 self.insert_setup(&mut test, end);
             }
@@ -90,43 +95,74 @@ impl<'a> Varier<'a> {
         test
     }
 
+    /// A copy of `parent` with one change or a few.
     pub fn variant(&mut self, parent: &TestCase, focus: Focus) -> TestCase {
-        let mut test = parent.clone();
-        let changes = if self.rng.one_in(2) { 1 } else { 2 + self.rng.magnitude(6) };
-        let function = focus.function;
+        let mut test = TestCase { steps: Vec::with_capacity(parent.steps.len() + SPARE_STEPS) };
+        test.steps.extend_from_slice(&parent.steps);
+        let is_single = self.rng.one_in(2);
+        let changes = self.draw_unless(is_single, 1, |rng| 2 + rng.magnitude(6));
         for _ in 0..changes {
-            let count = test.steps.len();
-            if count == 0 {
-                self.insert_any(&mut test, 0, Some(function));
-                continue;
-            }
-            let focused = usize::from(focus.hit.step).min(count - 1);
-            let position = match self.rng.below(8) {
-                0..4 => focused,
-                4..7 => self.rng.below(focused + 1),
-                _ => self.rng.below(count),
-            };
-            match self.rng.below(32) {
-                26.. if self.extend(&mut test, focused, &focus.hit) => {}
-                0..4 if focus.missed
-                    && self.space.is_seeded
-                    && self.copy_operand(&mut test, position, &focus.hit) => {}
-                4..7 if self.insert_setup(&mut test, position) => {}
-                7..9 => {
-                    let at = position + self.rng.below(2);
-                    let toward = self.rng.one_in(2).then_some(function);
-                    self.insert_any(&mut test, at, toward);
-                }
-                9 => self.insert_any(&mut test, count, None),
-                10 => self.duplicate(&mut test, position),
-                11 if count > 1 => drop(test.steps.remove(position)),
-                12 if self.rng.one_in(2) => self.change_repeat(&mut test, position),
-                12 => self.splice(&mut test, position),
-                13 => self.change_operation(&mut test, position, function),
-                _ => self.change_argument(&mut test, position),
+            if test.steps.is_empty() {
+                self.insert_any(&mut test, 0, Some(focus.function));
+            } else {
+                self.change(&mut test, &focus);
             }
         }
         self.repair(&mut test);
         test
+    }
+
+    /// Gives `fixed` if a random `condition` holds, and else what `draw` gives. Only then does the random stream move
+    /// on. This is an `if` without the branch, which would be mispredicted half of the time.
+    #[inline]
+    fn draw_unless<T>(&mut self, condition: bool, fixed: T, draw: impl FnOnce(&mut Rng) -> T) -> T {
+        let mut ahead = self.rng.clone();
+        let drawn = draw(&mut ahead);
+        *self.rng = select_unpredictable(condition, self.rng.clone(), ahead);
+        select_unpredictable(condition, fixed, drawn)
+    }
+
+    /// Makes one change to a test that has steps: most often to the step in focus, else mostly to one before it.
+    fn change(&mut self, test: &mut TestCase, focus: &Focus) {
+        let count = test.steps.len();
+        let focused = usize::from(focus.hit.step).min(count - 1);
+        let reach = self.rng.below(8);
+        let candidates = select_unpredictable(reach < 7, focused + 1, count);
+        let position = self.draw_unless(reach < 4, focused, |rng| rng.below(candidates));
+
+        let kind = self.rng.below(32);
+        let is_changed = match kind {
+            0..4 => focus.missed && self.space.is_seeded && self.copy_operand(test, position, &focus.hit),
+            4..7 => self.insert_setup(test, position),
+            7..14 => self.change_sequence(test, position, kind - 7, focus.function),
+            _ => self.space.has_segments && kind >= 26 && self.extend(test, focused, &focus.hit),
+        };
+        if !is_changed {
+            self.change_argument(test, position);
+        }
+    }
+
+    /// Changes which steps a test has, in the way that `kind` chooses out of seven. Gives false if that does not apply.
+    fn change_sequence(&mut self, test: &mut TestCase, position: usize, kind: usize, function: u32) -> bool {
+        match kind {
+            0 | 1 => {
+                let at = position + self.rng.below(2);
+                let toward = self.rng.one_in(2).then_some(function);
+                self.insert_any(test, at, toward);
+            }
+            2 => self.insert_any(test, test.steps.len(), None),
+            3 => self.duplicate(test, position),
+            4 if test.steps.len() == 1 => return false,
+            4 => drop(test.steps.remove(position)),
+            5 => {
+                if self.rng.one_in(2) {
+                    self.change_repeat(test, position);
+                } else {
+                    self.splice(test, position);
+                }
+            }
+            _ => self.change_operation(test, position, function),
+        }
+        true
     }
 }

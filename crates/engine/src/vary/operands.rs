@@ -3,14 +3,15 @@
 use casewright_model::{Hit, Shape, Step, TestCase, Value};
 
 use super::{Varier, bytes};
-use crate::nodes::{node_mut, pick_node};
+use crate::nodes::{Node, node_mut, pick_node};
 
 impl Varier<'_> {
+    /// Changes an input of a step so that the comparison of `hit` may go the other way. Gives false if none suits.
     pub fn copy_operand(&mut self, test: &mut TestCase, position: usize, hit: &Hit) -> bool {
         let program = &self.space.program;
         let [mut found, mut wanted] = hit.operands;
         if self.rng.one_in(4) {
-            (found, wanted) = (wanted, found);
+            std::mem::swap(&mut found, &mut wanted);
         }
         let nudge = if found == wanted || self.rng.one_in(3) { self.rng.between(0, 1) * 2 - 1 } else { 0 };
         let is_number = |domain| match program.shape(domain) {
@@ -30,7 +31,8 @@ impl Varier<'_> {
         };
         let step = &test.steps[position];
         let number = pick_node(program, step, self.rng, holds_it)
-            .or_else(|| pick_node(program, step, self.rng, |domain, _| is_number(domain)));
+            .or_else(|| pick_node(program, step, self.rng, |domain, _| is_number(domain)))
+            .map(|node| node.number);
         let Some((domain, value)) = number.and_then(|n| node_mut(program, test.step_mut(position), n)) else {
             return false;
         };
@@ -42,8 +44,16 @@ impl Varier<'_> {
                 let scaled = old
                     .checked_mul((wanted as i64).into())
                     .and_then(|product| product.checked_div((found as i64).into()));
-                let changed = int.wrap(scaled.filter(|_| self.rng.one_in(4)).unwrap_or(old + difference));
-                if int.choices.is_empty() || self.bold || int.choices.contains(&changed) {
+                let changed = int.wrap(
+                    if let Some(scaled) = scaled
+                        && self.rng.one_in(4)
+                    {
+                        scaled
+                    } else {
+                        old + difference
+                    },
+                );
+                if int.choices.is_empty() || self.may_relax || int.choices.contains(&changed) {
                     *value = Value::Int(changed);
                     if self.rng.one_in(3) {
                         self.shift_another(test.step_mut(position), number, changed - old);
@@ -51,7 +61,8 @@ impl Varier<'_> {
                 }
             }
             (Shape::Float(float), _, value) => {
-                let (old, found, wanted) = (value.as_float(), f64::from_bits(found), f64::from_bits(wanted));
+                let old = value.as_float();
+                let [found, wanted] = [found, wanted].map(f64::from_bits);
                 let changed = if self.rng.one_in(2) && found != 0.0 {
                     old * wanted / found
                 } else {
@@ -62,12 +73,17 @@ impl Varier<'_> {
                         + nudge as f64 * (changed.abs() + 1.0) * 0.5f64.powi(4 + self.rng.below(24) as i32),
                 ));
             }
-            (_, Some(fresh), Value::Bytes { head, len }) if !fresh.is_output() && !self.rng.one_in(6) => {
-                let spare = *len - head.len() as u32;
-                self.replace_bytes(head, found, wanted.wrapping_add(nudge as u64));
-                bytes::settle(fresh, head, len, spare);
-            }
             (_, Some(fresh), buffer) => {
+                if let Value::Bytes { head, len } = buffer
+                    && !fresh.is_output()
+                    && !self.rng.one_in(6)
+                {
+                    let spare = *len - head.len() as u32;
+                    self.replace_bytes(head, found, wanted.wrapping_add(nudge as u64));
+                    bytes::settle(fresh, head, len, spare);
+                    return true;
+                }
+                // Otherwise the operand is taken to be the buffer's length.
                 let len = i128::from(buffer.buffer_len().unwrap_or(0)) + difference;
                 if let Ok(len) = u32::try_from(len)
                     && len <= fresh.max_len
@@ -85,8 +101,8 @@ impl Varier<'_> {
         let program = &self.space.program;
         let is_plain =
             |domain, _: &Value| matches!(program.shape(domain), Shape::Int(int) if int.choices.is_empty());
-        if let Some(number) =
-            pick_node(program, step, self.rng, is_plain).filter(|&number| Some(number) != moved)
+        if let Some(Node { number, .. }) = pick_node(program, step, self.rng, is_plain)
+            && Some(number) != moved
             && let Some((domain, value)) = node_mut(program, step, number)
             && let Shape::Int(int) = program.shape(domain)
         {
@@ -94,6 +110,7 @@ impl Varier<'_> {
         }
     }
 
+    /// Writes `wanted` where the bytes hold `found`, in some width and byte order, or else at their end.
     fn replace_bytes(&mut self, bytes: &mut Vec<u8>, found: u64, wanted: u64) {
         let width_of = |value: u64| {
             let magnitude = if (value as i64) < 0 { !value << 1 } else { value };
@@ -101,21 +118,19 @@ impl Varier<'_> {
         };
         let width = (width_of(found).max(width_of(wanted)) << usize::from(self.rng.one_in(8))).min(8);
         let big_endian = self.rng.one_in(2);
-        let encoded = |value: u64| match big_endian {
-            true => value.to_be_bytes()[8 - width..].to_vec(),
-            false => value.to_le_bytes()[..width].to_vec(),
+        let encoded = |value: u64| {
+            if big_endian { (value << (64 - 8 * width)).to_be_bytes() } else { value.to_le_bytes() }
         };
-        let (old, new) = (encoded(found), encoded(wanted));
-        let places = bytes.windows(width).enumerate().filter(|(_, window)| *window == old).map(|(at, _)| at);
-        let place = if self.rng.one_in(3) {
-            places.map(Some).next_back().flatten()
+        let [old, new] = [found, wanted].map(encoded);
+        let [old, new] = [&old[..width], &new[..width]];
+        let mut places =
+            bytes.windows(width).enumerate().filter(|(_, window)| *window == old).map(|(at, _)| at);
+        let place = if self.rng.one_in(3) { places.next_back() } else { self.rng.pick_from(places) };
+        let Some(at) = place else { return bytes.extend_from_slice(new) };
+        if self.rng.one_in(5) {
+            bytes.splice(at..at, new.iter().copied());
         } else {
-            self.rng.pick_from(places)
-        };
-        match place {
-            Some(at) if self.rng.one_in(5) => drop(bytes.splice(at..at, new)),
-            Some(at) => bytes[at..at + width].copy_from_slice(&new),
-            None => bytes.extend(new),
+            bytes[at..at + width].copy_from_slice(new);
         }
     }
 }

@@ -5,22 +5,28 @@ use std::sync::Arc;
 use casewright_model::{Hit, MAX_STEPS, OperationId, Purpose, Relaxation, Shape, Step, TestCase, Value};
 
 use super::Varier;
+use crate::Space;
 use crate::space::UNBOUND;
 
+/// The most calls that one step makes, which is enough to overflow a 16-bit counter.
 pub const MAX_REPEAT: u32 = 70_000;
 
 /// An id that no step has, and that no reference to a removed step still names.
-fn free_id(test: &TestCase) -> Option<u8> {
-    let named = test.steps.iter().fold(test.ids(), |ids, step| ids | step.needs());
+fn free_id(space: &Space, test: &TestCase) -> Option<u8> {
+    let mut named = test.ids();
+    if space.has_dependencies {
+        named |= test.steps.iter().fold(0, |ids, step| ids | step.needs());
+    }
     let id = named.trailing_ones() as u8;
     (test.steps.len() < MAX_STEPS && id < 63).then_some(id)
 }
 
 impl Varier<'_> {
+    /// Whether a new step may have this operation.
     pub fn allows(&self, operation: OperationId) -> bool {
         let operation = self.space.operation(operation);
         operation.purpose != Purpose::Cleanup
-            && (self.bold || matches!(operation.relaxation, None | Some(Relaxation::OddStub)))
+            && (self.may_relax || matches!(operation.relaxation, None | Some(Relaxation::OddStub)))
     }
 
     fn pick_allowed(&mut self, operations: &[OperationId]) -> Option<OperationId> {
@@ -29,7 +35,7 @@ impl Varier<'_> {
 
     /// Inserts a step with new arguments, and gives its id.
     pub fn insert(&mut self, test: &mut TestCase, position: usize, operation: OperationId) -> Option<u8> {
-        let id = free_id(test)?;
+        let id = free_id(self.space, test)?;
         let parameters = &self.space.operation(operation).parameters;
         let arguments = parameters.iter().map(|parameter| self.new_value(parameter.domain, 0)).collect();
         test.steps.insert(position, Arc::new(Step { id, operation, arguments, repeat: 1 }));
@@ -39,14 +45,15 @@ impl Varier<'_> {
     /// Inserts a call: one that can reach the function `toward`, one that uses an object at hand, or any.
     pub fn insert_any(&mut self, test: &mut TestCase, position: usize, toward: Option<u32>) {
         let space = self.space;
-        let candidates = match toward {
-            Some(function) => space.callers.get(function as usize),
-            None if self.rng.one_in(3) => None,
-            None => self
-                .rng
+        let candidates = if let Some(function) = toward {
+            space.callers.get(function as usize)
+        } else if self.rng.one_in(3) {
+            None
+        } else {
+            self.rng
                 .pick(&test.steps[..position])
                 .and_then(|step| self.rng.pick(&space.operation(step.operation).products))
-                .and_then(|product| space.consumers.get(product.kind)),
+                .and_then(|product| space.consumers.get(product.kind))
         };
         let operation = candidates
             .and_then(|candidates| self.pick_allowed(candidates))
@@ -86,24 +93,27 @@ impl Varier<'_> {
         };
         test.step_mut(position).arguments[0] = Value::Int(kept);
         let earlier = test.steps[self.rng.below(position + 1)..].to_vec();
-        match self.rng.below(3) {
+        let kind = self.rng.below(3);
+        if kind == 0 && self.graft(test, position + 1, &earlier[earlier.len() - 1..], Source::SameTest) > 0 {
             // Often only one signal has to change.
-            0 if !graft(test, position + 1, &earlier[earlier.len() - 1..], true).is_empty() => {
-                self.change_argument(test, position + 1)
-            }
-            // What led here may lead further if it is done again, after a pause.
-            1 if !graft(test, position + 1, &earlier, true).is_empty() && self.rng.one_in(2) => {}
-            _ => drop(self.insert(test, position + 1, operation)),
+            self.change_argument(test, position + 1);
+            return true;
+        }
+        // What led here may lead further if it is done again, at once or after a pause.
+        let is_repeated = kind == 1 && self.graft(test, position + 1, &earlier, Source::SameTest) > 0;
+        if !(is_repeated && self.rng.one_in(2)) {
+            self.insert(test, position + 1, operation);
         }
         true
     }
 
+    /// Copies a step, perhaps with some before it, and may change one of the copies.
     pub fn duplicate(&mut self, test: &mut TestCase, position: usize) {
         // A set-up and the call after it often have to be repeated together.
         let first = position.saturating_sub(self.rng.magnitude(3) as usize);
         let at = if self.rng.one_in(2) { position + 1 } else { test.steps.len() };
         let steps = test.steps[first..=position].to_vec();
-        let inserted = graft(test, at, &steps, true).len();
+        let inserted = self.graft(test, at, &steps, Source::SameTest);
         if inserted > 0 && self.rng.one_in(2) {
             let changed = at + self.rng.below(inserted);
             self.change_argument(test, changed);
@@ -125,11 +135,13 @@ impl Varier<'_> {
 
     /// Brings in a run of another test's steps.
     pub fn splice(&mut self, test: &mut TestCase, position: usize) {
-        let Some(donor) = self.donors.donor(self.rng).filter(|donor| !donor.steps.is_empty()) else { return };
+        let donors = self.donors;
+        let Some(donor) = donors.donor(self.rng).filter(|donor| !donor.steps.is_empty()) else { return };
         let first = if self.rng.one_in(2) { 0 } else { self.rng.below(donor.steps.len()) };
         let steps = &donor.steps[first..];
         if steps.iter().all(|step| self.allows(step.operation)) {
-            graft(test, position + self.rng.below(2), steps, false);
+            let at = position + self.rng.below(2);
+            self.graft(test, at, steps, Source::OtherTest);
         }
     }
 
@@ -139,14 +151,15 @@ impl Varier<'_> {
         let [head, tail] = [first, second].map(|test| (share * test.steps.len() as f64) as usize);
         let mut test = TestCase { steps: first.steps.iter().take(head + 1).cloned().collect() };
         let end = test.steps.len();
-        graft(&mut test, end, &second.steps[tail..], false);
+        self.graft(&mut test, end, &second.steps[tail..], Source::OtherTest);
         self.repair(&mut test);
         test
     }
 
     /// Calls something else, with those of the old arguments that fit.
     pub fn change_operation(&mut self, test: &mut TestCase, position: usize, toward: u32) {
-        let (space, count) = (self.space, test.steps.len());
+        let space = self.space;
+        let count = test.steps.len();
         let toward = self.rng.one_in(2).then_some(toward);
         self.insert_any(test, position, toward);
         if test.steps.len() == count {
@@ -181,31 +194,45 @@ impl Varier<'_> {
             }
         }
     }
-}
 
-/// Inserts copies of `steps` under new ids, and gives those. References among them follow;
-/// other references stay if the steps are `native` to the test, and are unbound otherwise.
-pub fn graft(test: &mut TestCase, position: usize, steps: &[Arc<Step>], native: bool) -> Vec<u8> {
-    let mut new_ids = [None; 64];
-    let mut inserted = Vec::new();
-    for step in steps {
-        let Some(id) = free_id(test) else { break };
-        let mut copy = Step { id, ..Step::clone(step) };
-        copy.arguments.iter_mut().for_each(|argument| redirect(argument, &new_ids, native));
-        new_ids[usize::from(step.id)] = Some(id);
-        test.steps.insert(position + inserted.len(), Arc::new(copy));
-        inserted.push(id);
+    /// Inserts copies of `steps` under new ids, as far as the test has room, and gives how many. References among them
+    /// follow the new ids.
+    pub fn graft(&self, test: &mut TestCase, position: usize, steps: &[Arc<Step>], source: Source) -> usize {
+        let mut new_ids = [None; 64];
+        for (inserted, step) in steps.iter().enumerate() {
+            let Some(id) = free_id(self.space, test) else { return inserted };
+            let mut copy = Step { id, ..Step::clone(step) };
+            if self.space.has_dependencies {
+                redirect(&mut copy.arguments, &new_ids, source);
+            }
+            new_ids[usize::from(step.id)] = Some(id);
+            test.steps.insert(position + inserted, Arc::new(copy));
+        }
+        steps.len()
     }
-    inserted
 }
 
-fn redirect(value: &mut Value, new_ids: &[Option<u8>; 64], native: bool) {
-    match value {
-        Value::Object(reference) => match new_ids[usize::from(reference.step)] {
-            Some(id) => reference.step = id,
-            None if native => {}
-            None => *value = UNBOUND,
-        },
-        _ => value.children_mut().iter_mut().for_each(|child| redirect(child, new_ids, native)),
+/// Where copied steps come from, which decides what becomes of their references to steps that are not copied.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    /// Those references stay.
+    SameTest,
+    /// Those references are unbound, for a repair to fill in.
+    OtherTest,
+}
+
+fn redirect(values: &mut [Value], new_ids: &[Option<u8>; 64], source: Source) {
+    for value in values {
+        match value {
+            Value::Object(reference) => match new_ids[usize::from(reference.step)] {
+                Some(id) => reference.step = id,
+                None if source == Source::SameTest => {}
+                None => *value = UNBOUND,
+            },
+            Value::List(_) | Value::Items { .. } | Value::Member(..) => {
+                redirect(value.children_mut(), new_ids, source)
+            }
+            _ => {}
+        }
     }
 }

@@ -11,7 +11,7 @@ use crate::space::UNBOUND;
 const NEW_DEPTH: u32 = 6;
 /// Mutation may grow a structure to this depth, which stays within a worker's limit on nesting.
 const MAX_DEPTH: u32 = 40;
-/// Items that a new buffer or array gets at most; mutation adds more.
+/// The most items that a new buffer or array gets. Mutation adds more.
 const NEW_ITEMS: u64 = 8;
 
 impl Varier<'_> {
@@ -27,9 +27,12 @@ impl Varier<'_> {
             Shape::Record(fields) => {
                 // Half-empty records pass more validity checks than fully random ones.
                 let sparse = self.rng.one_in(2) && self.space.is_seeded;
-                let mut field = |field: &Field| match sparse && self.rng.one_in(2) {
-                    true => space.simplest(field.domain),
-                    false => self.new_value(field.domain, depth + 1),
+                let mut field = |field: &Field| {
+                    if sparse && self.rng.one_in(2) {
+                        space.simplest(field.domain)
+                    } else {
+                        self.new_value(field.domain, depth + 1)
+                    }
                 };
                 Value::List(fields.iter().map(&mut field).collect())
             }
@@ -49,18 +52,28 @@ impl Varier<'_> {
 
     fn new_pointer(&mut self, pointer: &PointerDomain, depth: u32) -> Value {
         let may_be_null =
-            pointer.is_nullable() || (self.bold && !pointer.is_never_null() && self.rng.one_in(3));
+            pointer.is_nullable() || (self.may_relax && !pointer.is_never_null() && self.rng.one_in(3));
         if may_be_null && self.rng.one_in(if depth == 0 { 8 } else { 3 }) {
             return Value::Zero;
         }
         let has_others = !pointer.kinds.is_empty() || !pointer.addresses.is_empty();
-        let fresh =
-            pointer.fresh.as_ref().filter(|fresh| fresh.relaxation.is_none() || self.bold || !has_others);
-        match (fresh, self.rng.pick(&pointer.addresses)) {
-            (Some(fresh), _) if !has_others || self.rng.one_in(2) => self.new_buffer(fresh, depth),
-            (_, Some(&address)) if pointer.kinds.is_empty() || self.rng.one_in(3) => Value::Address(address),
-            _ if pointer.kinds.is_empty() => Value::Zero,
-            _ => UNBOUND,
+        let fresh = pointer
+            .fresh
+            .as_ref()
+            .filter(|fresh| fresh.relaxation.is_none() || self.may_relax || !has_others);
+        let address = self.rng.pick(&pointer.addresses);
+        if let Some(fresh) = fresh
+            && (!has_others || self.rng.one_in(2))
+        {
+            self.new_buffer(fresh, depth)
+        } else if let Some(&address) = address
+            && (pointer.kinds.is_empty() || self.rng.one_in(3))
+        {
+            Value::Address(address)
+        } else if pointer.kinds.is_empty() {
+            Value::Zero
+        } else {
+            UNBOUND
         }
     }
 
@@ -82,7 +95,8 @@ impl Varier<'_> {
 
     fn new_buffer(&mut self, fresh: &Fresh, depth: u32) -> Value {
         if fresh.is_bytes() && !fresh.is_output() {
-            let (mut head, mut len) = (self.new_bytes(fresh), 0);
+            let mut head = self.new_bytes(fresh);
+            let mut len = 0;
             let spare = if fresh.is_size_guessed() {
                 self.new_len(fresh).saturating_sub(head.len() as u32)
             } else {
@@ -106,27 +120,20 @@ impl Varier<'_> {
         buffer
     }
 
-    /// `among` is a bit set.
-    fn weighted_field(&mut self, fields: &[Field], among: u64) -> Option<usize> {
-        let weight = |(index, field): (usize, &Field)| {
-            self.space.weights[field.domain] * usize::from(is_among(among, index))
-        };
-        let weights = fields.iter().enumerate().map(weight);
-        let mut ticket = self.rng.below(weights.clone().sum());
-        weights.into_iter().position(|weight| ticket.checked_sub(weight).map(|rest| ticket = rest).is_none())
-    }
-
+    /// Changes one argument of a step. Before a step that has none to change, it inserts a call instead.
     pub fn change_argument(&mut self, test: &mut TestCase, position: usize) {
-        let parameters = &self.space.operation(test.steps[position].operation).parameters;
-        let relevant = self.space.relevant_arguments(self.scope, &test.steps[position]);
-        let Some(index) = self.weighted_field(parameters, relevant) else {
-            return self.insert_any(test, position, None);
+        let step = &test.steps[position];
+        let parameters = &self.space.operation(step.operation).parameters;
+        let lottery = &self.space.parameter_lotteries[step.operation];
+        let relevant = self.space.relevant_arguments(self.scope, step);
+        let is_unlimited = relevant == u64::MAX;
+        let index = if is_unlimited {
+            lottery.draw(self.rng)
+        } else {
+            lottery.draw_among(self.rng, |index| is_among(relevant, index))
         };
-        if relevant == u64::MAX
-            && self.rng.one_in(16)
-            && self.space.is_seeded
-            && self.copy_number(test, position)
-        {
+        let Some(index) = index else { return self.insert_any(test, position, None) };
+        if is_unlimited && self.rng.one_in(16) && self.space.is_seeded && self.copy_number(test, position) {
             return;
         }
         self.change_value(parameters[index].domain, &mut test.step_mut(position).arguments[index], 0);
@@ -137,15 +144,14 @@ impl Varier<'_> {
         let program = &self.space.program;
         let is_plain_int =
             |domain, _: &Value| matches!(program.shape(domain), Shape::Int(int) if int.choices.is_empty());
-        let mut source = test.steps[self.rng.below(test.steps.len())].as_ref().clone();
-        let from = pick_node(program, &source, self.rng, is_plain_int)
-            .and_then(|n| node_mut(program, &mut source, n));
-        let to = pick_node(program, &test.steps[position], self.rng, is_plain_int);
-        if let (Some((_, from)), Some(to)) = (from, to)
+        let source = &test.steps[self.rng.below(test.steps.len())];
+        let from = pick_node(program, source, self.rng, is_plain_int).map(|node| node.value.as_int());
+        let to = pick_node(program, &test.steps[position], self.rng, is_plain_int).map(|node| node.number);
+        if let (Some(from), Some(to)) = (from, to)
             && let Some((domain, value)) = node_mut(program, test.step_mut(position), to)
             && let Shape::Int(int) = program.shape(domain)
         {
-            *value = Value::Int(int.wrap(from.as_int()));
+            *value = Value::Int(int.wrap(from));
             return true;
         }
         false
@@ -158,7 +164,7 @@ impl Varier<'_> {
             (Shape::Int(int), _) => *value = Value::Int(self.changed_int(int, value.as_int())),
             (Shape::Float(float), _) => *value = Value::Float(self.changed_float(float, value.as_float())),
             (Shape::Length { range, always_true: false, .. }, _) => {
-                *value = if self.bold && self.rng.one_in(2) {
+                *value = if self.may_relax && self.rng.one_in(2) {
                     Value::Int(self.new_int(range))
                 } else {
                     Value::Zero
@@ -168,23 +174,45 @@ impl Varier<'_> {
                 *value = Value::List(fields.iter().map(|field| space.simplest(field.domain)).collect());
                 self.change_value(domain, value, depth);
             }
-            (Shape::Record(fields), Value::List(values)) if !self.rng.one_in(16) => {
-                if let Some(index) = self.weighted_field(fields, u64::MAX) {
+            _ => {
+                if !self.change_part(domain, value, depth) {
+                    *value = self.new_value(domain, depth.min(NEW_DEPTH - 1));
+                }
+            }
+        }
+    }
+
+    /// Changes something within a value. Gives false if it has no parts, and now and then so that it is replaced whole.
+    fn change_part(&mut self, domain: DomainId, value: &mut Value, depth: u32) -> bool {
+        let space = self.space;
+        match (space.program.shape(domain), &mut *value) {
+            (Shape::Record(fields), Value::List(values)) => {
+                if self.rng.one_in(16) {
+                    return false;
+                }
+                if let Some(index) = space.field_lotteries[domain].draw(self.rng) {
                     self.change_value(fields[index].domain, &mut values[index], depth + 1);
                 }
             }
-            (Shape::Union { members, .. }, Value::Member(member, inner)) if !self.rng.one_in(4) => {
+            (Shape::Union { members, .. }, Value::Member(member, inner)) => {
+                if self.rng.one_in(4) {
+                    return false;
+                }
                 self.change_value(members[*member].domain, inner, depth + 1);
             }
             (Shape::Array { item, len }, Value::List(items)) => self.change_item(*item, items, *len, depth),
             (
                 Shape::Pointer(PointerDomain { fresh: Some(fresh), .. }),
                 Value::Bytes { .. } | Value::Items { .. },
-            ) if !self.rng.one_in(if space.weights[domain] > 4 { 16 } else { 2 }) => {
+            ) => {
+                if self.rng.one_in(if space.weights[domain] > 4 { 16 } else { 2 }) {
+                    return false;
+                }
                 self.change_buffer(fresh, value, depth);
             }
-            _ => *value = self.new_value(domain, depth.min(NEW_DEPTH - 1)),
+            _ => return false,
         }
+        true
     }
 
     /// Changes one of `len` items, of which `items` holds the start.
@@ -205,14 +233,12 @@ impl Varier<'_> {
     fn change_buffer(&mut self, fresh: &Fresh, buffer: &mut Value, depth: u32) {
         let resizable = fresh.min_len < fresh.max_len;
         let old_len = buffer.buffer_len().unwrap_or(0);
+        if resizable && (fresh.is_output() || self.rng.one_in(if fresh.is_bytes() { 24 } else { 6 })) {
+            let near = old_len.saturating_add_signed(self.rng.between(-2, 2) as i32);
+            let len = if self.rng.one_in(2) { near } else { self.new_len(fresh) };
+            return self.space.resize(fresh, buffer, len);
+        }
         match buffer {
-            _ if resizable
-                && (fresh.is_output() || self.rng.one_in(if fresh.is_bytes() { 24 } else { 6 })) =>
-            {
-                let near = old_len.saturating_add_signed(self.rng.between(-2, 2) as i32);
-                let len = if self.rng.one_in(2) { near } else { self.new_len(fresh) };
-                self.space.resize(fresh, buffer, len);
-            }
             _ if fresh.is_output() => {}
             Value::Bytes { head, len } => {
                 let spare = *len - head.len() as u32;
@@ -225,15 +251,17 @@ impl Varier<'_> {
                     if keep_len { old_len.saturating_sub(head.len() as u32) } else { spare },
                 );
             }
-            Value::Items { head, len } if *len < fresh.max_len && (*len == 0 || self.rng.one_in(6)) => {
-                head.insert(self.rng.below(head.len() + 1), self.new_value(fresh.item, depth + 1));
-                *len += 1;
+            Value::Items { head, len } => {
+                if *len < fresh.max_len && (*len == 0 || self.rng.one_in(6)) {
+                    head.insert(self.rng.below(head.len() + 1), self.new_value(fresh.item, depth + 1));
+                    *len += 1;
+                } else if *len > fresh.min_len && !head.is_empty() && self.rng.one_in(10) {
+                    head.remove(self.rng.below(head.len()));
+                    *len -= 1;
+                } else {
+                    self.change_item(fresh.item, head, *len, depth);
+                }
             }
-            Value::Items { head, len } if *len > fresh.min_len && !head.is_empty() && self.rng.one_in(10) => {
-                head.remove(self.rng.below(head.len()));
-                *len -= 1;
-            }
-            Value::Items { head, len } => self.change_item(fresh.item, head, *len, depth),
             _ => {}
         }
     }

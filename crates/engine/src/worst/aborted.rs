@@ -1,9 +1,10 @@
 //! Measured calls that never return. What they cost until they end still counts against a limit.
 
-use casewright_model::{Cost, Ending, FIRST_PLACE, FaultKind, Figures, Hit, Relaxation, TestCase, Traces};
+use casewright_model::{Cost, Counters, Ending, FaultKind, Figures, Relaxation, TestCase, Traces};
 
 use crate::Space;
 
+/// Why a measured call did not return.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Abort {
     Fault(FaultKind),
@@ -11,6 +12,7 @@ pub enum Abort {
     OutOfMemory,
 }
 
+/// A test whose measured call did not return.
 #[derive(Debug, Clone)]
 pub struct Aborted {
     pub test: TestCase,
@@ -20,38 +22,33 @@ pub struct Aborted {
 }
 
 /// What a measured call that did not return had cost, from the counters of its places.
-pub fn costs_so_far(hits: &[Hit]) -> Figures {
+pub fn costs_so_far(counters: Counters) -> Figures {
     let mut costs = Figures::default();
-    for hit in hits {
-        if hit.site >= FIRST_PLACE {
-            costs[Cost::Steps as usize] = costs[Cost::Steps as usize].saturating_add(hit.distance);
-            costs[Cost::Instructions as usize] =
-                costs[Cost::Instructions as usize].saturating_add(hit.operands[1]);
-        } else if hit.site == Cost::Heap as u32 {
-            costs[Cost::Heap as usize] = hit.distance;
-        }
-    }
+    costs[Cost::Steps as usize] = counters.places().map(|visits| visits.in_call).fold(0, u64::saturating_add);
+    costs[Cost::Instructions as usize] =
+        counters.places().map(|visits| visits.instructions).fold(0, u64::saturating_add);
+    costs[Cost::Heap as usize] = counters.costs().map_or(0, |recorded| recorded[Cost::Heap as usize]);
     costs
 }
 
 impl Aborted {
-    /// Gives none unless the run with this index ended within its last call, through no fault of the test.
+    /// The run with this index, if it ended within its last call, through no fault of the test.
     pub fn of(space: &Space, test: &TestCase, traces: &Traces, index: usize) -> Option<Self> {
         let trace = &traces.traces[index];
         if trace.ending == Ending::Returned || usize::from(trace.last_step) + 1 != test.steps.len() {
             return None;
         }
-        let costs = costs_so_far(traces.hits_of(index));
+        let costs = costs_so_far(Counters(traces.hits_of(index)));
         let cause = match trace.ending {
             Ending::Abandoned if costs[Cost::Heap as usize] > 0 => Abort::OutOfMemory,
             Ending::Fault(fault) if fault.kind != FaultKind::Hang => Abort::Fault(fault.kind),
             _ => return None,
         };
-        let doubts = match cause {
+        let to_blame = match cause {
             Abort::OutOfMemory | Abort::Fault(FaultKind::StackOverflow) => space.relaxations(test),
-            Abort::Fault(kind) => space.excuses(test, kind),
+            Abort::Fault(kind) => space.relaxations_to_blame(test, kind),
         };
-        let is_fair = doubts
+        let is_fair = to_blame
             .iter()
             .all(|relaxation| matches!(relaxation, Relaxation::OddStub | Relaxation::ForgedState));
         is_fair.then(|| Self { test: test.clone(), cause, costs })
@@ -65,7 +62,7 @@ impl Aborted {
         }
     }
 
-    /// Higher is costlier.
+    /// A figure by which aborted calls are compared. Higher is costlier.
     pub fn rank(&self, cost: Cost) -> u64 {
         if self.is_unbounded(cost) { u64::MAX } else { self.costs[cost as usize] }
     }

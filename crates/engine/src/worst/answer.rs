@@ -5,19 +5,21 @@ use std::io;
 use std::sync::Arc;
 
 use casewright_model::{
-    Cost, FIRST_PLACE, Figures, PointerDomain, Program, RunOptions, Shape, SiteId, TestCase, Traces, Value,
+    Cost, Counters, Figures, PointerDomain, Program, RunOptions, Shape, SiteId, TestCase, Traces, Value,
 };
 
 use super::aborted::{Aborted, costs_so_far};
 use super::growth::Growth;
-use super::lane::{Lane, MAX_STEPS, costs_in, is_cut_short};
+use super::lane::{CostLane, MAX_COUNTED_FUEL, costs_in, is_cut_short};
 use super::pump::steep_growth;
-use super::records::{Records, Run};
+use super::records::{MeasuredRun, Records};
 use crate::shrink::Shrinker;
 
 const REDUCTION_BUDGET: u64 = 150_000_000;
 const MAX_STACK_CANDIDATES: usize = 24;
+/// How many random calls the typical one is the median of. A slow subject gets fewer, but not fewer than the least.
 const TYPICAL_RUNS: usize = 101;
+const MIN_TYPICAL_RUNS: usize = 5;
 const TYPICAL_FUEL: u32 = 2_000_000;
 
 /// What the measured call spent at one place in the code.
@@ -28,22 +30,25 @@ pub struct Visit {
     pub instructions: u64,
 }
 
+/// A test, with what its measured call costs.
 #[derive(Debug, Clone)]
 pub struct Costly {
     pub test: TestCase,
     pub costs: Figures,
-    /// The call was stopped. Its steps and instructions are those that it outlasted, and its memory is unknown.
+    /// Whether the call was stopped. Then its steps and instructions are those that it outlasted, and its memory is
+    /// unknown.
     pub is_unfinished: bool,
     pub visits: Vec<Visit>,
     /// The parameter with whose length its steps grow faster than a cube.
     pub steep_growth: Option<(String, Growth)>,
 }
 
+/// The result of a search for costs.
 pub struct Extremes {
     pub runs: u64,
     /// Generations, moves or batches, as the algorithm counts them.
     pub iterations: u64,
-    /// The best in the first cost comes first. None beats another in every cost, unless the stack is a cost.
+    /// The best tests, led by the best in the first cost. None beats another in every cost, unless the stack is a cost.
     pub front: Vec<Costly>,
     /// For each cost that was asked about, the median of random calls. It is empty if none of them returned.
     pub typical: Vec<Costly>,
@@ -53,11 +58,12 @@ pub struct Extremes {
     pub visited: BTreeSet<SiteId>,
 }
 
+/// The number of items in all buffers of a test.
 fn lengths(program: &Program, test: &TestCase) -> u32 {
     let mut total = 0;
-    test.steps
-        .iter()
-        .for_each(|step| program.walk_step(step, &mut |_, value| total += value.buffer_len().unwrap_or(0)));
+    for step in &test.steps {
+        program.walk_step(step, &mut |_, value| total += value.buffer_len().unwrap_or(0));
+    }
     total
 }
 
@@ -76,24 +82,27 @@ fn ranked(program: &Program, test: &TestCase) -> TestCase {
                 && int.choices.is_empty()
             {
                 let distinct: BTreeSet<i128> = head.iter().map(Value::as_int).collect();
-                head.iter_mut().for_each(|item| {
-                    *item = Value::Int(int.clamp(distinct.range(..item.as_int()).count() as i128))
-                });
+                for item in head {
+                    *item = Value::Int(int.clamp(distinct.range(..item.as_int()).count() as i128));
+                }
             }
         }
     }
     ranked
 }
 
-fn observe(lane: &mut Lane, test: TestCase) -> io::Result<Costly> {
-    let traces = lane.runner.run_one(&test, RunOptions::with_fuel(MAX_STEPS))?;
-    let places = traces.hits.iter().filter(|hit| hit.site >= FIRST_PLACE);
-    let visits =
-        places.map(|hit| Visit { place: hit.site, steps: hit.distance, instructions: hit.operands[1] });
+fn observe(lane: &mut CostLane, test: TestCase) -> io::Result<Costly> {
+    let traces = lane.runner.run_one(&test, RunOptions::with_fuel(MAX_COUNTED_FUEL))?;
+    let counters = Counters(&traces.hits);
+    let visits = counters.places().map(|visits| Visit {
+        place: visits.place,
+        steps: visits.in_call,
+        instructions: visits.instructions,
+    });
     let costs = costs_in(traces, 0);
     Ok(Costly {
         test,
-        costs: costs.unwrap_or_else(|| costs_so_far(&traces.hits)),
+        costs: costs.unwrap_or_else(|| costs_so_far(counters)),
         is_unfinished: costs.is_none(),
         visits: visits.filter(|visit| visit.steps > 0 || visit.instructions > 0).collect(),
         steep_growth: None,
@@ -102,45 +111,53 @@ fn observe(lane: &mut Lane, test: TestCase) -> io::Result<Costly> {
 
 /// The way that a measured call took: its depth, and the places that it came to.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Path {
+struct Footprint {
     depth: u64,
     places: BTreeSet<SiteId>,
 }
 
-impl Path {
-    /// None unless the call returned.
+impl Footprint {
+    /// The footprint of the run with this index, if its call returned.
     fn of(traces: &Traces, index: usize) -> Option<Self> {
         let depth = costs_in(traces, index)?[Cost::Stack as usize];
-        let visited = traces.hits_of(index).iter().filter(|hit| hit.site >= FIRST_PLACE && hit.distance > 0);
-        Some(Self { depth, places: visited.map(|hit| hit.site).collect() })
+        let visited = Counters(traces.hits_of(index)).places().filter(|visits| visits.in_call > 0);
+        Some(Self { depth, places: visited.map(|visits| visits.place).collect() })
     }
 }
 
 /// What a test has to keep while it is made simpler.
 #[derive(Clone, Copy)]
-enum Keep<'a> {
-    Costs(&'a Run),
-    Path(&'a Path),
+enum Invariant<'a> {
+    Costs(&'a MeasuredRun),
+    Footprint(&'a Footprint),
     /// Its call outlasts the fuel.
     Endless,
 }
 
-/// Enough for a simpler variant of a run.
-fn fuel_for(run: &Run) -> u32 {
+/// Enough fuel for a simpler variant of a run.
+fn fuel_for(run: &MeasuredRun) -> u32 {
     run.fuel.saturating_add(run.fuel / 8 + 1000)
 }
 
-fn simplify(lane: &mut Lane, test: &TestCase, keep: Keep, fuel: u32, budget: u64) -> io::Result<Costly> {
-    let (space, question) = (lane.runner.space, lane.costing.question);
+fn simplify(
+    lane: &mut CostLane,
+    test: &TestCase,
+    invariant: Invariant,
+    fuel: u32,
+    budget: u64,
+) -> io::Result<Costly> {
+    let space = lane.runner.space;
+    let question = lane.costing.question;
     let options = RunOptions::with_fuel(fuel);
     let serves = |tests: &[TestCase], traces: &Traces, index: usize| {
         let steps = &tests[index].steps;
-        let keeps_it = match keep {
-            Keep::Costs(run) => costs_in(traces, index).is_some_and(|costs| {
-                question.is_as_good(&Run { test: TestCase::default(), costs, streaks: 0.0, fuel: 0 }, run)
+        let keeps_it = match invariant {
+            Invariant::Costs(run) => costs_in(traces, index).is_some_and(|costs| {
+                question
+                    .is_as_good(&MeasuredRun { test: TestCase::default(), costs, streaks: 0.0, fuel: 0 }, run)
             }),
-            Keep::Path(path) => Path::of(traces, index).as_ref() == Some(path),
-            Keep::Endless => is_cut_short(traces, index, &tests[index]),
+            Invariant::Footprint(footprint) => Footprint::of(traces, index).as_ref() == Some(footprint),
+            Invariant::Endless => is_cut_short(traces, index, &tests[index]),
         };
         steps.last().is_some_and(|step| step.operation == question.subject)
             && (!question.wants_cheapest
@@ -163,8 +180,10 @@ fn simplify(lane: &mut Lane, test: &TestCase, keep: Keep, fuel: u32, budget: u64
     observe(lane, simplest)
 }
 
-fn typical(lane: &mut Lane) -> io::Result<Vec<Costly>> {
-    let tests: Vec<TestCase> = (0..TYPICAL_RUNS).map(|_| lane.costing.typical(&mut lane.rng)).collect();
+/// For each cost that is asked about, the median of random calls.
+fn typical(lane: &mut CostLane) -> io::Result<Vec<Costly>> {
+    let count = lane.runner.space.pace().runs_within(REDUCTION_BUDGET).clamp(MIN_TYPICAL_RUNS, TYPICAL_RUNS);
+    let tests: Vec<TestCase> = (0..count).map(|_| lane.costing.typical(&mut lane.rng)).collect();
     let traces = lane.runner.run(&tests, RunOptions::with_fuel(TYPICAL_FUEL))?;
     let endless = Cost::ALL.map(|cost| if cost.is_time() { u64::MAX } else { 0 });
     let costs = |index: usize| costs_in(traces, index).or(traces.traces[index].ran_dry().then_some(endless));
@@ -178,18 +197,18 @@ fn typical(lane: &mut Lane) -> io::Result<Vec<Costly>> {
     medians.into_iter().map(|test| observe(lane, test)).collect()
 }
 
-fn simplify_aborted(lane: &mut Lane, aborted: Aborted) -> io::Result<Aborted> {
+fn simplify_aborted(lane: &mut CostLane, aborted: Aborted) -> io::Result<Aborted> {
     let space = lane.runner.space;
     let question = lane.costing.question;
     let cost = question.costs[0];
-    let options = RunOptions::with_fuel(MAX_STEPS);
+    let options = RunOptions::with_fuel(MAX_COUNTED_FUEL);
     let serves = |test: &TestCase, traces: &Traces, index: usize| {
         test.steps.last().is_some_and(|step| step.operation == question.subject)
             && Aborted::of(space, test, traces, index)
                 .is_some_and(|own| own.cause == aborted.cause && own.rank(cost) >= aborted.rank(cost))
     };
     let simplest = Shrinker {
-        deadline: lane.runner.spent + REDUCTION_BUDGET / 4,
+        deadline: lane.runner.reduction_deadline(REDUCTION_BUDGET / 4),
         runner: &mut lane.runner,
         first_serving: &|runner, tests| {
             runner.first_that(tests, options, |traces, index| serves(&tests[index], traces, index))
@@ -201,22 +220,32 @@ fn simplify_aborted(lane: &mut Lane, aborted: Aborted) -> io::Result<Aborted> {
     Ok(Aborted::of(space, &simplest, traces, 0).unwrap_or(aborted))
 }
 
-/// An optimised build has other frames than a worker, which does not see those of libraries at all. So this gives a
-/// test for each of the deepest paths that hold the record of a place, for the caller to measure too.
-fn stack_candidates(lane: &mut Lane) -> io::Result<Vec<Costly>> {
+/// A test for each of the deepest footprints among the records of the places, for the caller to measure too. An
+/// optimised build has other frames than a worker, which does not see those of libraries at all.
+fn stack_candidates(lane: &mut CostLane) -> io::Result<Vec<Costly>> {
     let records = &lane.costing.records;
-    let mut paths: BTreeMap<Path, Arc<Run>> = BTreeMap::new();
-    for place in records.held.iter().filter_map(|&place| records.place(place)) {
-        let traces =
-            lane.runner.run_one(&place.holder.test, RunOptions::with_fuel(fuel_for(&place.holder)))?;
-        paths.extend(Path::of(traces, 0).map(|path| (path, Arc::clone(&place.holder))));
+    let mut footprints: BTreeMap<Footprint, Arc<MeasuredRun>> = BTreeMap::new();
+    for record in records.held.iter().filter_map(|&place| records.place(place)) {
+        let traces = lane.runner.run_one(&record.run.test, RunOptions::with_fuel(fuel_for(&record.run)))?;
+        if let Some(footprint) = Footprint::of(traces, 0) {
+            footprints.insert(footprint, Arc::clone(&record.run));
+        }
     }
-    let budget = REDUCTION_BUDGET / MAX_STACK_CANDIDATES as u64;
-    let deepest = paths.iter().rev().take(MAX_STACK_CANDIDATES);
-    deepest.map(|(path, run)| simplify(lane, &run.test, Keep::Path(path), fuel_for(run), budget)).collect()
+    let budget = lane.runner.space.pace().reduction_budget(REDUCTION_BUDGET) / MAX_STACK_CANDIDATES as u64;
+    let deepest = footprints.iter().rev().take(MAX_STACK_CANDIDATES);
+    deepest
+        .map(|(footprint, run)| {
+            simplify(lane, &run.test, Invariant::Footprint(footprint), fuel_for(run), budget)
+        })
+        .collect()
 }
 
-pub fn conclude(lanes: &mut [Lane], records: &Records, unfinished: Option<TestCase>) -> io::Result<Extremes> {
+/// Makes the result from the `records` of all lanes, and from a test whose call did not end, if one was found.
+pub fn conclude(
+    lanes: &mut [CostLane],
+    records: &Records,
+    unfinished: Option<TestCase>,
+) -> io::Result<Extremes> {
     let question = lanes[0].costing.question;
     let first = question.costs[0] as usize;
     let runs = lanes.iter().map(|lane| lane.runs).sum();
@@ -240,26 +269,31 @@ pub fn conclude(lanes: &mut [Lane], records: &Records, unfinished: Option<TestCa
         }
         _ => None,
     };
+    let budget = lane.runner.space.pace().reduction_budget(REDUCTION_BUDGET);
     let mut front = Vec::new();
     if let Some(test) = &unfinished {
         // Each try at the full fuel is slow, and what outlasts far less may well outlast all of it.
-        let hasty = simplify(lane, test, Keep::Endless, MAX_STEPS / 100, REDUCTION_BUDGET)?;
+        let hasty = simplify(lane, test, Invariant::Endless, MAX_COUNTED_FUEL / 100, budget)?;
         let still_outlasts = is_cut_short(&lane.runner.traces, 0, &hasty.test);
         front.push(if still_outlasts {
             hasty
         } else {
-            simplify(lane, test, Keep::Endless, MAX_STEPS, 2 * REDUCTION_BUDGET)?
+            simplify(lane, test, Invariant::Endless, MAX_COUNTED_FUEL, 2 * budget)?
         });
-        best.retain(|_| question.costs.len() > 1);
+        if question.costs.len() == 1 {
+            best.clear();
+        }
     }
     for run in &best {
-        let budget = REDUCTION_BUDGET / best.len() as u64;
-        front.push(simplify(lane, &run.test, Keep::Costs(run), fuel_for(run), budget)?);
+        let budget = budget / best.len() as u64;
+        front.push(simplify(lane, &run.test, Invariant::Costs(run), fuel_for(run), budget)?);
     }
     if question.costs.contains(&Cost::Stack) && !question.wants_cheapest {
         front.extend(stack_candidates(lane)?);
     }
-    if let Some(first) = front.first_mut().filter(|_| question.costs[0].is_time() && !question.wants_cheapest)
+    if question.costs[0].is_time()
+        && !question.wants_cheapest
+        && let Some(first) = front.first_mut()
     {
         first.steep_growth = steep_growth(&mut lane.runner, &first.test)?;
     }

@@ -6,24 +6,27 @@ use casewright_model::{Cost, Hit, TestCase};
 use casewright_search::{Fitness, Gene, Goal, Problem, Rng, Scores, Standing};
 
 use super::Question;
-use super::records::{Place, Records, Run};
-use super::walk::{Change, Walk};
+use super::records::{MeasuredRun, PlaceRecord, Records};
+use super::walk::{ChangeKind, Walk};
 use crate::Space;
 use crate::vary::{Donors, Focus, NoDonors, Varier};
 
 /// Of the candidates that aim at a place, only one in this many is not a step of the walk instead.
 const PLACE_SHARE: usize = 4;
+/// The fuel from which a run counts as too slow for many steps of a walk.
 const WALK_FUEL: usize = 5000;
 /// The distance of a cost that should be high is what it lacks of this.
 const CEILING: u64 = u32::MAX as u64;
 
+/// A test that is proposed to the search for costs.
 #[derive(Clone)]
-pub struct Candidate {
+pub struct CostCandidate {
     pub test: TestCase,
     /// For a variant of where the walk stands, how it was made.
-    pub step: Option<Change>,
+    pub step: Option<ChangeKind>,
 }
 
+/// What one lane knows, and how its algorithm makes test cases from that.
 pub struct Costing<'a> {
     pub space: &'a Space,
     pub question: &'a Question,
@@ -33,14 +36,14 @@ pub struct Costing<'a> {
     pub learns: bool,
     /// The numbers of the costs that are asked about. Those of places are higher.
     pub goals: Vec<Goal>,
-    /// The subject has an array of numbers or records among its parameters.
+    /// Whether the subject has an array of numbers or records among its parameters.
     pub takes_arrays: bool,
 }
 
 /// The runs of a batch. One that does not count is none.
-pub struct Costs<'a> {
+pub struct BatchCosts<'a> {
     pub question: &'a Question,
-    pub runs: &'a [Option<Arc<Run>>],
+    pub runs: &'a [Option<Arc<MeasuredRun>>],
 }
 
 impl Question {
@@ -49,7 +52,7 @@ impl Question {
         Cost::ALL.get(goal as usize).copied().unwrap_or(self.costs[0])
     }
 
-    fn fitness(&self, run: &Run, goal: Goal) -> Fitness {
+    fn fitness(&self, run: &MeasuredRun, goal: Goal) -> Fitness {
         let cost = run.costs[self.cost_of(goal) as usize];
         Fitness {
             approach: 0,
@@ -58,12 +61,12 @@ impl Question {
     }
 }
 
-impl Scores for Costs<'_> {
+impl Scores for BatchCosts<'_> {
     fn fitness(&self, index: usize, goal: Goal) -> Fitness {
         self.runs[index].as_ref().map_or(Fitness::WORST, |run| self.question.fitness(run, goal))
     }
 
-    /// A larger test is where a higher cost is most often found, so size breaks no ties.
+    /// Size breaks no ties, as a larger test is where a higher cost is most often found.
     fn bulk(&self, _: usize) -> u32 {
         0
     }
@@ -76,7 +79,7 @@ impl<'a> Costing<'a> {
 
     /// Makes a test end with the measured call, and keep to the size.
     fn settled(&self, mut test: TestCase, rng: &mut Rng) -> TestCase {
-        let (subject, size) = (self.question.subject, self.question.size);
+        let Question { subject, size, .. } = *self.question;
         let mut varier = self.varier(rng);
         if !test.steps.iter().any(|step| step.operation == subject) {
             let end = test.steps.len();
@@ -97,9 +100,9 @@ impl<'a> Costing<'a> {
         test
     }
 
-    /// One that is no step of the walk.
-    pub fn candidate(&self, test: TestCase, rng: &mut Rng) -> Candidate {
-        Candidate { test: self.settled(test, rng), step: None }
+    /// A candidate that is no step of the walk.
+    pub fn candidate(&self, test: TestCase, rng: &mut Rng) -> CostCandidate {
+        CostCandidate { test: self.settled(test, rng), step: None }
     }
 
     /// A call with random inputs of the full size, after only the calls that it needs.
@@ -108,18 +111,22 @@ impl<'a> Costing<'a> {
         let mut varier = Varier::ordinary(self.space, rng, &NoDonors);
         varier.insert(&mut test, 0, self.question.subject);
         varier.repair(&mut test);
-        (0..test.steps.len()).for_each(|position| varier.fill_arrays(test.step_mut(position), true));
+        for position in 0..test.steps.len() {
+            varier.fill_arrays(test.step_mut(position), true);
+        }
         varier.repair(&mut test);
         self.settled(test, rng)
     }
 
-    fn variant(&self, parent: &TestCase, is_step: bool, rng: &mut Rng) -> Candidate {
+    fn variant(&self, parent: &TestCase, is_step: bool, rng: &mut Rng) -> CostCandidate {
         let Some(last) = parent.steps.len().checked_sub(1) else { return self.random(None, rng) };
         let mut test = parent.clone();
         let position = if rng.one_in(2) { last } else { rng.below(last + 1) };
         let change = self.walk.choose_change(rng);
         let mut varier = self.varier(rng);
-        if change != Change::Any && varier.rearrange(test.step_mut(position), change == Change::Values) {
+        if change != ChangeKind::Any
+            && varier.rearrange(test.step_mut(position), change == ChangeKind::Values)
+        {
             varier.repair(&mut test);
         } else {
             let function = self.space.operation(self.question.subject).reaches.first().copied().unwrap_or(0);
@@ -128,16 +135,16 @@ impl<'a> Costing<'a> {
                 Focus { hit: Hit { step: position as u8, ..Hit::default() }, function, missed: false },
             );
         }
-        Candidate { test: self.settled(test, rng), step: is_step.then_some(change) }
+        CostCandidate { test: self.settled(test, rng), step: is_step.then_some(change) }
     }
 
-    fn leader(&self, goal: Goal) -> Option<&Arc<Run>> {
+    fn leader(&self, goal: Goal) -> Option<&Arc<MeasuredRun>> {
         self.records.best(self.question.cost_of(goal))
     }
 }
 
 impl Problem for Costing<'_> {
-    type Candidate = Candidate;
+    type Candidate = CostCandidate;
 
     fn goals(&self) -> &[Goal] {
         &self.goals
@@ -154,25 +161,25 @@ impl Problem for Costing<'_> {
         -((CEILING - fitness.distance) as f64).ln_1p()
     }
 
-    fn random(&self, _: Option<Goal>, rng: &mut Rng) -> Candidate {
+    fn random(&self, _: Option<Goal>, rng: &mut Rng) -> CostCandidate {
         let test = if rng.one_in(2) { self.typical(rng) } else { self.varier(rng).random_test(None) };
         self.candidate(test, rng)
     }
 
-    fn mutated(&self, parent: &Candidate, _: Option<Goal>, rng: &mut Rng) -> Candidate {
+    fn mutated(&self, parent: &CostCandidate, _: Option<Goal>, rng: &mut Rng) -> CostCandidate {
         self.variant(&parent.test, false, rng)
     }
 
-    fn spliced(&self, first: &Candidate, second: &Candidate, rng: &mut Rng) -> Candidate {
+    fn spliced(&self, first: &CostCandidate, second: &CostCandidate, rng: &mut Rng) -> CostCandidate {
         let test = self.varier(rng).spliced(&first.test, &second.test);
         self.candidate(test, rng)
     }
 
-    fn read_genes(&self, candidate: &Candidate, _: Option<Goal>, genes: &mut Vec<Gene>) {
+    fn read_genes(&self, candidate: &CostCandidate, _: Option<Goal>, genes: &mut Vec<Gene>) {
         self.space.read_genes(&candidate.test, None, genes);
     }
 
-    fn with_genes(&self, candidate: &Candidate, genes: &[Gene]) -> Candidate {
+    fn with_genes(&self, candidate: &CostCandidate, genes: &[Gene]) -> CostCandidate {
         let seed = genes.first().map_or(0, |gene| gene.key);
         self.candidate(self.space.with_genes(&candidate.test, genes), &mut Rng::new(seed, 0))
     }
@@ -181,57 +188,57 @@ impl Problem for Costing<'_> {
         vec![self.space.boundary_levels(self.question.subject)]
     }
 
-    fn row(&self, _: usize, row: &[usize], rng: &mut Rng) -> Candidate {
+    fn row(&self, _: usize, row: &[usize], rng: &mut Rng) -> CostCandidate {
         let test = self.varier(rng).boundary_test(self.question.subject, row);
         self.candidate(test, rng)
     }
 
-    fn explore(&self, rng: &mut Rng) -> Candidate {
-        match &self.walk.at {
-            // A costly walk gets fewer steps, so that it does not take all the time from the places.
-            Some(at)
-                if !self.takes_arrays
-                    && rng.below(at.fuel as usize) > WALK_FUEL
-                    && let Some(&goal) = rng.pick(&self.records.held) =>
-            {
-                self.approach(goal, rng)
-            }
-            Some(at) => self.variant(&at.test, true, rng),
-            None => Candidate { step: Some(Change::Any), ..self.random(None, rng) },
+    fn explore(&self, rng: &mut Rng) -> CostCandidate {
+        let Some(at) = &self.walk.at else {
+            return CostCandidate { step: Some(ChangeKind::Any), ..self.random(None, rng) };
+        };
+        // A costly walk gets fewer steps, so that it does not take all the time from the places.
+        if !self.takes_arrays
+            && rng.below(at.fuel as usize) > WALK_FUEL
+            && let Some(&goal) = rng.pick(&self.records.held)
+        {
+            return self.approach(goal, rng);
         }
+        self.variant(&at.test, true, rng)
     }
 
     fn leads(&self) -> &[Goal] {
         &self.records.held
     }
 
-    /// Places that are visited often have more promise.
+    /// The effort that a place has had. It counts for less where the visits are many, as such a place has more promise.
     fn staleness(&self, goal: Goal) -> u64 {
         self.records.place(goal).map_or(u64::MAX, |place| {
             (place.effort.get() + 1000) / u64::from(place.visits.ilog2() + 1).pow(2)
         })
     }
 
-    fn approach(&self, goal: Goal, rng: &mut Rng) -> Candidate {
+    fn approach(&self, goal: Goal, rng: &mut Rng) -> CostCandidate {
         // Arrays are where a walk does best; objects and texts need the variety of the places.
         if self.takes_arrays && !rng.one_in(PLACE_SHARE) {
             return self.explore(rng);
         }
-        match self.records.place(goal).filter(|_| !rng.one_in(if self.takes_arrays { 2 } else { 16 })) {
-            Some(Place { holder, effort, .. }) => {
-                effort.update(|effort| effort + u64::from(holder.fuel));
-                self.variant(&holder.test, false, rng)
-            }
-            None => match rng.pick(&self.records.front) {
-                Some(parent) => self.variant(&parent.test, false, rng),
-                None => self.random(None, rng),
-            },
+        if let Some(PlaceRecord { run, effort, .. }) = self.records.place(goal)
+            && !rng.one_in(if self.takes_arrays { 2 } else { 16 })
+        {
+            effort.update(|effort| effort + u64::from(run.fuel));
+            return self.variant(&run.test, false, rng);
+        }
+        match rng.pick(&self.records.front) {
+            Some(parent) => self.variant(&parent.test, false, rng),
+            None => self.random(None, rng),
         }
     }
 
-    fn closest(&self, goal: Goal) -> Option<(Candidate, Fitness)> {
-        self.leader(goal)
-            .map(|run| (Candidate { test: run.test.clone(), step: None }, self.question.fitness(run, goal)))
+    fn closest(&self, goal: Goal) -> Option<(CostCandidate, Fitness)> {
+        self.leader(goal).map(|run| {
+            (CostCandidate { test: run.test.clone(), step: None }, self.question.fitness(run, goal))
+        })
     }
 
     fn work_on(&self, goal: Goal) -> bool {

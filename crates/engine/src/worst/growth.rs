@@ -1,5 +1,6 @@
 //! Which kind of growth fits the costs at several sizes.
 
+/// How a cost grows with the size of the input.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Growth {
     Constant,
@@ -64,14 +65,15 @@ impl Growth {
         let rows: Vec<[f64; 2]> =
             points.iter().map(|&(size, cost)| [1.0 / cost, self.at(size) / cost]).collect();
         let sum = |term: &dyn Fn(&[f64; 2]) -> f64| rows.iter().map(term).sum::<f64>();
-        let (uu, uv, vv, u, v) = (
-            sum(&|[u, _]| u * u),
-            sum(&|[u, v]| u * v),
-            sum(&|[_, v]| v * v),
-            sum(&|[u, _]| *u),
-            sum(&|[_, v]| *v),
-        );
-        let (a, b) = ((u * vv - v * uv) / (uu * vv - uv * uv), (v * uu - u * uv) / (uu * vv - uv * uv));
+        // These are the normal equations of least squares, solved by Cramer's rule.
+        let uu = sum(&|[u, _]| u * u);
+        let uv = sum(&|[u, v]| u * v);
+        let vv = sum(&|[_, v]| v * v);
+        let u = sum(&|[u, _]| *u);
+        let v = sum(&|[_, v]| *v);
+        let determinant = uu * vv - uv * uv;
+        let a = (u * vv - v * uv) / determinant;
+        let b = (v * uu - u * uv) / determinant;
         (sum(&|[u, v]| (a * u + b * v - 1.0).powi(2)) / points.len() as f64).sqrt()
     }
 }
@@ -81,13 +83,14 @@ fn scatter(points: &[(f64, f64)], scale: impl Fn(f64) -> f64) -> f64 {
     let mean = |term: &dyn Fn(f64, f64) -> f64| {
         points.iter().map(|&(size, cost)| term(scale(size), cost.ln())).sum::<f64>() / points.len() as f64
     };
-    let (x, y) = (mean(&|x, _| x), mean(&|_, y| y));
+    let x = mean(&|x, _| x);
+    let y = mean(&|_, y| y);
     mean(&|_, own| (own - y).powi(2))
         - mean(&|a, b| (a - x) * (b - y)).powi(2) / mean(&|own, _| (own - x).powi(2))
 }
 
-/// `points` are sizes and costs, in the order of the sizes. If `is_cut_off`, the last cost is only a lower bound.
-/// Gives none where they are too few to tell.
+/// The growth that fits some sizes and their costs, which are in the order of the sizes. If `is_cut_off`, the last cost
+/// is only a lower bound. Gives none where the points are too few to tell.
 pub fn fit_growth(points: &[(u32, u64)], is_cut_off: bool) -> Option<Growth> {
     let mut points: Vec<(f64, f64)> =
         points.iter().map(|&(size, cost)| (size.into(), cost.max(1) as f64)).collect();

@@ -4,36 +4,37 @@ use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
-use casewright_model::{
-    Ending, FIRST_PLACE, Field, Figures, Relaxation, RunOptions, STREAKS, TestCase, Traces,
-};
+use casewright_model::{Counters, Ending, Field, Figures, Relaxation, RunOptions, TestCase, Traces};
 use casewright_search::{Algorithm, Rng, Strategy};
 
 use super::Question;
 use super::aborted::Aborted;
-use super::costing::{Candidate, Costing, Costs};
-use super::records::{Records, Run};
+use super::costing::{BatchCosts, CostCandidate, Costing};
+use super::records::{MeasuredRun, Records};
 use super::walk::Walk;
 use crate::SearchSettings;
-use crate::entry::cost;
 use crate::runner::{Runner, asking_cost};
 
-/// A call that outlasts this is costly enough, and may never end.
-pub const MAX_STEPS: u32 = 50_000_000;
+/// The most fuel for a test whose costs are counted. A call that outlasts this is costly enough, and may never end.
+pub const MAX_COUNTED_FUEL: u32 = 50_000_000;
 const MIN_FUEL: u32 = 100_000;
-/// The walk moves once for each batch.
+/// The size of a batch. The walk moves once for each batch.
 const BATCH: usize = 32;
 
-pub struct Lane<'a> {
+/// One of the searches for costs that run side by side.
+pub struct CostLane<'a> {
     pub costing: Costing<'a>,
     strategy: Strategy,
     pub algorithm: Box<dyn Algorithm<Costing<'a>>>,
     pub runner: Runner<'a>,
     pub rng: Rng,
     pub runs: u64,
-    /// The algorithm has nothing left to try.
+    /// Whether the algorithm has nothing left to try.
     pub has_ended: bool,
+    /// Tests to run before any that the algorithm proposes.
     seeds: Vec<TestCase>,
+    /// The fuel that its epochs have cost.
+    spent: u64,
     /// A test whose measured call did not end.
     pub unfinished: Option<TestCase>,
     /// The costliest call that ended in a fault.
@@ -42,28 +43,28 @@ pub struct Lane<'a> {
     pub is_visited: Vec<bool>,
 }
 
-/// None unless the test returned from a measured call.
+/// The costs of the run with this index, if it returned from a measured call.
 pub fn costs_in(traces: &Traces, index: usize) -> Option<Figures> {
-    let mut costs = None;
-    for hit in traces.hits_of(index).iter().filter(|hit| hit.site < STREAKS) {
-        costs.get_or_insert(Figures::default())[hit.site as usize] = hit.distance;
+    if traces.traces[index].ending == Ending::Returned {
+        Counters(traces.hits_of(index)).costs()
+    } else {
+        None
     }
-    costs.filter(|_| traces.traces[index].ending == Ending::Returned)
 }
 
 /// Whether a test ran out of fuel in its last call, having spent most of it there and not on earlier ones.
 pub fn is_cut_short(traces: &Traces, index: usize, test: &TestCase) -> bool {
-    let (trace, places) =
-        (&traces.traces[index], traces.hits_of(index).iter().filter(|hit| hit.site > STREAKS));
-    let (in_call, in_test) = places.fold((0, 0), |(call, test), hit| {
-        (hit.distance.saturating_add(call), hit.operands[0].saturating_add(test))
-    });
-    trace.ran_dry()
-        && usize::from(trace.last_step) + 1 == test.steps.len()
-        && in_call >= in_test - in_test / 10
+    let trace = &traces.traces[index];
+    if !trace.ran_dry() || usize::from(trace.last_step) + 1 != test.steps.len() {
+        return false;
+    }
+    let counters = Counters(traces.hits_of(index));
+    let in_call = counters.places().map(|visits| visits.in_call).fold(0, u64::saturating_add);
+    let in_test = counters.places().map(|visits| visits.in_test).fold(0, u64::saturating_add);
+    in_call >= in_test - in_test / 10
 }
 
-impl<'a> Lane<'a> {
+impl<'a> CostLane<'a> {
     pub fn new(
         runner: Runner<'a>,
         question: &'a Question,
@@ -101,6 +102,7 @@ impl<'a> Lane<'a> {
             runner,
             rng,
             seeds,
+            spent: 0,
             unfinished: None,
             aborted: None,
             is_visited: Vec::new(),
@@ -111,20 +113,23 @@ impl<'a> Lane<'a> {
 
     fn fuel(&self) -> u32 {
         let most = self.costing.records.front.iter().map(|run| run.fuel).max().unwrap_or(0);
-        most.saturating_mul(2).clamp(MIN_FUEL, MAX_STEPS)
+        most.saturating_mul(2).clamp(MIN_FUEL, MAX_COUNTED_FUEL)
     }
 
-    /// Gives each candidate's run, if it counts, and what they all cost.
-    fn run(&mut self, batch: &[Candidate], fuel: u32) -> io::Result<(Vec<Option<Arc<Run>>>, u64)> {
-        let (space, question) = (self.runner.space, self.costing.question);
+    /// Runs a batch and keeps its records. Gives each candidate's run, if it counts.
+    fn run(&mut self, batch: &[CostCandidate], fuel: u32) -> io::Result<Vec<Option<Arc<MeasuredRun>>>> {
+        let space = self.runner.space;
+        let question = self.costing.question;
         let tests: Vec<TestCase> = batch.iter().map(|candidate| candidate.test.clone()).collect();
         let traces = self.runner.run(&tests, RunOptions::with_fuel(fuel))?;
-        let (mut runs, mut spent, mut cut_short) = (Vec::new(), 0, None);
+        let mut runs = Vec::new();
+        let mut cut_short = None;
         for (index, (test, trace)) in tests.into_iter().zip(&traces.traces).enumerate() {
-            spent += cost(trace);
-            for hit in traces.hits_of(index).iter().filter(|hit| hit.site >= FIRST_PLACE) {
-                self.is_visited.resize(self.is_visited.len().max(hit.site as usize + 1), false);
-                self.is_visited[hit.site as usize] = true;
+            self.spent += space.pace().run_cost(trace);
+            let counters = Counters(traces.hits_of(index));
+            for place in counters.places().map(|visits| visits.place as usize) {
+                self.is_visited.resize(self.is_visited.len().max(place + 1), false);
+                self.is_visited[place] = true;
             }
             if let Some(aborted) = Aborted::of(space, &test, traces, index) {
                 let first = question.costs[0];
@@ -136,39 +141,42 @@ impl<'a> Lane<'a> {
             // Forged state turns up only where nothing builds it. Other relaxations would make a cost unbelievable.
             let is_allowed =
                 space.relaxations(&test).iter().all(|relaxation| relaxation == Relaxation::ForgedState);
-            if is_cut_short(traces, index, &test) && is_allowed && !question.wants_cheapest {
+            if !is_allowed {
+                runs.push(None);
+                continue;
+            }
+            if is_cut_short(traces, index, &test) && !question.wants_cheapest {
                 cut_short.get_or_insert(index);
             }
-            let streaks = traces
-                .hits_of(index)
-                .iter()
-                .find(|hit| hit.site == STREAKS)
-                .map_or(0.0, |hit| f64::from_bits(hit.distance).sqrt().sqrt());
+            let streaks = counters.streaks().sqrt().sqrt();
             let run = costs_in(traces, index)
-                .filter(|_| is_allowed)
-                .map(|costs| Arc::new(Run { test, costs, streaks, fuel: trace.fuel_used }));
+                .map(|costs| Arc::new(MeasuredRun { test, costs, streaks, fuel: trace.fuel_used }));
             if let Some(run) = &run {
                 self.costing.records.offer(run);
-                self.costing.records.note_places(run, traces.hits_of(index));
+                self.costing.records.note_places(run, counters);
             }
             runs.push(run);
         }
-        // It may be the best yet. Where time does not matter, it is mostly just slow.
+        // A call that was cut short may be the best yet. Where time does not matter, it is mostly just slow.
         let counts_time = question.costs.iter().any(|cost| cost.is_time());
-        match cut_short.filter(|_| counts_time || self.rng.one_in(64)) {
-            Some(index) if fuel < MAX_STEPS => {
-                let (mut again, cost) = self.run(&batch[index..=index], MAX_STEPS)?;
-                (runs[index], spent) = (again.remove(0), spent + cost);
+        if let Some(index) = cut_short
+            && (counts_time || self.rng.one_in(64))
+        {
+            if fuel < MAX_COUNTED_FUEL {
+                runs[index] = self.run(&batch[index..=index], MAX_COUNTED_FUEL)?.remove(0);
+            } else if counts_time {
+                self.unfinished = Some(batch[index].test.clone());
             }
-            Some(index) if counts_time => self.unfinished = Some(batch[index].test.clone()),
-            _ => {}
         }
-        Ok((runs, spent))
+        Ok(runs)
     }
 
     /// Runs so many tests, unless one does not end. Gives what they cost.
     pub fn run_epoch(&mut self, mut left: usize) -> io::Result<u64> {
-        let (mut batch, mut spent) = (Vec::new(), 0);
+        let pace = self.runner.space.pace();
+        let question = self.costing.question;
+        let spent_before = self.spent;
+        let mut batch = Vec::new();
         while left > 0 && self.unfinished.is_none() && !self.has_ended {
             batch.clear();
             let count = BATCH.min(left);
@@ -176,26 +184,23 @@ impl<'a> Lane<'a> {
             let is_asked = seeds.is_empty();
             if is_asked {
                 self.algorithm.ask(&self.costing, &mut self.rng, count, &mut batch);
-                (spent, self.has_ended) =
-                    (spent + asking_cost(&self.strategy, count, batch.len()), batch.is_empty());
+                self.spent += asking_cost(pace, &self.strategy, count, batch.len());
+                self.has_ended = batch.is_empty();
             }
             batch.extend(seeds.into_iter().map(|test| self.costing.candidate(test, &mut self.rng)));
-            let (runs, cost) = self.run(&batch, self.fuel())?;
-            (left, spent, self.runs) = (left - batch.len(), spent + cost, self.runs + batch.len() as u64);
+            let runs = self.run(&batch, self.fuel())?;
+            left -= batch.len();
+            self.runs += batch.len() as u64;
             let steps: Vec<_> = batch
                 .iter()
                 .zip(&runs)
                 .filter_map(|(candidate, run)| candidate.step.zip(run.clone()))
                 .collect();
             if is_asked {
-                self.algorithm.tell(
-                    &self.costing,
-                    &mut batch,
-                    &Costs { question: self.costing.question, runs: &runs },
-                );
+                self.algorithm.tell(&self.costing, &mut batch, &BatchCosts { question, runs: &runs });
             }
-            self.costing.walk.advance(self.costing.question, &self.costing.records, &steps, &mut self.rng);
+            self.costing.walk.advance(question, &self.costing.records, &steps, &mut self.rng);
         }
-        Ok(spent)
+        Ok(self.spent - spent_before)
     }
 }

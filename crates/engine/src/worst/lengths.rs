@@ -4,7 +4,7 @@ use std::io;
 
 use casewright_model::{DomainId, Ending, Executor, RunOptions, TestCase, Value};
 
-use super::lane::MAX_STEPS;
+use super::lane::MAX_COUNTED_FUEL;
 use crate::Space;
 use crate::runner::Runner;
 
@@ -39,7 +39,7 @@ pub fn needed_length(
                 cut(space, parameter.domain, argument, buffer, len);
             }
         }
-        let traces = runner.run_one(&shorter, RunOptions::with_fuel(MAX_STEPS))?;
+        let traces = runner.run_one(&shorter, RunOptions::with_fuel(MAX_COUNTED_FUEL))?;
         Ok(traces.traces[0].ending == Ending::Returned)
     };
     let mut too_few = 0;

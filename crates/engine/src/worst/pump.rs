@@ -9,12 +9,15 @@ use super::lane::costs_in;
 use crate::runner::Runner;
 
 const FUEL: u32 = 10_000_000;
-const MAX_LENGTHS: u32 = 128;
+/// The most lengths that are tried of one argument. A slow subject gets as many as the budget pays for, or the least.
+const MAX_LENGTHS: usize = 128;
+const MIN_LENGTHS: usize = 16;
+const LENGTHS_BUDGET: u64 = 100_000_000;
 /// Costs below so many times the least are mostly overhead.
 const MIN_RISE: u64 = 4;
 const MIN_POINTS: usize = 5;
 
-/// The first or the last `kept` items.
+/// An array with only its first or its last `kept` items.
 fn trimmed(array: &Value, kept: u32, keeps_end: bool) -> Value {
     let dropped = if keeps_end { (array.buffer_len().unwrap_or(0) - kept) as usize } else { 0 };
     match array {
@@ -28,7 +31,7 @@ fn trimmed(array: &Value, kept: u32, keeps_end: bool) -> Value {
     }
 }
 
-/// A few uneven points can look exponential. A cost that is so goes on multiplying, item after item.
+/// Whether a cost goes on multiplying, item after item. A few uneven points can look exponential without doing so.
 fn keeps_multiplying(points: &[(u32, u64)]) -> bool {
     let late = &points[points.len() / 2..];
     late[late.len() - 1].1 >= late[0].1 * 16 && late.windows(3).all(|three| three[2].1 * 2 >= three[0].1 * 3)
@@ -36,7 +39,10 @@ fn keeps_multiplying(points: &[(u32, u64)]) -> bool {
 
 /// The parameter of the last call whose length makes its steps grow faster than a cube, if there is one.
 pub fn steep_growth(runner: &mut Runner, test: &TestCase) -> io::Result<Option<(String, Growth)>> {
-    let (space, last, mut steepest) = (runner.space, test.steps.len() - 1, None);
+    let space = runner.space;
+    let last = test.steps.len() - 1;
+    let most_lengths = space.pace().runs_within(LENGTHS_BUDGET).clamp(MIN_LENGTHS, MAX_LENGTHS);
+    let mut steepest = None;
     let parameters = space.operation(test.steps[last].operation).parameters.iter().enumerate();
     for ((index, parameter), keeps_end) in
         parameters.flat_map(|parameter| [(parameter, false), (parameter, true)])
@@ -46,7 +52,7 @@ pub fn steep_growth(runner: &mut Runner, test: &TestCase) -> io::Result<Option<(
             continue;
         };
         let mut points: Vec<(u32, u64)> = Vec::new();
-        for kept in (fresh.min_len.max(1)..=len).step_by(1 + (len / MAX_LENGTHS) as usize) {
+        for kept in (fresh.min_len.max(1)..=len).step_by(1 + len as usize / most_lengths) {
             let mut shorter = test.clone();
             shorter.step_mut(last).arguments[index] = trimmed(array, kept, keeps_end);
             let Some(costs) = costs_in(runner.run_one(&shorter, RunOptions::with_fuel(FUEL))?, 0) else {
@@ -57,8 +63,8 @@ pub fn steep_growth(runner: &mut Runner, test: &TestCase) -> io::Result<Option<(
         let least = points.iter().map(|&(_, cost)| cost).min().unwrap_or(0);
         points.retain(|&(_, cost)| cost > least * MIN_RISE);
         let rises = points.len() >= MIN_POINTS && points.is_sorted_by_key(|&(_, cost)| cost);
-        if let Some(growth @ (Growth::Steeper | Growth::Exponential)) =
-            fit_growth(&points, false).filter(|_| rises)
+        if rises
+            && let Some(growth @ (Growth::Steeper | Growth::Exponential)) = fit_growth(&points, false)
             && steepest.as_ref().is_none_or(|(_, known)| *known == Growth::Steeper)
         {
             let growth = if keeps_multiplying(&points) { growth } else { Growth::Steeper };

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use casewright_search::Rng;
 
 use super::Question;
-use super::records::{Records, Run};
+use super::records::{MeasuredRun, Records};
 
 /// The temperature at the start of a cycle, as a share of the figure that is followed. It falls to a tenth.
 const STREAK_HEAT: f64 = 0.003;
@@ -21,18 +21,22 @@ const MEMORY: f64 = 0.9998;
 /// Even a kind of change that gains nothing gets this share of what the best one gets.
 const LEAST_SHARE: f64 = 0.08;
 
+/// What a step of the walk changes.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Change {
+pub enum ChangeKind {
+    /// The order of an array.
     Order,
+    /// The values in an array.
     Values,
-    /// Any of those that `gen` makes.
+    /// Any of the changes that `gen` makes.
     Any,
 }
 
+/// The state of the annealing.
 #[derive(Default)]
 pub struct Walk {
-    /// None while it waits for a random start.
-    pub at: Option<Arc<Run>>,
+    /// The run where it stands, or none while it waits for a random start.
+    pub at: Option<Arc<MeasuredRun>>,
     cycle: usize,
     moves: u32,
     /// The best figure of this cycle.
@@ -42,14 +46,14 @@ pub struct Walk {
 }
 
 impl Walk {
-    /// Favours what has paid: a sort cares about order, and a hash table about values.
-    pub fn choose_change(&self, rng: &mut Rng) -> Change {
+    /// Chooses the next kind of change, and favours what has paid. A sort cares about order, and a hash table about values.
+    pub fn choose_change(&self, rng: &mut Rng) -> ChangeKind {
         let best = self.gains.into_iter().fold(f64::MIN_POSITIVE, f64::max);
         let weights = self.gains.map(|gain| (gain / best).powi(2).max(LEAST_SHARE));
         match rng.fraction() * weights.iter().sum::<f64>() {
-            ticket if ticket < weights[0] => Change::Order,
-            ticket if ticket < weights[0] + weights[1] => Change::Values,
-            _ => Change::Any,
+            ticket if ticket < weights[0] => ChangeKind::Order,
+            ticket if ticket < weights[0] + weights[1] => ChangeKind::Values,
+            _ => ChangeKind::Any,
         }
     }
 
@@ -58,14 +62,16 @@ impl Walk {
         &mut self,
         question: &Question,
         records: &Records,
-        variants: &[(Change, Arc<Run>)],
+        variants: &[(ChangeKind, Arc<MeasuredRun>)],
         rng: &mut Rng,
     ) {
-        let (pair, phase) = (self.cycle / 2, self.cycle % 2);
-        let (cost, length) =
-            (question.costs[pair % question.costs.len()], LENGTHS[pair.min(LENGTHS.len() - 1)][phase]);
-        let follows_streaks = phase == 0 && cost.is_time() && !question.wants_cheapest;
-        let figure = |run: &Run| if follows_streaks { run.streaks } else { question.merit(run, cost) as f64 };
+        let pair = self.cycle / 2;
+        let starts_afresh = self.cycle.is_multiple_of(2);
+        let cost = question.costs[pair % question.costs.len()];
+        let length = LENGTHS[pair.min(LENGTHS.len() - 1)][self.cycle % 2];
+        let follows_streaks = starts_afresh && cost.is_time() && !question.wants_cheapest;
+        let figure =
+            |run: &MeasuredRun| if follows_streaks { run.streaks } else { question.merit(run, cost) as f64 };
         let here = self.at.as_deref().map_or(f64::NEG_INFINITY, figure);
         let heat = if follows_streaks { STREAK_HEAT } else { COST_HEAT }
             * 0.1f64.powf(f64::from(self.moves) / f64::from(length));
@@ -73,22 +79,29 @@ impl Walk {
             self.gains[*change as usize] =
                 self.gains[*change as usize] * MEMORY + f64::from(figure(run) > here);
         }
-        let passes = |run: &&Arc<Run>| figure(run) - here >= here.abs() * heat * (1.0 - rng.fraction()).ln();
-        // A gain if there is one, and else the first that passes.
+        let passes =
+            |run: &&Arc<MeasuredRun>| figure(run) - here >= here.abs() * heat * (1.0 - rng.fraction()).ln();
+        // The walk takes a gain if there is one, and else the first variant that passes.
         let chosen = variants
             .iter()
             .rev()
             .map(|(_, run)| run)
             .filter(passes)
             .max_by(|a, b| figure(a).max(here).total_cmp(&figure(b).max(here)));
-        (self.at, self.moves) = (chosen.cloned().or(self.at.take()), self.moves + 1);
-        let record = self.at.as_deref().map(figure).filter(|&figure| phase == 1 && figure > self.record);
-        if let Some(record) = record {
-            (self.record, self.moves) = (record, 0);
+        if let Some(chosen) = chosen {
+            self.at = Some(Arc::clone(chosen));
+        }
+        self.moves += 1;
+        if !starts_afresh
+            && let Some(reached) = self.at.as_deref().map(figure)
+            && reached > self.record
+        {
+            self.record = reached;
+            self.moves = 0;
         }
         if self.moves == length {
             *self = Self {
-                at: records.best(cost).filter(|_| phase == 0).cloned(),
+                at: if starts_afresh { records.best(cost).cloned() } else { None },
                 cycle: self.cycle + 1,
                 moves: 0,
                 record: f64::NEG_INFINITY,
