@@ -16,7 +16,7 @@ pub use infer::contract::{Cell, Leaf};
 pub use infer::settings::Contracts;
 pub use read::flags::Flags;
 pub use read::limits::STACK_BYTES;
-pub use read::toolchain::{Toolchain, diagnose};
+pub use read::{diagnose, toolchain::Toolchain};
 pub use worker::mutation::Operators;
 pub use worker::question::property::parse as parse_property;
 pub use worker::{Decoder, Frame, Layout};

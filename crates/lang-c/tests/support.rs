@@ -44,7 +44,12 @@ fn every_support_file_is_compiled_here() {
     while let Some(folder) = folders.pop() {
         for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
             let inclusion = format!("/{}\")", path.file_name().unwrap().display());
-            assert!(path.is_dir() || include_str!("support.rs").contains(&inclusion), "{path:?}");
+            assert!(
+                path.is_dir()
+                    || path.ends_with("CMakeLists.txt")
+                    || include_str!("support.rs").contains(&inclusion),
+                "{path:?}"
+            );
             folders.extend(path.is_dir().then_some(path));
         }
     }

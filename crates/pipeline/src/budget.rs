@@ -76,7 +76,10 @@ mod tests {
     #[test]
     fn time_without_work_does_not_spend_a_budget() {
         let budget = Duration::from_secs(1000);
-        let after = |elapsed| Stopwatch { started: Instant::now() - elapsed, ..Stopwatch::start(1, CostModel::NATIVE) };
+        let after = |elapsed| Stopwatch {
+            started: Instant::now() - elapsed,
+            ..Stopwatch::start(1, CostModel::NATIVE)
+        };
         assert!(!after(2 * budget).has_spent(budget));
         assert!(after(MOST_STRETCH * budget).has_spent(budget));
     }

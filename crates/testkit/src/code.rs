@@ -95,7 +95,8 @@ impl Function {
 
     /// Declares a condition that is evaluated only if the one before it had the result `previous`.
     pub fn nested(mut self, previous: bool, text: &'static str) -> Self {
-        self.conditions.push(Condition { comparison: Comparison::new(text), only_if_previous: Some(previous) });
+        self.conditions
+            .push(Condition { comparison: Comparison::new(text), only_if_previous: Some(previous) });
         self
     }
 
@@ -124,7 +125,12 @@ pub struct Code {
 
 impl Code {
     pub fn new(functions: impl Into<Vec<Function>>) -> Self {
-        Self { functions: functions.into(), variables: Vec::new(), run_time: Duration::ZERO, max_lanes: usize::MAX }
+        Self {
+            functions: functions.into(),
+            variables: Vec::new(),
+            run_time: Duration::ZERO,
+            max_lanes: usize::MAX,
+        }
     }
 
     pub fn with_variables(self, variables: &[&'static str]) -> Self {

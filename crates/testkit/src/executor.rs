@@ -31,7 +31,8 @@ fn counters(machine: &Machine) -> Vec<Hit> {
     if machine.visits.is_empty() {
         return Vec::new();
     }
-    let counter = |site, count| Hit { site, counts: [0, 1], distance: count, operands: [count, 0], ..Hit::default() };
+    let counter =
+        |site, count| Hit { site, counts: [0, 1], distance: count, operands: [count, 0], ..Hit::default() };
     let steps = counter(Cost::Steps as SiteId, machine.visits.values().sum());
     let places = machine.visits.iter().map(|(site, &count)| counter(FIRST_PLACE + site, count));
     [steps].into_iter().chain(places).collect()
@@ -45,9 +46,12 @@ impl ClosureExecutor {
     fn hits(&self, machine: &Machine) -> Vec<Hit> {
         match self.probes {
             Probes::Sites => machine.site_hits.values().copied().collect(),
-            Probes::Mutants => {
-                machine.mutant_hits.values().filter(|hit| !self.retired.contains(&hit.site)).copied().collect()
-            }
+            Probes::Mutants => machine
+                .mutant_hits
+                .values()
+                .filter(|hit| !self.retired.contains(&hit.site))
+                .copied()
+                .collect(),
             Probes::Counters => counters(machine),
         }
     }
@@ -59,7 +63,8 @@ impl ClosureExecutor {
         if mutant.is_none() {
             traces.hits.extend(self.hits(&machine));
         }
-        let mut trace = Trace { hits: first_hit..traces.hits.len(), digest: machine.digest(), ..machine.trace };
+        let mut trace =
+            Trace { hits: first_hit..traces.hits.len(), digest: machine.digest(), ..machine.trace };
         if options.observe != Observe::Readings || trace.ending != Ending::Returned {
             trace.readings.clear();
         }
@@ -91,7 +96,12 @@ impl MutantExecutor for ClosureExecutor {
     ) -> io::Result<()> {
         *traces = Traces::default();
         for run in runs {
-            self.add_trace(&tests[run.test], Some(run.mutant), RunOptions { fuel: run.fuel, ..options }, traces);
+            self.add_trace(
+                &tests[run.test],
+                Some(run.mutant),
+                RunOptions { fuel: run.fuel, ..options },
+                traces,
+            );
         }
         Ok(())
     }

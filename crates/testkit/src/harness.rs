@@ -6,13 +6,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use casewright_model::{
-    Aim, Check, Death, Ending, Executors, Fault, Finding, Location, MutantExecutor, MutantId, Program, Reading,
-    Stop, SuiteTest, TestCase, Trace,
+    Aim, Check, Death, Ending, Executors, Fault, Finding, Location, MutantExecutor, MutantId, Program,
+    Reading, Stop, SuiteTest, TestCase, Trace,
 };
 use casewright_subject::{
-    CommentStyle, Confirmed, CostMeter, Counterexample, Draft, FileOutcome, Focus, Harness, Kill, Measurement,
-    Occasion, OutputFile, Replay, Replayer, Result, Series, Statement, SuiteFiles, TestFailure, TestOutcome,
-    located, relative,
+    CommentStyle, Confirmed, CostMeter, Counterexample, Draft, FileOutcome, Focus, Harness, Kill,
+    Measurement, Occasion, OutputFile, Replay, Replayer, Result, Series, Statement, SuiteFiles, TestFailure,
+    TestOutcome, located, relative,
 };
 
 use crate::executor::{ClosureExecutor, Probes};
@@ -61,7 +61,9 @@ impl ClosureHarness {
         let trace = self.run(&script.test, Build::Written, Some(mutant)).trace;
         let differs = |own: &Expectation| reading_for(&trace, own) != Some(&Reading::Int(own.value));
         match trace.ending {
-            Ending::Returned | Ending::Abandoned => script.expectations.iter().any(differs).then_some(Death::Check),
+            Ending::Returned | Ending::Abandoned => {
+                script.expectations.iter().any(differs).then_some(Death::Check)
+            }
             _ if trace.ran_dry() => Some(Death::Timeout),
             _ => Some(Death::Crash),
         }
@@ -125,12 +127,15 @@ impl Harness for ClosureHarness {
     fn try_suite(&self, drafts: &[Draft], occasion: Occasion) -> Result<Vec<TestOutcome>> {
         let try_new = |draft| {
             let written = self.try_test(draft, Build::Written);
-            let incidental_checks = &self.try_test(draft, Build::Shifted).failed_checks - &written.failed_checks;
+            let incidental_checks =
+                &self.try_test(draft, Build::Shifted).failed_checks - &written.failed_checks;
             TestOutcome { incidental_checks, ..written }
         };
         Ok(match occasion {
             Occasion::New => drafts.iter().map(try_new).collect(),
-            Occasion::Stored { .. } => drafts.iter().map(|draft| self.try_test(draft, Build::Written)).collect(),
+            Occasion::Stored { .. } => {
+                drafts.iter().map(|draft| self.try_test(draft, Build::Written)).collect()
+            }
             Occasion::Handover(path) => {
                 let read_back = script::read_file(&self.assemble(drafts, path)?.suite.text);
                 read_back.iter().map(|draft| self.try_test(draft, Build::Handover)).collect()
@@ -143,7 +148,9 @@ impl Harness for ClosureHarness {
         for draft in script::read_file(&std::fs::read_to_string(suite)?) {
             let outcome = self.try_test(&draft, Build::Handover);
             match outcome.failure {
-                Some(TestFailure::DoesNotBuild(_)) => return Ok(FileOutcome::Unusable("cannot be read".into())),
+                Some(TestFailure::DoesNotBuild(_)) => {
+                    return Ok(FileOutcome::Unusable("cannot be read".into()));
+                }
                 Some(TestFailure::Fails(_)) => drop(failed.insert(draft.name, outcome.messages)),
                 None => {}
             }
@@ -155,7 +162,11 @@ impl Harness for ClosureHarness {
         let faults = |finding: &Finding| {
             matches!(self.run(&finding.test, Build::Written, None).trace.ending, Ending::Fault(_))
         };
-        Ok(findings.into_iter().filter(faults).map(|finding| Confirmed { finding, command: String::new() }).collect())
+        Ok(findings
+            .into_iter()
+            .filter(faults)
+            .map(|finding| Confirmed { finding, command: String::new() })
+            .collect())
     }
 
     fn reproducer(&self, confirmed: &Confirmed, path: &Path) -> Result<OutputFile> {
@@ -165,7 +176,9 @@ impl Harness for ClosureHarness {
     fn judge_mutants(&self, drafts: &[Draft], suspects: &[Vec<usize>]) -> Result<Vec<Option<Kill>>> {
         let scripts: Vec<Option<Script>> = drafts.iter().map(|draft| Script::read(&self.0, draft)).collect();
         let first_kill = |(tests, mutant): (&Vec<usize>, MutantId)| {
-            tests.iter().find_map(|&test| Some(Kill { test, death: self.death(scripts[test].as_ref()?, mutant)? }))
+            tests
+                .iter()
+                .find_map(|&test| Some(Kill { test, death: self.death(scripts[test].as_ref()?, mutant)? }))
         };
         Ok(suspects.iter().zip(0..).map(first_kill).collect())
     }
@@ -209,7 +222,8 @@ impl Replayer for ClosureHarness {
             Reading::Int(value) => value as f64,
             _ => f64::NAN,
         });
-        let title = self.0.program.operations[property.operation].observables[property.observable].path.to_string();
+        let title =
+            self.0.program.operations[property.operation].observables[property.observable].path.to_string();
         let length = counterexample.test.steps.len();
         Ok(Some(Replay {
             test: self.file_of_one("violation", counterexample.test, path)?,

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use casewright_model::{
-    Ending, Fault, FaultKind, Hit, MutantId, Reading, SiteId, Step, StepReadings, TestCase, Trace,
-    Value,
+    Ending, Fault, FaultKind, Hit, MutantId, Reading, SiteId, Step, StepReadings, TestCase, Trace, Value,
 };
 use casewright_subject::Focus;
 
@@ -249,7 +248,8 @@ impl<'a> Machine<'a> {
 
     /// The distance to a violation is the bits of the margin.
     fn judge(&mut self, property: &Property, result: i64) {
-        let value = if property.observable == RESULT { result } else { self.variables[property.observable - 1] };
+        let value =
+            if property.observable == RESULT { result } else { self.variables[property.observable - 1] };
         let margin = value.abs_diff(property.bound) as f64;
         let evaluation = Hit { distance: margin.to_bits().max(1), ..self.hit_at(property.violation) };
         record(&mut self.site_hits, !property.operator.holds(value, property.bound), evaluation);

@@ -69,7 +69,8 @@ pub fn write_steps(unit: &Unit, test: &TestCase, checks: &[Check]) -> Vec<Statem
     for (position, step) in test.steps.iter().enumerate() {
         statements.push(Statement::new(write_call(unit, test, step)));
         for (index, check) in checks.iter().enumerate().filter(|(_, check)| check.position == position) {
-            statements.extend(write_check(unit, step, check).map(|code| Statement { code, check: Some(index) }));
+            statements
+                .extend(write_check(unit, step, check).map(|code| Statement { code, check: Some(index) }));
         }
     }
     statements
@@ -115,7 +116,9 @@ fn read_argument(input: &Input, text: &str) -> Option<Value> {
             let head = hex::decode(text.strip_prefix('x')?).ok()?;
             Value::Bytes { len: head.len() as u32, head }
         }
-        Input::Object => Value::Object(Reference { step: index_of(text.strip_prefix('#')?)? as u8, product: 0 }),
+        Input::Object => {
+            Value::Object(Reference { step: index_of(text.strip_prefix('#')?)? as u8, product: 0 })
+        }
     })
 }
 
@@ -141,7 +144,8 @@ impl Script {
         if arguments.len() != parameters.len() {
             return None;
         }
-        let values = parameters.iter().zip(arguments).map(|(parameter, text)| read_argument(&parameter.input, text));
+        let values =
+            parameters.iter().zip(arguments).map(|(parameter, text)| read_argument(&parameter.input, text));
         self.test.steps.push(Arc::new(Step {
             id: self.test.steps.len() as u8,
             operation,
@@ -157,7 +161,9 @@ impl Script {
         let observables = &unit.program.operations[steps.last()?.operation].observables;
         let observable = observables.iter().position(|own| own.path.to_string() == path)?;
         let value = match expected.strip_prefix("argument ").and_then(|rest| rest.split_once(" of step ")) {
-            Some((argument, step)) => steps.get(index_of(step)?)?.arguments.get(index_of(argument)?)?.as_int(),
+            Some((argument, step)) => {
+                steps.get(index_of(step)?)?.arguments.get(index_of(argument)?)?.as_int()
+            }
             None => expected.parse().ok()?,
         };
         self.expectations.push(Expectation { position: steps.len() - 1, observable, value, check });

@@ -66,7 +66,10 @@ impl Reader<'_> {
     }
 
     fn add_integers(&mut self, size: u32, min: i64, max: i64) -> usize {
-        self.add_domain(size, Shape::Int(IntDomain { min: min.into(), max: max.into(), ..IntDomain::default() }))
+        self.add_domain(
+            size,
+            Shape::Int(IntDomain { min: min.into(), max: max.into(), ..IntDomain::default() }),
+        )
     }
 
     fn add_input(&mut self, input: &Input) -> usize {
@@ -75,7 +78,8 @@ impl Reader<'_> {
             Input::Int(range) => return self.add_integers(4, *range.start(), *range.end()),
             Input::Bytes(max_len) => {
                 let single = Fresh::single(self.add_integers(1, 0, u8::MAX.into()));
-                pointer.fresh = Some(Fresh { min_len: 0, max_len: *max_len, content: Content::Bytes, ..single });
+                pointer.fresh =
+                    Some(Fresh { min_len: 0, max_len: *max_len, content: Content::Bytes, ..single });
             }
             Input::Object => pointer.kinds.push(OBJECT_KIND),
         }
@@ -88,7 +92,8 @@ impl Reader<'_> {
             parameters.push(Field { name: parameter.name.into(), domain: self.add_input(&parameter.input) });
         }
         let variable = |name: &&str| model::Path::at(Root::State).join(Segment::Named(name.to_string()));
-        let paths = [model::Path::at(Root::Result)].into_iter().chain(self.code.variables.iter().map(variable));
+        let paths =
+            [model::Path::at(Root::Result)].into_iter().chain(self.code.variables.iter().map(variable));
         let is_constructor = function.object_role == ObjectRole::Constructor;
         let is_destructor = function.object_role == ObjectRole::Destructor;
         let object = Product { kind: OBJECT_KIND, parameter: None, indirect: false, borrowed: false };
@@ -197,7 +202,8 @@ impl Reader<'_> {
 
     fn add_property(&mut self, function: &str, text: &str) -> Result<(ClaimFocus, Property)> {
         let operation = self.operation_named(function)?;
-        let unreadable = || Error::input(format!("`{text}` does not compare `result` or a variable with a number"));
+        let unreadable =
+            || Error::input(format!("`{text}` does not compare `result` or a variable with a number"));
         let comparison = Comparison::parse(text).ok_or_else(unreadable)?;
         let observables = &self.program.operations[operation].observables;
         let observable = observables.iter().position(|own| own.path.to_string() == comparison.left);
@@ -206,7 +212,8 @@ impl Reader<'_> {
 
         let entry = Outcome::new(self.entries[operation], true);
         let [violation, failed_assertion, calling] = [Want::Goal, Want::Nothing, Want::Nothing].map(|want| {
-            let site = Site { function: operation as u32, wants: [Want::Nothing, want], parents: vec![entry] };
+            let site =
+                Site { function: operation as u32, wants: [Want::Nothing, want], parents: vec![entry] };
             self.add_site(site, Role::Guide, text)
         });
         self.program.objective = Some(Outcome::new(violation, true));
@@ -220,13 +227,20 @@ impl Reader<'_> {
             unvaried_inputs: Vec::new(),
             warnings: Vec::new(),
         };
-        Ok((focus, Property { operation, observable, operator: comparison.operator, bound, violation, calling }))
+        Ok((
+            focus,
+            Property { operation, observable, operator: comparison.operator, bound, violation, calling },
+        ))
     }
 }
 
 impl Unit {
     pub fn read(code: &Code, path: &Path, question: Question) -> Result<Self> {
-        let cost_model = CostModel { max_lanes: code.max_lanes, waits: !code.run_time.is_zero(), ..CostModel::with_run_time(code.run_time) };
+        let cost_model = CostModel {
+            max_lanes: code.max_lanes,
+            waits: !code.run_time.is_zero(),
+            ..CostModel::with_run_time(code.run_time)
+        };
         let mut reader = Reader {
             code,
             program: Program { cost_model, ..Program::default() },
@@ -251,11 +265,20 @@ impl Unit {
             Question::Suite { .. } => (Focus::Suite, None),
             Question::Cost { function, .. } => (Focus::Cost(reader.cost_focus(function)?), None),
             Question::Claim { function, claim } => {
-                let (focus, property) = reader.add_property(function, claim.property.as_deref().unwrap_or(""))?;
+                let (focus, property) =
+                    reader.add_property(function, claim.property.as_deref().unwrap_or(""))?;
                 (Focus::Claim(Box::new(focus)), Some(property))
             }
         };
         let Reader { program, catalog, entries, mutations, .. } = reader;
-        Ok(Self { code: code.clone(), program: Arc::new(program), catalog, focus, entries, mutations, property })
+        Ok(Self {
+            code: code.clone(),
+            program: Arc::new(program),
+            catalog,
+            focus,
+            entries,
+            mutations,
+            property,
+        })
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use casewright_subject::{Error, Result, glob_set, is_same_file, located};
 
 use super::{CSettings, Shared};
-use crate::read::links::Linker;
+use crate::read::links::ProjectSymbols;
 use crate::read::project::read_project;
 use crate::read::source::SourceFile;
 
@@ -95,13 +95,13 @@ impl Plan {
         let others = (0..files.len()).filter(|index| !chosen.contains(index));
         plan.other_files = others.map(|index| files[index].path.clone()).collect();
 
-        let mut linker = None;
+        let mut symbols = None;
         if settings.links.is_some() {
             stage(&format!("finding what each of {} files needs", files.len()));
-            linker = Some(Linker::new(&shared.toolchain, &files, &shared.scratch.path));
+            symbols = Some(ProjectSymbols::new(&shared.toolchain, &files, &shared.scratch.path));
         }
         for index in chosen {
-            let links = linker.iter().flat_map(|linker| linker.links_of(index));
+            let links = symbols.iter().flat_map(|symbols| symbols.links_of(index));
             let links = links.map(|linked| shortened(&files[linked])).collect();
             plan.units.push(PlannedUnit { file: shortened(&files[index]), links });
         }

@@ -3,14 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use casewright_subject::located;
 use rayon::prelude::*;
+use sha2::{Digest, Sha256};
 
+use super::flags::{Word, words_of_flags};
+use super::includes::files_named_in;
+use super::preparation::Prepared;
 use super::source::SourceFile;
+use super::source_cache::{Learnt, SourceCache};
 use super::symbols::{Symbols, symbols};
 use super::toolchain::Toolchain;
 
 /// The symbols of each file of a project.
-pub struct Linker<'a> {
+pub struct ProjectSymbols<'a> {
     files: &'a [SourceFile],
     tables: Vec<Symbols>,
     /// The files that offer each name. One that has a `main` is never linked.
@@ -18,18 +24,34 @@ pub struct Linker<'a> {
 }
 
 /// A file that does not compile has no symbols, so it is never linked.
-fn scan(toolchain: &Toolchain, file: &SourceFile, stem: &Path) -> Symbols {
-    let table =
-        file.prepare(toolchain, stem, false).map(|prepared| symbols(&prepared.tree)).unwrap_or_default();
-    // It is only left behind for the folder's own removal.
-    let _ = std::fs::remove_file(stem.with_extension("i"));
-    table
+fn scan(toolchain: &Toolchain, cache: &SourceCache, file: &SourceFile, stem: &Path) -> Symbols {
+    let mut search_path = toolchain.own_folders.clone();
+    for word in words_of_flags(&file.flags.compile) {
+        if let Word::Path(_, folder) = word {
+            search_path.push(folder.into());
+        }
+    }
+    let own_compiler = file.flags.ask_compiler(toolchain);
+    let own_compiler = own_compiler.map(|macros| Sha256::digest(format!("{macros:?}")));
+    let question = format!("symbols {} {file:?} {own_compiler:?}", toolchain.clang_version);
+    let learn = || {
+        let prepared = file.prepare(toolchain, stem, false);
+        // It is only left behind for the folder's own removal.
+        let _ = std::fs::remove_file(stem.with_extension("i"));
+        prepared.map(|Prepared { tree, .. }| {
+            let mut files = files_named_in(&tree.text);
+            files.retain(|file| *file != located(&stem.with_extension("prelude.h")));
+            Learnt { value: symbols(&tree), files }
+        })
+    };
+    cache.recall(&question, &search_path, learn).unwrap_or_default()
 }
 
-impl<'a> Linker<'a> {
-    /// Reads all `files`. `work` is a folder for temporary files.
+impl<'a> ProjectSymbols<'a> {
+    /// Reads all `files` that are not in the cache. `work` is a folder for temporary files.
     pub fn new(toolchain: &Toolchain, files: &'a [SourceFile], work: &Path) -> Self {
-        let scan = |(index, file)| scan(toolchain, file, &work.join(format!("scan{index}")));
+        let cache = &SourceCache::new(&toolchain.cache);
+        let scan = |(index, file)| scan(toolchain, cache, file, &work.join(format!("scan{index}")));
         let tables: Vec<Symbols> = files.par_iter().enumerate().map(scan).collect();
         let mut definers: BTreeMap<String, Vec<usize>> = BTreeMap::new();
         for (index, table) in tables.iter().enumerate().filter(|(_, table)| !table.offered.contains("main")) {

@@ -4,6 +4,7 @@
 
 pub mod cache;
 pub mod code;
+mod discovery;
 pub mod extents;
 pub mod facts;
 pub mod fingerprint;
@@ -11,6 +12,7 @@ pub mod flags;
 mod halts;
 pub mod includes;
 pub mod limits;
+mod linker;
 pub mod links;
 pub mod macros;
 pub mod names;
@@ -18,9 +20,12 @@ pub mod preparation;
 pub mod project;
 mod screening;
 pub mod source;
+mod source_cache;
+pub mod standard_names;
 mod symbols;
 pub mod syntax;
 mod target;
 pub mod toolchain;
 
 pub use code::{Code, Linked};
+pub use discovery::diagnose;

@@ -1,14 +1,14 @@
 //! What a file needs from other files and libraries, and what it offers them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::Path;
-use std::process::Command;
 
 use casewright_subject::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::syntax::{Kind, Node, Tree};
-use super::toolchain::{GNU_LINKER, Toolchain, run};
+use super::toolchain::{Toolchain, run};
 
 /// The names by which a file is linked with others.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -66,26 +66,19 @@ pub fn missing_from_libraries(
     if names.is_empty() {
         return Ok(BTreeSet::new());
     }
-    let declarations: String = names
-        .iter()
-        .enumerate()
-        .map(|(i, name)| format!("extern char s{i} __asm__(\"{name}\");\n"))
-        .collect();
-    let table: String = (0..names.len()).map(|index| format!("&s{index},")).collect();
-    let path = work.join("symbols.c");
-    std::fs::write(
-        &path,
-        format!("{declarations}char *table[] = {{{table}}};\nint main(void) {{ return 0; }}\n"),
-    )?;
-    let output = run(Command::new(&toolchain.clang)
-        .arg(&path)
-        .args(libraries)
-        .args([GNU_LINKER, "-lm", "-o"])
-        .arg(work.join("symbols")))?;
-    let missing = output
-        .stderr
-        .lines()
-        .filter_map(|line| line.split_once("undefined reference to `")?.1.strip_suffix('\''));
+    let required = names.iter().map(|name| format!("--require-defined={name}"));
+    // A file of arguments holds any number of names.
+    let list = work.join("symbols.arguments");
+    std::fs::write(&list, required.collect::<Vec<String>>().join("\n"))?;
+    let mut inputs = vec![OsString::from(format!("@{}", list.display())), "--defsym=main=0".into()];
+    inputs.extend(libraries.iter().map(OsString::from));
+    let output = run(&mut toolchain.linker.command(&inputs, &work.join("symbols")))?;
+    let missing = output.stderr.lines().filter_map(|line| {
+        let required =
+            line.split_once("required symbol `").and_then(|(_, rest)| rest.strip_suffix("' not defined"));
+        // One of the user's libraries may need it too.
+        required.or_else(|| line.split_once("undefined reference to `")?.1.strip_suffix('\''))
+    });
     let missing: BTreeSet<String> = missing.map(String::from).collect();
     if !output.success() && missing.is_empty() {
         return Err(Error::Input(format!("the libraries cannot be linked:\n{}", output.stderr.trim_end())));

@@ -1,7 +1,6 @@
-//! Finding clang and its libraries, and running tools.
+//! The compilers and the linker of a run, and running tools.
 
 use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,15 +10,13 @@ use std::time::Duration;
 use casewright_exec::{Bounds, Captured, MAX_OUTPUT_BYTES, TimeLimit, capture};
 use casewright_subject::{Error, Result};
 
+use crate::read::cache::Cache;
 use crate::read::flags::Flags;
+use crate::read::linker::Linker;
 use crate::read::macros::{Macros, read_macros};
-use crate::read::syntax::load_libclang;
 
 /// clang's own limit is 256.
 pub const DEEP_BRACKETS: &str = "-fbracket-depth=4096";
-const OLDEST_CLANG: u32 = 14;
-const NEWEST_CLANG_TRIED: u32 = 23;
-const INSTALL: &str = "on Debian or Ubuntu: sudo apt-get install";
 const TOOL_TIME_LIMIT: Duration = Duration::from_secs(600);
 const EXCERPT_LINES: usize = 20;
 /// In the C locale, in which all tools run.
@@ -60,7 +57,7 @@ impl Compiler {
 }
 
 /// A compiler and its flags.
-type Invocation = (PathBuf, Vec<String>);
+pub(super) type Invocation = (PathBuf, Vec<String>);
 
 #[derive(Debug, Clone)]
 pub struct Toolchain {
@@ -71,9 +68,9 @@ pub struct Toolchain {
     pub(crate) own_folders: Vec<PathBuf>,
     /// The user's compiler, which has to agree with clang on every check.
     pub cc: Compiler,
-    predefined: Arc<Mutex<BTreeMap<Invocation, Option<Macros>>>>,
-    /// Holds compiled linked files and the runtime, by the hash of what they were made from.
-    pub cache: Option<PathBuf>,
+    pub(crate) linker: Linker,
+    pub(super) predefined: Arc<Mutex<BTreeMap<Invocation, Option<Macros>>>>,
+    pub(crate) cache: Cache,
 }
 
 pub(crate) fn run_within(command: &mut Command, bounds: Bounds) -> Result<Captured> {
@@ -128,150 +125,7 @@ pub fn run_or_fail(command: &mut Command, doing: &str) -> Result<String> {
     }
 }
 
-fn ask(program: &OsStr, question: &str) -> Option<String> {
-    let output = run(Command::new(program).arg(question)).ok().filter(|output| output.success())?;
-    output.stdout.lines().next().map(String::from)
-}
-
-fn major_of(version: &str) -> Option<u32> {
-    version.split_once("clang version ")?.1.split('.').next()?.parse().ok()
-}
-
-fn find_clang() -> std::result::Result<(PathBuf, String, u32), String> {
-    let versioned = (OLDEST_CLANG..=NEWEST_CLANG_TRIED).rev().map(|major| format!("clang-{major}").into());
-    let chosen = std::env::var_os("CASEWRIGHT_CLANG");
-    let names: Vec<OsString> = chosen
-        .clone()
-        .map_or_else(|| ["clang".into()].into_iter().chain(versioned).collect(), |name| vec![name]);
-    let found = names.into_iter().find_map(|name| {
-        let version = ask(&name, "--version")?;
-        let major = major_of(&version)?;
-        (major >= OLDEST_CLANG).then(|| (name.into(), version, major))
-    });
-    found.ok_or_else(|| match chosen {
-        Some(name) => {
-            format!("CASEWRIGHT_CLANG names {}, which is not clang {OLDEST_CLANG} or later", name.display())
-        }
-        None => format!(
-            "no clang {OLDEST_CLANG} or later was found; {INSTALL} clang libclang-dev libclang-rt-dev"
-        ),
-    })
-}
-
-/// Loads the libclang that belongs to this clang, so that both see the same built-in headers.
-fn find_libclang(resource_dir: &Path, major: u32) -> std::result::Result<PathBuf, String> {
-    let beside = resource_dir.ancestors().nth(2).unwrap_or(resource_dir);
-    let folders = [
-        beside.to_path_buf(),
-        beside.with_file_name("lib64"),
-        format!("/usr/lib/llvm-{major}/lib").into(),
-        "/usr/lib/x86_64-linux-gnu".into(),
-    ];
-    // From version 13 on, the number after `.so` stays 13 or is the version, as the packager likes.
-    let is_library = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        ["libclang.so", &format!("libclang-{major}.so")].iter().any(|start| name.starts_with(start))
-    };
-    let first_in = |folder: &PathBuf| {
-        let files = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path());
-        files.filter(|path| is_library(path) && path.exists()).min()
-    };
-    let path = match std::env::var_os("LIBCLANG_PATH").map(PathBuf::from) {
-        Some(given) if given.is_dir() => first_in(&given).ok_or_else(|| {
-            format!("LIBCLANG_PATH names {}, which holds no libclang {major}", given.display())
-        })?,
-        Some(given) => given,
-        None => (folders.iter().find_map(first_in))
-            .ok_or_else(|| format!("libclang {major} was not found; {INSTALL} libclang-{major}-dev"))?,
-    };
-    let version = load_libclang(&path)?;
-    if major_of(&version) != Some(major) {
-        return Err(format!(
-            "{} is of {version}, and clang is of version {major}; set LIBCLANG_PATH to its own, or {INSTALL} libclang-{major}-dev",
-            path.display()
-        ));
-    }
-    Ok(path)
-}
-
-fn find_linker(clang: &Path) -> std::result::Result<String, String> {
-    let output = run(Command::new(clang).args([GNU_LINKER, "-Wl,--version"])).ok();
-    let version = output.and_then(|output| output.stdout.lines().next().map(String::from));
-    let version = version.filter(|version| version.starts_with("GNU ld"));
-    version.ok_or_else(|| format!("clang does not find GNU ld as ld.bfd; {INSTALL} binutils"))
-}
-
-/// The folders that `clang -v` lists as its search path for headers.
-fn header_folders(clang: &Path) -> Result<Vec<PathBuf>> {
-    let mut command = Command::new(clang);
-    // Those that the user's environment adds may well be the project's.
-    command.env_remove("CPATH").env_remove("C_INCLUDE_PATH");
-    let listing = run(command.args(["-E", "-v", "-x", "c", "/dev/null"]))?.stderr;
-    let lines = listing.lines().skip_while(|line| !line.starts_with("#include <"));
-    let folders = lines.skip(1).map_while(|line| line.strip_prefix(' '));
-    Ok(folders.filter_map(|folder| Path::new(folder).canonicalize().ok()).collect())
-}
-
-fn find_sanitizers(resource_dir: &Path, major: u32) -> std::result::Result<PathBuf, String> {
-    let header = resource_dir.join("include/sanitizer/asan_interface.h");
-    let folders = std::fs::read_dir(resource_dir.join("lib")).into_iter().flatten().flatten();
-    let mut files =
-        folders.flat_map(|folder| std::fs::read_dir(folder.path()).into_iter().flatten().flatten());
-    let library = files.find(|file| {
-        ["libclang_rt.asan-x86_64.a", "libclang_rt.asan.a"].iter().any(|name| file.file_name() == *name)
-    });
-    let found = library.map(|file| file.path()).filter(|_| header.exists());
-    found.ok_or_else(|| {
-        format!("the sanitizer runtimes of clang {major} were not found; {INSTALL} libclang-rt-{major}-dev")
-    })
-}
-
-fn find_addr2line() -> std::result::Result<String, String> {
-    ask("addr2line".as_ref(), "--version")
-        .ok_or_else(|| format!("addr2line was not found; {INSTALL} binutils"))
-}
-
-/// Each part of the toolchain, with what was found or how to get it. Call it before starting threads.
-pub fn diagnose() -> Vec<(&'static str, std::result::Result<String, String>)> {
-    let clang = find_clang();
-    let mut parts = vec![("clang", clang.clone().map(|(_, version, _)| version))];
-    if let Ok((clang, _, major)) = clang {
-        let resource_dir = PathBuf::from(ask(clang.as_os_str(), "-print-resource-dir").unwrap_or_default());
-        let shown = |path: PathBuf| path.display().to_string();
-        parts.push(("libclang", find_libclang(&resource_dir, major).map(shown)));
-        parts.push(("sanitizers", find_sanitizers(&resource_dir, major).map(shown)));
-        parts.push(("linker", find_linker(&clang)));
-    }
-    parts.push(("addr2line", find_addr2line()));
-    parts
-}
-
 impl Toolchain {
-    /// Call it before starting threads.
-    pub fn find() -> Result<Self> {
-        let (clang, clang_version, clang_major) = find_clang().map_err(Error::Tool)?;
-        let resource_dir = PathBuf::from(ask(clang.as_os_str(), "-print-resource-dir").unwrap_or_default());
-        find_libclang(&resource_dir, clang_major).map_err(Error::Tool)?;
-        find_sanitizers(&resource_dir, clang_major).map_err(Error::Tool)?;
-        find_addr2line().map_err(Error::Tool)?;
-        find_linker(&clang).map_err(Error::Tool)?;
-        let cc = match ask("cc".as_ref(), "--version") {
-            Some(version) => Compiler { path: "cc".into(), version },
-            None => Compiler { path: clang.clone(), version: clang_version.clone() },
-        };
-        let folder = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let cache = folder("XDG_CACHE_HOME").or(folder("HOME").map(|home| home.join(".cache")));
-        Ok(Self {
-            own_folders: header_folders(&clang)?,
-            clang,
-            clang_version,
-            resource_dir,
-            cc,
-            predefined: Arc::default(),
-            cache: cache.map(|folder| folder.join("casewright")),
-        })
-    }
-
     pub(crate) fn clang_compiler(&self) -> Compiler {
         Compiler { path: self.clang.clone(), version: self.clang_version.clone() }
     }

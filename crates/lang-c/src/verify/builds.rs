@@ -69,23 +69,13 @@ impl Verifier<'_> {
         }
     }
 
-    /// `objects` go after the source, and may be libraries too. A sanitized build has the worker's linked files instead.
-    pub fn build_with(
-        &self,
-        build: Build,
-        more_flags: &[String],
-        source: &Path,
-        objects: &[PathBuf],
-    ) -> Result<Built> {
+    /// The compiler with its flags, and without any file.
+    fn compiler_command(&self, build: Build, more_flags: &[String]) -> Command {
         let compiler = self.compiler_of(build);
-        let flags = &self.unit.code.file.flags;
-        let name = source.file_stem().unwrap_or_default().to_string_lossy();
-        let program = self.unit.code.work.join(format!("{name}.{}.out", build as u8));
         let mut command = compiler.command();
         match build {
             Build::Sanitized => {
-                command.args(sanitizers(&self.unit.code));
-                command.args(["-no-pie", LINKED_HIGH, "-ftrivial-auto-var-init=pattern"])
+                command.args(sanitizers(&self.unit.code)).arg("-ftrivial-auto-var-init=pattern")
             }
             Build::Unoptimised | Build::Plain | Build::HandedOver => command.arg("-O0"),
             Build::Optimised => command.args(optimisation(&self.unit.code)),
@@ -98,10 +88,61 @@ impl Verifier<'_> {
         if build != Build::HandedOver {
             command.args(lenient_flags());
         }
-        command.args(more_flags).args(compiler.spelling_of(flags));
-        command.args(self.unit.code.toolchain.guard(&self.unit.code.work)?).arg(source);
-        command.args(if build == Build::Sanitized { &self.workers.linked_objects } else { objects });
-        let output = run(command.args(&flags.link).args([GNU_LINKER, "-lm", "-o"]).arg(&program))?;
+        command.args(more_flags).args(compiler.spelling_of(&self.unit.code.file.flags));
+        command
+    }
+
+    /// All that goes into a program, in order. `main` is its own source or object.
+    fn inputs(&self, build: Build, main: &Path, objects: &[PathBuf]) -> Result<Vec<OsString>> {
+        let code = &self.unit.code;
+        let objects = if build == Build::Sanitized { &self.workers.linked_objects } else { objects };
+        let mut inputs = Vec::from(code.toolchain.guard(&code.work)?);
+        inputs.push(main.into());
+        inputs.extend(objects.iter().map(OsString::from));
+        inputs.extend(code.file.flags.link.iter().map(OsString::from));
+        Ok(inputs)
+    }
+
+    fn program_path(&self, build: Build, source: &Path) -> PathBuf {
+        let name = source.file_stem().unwrap_or_default().to_string_lossy();
+        self.unit.code.work.join(format!("{name}.{}.out", build as u8))
+    }
+
+    /// `objects` go after the source, and may be libraries too. A sanitized build has the worker's linked files instead.
+    pub fn build_with(
+        &self,
+        build: Build,
+        more_flags: &[String],
+        source: &Path,
+        objects: &[PathBuf],
+    ) -> Result<Built> {
+        let program = self.program_path(build, source);
+        let mut command = self.compiler_command(build, more_flags);
+        if build == Build::Sanitized {
+            command.args(["-no-pie", LINKED_HIGH]);
+        }
+        command.args(self.inputs(build, source, objects)?);
+        let output = run(command.args([GNU_LINKER, "-lm", "-o"]).arg(&program))?;
+        Ok(if output.success() { Ok(program) } else { Err(output.stderr) })
+    }
+
+    /// Builds a source that needs only the unit's linked files. clang's builds use the linker directly, which saves
+    /// two starts of clang.
+    pub(super) fn build_plainly(&self, build: Build, source: &Path) -> Result<Built> {
+        let objects = self.plain_objects()?;
+        let mut inputs = match build {
+            Build::Sanitized => self.workers.sanitizers.clone(),
+            Build::Unoptimised => Vec::new(),
+            _ => return self.build_with(build, &[], source, &objects),
+        };
+        let program = self.program_path(build, source);
+        let object = program.with_extension("o");
+        let mut output = run(self.compiler_command(build, &[]).arg("-c").arg(source).arg("-o").arg(&object))?;
+        if output.success() {
+            inputs.push(LINKED_HIGH.into());
+            inputs.extend(self.inputs(build, &object, &objects)?);
+            output = run(&mut self.unit.code.toolchain.linker.command(&inputs, &program))?;
+        }
         Ok(if output.success() { Ok(program) } else { Err(output.stderr) })
     }
 

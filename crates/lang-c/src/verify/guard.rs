@@ -6,6 +6,7 @@ use std::process::Command;
 
 use casewright_subject::Result;
 
+use crate::read::cache::Key;
 use crate::read::toolchain::{Toolchain, run_or_fail};
 
 const GUARD: &str = include_str!("../../runtime/guard.c");
@@ -29,7 +30,8 @@ impl Toolchain {
     /// The arguments that link the guard into a program. They go before its sources, so that the guard starts first.
     pub fn guard(&self, work: &Path) -> Result<[OsString; 2]> {
         let inputs = [GUARD, FILTER, HARM, &self.clang_version].map(str::as_bytes);
-        let object = self.cached(&inputs, ".o", work, |object| self.compile_guard(&[], object))?;
+        let object =
+            self.cache.file(&Key::new(&inputs, ".o"), work, |object| self.compile_guard(&[], object))?;
         Ok([object.into(), "-Wl,--wrap=alarm,--wrap=setitimer,--wrap=tmpfile,--wrap=tmpfile64".into()])
     }
 }

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::{Build, Verifier};
 use crate::read::Code;
+use crate::read::cache::Key;
 use crate::read::toolchain::{excerpt, run_for, run_or_fail};
 use crate::worker::mutation::schemata;
 use crate::write::{Framework, SuiteText};
@@ -35,13 +36,13 @@ impl Verifier<'_> {
         let (before, after) = suite.text.split_once(&inclusion).unwrap_or_default();
         let mutated = schemata(code, &self.unit.mutants);
         std::fs::write(source, [before.as_bytes(), SWITCH, &mutated, after.as_bytes()].concat())?;
-        let server =
-            toolchain.cached(&[JUDGE.as_bytes(), toolchain.cc.version.as_bytes()], ".o", work, |object| {
-                std::fs::write(work.join("judge.c"), JUDGE)?;
-                let mut command = toolchain.cc.command();
-                command.args(["-c", "-std=gnu11", "-fPIE"]).arg(work.join("judge.c")).arg("-o").arg(object);
-                run_or_fail(&mut command, "compiling the judge of mutants").map(drop)
-            })?;
+        let key = Key::new(&[JUDGE.as_bytes(), toolchain.cc.version.as_bytes()], ".o");
+        let server = toolchain.cache.file(&key, work, |object| {
+            std::fs::write(work.join("judge.c"), JUDGE)?;
+            let mut command = toolchain.cc.command();
+            command.args(["-c", "-std=gnu11", "-fPIE"]).arg(work.join("judge.c")).arg("-o").arg(object);
+            run_or_fail(&mut command, "compiling the judge of mutants").map(drop)
+        })?;
         let objects = [self.plain_objects()?, vec![server]].concat();
         let flags = [code.file.own_folder_flag(), "-Wl,--wrap=main,--wrap=fork,-z,now".into()];
         self.build_with(Build::Plain, &flags, source, &objects)?.map_err(|messages| {

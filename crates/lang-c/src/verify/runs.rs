@@ -283,7 +283,7 @@ impl Verifier<'_> {
         suite: &SuiteText,
         patience: Patience,
     ) -> Result<Failures> {
-        let path = match self.build_with(build, &[], source, &self.plain_objects()?)? {
+        let path = match self.build_plainly(build, source)? {
             Ok(path) => path,
             Err(messages) => return self.unbuilt(&messages, source, suite, build),
         };

@@ -1,5 +1,6 @@
 //! Builds a unit's worker.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -14,8 +15,9 @@ use super::instrument::meter;
 use super::mutation::sensing_schemata;
 use super::thunks::worker_source;
 use super::unit::Unit;
+use crate::read::cache::Key;
 use crate::read::source::{SourceFile, lenient_flags};
-use crate::read::toolchain::{Compiler, GNU_LINKER, Toolchain, excerpt, run, run_or_fail};
+use crate::read::toolchain::{Compiler, Toolchain, excerpt, run, run_or_fail};
 use crate::read::{Code, Linked};
 use crate::worker::{Layout, WorkerBinary, protocol};
 
@@ -85,6 +87,8 @@ pub struct Workers {
     pub costs: Option<WorkerBinary>,
     /// The linked files as those have them, with sanitizers.
     pub linked_objects: Vec<PathBuf>,
+    /// What the linker is given to put the sanitizers into a program.
+    pub sanitizers: Vec<OsString>,
 }
 
 fn protocol_header() -> String {
@@ -170,7 +174,7 @@ impl Linked {
         let text = std::fs::read(self.stem.with_extension("i"))?;
         let settings = format!("{settings} {:?}", self.file.flags.compile);
         let work = self.stem.parent().unwrap_or(&self.stem);
-        toolchain.cached(&[&text, settings.as_bytes()], extension, work, |object| {
+        toolchain.cache.file(&Key::new(&[&text, settings.as_bytes()], extension), work, |object| {
             let doing = format!("compiling {}", self.file.path.display());
             run_or_fail(command.args(["-c", "-o"]).arg(object), &doing).map(drop)
         })
@@ -233,6 +237,7 @@ fn compile_mutants(unit: &Unit) -> Result<PathBuf> {
 
 /// What all workers of a unit are linked with.
 struct Shared {
+    sanitizers: Vec<OsString>,
     runtime: PathBuf,
     linked_objects: Vec<PathBuf>,
     layout: Arc<Layout>,
@@ -244,14 +249,16 @@ impl Shared {
         let header = protocol_header();
         let texts = RUNTIME.iter().map(|(_, text)| *text).chain([header.as_str(), &toolchain.clang_version]);
         let inputs: Vec<&[u8]> = texts.map(str::as_bytes).collect();
-        let runtime =
-            toolchain.cached(&inputs, ".o", work, |object| toolchain.compile_runtime(&[], object))?;
+        let runtime = toolchain
+            .cache
+            .file(&Key::new(&inputs, ".o"), work, |object| toolchain.compile_runtime(&[], object))?;
         let flags = [&SANITIZERS[..], &WORKER_FLAGS, &["-fsanitize-coverage=trace-pc-guard"]].concat();
         let objects: Vec<_> =
             links.par_iter().map(|linked| linked.object_for_worker(toolchain, &flags)).collect();
         std::fs::write(work.join("worker.ld"), LINKER_SCRIPT)?;
         std::fs::create_dir_all(work.join("scratch"))?;
         Ok(Self {
+            sanitizers: toolchain.linker.sanitizer_inputs(&toolchain.cache, work)?,
             runtime,
             linked_objects: objects.into_iter().collect::<Result<_>>()?,
             layout: Arc::new(Layout::new(&unit.program, &unit.interface)),
@@ -260,16 +267,16 @@ impl Shared {
 
     fn link(&self, code: &Code, variant: &Variant) -> Result<WorkerBinary> {
         let path = variant.object.with_extension("worker");
-        let mut command = Command::new(&code.toolchain.clang);
-        command.args(SANITIZERS).args([GNU_LINKER, "-no-pie", LINKED_HIGH, "-Wl,-z,now", "-Wl,-z,norelro"]);
-        command.arg("-T").arg(code.work.join("worker.ld")).args(wrapped_symbols(&self.runtime)?);
+        let mut inputs = self.sanitizers.clone();
+        inputs.extend([LINKED_HIGH, "-Wl,-z,now,-z,norelro", "-T"].map(OsString::from));
+        inputs.push(code.work.join("worker.ld").into());
+        inputs.extend(wrapped_symbols(&self.runtime)?.into_iter().map(OsString::from));
         // The runtime goes first, so that it confines the process before any code of the unit runs.
-        command
-            .arg(&self.runtime)
-            .arg(&variant.object)
-            .args(&self.linked_objects)
-            .args(&code.file.flags.link);
-        run_or_fail(command.args(["-lm", "-o"]).arg(&path), "linking the worker")?;
+        inputs.extend(
+            [&self.runtime, &variant.object].into_iter().chain(&self.linked_objects).map(OsString::from),
+        );
+        inputs.extend(code.file.flags.link.iter().map(OsString::from));
+        run_or_fail(&mut code.toolchain.linker.command(&inputs, &path), "linking the worker")?;
         let shared_bytes = u64::from(protocol::SHARED_WORDS) * 4;
         let program = WorkerProgram { path, scratch: code.work.join("scratch"), shared_bytes };
         Ok(WorkerBinary { program, sites: variant.sites, layout: Arc::clone(&self.layout) })
@@ -318,8 +325,8 @@ impl Workers {
         let shared = shared?;
         let link = |variant: &Variant| shared.link(&unit.code, variant);
         let (plain, second) = rayon::join(|| link(&probed), || second.as_ref().map(link).transpose());
-        let mut workers =
-            Self { plain: plain?, mutants: None, costs: None, linked_objects: shared.linked_objects };
+        let Shared { linked_objects, sanitizers, .. } = shared;
+        let mut workers = Self { plain: plain?, mutants: None, costs: None, linked_objects, sanitizers };
         if unit.tally.is_some() {
             workers.costs = second?;
         } else {

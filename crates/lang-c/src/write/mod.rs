@@ -20,12 +20,11 @@ mod violation;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
-use std::process::Command;
 
 use casewright_model::{Finding, OperationId};
 use casewright_subject::{CommentStyle, Confirmed, Draft, OutputFile, Result, Statement, words_of};
 
-use crate::read::toolchain::run_or_fail;
+use crate::read::standard_names::StandardNames;
 use crate::worker::Unit;
 use crate::worker::question::property::scope_of_call;
 use body::Body;
@@ -115,19 +114,8 @@ fn macros_defined_by_project(unit: &Unit) -> BTreeSet<String> {
 
 impl<'a> Writer<'a> {
     pub fn new(unit: &'a Unit, output: &'a Path) -> Result<Self> {
-        let probe = unit.code.work.join("headers.c");
-        std::fs::write(
-            &probe,
-            support::HEADERS.iter().map(|header| format!("#include <{header}>\n")).collect::<String>(),
-        )?;
-        let text = run_or_fail(
-            Command::new(&unit.code.toolchain.clang).args(["-E", "-P", "-dD", "-D_GNU_SOURCE"]).arg(&probe),
-            "reading the standard headers",
-        )?;
-        let (directives, code): (Vec<&str>, Vec<&str>) = text.lines().partition(|line| line.starts_with('#'));
-        let declared: BTreeSet<&str> = code.iter().flat_map(|line| words_of(line.as_bytes())).collect();
-        let standard: BTreeSet<&str> =
-            directives.iter().filter_map(|line| words_of(line.as_bytes()).nth(1)).collect();
+        let StandardNames { declared, macros: standard } =
+            StandardNames::of_headers(&unit.code.toolchain, &support::HEADERS, &unit.code.work)?;
         let shadows = |name: &&String| {
             declared.contains(name.as_str()) && !standard.contains(name.as_str()) && !name.starts_with("__")
         };

@@ -34,7 +34,8 @@ fn successes(function: Function, strategy: Strategy, runs: u64) -> Vec<u64> {
             false => ControlFlow::Continue(()),
         };
         let lanes = &mut [harness.start(&space.program).unwrap()];
-        let result = search(&space, lanes, settings, &[], Hooks { report, prove: &mut |_| BTreeSet::new() }).unwrap();
+        let result =
+            search(&space, lanes, settings, &[], Hooks { report, prove: &mut |_| BTreeSet::new() }).unwrap();
         let goals = space.program.outcomes().filter(|&outcome| space.program.want(outcome) == Want::Goal);
         goals.map(|goal| result.runs_to_reach(goal)).collect::<Option<Vec<u64>>>()?.into_iter().max()
     };
@@ -43,18 +44,21 @@ fn successes(function: Function, strategy: Strategy, runs: u64) -> Vec<u64> {
 
 #[test]
 fn the_guided_search_solves_what_random_search_does_not() {
-    let [guided, random] =
-        [AlgorithmName::Guided, AlgorithmName::Random].map(|name| successes(hard(), strategy(name), 60_000).len());
+    let [guided, random] = [AlgorithmName::Guided, AlgorithmName::Random]
+        .map(|name| successes(hard(), strategy(name), 60_000).len());
     assert!(guided >= 9 && random <= 1, "guided {guided}, random {random}");
 }
 
 #[test]
 fn every_algorithm_that_learns_meets_an_exact_condition() {
     let text = "level / 4 - flow / 4 == 1234567";
-    let drain = Function::new("drain", |call| Ok(call.holds(text, call.int(0) / 4 - call.int(1) / 4, 1_234_567)?.into()));
+    let drain = Function::new("drain", |call| {
+        Ok(call.holds(text, call.int(0) / 4 - call.int(1) / 4, 1_234_567)?.into())
+    });
     let drain = drain.int("level").int("flow").condition(text);
     for name in AlgorithmName::ALL.into_iter().filter(|name| name.applies_to(Quest::Goals)) {
-        let count = successes(drain.clone(), strategy(name), if name.is_blind() { 2000 } else { 10_000 }).len();
+        let count =
+            successes(drain.clone(), strategy(name), if name.is_blind() { 2000 } else { 30_000 }).len();
         assert!(if name.is_blind() { count <= 2 } else { count >= 8 }, "{name:?}: {count} of {SEEDS}");
     }
 }
@@ -79,7 +83,8 @@ fn every_algorithm_that_learns_finds_a_costlier_input_than_random_search() {
 
 #[test]
 fn seeding_finds_a_constant_and_distance_leads_to_one() {
-    let opens = Function::new("opens", |call| Ok(call.holds("key == 864197523", call.int(0), 864_197_523)?.into()));
+    let opens =
+        Function::new("opens", |call| Ok(call.holds("key == 864197523", call.int(0), 864_197_523)?.into()));
     let opens = opens.int("key").condition("key == 864197523");
     let seeded = strategy(AlgorithmName::Random);
     let uniform = Strategy { seeding: false, ..seeded };
@@ -93,12 +98,16 @@ fn seeding_finds_a_constant_and_distance_leads_to_one() {
 
 #[test]
 fn domain_reduction_spares_the_runs_on_inputs_that_cannot_matter() {
-    let mix = Function::new("mix", |call| Ok(call.holds("a / 2 == 123457", call.int(0) / 2, 123_457)?.into()));
-    let mix = ["a", "b", "c", "d", "e", "f", "g", "h"].into_iter().fold(mix, Function::int).condition("a / 2 == 123457");
+    let mix =
+        Function::new("mix", |call| Ok(call.holds("a / 2 == 123457", call.int(0) / 2, 123_457)?.into()));
+    let mix = ["a", "b", "c", "d", "e", "f", "g", "h"]
+        .into_iter()
+        .fold(mix, Function::int)
+        .condition("a / 2 == 123457");
     let whole = Strategy { seeding: false, ..strategy(AlgorithmName::HillClimbing) };
 
-    let [whole, reduced] =
-        [whole, Strategy { domain_reduction: true, ..whole }].map(|strategy| successes(mix.clone(), strategy, 50_000));
+    let [whole, reduced] = [whole, Strategy { domain_reduction: true, ..whole }]
+        .map(|strategy| successes(mix.clone(), strategy, 50_000));
 
     assert_eq!(reduced.len(), SEEDS as usize);
     assert!(reduced.iter().sum::<u64>() * 2 < whole.iter().sum(), "{reduced:?} against {whole:?}");

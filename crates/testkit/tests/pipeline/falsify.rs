@@ -1,6 +1,6 @@
 //! `falsify`.
 
-use casewright_pipeline::{Effort, Verdict};
+use casewright_pipeline::Verdict;
 use casewright_testkit::{Code, Function};
 
 use crate::examples::{clamp, share, watchdog};
@@ -11,7 +11,7 @@ fn the_margin_leads_to_a_violation_that_no_branch_points_at() {
     let peak = Function::new("peak", |call| Ok(1000 - (call.int(0) - 7_654_321).abs())).int("n");
     for seed in 1..=10 {
         let mut project = Project::of(Code::new([peak.clone()]));
-        (project.search.seed, project.search.effort) = (seed, Effort::Runs(20_000));
+        project.search.seed = seed;
 
         project.falsify("peak", "result < 1000").ended(Verdict::GateFailed);
 
@@ -42,7 +42,8 @@ fn without_a_violation_the_smallest_margin_is_told() {
 
 #[test]
 fn a_call_that_faults_keeps_no_property() {
-    let unit = Project::of(Code::new([share()])).falsify("share", "result < 9000000000").ended(Verdict::GateFailed);
+    let unit =
+        Project::of(Code::new([share()])).falsify("share", "result < 9000000000").ended(Verdict::GateFailed);
     let fault = unit.falsification.unwrap().violation.unwrap().fault.unwrap();
     assert_eq!((fault.kind.as_str(), fault.line), ("division by zero", Some(2)));
 }

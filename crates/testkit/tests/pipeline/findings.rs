@@ -14,7 +14,10 @@ fn a_fault_is_found_once_with_its_simplest_reproducer() {
     let findings = project.generate().passed().findings;
 
     let [finding] = &findings[..] else { panic!("{findings:?}") };
-    assert_eq!((finding.kind.as_str(), finding.function.as_str(), finding.line), ("division by zero", "share", 2));
+    assert_eq!(
+        (finding.kind.as_str(), finding.function.as_str(), finding.line),
+        ("division by zero", "share", 2)
+    );
     assert!(project.read(&finding.reproducer).contains("\nshare(11, 7)\n"));
 }
 

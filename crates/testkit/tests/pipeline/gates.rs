@@ -71,14 +71,16 @@ fn one_broken_file_does_not_stop_the_rest() {
     let run = project.generate();
 
     run.refused("1 of 3 files got no suite");
-    let has_suite: Vec<bool> = run.report.unwrap().units.iter().map(|unit| unit.test_file.is_some()).collect();
+    let has_suite: Vec<bool> =
+        run.report.unwrap().units.iter().map(|unit| unit.test_file.is_some()).collect();
     assert_eq!(has_suite, [false, true, true]);
 }
 
 #[test]
 fn the_parts_of_a_job_make_the_suites_of_the_whole() {
     let suites = |project: &Project| {
-        ["sign", "unit", "watchdog"].map(|name| std::fs::read_to_string(project.path(&format!("out/test_{name}.kit"))).ok())
+        ["sign", "unit", "watchdog"]
+            .map(|name| std::fs::read_to_string(project.path(&format!("out/test_{name}.kit"))).ok())
     };
     let whole = three_files();
     whole.generate().passed();

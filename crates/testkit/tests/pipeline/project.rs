@@ -139,7 +139,12 @@ impl Project {
                 flags: Vec::new(),
                 settings: Settings::default(),
             },
-            search: SearchOptions { strategy: Strategy::default(), seed: 1, effort: Effort::Runs(4000), force: false },
+            search: SearchOptions {
+                strategy: Strategy::default(),
+                seed: 1,
+                effort: Effort::Runs(20_000),
+                force: false,
+            },
             criteria: vec![Criterion::Branch, Criterion::Mutation],
             stored_tests: StoredTests::Check,
             gate: Gate::default(),
@@ -197,9 +202,11 @@ impl Project {
         }
         let log = Log { messages: Mutex::default(), interrupts: self.interrupts, interrupted: false.into() };
         let folder = ResultsFolder::new(self.path("out"));
-        let ending = command(&Session::new(&front_end, &log, &folder, &log.interrupted, self.options.clone()));
+        let ending =
+            command(&Session::new(&front_end, &log, &folder, &log.interrupted, self.options.clone()));
         folder.note_ending(&ending);
-        let report = std::fs::read(self.path("out/report.json")).ok().map(|json| Report::from_json(&json).unwrap());
+        let report =
+            std::fs::read(self.path("out/report.json")).ok().map(|json| Report::from_json(&json).unwrap());
         Run { ending, messages: log.messages.into_inner().unwrap(), report }
     }
 
@@ -223,7 +230,8 @@ impl Project {
     pub fn worst(&mut self, function: &str, sizes: &[u32], limit: Option<u64>) -> Run {
         self.options.functions = vec![function.into()];
         let sizes = sizes.iter().copied().collect();
-        let options = worst::Options { search: self.search, costs: Vec::new(), wants_cheapest: false, sizes, limit };
+        let options =
+            worst::Options { search: self.search, costs: Vec::new(), wants_cheapest: false, sizes, limit };
         self.run(|session| worst::run(session, &options))
     }
 

@@ -37,7 +37,9 @@ fn a_number_is_reduced_to_the_edge_of_its_condition() {
 #[test]
 fn inputs_that_do_not_matter_become_zero() {
     let pick = Function::new("pick", |call| Ok(call.holds("b == 5000", call.int(1), 5000)?.into()));
-    for lines in tests_for(&Code::new([pick.int("a").int("b").int("c").condition("b == 5000")]), "b == 5000 is true") {
+    for lines in
+        tests_for(&Code::new([pick.int("a").int("b").int("c").condition("b == 5000")]), "b == 5000 is true")
+    {
         assert_eq!(lines[0], "pick(0, 5000, 0)");
     }
 }
@@ -48,7 +50,9 @@ fn a_buffer_keeps_only_the_bytes_that_matter() {
         let third = call.bytes(0).get(2).map_or(-1, |&byte| byte.into());
         Ok(call.holds("third == 200", third, 200)?.into())
     });
-    for lines in tests_for(&Code::new([parse.bytes("text", 32).condition("third == 200")]), "third == 200 is true") {
+    for lines in
+        tests_for(&Code::new([parse.bytes("text", 32).condition("third == 200")]), "third == 200 is true")
+    {
         assert_eq!(lines[0], "parse(x0000c8)");
     }
 }
@@ -92,7 +96,10 @@ fn a_value_that_comes_back_is_checked_against_its_input() {
     });
     let code = Code::new([set.int("value"), get.condition("level > 50")]).with_variables(&["level"]);
     for lines in tests_for(&code, "level > 50 is true") {
-        assert_eq!(lines, ["set(51)", "expect result is 0", "get()", "expect result is argument 1 of step 1"]);
+        assert_eq!(
+            lines,
+            ["set(51)", "expect result is 0", "get()", "expect result is argument 1 of step 1"]
+        );
     }
 }
 

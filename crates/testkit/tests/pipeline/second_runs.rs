@@ -16,8 +16,14 @@ fn generated(code: Code) -> Project {
 
 /// The blocks of a suite that are tests.
 fn tests_in(suite: &str) -> Vec<String> {
-    let without_checksum: String = suite.split_inclusive('\n').filter(|line| !line.starts_with('#')).collect();
-    without_checksum.split("\n\n").skip(1).map(|test| test.trim_end().to_string()).filter(|test| !test.is_empty()).collect()
+    let without_checksum: String =
+        suite.split_inclusive('\n').filter(|line| !line.starts_with('#')).collect();
+    without_checksum
+        .split("\n\n")
+        .skip(1)
+        .map(|test| test.trim_end().to_string())
+        .filter(|test| !test.is_empty())
+        .collect()
 }
 
 /// What a second run says has changed, after `sign` has been given another ending for negative inputs.
@@ -35,7 +41,7 @@ fn differences_when_sign_ends_in(ending: fn(Ending) -> Ending) -> Vec<String> {
 fn a_second_run_changes_nothing_however_short_and_whatever_its_seed() {
     let mut project = generated(watchdog());
     let before = (project.suite(), project.store());
-    for (seed, runs) in [(1, 4000), (2, 4000), (3, 1)] {
+    for (seed, runs) in [(1, 20_000), (2, 20_000), (3, 1)] {
         (project.search.seed, project.search.effort) = (seed, Effort::Runs(runs));
         let unit = project.generate().passed();
         assert_eq!((project.suite(), project.store()), before);

@@ -66,7 +66,8 @@ fn a_value_that_differs_from_run_to_run_is_not_checked() {
 fn a_test_that_fails_once_it_is_written_is_left_out_and_covers_nothing() {
     let run = faulting_in(Build::Written).generate();
 
-    let unit = run.said(Kind::Warning, "1 test was left out, because it did not pass in every build").passed();
+    let unit =
+        run.said(Kind::Warning, "1 test was left out, because it did not pass in every build").passed();
     assert_eq!(missed(&unit), ["n > 9 is true"]);
     let goal = unit.goals.iter().find(|goal| goal.test.is_none()).unwrap();
     assert!(goal.closest.as_ref().unwrap().starts_with("the search reached it, but"));

@@ -1,6 +1,6 @@
 //! `worst`.
 
-use casewright_pipeline::{Effort, Verdict};
+use casewright_pipeline::Verdict;
 use casewright_testkit::{Code, Function};
 
 use crate::examples::insertion_sort;
@@ -15,7 +15,7 @@ fn most_steps(size: u64) -> u64 {
 fn the_true_maximum_is_found_with_every_seed() {
     for seed in 1..=5 {
         let mut project = Project::of(Code::new([insertion_sort()]));
-        (project.search.seed, project.search.effort) = (seed, Effort::Runs(20_000));
+        project.search.seed = seed;
 
         let worst = project.worst("sort", &[12], None).passed().worst.unwrap();
 
@@ -29,7 +29,6 @@ fn the_true_maximum_is_found_with_every_seed() {
 #[test]
 fn growth_is_fitted_over_the_sizes() {
     let mut project = Project::of(Code::new([insertion_sort()]));
-    project.search.effort = Effort::Runs(20_000);
 
     let worst = project.worst("sort", &[4, 8, 16, 32], None).passed().worst.unwrap();
 
