@@ -7,20 +7,20 @@ use std::path::{Path, PathBuf};
 
 use casewright_subject::{Marks, words_of};
 
-use super::mutation::schemata_with;
+use super::mutation::{ProbedCopy, schemata_with};
 use crate::read::syntax::Function;
-use crate::worker::instrument::{Plan, probed_bodies};
+use crate::worker::instrument::{ProbePlan, probed_bodies};
 use crate::worker::unit::Unit;
 
 const RECORDER: &str = include_str!("../../support/recorder.c");
 const COVERAGE: &str = include_str!("../../support/coverage.c");
 const CRITERIA: &str = include_str!("../../runtime/criteria.c");
 
-/// Files that may include a unit's source.
+/// The extensions of the files that may include a unit's source.
 pub const INCLUDER_EXTENSIONS: [&str; 4] = ["c", "cc", "cpp", "cxx"];
 
-/// Text that is expanded already, kept from the macros that it came from.
-fn shielded(unit: &Unit, expanded: &[u8]) -> Vec<u8> {
+/// Text that is expanded already, between lines that keep the unit's macros from expanding it again.
+fn with_macros_hidden(unit: &Unit, expanded: &[u8]) -> Vec<u8> {
     let macros: BTreeSet<&str> = words_of(expanded)
         .filter(|word| unit.code.macros.contains_key(*word) && !word.starts_with("__"))
         .collect();
@@ -40,17 +40,18 @@ pub fn double(unit: &Unit, path: &Path, marks: Marks) -> [(PathBuf, Vec<u8>); 2]
         marks.total.max(1),
         marks.first_mutant
     );
-    let mut twins = Vec::new();
+    let mut probed_copies = Vec::new();
     if let Some(first) = marks.first_outcome {
         head += &format!("#define CW_SITES {first}\n{COVERAGE}{CRITERIA}{}", unit.instrumented.preamble);
         let is_target = |function: &Function| unit.targets.contains(&function.name);
-        let plan = Plan {
+        let plan = ProbePlan {
             is_target: &is_target,
             criteria: &unit.catalog.criteria,
             redirects: &unit.interface.redirects(),
         };
-        let bodies = probed_bodies(&unit.code.tree, &plan);
-        twins.extend(bodies.into_iter().map(|(body, probed)| (body, shielded(unit, &probed))));
+        for (body, probed) in probed_bodies(&unit.code.tree, &plan) {
+            probed_copies.push(ProbedCopy { body, text: with_macros_hidden(unit, &probed) });
+        }
     }
     let mut name = OsString::from(path.file_name().unwrap_or_default());
     name.push(".casewright");
@@ -59,7 +60,7 @@ pub fn double(unit: &Unit, path: &Path, marks: Marks) -> [(PathBuf, Vec<u8>); 2]
         (path.to_path_buf(), inclusion),
         (
             path.with_file_name(name),
-            [head.as_bytes(), &schemata_with(&unit.code, &unit.mutants, &twins)].concat(),
+            [head.as_bytes(), &schemata_with(&unit.code, &unit.mutants, &probed_copies)].concat(),
         ),
     ]
 }

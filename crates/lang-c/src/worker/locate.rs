@@ -8,31 +8,39 @@ use super::WorkerBinary;
 use crate::read::Code;
 use crate::read::toolchain::run;
 
+/// The lines that each address of each fault stands for, the innermost first. An address in inlined code has several.
+fn inlining_stacks(worker: &WorkerBinary, faults: &[Fault]) -> Vec<Vec<Location>> {
+    let addresses = faults.iter().flat_map(|fault| fault.places).map(|address| format!("{address:#x}"));
+    let mut command = Command::new("addr2line");
+    command.args(["-a", "-f", "-i", "-e"]).arg(&worker.program.path).args(addresses);
+    let listing = run(&mut command).map(|output| output.stdout).unwrap_or_default();
+
+    // Each address has a line of its own, and then two for each frame: the function, and `file:line`.
+    let mut stacks: Vec<Vec<Location>> = Vec::new();
+    let mut lines = listing.lines();
+    while let Some(line) = lines.next() {
+        if !line.starts_with("0x")
+            && let Some(stack) = stacks.last_mut()
+        {
+            let (file, number) = lines.next().and_then(|place| place.rsplit_once(':')).unwrap_or_default();
+            let number = number.split(' ').next().and_then(|number| number.parse().ok()).unwrap_or(0);
+            stack.push(Location { file: file.into(), line: number, function: line.into() });
+        } else {
+            stacks.push(Vec::new());
+        }
+    }
+    stacks
+}
+
 /// The innermost line of the unit on the way to each fault. There is none if a test only misused a helper.
 pub fn locate(code: &Code, worker: &WorkerBinary, faults: &[Fault]) -> Vec<Option<Location>> {
     if faults.is_empty() {
         return Vec::new();
     }
-    let addresses = faults.iter().flat_map(|fault| fault.places).map(|address| format!("{address:#x}"));
-    let mut command = Command::new("addr2line");
-    let listing = run(command.args(["-a", "-f", "-i", "-e"]).arg(&worker.program.path).args(addresses))
-        .map(|output| output.stdout);
-    let mut stacks: Vec<Vec<Location>> = Vec::new();
-    let listing = listing.unwrap_or_default();
-    let mut lines = listing.lines();
-    while let Some(line) = lines.next() {
-        match stacks.last_mut().filter(|_| !line.starts_with("0x")) {
-            None => stacks.push(Vec::new()),
-            Some(stack) => {
-                let (file, number) =
-                    lines.next().and_then(|place| place.rsplit_once(':')).unwrap_or_default();
-                let number = number.split(' ').next().and_then(|number| number.parse().ok()).unwrap_or(0);
-                stack.push(Location { file: file.into(), line: number, function: line.into() });
-            }
-        }
-    }
+    let stacks = inlining_stacks(worker, faults);
     let unit = code.file.path.canonicalize().ok();
     let place = |index: usize| {
+        // A fault has two addresses.
         let mut frames = stacks.iter().skip(2 * index).take(2).flatten();
         frames.find(|place| place.file.canonicalize().ok() == unit).map(|place| {
             // Code that the optimiser merged from several lines has none.
@@ -94,7 +102,7 @@ pub fn describe_stops(code: &Code, worker: &WorkerBinary, stops: &[(Ending, Stop
     let at = |(_, stop): &(Ending, Stop)| Fault { kind: FaultKind::Crash, places: [stop.address, 0] };
     let places = locate(code, worker, &stops.iter().map(at).collect::<Vec<_>>());
     let describe = |((ending, stop), place): (&(Ending, Stop), Option<Location>)| {
-        let deed = match (ending, stop.forbidden_call) {
+        let what = match (ending, stop.forbidden_call) {
             (Ending::Fault(fault), _) => format!("end in a fault ({})", fault.kind.name()),
             (Ending::Rejected, _) => "fail an assertion or stop the program".into(),
             (_, Some(number)) => match SYSTEM_CALLS.iter().find(|(known, _)| *known == number) {
@@ -103,7 +111,7 @@ pub fn describe_stops(code: &Code, worker: &WorkerBinary, stops: &[(Ending, Stop
             },
             _ => "go past the limits of a test".into(),
         };
-        place.map_or(deed.clone(), |place| format!("{deed} at line {}", place.line))
+        place.map_or(what.clone(), |place| format!("{what} at line {}", place.line))
     };
     stops.iter().zip(places).map(describe).collect()
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use casewright_model::{Catalog, Criterion, FunctionInfo, Mutant, Program};
 use casewright_subject::{Focus, Question, Result, located};
 
-use super::instrument::{Instrumented, Tally};
+use super::instrument::{CostCounters, Instrumented};
 use super::mutation::{self, Mutation, Operators};
 use super::question::UnitBuilder;
 use super::question::property::Property;
@@ -28,7 +28,7 @@ pub struct Unit {
     pub instrumented: Instrumented,
     pub mutants: Vec<Mutation>,
     /// The unit with counters, if costs are measured.
-    pub tally: Option<Tally>,
+    pub tally: Option<CostCounters>,
     /// What is claimed, if anything is.
     pub property: Option<Property>,
     /// What a worker's thunks need besides the unit.

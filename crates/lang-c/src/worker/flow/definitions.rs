@@ -5,28 +5,42 @@ use std::collections::BTreeMap;
 use super::graph::{Event, Graph};
 use crate::read::syntax::Node;
 
-/// What one node does with a variable. A definition is known by its point in the graph.
+/// A definition that may have given a variable the value that a use reads.
+pub struct ReachingDefinition<'a> {
+    /// Its point in the graph.
+    pub point: usize,
+    /// Its code. A parameter's value on entry has none.
+    pub node: Option<&'a Node>,
+}
+
+/// What one node does with a variable.
 #[derive(Default)]
-pub struct Access<'a> {
+pub struct VariableAccess<'a> {
     pub variable: usize,
     pub name: &'a str,
-    /// For a use: the statement or condition around it.
+    /// The statement or condition around the node, if the node is a use.
     pub context: Option<&'a Node>,
-    /// The definitions that may have given the value that it reads. A parameter's first one has no node.
-    pub reads: Vec<(usize, Option<&'a Node>)>,
+    /// The definitions that may have given the value that it reads.
+    pub reads: Vec<ReachingDefinition<'a>>,
+    /// Its point in the graph, if the node is a definition.
     pub defines: Option<usize>,
 }
 
-/// By the address of each node.
-pub fn accesses<'a>(graph: &Graph<'a>) -> BTreeMap<*const Node, Access<'a>> {
-    let mut all: BTreeMap<*const Node, Access> = BTreeMap::new();
-    let blank = |variable: usize| Access { variable, name: graph.variables[variable], ..Access::default() };
+/// The access of each node that uses or defines a variable, by the node's address.
+pub fn accesses<'a>(graph: &Graph<'a>) -> BTreeMap<*const Node, VariableAccess<'a>> {
+    let mut all: BTreeMap<*const Node, VariableAccess> = BTreeMap::new();
+    let blank = |variable: usize| VariableAccess {
+        variable,
+        name: graph.variables[variable],
+        ..VariableAccess::default()
+    };
     for (point, start) in graph.points.iter().enumerate() {
         let Event::Definition { variable: own, node: definition } = start.event else { continue };
         if let Some(node) = definition {
             all.entry(node).or_insert_with(|| blank(own)).defines = Some(point);
         }
-        let (mut seen, mut pending) = (vec![false; graph.points.len()], start.next.clone());
+        let mut seen = vec![false; graph.points.len()];
+        let mut pending = start.next.clone();
         while let Some(at) = pending.pop() {
             if std::mem::replace(&mut seen[at], true) {
                 continue;
@@ -36,7 +50,7 @@ pub fn accesses<'a>(graph: &Graph<'a>) -> BTreeMap<*const Node, Access<'a>> {
                 Event::Use { variable, node, context } if variable == own => {
                     let access = all.entry(node).or_insert_with(|| blank(own));
                     access.context = Some(context);
-                    access.reads.push((point, definition));
+                    access.reads.push(ReachingDefinition { point, node: definition });
                 }
                 _ => {}
             }

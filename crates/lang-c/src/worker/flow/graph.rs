@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use crate::read::syntax::{Function, Kind, Node, Tree, TypeId, assertion};
 
+/// What happens at one point of a function.
 #[derive(Clone, Copy)]
 pub enum Event<'a> {
+    /// Nothing happens here.
     Pass,
     Exit,
     /// A condition, or the test for one `case`. It has a successor for false and one for true.
@@ -14,7 +16,7 @@ pub enum Event<'a> {
     Repeat {
         first: usize,
     },
-    /// The node is none for a parameter's value on entry.
+    /// A variable gets a value. There is no node for a parameter's value on entry.
     Definition {
         variable: usize,
         node: Option<&'a Node>,
@@ -30,14 +32,15 @@ pub enum Event<'a> {
     },
 }
 
-pub struct Point<'a> {
+/// A vertex of the graph, with the indices of its successors.
+pub struct FlowPoint<'a> {
     pub event: Event<'a>,
     pub next: Vec<usize>,
 }
 
-/// Points are in the order of evaluation, and the first is the entry.
+/// The control-flow graph of a function. Its points are in the order of evaluation, and the first is the entry.
 pub struct Graph<'a> {
-    pub points: Vec<Point<'a>>,
+    pub points: Vec<FlowPoint<'a>>,
     /// The names of the parameters and automatic locals that hold a number or a pointer.
     pub variables: Vec<&'a str>,
 }
@@ -45,26 +48,29 @@ pub struct Graph<'a> {
 /// The points from which control goes on to whatever is added next.
 type Ends = Vec<usize>;
 
-struct Builder<'a> {
+/// A graph while the function's code is being walked.
+struct GraphBuilder<'a> {
     tree: &'a Tree,
     function: &'a Function,
     graph: Graph<'a>,
     ends: Ends,
-    /// Each name, with its variable if it is one that is followed.
+    /// The names in scope, each with its variable if the graph follows it.
     scope: Vec<(&'a str, Option<usize>)>,
     /// The statement or condition that is being read.
     context: &'a Node,
+    /// The points that leave the innermost loop or `switch`.
     breaks: Ends,
     continues: Ends,
     /// The way into each `case` and `default`, by its position.
     entries: BTreeMap<usize, Ends>,
     labels: BTreeMap<String, usize>,
+    /// The points that jump to each label. They are linked last, when all labels are known.
     gotos: Vec<(String, Ends)>,
 }
 
 impl<'a> Graph<'a> {
     pub fn new(tree: &'a Tree, function: &'a Function, body: &'a Node) -> Self {
-        let mut builder = Builder {
+        let mut builder = GraphBuilder {
             tree,
             function,
             graph: Self { points: Vec::new(), variables: Vec::new() },
@@ -91,25 +97,32 @@ impl<'a> Graph<'a> {
                 .labels
                 .get(&target)
                 .map_or(builder.labels.values().copied().collect(), |&at| vec![at]);
-            ends.into_iter().for_each(|end| builder.graph.points[end].next.extend(&labels));
+            for end in ends {
+                builder.graph.points[end].next.extend(&labels);
+            }
         }
         builder.graph
     }
 }
 
-impl<'a> Builder<'a> {
+impl<'a> GraphBuilder<'a> {
+    /// Leads the open ends to a point.
     fn link(&mut self, to: usize) {
-        std::mem::take(&mut self.ends).into_iter().for_each(|end| self.graph.points[end].next.push(to));
+        for end in std::mem::take(&mut self.ends) {
+            self.graph.points[end].next.push(to);
+        }
     }
 
+    /// Adds a point after the open ends, and makes it the only one.
     fn add(&mut self, event: Event<'a>) -> usize {
         let point = self.graph.points.len();
-        self.graph.points.push(Point { event, next: Vec::new() });
+        self.graph.points.push(FlowPoint { event, next: Vec::new() });
         self.link(point);
         self.ends = vec![point];
         point
     }
 
+    /// Adds a fork, and gives its ends for false and for true.
     fn fork(&mut self, node: &'a Node) -> [Ends; 2] {
         let fork = self.add(Event::Fork(node));
         [(); 2].map(|()| {
@@ -118,14 +131,19 @@ impl<'a> Builder<'a> {
         })
     }
 
+    /// Brings a name into scope, and gives its variable if the graph follows it.
     fn declare(&mut self, name: &'a str, ty: TypeId, is_automatic: bool) -> Option<usize> {
         let is_scalar = self.tree.types.is_number(ty) || self.tree.types.pointee(ty).is_some();
-        let variable = (is_scalar && is_automatic).then_some(self.graph.variables.len());
-        self.graph.variables.extend(variable.map(|_| name));
+        let mut variable = None;
+        if is_scalar && is_automatic {
+            variable = Some(self.graph.variables.len());
+            self.graph.variables.push(name);
+        }
         self.scope.push((name, variable));
         variable
     }
 
+    /// The variable that a node names, if the graph follows it.
     fn variable(&self, node: &Node) -> Option<usize> {
         let name = match &node.bare().kind {
             Kind::Local(name) => name,
@@ -135,7 +153,7 @@ impl<'a> Builder<'a> {
         self.scope.iter().rfind(|(known, _)| known == name)?.1
     }
 
-    /// Gives the ends for false and for true.
+    /// Adds the forks of a decision, and gives its ends for false and for true.
     fn decide(&mut self, node: &'a Node) -> [Ends; 2] {
         let core = node.bare();
         let mut ends = [Vec::new(), Vec::new()];
@@ -148,7 +166,9 @@ impl<'a> Builder<'a> {
             (Kind::Binary { operator, .. }, _) if core.is_logical() => {
                 ends = self.decide(&core.children[0]);
                 self.ends = std::mem::take(&mut ends[usize::from(*operator == "&&")]);
-                ends.iter_mut().zip(self.decide(&core.children[1])).for_each(|(all, more)| all.extend(more));
+                for (all, more) in ends.iter_mut().zip(self.decide(&core.children[1])) {
+                    all.extend(more);
+                }
             }
             _ => {
                 self.visit_as_context(core);
@@ -165,7 +185,8 @@ impl<'a> Builder<'a> {
     }
 
     fn visit(&mut self, node: &'a Node) {
-        let (children, context) = (node.children.as_slice(), self.context);
+        let children = node.children.as_slice();
+        let context = self.context;
         let changed = children.first().and_then(|operand| self.variable(operand));
         match (&node.kind, changed) {
             _ if node.constant.is_some() => {}
@@ -175,8 +196,8 @@ impl<'a> Builder<'a> {
                 children.iter().for_each(|child| self.visit_as_context(child));
                 self.scope.truncate(outer);
             }
-            (Kind::If | Kind::Conditional, _) => self.branch(node),
-            (Kind::While | Kind::Do | Kind::For { .. }, _) => self.repetition(node),
+            (Kind::If | Kind::Conditional, _) => self.visit_branch(node),
+            (Kind::While | Kind::Do | Kind::For { .. }, _) => self.visit_loop(node),
             (Kind::Switch, _) => self.switch(node),
             (Kind::Case | Kind::Default | Kind::Label, _) => self.label(node),
             (Kind::Goto, _) => {
@@ -220,16 +241,20 @@ impl<'a> Builder<'a> {
         let text = self.tree.expanded(self.context);
         let is_followed = !is_static && !text.contains("__auto_type") && !text.contains("cleanup");
         let variable = self.declare(name, node.ty, is_followed);
-        node.children.iter().filter(|_| !is_static).for_each(|child| self.visit(child));
+        if !is_static {
+            node.children.iter().for_each(|child| self.visit(child));
+        }
         if let Some(variable) = variable {
-            self.add(match node.children.is_empty() {
-                true => Event::Reset { variable },
-                false => Event::Definition { variable, node: Some(node) },
+            let has_value = !node.children.is_empty();
+            self.add(if has_value {
+                Event::Definition { variable, node: Some(node) }
+            } else {
+                Event::Reset { variable }
             });
         }
     }
 
-    fn branch(&mut self, node: &'a Node) {
+    fn visit_branch(&mut self, node: &'a Node) {
         let [when_false, when_true] = self.decide(&node.children[0]);
         let mut after = Vec::new();
         for (arm, ends) in [(node.children.get(1), when_true), (node.children.get(2), when_false)] {
@@ -245,9 +270,11 @@ impl<'a> Builder<'a> {
         self.ends = after;
     }
 
-    fn repetition(&mut self, node: &'a Node) {
+    fn visit_loop(&mut self, node: &'a Node) {
         let Some(body) = node.loop_body() else { return };
-        let outer = (std::mem::take(&mut self.breaks), std::mem::take(&mut self.continues), self.scope.len());
+        let outer_breaks = std::mem::take(&mut self.breaks);
+        let outer_continues = std::mem::take(&mut self.continues);
+        let outer_scope = self.scope.len();
         let is_for = matches!(node.kind, Kind::For { .. });
         let head = if is_for { &node.children[..node.children.len() - 1] } else { &[] };
         let is_first_slot = |child: &&Node| self.tree.last_byte_before(child.range.start) == Some(b'(');
@@ -256,7 +283,9 @@ impl<'a> Builder<'a> {
             |child: &Node| node.condition().is_some_and(|condition| std::ptr::eq(child, condition));
         let step = head[usize::from(start.is_some())..].last().filter(|child| !is_condition(child));
 
-        start.into_iter().for_each(|start| self.visit_as_context(start));
+        if let Some(start) = start {
+            self.visit_as_context(start);
+        }
         let first = self.add(Event::Pass);
         let test = |this: &mut Self| {
             if let Some([left, stayed]) = node.condition().map(|condition| this.decide(condition)) {
@@ -270,19 +299,22 @@ impl<'a> Builder<'a> {
         self.add(Event::Repeat { first });
         self.visit_as_context(body);
         self.ends.append(&mut self.continues);
-        step.into_iter().for_each(|step| self.visit_as_context(step));
+        if let Some(step) = step {
+            self.visit_as_context(step);
+        }
         if node.kind == Kind::Do {
             test(self);
         }
         self.link(first);
-        self.ends = std::mem::replace(&mut self.breaks, outer.0);
-        self.continues = outer.1;
-        self.scope.truncate(outer.2);
+        self.ends = std::mem::replace(&mut self.breaks, outer_breaks);
+        self.continues = outer_continues;
+        self.scope.truncate(outer_scope);
     }
 
-    /// A `switch` tests its cases one after the other.
+    /// Adds a `switch`, as if it tested its cases one after the other.
     fn switch(&mut self, node: &'a Node) {
-        let (value, body) = (&node.children[0], &node.children[1]);
+        let value = &node.children[0];
+        let body = &node.children[1];
         self.visit_as_context(value);
         let (cases, default) = node.switch_labels();
         for case in cases {
@@ -290,13 +322,15 @@ impl<'a> Builder<'a> {
             self.entries.insert(case.range.start, taken);
             self.ends = other;
         }
-        let (outer, unmatched) = (std::mem::take(&mut self.breaks), std::mem::take(&mut self.ends));
-        match default {
-            Some(default) => drop(self.entries.insert(default.range.start, unmatched)),
-            None => self.breaks = unmatched,
+        let outer_breaks = std::mem::take(&mut self.breaks);
+        let unmatched = std::mem::take(&mut self.ends);
+        if let Some(default) = default {
+            self.entries.insert(default.range.start, unmatched);
+        } else {
+            self.breaks = unmatched;
         }
         self.visit_as_context(body);
-        self.ends.extend(std::mem::replace(&mut self.breaks, outer));
+        self.ends.extend(std::mem::replace(&mut self.breaks, outer_breaks));
     }
 
     fn label(&mut self, node: &'a Node) {
@@ -307,7 +341,8 @@ impl<'a> Builder<'a> {
         }
         match node.children.last() {
             Some(statement) if assertion::fails(statement) => self.ends.clear(),
-            statement => statement.into_iter().for_each(|statement| self.visit_as_context(statement)),
+            Some(statement) => self.visit_as_context(statement),
+            None => {}
         }
     }
 }

@@ -9,44 +9,55 @@ use casewright_model::Program;
 use crate::read::syntax::{Kind, Node, Tree};
 
 /// A set of parameters, with a bit for each of the first 64.
-type Parameters = u64;
+type ParameterSet = u64;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Variable<'a> {
+enum AutomaticVariable<'a> {
     Parameter(usize),
     Local(&'a str),
 }
 
-struct Walk<'a> {
+/// What is known so far. The function is walked again and again, until that stops growing.
+struct InfluenceWalk<'a> {
     tree: &'a Tree,
-    assigned: BTreeMap<Variable<'a>, Parameters>,
-    /// Those whose address is taken, so that they are memory too.
-    escaped: BTreeSet<Variable<'a>>,
-    memory: Parameters,
+    /// What can affect the values that each variable is given.
+    assigned: BTreeMap<AutomaticVariable<'a>, ParameterSet>,
+    /// The variables whose address is taken, so that they are memory too.
+    escaped: BTreeSet<AutomaticVariable<'a>>,
+    memory: ParameterSet,
     /// What decides the jumps so far, and so whether what follows runs.
-    jumps: Parameters,
-    /// A `goto` may lead backwards.
-    gotos: Parameters,
-    nodes: BTreeMap<*const Node, Parameters>,
+    jumps: ParameterSet,
+    /// What decides any `goto`. One may lead backwards, so this bears on the whole function.
+    gotos: ParameterSet,
+    nodes: BTreeMap<*const Node, ParameterSet>,
     has_changed: bool,
 }
 
-fn variable(node: &Node) -> Option<Variable<'_>> {
+fn variable(node: &Node) -> Option<AutomaticVariable<'_>> {
     match &node.bare().kind {
-        Kind::Parameter(index) => Some(Variable::Parameter(*index)),
-        Kind::Local(name) | Kind::Declaration { name, .. } => Some(Variable::Local(name)),
+        Kind::Parameter(index) => Some(AutomaticVariable::Parameter(*index)),
+        Kind::Local(name) | Kind::Declaration { name, .. } => Some(AutomaticVariable::Local(name)),
         _ => None,
     }
 }
 
-fn add(set: &mut Parameters, more: Parameters) -> bool {
+/// Adds to a set, and gives whether that made it grow.
+fn add(set: &mut ParameterSet, more: ParameterSet) -> bool {
     std::mem::replace(set, *set | more) != *set
 }
 
-/// By the address of each node: what can affect its value, or whether it runs.
+/// The parameters that can affect the value of each node, or whether it runs, by the node's address.
 pub fn influences(tree: &Tree, body: &Node) -> BTreeMap<*const Node, u64> {
-    let (assigned, escaped, nodes) = Default::default();
-    let mut walk = Walk { tree, assigned, escaped, memory: 0, jumps: 0, gotos: 0, nodes, has_changed: true };
+    let mut walk = InfluenceWalk {
+        tree,
+        assigned: BTreeMap::new(),
+        escaped: BTreeSet::new(),
+        memory: 0,
+        jumps: 0,
+        gotos: 0,
+        nodes: BTreeMap::new(),
+        has_changed: true,
+    };
     while std::mem::take(&mut walk.has_changed) {
         walk.jumps = walk.gotos;
         walk.visit(body, 0);
@@ -54,7 +65,7 @@ pub fn influences(tree: &Tree, body: &Node) -> BTreeMap<*const Node, u64> {
     walk.nodes
 }
 
-/// A function that is called from one that it calls may pass any parameter on as any other.
+/// Lets every parameter affect every site of a recursive function, which may pass any parameter on as any other.
 pub fn widen_recursive(program: &mut Program) {
     let mut callers = BTreeMap::<u32, BTreeSet<u32>>::new();
     for sites in program.sites.chunk_by(|first, second| first.function == second.function) {
@@ -68,12 +79,15 @@ pub fn widen_recursive(program: &mut Program) {
         })
         .collect();
     for (site, influence) in program.sites.iter().zip(&mut program.influences) {
-        *influence |= if recursive.contains(&site.function) { u64::MAX } else { 0 };
+        if recursive.contains(&site.function) {
+            *influence = u64::MAX;
+        }
     }
 }
 
-impl<'a> Walk<'a> {
-    fn store(&mut self, target: &'a Node, value: Parameters) {
+impl<'a> InfluenceWalk<'a> {
+    /// Notes that these parameters can affect what is written to `target`.
+    fn store(&mut self, target: &'a Node, value: ParameterSet) {
         let plain = variable(target);
         if let Some(plain) = plain {
             self.has_changed |= add(self.assigned.entry(plain).or_default(), value);
@@ -83,10 +97,11 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn load(&self, node: &Node, variable: Variable) -> Parameters {
+    /// What can affect the value that a node reads from a variable.
+    fn load(&self, node: &Node, variable: AutomaticVariable) -> ParameterSet {
         let own = match variable {
-            Variable::Parameter(index) => 1u64.checked_shl(index as u32).unwrap_or(0),
-            Variable::Local(_) => 0,
+            AutomaticVariable::Parameter(index) => 1u64.checked_shl(index as u32).unwrap_or(0),
+            AutomaticVariable::Local(_) => 0,
         };
         // A member or an item is stored to memory, so a whole struct or array is read from there.
         let types = &self.tree.types;
@@ -103,8 +118,9 @@ impl<'a> Walk<'a> {
             && call.children[1..].iter().all(is_number)
     }
 
-    /// Gives what can affect its value. `control` decides whether it runs.
-    fn visit(&mut self, node: &'a Node, control: Parameters) -> Parameters {
+    /// Notes what can affect a node, and gives what can affect its value. `control` is what decides whether it
+    /// runs.
+    fn visit(&mut self, node: &'a Node, control: ParameterSet) -> ParameterSet {
         if node.constant.is_some() {
             return 0;
         }
@@ -113,12 +129,16 @@ impl<'a> Walk<'a> {
         let control =
             control | if is_loop { self.nodes.get(&(node as *const Node)).copied().unwrap_or(0) } else { 0 };
         let branches = node.is_logical() || matches!(node.kind, Kind::If | Kind::Conditional | Kind::Switch);
-        let (mut value, mut condition) = (0, 0);
+        let mut value = 0;
+        let mut condition = 0;
         for (index, child) in node.children.iter().enumerate() {
             let own = self.visit(child, control | condition);
             let decides =
                 (branches && index == 0) || node.condition().is_some_and(|test| std::ptr::eq(test, child));
-            (value, condition) = (value | own, condition | if decides { own } else { 0 });
+            value |= own;
+            if decides {
+                condition |= own;
+            }
         }
         let runs = control | self.jumps;
         match &node.kind {
@@ -129,7 +149,9 @@ impl<'a> Walk<'a> {
             Kind::Binary { .. } if node.is_assignment() => self.store(&node.children[0], value | runs),
             Kind::Unary("++" | "--") => self.store(&node.children[0], value | runs),
             Kind::Unary("&") => {
-                self.has_changed |= variable(&node.children[0]).is_some_and(|own| self.escaped.insert(own))
+                if let Some(addressed) = variable(&node.children[0]) {
+                    self.has_changed |= self.escaped.insert(addressed);
+                }
             }
             Kind::Global(_) | Kind::Unary("*") | Kind::Subscript | Kind::Member { .. } => {
                 value |= self.memory

@@ -6,7 +6,7 @@ mod graph;
 mod influence;
 mod paths;
 
-pub use definitions::{Access, accesses};
+pub use definitions::{ReachingDefinition, VariableAccess, accesses};
 pub use graph::Graph;
 pub use influence::{influences, widen_recursive};
-pub use paths::{MAX_PATHS, Turn, paths};
+pub use paths::{FoundPaths, MAX_PATHS, Turn, paths};

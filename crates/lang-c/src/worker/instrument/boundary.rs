@@ -2,14 +2,15 @@
 
 use std::cmp::Ordering;
 
-use casewright_model::{Role, SiteId, Want};
+use casewright_model::{Role, SiteId, SiteInfo, Want};
 
-use super::Instrumenter;
+use super::family::Metric;
+use super::instrumenter::Instrumenter;
 use crate::read::syntax::Node;
 
 impl Instrumenter<'_> {
     /// The least and the greatest value of an operand, as far as its type tells.
-    fn span(&self, operand: &Node) -> Option<[i128; 2]> {
+    fn operand_range(&self, operand: &Node) -> Option<[i128; 2]> {
         if let Some(value) = operand.int() {
             return Some([value; 2]);
         }
@@ -19,20 +20,25 @@ impl Instrumenter<'_> {
         types.meant_range(if is_converted { operand.ty } else { operand.bare().ty })
     }
 
-    /// Adds the sites for a comparison whose probe has this suffix, and gives the start of the call that records them.
-    pub(super) fn add_edges(&mut self, comparison: SiteId, node: &Node, suffix: &str) -> Option<String> {
-        let ([left, right], types) = ([&node.children[0], &node.children[1]], &self.tree.types);
-        let kind = match suffix {
+    /// Adds the three sites around the edge of a comparison, and gives the start of the call that records them.
+    /// There are none if "just below" and "just above" mean nothing for its operands.
+    pub(super) fn add_edges(&mut self, comparison: SiteId, node: &Node, metric: Metric) -> Option<String> {
+        let types = &self.tree.types;
+        let left = &node.children[0];
+        let right = &node.children[1];
+        let kind = match metric {
             _ if types.pointee(left.ty).is_some_and(|pointee| !types.is_byte(pointee)) => return None,
-            "f" if types[left.ty].size == 8 => "d",
-            "s" | "u" | "f" => suffix,
-            _ => return None,
+            Metric::Float if types[left.ty].size == 8 => 'd',
+            Metric::Signed | Metric::Unsigned | Metric::Float => metric.suffix(),
+            Metric::Mask | Metric::Text => return None,
         };
-        let (spans, first) = (self.span(left).zip(self.span(right)), self.out.sites.len());
+        let differences = self.operand_range(left).zip(self.operand_range(right)).map(
+            |([left_min, left_max], [right_min, right_max])| left_min - right_max..=left_max - right_min,
+        );
+        let first = self.out.sites.len();
         for side in [Ordering::Less, Ordering::Equal, Ordering::Greater] {
-            let is_possible = spans.is_none_or(|(left, right)| {
-                (left[0] - right[1]..=left[1] - right[0]).contains(&(side as i128))
-            });
+            let is_possible =
+                differences.as_ref().is_none_or(|differences| differences.contains(&(side as i128)));
             let site = self.add_site(
                 Role::Edge(side),
                 node,
@@ -40,8 +46,7 @@ impl Instrumenter<'_> {
                 [Want::Nothing, if is_possible { Want::Goal } else { Want::Nothing }],
             );
             let infos = &mut self.out.site_infos;
-            infos[site as usize] =
-                super::SiteInfo { role: Role::Edge(side), ..infos[comparison as usize].clone() };
+            infos[site as usize] = SiteInfo { role: Role::Edge(side), ..infos[comparison as usize].clone() };
         }
         Some(format!("cw_edges({first},'{kind}',"))
     }

@@ -1,12 +1,45 @@
 //! The probe for one condition, chosen so that it measures a useful distance.
 
-use casewright_model::{Criterion, Role, SiteId, Want};
+use casewright_model::{Comparison, Criterion, Role, SiteId, Want};
 
-use super::{Edit, Instrumenter};
-use crate::read::syntax::{Kind, Node, TypeKind};
+use super::family::{Metric, ProbeFamily};
+use super::instrumenter::Instrumenter;
+use crate::read::syntax::edits::Edit;
+use crate::read::syntax::{Kind, Node};
 
-const TEXT_COMPARISONS: [&str; 6] = ["strcmp", "strncmp", "memcmp", "bcmp", "strcasecmp", "strncasecmp"];
+/// What the code does with the truth of a condition.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ConditionUse {
+    /// It decides which way control goes.
+    Branch,
+    /// It decides whether an assertion fails. Such a condition has no goals on its edges.
+    Assertion,
+    /// It is only a value, as in `return a < b`, which no criterion counts.
+    Value,
+}
 
+/// The parts of a comparison in the code.
+#[derive(Clone, Copy)]
+struct ComparisonNode<'a> {
+    left: &'a Node,
+    operator: &'static str,
+    /// The operator's position in the text.
+    at: usize,
+    right: &'a Node,
+}
+
+impl<'a> ComparisonNode<'a> {
+    fn of(node: &'a Node) -> Option<Self> {
+        match (&node.kind, node.children.as_slice()) {
+            (&Kind::Binary { operator, at }, [left, right]) if node.is_comparison() => {
+                Some(Self { left, operator, at, right })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The name that a comparison has in the names of probes.
 fn operator_name(operator: &str) -> &'static str {
     match operator {
         "==" => "eq",
@@ -19,88 +52,39 @@ fn operator_name(operator: &str) -> &'static str {
 }
 
 impl Instrumenter<'_> {
-    /// The suffix of the probe that compares `left` with `right` or else with zero, and the cast for both.
-    /// The cast repeats the conversion that C would have made, before the call widens the operand.
-    fn probe_family(
-        &self,
-        left: &Node,
-        right: Option<&Node>,
-        operator: &str,
-    ) -> Option<(&'static str, &'static str)> {
-        let types = &self.tree.types;
-        let is_equality = matches!(operator, "==" | "!=");
-        let is_mask = |node: &Node| node.uncast().operator() == Some("&");
-        match types[left.ty].kind {
-            TypeKind::Float if right.is_none_or(|right| types[right.ty].kind == TypeKind::Float) => {
-                [(4, ("f", "(float)")), (8, ("f", "(double)"))]
-                    .into_iter()
-                    .find(|(size, _)| *size == types[left.ty].size)
-                    .map(|(_, family)| family)
-            }
-            // Addresses are near or far only within one buffer.
-            TypeKind::Pointer(pointee) => {
-                let is_position =
-                    right.is_some_and(|right| right.constant.is_none()) && left.constant.is_none();
-                (is_position && (!is_equality || types.is_byte(pointee))).then_some(("u", "(unsigned long)"))
-            }
-            _ => {
-                let cast = types
-                    .integer_cast(left.ty)
-                    .filter(|_| right.is_none_or(|right| types.signedness(right.ty).is_some()))?;
-                let compares_text = left.bare().callee().is_some_and(|name| TEXT_COMPARISONS.contains(&name));
-                Some(match types.signedness(left.ty)? {
-                    true if compares_text && right.is_none_or(|right| right.int() == Some(0)) => ("t", cast),
-                    _ if is_equality && (is_mask(left) || right.is_some_and(is_mask)) => ("m", cast),
-                    true => ("s", cast),
-                    false => ("u", cast),
-                })
-            }
-        }
-    }
-
-    /// Replaces a scalar expression by a probe that gives its truth. An assertion has no goals on its edges.
-    pub(super) fn probe(&mut self, node: &Node, context: &Node, want: Want, asserts: bool) -> Option<SiteId> {
+    /// Replaces a scalar expression by a probe that gives its truth, and gives the probe's site. A mere value gets no
+    /// probe unless that could measure a distance.
+    pub(super) fn probe(&mut self, node: &Node, context: &Node, usage: ConditionUse) -> Option<SiteId> {
         let core = node.bare();
         let types = &self.tree.types;
-        let comparison = match (&core.kind, core.children.as_slice()) {
-            (Kind::Binary { operator, at }, [left, right]) if core.is_comparison() => {
-                Some((left, *operator, *at, right))
-            }
-            _ => None,
-        };
+        let comparison = ComparisonNode::of(core);
         let family = match comparison {
-            Some((left, operator, _, right)) => self.probe_family(left, Some(right), operator),
-            None => self.probe_family(core, None, "!="),
+            Some(ComparisonNode { left, operator, right, .. }) => {
+                ProbeFamily::choose(types, left, Some(right), operator)
+            }
+            None => ProbeFamily::choose(types, core, None, "!="),
         };
-        if want == Want::Extra && family.is_none() {
+        if usage == ConditionUse::Value && family.is_none() {
             core.children.iter().for_each(|child| self.visit(child));
             return None;
         }
-        let role = if want == Want::Extra { Role::Guide } else { Role::Condition };
-        let site = self.add_site(role, core, self.describe(core, context), [want; 2]);
-        let sides = comparison.map(|(left, operator, _, right)| {
-            let hidden = self.describe(core, context) != self.tree.written(core);
-            let side = |side: &Node| self.describe(side.bare(), if hidden { context } else { core });
-            (side(left), operator, side(right))
-        });
-        let info = &mut self.out.site_infos[site as usize];
-        info.comparison =
-            sides.map(|(left, operator, right)| casewright_model::Comparison { left, operator, right });
-        info.tests_pointer = types.pointee(comparison.map_or(core, |(left, ..)| left).ty).is_some();
-        info.unsigned = family.is_some_and(|(suffix, _)| matches!(suffix, "u" | "m"));
+        let site = self.add_condition_site(core, context, usage, family);
 
-        let follows = want == Want::Goal && self.asks(Criterion::Path);
-        if follows {
+        let is_on_paths = usage != ConditionUse::Value && self.asks(Criterion::Path);
+        if is_on_paths {
             self.forks.insert(core, site);
             self.insert(core.range.start, format!("cw_follow(&cw_place,{site},"));
         }
         match (comparison, family) {
-            (Some((left, operator, at, right)), Some((suffix, cast))) => {
-                let edges = (self.asks(Criterion::Boundary) && !asserts)
-                    .then(|| self.add_edges(site, core, suffix))
-                    .flatten();
+            (Some(ComparisonNode { left, operator, at, right }), Some(ProbeFamily { metric, cast })) => {
+                let has_edges = self.asks(Criterion::Boundary) && usage != ConditionUse::Assertion;
+                let edges = if has_edges { self.add_edges(site, core, metric) } else { None };
                 self.insert(left.range.start, edges.unwrap_or("(".into()));
-                self.wrap(left, format!("cw_{}_{suffix}({site},{cast}(", operator_name(operator)), ")");
+                self.wrap(
+                    left,
+                    format!("cw_{}_{}({site},{cast}(", operator_name(operator), metric.suffix()),
+                    ")",
+                );
                 self.edits.push(Edit { at, removed: operator.len(), inserted: ",".into() });
                 self.wrap(right, format!("{cast}("), ")))");
             }
@@ -109,12 +93,45 @@ impl Instrumenter<'_> {
                 core.children.iter().for_each(|child| self.visit(child));
                 self.insert(core.range.end, ")");
             }
-            (None, Some((suffix, cast))) => self.wrap(core, format!("cw_ne_{suffix}({site},{cast}("), "),0)"),
+            (None, Some(ProbeFamily { metric, cast })) => {
+                self.wrap(core, format!("cw_ne_{}({site},{cast}(", metric.suffix()), "),0)");
+            }
             (None, None) => self.wrap(core, format!("cw_flag({site},!!("), "))"),
         }
-        if follows {
+        if is_on_paths {
             self.insert(core.range.end, ")");
         }
         Some(site)
+    }
+
+    /// Adds the site of a condition, with what reports and the names of tests need to know of it.
+    fn add_condition_site(
+        &mut self,
+        core: &Node,
+        context: &Node,
+        usage: ConditionUse,
+        family: Option<ProbeFamily>,
+    ) -> SiteId {
+        let text = self.describe(core, context);
+        let is_within_macro = text != self.tree.written(core);
+        let site = match usage {
+            ConditionUse::Value => self.add_site(Role::Guide, core, text, [Want::Extra; 2]),
+            ConditionUse::Branch | ConditionUse::Assertion => {
+                self.add_site(Role::Condition, core, text, [Want::Goal; 2])
+            }
+        };
+        let parts = ComparisonNode::of(core);
+        let side = |side: &Node| self.describe(side.bare(), if is_within_macro { context } else { core });
+        let comparison = parts.map(|parts| Comparison {
+            left: side(parts.left),
+            operator: parts.operator,
+            right: side(parts.right),
+        });
+
+        let info = &mut self.out.site_infos[site as usize];
+        info.comparison = comparison;
+        info.tests_pointer = self.tree.types.pointee(parts.map_or(core, |parts| parts.left).ty).is_some();
+        info.unsigned = family.is_some_and(|family| matches!(family.metric, Metric::Unsigned | Metric::Mask));
+        site
     }
 }

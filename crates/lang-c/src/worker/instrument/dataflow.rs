@@ -2,22 +2,24 @@
 
 use casewright_model::{Role, Want};
 
-use super::Instrumenter;
+use super::instrumenter::Instrumenter;
 use crate::read::syntax::{Kind, Node};
-use crate::worker::flow::Access;
+use crate::worker::flow::{ReachingDefinition, VariableAccess};
 
 impl Instrumenter<'_> {
     /// Inserts what goes before a node that reads or writes a variable, and gives what goes after it.
     pub(super) fn open_access(&mut self, node: &Node) -> Option<String> {
-        let Access { variable, name, context, reads, defines } =
+        let VariableAccess { variable, name, context, reads, defines } =
             self.accesses.remove(&std::ptr::from_ref(node))?;
         let mut probes = String::new();
-        for (point, definition) in reads {
+        for ReachingDefinition { point, node: definition } in reads {
             let from = definition.map_or("the call".into(), |node| self.definition_text(node, name));
             let to = context.map(|context| self.tree.written(context)).unwrap_or_default();
             let text = format!("{name} from {from} to {}", to.trim_end_matches(';'));
             let site = self.add_site(Role::Flow, node, text, [Want::Nothing, Want::Goal]);
-            probes += &format!("cw_flag({site},cw_last{variable}=={}),", definition.map_or(0, |_| point));
+            // The shadow starts as zero, which stands for the value on entry.
+            let expected = if definition.is_some() { point } else { 0 };
+            probes += &format!("cw_flag({site},cw_last{variable}=={expected}),");
         }
         let note = defines.map(|point| format!("cw_last{variable}={point}"));
         let (before, after) = match (&node.kind, note) {
@@ -34,6 +36,7 @@ impl Instrumenter<'_> {
         Some(after)
     }
 
+    /// A definition of the variable `name`, as a goal's text shows it.
     fn definition_text(&self, node: &Node, name: &str) -> String {
         match (&node.kind, node.children.first()) {
             (Kind::Declaration { .. }, Some(value)) => format!("{name} = {}", self.describe(value, node)),

@@ -2,30 +2,39 @@
 
 use casewright_model::{Criterion, Decision, DecisionInfo, Outcome, Role, SiteId, Vector, Want};
 
-use super::Instrumenter;
-use super::shape::{Condition, Next, count_conditions};
+use super::instrumenter::Instrumenter;
+use super::shape::{DecisionCondition, Next, count_conditions};
 use crate::read::syntax::{Kind, Node};
 
-/// Every path, false before true, which is the order of their numbers.
-fn paths(
-    conditions: &[Condition],
+/// One way to evaluate a decision.
+struct Evaluation {
+    /// The value of each condition. Those that are skipped have none.
+    values: Vec<Option<bool>>,
+    result: bool,
+}
+
+/// Adds every evaluation that goes on from `from` with these `values` so far. False comes before true, which is the
+/// order of their numbers.
+fn add_evaluations(
+    conditions: &[DecisionCondition],
     from: Next,
     values: &mut Vec<Option<bool>>,
-    found: &mut Vec<(Vec<Option<bool>>, bool)>,
+    found: &mut Vec<Evaluation>,
 ) {
     match from {
-        Next::Result(result) => found.push((values.clone(), result)),
+        Next::Result(result) => found.push(Evaluation { values: values.clone(), result }),
         Next::Condition(index) => {
             for holds in [false, true] {
                 values[index] = Some(holds);
-                paths(conditions, conditions[index].next[usize::from(holds)], values, found);
+                add_evaluations(conditions, conditions[index].next[usize::from(holds)], values, found);
             }
             values[index] = None;
         }
     }
 }
 
-/// For each condition, by clang's rule: the results differ, and of the conditions evaluated in both, only this one does.
+/// The pairs of evaluations that show each condition to matter, by clang's rule: the results differ, and of the
+/// conditions that both evaluate, only this one does.
 fn independence_pairs(vectors: &[Vector], conditions: usize) -> Vec<Vec<(Outcome, Outcome)>> {
     let mut pairs = vec![Vec::new(); conditions];
     for a in vectors {
@@ -64,7 +73,8 @@ fn unmasked(node: &Node, values: &[Option<bool>], first: usize) -> Option<(bool,
     }
 }
 
-/// The masking rule: the condition differs and is masked in neither, whatever the others do.
+/// The pairs of evaluations that show a condition to matter, by the masking rule: it differs and is masked in
+/// neither, whatever the others do.
 fn masking_pairs(root: &Node, vectors: &[Vector], condition: usize) -> Vec<(Outcome, Outcome)> {
     let with = |holds: bool| -> Vec<Outcome> {
         let shows = |vector: &&Vector| {
@@ -79,39 +89,45 @@ fn masking_pairs(root: &Node, vectors: &[Vector], condition: usize) -> Vec<(Outc
 }
 
 impl Instrumenter<'_> {
-    /// Gives the first of the sites: one for each evaluation, and then one for each fork between two of them.
-    pub(super) fn add_vectors(&mut self, root: &Node, context: &Node, conditions: &[Condition]) -> SiteId {
+    /// Adds the sites of a decision for MC/DC, and gives the first. There is one for each evaluation, and then one
+    /// for each fork between two of them.
+    pub(super) fn add_vectors(
+        &mut self,
+        root: &Node,
+        context: &Node,
+        conditions: &[DecisionCondition],
+    ) -> SiteId {
         let mut found = Vec::new();
-        paths(conditions, Next::Condition(0), &mut vec![None; conditions.len()], &mut found);
-        let (first, text) = (self.out.sites.len() as SiteId, self.describe(root.bare(), context));
+        add_evaluations(conditions, Next::Condition(0), &mut vec![None; conditions.len()], &mut found);
+        let first = self.out.sites.len() as SiteId;
+        let text = self.describe(root.bare(), context);
         let mut vectors = Vec::new();
-        for (values, result) in found {
-            let is_possible = values
-                .iter()
-                .zip(conditions)
-                .all(|(value, c)| value.zip(c.node.truth()).is_none_or(|(a, b)| a == b));
+        for Evaluation { values, result } in found {
+            let is_possible = values.iter().zip(conditions).all(|(value, condition)| {
+                value.zip(condition.node.truth()).is_none_or(|(value, constant)| value == constant)
+            });
             let site = self.add_site(Role::Vector, root, text.clone(), [Want::Nothing, Want::Vector]);
-            vectors.extend(is_possible.then_some(Vector {
-                outcome: Outcome::new(site, true),
-                values,
-                result,
-            }));
+            if is_possible {
+                vectors.push(Vector { outcome: Outcome::new(site, true), values, result });
+            }
         }
         for _ in 1..self.out.sites.len() - first as usize {
             self.add_site(Role::Guide, root, text.clone(), [Want::Vector; 2]);
         }
         let masking = self.asks(Criterion::MaskingMcdc);
-        let mut pairs = match masking {
-            true => (0..conditions.len()).map(|index| masking_pairs(root, &vectors, index)).collect(),
-            false => independence_pairs(&vectors, conditions.len()),
+        let mut pairs = if masking {
+            (0..conditions.len()).map(|index| masking_pairs(root, &vectors, index)).collect()
+        } else {
+            independence_pairs(&vectors, conditions.len())
         };
         let pairs_of = |&index: &usize| std::mem::take(&mut pairs[index]);
+        // A constant condition cannot be shown to matter, so it is left out.
         let variable: Vec<usize> =
             (0..conditions.len()).filter(|&index| conditions[index].node.truth().is_none()).collect();
         self.out.decisions.push(Decision { pairs: variable.iter().map(pairs_of).collect() });
-        vectors
-            .iter_mut()
-            .for_each(|vector| vector.values = variable.iter().map(|&index| vector.values[index]).collect());
+        for vector in &mut vectors {
+            vector.values = variable.iter().map(|&index| vector.values[index]).collect();
+        }
         self.out.decision_infos.push(DecisionInfo {
             function: self.out.functions.len() as u32 - 1,
             line: root.origin.line,

@@ -16,6 +16,7 @@ pub fn redirection(node: &Node, redirects: &BTreeMap<String, String>) -> Option<
     Some(Edit { at: node.range.start, removed: name.len(), inserted: redirects.get(name)?.clone() })
 }
 
+/// The unit's text without probes, in which calls, loops and `goto` spend fuel, so that a hang ends.
 pub fn meter(tree: &Tree, redirects: &BTreeMap<String, String>) -> Vec<u8> {
     let mut edits = Vec::new();
     for body in tree.functions.values().filter_map(|function| function.body.as_ref()) {
@@ -23,8 +24,11 @@ pub fn meter(tree: &Tree, redirects: &BTreeMap<String, String>) -> Vec<u8> {
     }
     for code in tree.code() {
         code.for_each(&mut |node| {
-            let repeated = node.loop_body().or((node.kind == Kind::Goto).then_some(node));
-            edits.extend(repeated.map(|code| Edit::insert(code.range.start, loop_guard(node))));
+            if let Some(body) = node.loop_body() {
+                edits.push(Edit::insert(body.range.start, loop_guard(node)));
+            } else if node.kind == Kind::Goto {
+                edits.push(Edit::insert(node.range.start, loop_guard(node)));
+            }
             edits.extend(redirection(node, redirects));
         });
     }

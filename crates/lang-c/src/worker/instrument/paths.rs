@@ -4,25 +4,36 @@ use std::collections::BTreeMap;
 
 use casewright_model::{Outcome, Role, SiteId, Want};
 
-use super::Instrumenter;
+use super::instrumenter::Instrumenter;
 use crate::read::syntax::Node;
-use crate::worker::flow::{Graph, MAX_PATHS, Turn, paths};
+use crate::worker::flow::{FoundPaths, Graph, MAX_PATHS, Turn, paths};
 
-/// The ways on from a place in the tree: each outcome, with its site and the place that it leads to.
-type Place = BTreeMap<Outcome, Option<(SiteId, usize)>>;
+/// One step along a path: the site that it reports to, and the vertex of the tree that it leads to.
+#[derive(Clone, Copy)]
+struct PathEdge {
+    site: SiteId,
+    to: usize,
+}
 
-/// The place that no way leaves.
+/// The ways on from a vertex of the tree. An outcome that no path takes has no edge.
+type PathVertex = BTreeMap<Outcome, Option<PathEdge>>;
+
+/// The vertex at which all paths start, and the one at which they end.
+const ROOT: usize = 0;
 const END: usize = 1;
 
-/// The tree as `cw_follow` reads it.
-fn table(places: &[Place]) -> String {
+/// The tree as `cw_follow` reads it. Each way has three numbers: its outcome, its site, and the offset from there to the
+/// vertex that it leads to. A -1 ends a vertex.
+fn table(tree: &[PathVertex]) -> String {
     let mut starts = vec![0];
-    places.iter().for_each(|place| starts.push(starts[starts.len() - 1] + 3 * place.len() as i64 + 1));
+    for vertex in tree {
+        starts.push(starts[starts.len() - 1] + 3 * vertex.len() as i64 + 1);
+    }
     let mut text = String::new();
-    for (place, start) in places.iter().zip(&starts) {
-        for ((outcome, way), at) in place.iter().zip((*start..).step_by(3)) {
-            let (site, next) = way.unwrap_or((0, END));
-            text += &format!("{},{site},{},", outcome.0, starts[next] - at);
+    for (vertex, start) in tree.iter().zip(&starts) {
+        for ((outcome, edge), at) in vertex.iter().zip((*start..).step_by(3)) {
+            let PathEdge { site, to } = edge.unwrap_or(PathEdge { site: 0, to: END });
+            text += &format!("{},{site},{},", outcome.0, starts[to] - at);
         }
         text += "-1,";
     }
@@ -30,7 +41,7 @@ fn table(places: &[Place]) -> String {
 }
 
 impl Instrumenter<'_> {
-    /// None if a fork has no probe, as in a `switch` on a constant.
+    /// The outcome of each way of a turn. There are none if a fork has no probe, as in a `switch` on a constant.
     fn outcomes(&self, turn: &Turn) -> Option<Vec<Outcome>> {
         let outcome = |&(node, holds): &(&Node, bool)| {
             Some(Outcome::new(*self.forks.get(&std::ptr::from_ref(node))?, holds))
@@ -38,10 +49,13 @@ impl Instrumenter<'_> {
         turn.ways.iter().map(outcome).collect()
     }
 
+    /// A path as its goal's text shows it: the conditions on its way.
     fn path_text(&self, path: &[Turn]) -> String {
         let mut parts = Vec::new();
         for turn in path {
-            parts.extend(turn.leaves_loop.then(|| "more turns".to_string()));
+            if turn.leaves_loop {
+                parts.push("more turns".to_string());
+            }
             let Some(outcome) = self.outcomes(turn).map(|outcomes| outcomes[turn.taken]) else { continue };
             let site = &self.out.site_infos[outcome.site() as usize];
             match (outcome.holds(), site.role) {
@@ -53,9 +67,9 @@ impl Instrumenter<'_> {
         if parts.is_empty() { "straight through".into() } else { parts.join(", ") }
     }
 
-    /// Call it once the conditions have their sites. Gives a statement for the start of the function.
+    /// Adds a goal for each path, once the conditions have their sites. Gives a statement for the start of the function.
     pub(super) fn add_paths(&mut self, graph: &Graph, body: &Node, entry: SiteId) -> String {
-        let (mut all, are_more) = paths(graph);
+        let FoundPaths { paths: mut all, are_more } = paths(graph);
         all.retain(|path| path.iter().all(|turn| self.outcomes(turn).is_some()));
         if are_more {
             let name = &self.out.site_infos[entry as usize].text;
@@ -63,38 +77,55 @@ impl Instrumenter<'_> {
                 "{name} has more paths than the cap of {MAX_PATHS}, so only the shortest are goals"
             ));
         }
-        let (mut places, mut start) = (vec![Place::new(), Place::new()], String::new());
+        let mut tree = vec![PathVertex::new(); 2];
+        let mut start = String::new();
         for (path, number) in all.iter().zip(1..) {
-            let (mut at, text) = (0, self.path_text(path));
             self.control = vec![Outcome::new(entry, true)];
             if path.is_empty() {
-                let site = self.add_site(Role::Path(number), body, text.clone(), [Want::Nothing, Want::Goal]);
+                let site = self.add_site(
+                    Role::Path(number),
+                    body,
+                    self.path_text(path),
+                    [Want::Nothing, Want::Goal],
+                );
                 start = format!("cw_mark({site});");
-            }
-            for (turn, left) in path.iter().zip((0..path.len()).rev()) {
-                let outcomes = self.outcomes(turn).unwrap_or_default();
-                for &outcome in &outcomes {
-                    places[at].entry(outcome).or_default();
-                }
-                let (outcome, node) = (outcomes[turn.taken], turn.ways[turn.taken].0);
-                let (site, next) = places[at][&outcome].unwrap_or_else(|| match left {
-                    0 => (
-                        self.add_site(Role::Path(number), node, text.clone(), [Want::Nothing, Want::Goal]),
-                        END,
-                    ),
-                    _ => {
-                        let site =
-                            self.add_site(Role::Condition, node, String::new(), [Want::Nothing, Want::Guide]);
-                        places.push(Place::new());
-                        (site, places.len() - 1)
-                    }
-                });
-                places[at].insert(outcome, Some((site, next)));
-                (at, self.control) = (next, vec![Outcome::new(site, true)]);
+            } else {
+                self.add_path(&mut tree, path, number);
             }
         }
-        self.out.preamble += &format!("static const int cw_paths_{entry}[]={{{}}};\n", table(&places));
+        self.out.preamble += &format!("static const int cw_paths_{entry}[]={{{}}};\n", table(&tree));
         self.locals += &format!("const int *cw_place=cw_paths_{entry};");
         start
+    }
+
+    /// Adds the edges of a path that the tree lacks. The last one is the path's goal, and the others are guides to it.
+    fn add_path(&mut self, tree: &mut Vec<PathVertex>, path: &[Turn], number: usize) {
+        let mut at = ROOT;
+        for (index, turn) in path.iter().enumerate() {
+            let outcomes = self.outcomes(turn).unwrap_or_default();
+            for &outcome in &outcomes {
+                tree[at].entry(outcome).or_default();
+            }
+            let outcome = outcomes[turn.taken];
+            let (node, _) = turn.ways[turn.taken];
+            let edge = if let Some(known) = tree[at][&outcome] {
+                known
+            } else if index + 1 == path.len() {
+                let site = self.add_site(
+                    Role::Path(number),
+                    node,
+                    self.path_text(path),
+                    [Want::Nothing, Want::Goal],
+                );
+                PathEdge { site, to: END }
+            } else {
+                let site = self.add_site(Role::Condition, node, String::new(), [Want::Nothing, Want::Guide]);
+                tree.push(PathVertex::new());
+                PathEdge { site, to: tree.len() - 1 }
+            };
+            tree[at].insert(outcome, Some(edge));
+            self.control = vec![Outcome::new(edge.site, true)];
+            at = edge.to;
+        }
     }
 }

@@ -9,12 +9,14 @@ pub enum Next {
     Result(bool),
 }
 
-pub struct Condition<'a> {
+/// One condition of a decision.
+pub struct DecisionCondition<'a> {
     pub node: &'a Node,
-    /// After false and after true.
+    /// Where evaluation goes if it is false, and if it is true.
     pub next: [Next; 2],
 }
 
+/// The number of conditions in a decision. A constant part counts as one.
 pub fn count_conditions(node: &Node) -> usize {
     let core = node.bare();
     match core.kind {
@@ -25,16 +27,17 @@ pub fn count_conditions(node: &Node) -> usize {
     }
 }
 
-pub fn flatten<'a>(node: &'a Node, next: [Next; 2], conditions: &mut Vec<Condition<'a>>) {
+/// Adds the conditions of a part of a decision, in the order of evaluation. `next` is where that part leads.
+pub fn flatten<'a>(node: &'a Node, next: [Next; 2], conditions: &mut Vec<DecisionCondition<'a>>) {
     let core = node.bare();
     match (&core.kind, core.children.as_slice()) {
-        _ if core.truth().is_some() => conditions.push(Condition { node: core, next }),
+        _ if core.truth().is_some() => conditions.push(DecisionCondition { node: core, next }),
         (Kind::Unary("!"), [operand]) => flatten(operand, [next[1], next[0]], conditions),
         (Kind::Binary { operator, .. }, [left, right]) if core.is_logical() => {
             let onward = Next::Condition(conditions.len() + count_conditions(left));
             flatten(left, if *operator == "&&" { [next[0], onward] } else { [onward, next[1]] }, conditions);
             flatten(right, next, conditions);
         }
-        _ => conditions.push(Condition { node: core, next }),
+        _ => conditions.push(DecisionCondition { node: core, next }),
     }
 }

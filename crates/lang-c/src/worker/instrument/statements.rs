@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use casewright_model::{Role, Want};
 
-use super::Instrumenter;
+use super::instrumenter::Instrumenter;
 use crate::read::syntax::{Kind, Node, Tree, assertion};
 
-/// A statement of a macro's body that starts with an argument lies in the middle of the macro's use.
+/// Whether a statement is written in the file as one. A statement of a macro's body that starts with an argument
+/// lies in the middle of the macro's use.
 fn is_written(tree: &Tree, node: &Node) -> bool {
     let after = tree.source.get(node.origin.range.end..).unwrap_or_default().trim_ascii_start();
     let text = tree.written(node);
@@ -17,7 +18,8 @@ fn is_written(tree: &Tree, node: &Node) -> bool {
 
 /// The statements that do something. The use of a macro is one, whatever it expands to.
 pub fn written_in(tree: &Tree, body: &Node) -> BTreeSet<*const Node> {
-    let (mut found, mut places) = (BTreeSet::new(), BTreeSet::new());
+    let mut found = BTreeSet::new();
+    let mut starts = BTreeSet::new();
     let mut pending = vec![(body, false)];
     while let Some((node, is_statement)) = pending.pop() {
         if assertion::fails(node) || node.constant.is_some() {
@@ -29,7 +31,7 @@ pub fn written_in(tree: &Tree, body: &Node) -> BTreeSet<*const Node> {
             Kind::Other => tree.text.get(node.range.start) == Some(&b'('),
             _ => true,
         };
-        if is_statement && acts && is_written(tree, node) && places.insert(node.origin.range.start) {
+        if is_statement && acts && is_written(tree, node) && starts.insert(node.origin.range.start) {
             found.insert(std::ptr::from_ref(node));
         }
         pending.extend(
@@ -44,10 +46,8 @@ pub fn written_in(tree: &Tree, body: &Node) -> BTreeSet<*const Node> {
 }
 
 impl Instrumenter<'_> {
-    pub(super) fn mark_statement(&mut self, node: &Node) {
-        if !self.statements.remove(&std::ptr::from_ref(node)) {
-            return;
-        }
+    /// A statement as its goal's text shows it. Of one that holds others, that is only the head.
+    fn statement_text(&self, node: &Node) -> String {
         let keyword = self
             .tree
             .expanded(node)
@@ -55,14 +55,22 @@ impl Instrumenter<'_> {
             .next()
             .unwrap_or_default()
             .to_string();
-        let text = match (&node.kind, node.condition().or(node.children.first())) {
+        match (&node.kind, node.condition().or(node.children.first())) {
             (Kind::If | Kind::While | Kind::Do | Kind::For { .. } | Kind::Switch, Some(head))
                 if self.tree.written(node).starts_with(&keyword) =>
             {
                 format!("{keyword} ({})", self.describe(head, node))
             }
             _ => self.tree.written(node),
-        };
+        }
+    }
+
+    /// Puts a probe before a node, if that is one of the statements that are goals.
+    pub(super) fn mark_statement(&mut self, node: &Node) {
+        if !self.statements.remove(&std::ptr::from_ref(node)) {
+            return;
+        }
+        let text = self.statement_text(node);
         let site = self.add_site(Role::Statement, node, text, [Want::Nothing, Want::Goal]);
         let is_expression = !matches!(
             node.kind,

@@ -8,7 +8,7 @@ use casewright_subject::Result;
 use rayon::prelude::*;
 
 use super::Mutation;
-use super::text::{Edit, patch, start_of_text};
+use super::text::{SourceEdit, patch, start_of_text};
 use crate::read::Code;
 use crate::read::syntax::Function;
 use crate::read::toolchain::run;
@@ -53,7 +53,7 @@ fn read_copies(listing: &str) -> BTreeMap<&str, String> {
     copies
 }
 
-fn copy_of(code: &Code, function: &Function, name: &str, edits: &[Edit]) -> Option<Vec<u8>> {
+fn copy_of(code: &Code, function: &Function, name: &str, edits: &[SourceEdit]) -> Option<Vec<u8>> {
     let (types, origin) = (&code.tree.types, &function.body.as_ref()?.origin);
     let signature = &function.signature;
     let is_nameable = signature.parameters.iter().chain([&signature.result]).all(|&ty| types.is_nameable(ty));

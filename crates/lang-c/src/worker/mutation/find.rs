@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use casewright_subject::words_of;
 
-use super::text::{Edit, Text, is_word_byte, patch};
+use super::text::{ScannedSource, SourceEdit, is_word_byte, patch};
 use super::{Mutation, Operator, Operators, Sensing, Switch, shown};
 use crate::read::syntax::{Function, Kind, Node, Tree, TypeId, assertion};
 
-/// Every mutant holds a copy of its expression, so a longer one is mutated only in its parts.
+/// The longest expression that is mutated as a whole. Every mutant holds a copy of its expression, so a longer one
+/// is mutated only in its parts.
 const MAX_EXPRESSION_BYTES: usize = 2000;
 
 /// A node with what surrounds it.
@@ -22,16 +23,27 @@ pub struct Spot<'a> {
     cut: [bool; 2],
 }
 
-pub struct Finder<'a> {
+/// A parameter or a local variable that is in scope.
+#[derive(Clone, Copy)]
+pub struct VisibleVariable<'a> {
+    pub name: &'a str,
+    pub ty: TypeId,
+    /// Whether it surely has a value here.
+    pub has_value: bool,
+}
+
+/// Collects the mutants of a unit's functions.
+pub struct MutantFinder<'a> {
     pub tree: &'a Tree,
-    pub text: Text<'a>,
+    pub text: ScannedSource<'a>,
     pub operators: &'a Operators,
     pub function: &'a Function,
-    /// The parameters and locals in scope, each with whether it surely has a value.
-    pub scope: Vec<(&'a str, TypeId, bool)>,
+    /// The variables in scope, the innermost last.
+    pub scope: Vec<VisibleVariable<'a>>,
     /// Arguments that a macro turns into a string or pastes, where a switch would show.
     quoted: Vec<Range<usize>>,
     found: Vec<Mutation>,
+    /// The offset of each line's end.
     line_ends: Vec<usize>,
 }
 
@@ -61,9 +73,9 @@ pub fn find(
 ) -> Vec<Mutation> {
     let Some(&function) = functions.first() else { return Vec::new() };
     let quoting = quoting_macros(macros);
-    let text = Text::new(&tree.source);
+    let text = ScannedSource::new(&tree.source);
     let line_ends = (0..tree.source.len()).filter(|&at| tree.source[at] == b'\n').collect();
-    let mut finder = Finder {
+    let mut finder = MutantFinder {
         tree,
         text,
         operators,
@@ -80,7 +92,7 @@ pub fn find(
         finder.quoted =
             calls.into_iter().filter(|(name, _)| quoting.contains(name)).map(|(_, range)| range).collect();
         let parameters = function.parameter_names.iter().zip(&function.signature.parameters);
-        finder.scope = parameters.map(|(name, &ty)| (name.as_str(), ty, true)).collect();
+        finder.scope = parameters.map(|(name, &ty)| VisibleVariable { name, ty, has_value: true }).collect();
         finder.function = function;
         finder.visit(body, None, [false; 2]);
     }
@@ -90,18 +102,21 @@ pub fn find(
         let (range, replacement) = mutant.change(&tree.source);
         seen.insert((range.start, range.end, replacement))
     });
-    finder.found.sort_by_key(|mutant| mutant.edits[0].0.start);
+    finder.found.sort_by_key(|mutant| mutant.edits[0].range.start);
     finder.found
 }
 
+/// Whether a node is a conversion that the source does not spell.
 pub fn is_implicit(node: &Node) -> bool {
     node.kind == Kind::Transparent && node.children[0].range == node.range
 }
 
 /// Whether the first and the last token of a child share a macro with tokens outside it.
 fn cuts(spot: &Spot, index: usize) -> [bool; 2] {
-    let (parent, child) = (spot.node, &spot.node.children[index]);
-    let (outer, own) = (&parent.origin.range, &child.origin.range);
+    let parent = spot.node;
+    let child = &parent.children[index];
+    let outer = &parent.origin.range;
+    let own = &child.origin.range;
     // A neighbour from a macro's body lies around the macro's arguments.
     let neighbour = |at: Option<usize>| {
         let range = &parent.children.get(at?)?.origin.range;
@@ -125,7 +140,7 @@ fn is_statement(spot: &Spot, index: usize) -> bool {
     spot.node.has_statement_at(index) && !is_value
 }
 
-impl<'a> Finder<'a> {
+impl<'a> MutantFinder<'a> {
     /// Whether the node's source text expands to the node, and to nothing else.
     pub fn is_whole(&self, spot: &Spot) -> bool {
         let range = &spot.node.origin.range;
@@ -135,25 +150,28 @@ impl<'a> Finder<'a> {
             && !self.quoted.iter().any(|quoted| quoted.contains(&range.start))
     }
 
-    /// `context` is the code that names the mutant.
+    /// Adds a mutant, if its operator is asked for. Its switch goes around `node`, and `context` is the code that
+    /// names it.
     pub fn add(
         &mut self,
         operator: Operator,
         switch: Switch,
         [node, context]: [&Node; 2],
-        edits: Vec<Edit>,
+        edits: Vec<SourceEdit>,
         sensing: Option<Sensing>,
     ) {
         if !self.operators.has(operator) {
             return;
         }
-        let (source, named) = (self.text.source, context.origin.range.clone());
+        let source = self.text.source;
+        let named = context.origin.range.clone();
+        let origin = if switch == Switch::Body { &context.origin } else { &node.origin };
         let is_deleted = matches!(switch, Switch::Jump | Switch::Effect);
         self.found.push(Mutation {
             function: self.function.name.clone(),
             operator,
-            line: if switch == Switch::Body { context } else { node }.origin.line,
-            column: if switch == Switch::Body { context } else { node }.origin.column,
+            line: origin.line,
+            column: origin.column,
             before: shown(&source[named.clone()]),
             after: if is_deleted { String::new() } else { shown(&patch(source, named, &edits)) },
             range: node.origin.range.clone(),
@@ -215,44 +233,49 @@ impl<'a> Finder<'a> {
     /// The variable that a plain assignment gives a value, as a place in the scope.
     fn assigned(&self, node: &Node) -> Option<usize> {
         match (node.operator()?, &node.children[0].bare().kind) {
-            ("=", Kind::Local(name)) => self.scope.iter().rposition(|(known, ..)| known == name),
+            ("=", Kind::Local(name)) => self.scope.iter().rposition(|known| known.name == name),
             _ => None,
         }
     }
 
+    /// Notes the variable that a node declares or first assigns. A declaration may also get a mutant.
     fn note_value(&mut self, node: &'a Node, parent: &Spot) {
         if let Kind::Declaration { name, is_static } = &node.kind {
-            self.scope.push((name, node.ty, *is_static || !node.children.is_empty()));
+            let has_value = *is_static || !node.children.is_empty();
+            self.scope.push(VisibleVariable { name, ty: node.ty, has_value });
             if !is_static && parent.node.children.len() == 1 && parent.cut == [false; 2] {
                 self.narrow(node, name);
             }
         } else if let Some(place) = self.assigned(node) {
-            self.scope[place].2 = true;
+            self.scope[place].has_value = true;
         }
     }
 
+    /// Adds the mutant that leaves a statement out.
     fn delete(&mut self, node: &Node) {
         let switch = match node.uncast().kind {
             Kind::Break | Kind::Continue => Switch::Jump,
             // Without its first value a variable is undefined, and no test can rely on what follows.
-            _ if self.assigned(node).is_some_and(|place| !self.scope[place].2) => return,
+            _ if self.assigned(node).is_some_and(|place| !self.scope[place].has_value) => return,
             Kind::Call | Kind::Unary("++" | "--") if !assertion::fails(node) => Switch::Effect,
             _ if node.bare().is_assignment() => Switch::Effect,
             _ => return,
         };
         let range = node.origin.range.clone();
         if self.text.next_byte(range.end) == Some(b';') {
-            self.add(Operator::Deletion, switch, [node; 2], vec![(range, String::new())], None);
+            let edit = SourceEdit { range, replacement: String::new() };
+            self.add(Operator::Deletion, switch, [node; 2], vec![edit], None);
         }
     }
 
-    /// Halves the width of an integer variable.
+    /// Adds the mutant that halves the width of an integer variable.
     fn narrow(&mut self, node: &Node, name: &str) {
-        let (types, range) = (&self.tree.types, node.origin.range.clone());
-        let Some(body) = self.function.body.as_ref().filter(|_| self.operators.has(Operator::Narrowing))
-        else {
+        if !self.operators.has(Operator::Narrowing) {
             return;
-        };
+        }
+        let Some(body) = &self.function.body else { return };
+        let types = &self.tree.types;
+        let range = node.origin.range.clone();
         let narrower = match (types.signedness(node.ty), types[node.ty].size) {
             _ if !types.is_int(node.ty) => return,
             (Some(true), 2) => "signed char",
@@ -275,7 +298,10 @@ impl<'a> Finder<'a> {
         if let Some(spelling) = declarator.strip_suffix(name.as_bytes()).filter(is_plain)
             && !body.any(&is_pointed_at)
         {
-            let edit = (range.start..range.start + spelling.len(), format!("{narrower} "));
+            let edit = SourceEdit {
+                range: range.start..range.start + spelling.len(),
+                replacement: format!("{narrower} "),
+            };
             self.add(Operator::Narrowing, Switch::Body, [body, node], vec![edit], None);
         }
     }

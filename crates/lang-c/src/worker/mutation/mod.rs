@@ -11,11 +11,12 @@ use std::ops::Range;
 
 use casewright_model::MutantInfo;
 
+use crate::worker::instrument::ProbeFamily;
 pub use equivalence::prove_equivalent;
 pub use find::find;
 pub use operators::{Operator, Operators};
-pub use schemata::{schemata, schemata_with, sensing_schemata, without_invalid};
-use text::{Edit, one_line, patch};
+pub use schemata::{ProbedCopy, schemata, schemata_with, sensing_schemata, without_invalid};
+use text::{SourceEdit, one_line, patch};
 
 /// One change to the file as it is written.
 #[derive(Debug, Clone)]
@@ -27,23 +28,27 @@ pub struct Mutation {
     /// The code around the change, on one line, before and after it.
     pub before: String,
     pub after: String,
-    /// What the switch chooses between.
+    /// The code that the switch chooses between, as it is and as it is mutated.
     range: Range<usize>,
+    /// The line on which that range starts.
     first_line: usize,
-    edits: Vec<Edit>,
+    edits: Vec<SourceEdit>,
     switch: Switch,
     sensing: Option<Sensing>,
 }
 
-/// What is chosen between when a mutant is switched on.
+/// The kind of code that a mutant's switch chooses between. Each kind needs other C around it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Switch {
+    /// The whole body of a function.
     Body,
+    /// A `break` or a `continue`, which the mutant leaves out.
     Jump,
     /// An expression whose value is not used.
     Effect,
     /// A condition, of whose value only the truth matters.
     Truth,
+    /// An expression whose value is used.
     Value,
 }
 
@@ -51,12 +56,14 @@ enum Switch {
 #[derive(Debug, Clone, PartialEq)]
 struct Sensor {
     range: Range<usize>,
+    /// The position of its operator.
     token: Range<usize>,
+    /// Its [`operators::truth_table`].
     truth: u8,
-    /// The suffix of its probe, and the conversion of its operands.
-    family: (&'static str, &'static str),
+    family: ProbeFamily,
 }
 
+/// How a sensor tells that a run infects one mutant, which is to say that the mutant computes another value.
 #[derive(Debug, Clone)]
 struct Sensing {
     sensor: Sensor,
@@ -65,7 +72,7 @@ struct Sensing {
 }
 
 impl Mutation {
-    /// How settings name it. It holds no position, so it outlasts edits elsewhere.
+    /// The name by which settings know it. The name holds no position, so it outlasts edits elsewhere.
     pub fn name(&self) -> String {
         if self.after.is_empty() {
             format!("{} -> (deleted)", self.before)
@@ -81,7 +88,7 @@ impl Mutation {
 
     /// The bytes of the source that change, and what they become.
     fn change(&self, source: &[u8]) -> (Range<usize>, Vec<u8>) {
-        let range = self.edits[0].0.start..self.edits[self.edits.len() - 1].0.end;
+        let range = self.edits[0].range.start..self.edits[self.edits.len() - 1].range.end;
         (range.clone(), patch(source, range, &self.edits))
     }
 
@@ -102,6 +109,7 @@ impl Mutation {
     }
 }
 
+/// Code as messages and comments show it.
 fn shown(code: &[u8]) -> String {
     String::from_utf8_lossy(&one_line(code)).into_owned()
 }

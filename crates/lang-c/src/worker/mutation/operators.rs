@@ -1,5 +1,6 @@
 //! The kinds of mutant, and what each puts in place of a binary operator.
 
+/// A mutation operator: a kind of change to the code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Operator {
     Arithmetic,
@@ -18,7 +19,7 @@ pub enum Operator {
 }
 
 impl Operator {
-    /// The default ones come first.
+    /// All the operators. The default ones come first.
     pub const ALL: [Self; 13] = [
         Self::Arithmetic,
         Self::Relational,
@@ -59,11 +60,12 @@ impl Operator {
 pub struct Operators {
     /// Whether the small set is in: one or two replacements for each default operator.
     sufficient: bool,
-    /// Those that give every replacement they have.
+    /// The operators that give every replacement they have.
     exhaustive: Vec<Operator>,
 }
 
 impl Operators {
+    /// The names that `--operators` takes.
     pub fn names() -> impl Iterator<Item = &'static str> {
         ["default", "all"].into_iter().chain(Operator::ALL.map(Operator::as_str))
     }
@@ -85,9 +87,10 @@ impl Operators {
     /// What may stand in place of a binary operator, whatever its operands' types.
     pub fn replacements(&self, token: &str) -> Option<(Operator, Vec<&'static str>)> {
         let (operator, family) = FAMILIES.iter().find(|(_, family)| family.contains(&token))?;
-        let all = match self.is_exhaustive(*operator) {
-            true => family.iter().copied().filter(|other| *other != token).collect(),
-            false => sufficient(token).to_vec(),
+        let all = if self.is_exhaustive(*operator) {
+            family.iter().copied().filter(|other| *other != token).collect()
+        } else {
+            sufficient(token).to_vec()
         };
         Some((*operator, all))
     }
@@ -103,7 +106,8 @@ const FAMILIES: [(Operator, &[&str]); 6] = [
     (Operator::Assignment, &["+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="]),
 ];
 
-/// The opposite, and for an order also its neighbour across the boundary.
+/// The replacements of the default set: an operator's opposite, and for an order also its neighbour across the
+/// boundary.
 fn sufficient(token: &str) -> &'static [&'static str] {
     match token {
         "+" => &["-"],
@@ -135,9 +139,10 @@ fn sufficient(token: &str) -> &'static [&'static str] {
 
 /// How tightly an expression that is not a binary operation or a `?:` binds.
 pub const TIGHTEST: usize = 13;
+/// How tightly `?:` binds.
 pub const CONDITIONAL: usize = 2;
 
-/// Higher binds tighter.
+/// How tightly a binary operator binds. A higher number binds tighter.
 pub fn precedence(token: &str) -> usize {
     const LEVELS: [&[&str]; 10] = [
         &["||"],

@@ -1,43 +1,66 @@
 //! The file as written with all its mutants behind a switch, so that any compiler builds them at once.
+//!
+//! This is known as mutant schemata (Untch, Offutt and Harrold, 1993).
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::path::Path;
 use std::process::Command;
 
 use casewright_subject::{Error, Result};
 
 use super::text::{one_line, patch, start_of_text};
-use super::{Mutation, Sensor, Switch};
+use super::{Mutation, Sensing, Sensor, Switch};
 use crate::read::Code;
 use crate::read::syntax::{Node, Tree};
 use crate::read::toolchain::{excerpt, run};
 
 /// Each round drops the mutants on the lines that the compiler refuses.
 const MAX_ROUNDS: usize = 4;
-/// `cw_is` is for a mutant that its comparison senses.
-const SENSING_PROBES: &str = "\
-extern unsigned cw_mutant;
-#define cw_is(mutant) (cw_mutant == (mutant) + 1u)
-#define cw_on(mutant) (cw_mutant ? cw_is(mutant) : cw_reach(mutant))
-int cw_reach(unsigned), cw_sense_s(const long *, int, long, long), cw_sense_f(const long *, int, double, double);
-int cw_sense_u(const long *, int, unsigned long, unsigned long);
-";
+const SENSING_PROBES: &str = include_str!("../../../support/sensing.h");
 
 /// Text around a range of the source. Of two with the same range, the one with the lower rank is outside.
 struct Wrapper {
     range: Range<usize>,
+    /// The kind of switch that it is. A sensor has none, and is innermost.
     rank: Option<Switch>,
     before: Vec<u8>,
     after: &'static str,
 }
 
-/// A place, an order among those there, how many bytes go, and what comes.
-type Piece = (usize, (u8, usize), usize, Vec<u8>);
+/// The order of the splices at one offset of the source.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum SpliceOrder {
+    /// The ends of wrappers come first, the innermost before the others.
+    Closing(Reverse<usize>),
+    Operator,
+    /// The starts of wrappers come last, the outermost before the others.
+    Opening(usize),
+}
+
+/// Text that goes into the source at an offset, in place of `removed` bytes.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Splice {
+    at: usize,
+    order: SpliceOrder,
+    removed: usize,
+    inserted: Vec<u8>,
+}
 
 /// A function's body, and the text that runs in its place while coverage is measured.
-type Twin<'a> = (&'a Node, Vec<u8>);
+pub struct ProbedCopy<'a> {
+    pub body: &'a Node,
+    pub text: Vec<u8>,
+}
+
+/// The changes that turn a source into its schemata.
+#[derive(Default)]
+struct Schemata {
+    /// The declarations that go before the source.
+    prologue: String,
+    wrappers: Vec<Wrapper>,
+    splices: Vec<Splice>,
+}
 
 /// A second copy of a function's body, as a statement.
 fn body_copy(tree: &Tree, mutant: &Mutation) -> Vec<u8> {
@@ -48,6 +71,7 @@ fn body_copy(tree: &Tree, mutant: &Mutation) -> Vec<u8> {
     [b"{", labels.as_bytes(), &copy, line.as_bytes()].concat()
 }
 
+/// The text around a mutant's code that runs the mutated code instead if the expression `switch` holds.
 fn wrapper(tree: &Tree, mutant: &Mutation, switch: &str) -> Wrapper {
     let mutated = || one_line(&patch(&tree.source, mutant.range.clone(), &mutant.edits));
     let (open, copy, middle, after) = match mutant.switch {
@@ -61,65 +85,77 @@ fn wrapper(tree: &Tree, mutant: &Mutation, switch: &str) -> Wrapper {
     Wrapper { range: mutant.range.clone(), rank: Some(mutant.switch), before, after }
 }
 
-/// The source with a call of `cw_on` before each mutant. `senses` has comparisons measure the distance to infection.
-fn text(tree: &Tree, mutants: &[Mutation], senses: bool, twins: &[Twin], path: &Path) -> Vec<u8> {
-    let (mut wrappers, mut prologue) = (Vec::new(), String::new());
-    for (body, twin) in
-        twins.iter().filter(|(body, _)| tree.source.get(body.origin.range.start) == Some(&b'{'))
-    {
+impl Schemata {
+    /// Puts a copy with probes before a function's own body, unless a macro makes that body.
+    fn add_probed_copy(&mut self, tree: &Tree, ProbedCopy { body, text }: &ProbedCopy) {
+        if tree.source.get(body.origin.range.start) != Some(&b'{') {
+            return;
+        }
         let opening = format!("{{if(cw_board()->measures){{{}", tree.local_labels(body));
         let closing = format!("}}else\n#line {}\n", body.origin.line);
-        let before = [opening.as_bytes(), twin, closing.as_bytes()].concat();
-        wrappers.push(Wrapper {
+        let before = [opening.as_bytes(), text, closing.as_bytes()].concat();
+        self.wrappers.push(Wrapper {
             range: body.origin.range.clone(),
             rank: Some(Switch::Body),
             before,
             after: "}",
         });
     }
-    let mut sensors: BTreeMap<usize, (&Sensor, String)> = BTreeMap::new();
-    for (id, mutant) in mutants.iter().enumerate() {
-        let sensing = mutant.sensing.as_ref().filter(|_| senses);
-        wrappers.push(wrapper(
-            tree,
-            mutant,
-            &format!("cw_{}({id})", if sensing.is_some() { "is" } else { "on" }),
-        ));
-        if let Some(sensing) = sensing {
-            let [low, high] = sensing.window.map(|bound| bound as u64);
-            let (_, windows) =
-                sensors.entry(sensing.sensor.token.start).or_insert((&sensing.sensor, String::new()));
+
+    /// Turns each comparison that senses mutants into a probe, which gets a table of their windows.
+    fn add_sensors(&mut self, mutants: &[Mutation]) {
+        let mut sensors: BTreeMap<usize, (&Sensor, String)> = BTreeMap::new();
+        for (id, mutant) in mutants.iter().enumerate() {
+            let Some(Sensing { sensor, window }) = &mutant.sensing else { continue };
+            let [low, high] = window.map(|bound| bound as u64);
+            let (_, windows) = sensors.entry(sensor.token.start).or_insert((sensor, String::new()));
             *windows += &format!("{id},(long){low}UL,(long){high}UL,");
         }
+        for (at, (Sensor { range, token, truth, family }, windows)) in sensors {
+            let cast = family.cast;
+            self.prologue += &format!("static const long cw_windows{at}[]={{{windows}-1}};\n");
+            let before = format!(" cw_sense_{}(cw_windows{at},{truth},{cast}(", family.metric.suffix());
+            self.wrappers.push(Wrapper {
+                range: range.clone(),
+                rank: None,
+                before: before.into(),
+                after: "))",
+            });
+            let inserted = format!("),{cast}(").into();
+            self.splices.push(Splice { at, order: SpliceOrder::Operator, removed: token.len(), inserted });
+        }
     }
-    // At one place: what ends comes first, innermost first; then a token; then what starts, outermost first.
-    let mut pieces: Vec<Piece> = Vec::new();
-    for (at, (Sensor { range, token, truth, family: (suffix, cast) }, windows)) in sensors {
-        prologue += &format!("static const long cw_windows{at}[]={{{windows}-1}};\n");
-        let before = format!(" cw_sense_{suffix}(cw_windows{at},{truth},{cast}(").into_bytes();
-        wrappers.push(Wrapper { range: range.clone(), rank: None, before, after: "))" });
-        pieces.push((token.start, (1, 0), token.len(), format!("),{cast}(").into_bytes()));
+
+    /// The unit's source with all the changes. It keeps the unit's name and the numbers of its lines.
+    fn apply(self, code: &Code) -> Vec<u8> {
+        let Self { prologue, mut wrappers, mut splices } = self;
+        wrappers.sort_by_key(|wrapper| {
+            (wrapper.range.start, Reverse(wrapper.range.end), wrapper.rank.is_none(), wrapper.rank)
+        });
+        for (index, Wrapper { range, before, after, .. }) in wrappers.into_iter().enumerate() {
+            let order = SpliceOrder::Closing(Reverse(index));
+            splices.push(Splice {
+                at: range.start,
+                order: SpliceOrder::Opening(index),
+                removed: 0,
+                inserted: before,
+            });
+            splices.push(Splice { at: range.end, order, removed: 0, inserted: after.into() });
+        }
+        splices.sort();
+
+        let source = &code.tree.source;
+        let mut text = format!("{prologue}#line 1 \"{}\"\n", code.file.path.display()).into_bytes();
+        let mut copied = start_of_text(source);
+        for Splice { at, removed, inserted, .. } in splices {
+            text.extend_from_slice(&source[copied..at]);
+            text.extend(inserted);
+            copied = at + removed;
+        }
+        text.extend_from_slice(&source[copied..]);
+        text.push(b'\n');
+        text
     }
-    wrappers.sort_by_key(|wrapper| {
-        (wrapper.range.start, Reverse(wrapper.range.end), wrapper.rank.is_none(), wrapper.rank)
-    });
-    let count = wrappers.len();
-    for (order, wrapper) in wrappers.into_iter().enumerate() {
-        pieces.push((wrapper.range.end, (0, count - order), 0, wrapper.after.into()));
-        pieces.push((wrapper.range.start, (2, order), 0, wrapper.before));
-    }
-    pieces.sort();
-    let probes = if senses { SENSING_PROBES } else { "" };
-    let mut text = format!("{probes}{prologue}#line 1 \"{}\"\n", path.display()).into_bytes();
-    let mut copied = start_of_text(&tree.source);
-    for (at, _, removed, inserted) in pieces {
-        text.extend_from_slice(&tree.source[copied..at]);
-        text.extend(inserted);
-        copied = at + removed;
-    }
-    text.extend_from_slice(&tree.source[copied..]);
-    text.push(b'\n');
-    text
 }
 
 /// The unit with its mutants. What comes before it has to define `cw_on(mutant)`.
@@ -127,12 +163,27 @@ pub fn schemata(code: &Code, mutants: &[Mutation]) -> Vec<u8> {
     schemata_with(code, mutants, &[])
 }
 
-pub fn schemata_with(code: &Code, mutants: &[Mutation], twins: &[Twin]) -> Vec<u8> {
-    text(&code.tree, mutants, false, twins, &code.file.path)
+/// As [`schemata`], with a second body in some functions, which measures their coverage.
+pub fn schemata_with(code: &Code, mutants: &[Mutation], copies: &[ProbedCopy]) -> Vec<u8> {
+    let mut schemata = Schemata::default();
+    for copy in copies {
+        schemata.add_probed_copy(&code.tree, copy);
+    }
+    for (id, mutant) in mutants.iter().enumerate() {
+        schemata.wrappers.push(wrapper(&code.tree, mutant, &format!("cw_on({id})")));
+    }
+    schemata.apply(code)
 }
 
+/// The unit with its mutants as a worker runs it: its comparisons measure how far a run is from infecting them.
 pub fn sensing_schemata(code: &Code, mutants: &[Mutation]) -> Vec<u8> {
-    text(&code.tree, mutants, true, &[], &code.file.path)
+    let mut schemata = Schemata { prologue: SENSING_PROBES.into(), ..Schemata::default() };
+    for (id, mutant) in mutants.iter().enumerate() {
+        let switch = if mutant.sensing.is_some() { "cw_is" } else { "cw_on" };
+        schemata.wrappers.push(wrapper(&code.tree, mutant, &format!("{switch}({id})")));
+    }
+    schemata.add_sensors(mutants);
+    schemata.apply(code)
 }
 
 /// Drops the mutants that do not compile, such as one in a macro's argument that also sizes an array.

@@ -2,10 +2,15 @@
 
 use std::ops::Range;
 
-/// Replaces a range of the source.
-pub type Edit = (Range<usize>, String);
+/// A range of the source, and the text that takes its place.
+#[derive(Debug, Clone)]
+pub struct SourceEdit {
+    pub range: Range<usize>,
+    pub replacement: String,
+}
 
-pub struct Text<'a> {
+/// A source file, with a copy in which comments and literals cannot be mistaken for code.
+pub struct ScannedSource<'a> {
     pub source: &'a [u8],
     /// The source with spaces for comments, and quotes for all of each literal.
     skeleton: Vec<u8>,
@@ -15,11 +20,12 @@ pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80
 }
 
-/// After the byte-order mark, which cannot follow other text.
+/// The offset after the byte-order mark, which cannot follow other text.
 pub fn start_of_text(source: &[u8]) -> usize {
     source.len() - source.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(source).len()
 }
 
+/// The length of the backslash and line end that `rest` starts with, if it does.
 fn splice_len(rest: &[u8]) -> Option<usize> {
     [&b"\\\n"[..], b"\\\r\n"].iter().find(|splice| rest.starts_with(splice)).map(|splice| splice.len())
 }
@@ -49,9 +55,10 @@ fn opaque(rest: &[u8]) -> Option<(usize, u8)> {
 }
 
 /// `source[range]` with the edits made, which are in order.
-pub fn patch(source: &[u8], range: Range<usize>, edits: &[Edit]) -> Vec<u8> {
-    let (mut text, mut copied) = (Vec::new(), range.start);
-    for (replaced, replacement) in edits {
+pub fn patch(source: &[u8], range: Range<usize>, edits: &[SourceEdit]) -> Vec<u8> {
+    let mut text = Vec::new();
+    let mut copied = range.start;
+    for SourceEdit { range: replaced, replacement } in edits {
         text.extend_from_slice(&source[copied..replaced.start]);
         text.extend_from_slice(replacement.as_bytes());
         copied = replaced.end;
@@ -63,7 +70,7 @@ pub fn patch(source: &[u8], range: Range<usize>, edits: &[Edit]) -> Vec<u8> {
 /// Code on one line, without comments.
 pub fn one_line(code: &[u8]) -> Vec<u8> {
     let mut line = Vec::new();
-    for (&byte, mark) in code.iter().zip(Text::new(code).skeleton) {
+    for (&byte, mark) in code.iter().zip(ScannedSource::new(code).skeleton) {
         if !mark.is_ascii_whitespace() {
             line.push(byte);
         } else if line.last().is_some_and(|&last| last != b' ') {
@@ -73,7 +80,7 @@ pub fn one_line(code: &[u8]) -> Vec<u8> {
     line
 }
 
-impl<'a> Text<'a> {
+impl<'a> ScannedSource<'a> {
     pub fn new(source: &'a [u8]) -> Self {
         let mut skeleton = Vec::with_capacity(source.len());
         while let Some(&byte) = source.get(skeleton.len()) {
@@ -83,6 +90,7 @@ impl<'a> Text<'a> {
         Self { source, skeleton }
     }
 
+    /// A range of the source, with its comments and literals blanked out.
     pub fn code(&self, range: Range<usize>) -> &[u8] {
         self.skeleton.get(range).unwrap_or_default()
     }
@@ -94,6 +102,7 @@ impl<'a> Text<'a> {
         (code.trim_ascii() == token.as_bytes()).then(|| start..start + token.len())
     }
 
+    /// The first byte of code from an offset on.
     pub fn next_byte(&self, from: usize) -> Option<u8> {
         self.code(from..self.skeleton.len()).trim_ascii_start().first().copied()
     }
@@ -110,11 +119,13 @@ impl<'a> Text<'a> {
 
     /// Each name in a range that is followed by an opening parenthesis, with the range up to the closing one.
     pub fn calls(&self, range: Range<usize>) -> Vec<(&str, Range<usize>)> {
-        let (mut open, mut calls) = (Vec::new(), Vec::new());
+        let mut open = Vec::new();
+        let mut calls = Vec::new();
         for at in range.clone() {
             match self.skeleton[at] {
                 b'(' => open.push(at),
-                b')' if let Some(start) = open.pop() => {
+                b')' => {
+                    let Some(start) = open.pop() else { continue };
                     let before = self.skeleton[range.start..start].trim_ascii_end();
                     let name = before.rsplit(|&byte| !is_word_byte(byte)).next().unwrap_or_default();
                     calls.extend(std::str::from_utf8(name).ok().map(|name| (name, start..at)));
@@ -126,7 +137,7 @@ impl<'a> Text<'a> {
     }
 
     /// An edit, with spaces where its text would otherwise join a neighbouring token.
-    pub fn spaced(&self, range: Range<usize>, text: &str) -> Edit {
+    pub fn spaced(&self, range: Range<usize>, text: &str) -> SourceEdit {
         let space = |outer: Option<&u8>, inner: Option<u8>| {
             let is_operator = |byte: u8| b"+-*/%&|^<>=!".contains(&byte);
             let joins = |(&a, b)| (is_operator(a) && is_operator(b)) || (is_word_byte(a) && is_word_byte(b));
@@ -134,7 +145,7 @@ impl<'a> Text<'a> {
         };
         let before = space(self.source[..range.start].last(), text.bytes().next());
         let after = space(self.source.get(range.end), text.bytes().last());
-        (range, format!("{before}{text}{after}"))
+        SourceEdit { range, replacement: format!("{before}{text}{after}") }
     }
 }
 
@@ -153,7 +164,11 @@ mod tests {
         for (code, expected) in
             [("f(a, ')')", true), ("a, b", false), ("x) + ID(y", false), ("a\n#if B\n", false)]
         {
-            assert_eq!(Text::new(code.as_bytes()).is_self_contained(0..code.len()), expected, "{code}");
+            assert_eq!(
+                ScannedSource::new(code.as_bytes()).is_self_contained(0..code.len()),
+                expected,
+                "{code}"
+            );
         }
     }
 }

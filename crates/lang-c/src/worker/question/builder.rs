@@ -12,9 +12,9 @@ use crate::read::Code;
 use crate::read::limits::{self, MAX_SITES};
 use crate::read::syntax::Function;
 use crate::worker::flow::widen_recursive;
-use crate::worker::instrument::{Instrumented, Plan, Tally, instrument};
+use crate::worker::instrument::{CostCounters, Instrumented, ProbePlan, instrument};
 
-/// The only stage that changes: `worst` and `falsify` add operations, sites and code to it.
+/// A unit that can still change: `worst` and `falsify` add operations, sites and code to it. No other stage does.
 pub struct UnitBuilder<'a> {
     pub code: &'a Code,
     pub program: Program,
@@ -24,18 +24,18 @@ pub struct UnitBuilder<'a> {
     pub targets: BTreeSet<String>,
     pub instrumented: Instrumented,
     /// The unit with counters, if costs are measured.
-    pub tally: Option<Tally>,
+    pub tally: Option<CostCounters>,
     /// What a worker's thunks need besides the unit.
     pub declarations: String,
     pub warnings: Vec<String>,
 }
 
 impl<'a> UnitBuilder<'a> {
-    /// Adds the probes for these criteria.
+    /// Adds the probes for these criteria to the code, and their sites to the program.
     pub fn new(code: &'a Code, inference: Inference, criteria: &[Criterion]) -> Result<Self> {
         let Inference { mut program, interface, contracts, targets } = inference;
         let is_target = |function: &Function| targets.contains(&function.name);
-        let plan = Plan { is_target: &is_target, criteria, redirects: &interface.redirects() };
+        let plan = ProbePlan { is_target: &is_target, criteria, redirects: &interface.redirects() };
         let instrumented = instrument(&code.tree, &plan);
         limits::require(&code.file.path, "places with goals", instrumented.sites.len(), MAX_SITES)?;
         program.sites = instrumented.sites.clone();

@@ -3,12 +3,13 @@
 use casewright_model::Cost;
 use casewright_subject::{CostFocus, CountedPlace, Error, Result};
 
-use super::UnitBuilder;
+use super::builder::UnitBuilder;
 use super::inputs::Asked;
-use crate::worker::instrument::tally;
+use crate::worker::instrument::CostCounters;
 
 impl UnitBuilder<'_> {
-    /// Without any `costs`, it counts instructions for another processor, and steps for the host.
+    /// Adds the counters that measure the calls of a function. If no `costs` are asked for, they count instructions
+    /// for another processor, and steps for the host.
     pub fn measure_costs(&mut self, function: &str, costs: &[Cost]) -> Result<CostFocus> {
         let focused = self.focus(function, Asked::Cost)?;
         self.interface.bindings[focused.operation].around = ["cw_begin();".into(), "cw_end();".into()];
@@ -20,7 +21,7 @@ impl UnitBuilder<'_> {
         } else if costs.is_empty() && self.target_name().is_some() {
             // On a small processor one statement can cost a thousand times what another does.
             match self.count_instructions() {
-                Ok(tally) => priced = Some(tally),
+                Ok(counters) => priced = Some(counters),
                 Err(Error::Input(why)) => why_steps = Some(why),
                 Err(error) => return Err(error),
             }
@@ -34,14 +35,15 @@ impl UnitBuilder<'_> {
                 .push(format!("the instructions within these functions are not counted: {unpriced}"));
         }
 
-        let tally = priced.unwrap_or_else(|| tally(&self.code.tree, &self.interface.redirects()));
+        let counters =
+            priced.unwrap_or_else(|| CostCounters::of_steps(&self.code.tree, &self.interface.redirects()));
         let reachable = self.code.facts.closure(function);
-        let places = tally.places.iter().zip(&tally.lines).map(|(place, &line)| CountedPlace {
+        let places = counters.places.iter().zip(&counters.lines).map(|(place, &line)| CountedPlace {
             line,
             is_reachable_step: place.is_step && reachable.contains(&place.function.as_str()),
         });
         let places = places.collect();
-        self.tally = Some(tally);
+        self.tally = Some(counters);
         Ok(CostFocus {
             operation: focused.operation,
             entry: focused.entry,

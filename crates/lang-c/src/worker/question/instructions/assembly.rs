@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-/// The place that stands for leaving a function. As in costs.c.
+/// The place that stands for leaving a function. costs.c has the same number.
 pub const RETURN: u32 = 0;
 
 const JUMPS: [&str; 8] = ["b", "b.w", "b.n", "j", "jmp", "rjmp", "br", "jump"];
@@ -12,8 +12,9 @@ const RETURNS: [&str; 6] = ["ret", "retq", "retl", "reti", "retw", "blr"];
 /// The instructions on the longest way to each place that can come next.
 pub type Routes = BTreeMap<u32, u32>;
 
+/// A line of assembly, as far as it bears on the flow of control.
 #[derive(Debug, PartialEq)]
-enum Line<'a> {
+enum AssemblyLine<'a> {
     Label(&'a str),
     Place(u32),
     Plain,
@@ -22,22 +23,23 @@ enum Line<'a> {
     Return,
 }
 
-pub struct Function<'a> {
-    lines: Vec<Line<'a>>,
+/// The assembly of one function.
+pub struct AssemblyFunction<'a> {
+    lines: Vec<AssemblyLine<'a>>,
     /// The index of each label.
     labels: BTreeMap<&'a str, usize>,
 }
 
-/// Gives none for a comment, and for a directive that is not a place.
-fn read_line(line: &str) -> Option<Line<'_>> {
+/// The meaning of one line. A comment has none, nor has a directive that is not a place.
+fn read_line(line: &str) -> Option<AssemblyLine<'_>> {
     let (mnemonic, operands) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
     let operands = operands.trim();
     let words = || operands.split(|c: char| !c.is_alphanumeric() && !"_.$".contains(c));
     if let Some(label) = mnemonic.strip_suffix(':') {
-        return Some(Line::Label(label));
+        return Some(AssemblyLine::Label(label));
     }
     if !mnemonic.starts_with(char::is_alphabetic) {
-        return operands.strip_prefix("cw_place_")?.parse().ok().map(Line::Place);
+        return operands.strip_prefix("cw_place_")?.parse().ok().map(AssemblyLine::Place);
     }
     let pops_counter = matches!(mnemonic, "pop" | "pop.w") && words().any(|word| word == "pc");
     let jumps_to_link =
@@ -46,27 +48,29 @@ fn read_line(line: &str) -> Option<Line<'_>> {
     let is_return = RETURNS.contains(&mnemonic) && (mnemonic != "blr" || operands.is_empty());
     Some(if let Some(to) = words().find(|word| word.starts_with(".LBB") || word.starts_with("$BB")) {
         // Thumb reaches a far label with `bl`.
-        Line::Branch { to, is_conditional: !JUMPS.contains(&mnemonic) && mnemonic != "bl" }
+        AssemblyLine::Branch { to, is_conditional: !JUMPS.contains(&mnemonic) && mnemonic != "bl" }
     } else if is_return || pops_counter || jumps_to_link {
-        Line::Return
+        AssemblyLine::Return
     } else if CALLS.contains(&mnemonic) {
-        Line::Call(words().find(|word| !word.is_empty()).unwrap_or_default())
+        AssemblyLine::Call(words().find(|word| !word.is_empty()).unwrap_or_default())
     } else {
-        Line::Plain
+        AssemblyLine::Plain
     })
 }
 
 /// The functions of a listing, by name.
-pub fn read(listing: &str) -> BTreeMap<&str, Function<'_>> {
+pub fn read(listing: &str) -> BTreeMap<&str, AssemblyFunction<'_>> {
     let mut functions = BTreeMap::new();
     let mut name = None;
     let mut lines = Vec::new();
     for line in listing.lines().filter_map(|line| read_line(line.trim())) {
         match line {
-            Line::Label(label) if label.contains("func_end") => {
-                functions.extend(name.take().map(|name| (name, Function::new(std::mem::take(&mut lines)))));
+            AssemblyLine::Label(label) if label.contains("func_end") => {
+                if let Some(name) = name.take() {
+                    functions.insert(name, AssemblyFunction::new(std::mem::take(&mut lines)));
+                }
             }
-            Line::Label(label) if !label.starts_with(['.', '$']) && lines.iter().all(is_label) => {
+            AssemblyLine::Label(label) if !label.starts_with(['.', '$']) && lines.iter().all(is_label) => {
                 name = Some(label);
                 lines.clear();
             }
@@ -77,26 +81,26 @@ pub fn read(listing: &str) -> BTreeMap<&str, Function<'_>> {
     functions
 }
 
-fn is_label(line: &Line) -> bool {
-    matches!(line, Line::Label(_))
+fn is_label(line: &AssemblyLine) -> bool {
+    matches!(line, AssemblyLine::Label(_))
 }
 
-impl<'a> Function<'a> {
-    fn new(mut lines: Vec<Line<'a>>) -> Self {
+impl<'a> AssemblyFunction<'a> {
+    fn new(mut lines: Vec<AssemblyLine<'a>>) -> Self {
         // The compiler often computes a statement's value before its marker. Moving a block's first marker to its
         // start changes no sum, and gives those instructions to the right line.
         let mut block_start = None;
         for index in 0..lines.len() {
             match lines[index] {
-                Line::Label(label) if label.contains("BB") => block_start = Some(index + 1),
-                Line::Branch { .. } | Line::Return => block_start = Some(index + 1),
-                Line::Place(_) => lines[block_start.take().unwrap_or(index)..=index].rotate_right(1),
+                AssemblyLine::Label(label) if label.contains("BB") => block_start = Some(index + 1),
+                AssemblyLine::Branch { .. } | AssemblyLine::Return => block_start = Some(index + 1),
+                AssemblyLine::Place(_) => lines[block_start.take().unwrap_or(index)..=index].rotate_right(1),
                 _ => {}
             }
         }
         let mut labels = BTreeMap::new();
         for (index, line) in lines.iter().enumerate() {
-            if let Line::Label(label) = line {
+            if let AssemblyLine::Label(label) = line {
                 labels.insert(*label, index);
             }
         }
@@ -104,7 +108,7 @@ impl<'a> Function<'a> {
     }
 
     pub fn has_calls(&self) -> bool {
-        self.lines.iter().any(|line| matches!(line, Line::Call(_)))
+        self.lines.iter().any(|line| matches!(line, AssemblyLine::Call(_)))
     }
 
     /// The ways from the function's start. `price` gives what runs within a function that is called.
@@ -117,14 +121,14 @@ impl<'a> Function<'a> {
         let mut all: BTreeMap<u32, Routes> = BTreeMap::new();
         let mut known = BTreeMap::new();
         for (index, line) in self.lines.iter().enumerate() {
-            if let Line::Place(place) = line {
+            if let AssemblyLine::Place(place) = line {
                 merge(all.entry(*place).or_default(), self.routes_from(index + 1, price, &mut known), 0);
             }
         }
         all
     }
 
-    /// `known` holds the ways from the lines that were followed before.
+    /// The ways on from the line at `start`. `known` holds the ways from the lines that were followed before.
     fn routes_from(
         &self,
         start: usize,
@@ -140,18 +144,18 @@ impl<'a> Function<'a> {
         let mut spent: u32 = 0;
         for line in &self.lines[start..] {
             match line {
-                Line::Label(_) => {}
-                Line::Plain => spent += 1,
-                Line::Call(callee) => spent = spent.saturating_add(1 + price(callee)),
-                Line::Place(place) => {
+                AssemblyLine::Label(_) => {}
+                AssemblyLine::Plain => spent += 1,
+                AssemblyLine::Call(callee) => spent = spent.saturating_add(1 + price(callee)),
+                AssemblyLine::Place(place) => {
                     merge(&mut routes, Routes::from([(*place, 0)]), spent);
                     break;
                 }
-                Line::Return => {
+                AssemblyLine::Return => {
                     merge(&mut routes, Routes::from([(RETURN, 1)]), spent);
                     break;
                 }
-                Line::Branch { to, is_conditional } => {
+                AssemblyLine::Branch { to, is_conditional } => {
                     spent += 1;
                     if let Some(&target) = self.labels.get(to) {
                         merge(&mut routes, self.routes_from(target, price, known), spent);
@@ -215,13 +219,13 @@ halve:
 
     #[test]
     fn calls_and_returns_are_known_on_other_processors() {
-        assert_eq!(read_line("call\t__divdf3@plt"), Some(Line::Call("__divdf3")));
-        assert_eq!(read_line("call\t#__mspabi_divi"), Some(Line::Call("__mspabi_divi")));
-        assert_eq!(read_line("bx\tlr"), Some(Line::Return));
-        assert_eq!(read_line("bxeq\tlr"), Some(Line::Plain));
+        assert_eq!(read_line("call\t__divdf3@plt"), Some(AssemblyLine::Call("__divdf3")));
+        assert_eq!(read_line("call\t#__mspabi_divi"), Some(AssemblyLine::Call("__mspabi_divi")));
+        assert_eq!(read_line("bx\tlr"), Some(AssemblyLine::Return));
+        assert_eq!(read_line("bxeq\tlr"), Some(AssemblyLine::Plain));
         assert_eq!(
             read_line("blt\ta0, s3, .LBB0_6"),
-            Some(Line::Branch { to: ".LBB0_6", is_conditional: true })
+            Some(AssemblyLine::Branch { to: ".LBB0_6", is_conditional: true })
         );
     }
 }

@@ -15,7 +15,7 @@ use casewright_subject::{Error, Result};
 use crate::read::source::SourceFile;
 use crate::read::syntax::Tree;
 use crate::read::toolchain::run;
-use crate::worker::instrument::Tally;
+use crate::worker::instrument::CostCounters;
 use crate::worker::question::UnitBuilder;
 use assembly::Routes;
 use prices::Prices;
@@ -26,7 +26,8 @@ const ROUTES: &str = include_str!("../../../../support/routes.h");
 /// The price of a route from a place that the compiler took to be unreachable.
 const USUAL_PRICE: u32 = 3;
 
-/// Each function stays whole, and each of its branches names its label.
+/// The flags for the target's assembly. With them each function stays whole, and each of its branches names its
+/// label.
 const FLAGS: [&str; 11] = [
     "-S",
     "-O2",
@@ -62,9 +63,10 @@ fn exact_typedef(line: &[u8]) -> Option<String> {
     (!words.contains([';', ',', '}'])).then(|| format!("typedef {ty} {name};"))
 }
 
-fn text_for_target(tree: &Tree, tally: &Tally) -> Vec<u8> {
+/// The code with a marker at each place, as it is compiled for the target.
+fn text_for_target(tree: &Tree, counters: &CostCounters) -> Vec<u8> {
     let mut text = MARKERS.as_bytes().to_vec();
-    for line in tally.text.split(|&byte| byte == b'\n') {
+    for line in counters.text.split(|&byte| byte == b'\n') {
         text.extend(exact_typedef(line).map_or(line.to_vec(), String::into_bytes));
         text.push(b'\n');
     }
@@ -82,7 +84,7 @@ fn text_for_target(tree: &Tree, tally: &Tally) -> Vec<u8> {
     text
 }
 
-/// The array that costs.c reads for one place.
+/// The array that costs.c reads for one place. A place that `is_site` also reports its cost by line.
 fn route_table(place: u32, is_site: bool, routes: &Routes) -> String {
     let fallback = routes.values().max().unwrap_or(&USUAL_PRICE);
     let pairs: String = routes.iter().map(|(next, price)| format!(",{next},{price}")).collect();
@@ -100,6 +102,7 @@ impl UnitBuilder<'_> {
         Some([std::slice::from_ref(&target.triple), &target.cpu_flags].concat().join(" "))
     }
 
+    /// The assembly that clang makes of `text`, with the flags of `file`.
     fn compile_for_target(&self, file: &SourceFile, text: &[u8]) -> Result<String> {
         let source = self.code.work.join("target.c");
         let listing = source.with_extension("s");
@@ -121,10 +124,10 @@ impl UnitBuilder<'_> {
         Ok(String::from_utf8_lossy(&std::fs::read(listing)?).into_owned())
     }
 
-    /// The C text that has to precede a file's [`Tally::with_routes`].
+    /// The C text that has to precede a file's [`CostCounters::with_routes`].
     fn route_tables(&self, file: &SourceFile, tree: &Tree) -> Result<String> {
-        let tally = Tally::with_routes(tree, &BTreeMap::new());
-        let listing = self.compile_for_target(file, &text_for_target(tree, &tally))?;
+        let counters = CostCounters::with_routes(tree, &BTreeMap::new());
+        let listing = self.compile_for_target(file, &text_for_target(tree, &counters))?;
         let functions = assembly::read(&listing);
         let prices = Prices::new(&functions);
         let price = |callee: &str| {
@@ -144,7 +147,7 @@ impl UnitBuilder<'_> {
         let is_unit = std::ptr::eq(tree, &self.code.tree);
         let mut text = format!("{}{ROUTES}", if is_unit { "" } else { "#define CW_IS_LINKED\n" });
         let mut last_function = "";
-        for (number, place) in (FIRST_PLACE..).zip(&tally.places) {
+        for (number, place) in (FIRST_PLACE..).zip(&counters.places) {
             let own = if place.function == last_function {
                 routes.remove(&number)
             } else {
@@ -157,23 +160,23 @@ impl UnitBuilder<'_> {
     }
 
     /// The unit with counters of instructions. Linked files get theirs too. A failure changes nothing.
-    pub fn count_instructions(&self) -> Result<Tally> {
-        let mut tally = Tally::with_routes(&self.code.tree, &self.interface.redirects());
-        tally.text.splice(0..0, self.route_tables(&self.code.file, &self.code.tree)?.bytes());
+    pub fn count_instructions(&self) -> Result<CostCounters> {
+        let mut counters = CostCounters::with_routes(&self.code.tree, &self.interface.redirects());
+        counters.text.splice(0..0, self.route_tables(&self.code.file, &self.code.tree)?.bytes());
         let mut linked_texts = Vec::new();
         for linked in &self.code.links {
             let tree = linked.file.prepare(&self.code.toolchain, &self.code.work.join("priced"), false)?.tree;
             let mut text = self.route_tables(&linked.file, &tree)?.into_bytes();
-            text.extend(Tally::with_routes(&tree, &BTreeMap::new()).text);
+            text.extend(CostCounters::with_routes(&tree, &BTreeMap::new()).text);
             linked_texts.push((linked.stem.with_extension("i"), text));
         }
         for (path, text) in linked_texts {
             std::fs::write(path, text)?;
         }
-        Ok(tally)
+        Ok(counters)
     }
 
-    /// The functions that one can call and whose instructions are not known, such as stubs.
+    /// The functions that `function` can call and whose instructions are not known, such as stubs.
     pub fn unpriced_functions<'a>(&'a self, function: &'a str) -> Vec<&'a str> {
         let is_unpriced = |name: &&str| {
             !self.code.facts.effects.contains_key(*name)

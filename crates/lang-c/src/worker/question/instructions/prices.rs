@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::assembly::{Function, RETURN};
+use super::assembly::{AssemblyFunction, RETURN};
 
-/// Each row has the instructions on a small core and on a larger one, and then the names without their `__`.
+/// The prices of the compiler's helpers. Each row has the instructions on a small core and on a larger one, and
+/// then the names without their `__`.
 const HELPERS: &str = include_str!("helpers.tsv");
-/// A helper of the compiler that is not in the table, such as those of AVR and MSP430.
+/// The price of a helper that is not in the table, such as those of AVR and MSP430.
 const OTHER_HELPER: u32 = 150;
-/// A string function, without the bytes that it touches. The worker counts those.
+/// The price of a string function, without the bytes that it touches. The worker counts those.
 const STRING_FUNCTION: u32 = 10;
 const ROUNDING_FUNCTION: u32 = 50;
 
@@ -23,9 +24,10 @@ const SERIES: [(&str, u32); 2] = [
     ("pow", 3),
 ];
 
+/// The estimated instructions within library functions, for one processor.
 #[derive(Default)]
 pub struct Prices {
-    /// The core has no instruction that divides.
+    /// Whether the core lacks an instruction that divides.
     is_small_core: bool,
     float_series: u32,
     double_series: u32,
@@ -33,8 +35,8 @@ pub struct Prices {
 
 impl Prices {
     /// Learns about the processor from what the functions of markers.h were compiled to.
-    pub fn new(functions: &BTreeMap<&str, Function>) -> Self {
-        let is_small_core = functions.get("cw_divide").is_some_and(Function::has_calls);
+    pub fn new(functions: &BTreeMap<&str, AssemblyFunction>) -> Self {
+        let is_small_core = functions.get("cw_divide").is_some_and(AssemblyFunction::has_calls);
         let helpers = Self { is_small_core, ..Self::default() };
         let series = |name: &str| {
             let routes = functions.get(name)?.routes_from_start(&|callee| helpers.of_helper(callee));
@@ -47,7 +49,7 @@ impl Prices {
         }
     }
 
-    /// For a function that the compiler calls of its own accord.
+    /// The price of a function that the compiler calls of its own accord.
     pub fn of_helper(&self, name: &str) -> u32 {
         if let Some(price) = self.of_library(name) {
             return price;
@@ -63,7 +65,7 @@ impl Prices {
         OTHER_HELPER
     }
 
-    /// For a function of the C library, if there is an estimate.
+    /// The price of a function of the C library, if there is an estimate.
     pub fn of_library(&self, name: &str) -> Option<u32> {
         let name = name.trim_start_matches("__aeabi_");
         if ["memc", "memm", "memset", "strlen", "strnlen", "strc", "strnc", "strrchr"]
