@@ -38,14 +38,64 @@ fn the_pieces_of_a_suite_compile_without_a_warning_in_each_framework() {
     compiles(include_str!("../support/stand_ins/gtest.c"), &[]);
 }
 
+/// The sections of a support file that have these headings, in that order.
+fn sections(file: &str, headings: &[&str]) -> String {
+    let code_of =
+        |heading| file.split("\n//: ").find_map(|section| section.strip_prefix(heading)?.strip_prefix('\n'));
+    headings.iter().map(|&heading| code_of(heading).unwrap()).collect()
+}
+
+#[test]
+fn each_runner_compiles_without_a_warning() {
+    let runners = include_str!("../support/runners.c");
+    let helpers = sections(PIECES, &["any limit_time", "any child_passed"]);
+    let plain = "int failed_checks;\nvoid reproduce(void);\n";
+    let unity = include_str!("../support/stand_ins/unity.h");
+    let cmocka = include_str!("../support/stand_ins/cmocka.h").to_string() + "void test(void **);\n";
+    let cmocka_test = "cmocka_unit_test_setup(test, prepare_test),";
+    for (header, listing, headings) in [
+        (plain, "", &["run_test", "reproducer_main"][..]),
+        (plain, "NAMED(reproduce),", &["forking_run_test", "test_table", "plain_main", "gtest_entry"]),
+        (unity, "", &["unity_hooks"]),
+        (unity, "RUN_TEST(setUp);", &["forking_unity_hooks", "unity_main"]),
+        (&cmocka, cmocka_test, &["cmocka_setup", "cmocka_main"]),
+        (&cmocka, cmocka_test, &["cmocka_setup", "forking_cmocka_main"]),
+    ] {
+        let runner = sections(runners, headings).replace("//> tests", listing);
+        compiles(&after_headers(&[header, &helpers, &runner].concat()), &[]);
+    }
+}
+
+#[test]
+fn the_helpers_of_failing_tests_compile_without_a_warning() {
+    let mut text = include_str!("../support/failing_tests.c").replace("$NAME", "always");
+    for gap in ["$FIRST", "$LAST", "$DECIDES", "$IF_DECIDED", "$OTHERWISE"] {
+        text = text.replace(gap, "now");
+    }
+    compiles(&after_headers(&(text + "void show(double value) { CW_SHOW(value); }\n")), &[]);
+}
+
+#[test]
+fn what_goes_into_a_worker_compiles_without_a_warning() {
+    let files = [
+        include_str!("../support/stand_ins/library.h"),
+        include_str!("../support/monitor.c"),
+        include_str!("../support/sensing.h"),
+    ];
+    compiles(&files.concat(), &[]);
+}
+
 #[test]
 fn every_support_file_is_compiled_here() {
     let mut folders = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("support")];
     while let Some(folder) = folders.pop() {
         for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
             let inclusion = format!("/{}\")", path.file_name().unwrap().display());
-            assert!(path.is_dir() || include_str!("support.rs").contains(&inclusion), "{path:?}");
-            folders.extend(path.is_dir().then_some(path));
+            if path.is_dir() {
+                folders.push(path);
+            } else if path.extension().is_some_and(|extension| extension == "c" || extension == "h") {
+                assert!(include_str!("support.rs").contains(&inclusion), "{path:?}");
+            }
         }
     }
 }

@@ -15,7 +15,8 @@ pub mod locate;
 pub mod mutation;
 pub mod protocol;
 pub mod question;
-pub mod thunks;
+mod thunks;
+pub mod undefined;
 mod unit;
 
 pub use build::Workers;

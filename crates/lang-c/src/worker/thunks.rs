@@ -1,4 +1,7 @@
 //! The C text that joins the instrumented unit to the worker's runtime.
+//!
+//! A *thunk* is a function that carries out one operation: it takes the arguments from a frame of bytes that the runtime
+//! has filled, and puts the result there.
 
 use std::collections::BTreeSet;
 
@@ -6,49 +9,25 @@ use casewright_model::{Operation, Predicate};
 use casewright_subject::words_of;
 
 use crate::infer::contract::{Binding, Form, Lvalue};
-use crate::infer::stubs::{ANSWER_MACROS, Linkage, PLACEHOLDER_BYTES};
-use crate::read::syntax::{TypeKind, Variable};
+use crate::infer::stubs::{ANSWER_MACROS, Linkage};
+use crate::read::syntax::{TypeId, TypeKind, Variable};
 use crate::worker::protocol::FRAME_RESULT;
+use crate::worker::undefined::{missing_definitions, placeholder_definition};
 use crate::worker::unit::Unit;
 use crate::worker::{Frame, Layout};
 
 const PROBES: &str = include_str!("../../runtime/probes.h");
 
-/// The text is preprocessed already, so what the stubs take from headers has to come from here.
-const STAND_INS: &str = "\
-#define NULL ((void *)0)
-#define EOF (-1)
-#define size_t __typeof__(sizeof 0)
-#define malloc(size) __builtin_malloc(size)
-#define calloc(count, size) __builtin_calloc(count, size)
-#define realloc(block, size) __builtin_realloc(block, size)
-#define free(block) __builtin_free(block)
-#define temporary_stream_of cw_open_stream
-#define LEAVE() cw_leave()
-#define ASSERTION_FAILED() cw_reject()
-";
+/// What the stubs would take from headers.
+const STAND_INS: &str = include_str!("../../support/stand_ins/library.h");
 
-/// The whole source of a worker. `text` is the preprocessed unit with probes for so many sites, or with counters.
+/// The whole source of a worker. `text` is the preprocessed unit, with probes for so many `sites` or, if it `counts`,
+/// with counters.
 pub fn worker_source(unit: &Unit, text: &[u8], sites: usize, counts: bool) -> Vec<u8> {
     let interface = &unit.interface;
-    let mut head = format!("{PROBES}#define main cw_unit_main\n");
-    // A worker has one thread, and restores only ordinary variables between tests.
-    let is_shared = |variable: &Variable| {
-        variable.is_thread_local
-            && !variable.is_static
-            && (!variable.is_defined || !unit.code.links.is_empty())
-    };
-    if !unit.code.tree.variables.values().any(is_shared) {
-        head += "#define _Thread_local\n#define __thread\n";
-    }
-    for stub in interface.stubs.iter().filter(|stub| matches!(stub.linkage, Linkage::Redirected(_))) {
-        head += &format!("void cw_redirected_{}(void) __asm__(\"{}\");\n", stub.name, stub.function());
-    }
-    let mut tail = format!(
-        "\n# 1 \"harness\"\n{STAND_INS}{ANSWER_MACROS}{}{}",
-        placeholder_definition(),
-        missing_definitions(unit,)
-    );
+    let mut tail = format!("\n# 1 \"harness\"\n{STAND_INS}{ANSWER_MACROS}");
+    tail += &placeholder_definition();
+    tail += &missing_definitions(unit);
     tail.extend(interface.stubs.iter().map(|stub| stub.definition(&interface.types)));
     tail += &macros_for_settings(unit);
     tail += &unit.declarations;
@@ -57,49 +36,41 @@ pub fn worker_source(unit: &Unit, text: &[u8], sites: usize, counts: bool) -> Ve
     }
     let layout = Layout::new(&unit.program, interface);
     for (id, (operation, binding)) in unit.program.operations.iter().zip(&interface.bindings).enumerate() {
-        tail += &format!(
-            "static void cw_thunk{id}(char *cw_frame)\n{{\n{}}}\n",
-            thunk_body(unit, operation, binding, &layout.frames[id])
-        );
+        let body = Thunk { unit, operation, binding, frame: &layout.frames[id] }.body();
+        tail += &format!("static void cw_thunk{id}(char *cw_frame)\n{{\n{body}}}\n");
     }
+    tail += &runtime_tables(unit, sites);
+    [preamble(unit).as_bytes(), text, tail.as_bytes()].concat()
+}
+
+/// The declarations and macros that go before the unit.
+fn preamble(unit: &Unit) -> String {
+    let mut text = format!("{PROBES}#define main cw_unit_main\n");
+    // A worker has one thread, and restores only ordinary variables between tests.
+    let is_shared = |variable: &Variable| {
+        variable.is_thread_local
+            && !variable.is_static
+            && (!variable.is_defined || !unit.code.links.is_empty())
+    };
+    if !unit.code.tree.variables.values().any(is_shared) {
+        text += "#define _Thread_local\n#define __thread\n";
+    }
+    for stub in unit.interface.stubs.iter().filter(|stub| matches!(stub.linkage, Linkage::Redirected(_))) {
+        text += &format!("void cw_redirected_{}(void) __asm__(\"{}\");\n", stub.name, stub.function());
+    }
+    text
+}
+
+/// The tables through which the runtime finds the unit.
+fn runtime_tables(unit: &Unit, sites: usize) -> String {
+    let interface = &unit.interface;
     let thunks: String = (0..interface.bindings.len()).map(|id| format!("cw_thunk{id},")).collect();
     let addresses: String = interface.addresses.iter().map(|address| format!("(void *){address},")).collect();
     let pages: String = interface.register_pages.iter().map(|page| format!("{page:#x},")).collect();
-    tail += &format!(
+    format!(
         "void (*const cw_thunks[])(char *) = {{{thunks}0}};\nvoid *const cw_addresses[] = {{{addresses}0}};\n\
          const unsigned long cw_register_pages[] = {{{pages}0}};\nconst unsigned cw_site_count = {sites};\n"
-    );
-    [head.as_bytes(), text, tail.as_bytes()].concat()
-}
-
-/// Variables that nothing defines, and functions that only linked files know.
-pub fn missing_definitions(unit: &Unit) -> String {
-    let types = &unit.interface.types;
-    let stubbed: BTreeSet<&String> = unit.interface.stubs.iter().map(|stub| &stub.name).collect();
-    let define = |(name, size): (&String, &Option<u32>)| match (unit.code.tree.variables.get(name), size) {
-        _ if stubbed.contains(name) => String::new(),
-        (Some(variable), _) => {
-            let storage = if variable.is_thread_local { "__thread " } else { "" };
-            match types[variable.ty].kind {
-                TypeKind::Array(item, None) => {
-                    format!("{storage}{};\n", types.declare_qualified(item, &format!("{name}[256]")))
-                }
-                _ if types[variable.ty].size == 0 => format!(
-                    "char storage_of_{name}[1024] __asm__(\"{name}\") __attribute__((aligned(16)));\n"
-                ),
-                _ => format!("{storage}__typeof__({name}) {name};\n"),
-            }
-        }
-        (None, Some(size)) => {
-            format!("char {name}[{}] __attribute__((aligned(16)));\n", (*size).max(1024))
-        }
-        (None, None) => format!(
-            "long missing_{name}(void) __asm__(\"{name}\");\nlong missing_{name}(void) {{ return 0; }}\n"
-        ),
-    };
-    let made_external =
-        unit.code.inline_only.iter().map(|name| format!("extern __typeof__({name}) {name};\n"));
-    unit.code.undefined.iter().map(define).chain(made_external).collect()
+    )
 }
 
 /// The unit's macros that the user's preconditions and set-up calls need.
@@ -109,9 +80,11 @@ fn macros_for_settings(unit: &Unit) -> String {
         binding.preconditions.iter().chain(statement).chain(&binding.around)
     });
     let mut pending: Vec<&str> = statements.flat_map(|text| words_of(text.as_bytes())).collect();
-    let (mut seen, mut text) = (BTreeSet::new(), String::new());
+    let mut seen = BTreeSet::new();
+    let mut text = String::new();
     while let Some(word) = pending.pop() {
-        if let Some(definition) = unit.code.macros.get(word).filter(|_| seen.insert(word)) {
+        let is_new = seen.insert(word);
+        if is_new && let Some(definition) = unit.code.macros.get(word) {
             text += &format!("#undef {word}\n#define {word}{definition}\n");
             pending.extend(words_of(definition.as_bytes()));
         }
@@ -119,87 +92,115 @@ fn macros_for_settings(unit: &Unit) -> String {
     text
 }
 
-fn thunk_body(unit: &Unit, operation: &Operation, binding: &Binding, frame: &Frame) -> String {
-    let types = &unit.interface.types;
-    let type_of = |index: usize| unit.interface.typed[operation.parameters[index].domain].ty;
-    let argument = |index: usize| {
-        format!(
-            "(*(__typeof__({}) *)(cw_frame + {}))",
-            types.declare(type_of(index), ""),
-            frame.arguments[index].byte_offset()
-        )
-    };
-    let named = operation.parameters.iter().enumerate().filter(|(_, parameter)| !parameter.name.is_empty());
-    let copies: String = named
-        .map(|(i, parameter)| format!("{} = {};", types.declare(type_of(i), &parameter.name), argument(i)))
-        .collect();
-    let [before, after] = &binding.around;
-    match &binding.form {
-        Form::Segment => format!("{copies}\n# 1 \"settings\"\n{before}\n# 1 \"harness\"\n"),
-        Form::Call(name) => {
-            let require = |condition| {
-                format!(
-                    "{{{copies}\n# 1 \"settings\"\nif (!({condition})) cw_reject();\n# 1 \"harness\"\n}}\n"
-                )
-            };
-            let body: String = binding.preconditions.iter().map(require).collect();
-            let call = format!(
-                "{name}({})",
-                (0..operation.parameters.len()).map(argument).collect::<Vec<_>>().join(", ")
-            );
-            let call = match binding.result {
-                Some(ty) => format!(
-                    "{} = {call};\n__builtin_memcpy(cw_frame + {FRAME_RESULT}, &cw_result, sizeof cw_result);",
-                    types.declare(ty, "cw_result")
-                ),
-                None => format!("{call};"),
-            };
-            // Success is always read from the result.
-            let verdict = match operation.success.as_ref().map(|success| &success.predicate) {
-                Some(Predicate::NotNull) => "if (!cw_result) cw_fail_step();".into(),
-                Some(Predicate::Within(range)) => {
-                    format!(
-                        "if (cw_result < {} || cw_result > {}) cw_fail_step();",
-                        range.start(),
-                        range.end()
-                    )
-                }
-                None => String::new(),
-            };
-            format!(
-                "{body}{{{}{before}\n{call}{verdict}\n{after}}}\n",
-                if before.is_empty() { "" } else { &copies }
-            )
-        }
-        Form::Assign { lvalues, object } => (lvalues.iter().zip(usize::from(*object)..))
-            .map(|(lvalue, index)| {
-                let target = if *object {
-                    format!("{}->{}", argument(0), lvalue.expanded)
-                } else {
-                    lvalue.expanded.clone()
-                };
-                match types[type_of(index)].kind {
-                    TypeKind::Array(..) => {
-                        format!("__builtin_memcpy((void *){target}, {}, sizeof {target});\n", argument(index))
-                    }
-                    _ => format!("{target} = {};\n", argument(index)),
-                }
-            })
-            .collect(),
-        Form::Answer(answers) => format!(
-            "{answers}.count = {1}; {answers}.next = 0;\n__builtin_memcpy({answers}.values, {0}, {1} * sizeof *{0});\n",
-            argument(0),
-            argument(1)
-        ),
-        Form::Reads(Lvalue { expanded, .. }) => {
-            format!("cw_script_reads(&{expanded}, sizeof({expanded}), {}, {});\n", argument(0), argument(1))
-        }
-        Form::Statement(text) => format!("# 1 \"settings\"\n{text};\n# 1 \"harness\"\n"),
-    }
+/// Code from the user's settings, marked so that the compiler's messages blame them and not the harness.
+fn from_settings(code: &str) -> String {
+    format!("# 1 \"settings\"\n{code}\n# 1 \"harness\"\n")
 }
 
-pub fn placeholder_definition() -> String {
-    format!(
-        "/* What handles point at, where only a stub knows the real thing. */\nstatic char stub_placeholder[2][{PLACEHOLDER_BYTES}] __attribute__((aligned(16)));\n"
-    )
+/// The thunk of one operation.
+struct Thunk<'a> {
+    unit: &'a Unit,
+    operation: &'a Operation,
+    binding: &'a Binding,
+    frame: &'a Frame,
+}
+
+impl Thunk<'_> {
+    fn body(&self) -> String {
+        match &self.binding.form {
+            Form::Segment => {
+                format!("{}\n{}", self.named_arguments(), from_settings(&self.binding.around[0]))
+            }
+            Form::Call(function) => self.preconditions() + &self.call(function),
+            Form::Assign { lvalues, object } => self.assignments(lvalues, *object),
+            Form::Answer(answers) => {
+                let values = self.argument(0);
+                let count = self.argument(1);
+                format!(
+                    "{answers}.count = {count}; {answers}.next = 0;\n\
+                     __builtin_memcpy({answers}.values, {values}, {count} * sizeof *{values});\n"
+                )
+            }
+            Form::Reads(Lvalue { expanded, .. }) => {
+                format!(
+                    "cw_script_reads(&{expanded}, sizeof({expanded}), {}, {});\n",
+                    self.argument(0),
+                    self.argument(1)
+                )
+            }
+            Form::Statement(text) => from_settings(&format!("{text};")),
+        }
+    }
+
+    fn type_of(&self, index: usize) -> TypeId {
+        self.unit.interface.typed[self.operation.parameters[index].domain].ty
+    }
+
+    /// The lvalue of an argument within the frame.
+    fn argument(&self, index: usize) -> String {
+        let ty = self.unit.interface.types.declare(self.type_of(index), "");
+        format!("(*(__typeof__({ty}) *)(cw_frame + {}))", self.frame.arguments[index].byte_offset())
+    }
+
+    /// Declarations that copy each argument into a variable with its parameter's name, for the user's C to refer to.
+    fn named_arguments(&self) -> String {
+        let mut text = String::new();
+        for (index, parameter) in self.operation.parameters.iter().enumerate() {
+            if !parameter.name.is_empty() {
+                let declaration = self.unit.interface.types.declare(self.type_of(index), &parameter.name);
+                text += &format!("{declaration} = {};", self.argument(index));
+            }
+        }
+        text
+    }
+
+    /// The statements that reject a test whose arguments break a precondition.
+    fn preconditions(&self) -> String {
+        let require = |condition| {
+            let check = from_settings(&format!("if (!({condition})) cw_reject();"));
+            format!("{{{}\n{check}}}\n", self.named_arguments())
+        };
+        self.binding.preconditions.iter().map(require).collect()
+    }
+
+    /// The block that calls a function, stores its result and judges its success.
+    fn call(&self, function: &str) -> String {
+        let arguments: Vec<String> =
+            (0..self.operation.parameters.len()).map(|index| self.argument(index)).collect();
+        let mut call = format!("{function}({});", arguments.join(", "));
+        if let Some(ty) = self.binding.result {
+            call = format!(
+                "{} = {call}\n__builtin_memcpy(cw_frame + {FRAME_RESULT}, &cw_result, sizeof cw_result);",
+                self.unit.interface.types.declare(ty, "cw_result")
+            );
+        }
+        // Success is always read from the result.
+        let verdict = match self.operation.success.as_ref().map(|success| &success.predicate) {
+            Some(Predicate::NotNull) => "if (!cw_result) cw_fail_step();".into(),
+            Some(Predicate::Within(range)) => {
+                format!("if (cw_result < {} || cw_result > {}) cw_fail_step();", range.start(), range.end())
+            }
+            None => String::new(),
+        };
+        let [before, after] = &self.binding.around;
+        let variables = if before.is_empty() { String::new() } else { self.named_arguments() };
+        format!("{{{variables}{before}\n{call}{verdict}\n{after}}}\n")
+    }
+
+    /// The statements that assign the arguments to `lvalues`. If those `are_members`, the first argument is their object.
+    fn assignments(&self, lvalues: &[Lvalue], are_members: bool) -> String {
+        let owner = if are_members { format!("{}->", self.argument(0)) } else { String::new() };
+        let mut text = String::new();
+        for (lvalue, index) in lvalues.iter().zip(usize::from(are_members)..) {
+            let target = format!("{owner}{}", lvalue.expanded);
+            let value = self.argument(index);
+            text += &match self.unit.interface.types[self.type_of(index)].kind {
+                TypeKind::Array(..) => {
+                    format!("__builtin_memcpy((void *){target}, {value}, sizeof {target});\n")
+                }
+                _ => format!("{target} = {value};\n"),
+            };
+        }
+        text
+    }
 }

@@ -99,7 +99,7 @@ impl Unit {
             }
             Question::Cost { function, costs } => Focus::Cost(builder.measure_costs(function, costs)?),
             Question::Claim { function, claim } => {
-                let (read, focus) = builder.watch(function, claim, &wishes.setup)?;
+                let (read, focus) = builder.monitor_claim(function, claim, &wishes.setup)?;
                 property = Some(read);
                 Focus::Claim(Box::new(focus))
             }

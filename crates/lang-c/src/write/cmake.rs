@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use casewright_subject::identifier_of;
 
+use super::Writer;
+use super::framework::Framework;
 use super::paths::Viewpoint;
-use super::{Framework, Writer};
 use crate::read::flags::{Word, words_of_flags};
 
 const HERE: &str = "${CMAKE_CURRENT_LIST_DIR}";
@@ -29,22 +30,23 @@ fn escaped(text: &str) -> String {
 }
 
 /// One C file of a suite's program.
-struct Source {
+struct CompiledFile {
     path: PathBuf,
     flags: Vec<String>,
 }
 
-struct Fragment {
+/// What the CMake file of one suite has to build.
+struct CmakeFragment {
     view: Viewpoint,
     target: String,
-    sources: Vec<Source>,
+    sources: Vec<CompiledFile>,
     /// GoogleTest's C++ file.
     registration: Option<PathBuf>,
     /// The compiler, if the project's own cannot be relied on to build the code.
     compiler: Option<String>,
 }
 
-impl Fragment {
+impl CmakeFragment {
     fn path(&self, path: &Path) -> String {
         let shown = self.view.path(path);
         let text = escaped(&shown.to_string_lossy());
@@ -59,14 +61,15 @@ impl Fragment {
         words_of_flags(flags).into_iter().map(spell).collect()
     }
 
-    /// `headers` are those that the sources take in, whose names end up in the build's rules.
+    /// Whether CMake's own commands can build the suite. `headers` are those that the sources take in, whose names
+    /// end up in the build's rules.
     fn is_plain(&self, headers: &[&PathBuf]) -> bool {
         let is_plain_path = |path: &Path| is_plain_for_cmake(&self.view.path(path).to_string_lossy());
         let is_plain_word = |word: Word| match word {
             Word::Text(text) => !text.contains([';', '[', ']', '$', '#', '\\']),
             Word::Path(_, path) => is_plain_path(path),
         };
-        let is_plain_source = |source: &Source| {
+        let is_plain_source = |source: &CompiledFile| {
             is_plain_path(&source.path) && words_of_flags(&source.flags).into_iter().all(is_plain_word)
         };
         self.compiler.is_none()
@@ -74,14 +77,16 @@ impl Fragment {
             && headers.iter().all(|path| is_plain_path(path))
     }
 
+    /// The commands that build the suite as CMake builds any program.
     fn ordinary_executable(&self) -> String {
         let mut text = format!("add_executable({}\n", self.target);
         for path in self.sources.iter().map(|source| &source.path).chain(&self.registration) {
             text += &format!("    \"{}\"\n", self.path(path));
         }
         text += ")\n";
-        for Source { path, flags } in &self.sources {
-            let (path, options) = (self.path(path), self.flags(flags).join(";"));
+        for CompiledFile { path, flags } in &self.sources {
+            let path = self.path(path);
+            let options = self.flags(flags).join(";");
             text += &format!(
                 "set_source_files_properties(\"{path}\" PROPERTIES COMPILE_OPTIONS \"{options}\")\n"
             );
@@ -89,7 +94,7 @@ impl Fragment {
         text
     }
 
-    /// A script compiles the objects, as only a shell carries every name and flag exactly.
+    /// The commands that build the suite through a script, as only a shell carries every name and flag exactly.
     fn scripted_executable(&self) -> String {
         let target = &self.target;
         let compiler = self.compiler.as_deref().unwrap_or("\"$1\"");
@@ -97,8 +102,9 @@ impl Fragment {
             "set -e\nbuilt=$PWD\ncd \"$2\"\nexport CPATH=\"$CPATH:$(echo \"$3\" | tr ';' :)\"\n",
         );
         let mut outputs = Vec::new();
-        for (number, Source { path, flags }) in self.sources.iter().enumerate() {
-            let (flags, path) = (self.view.flags(flags).join(" "), self.view.word(path));
+        for (number, CompiledFile { path, flags }) in self.sources.iter().enumerate() {
+            let flags = self.view.flags(flags).join(" ");
+            let path = self.view.word(path);
             script += &format!("{compiler} -fPIE {flags} -c {path} -o \"$built/{target}.{number}.o\"\n");
             outputs.push(format!("\"{BUILT}/{target}.{number}.o\""));
         }
@@ -106,7 +112,8 @@ impl Fragment {
             script += &format!("cp {} \"$built/{target}.cc\"\n", self.view.word(path));
             outputs.push(format!("\"{BUILT}/{target}.cc\""));
         }
-        let (script, outputs) = (escaped(&script), outputs.join(" "));
+        let script = escaped(&script);
+        let outputs = outputs.join(" ");
         let language = if self.registration.is_some() { "CXX" } else { "C" };
         format!(
             "# CMake cannot carry all that this suite is compiled with, so a script does that, in every build.\n\
@@ -125,11 +132,11 @@ impl Writer<'_> {
     /// What a `CMakeLists.txt` beside the suite at `path` needs to build it and to run it under CTest.
     pub fn cmake_fragment(&self, path: &Path, framework: Framework) -> String {
         let unit = self.unit;
-        let mut sources = vec![Source { path: path.into(), flags: self.unit_flags() }];
+        let mut sources = vec![CompiledFile { path: path.into(), flags: self.unit_flags() }];
         for linked in &unit.code.links {
-            sources.push(Source { path: linked.file.path.clone(), flags: self.linked_flags(linked) });
+            sources.push(CompiledFile { path: linked.file.path.clone(), flags: self.linked_flags(linked) });
         }
-        let fragment = Fragment {
+        let fragment = CmakeFragment {
             view: Viewpoint::new(self.output, unit, self.output),
             target: identifier_of(&path.file_stem().unwrap_or_default().to_string_lossy()),
             sources,
@@ -148,10 +155,11 @@ impl Writer<'_> {
         if framework == Framework::Gtest {
             text += "enable_language(CXX)\n";
         }
-        text += &match fragment.is_plain(&Vec::from_iter(unit.code.all_project_files())) {
-            true => fragment.ordinary_executable(),
-            false => fragment.scripted_executable(),
-        };
+        if fragment.is_plain(&Vec::from_iter(unit.code.all_project_files())) {
+            text += &fragment.ordinary_executable();
+        } else {
+            text += &fragment.scripted_executable();
+        }
         let libraries = match framework {
             Framework::Plain => "",
             Framework::Unity => " unity",

@@ -5,17 +5,19 @@ use std::path::Path;
 use casewright_model::{Check, OperationId, TestCase};
 use casewright_subject::{Draft, Statement};
 
+use super::Writer;
+use super::assemble::{FileParts, bare_draft};
 use super::body::Body;
 use super::literals::in_comment;
-use super::support::name_in_suite;
-use super::{Framework, SuiteText, Writer};
+use super::renaming::name_in_suite;
+use super::suite_text::SuiteText;
 
 const MEASURING: &str = include_str!("../../support/measuring.c");
 
 impl Writer<'_> {
     /// The statements of a test, whose steps from `cleanup` on only free what it made.
     pub fn statements(&self, test: &TestCase, checks: &[Check], cleanup: usize) -> Vec<Statement> {
-        Body::write(self.unit, test, checks, Some(cleanup))
+        Body::new(self.unit, test, checks, cleanup).write()
     }
 
     /// The file of the costliest calls. The title and the drafts' comments are plain sentences.
@@ -27,40 +29,26 @@ impl Writer<'_> {
             in_comment(&self.file_name()),
             self.build_line("cc -O2", path, &[])
         );
-        self.assemble(header, "", &drafts.iter().map(escaped).collect::<Vec<_>>(), Framework::Plain, path)
+        let drafts: Vec<Draft> = drafts.iter().map(escaped).collect();
+        self.assemble(FileParts { header, ..FileParts::plain(&drafts) }, path)
     }
 
-    /// Given `test_N`, it prints the stack that the last call of the subject in that test takes, and then its times.
+    /// The program that measures calls of `subject`. Given the argument `test_N`, it prints the stack that the last such
+    /// call in that test takes, and then the call's time in each of many runs.
     pub(crate) fn measuring_program(&self, subject: OperationId, tests: &[&TestCase], path: &Path) -> String {
-        let function = &self.unit.program.operations[subject].name;
-        let function = name_in_suite(function);
-        let wrapper = self.wrapper(subject, "cw_measured", |arguments, result| {
-            // Through this pointer the call can be neither inlined nor specialised.
-            let pointer = format!("__typeof__({function}) *volatile cw_function = {function};");
-            vec![
-                pointer,
-                "CW_BEFORE();".into(),
-                format!("{result}cw_function{arguments}"),
-                "CW_AFTER();".into(),
-            ]
-        });
-        let draft = |(number, test): (usize, &&TestCase)| {
-            let mut lines = Body::write_through(
-                Some((subject, "cw_measured")),
-                self.unit,
-                test,
-                &[],
-                Some(test.steps.len()),
-            );
-            lines.push(Statement::new("printf(\"cw_measure %ld\\n\", cw_figure);"));
-            Draft {
-                section: String::new(),
-                comment: String::new(),
-                name: format!("test_{number}"),
-                statements: lines,
-            }
-        };
-        let drafts: Vec<Draft> = tests.iter().enumerate().map(draft).collect();
-        self.assemble(String::new(), &format!("\n{MEASURING}{wrapper}"), &drafts, Framework::Plain, path).text
+        let function = name_in_suite(&self.unit.program.operations[subject].name);
+        // Through this pointer the call can be neither inlined nor specialised.
+        let pointer = format!("__typeof__({function}) *volatile cw_function = {function};");
+        let before = vec![pointer, "CW_BEFORE();".into()];
+        let wrapper = self.wrapper(subject, "cw_measured", "cw_function", before, vec!["CW_AFTER();".into()]);
+
+        let mut drafts = Vec::new();
+        for (number, test) in tests.iter().enumerate() {
+            let mut statements = Body::unchecked(self.unit, test).calling(subject, "cw_measured").write();
+            statements.push(Statement::new("printf(\"cw_measure %ld\\n\", cw_figure);"));
+            drafts.push(bare_draft(format!("test_{number}"), statements));
+        }
+        let helpers = format!("\n{MEASURING}{wrapper}");
+        self.assemble(FileParts { helpers, ..FileParts::plain(&drafts) }, path).text
     }
 }

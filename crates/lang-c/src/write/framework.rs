@@ -1,14 +1,32 @@
-//! How each test framework spells a test, a check and a runner.
+//! How each test framework spells a test and a check.
 
 use std::path::Path;
 
-use super::{SuiteText, Writer};
-use crate::read::names::identifier;
+use super::Writer;
+use super::expectation::UNREACHED;
 
+/// A test framework that suites can be written for.
+///
+/// Tests are made, stored and verified in the plain framework, and translated when a file is put together. To add a
+/// framework, add its variant here and to [`Framework::ALL`]. The compiler then points at each `match` that needs an arm:
+///
+/// - this file spells its checks, the head of a test and the build command;
+/// - `runner.rs` picks its runner from `support/runners.c`, and `includes.rs` names its headers;
+/// - `framework_names.rs` lists the names that its header takes, and `cmake.rs` its libraries;
+/// - `verify/handover.rs` finds it on the machine and reads its verdicts.
+///
+/// The compiler does not point at these:
+///
+/// - `support/pieces.c` needs each check that the framework lacks, such as `CHECK_DOUBLE`;
+/// - `support/stand_ins/` needs a small imitation, for machines without the framework, and `tests/support.rs` builds it;
+/// - `reading.rs` has to recognise a written suite, and `front_end/harness.rs` writes any file that goes beside it;
+/// - `docs/gen.md` and `docs/casewright.schema.json` list the frameworks.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
+// The comment above is for developers, and stays out of the schema of the settings.
+#[schemars(description = "")]
 pub enum Framework {
     /// The file holds its own checks and `main`.
     #[default]
@@ -19,51 +37,58 @@ pub enum Framework {
     Gtest,
 }
 
-/// What a check says: the expected value first, then the actual one.
-pub enum Claim {
-    Int(String, String),
-    Unsigned(String, String),
-    /// True for single precision.
-    Float(String, String, bool),
-    Text(String, String),
-    Bytes(String, String, usize),
-    Pointer(String, String),
-    Null(String),
-    NotNull(String),
-    Holds(String),
-    Unreached,
+/// One kind of check, as each framework spells it.
+struct CheckSpelling {
+    /// What stands before and after the arguments in the plain framework.
+    plain: [&'static str; 2],
+    unity: &'static str,
+    cmocka: &'static str,
 }
 
-const UNREACHED: &str = "CHECK(!\"the call returns\");";
-
-/// How a check starts and ends in the plain framework, and how it then starts in Unity and in cmocka.
-const SPELLINGS: [(&str, &str, [&str; 2]); 9] = [
-    ("CHECK_INT(", ");", ["TEST_ASSERT_EQUAL_INT64", "assert_int_equal"]),
-    ("CHECK_UINT(", ");", ["TEST_ASSERT_EQUAL_UINT64", "assert_int_equal"]),
-    ("CHECK_FLOAT(", ");", ["TEST_ASSERT_EQUAL_FLOAT", "CHECK_FLOAT"]),
-    ("CHECK_STRING(", ");", ["TEST_ASSERT_EQUAL_STRING", "assert_string_equal"]),
-    ("CHECK_BYTES(", ");", ["TEST_ASSERT_EQUAL_MEMORY", "assert_memory_equal"]),
-    ("CHECK_POINTER(", ");", ["TEST_ASSERT_EQUAL_PTR", "assert_ptr_equal"]),
-    ("CHECK(", " == NULL);", ["TEST_ASSERT_NULL", "assert_null"]),
-    ("CHECK(", " != NULL);", ["TEST_ASSERT_NOT_NULL", "assert_non_null"]),
-    ("CHECK(", ");", ["TEST_ASSERT_TRUE", "assert_true"]),
+/// A statement takes the first spelling that fits it, so the most general one is last.
+const SPELLINGS: [CheckSpelling; 9] = [
+    CheckSpelling {
+        plain: ["CHECK_INT(", ");"],
+        unity: "TEST_ASSERT_EQUAL_INT64",
+        cmocka: "assert_int_equal",
+    },
+    CheckSpelling {
+        plain: ["CHECK_UINT(", ");"],
+        unity: "TEST_ASSERT_EQUAL_UINT64",
+        cmocka: "assert_int_equal",
+    },
+    CheckSpelling { plain: ["CHECK_FLOAT(", ");"], unity: "TEST_ASSERT_EQUAL_FLOAT", cmocka: "CHECK_FLOAT" },
+    CheckSpelling {
+        plain: ["CHECK_STRING(", ");"],
+        unity: "TEST_ASSERT_EQUAL_STRING",
+        cmocka: "assert_string_equal",
+    },
+    CheckSpelling {
+        plain: ["CHECK_BYTES(", ");"],
+        unity: "TEST_ASSERT_EQUAL_MEMORY",
+        cmocka: "assert_memory_equal",
+    },
+    CheckSpelling {
+        plain: ["CHECK_POINTER(", ");"],
+        unity: "TEST_ASSERT_EQUAL_PTR",
+        cmocka: "assert_ptr_equal",
+    },
+    CheckSpelling { plain: ["CHECK(", " == NULL);"], unity: "TEST_ASSERT_NULL", cmocka: "assert_null" },
+    CheckSpelling {
+        plain: ["CHECK(", " != NULL);"],
+        unity: "TEST_ASSERT_NOT_NULL",
+        cmocka: "assert_non_null",
+    },
+    CheckSpelling { plain: ["CHECK(", ");"], unity: "TEST_ASSERT_TRUE", cmocka: "assert_true" },
 ];
 
-/// As the plain framework has it.
-impl std::fmt::Display for Claim {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Int(expected, actual) => write!(f, "CHECK_INT({expected}, {actual});"),
-            Self::Unsigned(expected, actual) => write!(f, "CHECK_UINT({expected}, {actual});"),
-            Self::Float(expected, actual, true) => write!(f, "CHECK_FLOAT({expected}, {actual});"),
-            Self::Float(expected, actual, false) => write!(f, "CHECK_DOUBLE({expected}, {actual});"),
-            Self::Text(expected, actual) => write!(f, "CHECK_STRING({expected}, {actual});"),
-            Self::Bytes(expected, actual, len) => write!(f, "CHECK_BYTES({expected}, {actual}, {len});"),
-            Self::Pointer(expected, actual) => write!(f, "CHECK_POINTER({expected}, {actual});"),
-            Self::Null(actual) => write!(f, "CHECK({actual} == NULL);"),
-            Self::NotNull(actual) => write!(f, "CHECK({actual} != NULL);"),
-            Self::Holds(condition) => write!(f, "CHECK({condition});"),
-            Self::Unreached => f.write_str(UNREACHED),
+impl CheckSpelling {
+    /// The framework's macro for this check. A framework that uses the plain checks has none.
+    fn macro_in(&self, framework: Framework) -> Option<&'static str> {
+        match framework {
+            Framework::Plain | Framework::Gtest => None,
+            Framework::Unity => Some(self.unity),
+            Framework::Cmocka => Some(self.cmocka),
         }
     }
 }
@@ -80,20 +105,27 @@ impl Framework {
         }
     }
 
-    /// Its macros that a suite's checks are spelt with.
-    pub(super) fn check_names(self) -> Vec<&'static str> {
-        let (column, others) = match self {
-            Self::Plain | Self::Gtest => return Vec::new(),
-            Self::Unity => (0, ["TEST_FAIL_MESSAGE", "TEST_ASSERT_TRUE_MESSAGE"]),
-            // cmocka 1 spells `fail_msg` with the other.
-            Self::Cmocka => (1, ["fail_msg", "fail"]),
-        };
-        let own =
-            SPELLINGS.iter().map(|(_, _, names)| names[column]).filter(|name| !name.starts_with("CHECK"));
-        own.chain(others).collect()
+    /// Whether its suites hold the plain checks, and count their failures in `failed_checks`.
+    pub(super) fn counts_failures(self) -> bool {
+        match self {
+            Self::Plain | Self::Gtest => true,
+            Self::Unity | Self::Cmocka => false,
+        }
     }
 
-    /// How one of the plain framework's checks fails a test of this one.
+    /// The framework's macros that a suite's checks are spelt with.
+    pub(super) fn check_names(self) -> Vec<&'static str> {
+        let others = match self {
+            Self::Plain | Self::Gtest => return Vec::new(),
+            Self::Unity => ["TEST_FAIL_MESSAGE", "TEST_ASSERT_TRUE_MESSAGE"],
+            // In cmocka 1, `fail_msg` expands to `fail`.
+            Self::Cmocka => ["fail_msg", "fail"],
+        };
+        let macros = SPELLINGS.iter().filter_map(|spelling| spelling.macro_in(self));
+        macros.filter(|name| !name.starts_with("CHECK")).chain(others).collect()
+    }
+
+    /// The statement by which one of the plain framework's checks fails a test of this framework.
     pub(super) fn failure(self) -> &'static str {
         match self {
             Self::Plain | Self::Gtest => "failed_checks++;",
@@ -104,19 +136,22 @@ impl Framework {
 
     /// A statement of the plain framework, in this one. Tests are made and stored in the plain one.
     pub(super) fn translate(self, statement: &str) -> String {
-        let (column, fail) = match self {
+        let fail = match self {
             Self::Plain | Self::Gtest => return statement.into(),
-            Self::Unity => (0, "TEST_FAIL_MESSAGE"),
-            Self::Cmocka => (1, "fail_msg"),
+            Self::Unity => "TEST_FAIL_MESSAGE",
+            Self::Cmocka => "fail_msg",
         };
-        let respelt = SPELLINGS.iter().find_map(|(start, end, names)| {
-            Some(format!("{}({});", names[column], statement.strip_prefix(start)?.strip_suffix(end)?))
+        let respelt = SPELLINGS.iter().find_map(|spelling| {
+            let [start, end] = spelling.plain;
+            let arguments = statement.strip_prefix(start)?.strip_suffix(end)?;
+            Some(format!("{}({arguments});", spelling.macro_in(self)?))
         });
         respelt.unwrap_or_else(|| statement.replace(UNREACHED, &format!("{fail}(\"the call returns\");")))
     }
 
-    pub(super) fn open_test(self, writer: &Writer, name: &str) -> String {
-        let state = if writer.has_name("state") { "cmocka_state" } else { "state" };
+    /// The head of a test's function, up to its first statement. `is_taken` tells the names that it must not hide.
+    pub(super) fn open_test(self, name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+        let state = if is_taken("state") { "cmocka_state" } else { "state" };
         match self {
             Self::Plain | Self::Gtest => format!("static void {name}(void)\n{{\n"),
             // Ceedling's runner is another file, so it has to see them.
@@ -125,6 +160,7 @@ impl Framework {
         }
     }
 
+    /// The line of a suite's opening comment that says how to build it.
     pub(super) fn build_line(self, writer: &Writer, path: &Path) -> String {
         match self {
             Self::Plain => writer.build_line("cc", path, &[]),
@@ -140,47 +176,5 @@ impl Framework {
                 )
             }
         }
-    }
-}
-
-/// What GoogleTest calls a test.
-pub fn gtest_name(test: &str) -> &str {
-    test.strip_prefix("test_").unwrap_or(test)
-}
-
-impl Writer<'_> {
-    fn unit_identifier(&self) -> String {
-        let stem = identifier(&self.unit.code.file.path.file_stem().unwrap_or_default().to_string_lossy());
-        if stem.starts_with(|first: char| first.is_ascii_alphabetic()) { stem } else { format!("unit{stem}") }
-    }
-
-    /// The C function that runs one test by its name.
-    pub(crate) fn gtest_entry(&self) -> String {
-        let mut entry = format!("run_{}_test", self.unit_identifier());
-        while self.has_name(&entry) || self.unit.code.linked_names.contains(&entry) {
-            entry += "_of_suite";
-        }
-        entry
-    }
-
-    /// Those of the unit's include folders that hold GoogleTest.
-    pub(crate) fn gtest_folders(&self) -> Vec<&Path> {
-        let mut folders = self.unit.code.file.flags.header_folders();
-        folders.retain(|folder| folder.join("gtest/gtest.h").is_file());
-        folders
-    }
-
-    /// The C++ file that makes each C test a GoogleTest test.
-    pub fn gtest_registration(&self, suite: &SuiteText) -> String {
-        let unit = self.unit_identifier();
-        let entry = self.gtest_entry();
-        let register = |name: &str| {
-            format!("TEST({unit}_tests, {}) {{ EXPECT_TRUE({entry}(\"{name}\")); }}\n", gtest_name(name))
-        };
-        format!(
-            "// Registers the C tests beside this file with GoogleTest. Written by casewright.\n#include <gtest/gtest.h>\n\n\
-             extern \"C\" int {entry}(const char *name);\n\n{}",
-            suite.names_in_order().into_iter().map(register).collect::<String>()
-        )
     }
 }

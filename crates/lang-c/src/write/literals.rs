@@ -1,4 +1,6 @@
-//! C's spellings of numbers and text.
+//! C's spellings of numbers, text and lists, and other small helpers for C text.
+
+use casewright_subject::words_of;
 
 const LINE_WIDTH: usize = 100;
 
@@ -10,6 +12,7 @@ pub fn in_comment(text: &str) -> String {
         .replace(|c: char| c.is_control(), " ")
 }
 
+/// A byte as it stands in a literal between these quotes.
 fn escaped(byte: u8, quote: u8) -> String {
     match byte {
         b'\n' => "\\n".into(),
@@ -25,8 +28,10 @@ pub fn character(byte: u8) -> String {
     format!("'{}'", if byte == 0 { "\\0".into() } else { escaped(byte, b'\'') })
 }
 
+/// A string literal, on as many lines as it needs.
 pub fn string(bytes: &[u8]) -> String {
-    let (mut text, mut width) = (String::from("\""), 0);
+    let mut text = String::from("\"");
+    let mut width = 0;
     for (index, &byte) in bytes.iter().enumerate() {
         let previous = index.checked_sub(1).map(|index| bytes[index]);
         if width >= LINE_WIDTH - 20 {
@@ -46,6 +51,7 @@ pub fn string(bytes: &[u8]) -> String {
     text + "\""
 }
 
+/// A string literal in which every byte is a hexadecimal escape.
 pub fn hex_string(bytes: &[u8]) -> String {
     let line = |chunk: &[u8]| {
         format!("\"{}\"", chunk.iter().map(|byte| format!("\\x{byte:02X}")).collect::<String>())
@@ -53,6 +59,7 @@ pub fn hex_string(bytes: &[u8]) -> String {
     bytes.chunks(20).map(line).collect::<Vec<_>>().join("\n    ")
 }
 
+/// Whether bytes read better as text than as numbers.
 pub fn is_mostly_text(bytes: &[u8]) -> bool {
     let printable = bytes.iter().filter(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\r' | b'\t')).count();
     bytes.len() >= 4 && printable * 8 >= bytes.len() * 7
@@ -60,7 +67,9 @@ pub fn is_mostly_text(bytes: &[u8]) -> bool {
 
 /// Items between commas, on as many lines as they need.
 pub fn list(items: &[String]) -> String {
-    let (mut text, mut width) = (String::new(), 20);
+    let mut text = String::new();
+    // The list starts after some other code, whose width is only guessed.
+    let mut width = 20;
     for (index, item) in items.iter().enumerate() {
         if index > 0 {
             let is_full = width + item.len() > LINE_WIDTH;
@@ -73,10 +82,12 @@ pub fn list(items: &[String]) -> String {
     text
 }
 
+/// An initialiser of these items. C has no empty one.
 pub fn braced(items: &[String]) -> String {
     if items.is_empty() { "{0}".into() } else { format!("{{{}}}", list(items)) }
 }
 
+/// An integer as a person would write it: a limit by its name, and a bit pattern in hexadecimal.
 pub fn integer(value: i128, signed: bool) -> String {
     for bits in [32, 64] {
         let limits = [
@@ -106,6 +117,20 @@ pub fn float(value: f64, single: bool) -> String {
         _ if single => format!("{:?}f", value as f32),
         _ => format!("{value:?}"),
     }
+}
+
+/// The lines, each on a line of its own and one level deeper.
+pub fn indented(lines: &[String]) -> String {
+    lines
+        .iter()
+        .flat_map(|line| line.split('\n'))
+        .map(|line| if line.is_empty() { "\n".into() } else { format!("    {line}\n") })
+        .collect()
+}
+
+/// Whether C text has any of these names, which are parted by spaces, as a whole word.
+pub fn uses(text: &str, names: &str) -> bool {
+    words_of(text.as_bytes()).any(|word| names.split(' ').any(|name| name == word))
 }
 
 #[cfg(test)]

@@ -1,19 +1,19 @@
-//! A test's name, and the line that says why it exists.
+//! A test's name: the function, what it does and when, as in `test_charger_step_returns_done_when_level_is_full`.
 
-use casewright_model::{
-    Aim, Comparison, Outcome, Reading, Relaxation, Role, Root, Segment, SiteInfo, SuiteTest, Target,
-    side_name,
-};
+use std::cmp::Ordering;
+
+use casewright_model::{Aim, Comparison, Outcome, Reading, Role, Root, Segment, SiteInfo, SuiteTest, Target};
 
 use super::Writer;
-use super::literals::in_comment;
-use super::values::spell_integer;
+use super::constants::spell_integer;
+use super::reasons::evaluated_conditions;
 use crate::read::names::identifier;
-use crate::worker::mutation::{Mutation, Operator};
+use crate::worker::mutation::Operator;
 
+/// The most words that one side of a comparison adds to a name.
 const MAX_WORDS_OF_A_SIDE: usize = 5;
-const MAX_QUOTED_CHARS: usize = 90;
 
+/// The word for each character literal that cannot stand in a name.
 const PUNCTUATION: [(&str, &str); 42] = [
     (" ", "space"),
     ("\\t", "tab"),
@@ -70,12 +70,13 @@ fn terms(expression: &str) -> Vec<String> {
     if expression.starts_with('-') {
         kept.push("minus".to_string());
     }
-    let (mut rest, mut previous) = (expression, "");
+    let mut rest = expression;
+    let mut previous = "";
     while let Some(start) = rest.find(is_word) {
         let (word, after) =
             rest[start..].split_at(rest[start..].find(|c| !is_word(c)).unwrap_or(rest.len() - start));
         let is_number = word.starts_with(|c: char| c.is_ascii_digit());
-        let leads_on =
+        let is_owner_of_member =
             after.trim_start_matches(')').starts_with("->") || (after.starts_with('.') && !is_number);
         let is_tag = |word: &str| matches!(word, "enum" | "struct" | "union");
         let says_nothing = word.ends_with("_t")
@@ -86,17 +87,24 @@ fn terms(expression: &str) -> Vec<String> {
                 word,
                 "int" | "unsigned" | "char" | "long" | "const" | "void" | "double" | "float" | "sizeof"
             );
-        if !leads_on && !says_nothing {
+        if !is_owner_of_member && !says_nothing {
             kept.push(if is_number {
                 word.trim_end_matches(['u', 'U', 'l', 'L']).to_lowercase()
+            } else if word.contains('_') {
+                word.to_lowercase()
             } else {
-                if word.contains('_') { word.to_lowercase() } else { identifier(word) }
+                identifier(word)
             });
         }
-        (rest, previous) = (after, word);
+        rest = after;
+        previous = word;
         // A call is known by its function, and a comparison of strings by its literal.
         if after.trim_start().starts_with('(') && word != "return" && !says_nothing {
-            kept.extend(after.split('"').nth(1).filter(|_| word.contains("cmp")).map(identifier));
+            if word.contains("cmp")
+                && let Some(literal) = after.split('"').nth(1)
+            {
+                kept.push(identifier(literal));
+            }
             break;
         }
     }
@@ -104,12 +112,13 @@ fn terms(expression: &str) -> Vec<String> {
     kept
 }
 
+/// The first words of some terms, joined into a part of a name.
 fn shortened(terms: &[String]) -> String {
     let words = terms.iter().flat_map(|term| term.split('_')).filter(|word| !word.is_empty());
     words.take(MAX_WORDS_OF_A_SIDE).collect::<Vec<_>>().join("_")
 }
 
-/// `dev->regs.status & READY` gives `status_ready`.
+/// An expression as a part of a name: `dev->regs.status & READY` gives `status_ready`.
 fn words(expression: &str) -> String {
     shortened(&terms(expression))
 }
@@ -117,8 +126,8 @@ fn words(expression: &str) -> String {
 /// A constant without the prefix that it shares with the tested function: `CHARGER_DONE` is just `done` in a test
 /// of `charger_step`, and so is `CHG_STEP_DONE`.
 fn without_prefix(constant: &str, function: &str) -> String {
-    let (all, own) = (terms(constant).join("_"), identifier(function));
-    let all: Vec<String> = all.split('_').map(String::from).collect();
+    let own = identifier(function);
+    let all: Vec<String> = terms(constant).join("_").split('_').map(String::from).collect();
     let is_shared = |word: &String| own.split('_').any(|own| own == word);
     let is_named = !constant.contains(|c: char| c.is_lowercase() || c == ' ');
     let first = all.iter().take(2).position(is_shared).filter(|&first| first == 0 || is_named);
@@ -127,16 +136,23 @@ fn without_prefix(constant: &str, function: &str) -> String {
     shortened(if prefix < all.len() { &all[prefix..] } else { &all })
 }
 
+/// An outcome of a condition as a part of a name, such as `level_is_below_limit`.
 fn circumstance(site: &SiteInfo, holds: bool, function: &str) -> String {
     let Some(Comparison { left, operator, right }) = &site.comparison else {
-        let state = [["is_zero", "is_nonzero"], ["is_null", "is_not_null"]][usize::from(site.tests_pointer)]
-            [usize::from(holds)];
+        let state = match (site.tests_pointer, holds) {
+            (false, false) => "is_zero",
+            (false, true) => "is_nonzero",
+            (true, false) => "is_null",
+            (true, true) => "is_not_null",
+        };
         return format!("{}_{state}", words(&site.text));
     };
     let relation = match (*operator, holds) {
-        _ if let Role::Edge(side) = site.role => {
-            ["is_just_below", "equals", "is_just_above"][(side as i8 + 1) as usize]
-        }
+        _ if let Role::Edge(side) = site.role => match side {
+            Ordering::Less => "is_just_below",
+            Ordering::Equal => "equals",
+            Ordering::Greater => "is_just_above",
+        },
         _ if site.role == Role::Default => {
             return format!("{}_{}", words(left), if holds { "has_no_case" } else { "has_a_case" });
         }
@@ -157,18 +173,18 @@ fn circumstance(site: &SiteInfo, holds: bool, function: &str) -> String {
         let [subject, value] = [subject, value].map(|side| words(&side.replace("->", " ").replace('.', " ")));
         return format!("{subject}_{relation}_{value}");
     }
-    format!(
-        "{}_{relation}_{}",
-        words(subject),
-        match is_constant(value) {
-            true if site.tests_pointer => "null".into(),
-            true => without_prefix(value, function),
-            false => words(value),
-        }
-    )
+    let value = if !is_constant(value) {
+        words(value)
+    } else if site.tests_pointer {
+        "null".into()
+    } else {
+        without_prefix(value, function)
+    };
+    format!("{}_{relation}_{value}", words(subject))
 }
 
-/// What a test that was written for a mutant holds in place. The comment has the code, so its first name will do.
+/// The part of a name that says what a test for a mutant holds in place. The test's comment quotes all the code, so
+/// the first name in it will do here.
 fn pinned(operator: Operator, code: &str) -> String {
     let (what, link) = match operator {
         Operator::Relational => ("at_edge", "_of"),
@@ -188,19 +204,13 @@ fn pinned(operator: Operator, code: &str) -> String {
     name.map_or(what.into(), |name| format!("{what}{link}_{}", shortened(&[name])))
 }
 
-fn quoted(text: &str) -> String {
-    match text.char_indices().nth(MAX_QUOTED_CHARS) {
-        Some((cut, _)) => format!("`{}...`", &text[..cut]),
-        None => format!("`{text}`"),
-    }
-}
-
 impl Writer<'_> {
-    /// What the call is seen to do: return something, or else set something.
+    /// The part of a name that says what the call is seen to do: return something, or else set something.
     fn effect(&self, test: &SuiteTest) -> Option<String> {
         let position = usize::from(test.hit.step);
         let id = test.test.steps[position].operation;
-        let (operation, binding) = (&self.unit.program.operations[id], &self.unit.interface.bindings[id]);
+        let operation = &self.unit.program.operations[id];
+        let binding = &self.unit.interface.bindings[id];
         let check = test.checks.iter().find(|check| check.position == position)?;
         let path = &operation.observables[check.observable].path;
         let watched = &binding.watched[check.observable];
@@ -216,7 +226,7 @@ impl Writer<'_> {
             }
             (Root::Result, _) => return None,
             _ => {
-                let named = path.segments.iter().rev().find_map(|access| match access {
+                let named = path.segments.iter().rev().find_map(|segment| match segment {
                     Segment::Named(name) | Segment::Member(name) => Some(name),
                     Segment::Item(_) => None,
                 });
@@ -249,6 +259,7 @@ impl Writer<'_> {
             .join("_")
     }
 
+    /// The part of a name that says which goal a test of the function `subject` reaches.
     fn when(&self, goal: Outcome, subject: &str) -> Option<String> {
         let site = self.unit.catalog.site(goal.site());
         match site.role {
@@ -257,88 +268,11 @@ impl Writer<'_> {
             Role::Statement => Some(format!("reaching_{}", words(&site.text))),
             Role::Path(number) => Some(format!("on_path_{number}")),
             Role::Flow => Some(format!("with_{}", words(&site.text))),
-            Role::Vector => self.vector_of(goal)?.pop().map(|(text, holds)| {
+            Role::Vector => evaluated_conditions(&self.unit.catalog, goal)?.pop().map(|(text, holds)| {
                 format!("when_{}_{}", words(text), if holds { "holds" } else { "fails" })
             }),
             _ => Some(format!("when_{}", circumstance(site, goal.holds(), subject))),
         }
-    }
-
-    fn vector_of(&self, goal: Outcome) -> Option<Vec<(&str, bool)>> {
-        self.unit.catalog.decisions.iter().find_map(|decision| {
-            let vector = decision.vectors.iter().find(|vector| vector.outcome == goal)?;
-            Some(
-                decision
-                    .conditions
-                    .iter()
-                    .zip(&vector.values)
-                    .filter_map(|(text, value)| Some((text.as_str(), (*value)?)))
-                    .collect(),
-            )
-        })
-    }
-
-    fn what_happens(&self, test: &SuiteTest, goal: Outcome) -> String {
-        let site = self.unit.catalog.site(goal.site());
-        let verdict = |holds| if holds { "holds" } else { "is false" };
-        let holds = goal.holds();
-        let [left, right] = test.hit.operands;
-        let is_order =
-            site.comparison.as_ref().is_some_and(|comparison| comparison.operator.starts_with(['<', '>']));
-        let on_boundary = is_order
-            && !test.hit.float
-            && !test.hit.took(!holds)
-            && left.wrapping_sub(right).wrapping_add(1) <= 2
-            && test.hit.distance == 1;
-        match (site.role, self.vector_of(goal)) {
-            (Role::Entry, _) => format!("{} runs", site.text),
-            (Role::Statement, _) => format!("{} runs", quoted(&site.text)),
-            (Role::Edge(side), _) => {
-                format!("In {}, the left side is {}", quoted(&site.text), side_name(side))
-            }
-            (Role::Path(_), _) => format!("Takes the path {}", quoted(&site.text)),
-            (Role::Flow, _) => format!("Carries {}", quoted(&site.text)),
-            (Role::Case | Role::Default, _) => {
-                format!("{} is {}", quoted(&site.text), if holds { "taken" } else { "not taken" })
-            }
-            (_, Some(values)) => values
-                .iter()
-                .map(|(text, holds)| format!("{} {}", quoted(text), verdict(*holds)))
-                .collect::<Vec<_>>()
-                .join(", "),
-            _ if site.tests_pointer && site.comparison.is_none() => {
-                format!("{} is {}NULL", quoted(&site.text), if holds { "not " } else { "" })
-            }
-            _ => format!(
-                "{} {}{}",
-                quoted(&site.text),
-                verdict(holds),
-                if on_boundary { ", on the boundary" } else { "" }
-            ),
-        }
-    }
-
-    pub(super) fn reason(&self, test: &SuiteTest) -> String {
-        let (line, what) = match test.aim {
-            Aim::Goal(goal) => (self.unit.catalog.site(goal.site()).line, self.what_happens(test, goal)),
-            Aim::Kill(mutant) => {
-                let Mutation { line, before, after, .. } = &self.unit.mutants[mutant as usize];
-                let change = if after.is_empty() {
-                    "is left out".into()
-                } else {
-                    format!("becomes {}", quoted(after))
-                };
-                (*line, format!("Fails if {} {change}", quoted(before)))
-            }
-        };
-        // A direct call speaks for itself; the rest of what a test dares should be pointed out.
-        let dared = test
-            .relaxations
-            .iter()
-            .filter(|&relaxation| !matches!(relaxation, Relaxation::PrivateCall | Relaxation::Null))
-            .last();
-        let caveat = dared.map_or(String::new(), |relaxation| format!(" It takes {}.", relaxation.need()));
-        in_comment(&format!("{}:{line}  {what}.{caveat}", self.file_name()))
     }
 }
 

@@ -34,7 +34,8 @@ pub fn quoted(word: &str) -> String {
 /// The folder from which a written file names other files.
 pub struct Viewpoint {
     folder: PathBuf,
-    /// What lies in these moves with a checkout. Any other absolute path, such as a system header's, stays as it is.
+    /// The folders whose files move with a checkout. Any other absolute path, such as a system header's, stays as
+    /// it is.
     project: Vec<PathBuf>,
 }
 
@@ -50,6 +51,7 @@ impl Viewpoint {
         Self { folder: resolved(folder), project }
     }
 
+    /// The path by which a file in this folder names `path`.
     pub fn path(&self, path: &Path) -> PathBuf {
         let found = located(path);
         if path.is_absolute() && !self.project.iter().any(|root| found.starts_with(root)) {
@@ -60,10 +62,12 @@ impl Viewpoint {
         if shown.as_os_str().is_empty() || is_like_a_flag { Path::new(".").join(shown) } else { shown }
     }
 
+    /// [`Self::path`] as one word of a shell command.
     pub fn word(&self, path: &Path) -> String {
         quoted(&self.path(path).to_string_lossy())
     }
 
+    /// Compiler flags as words of a shell command, with their paths seen from this folder.
     pub fn flags(&self, flags: &[String]) -> Vec<String> {
         let spell = |word| match word {
             Word::Text(text) => quoted(text),
@@ -97,15 +101,19 @@ impl Writer<'_> {
         relative(&folder, &located(&self.unit.code.file.path)).to_string_lossy().into_owned()
     }
 
+    /// The unit's flags, as the user's compiler spells them.
     pub(super) fn unit_flags(&self) -> Vec<String> {
         self.unit.code.compiler.spelling_of(&self.unit.code.file.flags)
     }
 
+    /// The flags of a linked file, with its prelude.
     pub(super) fn linked_flags(&self, linked: &Linked) -> Vec<String> {
-        let prelude = linked.prelude_path(self.output);
-        let prelude =
-            prelude.into_iter().flat_map(|path| ["-include".into(), path.to_string_lossy().into_owned()]);
-        prelude.chain(self.unit.code.compiler.spelling_of(&linked.file.flags)).collect()
+        let mut flags = Vec::new();
+        if let Some(prelude) = linked.prelude_path(self.output) {
+            flags.extend(["-include".into(), prelude.to_string_lossy().into_owned()]);
+        }
+        flags.extend(self.unit.code.compiler.spelling_of(&linked.file.flags));
+        flags
     }
 
     /// The line of a comment that says how to build `file`. `cc` in `compiler` stands for the user's own.
@@ -113,7 +121,8 @@ impl Writer<'_> {
         self.build_line_with(compiler, file, None, libraries)
     }
 
-    /// With `cpp`, that C++ file is part of the program. It gets none of the flags for C.
+    /// As [`Self::build_line`], for a program that may also have the C++ file `cpp`. That gets none of the flags
+    /// for C.
     pub(super) fn build_line_with(
         &self,
         compiler: &str,

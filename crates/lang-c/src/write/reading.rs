@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Framework, PlacedTest, SuiteText};
+use super::framework::Framework;
+use super::suite_text::{PlacedTest, SuiteText};
 use crate::read::includes::included_name;
 
 /// How each framework's runner lists a test.
@@ -29,7 +30,10 @@ impl SuiteText {
                     lines: number..number,
                     check_lines: Vec::new(),
                 });
-            } else if let Some(test) = tests.last_mut().filter(|test| test.lines.is_empty() && line == "}") {
+            } else if line == "}"
+                && let Some(test) = tests.last_mut()
+                && test.lines.is_empty()
+            {
                 test.lines.end = number + 1;
             }
         }
@@ -48,8 +52,9 @@ impl SuiteText {
 
     /// The path by which a written suite includes the file that it tests.
     pub fn source_named_in(text: &str) -> Option<&str> {
-        let is_suite = text.lines().next()?.ends_with("written by casewright.");
-        let mut quoted = text.lines().filter(|line| is_suite && line.starts_with("#include \""));
-        included_name(quoted.next()?)
+        if !text.lines().next()?.ends_with("written by casewright.") {
+            return None;
+        }
+        included_name(text.lines().find(|line| line.starts_with("#include \""))?)
     }
 }

@@ -1,104 +1,30 @@
 //! A scenario as a table of segments, and the loop that plays it.
 
-use casewright_model::{Shape, Step, TestCase, Value};
+use std::sync::Arc;
 
-use super::literals::{self, in_comment};
-use super::support::name_in_suite;
-use super::trace::{Column, columns, row, samples};
-use super::{Writer, indented};
+use casewright_model::{Shape, Step, TestCase, Value};
+use casewright_subject::words_of;
+
+use super::Writer;
+use super::literals::{self, indented};
+use super::renaming::name_in_suite;
+use super::temporal::TemporalCheck;
+use super::trace::{TraceTable, TracedCode, print_samples};
 use crate::read::names::identifier;
 use crate::worker::question::property::{
-    Call, Formula, Property, SHAPES, SIGNALS, Scenario, old_declarations,
+    Formula, Property, SHAPES, SIGNALS, Scenario, ScenarioCall, SegmentArguments, old_declarations,
 };
 
-fn number(value: &Value, values: &Shape) -> String {
-    match (value, values) {
+/// The literal for a number of this shape.
+fn number(value: &Value, shape: &Shape) -> String {
+    match (value, shape) {
         (Value::Float(number), Shape::Float(float)) => literals::float(*number, float.single),
         _ => value.as_int().to_string(),
     }
 }
 
-/// One segment's row of the table.
-fn segment_row(scenario: &Scenario, step: &Step, repeats: bool) -> String {
-    let mut cells = vec![step.arguments[0].as_int().to_string()];
-    cells.extend(repeats.then(|| step.repeat.to_string()));
-    for (signal, [shape, from, to, period]) in scenario.signals.iter().zip(step.arguments[1..].as_chunks().0)
-    {
-        let shape = SHAPES[shape.as_int() as usize];
-        let to = if shape == "CONSTANT" { "0".into() } else { number(to, &signal.values) };
-        let period = if shape == "STEP" || shape == "SINE" { period.as_int() } else { 0 };
-        cells.push(format!("{{SIGNAL_{shape}, {}, {to}, {period}}}", number(from, &signal.values)));
-    }
-    format!("{{{}}},", cells.join(", "))
-}
-
-/// The C functions that judge a temporal formula from what was recorded at each step.
-struct Judges {
-    steps: u32,
-    definitions: String,
-    /// The statements that record one step.
-    records: Vec<String>,
-    count: usize,
-}
-
-impl Judges {
-    /// An expression for the formula at step `at`. `future` is what a step after the last is taken to give.
-    fn at(&mut self, formula: &Formula, at: &str, future: bool) -> String {
-        let (window, inner, is_always) = match formula {
-            Formula::Always(window, inner) => (window, inner, true),
-            Formula::Eventually(window, inner) => (window, inner, false),
-            Formula::Not(inner) if formula.is_temporal() => {
-                return format!("!{}", self.at(inner, at, !future));
-            }
-            Formula::And(left, right) if formula.is_temporal() => {
-                return format!("({} && {})", self.at(left, at, future), self.at(right, at, future));
-            }
-            Formula::Or(left, right) if formula.is_temporal() => {
-                return format!("({} || {})", self.at(left, at, future), self.at(right, at, future));
-            }
-            Formula::Implies(left, right) if formula.is_temporal() => {
-                return format!("(!{} || {})", self.at(left, at, !future), self.at(right, at, future));
-            }
-            _ => {
-                self.count += 1;
-                self.definitions += &format!(
-                    "\n/* {} */\nstatic char held_{}[{}];\n",
-                    in_comment(&formula.text()),
-                    self.count,
-                    self.steps
-                );
-                self.records.push(format!(
-                    "held_{}[steps_run] = {};",
-                    self.count,
-                    if matches!(formula, Formula::Truth(_)) {
-                        format!("!!({})", formula.to_c())
-                    } else {
-                        formula.to_c()
-                    }
-                ));
-                return format!("held_{}[{at}]", self.count);
-            }
-        };
-        let inner = self.at(inner, "step", future);
-        let [from, to] = formula.bounds(self.steps).unwrap_or_default();
-        let from = if from == 0 { "now".into() } else { format!("now + {from}") };
-        let to = if window.is_none() && is_always == future { to.to_string() } else { format!("now + {to}") };
-        let test = match (is_always, future) {
-            (true, true) => format!("step < steps_run && !{inner}"),
-            (true, false) => format!("step >= steps_run || !{inner}"),
-            (false, true) => format!("step >= steps_run || {inner}"),
-            (false, false) => format!("step < steps_run && {inner}"),
-        };
-        self.count += 1;
-        let name = format!("{}_{}", if is_always { "always" } else { "eventually" }, self.count);
-        self.definitions += &format!(
-            "\n/* {} */\nstatic int {name}(long now)\n{{\n    long step;\n    for (step = {from}; step <= {to}; step++)\n        if ({test})\n            return {};\n    return {};\n}}\n",
-            in_comment(&formula.text()),
-            u8::from(!is_always),
-            u8::from(is_always)
-        );
-        format!("{name}({at})")
-    }
+fn statement(call: &ScenarioCall) -> String {
+    call.spelt_with(name_in_suite(&call.function))
 }
 
 /// For each signal, the name of its member in the table of segments.
@@ -114,100 +40,150 @@ fn member_names(scenario: &Scenario) -> Vec<String> {
     names
 }
 
-fn statement(call: &Call) -> String {
-    call.spelt_with(name_in_suite(&call.function))
+/// The segments of one test case, as a table in C.
+struct SegmentTable<'a> {
+    scenario: &'a Scenario,
+    segments: &'a [Arc<Step>],
+    /// The name of each signal's member in a row.
+    members: Vec<String>,
+    /// Whether any segment repeats, so that the table needs a column for that.
+    has_repeats: bool,
 }
 
-impl Writer<'_> {
-    /// Gives the helpers, the lines of the test, and the columns of its trace.
-    pub(super) fn failing_scenario(
-        &self,
-        claimed: &Property,
-        scenario: &Scenario,
-        test: &TestCase,
-        traces: bool,
-    ) -> (String, Vec<String>, Vec<Column>) {
-        let repeats = test.steps.iter().any(|step| step.repeat > 1);
-        let members = member_names(scenario);
-        let rows: Vec<String> = test.steps.iter().map(|step| segment_row(scenario, step, repeats)).collect();
-        let parts = if members.is_empty() {
-            String::new()
-        } else {
-            format!("    struct signal_part {};\n", members.join(", "))
-        };
-        let mut helpers = format!(
-            "\n{}{}static const struct {{\n    long length{};\n{parts}}} segments[] = {{\n{}}};\n\nstatic long steps_run;\n",
-            if scenario.externals.is_empty() { String::new() } else { format!("{}\n", scenario.externals) },
-            if members.is_empty() { String::new() } else { format!("{SIGNALS}\n") },
-            if repeats { ", repeats" } else { "" },
+impl<'a> SegmentTable<'a> {
+    fn new(scenario: &'a Scenario, test: &'a TestCase) -> Self {
+        let has_repeats = test.steps.iter().any(|step| step.repeat > 1);
+        Self { scenario, segments: &test.steps, members: member_names(scenario), has_repeats }
+    }
+
+    fn row(&self, segment: &Step) -> String {
+        let arguments = SegmentArguments::of(self.scenario, segment);
+        let mut cells = vec![arguments.length.as_int().to_string()];
+        if self.has_repeats {
+            cells.push(segment.repeat.to_string());
+        }
+        for (signal, [shape, from, to, period]) in self.scenario.signals.iter().zip(arguments.signals) {
+            let shape = SHAPES[shape.as_int() as usize];
+            // The numbers that a shape does not use are written as zero.
+            let to = if shape == "CONSTANT" { "0".into() } else { number(to, &signal.values) };
+            let period = if shape == "STEP" || shape == "SINE" { period.as_int() } else { 0 };
+            cells.push(format!("{{SIGNAL_{shape}, {}, {to}, {period}}}", number(from, &signal.values)));
+        }
+        format!("{{{}}},", cells.join(", "))
+    }
+
+    /// The definition of the table, after the declarations that it and the scenario need.
+    fn definition(&self) -> String {
+        let mut text = String::from("\n");
+        if !self.scenario.externals.is_empty() {
+            text += &format!("{}\n", self.scenario.externals);
+        }
+        let mut members =
+            vec![if self.has_repeats { "long length, repeats;" } else { "long length;" }.to_string()];
+        if !self.members.is_empty() {
+            text += &format!("{SIGNALS}\n");
+            members.push(format!("struct signal_part {};", self.members.join(", ")));
+        }
+        let rows: Vec<String> = self.segments.iter().map(|segment| self.row(segment)).collect();
+        text += &format!(
+            "static const struct {{\n{}}} segments[] = {{\n{}}};\n",
+            indented(&members),
             indented(&rows)
         );
+        text + "\nstatic long steps_run;\n"
+    }
 
-        let value = |member: &String| {
-            format!("signal_at(segments[segment_].{member}, elapsed_, segments[segment_].length)")
-        };
-        let inputs = scenario.signals.iter().map(|signal| (signal.name.clone(), signal.variable.clone()));
-        let columns = columns(inputs.collect(), scenario.has_numeric_result, claimed);
-        let [before, after] = row(&columns, members.len()).map(|line| traces.then_some(line));
-        let mut step = old_declarations(&self.unit.code, claimed.formula.as_ref());
-        step.extend(scenario.signals.iter().zip(&members).map(|(signal, member)| signal.set(&value(member))));
-        step.extend(before);
-        step.extend(scenario.calls.iter().map(statement));
-        step.extend(after);
-        let mut verdict = Vec::new();
-        match &claimed.formula {
-            Some(property) if traces => step.push(samples(property)),
-            Some(Formula::Always(None, inner)) if !inner.is_temporal() => {
-                step.push(format!("CHECK({});\nif (failed_checks)\n    return;", inner.to_c()));
-            }
-            Some(property) => {
-                let mut judges = Judges {
-                    steps: scenario.steps,
-                    definitions: String::new(),
-                    records: Vec::new(),
-                    count: 0,
-                };
-                let holds = judges.at(property, "0", true);
-                helpers += &format!(
-                    "\n/* A step that was not run never counts against the property. */\n{}",
-                    &judges.definitions[1..]
-                );
-                step.append(&mut judges.records);
-                verdict.push(format!("CHECK({holds});"));
-            }
-            None => {}
-        }
-        let names_result =
-            |line: &&String| casewright_subject::words_of(line.as_bytes()).any(|word| word == "result");
-        let uses_result = step.iter().filter(names_result).count() > 1;
-        step.extend((scenario.result.is_some() && !uses_result).then(|| "(void)result;".into()));
-
+    /// The statements that come before the first step.
+    fn start(&self) -> Vec<String> {
+        let scenario = self.scenario;
         let mut lines: Vec<String> =
-            scenario.objects.iter().map(|(_, declaration)| format!("static {declaration};")).collect();
-        let constants = scenario.constants.iter().zip(&test.steps[0].arguments[1 + 4 * members.len()..]);
-        lines.extend(constants.map(|(constant, value)| constant.define(&number(value, &constant.values))));
-        // The underscores keep them apart from the unit's names.
-        lines.push(format!("long segment_, {}elapsed_;", if repeats { "repeat_, " } else { "" }));
+            scenario.objects.iter().map(|object| format!("static {};", object.declaration)).collect();
+        let values = SegmentArguments::of(scenario, &self.segments[0]).constants;
+        for (constant, value) in scenario.constants.iter().zip(values) {
+            lines.push(constant.define(&number(value, &constant.values)));
+        }
+        // The underscores keep the counters apart from the unit's names.
+        lines.push(format!("long segment_, {}elapsed_;", if self.has_repeats { "repeat_, " } else { "" }));
         lines.extend(scenario.setup.iter().cloned());
         lines.extend(scenario.inits.iter().map(statement));
         lines.extend(scenario.step_variables());
-        lines.push(String::new());
+        lines
+    }
+
+    /// The statements that give each signal its value for the current step.
+    fn signal_settings(&self) -> impl Iterator<Item = String> {
+        self.scenario.signals.iter().zip(&self.members).map(|(signal, member)| {
+            signal
+                .set(&format!("signal_at(segments[segment_].{member}, elapsed_, segments[segment_].length)"))
+        })
+    }
+
+    /// The loops that run the statements of `step` for each step of each segment.
+    fn loops(&self, step: &[String]) -> String {
+        let nested = |head: &str, body: String| format!("{head}\n{}", indented(&[body]).trim_end());
         let mut code = format!(
             "for (elapsed_ = 0; elapsed_ < segments[segment_].length && steps_run < {}; elapsed_++, steps_run++) {{\n{}}}",
-            scenario.steps,
-            indented(&step)
+            self.scenario.steps,
+            indented(step)
         );
-        if repeats {
-            code = format!(
-                "for (repeat_ = 0; repeat_ < segments[segment_].repeats; repeat_++)\n{}",
-                indented(&[code]).trim_end()
-            );
+        if self.has_repeats {
+            code = nested("for (repeat_ = 0; repeat_ < segments[segment_].repeats; repeat_++)", code);
         }
-        lines.push(format!(
-            "for (segment_ = 0; segment_ < {}; segment_++)\n{}",
-            rows.len(),
-            indented(&[code]).trim_end()
-        ));
-        (helpers, [lines, verdict].concat(), columns)
+        nested(&format!("for (segment_ = 0; segment_ < {}; segment_++)", self.segments.len()), code)
+    }
+}
+
+impl Writer<'_> {
+    /// The test that plays a scenario. With `traces` it prints each step, and otherwise it checks the property.
+    pub(super) fn failing_scenario(
+        &self,
+        property: &Property,
+        scenario: &Scenario,
+        test: &TestCase,
+        traces: bool,
+    ) -> TracedCode {
+        let segments = SegmentTable::new(scenario, test);
+        let mut helpers = segments.definition();
+        let mut table = TraceTable::default();
+        for signal in &scenario.signals {
+            table.add_input(&signal.name, &signal.variable);
+        }
+        table.add_outputs(scenario.has_numeric_result, property);
+
+        let mut step = old_declarations(&self.unit.code, property.formula.as_ref());
+        step.extend(segments.signal_settings());
+        if traces {
+            step.push(table.print_inputs());
+        }
+        step.extend(scenario.calls.iter().map(statement));
+        if traces {
+            step.push(table.print_outputs());
+        }
+        let mut final_check = None;
+        match &property.formula {
+            Some(formula) if traces => step.push(print_samples(formula)),
+            Some(Formula::Always(None, inner)) if !inner.is_temporal() => {
+                step.push(format!("CHECK({});\nif (failed_checks)\n    return;", inner.to_c()));
+            }
+            Some(formula) => {
+                let check = TemporalCheck::new(formula, scenario.steps);
+                helpers += "\n/* A step that was not run never counts against the property. */\n";
+                helpers += &check.definitions.join("\n");
+                step.extend(check.records);
+                final_check = Some(format!("CHECK({});", check.verdict));
+            }
+            None => {}
+        }
+        // A compiler warns of a result that only its assignment names.
+        let names_result = |line: &&String| words_of(line.as_bytes()).any(|word| word == "result");
+        if scenario.result.is_some() && step.iter().filter(names_result).count() <= 1 {
+            step.push("(void)result;".into());
+        }
+
+        let mut statements = segments.start();
+        statements.push(String::new());
+        statements.push(segments.loops(&step));
+        statements.extend(final_check);
+        TracedCode { helpers, statements, table }
     }
 }

@@ -5,9 +5,12 @@ use std::path::Path;
 use casewright_model::SuiteTest;
 use casewright_subject::Draft;
 
+use super::Writer;
+use super::assemble::FileParts;
 use super::body::Body;
+use super::framework::Framework;
 use super::literals::in_comment;
-use super::{Framework, SuiteText, Writer};
+use super::suite_text::SuiteText;
 
 impl Writer<'_> {
     /// A test's text. Its section is the function whose call reaches its aim.
@@ -17,7 +20,7 @@ impl Writer<'_> {
             section: self.unit.program.operations[step.operation].name.clone(),
             comment: self.reason(test),
             name: self.test_name(test),
-            statements: Body::write(self.unit, &test.test, &test.checks, Some(test.cleanup)),
+            statements: Body::new(self.unit, &test.test, &test.checks, test.cleanup).write(),
         }
     }
 
@@ -30,11 +33,11 @@ impl Writer<'_> {
             in_comment(&self.file_name()),
             framework.build_line(self, path)
         );
-        self.assemble(header, "", drafts, framework, path)
+        self.assemble(FileParts { header, framework, ..FileParts::plain(drafts) }, path)
     }
 
     /// A program of stored tests, with today's stubs and checks around them.
     pub fn stored_suite(&self, drafts: &[Draft], stubs_always_write: bool, path: &Path) -> SuiteText {
-        self.assemble_with(String::new(), "", drafts, Framework::Plain, path, stubs_always_write)
+        self.assemble(FileParts { stubs_always_write, ..FileParts::plain(drafts) }, path)
     }
 }

@@ -1,62 +1,94 @@
-//! The statements by which a failing test prints its trace.
+//! The statements by which a failing test prints its trace: a row of values for each call or step.
 
 use crate::worker::question::property::{Formula, Property};
 
-/// A row of a trace starts with this word.
+/// The word that starts a row of a trace. With a `+` after it, the line goes on with the row before.
 pub const ROW: &str = "cw_row";
-/// A line that starts with this word has the truth of each of a property's samples at one step.
+/// The word that starts a line with the truth of each of a property's samples at one step.
 pub const SAMPLES: &str = "cw_samples";
-pub const TRACING: &str = "
-#define CW_SHOW(x) printf(\" %.17g\", (double)__builtin_choose_expr(__builtin_classify_type(x) == 5, !!(x), (x)))
-";
 
 /// A value to print in each row of a trace.
-pub struct Column {
+pub struct TraceColumn {
     pub title: String,
+    /// The C expression for the value.
     pub code: String,
-    /// The sides of one comparison share this.
+    /// The number of the chart that shows it. The sides of one comparison share a chart.
     pub group: usize,
 }
 
-/// The inputs that are given, the result, and the terms of the property that are safe to evaluate at any time.
-pub fn columns(inputs: Vec<(String, String)>, has_result: bool, claimed: &Property) -> Vec<Column> {
-    let own = inputs.into_iter().chain(has_result.then(|| ("result".into(), "result".into())));
-    let mut all: Vec<Column> =
-        own.zip(0..).map(|((title, code), group)| Column { title, code, group }).collect();
-    for (atom, number) in claimed.formula.iter().flat_map(Formula::atoms).zip(0..) {
-        let safe_arrows = usize::from(claimed.scenario.is_some());
-        if number > 0 && atom.iter().any(|term| term.is_risky || term.arrows > safe_arrows) {
-            continue;
-        }
-        let known = all.iter().find(|column| column.title == atom[0].written);
-        let group =
-            known.map_or(all.iter().map(|column| column.group + 1).max().unwrap_or(0), |column| column.group);
-        for term in atom {
-            let is_new = all.iter().all(|column| column.title != term.written || column.group != group);
-            all.extend(is_new.then(|| Column {
-                title: term.written.clone(),
-                code: term.code.clone(),
-                group,
-            }));
-        }
-    }
-    all
+/// The columns of a trace. The inputs come first, and are printed before the call, so that a row shows them even if an
+/// assertion ends the call.
+#[derive(Default)]
+pub(super) struct TraceTable {
+    pub columns: Vec<TraceColumn>,
+    input_count: usize,
 }
 
-/// The statement that prints a step's line of [`SAMPLES`].
-pub fn samples(property: &Formula) -> String {
+impl TraceTable {
+    /// Adds an input. All of them have to come before the outputs.
+    pub fn add_input(&mut self, title: &str, code: &str) {
+        self.add(title, code, self.next_group());
+        self.input_count += 1;
+    }
+
+    /// Adds the result, if it is a number, and the terms of the property that are safe to evaluate at any time.
+    pub fn add_outputs(&mut self, has_numeric_result: bool, property: &Property) {
+        if has_numeric_result {
+            self.add("result", "result", self.next_group());
+        }
+        let safe_arrows = usize::from(property.scenario.is_some());
+        for (index, atom) in property.formula.iter().flat_map(Formula::atoms).enumerate() {
+            // The property itself always evaluates its first comparison.
+            if index > 0 && atom.iter().any(|term| term.may_fault(safe_arrows)) {
+                continue;
+            }
+            let known = self.columns.iter().find(|column| column.title == atom[0].written);
+            let group = known.map_or(self.next_group(), |column| column.group);
+            for term in atom {
+                if !self.columns.iter().any(|column| column.title == term.written && column.group == group) {
+                    self.add(&term.written, &term.code, group);
+                }
+            }
+        }
+    }
+
+    fn next_group(&self) -> usize {
+        self.columns.iter().map(|column| column.group + 1).max().unwrap_or(0)
+    }
+
+    fn add(&mut self, title: &str, code: &str, group: usize) {
+        self.columns.push(TraceColumn { title: title.into(), code: code.into(), group });
+    }
+
+    /// The statements that start a row, before the call.
+    pub fn print_inputs(&self) -> String {
+        format!(
+            "printf(\"\\n{ROW}\"); {} puts(\"\"); fflush(stdout);",
+            shown(&self.columns[..self.input_count])
+        )
+    }
+
+    /// The statements that finish a row, after the call.
+    pub fn print_outputs(&self) -> String {
+        format!("printf(\"\\n{ROW}+\"); {} puts(\"\");", shown(&self.columns[self.input_count..]))
+    }
+}
+
+fn shown(columns: &[TraceColumn]) -> String {
+    columns.iter().map(|column| format!("CW_SHOW({});", column.code)).collect()
+}
+
+/// The statements that print a step's line of [`SAMPLES`].
+pub(super) fn print_samples(formula: &Formula) -> String {
     let truths: String =
-        property.samples().iter().map(|sample| format!("CW_SHOW(!!({}));", sample.to_c())).collect();
+        formula.samples().iter().map(|sample| format!("CW_SHOW(!!({}));", sample.to_c())).collect();
     format!("printf(\"\\n{SAMPLES}\"); {truths} puts(\"\");")
 }
 
-/// The inputs are printed before the call, so that a row shows them even if an assertion ends it.
-pub fn row(columns: &[Column], inputs: usize) -> [String; 2] {
-    let show = |columns: &[Column]| {
-        columns.iter().map(|column| format!("CW_SHOW({});", column.code)).collect::<String>()
-    };
-    [
-        format!("printf(\"\\n{ROW}\"); {} puts(\"\"); fflush(stdout);", show(&columns[..inputs])),
-        format!("printf(\"\\n{ROW}+\"); {} puts(\"\");", show(&columns[inputs..])),
-    ]
+/// The code of a failing test, before it is put into a file.
+pub(super) struct TracedCode {
+    /// What goes before the test's function.
+    pub helpers: String,
+    pub statements: Vec<String>,
+    pub table: TraceTable,
 }

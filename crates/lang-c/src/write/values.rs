@@ -2,97 +2,81 @@
 
 use casewright_model::{DomainId, Field, Fresh, Shape, Value};
 
-use super::body::{Body, Buffer};
+use super::body::{Body, DeclaredBuffer};
+use super::constants::spell_integer;
 use super::literals::{self, braced};
-use crate::read::facts::Holder;
 use crate::read::syntax::{TypeId, TypeKind, Types};
-use crate::worker::Unit;
 
-/// As `INT_MAX + 1` or the like, these would overflow.
-const PAST_A_TYPE: [i128; 4] = [i32::MIN as i128 - 1, 1 << 31, 1 << 32, 1 << 63];
-
-/// The buffers among a record's fields or a call's arguments, for their lengths and ends to refer to.
-pub struct Siblings {
-    buffers: Vec<Option<Buffer>>,
+/// Where a value stands in C.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ValuePosition {
+    /// A struct needs its type before its braces here.
+    Expression,
+    /// Braces may stand alone here.
+    Initialiser,
 }
 
-/// The designators that lead to the first number or pointer in a type.
-fn first_scalar(types: &Types, ty: TypeId) -> Vec<String> {
-    let (designator, inner) =
-        match (&types[ty].kind, types.record(ty).and_then(|record| record.members.first())) {
-            (TypeKind::Array(item, _), _) => ("[0]".into(), *item),
-            (_, Some(member)) => {
-                (if member.name.is_empty() { String::new() } else { format!(".{}", member.name) }, member.ty)
-            }
-            _ => return Vec::new(),
-        };
-    [vec![designator], first_scalar(types, inner)].concat()
+/// The buffer of each of a record's fields or a call's arguments, for the lengths and ends among them to refer to.
+type SiblingBuffers = [Option<DeclaredBuffer>];
+
+/// The parts of a buffer's declaration that depend on its contents.
+struct BufferContents {
+    /// What follows the variable's name, such as `[8]`. It is empty for a single item.
+    dimension: String,
+    initialiser: String,
+    /// The expression for the number of items.
+    length: String,
 }
 
-/// The macro or enumerator by which the code knows this value of a holder.
-fn constant_name<'a>(unit: &'a Unit, holder: &Holder, value: i128, depth: u32) -> Option<&'a str> {
-    let own = unit.code.facts.of(holder).constants.get(&value).and_then(Option::as_deref);
-    own.filter(|name| unit.code.is_constant(name))
-        .filter(|name| *name != "NULL" && !super::support::is_suite_macro(name))
-        .or_else(|| {
-            let Holder::Result(function) = holder else { return None };
-            let mut callees =
-                unit.code.facts.effects.get(function).filter(|_| depth < 4)?.returns_from.iter();
-            callees.find_map(|callee| constant_name(unit, &Holder::Result(callee.clone()), value, depth + 1))
-        })
+/// The number of items to declare for a buffer of this length. C has no empty arrays.
+fn declared_items(fresh: &Fresh, len: u32) -> u32 {
+    (len + u32::from(fresh.is_terminated())).max(1)
 }
 
-pub fn spell_integer(
-    unit: &Unit,
-    ty: TypeId,
-    holder: Option<&Holder>,
-    value: i128,
-    is_input: bool,
-) -> String {
-    let types = &unit.interface.types;
-    let named = |value| constant_name(unit, holder?, value, 0);
-    let plain = literals::integer(value, types.signedness(ty) == Some(true));
-    match &types[ty].kind {
-        TypeKind::Enum { enumerators, .. } => match enumerators.iter().find(|(_, known)| *known == value) {
-            Some((name, _)) => name.clone(),
-            None if is_input && types.is_nameable(ty) => format!("({}){plain}", types.declare(ty, "")),
-            None => plain,
-        },
-        TypeKind::Bool if unit.code.macros.contains_key("true") && (0..=1).contains(&value) => {
-            (value == 1).to_string()
+/// The designators that lead to the first number or pointer in a type. That of an anonymous member is empty.
+fn first_scalar(types: &Types, mut ty: TypeId) -> Vec<String> {
+    let mut designators = Vec::new();
+    loop {
+        if let TypeKind::Array(item, _) = types[ty].kind {
+            designators.push("[0]".into());
+            ty = item;
+        } else if let Some(member) = types.record(ty).and_then(|record| record.members.first()) {
+            designators.push(if member.name.is_empty() {
+                String::new()
+            } else {
+                format!(".{}", member.name)
+            });
+            ty = member.ty;
+        } else {
+            return designators;
         }
-        _ if let Some(name) = named(value) => name.into(),
-        _ if is_input
-            && value.abs() > 2
-            && !PAST_A_TYPE.contains(&value)
-            && let Some(name) = named(value - 1) =>
-        {
-            format!("{name} + 1")
-        }
-        _ if is_input
-            && value.abs() > 2
-            && !PAST_A_TYPE.contains(&value)
-            && let Some(name) = named(value + 1) =>
-        {
-            format!("{name} - 1")
-        }
-        _ if types.is_char(ty) && (32..127).contains(&value) => literals::character(value as u8),
-        _ => plain,
     }
 }
 
+/// A string literal that can stand for a buffer, which then needs no variable.
+fn string_literal(types: &Types, pointer: TypeId, fresh: &Fresh, value: &Value) -> Option<String> {
+    let Value::Bytes { head, .. } = value else { return None };
+    let pointee = types.pointee(pointer).unwrap_or(pointer);
+    let is_whole = head.len() == value.buffer_len().unwrap_or(0) as usize;
+    if !is_whole || !fresh.is_terminated() || fresh.is_on_heap() || !types[pointee].is_const {
+        return None;
+    }
+    let literal = literals::string(head);
+    let converts = types.is_char(pointee) || types.is_void(pointee);
+    Some(if converts { literal } else { format!("({}){literal}", types.declare(pointer, "")) })
+}
+
 impl Body<'_> {
-    /// The expressions for a call's arguments or a record's fields. They are `initialisers` if braces may stand alone.
-    pub fn siblings(&mut self, fields: &[Field], values: &[Value], initialisers: bool) -> Vec<String> {
+    /// The expressions for a call's arguments or a record's fields.
+    pub fn siblings(&mut self, fields: &[Field], values: &[Value], position: ValuePosition) -> Vec<String> {
         let program = &self.unit.program;
-        let described =
+        let measured_sibling =
             |field: &Field| match program.shape(self.pointed_item(field.domain).unwrap_or(field.domain)) {
                 Shape::Length { of, .. } | Shape::End { of } => Some(*of),
                 _ => None,
             };
-        let sizes: Vec<Option<usize>> = fields.iter().map(described).collect();
-        let mut siblings = Siblings { buffers: vec![None; fields.len()] };
-        let mut texts = vec![String::new(); fields.len()];
+        let measured: Vec<Option<usize>> = fields.iter().map(measured_sibling).collect();
+
         // Buffers are numbered in the order of the fields, but lengths are written after their buffers.
         let mut first_numbers = Vec::new();
         for (field, value) in fields.iter().zip(values) {
@@ -101,62 +85,62 @@ impl Body<'_> {
                 self.next_buffer += u32::from(value.buffer_len().is_some())
             });
         }
-        let after = self.next_buffer;
-        let (plain, derived): (Vec<usize>, Vec<usize>) =
-            (0..values.len()).partition(|&index| sizes[index].is_none());
-        for index in plain.into_iter().chain(derived) {
+        let number_after = self.next_buffer;
+        let (others, lengths): (Vec<usize>, Vec<usize>) =
+            (0..values.len()).partition(|&index| measured[index].is_none());
+
+        let mut buffers = vec![None; fields.len()];
+        let mut texts = vec![String::new(); fields.len()];
+        for index in others.into_iter().chain(lengths) {
+            let Field { name, domain } = &fields[index];
             self.next_buffer = first_numbers[index];
             self.last_array = None;
-            self.must_name = sizes.contains(&Some(index));
-            texts[index] = self.value(
-                fields[index].domain,
-                &values[index],
-                &fields[index].name,
-                &siblings,
-                initialisers,
-            );
-            siblings.buffers[index] = self.last_array.take();
+            self.must_name = measured.contains(&Some(index));
+            texts[index] = self.value(*domain, &values[index], name, &buffers, position);
+            buffers[index] = self.last_array.take();
         }
-        self.next_buffer = after;
+        self.next_buffer = number_after;
         texts
     }
 
+    /// The domain of what a pointer points at, if that is a single fresh item.
     fn pointed_item(&self, domain: DomainId) -> Option<DomainId> {
         let Shape::Pointer(pointer) = self.unit.program.shape(domain) else { return None };
         pointer.fresh.as_ref().filter(|fresh| fresh.is_single()).map(|fresh| fresh.item)
     }
 
+    /// The initialiser for a value that has no siblings.
     pub fn lone_value(&mut self, domain: DomainId, value: &Value, name: &str) -> String {
-        self.value(domain, value, name, &Siblings { buffers: Vec::new() }, true)
+        self.value(domain, value, name, &[], ValuePosition::Initialiser)
     }
 
+    /// The expression for a value. Any variable that it needs is declared first, with a name like `name`.
     fn value(
         &mut self,
         domain: DomainId,
         value: &Value,
         name: &str,
-        siblings: &Siblings,
-        initialiser: bool,
+        siblings: &SiblingBuffers,
+        position: ValuePosition,
     ) -> String {
-        let (unit, types) = (self.unit, &self.unit.interface.types);
+        let unit = self.unit;
+        let types = &unit.interface.types;
         let typed = &unit.interface.typed[domain];
         let ty = typed.ty;
-        let aggregate =
-            |text: String| if initialiser { text } else { format!("({}){text}", types.declare(ty, "")) };
+        let aggregate = |braces: String| match position {
+            ValuePosition::Initialiser => braces,
+            ValuePosition::Expression => format!("({}){braces}", types.declare(ty, "")),
+        };
+        let sibling = |index: usize| siblings.get(index).and_then(Option::as_ref);
         match (unit.program.shape(domain), value) {
-            (Shape::Length { of, scale, .. }, Value::Zero) => {
-                let length = siblings
-                    .buffers
-                    .get(*of)
-                    .and_then(Option::as_ref)
-                    .map_or("0".into(), |buffer| buffer.length.clone());
-                if *scale > 1 && length != "0" {
-                    format!("{length} * sizeof *{}", siblings.buffers[*of].as_ref().map_or("", |b| &b.name))
-                } else {
-                    length
+            (Shape::Length { of, scale, .. }, Value::Zero) => match sibling(*of) {
+                Some(buffer) if *scale > 1 && buffer.length != "0" => {
+                    format!("{} * sizeof *{}", buffer.length, buffer.name)
                 }
-            }
-            (Shape::End { of }, _) => match siblings.buffers.get(*of).and_then(Option::as_ref) {
+                Some(buffer) => buffer.length.clone(),
+                None => "0".into(),
+            },
+            (Shape::End { of }, _) => match sibling(*of) {
                 Some(buffer) if buffer.length == "0" => buffer.start.clone(),
                 Some(buffer) => format!("{} + {}", buffer.start, buffer.length),
                 None => "NULL".into(),
@@ -194,7 +178,7 @@ impl Body<'_> {
 
     /// `.name = value` for each field that is not plainly zero. An anonymous member's fields count as its parent's.
     fn designated(&mut self, fields: &[Field], values: &[Value]) -> Vec<String> {
-        let texts = self.siblings(fields, values, true);
+        let texts = self.siblings(fields, values, ValuePosition::Initialiser);
         let is_zero = |text: &str| matches!(text, "0" | "0.0" | "0.0f" | "NULL" | "{0}" | "false");
         let entries = fields.iter().zip(texts).filter(|(_, text)| !is_zero(text));
         entries
@@ -208,117 +192,73 @@ impl Body<'_> {
             .collect()
     }
 
-    fn items(&mut self, item: DomainId, items: &[Value], name: &str, siblings: &Siblings) -> Vec<String> {
+    /// The initialisers of an array's items.
+    fn items(
+        &mut self,
+        item: DomainId,
+        items: &[Value],
+        name: &str,
+        siblings: &SiblingBuffers,
+    ) -> Vec<String> {
         // gcc takes `{0}` for any type only where it stands alone.
         let path = first_scalar(&self.unit.interface.types, self.unit.interface.typed[item].ty);
         let spelt = |text: String| {
             if text == "{0}" && path.len() > 1 { format!("{{{} = 0}}", path.concat()) } else { text }
         };
-        items.iter().map(|value| spelt(self.value(item, value, name, siblings, true))).collect()
+        items
+            .iter()
+            .map(|value| spelt(self.value(item, value, name, siblings, ValuePosition::Initialiser)))
+            .collect()
     }
 
-    /// Declares fresh memory, and gives the pointer to it.
+    /// Declares fresh memory, and gives the expression that points at it.
     fn buffer(
         &mut self,
         pointer: TypeId,
         fresh: &Fresh,
         value: &Value,
         name: &str,
-        siblings: &Siblings,
+        siblings: &SiblingBuffers,
     ) -> String {
-        let (unit, types) = (self.unit, &self.unit.interface.types);
+        let interface = &self.unit.interface;
+        let types = &interface.types;
         let number = self.next_buffer;
         self.next_buffer += 1;
-        let (declared, item) =
-            (types.pointee(pointer).unwrap_or(pointer), unit.interface.typed[fresh.item].ty);
-        let len = value.buffer_len().unwrap_or(0);
-        let is_const = types[declared].is_const;
-        if let Value::Bytes { head, .. } = value
-            && fresh.is_terminated()
-            && is_const
-            && !fresh.is_on_heap()
-            && head.len() == len as usize
-            && !self.must_name
+        if !self.must_name
             && !self.is_pointed_at(number)
+            && let Some(literal) = string_literal(types, pointer, fresh, value)
         {
-            let cast = if types.is_char(declared) || types.is_void(declared) {
-                String::new()
-            } else {
-                format!("({})", types.declare(pointer, ""))
-            };
-            return cast + &literals::string(head);
+            return literal;
         }
 
+        let item = interface.typed[fresh.item].ty;
+        let len = value.buffer_len().unwrap_or(0);
         // A cursor takes the parameter's name, and what it moves through is the input.
         let is_cursor = fresh.is_single() && types.pointee(item).is_some();
-        let name = self.claim(name, if fresh.is_single() { "value" } else { "buffer" });
-        let inner_name = if is_cursor { "input".to_string() } else { format!("{name}_item") };
-        let (dimension, initialiser, length) = match value {
-            Value::Bytes { head, .. } => {
-                self.bytes(fresh, head, len, &name, types.signedness(item) == Some(true))
-            }
-            _ if fresh.is_single() => (
-                String::new(),
-                self.value(
-                    fresh.item,
-                    value.children().first().unwrap_or(&Value::Zero),
-                    &inner_name,
-                    siblings,
-                    true,
-                ),
-                "1".into(),
-            ),
-            _ => {
-                self.must_name = false;
-                let mut items = self.items(fresh.item, value.children(), &inner_name, siblings);
-                items.extend(
-                    (fresh.is_terminated() && items.len() == len as usize)
-                        .then(|| if types.pointee(item).is_some() { "NULL" } else { "0" }.into()),
-                );
-                let total = (len + u32::from(fresh.is_terminated())).max(1);
-                (
-                    if items.len() == total as usize { "[]".into() } else { format!("[{total}]") },
-                    braced(&items),
-                    len.to_string(),
-                )
-            }
+        let name = self.free_name(name, if fresh.is_single() { "value" } else { "buffer" });
+        let item_name = if is_cursor { "input".to_string() } else { format!("{name}_item") };
+        let BufferContents { dimension, initialiser, mut length } = match value {
+            Value::Bytes { head, .. } => self.byte_contents(fresh, head, len, &name),
+            _ => self.item_contents(fresh, value, &item_name, siblings),
         };
         let variable =
-            if fresh.is_on_heap() { self.claim(&format!("{name}_contents"), "") } else { name.clone() };
-        let declaration = match types.is_void(declared)
-            || types.record(declared).is_some() != types.record(item).is_some()
-        {
-            true => format!(
-                "{}{}",
-                if is_const { "const " } else { "" },
-                types.declare(item, &format!("{variable}{dimension}"))
-            ),
-            false if is_const => types.declare_qualified(declared, &format!("{variable}{dimension}")),
-            false => types.declare(declared, &format!("{variable}{dimension}")),
-        };
-        let needs_alignment = fresh.is_bytes()
-            && len >= 8
-            && (types.is_void(declared) || fresh.max_len > 4096 && !fresh.is_output());
-        self.declare(format!(
-            "{declaration}{} = {initialiser};",
-            if needs_alignment { " __attribute__((aligned(16)))" } else { "" }
-        ));
+            if fresh.is_on_heap() { self.free_name(&format!("{name}_contents"), "") } else { name.clone() };
+        let declaration = self.buffer_declaration(pointer, fresh, len, &format!("{variable}{dimension}"));
+        self.add_line(format!("{declaration} = {initialiser};"));
 
-        let address = if dimension.is_empty() { format!("&{variable}") } else { variable.clone() };
-        let start = if fresh.is_on_heap() {
-            self.declare(format!(
-                "{} = heap_copy({address}, sizeof {variable});",
+        let mut start = if dimension.is_empty() { format!("&{variable}") } else { variable.clone() };
+        if fresh.is_on_heap() {
+            self.add_line(format!(
+                "{} = heap_copy({start}, sizeof {variable});",
                 types.declare(pointer, &name)
             ));
-            name.clone()
+            start = name.clone();
+            length = len.to_string();
         } else if self.is_reproducer && len == 0 && !fresh.is_terminated() {
             // C has no empty arrays, but the end of one is as good.
-            format!("{address} + 1")
-        } else {
-            address
-        };
-        let length = if fresh.is_on_heap() { len.to_string() } else { length };
-        let buffer = Buffer { name, start: start.clone(), length, item_size: types[item].size };
+            start += " + 1";
+        }
+        let buffer = DeclaredBuffer { name, start: start.clone(), length, item_size: types[item].size };
         if !is_cursor {
             self.last_array = Some(buffer.clone());
         }
@@ -326,39 +266,83 @@ impl Body<'_> {
         start
     }
 
-    /// The dimension, the initialiser and the expression for the length.
-    fn bytes(
-        &self,
-        fresh: &Fresh,
-        head: &[u8],
-        len: u32,
-        name: &str,
-        signed: bool,
-    ) -> (String, String, String) {
-        let is_whole = head.len() == len as usize && len > 0;
-        let total = (len + u32::from(fresh.is_terminated())).max(1);
-        let size = if len == 0 {
-            "0".into()
+    /// The declaration of the memory for `pointer`, up to its initialiser.
+    fn buffer_declaration(&self, pointer: TypeId, fresh: &Fresh, len: u32, declarator: &str) -> String {
+        let types = &self.unit.interface.types;
+        let pointee = types.pointee(pointer).unwrap_or(pointer);
+        let item = self.unit.interface.typed[fresh.item].ty;
+        let is_const = types[pointee].is_const;
+        let holds_another_type =
+            types.is_void(pointee) || types.record(pointee).is_some() != types.record(item).is_some();
+        let declaration = if holds_another_type {
+            format!("{}{}", if is_const { "const " } else { "" }, types.declare(item, declarator))
+        } else if is_const {
+            types.declare_qualified(pointee, declarator)
         } else {
-            format!("sizeof {name}{}", if fresh.is_terminated() { " - 1" } else { "" })
+            types.declare(pointee, declarator)
+        };
+        // The code may lay objects of its own into untyped memory, or into a large pool of bytes.
+        let may_hold_objects = types.is_void(pointee) || (fresh.max_len > 4096 && !fresh.is_output());
+        if fresh.is_bytes() && len >= 8 && may_hold_objects {
+            return declaration + " __attribute__((aligned(16)))";
+        }
+        declaration
+    }
+
+    /// The contents of a buffer of anything but bytes.
+    fn item_contents(
+        &mut self,
+        fresh: &Fresh,
+        value: &Value,
+        item_name: &str,
+        siblings: &SiblingBuffers,
+    ) -> BufferContents {
+        if fresh.is_single() {
+            let item = value.children().first().unwrap_or(&Value::Zero);
+            let initialiser = self.value(fresh.item, item, item_name, siblings, ValuePosition::Initialiser);
+            return BufferContents { dimension: String::new(), initialiser, length: "1".into() };
+        }
+        self.must_name = false;
+        let len = value.buffer_len().unwrap_or(0);
+        let mut items = self.items(fresh.item, value.children(), item_name, siblings);
+        if fresh.is_terminated() && items.len() == len as usize {
+            let interface = &self.unit.interface;
+            let holds_pointers = interface.types.pointee(interface.typed[fresh.item].ty).is_some();
+            items.push(if holds_pointers { "NULL" } else { "0" }.into());
+        }
+        let total = declared_items(fresh, len);
+        let dimension = if items.len() == total as usize { "[]".into() } else { format!("[{total}]") };
+        BufferContents { dimension, initialiser: braced(&items), length: len.to_string() }
+    }
+
+    /// The contents of the buffer `name`, whose `len` bytes are `head` and then zeros.
+    fn byte_contents(&self, fresh: &Fresh, head: &[u8], len: u32, name: &str) -> BufferContents {
+        let is_whole = head.len() == len as usize && len > 0;
+        let mut dimension = format!("[{}]", declared_items(fresh, len));
+        let mut length = match len {
+            0 => "0".into(),
+            _ if fresh.is_terminated() => format!("sizeof {name} - 1"),
+            _ => format!("sizeof {name}"),
         };
         if !head.is_empty() && (fresh.is_text() || literals::is_mostly_text(head)) {
-            return match is_whole {
-                // A reproducer's buffer has to end exactly where its contents do.
-                true if !self.is_reproducer || fresh.is_terminated() => {
-                    ("[]".into(), literals::string(head), format!("sizeof {name} - 1"))
-                }
-                _ => (format!("[{total}]"), literals::string(head), size),
-            };
+            // A literal adds a zero byte, but a reproducer's buffer has to end exactly where its contents do.
+            if is_whole && (!self.is_reproducer || fresh.is_terminated()) {
+                dimension = "[]".into();
+                length = format!("sizeof {name} - 1");
+            }
+            return BufferContents { dimension, initialiser: literals::string(head), length };
         }
+
+        if is_whole || (len == 0 && fresh.is_text()) {
+            dimension = "[]".into();
+        }
+        let interface = &self.unit.interface;
+        let is_signed = interface.types.signedness(interface.typed[fresh.item].ty) == Some(true);
         let spell = |&byte: &u8| {
-            if signed && byte > 127 { (byte as i8).to_string() } else { format!("0x{byte:02X}") }
+            if is_signed && byte > 127 { (byte as i8).to_string() } else { format!("0x{byte:02X}") }
         };
         let items: Vec<String> = head.iter().map(spell).collect();
-        (
-            if is_whole || (len == 0 && fresh.is_text()) { "[]".into() } else { format!("[{total}]") },
-            if fresh.is_text() { "\"\"".into() } else { braced(&items) },
-            size,
-        )
+        let initialiser = if fresh.is_text() { "\"\"".into() } else { braced(&items) };
+        BufferContents { dimension, initialiser, length }
     }
 }

@@ -7,9 +7,9 @@ use casewright_model::{
 };
 use casewright_subject::{Error, Result};
 
+use super::builder::UnitBuilder;
 use super::inputs::Asked;
 use crate::read::facts::Holder;
-use crate::worker::question::UnitBuilder;
 
 /// The function that a question is about.
 #[derive(Debug, Clone, Copy)]
@@ -19,6 +19,7 @@ pub struct FocusedFunction {
 }
 
 impl UnitBuilder<'_> {
+    /// The outcome that a run has when it enters a function.
     pub(crate) fn entry_of(&self, name: &str) -> Outcome {
         let entry = self
             .instrumented
@@ -28,7 +29,7 @@ impl UnitBuilder<'_> {
         Outcome::new(entry.unwrap_or(0) as SiteId, true)
     }
 
-    /// A site that no probe in the unit has. It depends on `parent`.
+    /// Adds a site that no probe in the unit has, and that depends on `parent`.
     pub(crate) fn add_site(&mut self, parent: Outcome, wants: [Want; 2]) -> SiteId {
         let sites = &mut self.program.sites;
         sites.push(Site { function: sites[parent.site() as usize].function, wants, parents: vec![parent] });
@@ -44,21 +45,13 @@ impl UnitBuilder<'_> {
         takes_nothing && !self.code.tree.code().any(|code| code.any(&|node| node.callee() == Some(name)))
     }
 
-    /// Other functions stay in the search only if they can prepare something for this one.
+    /// Makes one function the subject of the search, and lets the search vary all its inputs.
     pub(crate) fn focus(&mut self, name: &str, asked: Asked) -> Result<FocusedFunction> {
         self.code.own_function(name)?;
         let operation = self.program.operations.iter().position(|operation| operation.name == name);
         let why = self.interface.skipped.get(name).map_or("", String::as_str);
         let operation = operation.ok_or_else(|| Error::Input(format!("`{name}` cannot be called: {why}")))?;
-        let is_state =
-            |holder: &Holder| holder.global().is_some_and(|global| self.code.tree.is_state(global));
-        let closure = self.code.facts.closure(name);
-        let reads_state =
-            self.code.facts.effects_within(&closure).any(|effects| effects.reads.iter().any(is_state));
-        let private =
-            self.program.operations.iter().filter(|other| other.relaxation == Some(Relaxation::PrivateCall));
-        let handlers: BTreeSet<String> =
-            private.map(|other| other.name.clone()).filter(|name| self.is_handler(name)).collect();
+
         self.vary_global_inputs(operation, asked);
         let held = self.vary_member_inputs(operation, asked);
         if !held.is_empty() {
@@ -66,20 +59,39 @@ impl UnitBuilder<'_> {
             self.warnings
                 .push(format!("these members keep the default that the code gives them: `{members}`"));
         }
+        self.keep_only_preparations(operation);
+        Ok(FocusedFunction { operation, entry: self.entry_of(name) })
+    }
+
+    /// Whether a function, or one that it calls, reads a global that code can change.
+    fn reads_state(&self, name: &str) -> bool {
+        let is_state =
+            |holder: &Holder| holder.global().is_some_and(|global| self.code.tree.is_state(global));
+        let closure = self.code.facts.closure(name);
+        self.code.facts.effects_within(&closure).any(|effects| effects.reads.iter().any(is_state))
+    }
+
+    /// Keeps other functions in the search only if they can prepare something for `subject`.
+    fn keep_only_preparations(&mut self, subject: OperationId) {
+        let reads_state = self.reads_state(&self.program.operations[subject].name);
+        let private =
+            self.program.operations.iter().filter(|other| other.relaxation == Some(Relaxation::PrivateCall));
+        let handlers: BTreeSet<String> =
+            private.map(|other| other.name.clone()).filter(|name| self.is_handler(name)).collect();
         let program = &mut self.program;
-        let takes_objects = program.operations[operation].parameters.iter().any(|parameter| {
-            matches!(program.shape(parameter.domain), Shape::Pointer(pointer) if !pointer.kinds.is_empty())
-        });
+        let takes_objects = program.operations[subject].parameters.iter().any(|parameter| {
+matches!(program.shape(parameter.domain), Shape::Pointer(pointer) if !pointer.kinds.is_empty())
+});
         for (id, other) in program.operations.iter_mut().enumerate() {
-            if id == operation || (reads_state && handlers.contains(&other.name)) {
+            if id == subject || (reads_state && handlers.contains(&other.name)) {
                 other.relaxation = None;
             } else if other.relaxation == Some(Relaxation::PrivateCall) {
                 // No caller could prepare the call that way.
-                (other.purpose, other.products) = (Purpose::Cleanup, Vec::new());
+                other.purpose = Purpose::Cleanup;
+                other.products.clear();
             } else if other.purpose == Purpose::Subject && !reads_state && !takes_objects {
                 other.purpose = Purpose::Support;
             }
         }
-        Ok(FocusedFunction { operation, entry: self.entry_of(name) })
     }
 }

@@ -1,17 +1,17 @@
 //! The globals and members that are inputs of one function.
 //!
-//! A public global or member that the unit only ever gives a default has to get its other values from outside, as the input of a
-//! periodic task does. One that the unit computes is state, and only calls may change it.
+//! A public global or member that the unit only ever gives a default has to get its other values from outside, as the
+//! input of a periodic task does. One that the unit computes is state, and only calls may change it.
 
 use casewright_model::{DomainId, Field, OperationId, Relaxation, Shape};
 use heck::ToSnakeCase;
 
-use super::stores::{Store, Stored, Stores};
+use super::assignments::{AssignedValue, Assignment, Assignments};
+use super::builder::UnitBuilder;
 use crate::infer::contract::{Form, Lvalue};
 use crate::read::facts::Holder;
 use crate::read::names;
 use crate::read::syntax::{Tree, TypeId};
-use crate::worker::question::UnitBuilder;
 
 /// What a question is about. A property is judged more strictly, because nearly any forged state breaks one.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,15 +22,16 @@ pub enum Asked {
 
 /// A global, or a member of one, that gets its values from outside the unit.
 pub struct GlobalInput {
-    /// As C spells it.
+    /// The global or its member, as C spells it.
     pub name: String,
     pub domain: DomainId,
     /// The set-up that assigns it, or the whole global.
     setup: OperationId,
-    /// The code gives it a value other than zero, so it may be a setting.
+    /// Whether the code gives it a value other than zero, so that it may be a setting.
     pub has_default: bool,
 }
 
+/// Whether a function's name says that it gives things their first values.
 fn sets_defaults(function: &str) -> bool {
     let is_default = |word: &str| matches!(word, "reset" | "default" | "defaults" | "configure" | "main");
     names::initialises(function) || function.to_snake_case().split('_').any(is_default)
@@ -38,7 +39,7 @@ fn sets_defaults(function: &str) -> bool {
 
 /// Where a member of an object gets its values.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Source {
+pub enum MemberOrigin {
     /// The code computes it, or callers cannot see it.
     Code,
     /// The code at most clears it.
@@ -47,36 +48,38 @@ pub enum Source {
     Default,
 }
 
-struct Finder<'a> {
+/// Collects the inputs among the globals and their members.
+struct GlobalFinder<'a> {
     builder: &'a UnitBuilder<'a>,
-    stores: Stores<'a>,
+    assignments: Assignments<'a>,
     /// The functions that the question runs.
     running: &'a [&'a str],
     asked: Asked,
     found: Vec<GlobalInput>,
 }
 
-/// Whether what gets only these stores has to get its other values from outside.
+/// Whether a variable that gets only these assignments has to get its other values from outside. `running` are the
+/// functions that the question runs.
 fn is_input<'a>(
     tree: &Tree,
-    stores: impl Iterator<Item = &'a Store<'a>>,
+    assignments: impl Iterator<Item = &'a Assignment<'a>>,
     running: &[&str],
     asked: Asked,
     is_array: bool,
 ) -> bool {
     let mut constants = Vec::new();
-    for store in stores {
-        let is_running = running.contains(&store.function);
-        let is_default = !is_running && sets_defaults(store.function);
-        let function = tree.functions.get(store.function);
+    for assignment in assignments {
+        let is_running = running.contains(&assignment.function);
+        let is_default = !is_running && sets_defaults(assignment.function);
+        let function = tree.functions.get(assignment.function);
         let takes_nothing = function.is_some_and(|function| function.signature.parameters.is_empty());
-        match (store.stored, asked) {
-            (Stored::Zero, _) | (Stored::Less, Asked::Cost) => {}
+        match (assignment.value, asked) {
+            (AssignedValue::Zero, _) | (AssignedValue::Less, Asked::Cost) => {}
             // As a sort does, which works on its input in place.
             (_, Asked::Cost) if is_running && is_array => {}
-            (Stored::Constant(_), _) if is_default => {}
-            (Stored::Computed, Asked::Cost) if is_default && takes_nothing => {}
-            (Stored::Constant(value), Asked::Cost) if !is_running => constants.push(value),
+            (AssignedValue::Constant(_), _) if is_default => {}
+            (AssignedValue::Computed, Asked::Cost) if is_default && takes_nothing => {}
+            (AssignedValue::Constant(value), Asked::Cost) if !is_running => constants.push(value),
             _ => return false,
         }
     }
@@ -84,7 +87,7 @@ fn is_input<'a>(
     constants.windows(2).all(|pair| pair[0] == pair[1])
 }
 
-impl Finder<'_> {
+impl GlobalFinder<'_> {
     fn holds_pointers(&self, domain: DomainId) -> bool {
         match self.builder.program.shape(domain) {
             Shape::Int(_) | Shape::Float(_) | Shape::Blank => false,
@@ -96,7 +99,7 @@ impl Finder<'_> {
         }
     }
 
-    /// Each member of a struct is judged by itself.
+    /// Adds the global or member at `path` if it is an input. Each member of a struct is judged by itself.
     fn add(&mut self, path: &[&str], domain: DomainId, setup: OperationId, has_default: bool) {
         let builder = self.builder;
         let types = &builder.interface.types;
@@ -122,9 +125,16 @@ impl Finder<'_> {
             }
         } else if types.is_mutable(ty)
             && (is_buffer || !self.holds_pointers(domain))
-            && is_input(&builder.code.tree, self.stores.reaching(path), self.running, self.asked, is_array)
+            && is_input(
+                &builder.code.tree,
+                self.assignments.reaching(path),
+                self.running,
+                self.asked,
+                is_array,
+            )
         {
-            let is_set = self.stores.reaching(path).any(|store| store.stored != Stored::Zero);
+            let is_set =
+                self.assignments.reaching(path).any(|assignment| assignment.value != AssignedValue::Zero);
             self.found.push(GlobalInput {
                 name: path.join("."),
                 domain,
@@ -136,7 +146,7 @@ impl Finder<'_> {
 }
 
 impl UnitBuilder<'_> {
-    /// The global that an operation assigns and then its members, if it is such a set-up.
+    /// For a set-up that assigns a global or a member of one, the global and then the members.
     fn assigned_path(&self, operation: OperationId) -> Option<Vec<&str>> {
         let Form::Assign { lvalues, object: false } = &self.interface.bindings[operation].form else {
             return None;
@@ -145,7 +155,7 @@ impl UnitBuilder<'_> {
         self.code.tree.variables.contains_key(path[0]).then_some(path)
     }
 
-    /// Of a linked function it is known only that it writes something, not what it stores there.
+    /// The linked functions that write a holder. What they store there is not known.
     fn linked_writers(&self, holder: &Holder) -> Vec<&str> {
         let is_linked =
             |name: &str| self.code.tree.functions.get(name).is_none_or(|function| function.body.is_none());
@@ -153,26 +163,29 @@ impl UnitBuilder<'_> {
         writers.map(|(name, _)| name.as_str()).filter(|name| is_linked(name)).collect()
     }
 
-    pub(crate) fn source_of_member(
+    /// Where a member of a record gets its values.
+    pub(crate) fn origin_of_member(
         &self,
-        stores: &Stores,
+        assignments: &Assignments,
         record: TypeId,
         member: &str,
         running: &[&str],
         asked: Asked,
-    ) -> Source {
-        let Some(record) = self.interface.types.record(record) else { return Source::Code };
-        let own = || stores.all.iter().filter(|store| store.members.contains(&(&record.name, member)));
+    ) -> MemberOrigin {
+        let Some(record) = self.interface.types.record(record) else { return MemberOrigin::Code };
+        let own = || {
+            assignments.all.iter().filter(|assignment| assignment.members.contains(&(&record.name, member)))
+        };
         let is_hidden = record.is_private
             || record.is_union
-            || stores.copied_records.contains(record.name.as_str())
+            || assignments.copied_records.contains(record.name.as_str())
             || !self.linked_writers(&Holder::Field(record.name.clone(), member.into())).is_empty();
         if is_hidden || !is_input(&self.code.tree, own(), running, asked, false) {
-            Source::Code
-        } else if own().all(|store| store.stored == Stored::Zero) {
-            Source::Caller
+            MemberOrigin::Code
+        } else if own().all(|assignment| assignment.value == AssignedValue::Zero) {
+            MemberOrigin::Caller
         } else {
-            Source::Default
+            MemberOrigin::Default
         }
     }
 
@@ -181,7 +194,7 @@ impl UnitBuilder<'_> {
     pub(super) fn vary_member_inputs(&mut self, subject: OperationId, asked: Asked) -> Vec<String> {
         let function = self.program.operations[subject].name.clone();
         let running = self.code.facts.closure(&function);
-        let stores = Stores::of(&self.code.tree);
+        let assignments = Assignments::of(&self.code.tree);
         let types = &self.interface.types;
         let mut held = Vec::new();
         for id in self.program.operations[subject].related.clone() {
@@ -194,9 +207,9 @@ impl UnitBuilder<'_> {
             {
                 continue;
             }
-            match (self.source_of_member(&stores, record, &member.name, &running, asked), asked) {
-                (Source::Code, _) => {}
-                (Source::Default, Asked::Property) => held.push(member.name.clone()),
+            match (self.origin_of_member(&assignments, record, &member.name, &running, asked), asked) {
+                (MemberOrigin::Code, _) => {}
+                (MemberOrigin::Default, Asked::Property) => held.push(member.name.clone()),
                 _ => self.program.operations[id].relaxation = None,
             }
         }
@@ -205,8 +218,13 @@ impl UnitBuilder<'_> {
 
     /// The inputs among the globals that the `running` functions read.
     pub(crate) fn global_inputs(&self, running: &[&str], asked: Asked) -> Vec<GlobalInput> {
-        let mut finder =
-            Finder { builder: self, stores: Stores::of(&self.code.tree), running, asked, found: Vec::new() };
+        let mut finder = GlobalFinder {
+            builder: self,
+            assignments: Assignments::of(&self.code.tree),
+            running,
+            asked,
+            found: Vec::new(),
+        };
         for (setup, operation) in self.program.operations.iter().enumerate() {
             let Some(path) = self.assigned_path(setup) else { continue };
             let name = path[0];

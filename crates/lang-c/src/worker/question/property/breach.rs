@@ -12,20 +12,20 @@ pub struct Breach {
 }
 
 /// Whether a formula holds at each step, with the same for its parts.
-struct Judged<'a> {
+struct JudgedFormula<'a> {
     formula: &'a Formula,
     holds: Vec<bool>,
-    parts: Vec<Judged<'a>>,
+    parts: Vec<JudgedFormula<'a>>,
 }
 
 /// The start of a run.
-struct Prefix {
+struct RunPrefix {
     length: usize,
     /// The most steps that any run has.
     most_steps: u32,
 }
 
-impl Prefix {
+impl RunPrefix {
     /// The steps of a window that were run, and whether those are all of it.
     fn window(&self, formula: &Formula, at: usize) -> (std::ops::Range<usize>, bool) {
         let [from, to] = formula.bounds(self.most_steps).unwrap_or_default();
@@ -33,17 +33,18 @@ impl Prefix {
         ((at + from as usize).min(self.length)..end.min(self.length), end <= self.length)
     }
 
-    /// `future` is what a step after the last is taken to give.
+    /// Judges a formula at each step, from the next of the `samples`. `future` is what a step after the last is
+    /// taken to give.
     fn judge<'a>(
         &self,
         formula: &'a Formula,
         samples: &mut std::slice::Iter<Vec<bool>>,
         future: bool,
-    ) -> Judged<'a> {
+    ) -> JudgedFormula<'a> {
         if !formula.is_temporal() {
             let mut holds = samples.next().cloned().unwrap_or_default();
             holds.resize(self.length, future);
-            return Judged { formula, holds, parts: Vec::new() };
+            return JudgedFormula { formula, holds, parts: Vec::new() };
         }
         let mut parts = Vec::new();
         for (part, is_negated) in formula.signed_parts() {
@@ -67,11 +68,11 @@ impl Prefix {
                 _ => !first[at],
             }
         };
-        Judged { formula, holds: (0..self.length).map(holds_at).collect(), parts }
+        JudgedFormula { formula, holds: (0..self.length).map(holds_at).collect(), parts }
     }
 
     /// The step that decides a formula's value at step `at`.
-    fn deciding_step(&self, judged: &Judged, at: usize) -> usize {
+    fn deciding_step(&self, judged: &JudgedFormula, at: usize) -> usize {
         let holds = judged.holds[at];
         match (judged.formula, judged.parts.as_slice()) {
             (Formula::Always(..) | Formula::Eventually(..), [inner]) => {
@@ -94,9 +95,10 @@ impl Prefix {
     }
 }
 
-/// `samples` holds the truth of each of [`Formula::samples`] at each step. Gives none if the property holds.
+/// Where a run breaks a property, if it does. `samples` holds the truth of each of [`Formula::samples`] at each
+/// step.
 pub fn find_breach(property: &Formula, samples: &[Vec<bool>], most_steps: u32) -> Option<Breach> {
-    let judge = |length| Prefix { length, most_steps }.judge(property, &mut samples.iter(), true);
+    let judge = |length| RunPrefix { length, most_steps }.judge(property, &mut samples.iter(), true);
     let mut kept = 0;
     let mut broken = samples.first()?.len();
     if broken == 0 || judge(broken).holds[0] {
@@ -111,7 +113,7 @@ pub fn find_breach(property: &Formula, samples: &[Vec<bool>], most_steps: u32) -
             broken = middle;
         }
     }
-    let step = Prefix { length: broken, most_steps }.deciding_step(&judge(broken), 0);
+    let step = RunPrefix { length: broken, most_steps }.deciding_step(&judge(broken), 0);
     Some(Breach { step: step + 1, length: broken })
 }
 

@@ -2,32 +2,30 @@
 
 use std::process::Command;
 
-use casewright_model::{OperationId, Program};
 use casewright_subject::{Error, Result, suggestion, words_of};
 
 use super::formula::Formula;
-use super::tokens::pointing;
-use crate::infer::contract::Interface;
+use super::scope::{PropertyScope, types_at_end};
+use super::tokens::{pointing, tokens};
 use crate::read::Code;
 use crate::read::syntax::{TypeId, TypeKind};
 use crate::read::toolchain::run;
 
-/// A property may call these without a header.
+/// The functions that a property may call without a header.
 const LIBRARY: [&str; 13] = [
     "fabs", "fabsf", "fmin", "fmax", "sqrt", "isnan", "isinf", "isfinite", "abs", "labs", "strlen", "strcmp",
     "memcmp",
 ];
 
-/// What a property can name besides the unit's own names.
-pub struct Scope {
-    /// Declarations at file scope.
-    pub externals: String,
-    /// Each variable's name and declaration.
-    pub variables: Vec<(String, String)>,
-    /// The declaration of `result`.
-    pub result: Option<String>,
+/// When a formula is evaluated.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Timing {
+    /// Before the call, as an assumption is. It then knows neither `result` nor `old`.
+    BeforeCall,
+    AfterCall,
 }
 
+/// The macros that let a property call those of [`LIBRARY`] that the unit does not declare.
 pub(super) fn library_names(code: &Code) -> String {
     let is_unknown =
         |name: &&&str| !code.macros.contains_key(**name) && !code.tree.own_names.contains(**name);
@@ -38,43 +36,7 @@ pub(super) fn library_names(code: &Code) -> String {
         .collect()
 }
 
-pub fn scope_of_call(program: &Program, interface: &Interface, operation: OperationId) -> Scope {
-    let (types, parameters) = (&interface.types, &program.operations[operation].parameters);
-    let declare = |parameter: &casewright_model::Field| {
-        (parameter.name.clone(), types.declare(interface.typed[parameter.domain].ty, &parameter.name))
-    };
-    let result = interface.bindings[operation]
-        .result
-        .filter(|_| parameters.iter().all(|parameter| parameter.name != "result"));
-    Scope {
-        externals: String::new(),
-        variables: parameters.iter().map(declare).collect(),
-        result: result.map(|ty| types.declare(ty, "result")),
-    }
-}
-
-/// The type of the global or the members that an expression ends in, each with whether it is a bit-field.
-fn types_at_end(code: &Code, expression: &str) -> Vec<(TypeId, bool)> {
-    let Some((_, name)) = expression.rsplit_once(['.', '>']) else {
-        return Vec::from_iter(code.tree.variables.get(expression).map(|variable| (variable.ty, false)));
-    };
-    let members = code.tree.types.records.iter().flat_map(|record| &record.members);
-    let namesakes = members.filter(|member| member.name == name.trim());
-    namesakes.map(|member| (member.ty, member.bit_width.is_some())).collect()
-}
-
-/// Declares the variables that stand for each `old(x)` of a property.
-pub fn old_declarations(code: &Code, property: Option<&Formula>) -> Vec<String> {
-    let mut declarations = Vec::new();
-    for (name, value) in property.map(Formula::olds).unwrap_or_default() {
-        // A bit-field has no type of its own to ask for.
-        let is_bit_field = types_at_end(code, value).iter().any(|&(_, is_bit_field)| is_bit_field);
-        let typical = if is_bit_field { format!("({value}) + 0") } else { value.clone() };
-        declarations.push(format!("__typeof__({typical}) {name} = {value};"));
-    }
-    declarations
-}
-
+/// Refuses an `old` of a whole array, which C cannot copy into a variable.
 fn check_olds(code: &Code, text: &str, formula: &Formula) -> Result<()> {
     let is_array = |&(ty, _): &(TypeId, bool)| matches!(code.tree.types[ty].kind, TypeKind::Array(..));
     for term in formula.terms() {
@@ -90,56 +52,30 @@ fn check_olds(code: &Code, text: &str, formula: &Formula) -> Result<()> {
     Ok(())
 }
 
-/// `follows_call` is false for an assumption, which knows neither `result` nor `old`.
+/// Refuses a formula, which the user wrote as `text`, if a term of it is not C that compiles in this scope.
 pub(super) fn check_terms(
     code: &Code,
     text: &str,
     formula: &Formula,
-    scope: &Scope,
-    follows_call: bool,
+    scope: &PropertyScope,
+    timing: Timing,
 ) -> Result<()> {
-    let result = scope.result.iter().filter(|_| follows_call);
-    let declarations: String = scope
-        .variables
-        .iter()
-        .map(|(_, declaration)| declaration)
-        .chain(result)
-        .map(|line| format!("{line};\n"))
-        .collect();
-    let mut program = format!(
-        "\n{}{}#undef old\n#define old(x) (x)\n#ifndef NULL\n#define NULL ((void *)0)\n#endif\n",
-        scope.externals,
-        library_names(code,)
-    );
-    program += &format!("void cw_check(void) {{\n{declarations}");
-    for atom in formula.atoms() {
-        if let Some(term) = atom.iter().find(|term| !follows_call && !term.olds.is_empty()) {
-            return Err(pointing(
-                text,
-                term.at,
-                "an assumption is about the time before the call, so it needs no `old`",
-            ));
-        }
-        // It stands in its own columns, so that clang's are the user's.
-        let (first, last) = (atom[0], atom[atom.len() - 1]);
-        let own = text[first.at..last.at + last.written.len()].replace(|c: char| c.is_ascii_control(), " ");
-        program += &format!("(void)!(\n#line 1 \"property\"\n{}{own});\n", " ".repeat(first.at));
+    if timing == Timing::BeforeCall
+        && let Some(term) = formula.terms().into_iter().find(|term| !term.olds.is_empty())
+    {
+        return Err(pointing(
+            text,
+            term.at,
+            "an assumption is about the time before the call, so it needs no `old`",
+        ));
     }
-    let stem = code.work.join("property");
-    let copy = code.file.copy_at(stem.with_extension("c"));
-    std::fs::write(&copy.path, [&code.tree.source, program.as_bytes(), b"}\n"].concat())?;
-    let mut command = Command::new(&code.toolchain.clang);
-    command
-        .args(copy.original_flags(&code.prelude, &stem)?)
-        .args(["-fsyntax-only", "-fno-caret-diagnostics"]);
-    let output = run(command.arg(&copy.path))?;
-    if let Some(line) = output.stderr.lines().find(|line| line.contains("error: ")) {
+    if let Some(line) = first_error(code, &trial_function(code, text, formula, scope, timing))? {
         let (place, problem) = line.split_once("error: ").unwrap_or_default();
         let column = place
             .strip_prefix("property:1:")
             .and_then(|rest| rest.trim_end_matches([':', ' ']).parse::<usize>().ok());
         return Err(match column {
-            Some(column) => pointing(text, column - 1, &explained(code, problem, scope, follows_call)),
+            Some(column) => pointing(text, column - 1, &explained(code, problem, scope, timing)),
             None => Error::Input(format!("the scenario does not compile: {problem}")),
         });
     }
@@ -147,10 +83,52 @@ pub(super) fn check_terms(
     check_calls(code, text, formula, scope)
 }
 
-/// The lenient flags let a call of an unknown function pass.
-fn check_calls(code: &Code, text: &str, formula: &Formula, scope: &Scope) -> Result<()> {
+/// A C function that evaluates each comparison of a formula, with the declarations that it needs.
+fn trial_function(
+    code: &Code,
+    text: &str,
+    formula: &Formula,
+    scope: &PropertyScope,
+    timing: Timing,
+) -> String {
+    let mut program = format!("\n{}{}", scope.externals, library_names(code));
+    program += "#undef old\n#define old(x) (x)\n#ifndef NULL\n#define NULL ((void *)0)\n#endif\n";
+    program += "void cw_check(void) {\n";
+    for variable in &scope.variables {
+        program += &format!("{};\n", variable.declaration);
+    }
+    if timing == Timing::AfterCall
+        && let Some(result) = &scope.result
+    {
+        program += &format!("{result};\n");
+    }
+    for atom in formula.atoms() {
+        let start = atom[0].at;
+        let last = atom[atom.len() - 1];
+        let written = text[start..last.at + last.written.len()].replace(|c: char| c.is_ascii_control(), " ");
+        // It stands in the columns where the user wrote it, so that clang's columns are the user's.
+        program += &format!("(void)!(\n#line 1 \"property\"\n{}{written});\n", " ".repeat(start));
+    }
+    program + "}\n"
+}
+
+/// The line of clang's first error, if the unit does not compile with `addition` at its end.
+fn first_error(code: &Code, addition: &str) -> Result<Option<String>> {
+    let stem = code.work.join("property");
+    let copy = code.file.copy_at(stem.with_extension("c"));
+    std::fs::write(&copy.path, [&code.tree.source, addition.as_bytes()].concat())?;
+    let mut command = Command::new(&code.toolchain.clang);
+    command
+        .args(copy.original_flags(&code.prelude, &stem)?)
+        .args(["-fsyntax-only", "-fno-caret-diagnostics"]);
+    let output = run(command.arg(&copy.path))?;
+    Ok(output.stderr.lines().find(|line| line.contains("error: ")).map(String::from))
+}
+
+/// Refuses a call of an unknown function, which the lenient flags let pass.
+fn check_calls(code: &Code, text: &str, formula: &Formula, scope: &PropertyScope) -> Result<()> {
     for term in formula.terms() {
-        for pair in super::tokens::tokens(&term.written)?.windows(2).filter(|pair| pair[1].text == "(") {
+        for pair in tokens(&term.written)?.windows(2).filter(|pair| pair[1].text == "(") {
             let name = pair[0].text;
             let is_known = !name.starts_with(|c: char| c.is_alphabetic() || c == '_')
                 || name.starts_with("__builtin_")
@@ -177,13 +155,18 @@ fn check_calls(code: &Code, text: &str, formula: &Formula, scope: &Scope) -> Res
     Ok(())
 }
 
-fn explained(code: &Code, problem: &str, scope: &Scope, follows_call: bool) -> String {
+/// A message of clang's in the words of a property, with a suggestion for a name that is not known.
+fn explained(code: &Code, problem: &str, scope: &PropertyScope, timing: Timing) -> String {
     match problem.strip_prefix("use of undeclared identifier '").and_then(|rest| rest.split('\'').next()) {
-        Some("result") if follows_call => "the function has no result".into(),
+        Some("result") if timing == Timing::AfterCall => "the function has no result".into(),
         Some("result") => "an assumption is about the time before the call, when there is no result".into(),
         Some(name) => {
-            let own =
-                scope.variables.iter().map(|(name, _)| name).chain(&code.tree.own_names).map(String::as_str);
+            let own = scope
+                .variables
+                .iter()
+                .map(|variable| &variable.name)
+                .chain(&code.tree.own_names)
+                .map(String::as_str);
             let macros = code.macros.keys().map(String::as_str).filter(|name| !name.starts_with('_'));
             let known = own.chain(macros).chain(code.linked_names.iter().map(String::as_str)).chain([
                 "result",

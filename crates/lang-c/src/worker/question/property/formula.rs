@@ -5,29 +5,37 @@ use std::collections::BTreeSet;
 /// C text that only the compiler looks into.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Term {
-    /// As the user wrote it, and where.
+    /// The text as the user wrote it.
     pub written: String,
+    /// The offset of that text within the property.
     pub at: usize,
-    /// With a variable in place of each `old(x)`.
+    /// The text with a variable in place of each `old(x)`.
     pub code: String,
-    /// Each of those variables, with its `x`.
+    /// The name of each of those variables, with its `x`.
     pub olds: Vec<(String, String)>,
-    /// It may fault unless what comes before it holds.
+    /// Whether it has a subscript, a `*`, a division or a call that may fault.
     pub is_risky: bool,
-    /// The pointers that it follows to members.
+    /// The number of pointers that it follows to members.
     pub arrows: usize,
 }
 
 impl Term {
-    /// A variable or a member, which needs no parentheses.
+    /// Whether it may fault unless what comes before it holds, where it is safe to follow so many pointers.
+    pub fn may_fault(&self, safe_arrows: usize) -> bool {
+        self.is_risky || self.arrows > safe_arrows
+    }
+
+    /// Whether it is a variable or a member, which needs no parentheses.
     fn is_name(&self) -> bool {
         self.written.replace("->", ".").chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c))
     }
 }
 
-/// The steps from now, both included. None stands for as many as a scenario has.
+/// The first and the last step that an operator of time looks at, counted from now. None stands for as many as a
+/// scenario has.
 pub type Window = Option<[u32; 2]>;
 
+/// A property or an assumption, in signal temporal logic (Maler and Nickovic, 2004).
 #[derive(Debug, Clone, PartialEq)]
 pub enum Formula {
     Truth(Term),
@@ -41,6 +49,7 @@ pub enum Formula {
 }
 
 impl Formula {
+    /// Its operands that are formulas themselves.
     pub fn parts(&self) -> Vec<&Self> {
         match self {
             Self::Truth(_) | Self::Comparison(..) => Vec::new(),
@@ -142,11 +151,12 @@ impl Formula {
         }
     }
 
-    /// For one that is not temporal.
+    /// The C expression for a formula that is not temporal.
     pub fn to_c(&self) -> String {
         self.spell(true)
     }
 
+    /// The formula as messages and comments show it.
     pub fn text(&self) -> String {
         self.spell(false)
     }

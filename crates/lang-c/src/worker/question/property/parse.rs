@@ -7,22 +7,26 @@ use super::tokens::{Token, pointing, tokens};
 use crate::read::names::identifier;
 
 const TEMPORAL: [&str; 2] = ["always", "eventually"];
+/// The connectives, from the one that binds most loosely.
 const CONNECTIVES: [&str; 3] = ["implies", "||", "&&"];
 const COMPARISONS: [&[&str]; 2] = [&["==", "!="], &["<", "<=", ">", ">="]];
 /// Calls that cannot fault.
 const HARMLESS: [&str; 8] = ["old", "fabs", "fabsf", "abs", "labs", "fmin", "fmax", "sizeof"];
 const MAX_WINDOW: u32 = 1_000_000;
 
-struct Parser<'a> {
+struct PropertyParser<'a> {
     text: &'a str,
+    /// Whether the property is about a scenario, and so may have operators of time.
     takes_time: bool,
     /// The `x` of each `old(x)` so far.
     olds: Vec<String>,
 }
 
-/// Over steps, what is said about no time in particular is said about every step.
+/// Reads a property or an assumption. If it `takes_time`, what it says about no time in particular is said about
+/// every step.
 pub fn parse(text: &str, takes_time: bool) -> Result<Formula> {
-    let formula = Parser { text, takes_time, olds: Vec::new() }.formula(&tokens(text)?, text.len())?;
+    let formula =
+        PropertyParser { text, takes_time, olds: Vec::new() }.formula(&tokens(text)?, text.len())?;
     Ok(if takes_time && formula.is_about_now() { Formula::Always(None, Box::new(formula)) } else { formula })
 }
 
@@ -42,7 +46,8 @@ fn operand_start(tokens: &[Token], at: usize) -> usize {
     if is_at(tokens, at + 1, &["["]) { after_group(tokens, at + 1) } else { at + 1 }
 }
 
-/// An operator of time takes the parentheses after it if a connective follows them, and else all that follows.
+/// Whether the token at `at` is an operator of time that applies to all that follows it. It applies only to the
+/// parentheses after it if a connective follows those.
 fn takes_the_rest(tokens: &[Token], at: usize) -> bool {
     let start = operand_start(tokens, at);
     is_at(tokens, at, &TEMPORAL)
@@ -58,8 +63,27 @@ fn is_one_operand(tokens: &[Token]) -> bool {
     })
 }
 
-impl Parser<'_> {
-    /// `end` is where the text after the tokens starts.
+/// Whether the token at `at` is the name in a call.
+fn is_call(tokens: &[Token], at: usize) -> bool {
+    is_at(tokens, at + 1, &["("]) && tokens[at].text.starts_with(|c: char| c.is_alphabetic() || c == '_')
+}
+
+/// Whether the token at `at` is a subscript, a division, a dereference or a call that may fault.
+fn may_fault(tokens: &[Token], at: usize) -> bool {
+    let follows_value =
+        at > 0 && tokens[at - 1].text.ends_with(|c: char| c.is_alphanumeric() || "_)]".contains(c));
+    let precedes_number =
+        tokens.get(at + 1).is_some_and(|next| next.text.starts_with(|c: char| c.is_ascii_digit()));
+    match tokens[at].text {
+        "[" => true,
+        "/" | "%" => !precedes_number,
+        "*" => !follows_value,
+        name => is_call(tokens, at) && !HARMLESS.contains(&name),
+    }
+}
+
+impl PropertyParser<'_> {
+    /// The formula of these tokens. `end` is where the text after them starts, for an error to point at.
     fn formula(&mut self, tokens: &[Token], end: usize) -> Result<Formula> {
         let Some(first) = tokens.first() else {
             return Err(pointing(self.text, end, "an expression is missing here"));
@@ -67,14 +91,13 @@ impl Parser<'_> {
         let outer = (0..tokens.len()).filter(|&at| tokens[at].depth == first.depth);
         let outer: Vec<usize> = outer.take_while(|&at| !takes_the_rest(tokens, at)).collect();
         let find = |texts: &[&str]| outer.iter().copied().find(|&at| is_at(tokens, at, texts));
+        // `?:` and the comma bind more loosely than all but `implies`, so only that splits them.
         let is_opaque = find(&["?", ","]).is_some();
         if let Some(at) =
             CONNECTIVES.iter().take(if is_opaque { 1 } else { 3 }).find_map(|text| find(&[text]))
         {
-            let (left, right) = (
-                self.formula(&tokens[..at], tokens[at].at)?.into(),
-                self.formula(&tokens[at + 1..], end)?.into(),
-            );
+            let left = self.formula(&tokens[..at], tokens[at].at)?.into();
+            let right = self.formula(&tokens[at + 1..], end)?.into();
             return Ok(match tokens[at].text {
                 "implies" => Formula::Implies(left, right),
                 "||" => Formula::Or(left, right),
@@ -84,8 +107,8 @@ impl Parser<'_> {
         let is_group = |from: usize| is_at(tokens, from, &["("]) && after_group(tokens, from) == tokens.len();
         if is_at(tokens, 0, &TEMPORAL) {
             let start = operand_start(tokens, 0);
-            let (window, inner) =
-                (self.window(&tokens[..start])?, self.formula(&tokens[start..], end)?.into());
+            let window = self.window(&tokens[..start])?;
+            let inner = self.formula(&tokens[start..], end)?.into();
             return Ok(if first.text == "always" {
                 Formula::Always(window, inner)
             } else {
@@ -96,11 +119,12 @@ impl Parser<'_> {
         } else if first.text == "!" && (is_one_operand(&tokens[1..]) || is_at(tokens, 1, &TEMPORAL)) {
             return Ok(Formula::Not(self.formula(&tokens[1..], end)?.into()));
         }
-        let is_split = !is_opaque && find(&["|", "^", "&"]).is_none();
-        let Some((family, at)) =
-            COMPARISONS.iter().filter(|_| is_split).find_map(|family| Some((family, find(family)?)))
-        else {
-            return Ok(Formula::Truth(self.term(tokens, end)?));
+        // The bitwise operators bind more loosely than a comparison.
+        let is_one_term = is_opaque || find(&["|", "^", "&"]).is_some();
+        let comparison = COMPARISONS.iter().find_map(|family| Some((family, find(family)?)));
+        let (family, at) = match comparison {
+            Some(found) if !is_one_term => found,
+            _ => return Ok(Formula::Truth(self.term(tokens, end)?)),
         };
         if let Some(&again) = outer.iter().find(|&&other| other > at && is_at(tokens, other, family)) {
             return Err(pointing(
@@ -117,7 +141,7 @@ impl Parser<'_> {
         ))
     }
 
-    /// `tokens` are the operator and its brackets.
+    /// The window of an operator of time. `tokens` are the operator and its brackets.
     fn window(&self, tokens: &[Token]) -> Result<Window> {
         if !self.takes_time {
             return Err(pointing(
@@ -143,23 +167,15 @@ impl Parser<'_> {
         }
     }
 
+    /// The C term of these tokens.
     fn term(&mut self, tokens: &[Token], end: usize) -> Result<Term> {
         let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else {
             return Err(pointing(self.text, end, "an expression is missing here"));
         };
-        let (mut code, mut copied, mut olds, mut is_risky) = (String::new(), first.at, Vec::new(), false);
+        let mut code = String::new();
+        let mut copied = first.at;
+        let mut olds = Vec::new();
         for (at, token) in tokens.iter().enumerate() {
-            let is_call = is_at(tokens, at + 1, &["("])
-                && token.text.starts_with(|c: char| c.is_alphabetic() || c == '_');
-            let follows_value =
-                at > 0 && tokens[at - 1].text.ends_with(|c: char| c.is_alphanumeric() || "_)]".contains(c));
-            let by_constant =
-                tokens.get(at + 1).is_some_and(|next| next.text.starts_with(|c: char| c.is_ascii_digit()));
-            is_risky |= match token.text {
-                "[" | "/" | "%" => token.text == "[" || !by_constant,
-                "*" => !follows_value,
-                name => is_call && !HARMLESS.contains(&name),
-            };
             if token.text == "implies" || TEMPORAL.contains(&token.text) {
                 return Err(pointing(
                     self.text,
@@ -170,16 +186,9 @@ impl Parser<'_> {
                     ),
                 ));
             }
-            if token.text == "old" && is_call && token.at >= copied {
+            if token.text == "old" && is_call(tokens, at) && token.at >= copied {
                 let close = tokens[after_group(tokens, at + 1) - 1];
-                for inner in tokens[at + 1..].iter().take_while(|inner| inner.at < close.at) {
-                    if inner.text == "result" && !self.takes_time {
-                        return Err(pointing(self.text, inner.at, "there is no result before the call"));
-                    }
-                    if inner.text == "old" && self.text[inner.end()..].trim_start().starts_with('(') {
-                        return Err(pointing(self.text, inner.at, "`old` goes back only one call or step"));
-                    }
-                }
+                self.check_old(&tokens[at + 1..after_group(tokens, at + 1) - 1])?;
                 let value = self.text[tokens[at + 1].end()..close.at].trim().replace(char::is_control, " ");
                 let name = self.name_of_old(&value);
                 code += &format!("{}{name}", &self.text[copied..token.at]);
@@ -188,12 +197,27 @@ impl Parser<'_> {
             }
         }
         code += &self.text[copied..last.end()];
+        let is_risky = (0..tokens.len()).any(|at| may_fault(tokens, at));
         let arrows = tokens.iter().filter(|token| token.text == "->").count();
         let [written, code] =
             [&self.text[first.at..last.end()], &code].map(|text| text.replace(char::is_control, " "));
         Ok(Term { written, at: first.at, code, olds, is_risky, arrows })
     }
 
+    /// Refuses the tokens within an `old(x)` if they have no earlier value.
+    fn check_old(&self, tokens: &[Token]) -> Result<()> {
+        for inner in tokens {
+            if inner.text == "result" && !self.takes_time {
+                return Err(pointing(self.text, inner.at, "there is no result before the call"));
+            }
+            if inner.text == "old" && self.text[inner.end()..].trim_start().starts_with('(') {
+                return Err(pointing(self.text, inner.at, "`old` goes back only one call or step"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The variable for `old(value)`. Values that give the same identifier are told apart by underscores.
     fn name_of_old(&mut self, value: &str) -> String {
         if !self.olds.iter().any(|known| known == value) {
             self.olds.push(value.into());
@@ -297,7 +321,8 @@ mod tests {
             "é",
             " ",
         ];
-        let (mut state, mut accepted) = (1u64, 0);
+        let mut state = 1u64;
+        let mut accepted = 0;
         for _ in 0..50_000 {
             let mut draw = |bound: usize| {
                 state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);

@@ -8,32 +8,40 @@ use casewright_subject::{Error, Result, suggestion};
 use crate::read::syntax::{Function, Tree, TypeId, TypeKind, Types};
 use crate::worker::question::UnitBuilder;
 
-/// Signals are computed as doubles, which hold whole numbers exactly up to here.
+/// The greatest value of an integer signal. Signals are computed as doubles, which hold whole numbers exactly up to
+/// here.
 pub const MAX_EXACT: i128 = 1 << 53;
 
+/// What a parameter or a result is to a scenario.
 #[derive(Clone)]
-pub enum Role {
-    /// With all the values of its type.
+pub enum ArgumentKind {
+    /// A number, with all the values of its type.
     Number(Shape),
-    /// The type that it points at, and whether a test can make one.
-    Pointer(String, bool),
+    Pointer {
+        /// The name of the type that it points at.
+        pointee: String,
+        /// Whether a test can declare an object of that type.
+        can_be_made: bool,
+    },
     Other,
 }
 
+/// A parameter or the result of a function that a scenario calls.
 #[derive(Clone)]
-pub struct Variable {
+pub struct CalleeValue {
     pub name: String,
     pub declaration: String,
-    pub role: Role,
+    pub kind: ArgumentKind,
 }
 
+/// A function that a scenario calls.
 pub struct Callee {
     pub name: String,
-    pub parameters: Vec<Variable>,
-    pub result: Option<Variable>,
+    pub parameters: Vec<CalleeValue>,
+    pub result: Option<CalleeValue>,
 }
 
-/// What a scenario has found so far.
+/// The files in which a scenario finds its functions and variables.
 pub struct Participants<'a> {
     unit: &'a Tree,
     linked: Vec<Tree>,
@@ -41,21 +49,25 @@ pub struct Participants<'a> {
     pub externals: BTreeMap<String, String>,
 }
 
-/// A number by the name of a built-in type, as the unit may not know a linked file's own names.
-fn builtin(types: &Types, ty: TypeId) -> Option<String> {
-    let width = |size| ["char", "short", "int", "long"][u32::ilog2(size).min(3) as usize];
-    Some(match (&types[ty].kind, types[ty].size) {
-        (TypeKind::Bool, _) => "_Bool".into(),
-        (TypeKind::Float, size) => ["float", "double", "long double"][size as usize / 8].into(),
-        (_, size) => format!(
-            "{}{}",
-            [["unsigned "; 2], ["", "signed "]][usize::from(types.signedness(ty)?)][usize::from(size == 1)],
-            width(size)
-        ),
-    })
+/// The built-in type that a number has. The unit may not know a linked file's own name for it.
+fn builtin_type_name(types: &Types, ty: TypeId) -> Option<String> {
+    let size = types[ty].size;
+    match types[ty].kind {
+        TypeKind::Bool => return Some("_Bool".into()),
+        TypeKind::Float => return Some(["float", "double", "long double"][size as usize / 8].into()),
+        _ => {}
+    }
+    let sign = match types.signedness(ty)? {
+        false => "unsigned ",
+        // Only a plain `char` may be unsigned.
+        true if size == 1 => "signed ",
+        true => "",
+    };
+    Some(format!("{sign}{}", ["char", "short", "int", "long"][size.ilog2().min(3) as usize]))
 }
 
-pub fn values(types: &Types, ty: TypeId) -> Option<Shape> {
+/// The values that a signal of this type can take, if the type is a number.
+pub fn signal_values(types: &Types, ty: TypeId) -> Option<Shape> {
     if types[ty].kind == TypeKind::Float {
         return Some(Shape::Float(FloatDomain { single: types[ty].size == 4, range: None }));
     }
@@ -68,18 +80,21 @@ pub fn values(types: &Types, ty: TypeId) -> Option<Shape> {
     }))
 }
 
-fn variable(types: &Types, ty: TypeId, name: &str, is_foreign: bool) -> Variable {
-    let role = match (values(types, ty), types.pointee(ty)) {
-        (Some(shape), _) => Role::Number(shape),
+/// Describes a parameter or a result. One that `is_foreign` comes from a linked file.
+fn callee_value(types: &Types, ty: TypeId, name: &str, is_foreign: bool) -> CalleeValue {
+    let kind = match (signal_values(types, ty), types.pointee(ty)) {
+        (Some(shape), _) => ArgumentKind::Number(shape),
         (_, Some(item)) => {
-            Role::Pointer(types.declare(item, ""), types[item].size > 0 && types.signature(item).is_none())
+            let can_be_made = types[item].size > 0 && types.signature(item).is_none();
+            ArgumentKind::Pointer { pointee: types.declare(item, ""), can_be_made }
         }
-        _ => Role::Other,
+        _ => ArgumentKind::Other,
     };
-    let declaration = builtin(types, ty)
-        .filter(|_| is_foreign)
-        .map_or_else(|| types.declare(ty, name), |ty| format!("{ty} {name}"));
-    Variable { name: name.into(), declaration, role }
+    let declaration = match builtin_type_name(types, ty) {
+        Some(builtin) if is_foreign => format!("{builtin} {name}"),
+        _ => types.declare(ty, name),
+    };
+    CalleeValue { name: name.into(), declaration, kind }
 }
 
 impl<'a> Participants<'a> {
@@ -97,6 +112,7 @@ impl<'a> Participants<'a> {
         })
     }
 
+    /// The functions that the unit defines, and the public ones of linked files.
     fn definitions(&self) -> impl Iterator<Item = (&Tree, &Function)> {
         let public = self
             .linked
@@ -110,45 +126,63 @@ impl<'a> Participants<'a> {
             .filter(|(_, function)| function.body.is_some())
     }
 
+    fn definition_of(&self, name: &str) -> Option<(&Tree, &Function)> {
+        self.definitions().find(|(_, function)| function.name == name)
+    }
+
+    /// The parameters of a function, and its result under the name `result_name`.
+    fn describe(&self, tree: &Tree, function: &Function, result_name: &str) -> Callee {
+        let is_foreign = !std::ptr::eq(tree, self.unit);
+        let value = |ty, name: &str| callee_value(&tree.types, ty, name, is_foreign);
+        let signature = &function.signature;
+        let parameters = signature.parameters.iter().zip(&function.parameter_names);
+        Callee {
+            name: function.name.clone(),
+            parameters: parameters.map(|(&ty, name)| value(ty, name)).collect(),
+            result: (!tree.types.is_void(signature.result)).then(|| value(signature.result, result_name)),
+        }
+    }
+
+    /// Adds the prototype of a linked file's function to the externals, unless the unit declares it.
+    fn declare_function(&mut self, name: &str) {
+        if self.unit.functions.contains_key(name) {
+            return;
+        }
+        let Some((tree, function)) = self.definition_of(name) else { return };
+        let Callee { parameters, result, .. } = self.describe(tree, function, name);
+        let head = result.map_or(format!("void {name}"), |head| head.declaration);
+        let list: Vec<&str> = parameters.iter().map(|parameter| parameter.declaration.as_str()).collect();
+        let list = if list.is_empty() { "void".into() } else { list.join(", ") };
+        self.externals.insert(name.into(), format!("{head}({list});\n"));
+    }
+
+    /// The function of this name, which the scenario may call from here on.
     pub fn callee(&mut self, name: &str) -> Result<Callee> {
-        let Some((tree, function)) = self.definitions().find(|(_, function)| function.name == name) else {
+        let Some((tree, function)) = self.definition_of(name) else {
             let known = self.definitions().map(|(_, function)| function.name.as_str());
             return Err(Error::Input(format!(
                 "neither the unit nor a linked file defines a public `{name}`{}",
                 suggestion(name, known)
             )));
         };
-        let (signature, is_foreign) = (&function.signature, !std::ptr::eq(tree, self.unit));
-        let parameters = signature.parameters.iter().zip(&function.parameter_names);
-        let parameters: Vec<_> =
-            parameters.map(|(&ty, name)| variable(&tree.types, ty, name, is_foreign)).collect();
-        let returns = |name| {
-            (!tree.types.is_void(signature.result))
-                .then(|| variable(&tree.types, signature.result, name, is_foreign))
-        };
-        let (result, head) =
-            (returns("result"), returns(name).map_or(format!("void {name}"), |head| head.declaration));
-        if !self.unit.functions.contains_key(name) {
-            let list: Vec<&str> = parameters.iter().map(|parameter| parameter.declaration.as_str()).collect();
-            self.externals.insert(
-                name.into(),
-                format!("{head}({});\n", if list.is_empty() { "void".into() } else { list.join(", ") }),
-            );
-        }
-        Ok(Callee { name: name.into(), parameters, result })
+        let callee = self.describe(tree, function, "result");
+        self.declare_function(name);
+        Ok(callee)
     }
 
     /// Declares a linked file's variable or function, if there is one of this name. Gives whether it is a variable.
     pub fn introduce(&mut self, name: &str) -> bool {
         let own = |tree: &Tree| {
             let found = tree.variables.get(name).filter(|found| found.is_defined && !found.is_static)?;
-            Some(variable(&tree.types, found.ty, name, true).declaration)
+            Some(callee_value(&tree.types, found.ty, name, true).declaration)
         };
         let declaration = self.linked.iter().find_map(own);
-        match &declaration {
-            _ if self.unit.own_names.contains(name) => {}
-            Some(declaration) => drop(self.externals.insert(name.into(), format!("extern {declaration};\n"))),
-            None => drop(self.callee(name)),
+        if !self.unit.own_names.contains(name) {
+            if let Some(declaration) = &declaration {
+                self.externals.insert(name.into(), format!("extern {declaration};\n"));
+            } else {
+                self.declare_function(name);
+            }
         }
         declaration.is_some()
     }

@@ -5,30 +5,34 @@
 use casewright_model::{FloatDomain, Relaxation, Shape};
 use casewright_subject::words_of;
 
-use super::participants::values;
+use super::participants::signal_values;
 use super::scenario::{Scenario, Signal};
 use crate::infer::contract::Form;
 use crate::infer::stubs::{Behaviour, Linkage, Stub};
 use crate::read::facts::Holder;
-use crate::read::syntax::{Kind, TypeId, TypeKind};
-use crate::worker::question::{Asked, Source, Stores, UnitBuilder};
+use crate::read::syntax::{Kind, Node, TypeId, TypeKind};
+use crate::worker::question::UnitBuilder;
+use crate::worker::question::assignments::Assignments;
+use crate::worker::question::inputs::{Asked, MemberOrigin};
 
-/// Each signal adds four numbers to every segment, and a search over far more gets nowhere.
+/// The most signals of a scenario. Each adds four numbers to every segment, and a search over far more gets
+/// nowhere.
 const MAX_SIGNALS: usize = 32;
 const MAX_ARRAY_ITEMS: u32 = 16;
 
 /// An object that the step function takes.
-pub struct Object {
+pub struct StepObject {
     pub name: String,
     /// Which parameter it is.
     pub index: usize,
-    /// No init function and no plant gets it, so it starts as zeros.
+    /// Whether it starts as zeros, because no init function and no plant gets it.
     pub is_blank: bool,
 }
 
+/// Finds the inputs of a scenario, and adds them to it.
 pub struct Surroundings<'a> {
     builder: &'a UnitBuilder<'a>,
-    stores: Stores<'a>,
+    assignments: Assignments<'a>,
     /// The functions that run in a step.
     running: Vec<&'a str>,
     scenario: &'a mut Scenario,
@@ -39,6 +43,18 @@ fn without_spaces(text: &str) -> String {
 }
 
 impl UnitBuilder<'_> {
+    /// The items that a pointer parameter points at, if its declaration or its uses tell.
+    pub(super) fn items_of_parameter(&self, function: &str, index: usize) -> Option<u32> {
+        let declared =
+            self.code.tree.functions.get(function).and_then(|own| *own.parameter_lengths.get(index)?);
+        let uses = self.code.facts.of_parameter(function, index);
+        match declared {
+            Some(items @ 1..) => Some(items),
+            _ if uses.indexed || uses.text => None,
+            _ => Some(uses.constant_items.max(1)),
+        }
+    }
+
     /// Whether a stub plays a device, which may give any answer. A library's answers and counts of bytes follow rules
     /// that are not known here.
     pub(super) fn may_answer_anything(&self, stub: &Stub) -> bool {
@@ -51,10 +67,10 @@ impl UnitBuilder<'_> {
 }
 
 impl<'a> Surroundings<'a> {
-    /// `functions` are those that a step calls.
+    /// A finder for a scenario whose step calls these `functions`.
     pub fn new(builder: &'a UnitBuilder<'a>, functions: Vec<&'a str>, scenario: &'a mut Scenario) -> Self {
         let running = builder.code.facts.closure_of_all(functions);
-        Self { builder, stores: Stores::of(&builder.code.tree), running, scenario }
+        Self { builder, assignments: Assignments::of(&builder.code.tree), running, scenario }
     }
 
     /// Whether the settings have a signal for this, or for a part of it.
@@ -69,7 +85,7 @@ impl<'a> Surroundings<'a> {
     /// Makes a signal of each number within the input that C spells as `variable`.
     fn add(&mut self, name: &str, variable: &str, ty: TypeId) {
         let types = &self.builder.interface.types;
-        match (&types[ty].kind, values(types, ty)) {
+        match (&types[ty].kind, signal_values(types, ty)) {
             (TypeKind::Array(item, Some(len @ ..=MAX_ARRAY_ITEMS)), _) => {
                 for index in 0..*len {
                     self.add(&format!("{name}[{index}]"), &format!("{variable}[{index}]"), *item);
@@ -98,16 +114,18 @@ impl<'a> Surroundings<'a> {
             let is_read =
                 builder.code.facts.effects_within(&self.running).any(|own| own.reads.contains(&holder));
             let own = format!("{name}{}", member.name);
-            let source = match is_all_input {
-                true => Source::Caller,
-                false => {
-                    builder.source_of_member(&self.stores, ty, &member.name, &self.running, Asked::Property)
-                }
+            let origin = if is_all_input {
+                MemberOrigin::Caller
+            } else {
+                builder.origin_of_member(&self.assignments, ty, &member.name, &self.running, Asked::Property)
             };
-            if !is_read || source == Source::Code || member.name.is_empty() {
+            if !is_read || origin == MemberOrigin::Code || member.name.is_empty() {
                 continue;
             }
-            if source == Source::Default || types[member.ty].is_const || types.pointee(member.ty).is_some() {
+            if origin == MemberOrigin::Default
+                || types[member.ty].is_const
+                || types.pointee(member.ty).is_some()
+            {
                 self.hold(&own);
             } else {
                 self.add(&own, &format!("{variable}{}", member.name), member.ty);
@@ -115,16 +133,18 @@ impl<'a> Surroundings<'a> {
         }
     }
 
+    /// Notes an input that keeps its first value, unless the settings give it a signal.
     fn hold(&mut self, name: &str) {
         if !self.is_listed(name) {
             self.scenario.held.push(name.into());
         }
     }
 
+    /// Adds the globals that a step reads and that the unit does not compute.
     pub fn add_globals(&mut self) {
         for input in self.builder.global_inputs(&self.running, Asked::Property) {
             let global = input.name.split('.').next().unwrap_or_default();
-            let is_hidden = self.scenario.locals().any(|(name, _)| name == global);
+            let is_hidden = self.scenario.locals().any(|local| local.name == global);
             let is_set_up =
                 self.scenario.setup.iter().any(|call| words_of(call.as_bytes()).any(|word| word == global));
             if input.has_default || is_hidden || is_set_up {
@@ -135,6 +155,7 @@ impl<'a> Surroundings<'a> {
         }
     }
 
+    /// Adds what the stubs answer that a step calls.
     pub fn add_stubs(&mut self) {
         let builder = self.builder;
         for stub in &builder.interface.stubs {
@@ -146,7 +167,7 @@ impl<'a> Surroundings<'a> {
                 continue;
             }
             self.scenario.may_wait = true;
-            let uses_it = |caller: &&str| self.stores.used_results.contains(&(caller, &stub.name));
+            let uses_it = |caller: &&str| self.assignments.used_results.contains(&(caller, &stub.name));
             let has_result = !builder.interface.types.is_void(stub.signature.result);
             let is_used = has_result && (is_callback || self.running.iter().any(uses_it));
             if !builder.may_answer_anything(stub) {
@@ -177,13 +198,13 @@ impl<'a> Surroundings<'a> {
                 continue;
             }
             // The set-up of a register that is const has a cast before it.
-            let is_register = |node: &crate::read::syntax::Node| {
+            let is_register = |node: &Node| {
                 matches!(node.kind, Kind::Member { .. } | Kind::Subscript | Kind::Unary("*"))
                     && lvalues[0].expanded.ends_with(&tree.expanded(node))
             };
             if bodies.iter().any(|body| body.any(&is_register)) {
                 self.scenario.may_wait = true;
-                if !self.stores.all.iter().any(|store| is_register(store.target)) {
+                if !self.assignments.all.iter().any(|assignment| is_register(assignment.target)) {
                     let ty = builder.interface.typed[operation.parameters[0].domain].ty;
                     let name =
                         lvalues[0].written.split_once("*)&").map_or(&*lvalues[0].written, |(_, name)| name);
@@ -193,7 +214,8 @@ impl<'a> Surroundings<'a> {
         }
     }
 
-    pub fn add_object(&mut self, function: &str, object: &Object) {
+    /// Adds the inputs within an object that the step function takes.
+    pub fn add_object(&mut self, function: &str, object: &StepObject) {
         let builder = self.builder;
         let types = &builder.interface.types;
         let name = &object.name;

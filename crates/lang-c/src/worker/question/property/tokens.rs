@@ -3,7 +3,7 @@
 use casewright_subject::{Error, Result};
 
 const MAX_BYTES: usize = 4000;
-/// Longer ones come first.
+/// C's operators of several characters. Longer ones come first, so that the first match is the right one.
 const OPERATORS: [&str; 21] = [
     "<<=", ">>=", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+=", "-=", "*=", "/=",
     "%=", "&=", "|=", "^=",
@@ -13,7 +13,7 @@ const OPERATORS: [&str; 21] = [
 pub struct Token<'a> {
     pub text: &'a str,
     pub at: usize,
-    /// The brackets around it. A bracket's own does not count.
+    /// The number of brackets around it. A bracket's own pair does not count.
     pub depth: usize,
 }
 
@@ -23,7 +23,7 @@ impl Token<'_> {
     }
 }
 
-/// `problem`, and below it the expression with a mark under the byte at `at`.
+/// The error that says `problem`, and below it shows the expression with a mark under the byte at `at`.
 pub fn pointing(expression: &str, at: usize, problem: &str) -> Error {
     let column = expression.char_indices().take_while(|(offset, _)| *offset < at).count();
     Error::Input(format!(
@@ -33,6 +33,7 @@ pub fn pointing(expression: &str, at: usize, problem: &str) -> Error {
     ))
 }
 
+/// The length of the token that `rest` starts with. A literal that is never closed has none.
 fn token_len(rest: &str) -> Option<usize> {
     let first = rest.chars().next()?;
     let mut is_escaped = false;
@@ -55,12 +56,14 @@ fn token_len(rest: &str) -> Option<usize> {
     })
 }
 
+/// The tokens of an expression. It refuses unmatched brackets, and anything that could have an effect.
 pub fn tokens(text: &str) -> Result<Vec<Token<'_>>> {
     if text.len() > MAX_BYTES {
         return Err(Error::Input(format!("an expression is longer than the limit of {MAX_BYTES} bytes")));
     }
-    let (mut all, mut open, mut rest): (Vec<Token>, Vec<Token>, _) =
-        (Vec::new(), Vec::new(), text.trim_start());
+    let mut all = Vec::new();
+    let mut open: Vec<Token> = Vec::new();
+    let mut rest = text.trim_start();
     while !rest.is_empty() {
         let at = text.len() - rest.len();
         let len = token_len(rest).ok_or_else(|| pointing(text, at, "this quote is never closed"))?;
@@ -68,10 +71,13 @@ pub fn tokens(text: &str) -> Result<Vec<Token<'_>>> {
         let refuse = |problem: &str| Err(pointing(text, at, problem));
         match token.text {
             "(" | "[" => open.push(token),
-            ")" | "]" if open.pop().is_some_and(|opening| (opening.text == "(") == (token.text == ")")) => {
-                token.depth -= 1
+            ")" | "]" => {
+                let opening = if token.text == ")" { "(" } else { "[" };
+                if open.pop().is_none_or(|innermost| innermost.text != opening) {
+                    return refuse("this bracket matches none before it");
+                }
+                token.depth -= 1;
             }
-            ")" | "]" => return refuse("this bracket matches none before it"),
             "=" => return refuse("a property assigns nothing; did you mean `==`?"),
             "==" | "!=" | "<=" | ">=" => {}
             other if other.ends_with('=') || other == "++" || other == "--" => {

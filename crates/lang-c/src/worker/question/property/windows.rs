@@ -12,7 +12,8 @@ pub fn check_windows(property: &Formula, steps: u32) -> Result<Vec<String>> {
     Ok(warnings)
 }
 
-/// `start` is the number of steps that have to pass before the formula is judged.
+/// Checks the windows within a formula. `start` is the number of steps that have to pass before the formula is
+/// judged.
 fn check(
     formula: &Formula,
     steps: u64,

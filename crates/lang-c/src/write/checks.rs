@@ -1,0 +1,124 @@
+//! The statements that check what a call has left behind.
+
+use casewright_model::{Check, MAX_CHECKED_BYTES, Reading, Root, Segment, Step, Target, Value};
+use casewright_subject::Statement;
+
+use super::body::{Body, DeclaredBuffer, follow};
+use super::constants::spell_integer;
+use super::expectation::{Expectation, Expected};
+use super::literals;
+
+/// A buffer of up to so many bytes is checked whole, with its trailing zeros.
+const SHORT_BUFFER_BYTES: usize = 4;
+
+/// What a check expects of a buffer, of which it has to cover at least `min_bytes`.
+fn expected_bytes(bytes: &[u8], min_bytes: usize, holds_chars: bool) -> Expected {
+    let used = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    let is_string = holds_chars && used < bytes.len() && !bytes[..used].contains(&0);
+    if is_string && used <= MAX_CHECKED_BYTES && min_bytes <= used + 1 {
+        return Expected::Text(literals::string(&bytes[..used]));
+    }
+    let len = if bytes.len() <= SHORT_BUFFER_BYTES {
+        bytes.len()
+    } else {
+        used.max(min_bytes).clamp(1, MAX_CHECKED_BYTES)
+    };
+    let shown = &bytes[..len];
+    let literal =
+        if literals::is_mostly_text(shown) { literals::string(shown) } else { literals::hex_string(shown) };
+    Expected::Bytes { literal, len }
+}
+
+impl Body<'_> {
+    /// Adds the checks of the call at `position`, which has just been written.
+    pub fn add_checks(&mut self, position: usize, step: &Step) {
+        for (index, check) in self.checks.iter().enumerate() {
+            if check.position == position
+                && let Some(actual) = self.actual(step, check)
+                && let Some(expected) = self.expected(step, check, &actual)
+            {
+                self.lines.push(Statement {
+                    code: Expectation { actual, expected }.to_string(),
+                    check: Some(index),
+                });
+            }
+        }
+    }
+
+    /// The expression that a check reads. There is none for a call that does not return.
+    fn actual(&self, step: &Step, check: &Check) -> Option<String> {
+        let interface = &self.unit.interface;
+        let operation = &self.unit.program.operations[step.operation];
+        let written = &self.calls[&step.id];
+        let path = &operation.observables[check.observable].path;
+        Some(match path.root {
+            Root::Exit => return None,
+            Root::Result => follow(written.result.as_ref()?, &path.segments),
+            Root::Parameter(index) => {
+                let argument = &written.arguments[index];
+                let is_array = step.arguments[index].buffer_len().is_some_and(|len| len > 1);
+                let declared = interface.typed[operation.parameters[index].domain].ty;
+                match path.segments.as_slice() {
+                    [Segment::Item(0), rest @ ..] if is_array => follow(&format!("{argument}[0]"), rest),
+                    path if self.is_untyped(&step.arguments[index]) => {
+                        follow(&format!("({}){argument}", interface.types.declare(declared, "")), path)
+                    }
+                    path => follow(argument, path),
+                }
+            }
+            Root::State => follow("", &path.segments),
+        })
+    }
+
+    /// What a check expects of the expression `actual`.
+    fn expected(&self, step: &Step, check: &Check, actual: &str) -> Option<Expected> {
+        let types = &self.unit.interface.types;
+        let watched = &self.unit.interface.bindings[step.operation].watched[check.observable];
+        Some(match &check.expected {
+            Reading::Missing => return None,
+            Reading::Int(value) => {
+                let value = spell_integer(self.unit, watched.ty, watched.holder.as_ref(), *value, false);
+                let is_wide = types[watched.ty].size == 8 && types.signedness(watched.ty) == Some(false);
+                if is_wide { Expected::Unsigned(value) } else { Expected::Int(value) }
+            }
+            Reading::Float(value) if value.is_nan() => Expected::NotANumber,
+            Reading::Float(value) if types[watched.ty].size == 4 => {
+                Expected::Float(literals::float(*value, true))
+            }
+            Reading::Float(value) => Expected::Double(literals::float(*value, false)),
+            Reading::Text(text) => Expected::Text(literals::string(text)),
+            Reading::Bytes(bytes) => expected_bytes(bytes, check.min_bytes, types.is_char(watched.ty)),
+            Reading::Pointer(Target::Null) => Expected::Null,
+            Reading::Pointer(target) => match self.pointer(*target) {
+                Some(pointer) if pointer != actual => Expected::Pointer(pointer),
+                _ => Expected::NotNull,
+            },
+        })
+    }
+
+    /// Whether an argument is an object that the test holds as a `void *`.
+    fn is_untyped(&self, argument: &Value) -> bool {
+        let Value::Object(reference) = argument else { return false };
+        let result = self
+            .test
+            .step_with_id(reference.step)
+            .and_then(|step| self.unit.interface.bindings[step.operation].result);
+        result.is_some_and(|ty| self.unit.interface.types.is_void_pointer(ty))
+    }
+
+    /// The expression for what a pointer points at, if the test has one.
+    fn pointer(&self, target: Target) -> Option<String> {
+        match target {
+            Target::ResultOf(step) => self.calls.get(&step)?.result.clone(),
+            Target::Buffer { step, buffer, offset } => {
+                let DeclaredBuffer { start, item_size, .. } = self.buffers.get(&(step, buffer))?;
+                match offset {
+                    0 => Some(start.clone()),
+                    _ if offset % item_size == 0 => Some(format!("{start} + {}", offset / item_size)),
+                    _ => None,
+                }
+            }
+            Target::Null | Target::Elsewhere => None,
+        }
+    }
+}

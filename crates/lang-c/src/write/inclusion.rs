@@ -1,0 +1,104 @@
+//! The lines by which a test file includes the unit's source, with its calls redirected to stubs.
+
+use std::collections::BTreeSet;
+
+use super::Writer;
+use super::literals::uses;
+use super::renaming::{Alias, defined, name_in_suite, undefined};
+use crate::infer::stubs::{Linkage, Stub};
+
+/// The macros that choose what the system's headers declare.
+const FEATURE_MACROS: [&str; 8] = [
+    "_GNU_SOURCE",
+    "_DEFAULT_SOURCE",
+    "_BSD_SOURCE",
+    "_POSIX_C_SOURCE",
+    "_XOPEN_SOURCE",
+    "_FILE_OFFSET_BITS",
+    "_LARGEFILE64_SOURCE",
+    "_LARGEFILE_SOURCE",
+];
+
+/// The `#include` of the unit, with the lines around it.
+pub struct UnitInclusion<'a> {
+    pub text: String,
+    /// The aliases that also renamed a member or a tag of the same name. Tests need them too, to name that member.
+    pub member_aliases: Vec<Alias<'a>>,
+}
+
+impl Writer<'_> {
+    /// Includes the unit at `path`. `given_up` are the unit's names that the runner or the framework needs for itself.
+    pub(super) fn unit_inclusion<'a>(
+        &self,
+        path: &str,
+        stubs: &[&'a Stub],
+        given_up: &[Alias],
+    ) -> UnitInclusion<'a> {
+        let code = &self.unit.code;
+        let types = &self.unit.interface.types;
+        let mut headers = BTreeSet::new();
+        let mut prototypes = String::new();
+        let mut aliases = Vec::new();
+        for stub in stubs {
+            let Linkage::Redirected(header) = &stub.linkage else { continue };
+            if let Some(header) = header {
+                headers.insert(header);
+                prototypes += &format!("{};\n", stub.prototype(types));
+            }
+            aliases.push(Alias { name: &stub.name, replacement: stub.function() });
+        }
+
+        let mut text = String::new();
+        if !headers.is_empty() || code.prelude.contains("#include") {
+            text += &self.feature_macros();
+        }
+        text.extend(headers.iter().map(|header| format!("#include <{header}>\n")));
+        text += &code.prelude;
+        if !aliases.is_empty() {
+            text += "\n/* Within the unit, these calls go to the stubs below. */\n";
+        }
+        text += &prototypes;
+        if code.tree.functions.get("main").is_some_and(|main| main.body.is_some()) {
+            aliases.push(Alias { name: "main", replacement: name_in_suite("main").into() });
+        }
+        for Alias { name, replacement } in &aliases {
+            if code.macros.contains_key(*name) {
+                text += &format!("#undef {name}\n");
+            }
+            text += &format!("#define {name} {replacement}\n");
+        }
+        text += &defined(given_up);
+        text += &format!("#include \"{path}\"\n");
+        text += &undefined(given_up);
+        text += &undefined(&aliases);
+        text.extend(self.shadowing.iter().map(|name| format!("#undef {name}\n")));
+        if code.prelude.contains("target_assembly") {
+            text += "#undef __asm__\n#undef __asm\n";
+        }
+
+        let is_member = |name: &str| {
+            let own_records = types.records.iter().filter(|record| !record.in_system_header);
+            own_records.flat_map(|record| &record.members).any(|member| member.name == name)
+        };
+        aliases.retain(|alias| is_member(alias.name) || types.is_tag(alias.name));
+        UnitInclusion { text, member_aliases: aliases }
+    }
+
+    /// The unit's feature macros, for a file that includes a system header before the unit. They count only before the
+    /// first such header.
+    fn feature_macros(&self) -> String {
+        let code = &self.unit.code;
+        let source = String::from_utf8_lossy(&code.tree.source);
+        let mut text = String::new();
+        for name in FEATURE_MACROS {
+            let Some(value) = code.macros.get(name) else { continue };
+            let is_asked_for = uses(&source, name)
+                || matches!(name, "_GNU_SOURCE" | "_FILE_OFFSET_BITS")
+                || (name == "_XOPEN_SOURCE" && !code.macros.contains_key("_GNU_SOURCE"));
+            if is_asked_for {
+                text += &format!("#ifndef {name}\n#define {name}{}\n#endif\n", value.trim_end());
+            }
+        }
+        text
+    }
+}
