@@ -105,7 +105,8 @@ impl Scale {
         // Each end is scaled by itself, here and below, as the range of the largest doubles is not finite.
         let mut padding = high * PADDING - low * PADDING;
         if padding < f64::MIN_POSITIVE {
-            padding = low.abs().max(1.0) * 0.01;
+            // All values are the same. Whole numbers then get whole ticks.
+            padding = (low.abs() * 0.01).max(1.0);
         }
         let low = (low - padding).max(f64::MIN);
         let high = (high + padding).min(f64::MAX);

@@ -1,6 +1,4 @@
-//! Every algorithm on real test cases, and the switches that apply to all of them.
-
-use casewright_search::{AlgorithmName, Quest};
+//! Choosing an algorithm, and what algorithms learn from the C source. The testkit has the tests of their quality.
 
 use crate::studies::{mean, trials};
 use crate::support::{Folder, missed_goals};
@@ -41,39 +39,6 @@ fn boundary_values_meet_in_pairs_and_the_search_then_ends() {
     assert!(unit["runs"].as_u64().unwrap() < 200, "{} runs", unit["runs"]);
 }
 
-fn each_algorithm(quest: Quest) -> String {
-    let names = AlgorithmName::ALL.into_iter().filter(|name| name.applies_to(quest));
-    names.map(|name| format!("[[configuration]]\nalgorithm = '{}'\n", name.as_str())).collect()
-}
-
-#[test]
-fn every_algorithm_that_learns_meets_an_exact_condition_in_gen_and_falsify() {
-    // The property's margin is a flag, so only the branch leads there.
-    let source = "int drain(int level, int flow) { return level / 4 - flow / 4 == 1234567 ? -1 : 0; }";
-    let subjects = "[[subject]]\nfile = 'unit.c'\n\
-        [[subject]]\nname = 'property'\ncommand = 'falsify'\nfile = 'unit.c'\nfunction = 'drain'\nproperty = 'result >= 0'\n";
-    let trials = trials(
-        source,
-        &format!("runs = 10_000\nrepetitions = 2\n{subjects}{}", each_algorithm(Quest::Goals)),
-    );
-    for name in AlgorithmName::ALL.into_iter().filter(|name| name.applies_to(Quest::Goals)) {
-        let success = mean(&trials, name.as_str(), "success");
-        assert!(if name.is_blind() { success <= 25.0 } else { success >= 75.0 }, "{name:?}: {success}%");
-    }
-}
-
-#[test]
-fn every_algorithm_that_learns_finds_a_costlier_input_than_random_search() {
-    let subject = "[[subject]]\ncommand = 'worst'\nfile = 'unit.c'\nfunction = 'insertion_sort'\nsize = 24\n";
-    let plan = format!("runs = 6000\nrepetitions = 2\n{subject}{}", each_algorithm(Quest::Costs));
-    let trials = trials(include_str!("../../../../examples/worst/insertion_sort.c"), &plan);
-    let random = mean(&trials, "random", "cost");
-    for name in AlgorithmName::ALL.into_iter().filter(|name| name.applies_to(Quest::Costs)) {
-        let cost = mean(&trials, name.as_str(), "cost");
-        assert!(cost > if name.is_blind() { 0.0 } else { random }, "{name:?}: {cost} against {random}");
-    }
-}
-
 #[test]
 fn domain_reduction_spares_the_runs_on_inputs_that_cannot_matter() {
     // `b` reaches the last condition only through a local, and `c` only by control.
@@ -94,21 +59,4 @@ fn domain_reduction_spares_the_runs_on_inputs_that_cannot_matter() {
         mean(&trials, "reduced", "success") == 100.0 && reduced * 1.5 < whole,
         "{reduced} against {whole}"
     );
-}
-
-#[test]
-fn seeding_finds_a_constant_and_distance_leads_to_one() {
-    let configuration = |name: &str, algorithm: &str, switches: &str| {
-        format!("[[configuration]]\nname = '{name}'\nalgorithm = '{algorithm}'\n{switches}\n")
-    };
-    let plan = [
-        "runs = 5000\nrepetitions = 5\n[[subject]]\nfile = 'unit.c'\n".into(),
-        configuration("seeded", "random", ""),
-        configuration("uniform", "random", "seeding = false"),
-        configuration("led", "avm", "seeding = false"),
-        configuration("unled", "avm", "seeding = false\nfitness = 'coverage'"),
-    ];
-    let trials = trials("int opens(int key) { return key == 864197523 ? 1 : 0; }", &plan.concat());
-    let successes = ["seeded", "uniform", "led", "unled"].map(|name| mean(&trials, name, "success"));
-    assert_eq!(successes, [100.0, 0.0, 100.0, 0.0]);
 }

@@ -2,6 +2,7 @@
 
 mod algorithms;
 mod bad_input;
+mod cache;
 mod cases;
 mod compilers;
 mod confinement;

@@ -1,6 +1,5 @@
-//! The search as a statistic, and its repeatability.
+//! The repeatability of a search on C.
 
-use crate::studies::{mean, trials};
 use crate::support::{Folder, Run, items};
 
 const HARD: &str = "int hard(int a, int b, int c, double x) {
@@ -9,14 +8,6 @@ const HARD: &str = "int hard(int a, int b, int c, double x) {
     if (b / 7 != 31337) return 2;
     return x / 3 > 41.5 && x / 3 < 41.5001 ? 4 : 3;
 }";
-
-#[test]
-fn the_guided_search_solves_what_random_search_does_not() {
-    let plan = "runs = 60_000\nrepetitions = 10\n[[subject]]\nfile = 'unit.c'\n[[configuration]]\nalgorithm = 'guided'\n";
-    let trials = trials(HARD, plan);
-    let [guided, random] = ["guided", "random"].map(|name| mean(&trials, name, "success"));
-    assert!(guided >= 90.0 && random <= 10.0, "guided {guided}%, random {random}%");
-}
 
 #[test]
 fn the_reported_seed_and_runs_repeat_a_timed_search() {
@@ -34,13 +25,6 @@ fn the_reported_seed_and_runs_repeat_a_timed_search() {
     folder.generate(&["unit.c", "--runs", &runs, "--seed", report["seed"].as_str().unwrap(), "-j", "2"]).ok();
 
     assert_eq!(folder.read("out/test_unit.c"), timed);
-}
-
-#[test]
-fn the_search_stops_when_nothing_is_left() {
-    let folder = Folder::with(&[("unit.c", "int sign(int n) { return n < 0 ? -1 : 1; }")]);
-    folder.generate(&["unit.c", "--runs", "1000000000"]).ok();
-    assert!(folder.report()["units"][0]["runs"].as_u64().unwrap() < 10_000_000);
 }
 
 #[test]

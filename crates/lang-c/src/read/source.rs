@@ -127,18 +127,25 @@ impl SourceFile {
         Ok((0..expressions.len()).map(|index| values.get(&format!("cw_value{index}")).copied()).collect())
     }
 
-    /// The tree, or the first error. `is_unit` asks for the places in the file as written too.
-    pub(crate) fn read(
+    fn flags_for_libclang(&self) -> Vec<OsString> {
+        [self.preprocessed_flags(), vec!["-undef".into(), "-x".into(), "c".into()]].concat()
+    }
+
+    /// The tree, or the first error, of a file that clang has just parsed. So it is known not to crash a parser.
+    pub(crate) fn read_again(
         &self,
         toolchain: &Toolchain,
         prelude: &str,
         stem: &Path,
-        is_unit: bool,
     ) -> Result<std::result::Result<Tree, String>> {
-        Ok(self.read_and_warn(toolchain, prelude, stem, is_unit)?.0)
+        let preprocessed = stem.with_extension("i");
+        let diagnosis =
+            preprocess(toolchain, &self.path, &self.original_flags(prelude, stem)?, &preprocessed)?;
+        Ok(diagnosis.and_then(|_| parse(&preprocessed, &self.flags_for_libclang(), None)))
     }
 
-    /// Also gives clang's warnings about old habits.
+    /// The tree or the first error, and clang's warnings about old habits. `is_unit` asks for the places in the file
+    /// as written too.
     pub(crate) fn read_and_warn(
         &self,
         toolchain: &Toolchain,
@@ -152,8 +159,7 @@ impl SourceFile {
         }
         flags.extend(["-resource-dir".into(), toolchain.resource_dir.clone().into()]);
         let original = is_unit.then_some(Original { path: &self.path, flags: &flags });
-        let plain_flags =
-            [self.preprocessed_flags(), vec!["-undef".into(), "-x".into(), "c".into()]].concat();
+        let plain_flags = self.flags_for_libclang();
         let mut warning_flags: Vec<OsString> =
             plain_flags.iter().filter(|flag| *flag != "-w").cloned().collect();
         warning_flags.extend(["-Wno-everything".into(), "-fno-caret-diagnostics".into()]);

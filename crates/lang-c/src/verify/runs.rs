@@ -232,8 +232,8 @@ impl Program<'_> {
                 let is_timeout =
                     verdict.map_or(has_timed_out(&output), |verdict| *verdict == Verdict::TimedOut);
                 let failed_checks =
-                    test.check_lines.iter().filter(|(line, _)| failed_lines.contains_key(line));
-                let failed_checks: Vec<_> = failed_checks.map(|(_, check)| (index, *check)).collect();
+                    test.check_lines.iter().filter(|own| failed_lines.contains_key(&own.line));
+                let failed_checks: Vec<_> = failed_checks.map(|own| (index, own.check)).collect();
                 match verdict {
                     Some(Verdict::Passed) => {}
                     None if has_stopped => pending.push(index),

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::instrument::meter;
 use super::mutation::sensing_schemata;
-use super::thunks::worker_source;
+use super::thunks::{Recording, worker_source};
 use super::unit::Unit;
 use crate::read::cache::Key;
 use crate::read::source::{SourceFile, lenient_flags};
@@ -224,14 +224,16 @@ fn compile_mutants(unit: &Unit) -> Result<PathBuf> {
     let stem = code.work.join("mutants");
     let copy = code.file.copy_at(stem.with_extension("c"));
     std::fs::write(&copy.path, sensing_schemata(code, &unit.mutants))?;
-    let tree = match copy.read(&code.toolchain, &code.prelude, &stem, false) {
+    // `without_invalid` has had clang parse this very text.
+    let tree = match copy.read_again(&code.toolchain, &code.prelude, &stem) {
         Err(Error::Input(_)) => Err(Error::Input(format!(
             "with its mutants {} is past the limit on size or nesting; choose fewer functions with --function, or leave mutation out of --criteria",
             code.file.path.display()
         ))),
         tree => tree?.map_err(Error::Tool),
     }?;
-    let source = worker_source(unit, &meter(&tree, &unit.interface.redirects()), unit.mutants.len(), false);
+    let source =
+        worker_source(unit, &meter(&tree, &unit.interface.redirects()), unit.mutants.len(), Recording::Hits);
     compile_for_worker(code, "mutants", &source, &MUTANT_FLAGS)
 }
 
@@ -293,7 +295,7 @@ struct Variant {
 impl Variant {
     fn probed(unit: &Unit) -> Result<Self> {
         let sites = unit.program.sites.len();
-        let source = worker_source(unit, &unit.instrumented.text, sites, false);
+        let source = worker_source(unit, &unit.instrumented.text, sites, Recording::Hits);
         Ok(Self {
             object: compile_for_worker(&unit.code, "instrumented", &source, &sanitizers(&unit.code))?,
             sites,
@@ -302,11 +304,11 @@ impl Variant {
 
     /// The unit with counters if costs are measured, or else with its mutants if it has any.
     fn second(unit: &Unit) -> Result<Option<Self>> {
-        if let Some(tally) = &unit.tally {
-            let sites = FIRST_PLACE as usize + tally.lines.len();
+        if let Some(cost_counters) = &unit.cost_counters {
+            let sites = FIRST_PLACE as usize + cost_counters.lines.len();
             // Filling a large local array would count as steps.
             let flags = [&sanitizers(&unit.code)[..], &["-ftrivial-auto-var-init=uninitialized"]].concat();
-            let source = worker_source(unit, &tally.text, sites, true);
+            let source = worker_source(unit, &cost_counters.text, sites, Recording::Costs);
             Ok(Some(Self { object: compile_for_worker(&unit.code, "counted", &source, &flags)?, sites }))
         } else if unit.mutants.is_empty() {
             Ok(None)
@@ -327,7 +329,7 @@ impl Workers {
         let (plain, second) = rayon::join(|| link(&probed), || second.as_ref().map(link).transpose());
         let Shared { linked_objects, sanitizers, .. } = shared;
         let mut workers = Self { plain: plain?, mutants: None, costs: None, linked_objects, sanitizers };
-        if unit.tally.is_some() {
+        if unit.cost_counters.is_some() {
             workers.costs = second?;
         } else {
             workers.mutants = second?;

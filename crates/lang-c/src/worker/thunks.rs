@@ -21,9 +21,16 @@ const PROBES: &str = include_str!("../../runtime/probes.h");
 /// What the stubs would take from headers.
 const STAND_INS: &str = include_str!("../../support/stand_ins/library.h");
 
-/// The whole source of a worker. `text` is the preprocessed unit, with probes for so many `sites` or, if it `counts`,
-/// with counters.
-pub fn worker_source(unit: &Unit, text: &[u8], sites: usize, counts: bool) -> Vec<u8> {
+/// What the text of a worker's unit records.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Recording {
+    /// The outcomes of sites, or the infections of mutants.
+    Hits,
+    Costs,
+}
+
+/// The whole source of a worker. `text` is the preprocessed unit, which records so many `sites`.
+pub fn worker_source(unit: &Unit, text: &[u8], sites: usize, recording: Recording) -> Vec<u8> {
     let interface = &unit.interface;
     let mut tail = format!("\n# 1 \"harness\"\n{STAND_INS}{ANSWER_MACROS}");
     tail += &placeholder_definition();
@@ -31,7 +38,7 @@ pub fn worker_source(unit: &Unit, text: &[u8], sites: usize, counts: bool) -> Ve
     tail.extend(interface.stubs.iter().map(|stub| stub.definition(&interface.types)));
     tail += &macros_for_settings(unit);
     tail += &unit.declarations;
-    if !counts {
+    if recording != Recording::Costs {
         tail += "#define cw_begin()\n#define cw_end()\n";
     }
     let layout = Layout::new(&unit.program, interface);

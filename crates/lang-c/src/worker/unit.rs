@@ -28,7 +28,7 @@ pub struct Unit {
     pub instrumented: Instrumented,
     pub mutants: Vec<Mutation>,
     /// The unit with counters, if costs are measured.
-    pub tally: Option<CostCounters>,
+    pub cost_counters: Option<CostCounters>,
     /// What is claimed, if anything is.
     pub property: Option<Property>,
     /// What a worker's thunks need besides the unit.
@@ -106,7 +106,9 @@ impl Unit {
         };
 
         let catalog = catalog_of(&builder, criteria, &mutants);
-        let UnitBuilder { mut program, interface, targets, instrumented, tally, declarations, .. } = builder;
+        let UnitBuilder {
+            mut program, interface, targets, instrumented, cost_counters, declarations, ..
+        } = builder;
         let numbers = instrumented.function_numbers();
         program.mutants = mutants
             .iter()
@@ -122,7 +124,7 @@ impl Unit {
             targets,
             instrumented,
             mutants,
-            tally,
+            cost_counters,
             property,
             declarations,
         })

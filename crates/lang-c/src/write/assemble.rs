@@ -7,7 +7,7 @@ use casewright_subject::{Draft, Statement};
 use super::Writer;
 use super::framework::Framework;
 use super::literals::in_comment;
-use super::suite_text::{PlacedTest, SuiteText};
+use super::suite_text::{CheckLine, PlacedTest, SuiteText};
 
 /// What one file of tests is made of.
 pub struct FileParts<'a> {
@@ -98,16 +98,12 @@ impl Writer<'_> {
 }
 
 /// Adds the body of a test, with the checks of this framework. Gives its [`PlacedTest::check_lines`].
-fn push_statements(
-    file: &mut NumberedText,
-    statements: &[Statement],
-    checks: Framework,
-) -> Vec<(usize, usize)> {
+fn push_statements(file: &mut NumberedText, statements: &[Statement], checks: Framework) -> Vec<CheckLine> {
     let mut check_lines = Vec::new();
     for Statement { code, check } in statements {
         for line in checks.translate(code).split('\n') {
             if let Some(check) = check {
-                check_lines.push((file.next_line, *check));
+                check_lines.push(CheckLine { line: file.next_line, check: *check });
             }
             let indent = if line.is_empty() { "" } else { "    " };
             file.push(&format!("{indent}{line}\n"));

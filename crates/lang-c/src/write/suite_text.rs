@@ -24,6 +24,13 @@ pub struct PlacedTest {
     pub line: usize,
     /// All its lines, those of its comment included.
     pub lines: Range<usize>,
-    /// The line of each check, with the check's index.
-    pub check_lines: Vec<(usize, usize)>,
+    pub check_lines: Vec<CheckLine>,
+}
+
+/// Where one check of a test stands.
+#[derive(Debug, Clone, Copy)]
+pub struct CheckLine {
+    pub line: usize,
+    /// An index into the test's checks.
+    pub check: usize,
 }

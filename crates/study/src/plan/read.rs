@@ -42,8 +42,8 @@ fn read_budget(keys: &mut TableReader) -> Option<Budget> {
 
 fn read_criteria(keys: &mut TableReader) -> Option<Vec<Criterion>> {
     let given = keys.choices("criteria", &Criterion::ALL, Criterion::as_str)?;
-    if given.contains(&Criterion::Mcdc) && given.contains(&Criterion::MaskingMcdc) {
-        keys.note("criteria", "`criteria` takes one rule for MC/DC: mcdc or masking-mcdc");
+    if let Err(why) = Criterion::check_list(&given) {
+        keys.note("criteria", format!("`criteria` {why}"));
     }
     Some(
         Criterion::ALL

@@ -24,7 +24,7 @@ pub struct UnitBuilder<'a> {
     pub targets: BTreeSet<String>,
     pub instrumented: Instrumented,
     /// The unit with counters, if costs are measured.
-    pub tally: Option<CostCounters>,
+    pub cost_counters: Option<CostCounters>,
     /// What a worker's thunks need besides the unit.
     pub declarations: String,
     pub warnings: Vec<String>,
@@ -59,7 +59,7 @@ impl<'a> UnitBuilder<'a> {
             contracts,
             targets,
             instrumented,
-            tally: None,
+            cost_counters: None,
             declarations: String::new(),
             warnings,
         })

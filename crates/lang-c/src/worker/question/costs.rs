@@ -43,7 +43,7 @@ impl UnitBuilder<'_> {
             is_reachable_step: place.is_step && reachable.contains(&place.function.as_str()),
         });
         let places = places.collect();
-        self.tally = Some(counters);
+        self.cost_counters = Some(counters);
         Ok(CostFocus {
             operation: focused.operation,
             entry: focused.entry,
