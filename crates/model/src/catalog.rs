@@ -162,6 +162,7 @@ impl SiteInfo {
     }
 
     /// What has to happen for one of its outcomes. It holds no position, so it outlasts edits elsewhere.
+    /// [`criteria_of_goal`] has to recognise it.
     pub fn goal_name(&self, holds: bool) -> String {
         match self.role {
             Role::Entry => format!("{} is called", self.text),
@@ -174,6 +175,18 @@ impl SiteInfo {
             Role::Flow => format!("flow of {}", self.text),
             _ => format!("{} is {holds}", self.text),
         }
+    }
+}
+
+/// The criteria that a goal may belong to, given only its name, as a store or a justification has it.
+pub fn criteria_of_goal(name: &str) -> &'static [Criterion] {
+    match name {
+        _ if name.contains(" decides") => &[Criterion::Mcdc, Criterion::MaskingMcdc],
+        _ if name.starts_with("statement ") => &[Criterion::Statement],
+        _ if name.starts_with("edge of ") => &[Criterion::Boundary],
+        _ if name.starts_with("path ") => &[Criterion::Path],
+        _ if name.starts_with("flow of ") => &[Criterion::Dataflow],
+        _ => &[Criterion::Branch],
     }
 }
 

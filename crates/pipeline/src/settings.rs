@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use casewright_model::Criterion;
+use casewright_model::{Criterion, criteria_of_goal};
 use casewright_report::{Claim, Justification, Unit, justify};
 use casewright_subject::is_same_file;
 
@@ -30,12 +30,7 @@ pub struct Settings {
 pub fn criteria_of(claim: Claim, name: &str) -> &'static [Criterion] {
     match claim {
         Claim::Mutant => &[Criterion::Mutation],
-        _ if name.contains(" decides") => &[Criterion::Mcdc, Criterion::MaskingMcdc],
-        _ if name.starts_with("statement ") => &[Criterion::Statement],
-        _ if name.starts_with("edge of ") => &[Criterion::Boundary],
-        _ if name.starts_with("path ") => &[Criterion::Path],
-        _ if name.starts_with("flow of ") => &[Criterion::Dataflow],
-        _ => &[Criterion::Branch],
+        Claim::Goal => criteria_of_goal(name),
     }
 }
 

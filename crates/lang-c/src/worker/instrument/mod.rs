@@ -9,12 +9,12 @@
 //! `statements.rs` is the shortest example to follow.
 //!
 //! 1. In `casewright-model`, add a `Criterion` (also to `Criterion::ALL`) and a `Role` for its sites. `catalog.rs` there
-//!    maps the role back to the criterion, and names its goals.
+//!    maps the role back to the criterion, names its goals, and tells the criterion from such a name.
 //! 2. Add a file here that calls `add_site` and inserts a probe wherever `asks` says so, and call it from `walk.rs`.
 //! 3. If `cw_mark` and `cw_flag` are not enough, declare a probe in `runtime/probes.h` and define it in
 //!    `runtime/criteria.c`, which both a worker and a project's own build get.
 //! 4. Word its tests in `write/naming.rs` and `write/reasons.rs`. In `casewright-pipeline`, `generate/reporting.rs` says
-//!    why a goal was missed, and `settings.rs` tells a goal's criterion from its name.
+//!    why a goal was missed.
 //! 5. Describe it in `docs/criteria.md`.
 //!
 //! The search needs no change, as it knows only sites and what is wanted of them.
