@@ -13,15 +13,16 @@ use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit, setrlimit};
 use crate::group::{Finished, Group, TimeLimit};
 use crate::sandbox::spawn_confined;
 
-/// Of each stream.
+/// The most that is kept of a program's standard output, and of its standard error.
 pub const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
+/// The limits within which a program runs.
 #[derive(Debug, Clone, Copy)]
 pub struct Bounds<'a> {
     pub time: TimeLimit,
     /// The only folder that it may write to. It also works there.
     pub scratch: Option<&'a Path>,
-    /// Of each file that it writes, and of each stream.
+    /// The greatest size of each file that it writes, and of each of its two streams.
     pub file_bytes: Option<u64>,
     pub memory_bytes: Option<u64>,
 }
@@ -32,8 +33,9 @@ impl Bounds<'_> {
     }
 }
 
+/// How a program ended, and what it printed.
 pub struct Captured {
-    /// None if its time ran out.
+    /// Its exit status, or none if its time ran out.
     pub status: Option<ExitStatus>,
     pub own_time: Duration,
     pub stdout: String,
@@ -51,6 +53,7 @@ pub(crate) fn log_file() -> io::Result<File> {
     Ok(memfd_create("casewright-log", MemfdFlags::CLOEXEC)?.into())
 }
 
+/// The start of a log, as text.
 pub(crate) fn text_of(mut log: &File, max_bytes: u64) -> io::Result<String> {
     let mut bytes = Vec::new();
     log.rewind()?;
@@ -58,6 +61,7 @@ pub(crate) fn text_of(mut log: &File, max_bytes: u64) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
+/// Runs a program until it ends or its time runs out.
 pub fn capture(command: &mut Command, bounds: Bounds) -> io::Result<Captured> {
     let group = Group::new()?;
     let stdout = log_file()?;

@@ -10,14 +10,14 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, PidfdFlags, Signal, kill_process_group, pidfd_open};
 
-use crate::own_time::Stopwatch;
+use crate::own_time::OwnTimeClock;
 
-/// The watcher ends the group when casewright's end of its pipe closes, as it does even after `kill -9`.
-/// It sits out the signals that a script may send to its own group.
+/// The script of the watcher, which ends the group when casewright's end of its pipe closes, as that does even after
+/// `kill -9`. It sits out the signals that a script may send to its own group.
 const WATCHER: &str = "trap '' HUP INT TERM; read -r _; kill -KILL 0";
 const LOOK_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 25_000_000 };
 
-/// How long a program may take, in its own time: that does not count what a busy machine adds.
+/// How long a program may take in its own time, which does not count what a busy machine adds.
 #[derive(Debug, Clone, Copy)]
 pub struct TimeLimit {
     pub total: Duration,
@@ -32,12 +32,14 @@ impl TimeLimit {
 }
 
 pub struct Finished {
-    /// None if it had to be stopped.
+    /// The exit status, or none if the program had to be stopped.
     pub status: Option<ExitStatus>,
     pub own_time: Duration,
 }
 
-/// Dropping it ends all that it started. Ctrl-C does not reach it, so what was found can still be handed over.
+/// A process group. Dropping it ends all that it started.
+///
+/// Ctrl-C does not reach it, so what was found can still be handed over.
 pub struct Group {
     watcher: Child,
 }
@@ -58,12 +60,12 @@ impl Group {
     /// Waits for one of its members, and then ends them all.
     pub fn finish(self, mut child: Child, limit: TimeLimit, stop: &AtomicBool) -> io::Result<Finished> {
         let handle = pidfd_open(Pid::from_child(&child), PidfdFlags::empty())?;
-        let mut stopwatch = Stopwatch::new(child.id());
+        let mut clock = OwnTimeClock::new(child.id());
         let (has_ended, own_time) = loop {
             let wait = || poll(&mut [PollFd::new(&handle, PollFlags::IN)], Some(&LOOK_INTERVAL));
             let has_ended = retry_on_intr(wait)? > 0;
-            let own_time = stopwatch.look();
-            let is_over = own_time > limit.total || stopwatch.asleep > limit.asleep;
+            let own_time = clock.look();
+            let is_over = own_time > limit.total || clock.asleep > limit.asleep;
             if has_ended || is_over || stop.load(Ordering::Relaxed) {
                 break (has_ended, own_time);
             }

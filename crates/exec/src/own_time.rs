@@ -10,7 +10,8 @@ use rustix::param::clock_ticks_per_second;
 
 /// The most that one look adds to the time asleep, as casewright itself may have been stopped since the last.
 const MAX_STEP: Duration = Duration::from_millis(200);
-/// In `/proc/PID/stat`, after the name: the user and system time of the process and of the children that it waited for.
+/// The fields of `/proc/PID/stat`, counted from after the name, that hold the user and system time of the process and
+/// of the children that it waited for.
 const TIME_FIELDS: std::ops::Range<usize> = 11..15;
 
 /// What the kernel says of a process and its descendants at one moment.
@@ -45,15 +46,18 @@ fn activity_of(root: u32) -> Activity {
     activity
 }
 
-/// Follows one process and its descendants. Look at it often, and a last time before the process is waited for.
-pub struct Stopwatch {
+/// Measures the own time of one process and its descendants.
+///
+/// Look at it often, and a last time before the process is waited for.
+pub struct OwnTimeClock {
     process: u32,
     last_look: Instant,
     ticks: u64,
+    /// The part of that time in which all of them slept.
     pub asleep: Duration,
 }
 
-impl Stopwatch {
+impl OwnTimeClock {
     pub fn new(process: u32) -> Self {
         Self { process, last_look: Instant::now(), ticks: 0, asleep: Duration::ZERO }
     }
@@ -81,16 +85,16 @@ mod tests {
     #[test]
     fn a_sleeping_program_takes_time_and_a_stopped_one_does_not() {
         let mut child = Command::new("sleep").arg("600").spawn().unwrap();
-        let mut stopwatch = Stopwatch::new(child.id());
-        while stopwatch.asleep.is_zero() {
-            stopwatch.look();
+        let mut clock = OwnTimeClock::new(child.id());
+        while clock.asleep.is_zero() {
+            clock.look();
         }
 
         kill_process(Pid::from_child(&child), Signal::STOP).unwrap();
         waitpid(Some(Pid::from_child(&child)), WaitOptions::UNTRACED).unwrap();
-        let before = stopwatch.look();
+        let before = clock.look();
         std::thread::sleep(Duration::from_millis(20));
-        let after = stopwatch.look();
+        let after = clock.look();
         child.kill().unwrap();
         child.wait().unwrap();
 

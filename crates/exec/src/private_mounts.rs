@@ -20,7 +20,8 @@ use rustix::mount::{
 use rustix::process::{chdir, getegid, geteuid};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
 
-/// Programs expect to write here, so it gets an empty file system. That also holds the layer over `/tmp`.
+/// Shared memory gets an empty file system, because programs expect to write there. That file system also holds the
+/// layer over `/tmp`.
 const SHARED_MEMORY: &CStr = c"/dev/shm";
 const UPPER_LAYER: &CStr = c"/dev/shm/.upper";
 const LAYER_WORK: &CStr = c"/dev/shm/.work";
@@ -29,7 +30,7 @@ const LAYER_OPTIONS: &CStr = c"lowerdir=/tmp,upperdir=/dev/shm/.upper,workdir=/d
 /// All that the new process needs, made beforehand because it must not allocate.
 struct View {
     writable: Vec<CString>,
-    /// Has room for a copy of the mounts of each of those.
+    /// A copy of the mounts of each writable path. The room for them is reserved beforehand.
     trees: Vec<OwnedFd>,
     folder: CString,
     user_map: String,
@@ -99,8 +100,9 @@ impl View {
     }
 }
 
-/// Has `command` run in `folder`, with only these paths writable. All are absolute and free of links.
-/// It then fails to start where the kernel gives no namespace.
+/// Makes `command` run in `folder`, with only these paths writable. All paths have to be absolute and free of links.
+///
+/// The command then fails to start where the kernel gives no namespace.
 pub fn restrict_to(command: &mut Command, writable: &[&Path], folder: &Path) -> io::Result<()> {
     let c_path = |path: &&Path| CString::new(path.as_os_str().as_bytes());
     let mut view = View {

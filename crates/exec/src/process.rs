@@ -14,7 +14,7 @@ use rustix::process::Signal;
 
 use crate::capture::{log_file, text_of};
 use crate::group::Group;
-use crate::own_time::Stopwatch;
+use crate::own_time::OwnTimeClock;
 use crate::sandbox::spawn_confined;
 
 /// A worker stops a test that stalls by itself, well within this much of its own time. So it is only the last resort.
@@ -111,7 +111,7 @@ impl WorkerProcess {
 
     fn receive(&mut self) -> Result<u8, Answer> {
         let mut byte = [0];
-        let mut stopwatch = Stopwatch::new(self.child.id());
+        let mut stopwatch = OwnTimeClock::new(self.child.id());
         let mut silent_since = None;
         loop {
             match self.channel.read_exact(&mut byte) {

@@ -12,28 +12,30 @@ use walkdir::{DirEntry, WalkDir};
 
 const MAX_BYTES: u64 = 4 << 30;
 const MAX_FILES: usize = 500_000;
-/// Larger files are copied as they are.
+/// The largest file in which paths are changed. Larger files are copied as they are.
 const MAX_TEXT_BYTES: u64 = 64 << 20;
 const OWNER_WRITES: u32 = 0o200;
-/// A link to one of these is for reading.
+/// The folders that a build only reads, so that what a link leads to in them needs no copy.
 const SYSTEM_FOLDERS: [&str; 9] =
     ["/usr/bin", "/usr/include", "/usr/lib", "/usr/share", "/etc", "/nix", "/dev", "/proc", "/sys"];
 
+/// A copy of a project's folder.
 pub struct Replica {
     /// The copy of the project's folder.
     pub root: PathBuf,
-    /// Holds that, and the copies of what its links lead to.
+    /// The folder that holds `root`, and the copies of what the project's links lead to.
     pub home: PathBuf,
-    moves: Vec<Move>,
+    relocations: Vec<Relocation>,
 }
 
 fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"_-.+~".contains(&byte) || !byte.is_ascii()
 }
 
-/// `text` with `to` wherever a path starts with the folder `from`.
+/// A copy of `text` that has `to` wherever a path starts with the folder `from`.
 fn relocated(text: &[u8], from: &[u8], to: &[u8]) -> Vec<u8> {
-    let (mut changed, mut copied) = (Vec::new(), 0);
+    let mut changed = Vec::new();
+    let mut copied = 0;
     for at in memmem::find_iter(text, from) {
         let word = text[..at].rsplit(|&byte| !is_name_byte(byte) && byte != b'/').next().unwrap_or_default();
         // What comes before a path is nothing, or a flag such as `-I`.
@@ -51,7 +53,8 @@ fn relocated(text: &[u8], from: &[u8], to: &[u8]) -> Vec<u8> {
 fn entries(root: &Path, left_out: &[PathBuf]) -> io::Result<Vec<DirEntry>> {
     let is_wanted =
         |entry: &DirEntry| entry.file_name() != ".git" && !left_out.iter().any(|path| path == entry.path());
-    let (mut all, mut bytes) = (Vec::new(), 0);
+    let mut all = Vec::new();
+    let mut bytes = 0;
     for entry in WalkDir::new(root).into_iter().filter_entry(is_wanted) {
         let entry = entry?;
         bytes += entry.metadata()?.len();
@@ -66,7 +69,7 @@ fn entries(root: &Path, left_out: &[PathBuf]) -> io::Result<Vec<DirEntry>> {
 
 /// A file or a folder that is copied.
 #[derive(Clone)]
-struct Move {
+struct Relocation {
     from: PathBuf,
     to: PathBuf,
 }
@@ -77,9 +80,10 @@ impl Replica {
     /// What a link leads to outside that folder is copied as well, as a build may write there.
     pub fn new(origins: &[PathBuf], home: PathBuf, left_out: &[PathBuf]) -> io::Result<Self> {
         let root = home.join("project");
-        let moves = origins.iter().map(|from| Move { from: from.clone(), to: root.clone() }).collect();
-        let mut replica = Self { root, home, moves };
-        let mut trees = vec![(replica.moves[0].clone(), entries(&origins[0], left_out)?)];
+        let relocations =
+            origins.iter().map(|from| Relocation { from: from.clone(), to: root.clone() }).collect();
+        let mut replica = Self { root, home, relocations };
+        let mut trees = vec![(replica.relocations[0].clone(), entries(&origins[0], left_out)?)];
         let mut next = 0;
         while let Some((_, tree)) = trees.get(next) {
             next += 1;
@@ -91,8 +95,9 @@ impl Replica {
                 {
                     let folder = replica.home.join(format!("linked{}", trees.len()));
                     let to = folder.join(target.file_name().unwrap_or_default());
-                    replica.moves.push(Move { from: target, to });
-                    trees.push((replica.moves[replica.moves.len() - 1].clone(), tree));
+                    let relocation = Relocation { from: target, to };
+                    replica.relocations.push(relocation.clone());
+                    trees.push((relocation, tree));
                 }
             }
         }
@@ -104,8 +109,8 @@ impl Replica {
 
     /// A copy of this copy, in the new folder `home`.
     pub fn duplicate(&self, home: PathBuf) -> io::Result<Self> {
-        let whole = Move { from: self.home.clone(), to: home.clone() };
-        let copy = Self { root: home.join("project"), home, moves: vec![whole.clone()] };
+        let whole = Relocation { from: self.home.clone(), to: home.clone() };
+        let copy = Self { root: home.join("project"), home, relocations: vec![whole.clone()] };
         copy.copy_tree(&whole, &entries(&self.home, &[])?)?;
         Ok(copy)
     }
@@ -117,10 +122,10 @@ impl Replica {
         (target.is_dir() || target.is_file())
             && !is_system
             && !overlaps(&self.home)
-            && !self.moves.iter().any(|known| overlaps(&known.from))
+            && !self.relocations.iter().any(|known| overlaps(&known.from))
     }
 
-    fn copy_tree(&self, tree: &Move, entries: &[DirEntry]) -> io::Result<()> {
+    fn copy_tree(&self, tree: &Relocation, entries: &[DirEntry]) -> io::Result<()> {
         fs::create_dir_all(tree.to.parent().unwrap_or(&tree.to))?;
         for entry in entries {
             let inside = entry.path().strip_prefix(&tree.from).map_err(io::Error::other)?;
@@ -134,30 +139,39 @@ impl Replica {
 
     /// A command or a path of the original, as it has to be for the copy.
     pub fn relocate(&self, text: &OsStr) -> OsString {
-        let change = |text: Vec<u8>, Move { from, to }: &Move| {
+        let change = |text: Vec<u8>, Relocation { from, to }: &Relocation| {
             relocated(&text, from.as_os_str().as_bytes(), to.as_os_str().as_bytes())
         };
-        OsString::from_vec(self.moves.iter().fold(text.as_bytes().to_vec(), change))
+        OsString::from_vec(self.relocations.iter().fold(text.as_bytes().to_vec(), change))
     }
 
     fn copy(&self, entry: &DirEntry, to: &Path) -> io::Result<()> {
-        let (from, metadata) = (entry.path(), entry.metadata()?);
+        let from = entry.path();
+        let metadata = entry.metadata()?;
         if metadata.is_dir() {
             fs::create_dir(to)?;
         } else if metadata.is_symlink() {
             let target = from.canonicalize().or_else(|_| from.read_link())?;
             symlink(self.relocate(target.as_os_str()), to)?;
         } else if metadata.is_file() {
-            let contents = (metadata.len() <= MAX_TEXT_BYTES).then(|| fs::read(from)).transpose()?;
-            // Build systems such as CMake write the folder's absolute path into their files.
-            match contents.filter(|contents| !contents.contains(&0)) {
-                Some(text) => fs::write(to, self.relocate(OsStr::from_bytes(&text)).as_bytes())?,
-                None => drop(fs::copy(from, to)?),
-            }
+            self.copy_contents(from, to, metadata.len())?;
             fs::set_permissions(to, PermissionsExt::from_mode(metadata.permissions().mode() | OWNER_WRITES))?;
             // With the times kept, only what depends on a changed file is built again.
             File::open(to)?.set_modified(metadata.modified()?)?;
         }
+        Ok(())
+    }
+
+    /// Copies a file of `len` bytes. In a text file, the paths into the original are changed to paths into the copy,
+    /// because build systems such as CMake write the folder's absolute path into their files.
+    fn copy_contents(&self, from: &Path, to: &Path, len: u64) -> io::Result<()> {
+        if len <= MAX_TEXT_BYTES {
+            let contents = fs::read(from)?;
+            if !contents.contains(&0) {
+                return fs::write(to, self.relocate(OsStr::from_bytes(&contents)).as_bytes());
+            }
+        }
+        fs::copy(from, to)?;
         Ok(())
     }
 

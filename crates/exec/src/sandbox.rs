@@ -16,7 +16,8 @@ pub fn spawn_confined(group: &Group, command: &mut Command, scratch: &Path) -> i
     spawn_under_landlock(group, command.current_dir(scratch), Some(&[scratch, Path::new("/dev/null")]))
 }
 
-/// With `writable`, the program can write only there. From Linux 6.12 it can signal only what it starts itself.
+/// Starts a program that can write only below the `writable` paths, if those are given. From Linux 6.12 it can also
+/// signal only what it starts itself. Also gives whether the kernel enforces any of that.
 pub fn spawn_under_landlock(
     group: &Group,
     command: &mut Command,

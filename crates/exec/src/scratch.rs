@@ -7,6 +7,12 @@ use std::process::{Child, Command, Stdio};
 
 use rustix::fs::{StatVfsMountFlags, statvfs};
 
+/// The script of the janitor, which removes the folder `$1` when casewright's end of its pipe closes.
+///
+/// It ignores TERM, which a scheduler sends to every process. Its second try is for files that a dying command still
+/// wrote.
+const JANITOR: &str = r#"trap '' HUP INT TERM; read -r _; rm -rf -- "$1" || { sleep 1; chmod -R u+w -- "$1"; rm -rf -- "$1"; }"#;
+
 /// A temporary folder that goes even if casewright is killed.
 pub struct Scratch {
     pub path: PathBuf,
@@ -26,18 +32,8 @@ impl Scratch {
             )));
         }
         let mut command = Command::new("/bin/sh");
-        // The second try is for files that a dying command still wrote. A scheduler sends TERM to every process.
-        command.args([
-            "-c",
-            r#"trap '' HUP INT TERM; read -r _; rm -rf -- "$1" || { sleep 1; chmod -R u+w -- "$1"; rm -rf -- "$1"; }"#,
-            "sh",
-        ]);
-        command
-            .arg(folder.path())
-            .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
+        command.args(["-c", JANITOR, "sh"]).arg(folder.path()).process_group(0);
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         Ok(Self { janitor: command.spawn()?, path: folder.keep().canonicalize()? })
     }
 }

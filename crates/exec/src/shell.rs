@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -14,13 +14,15 @@ use crate::group::{Group, TimeLimit};
 use crate::private_mounts::restrict_to;
 use crate::sandbox::spawn_under_landlock;
 
+/// How much of the end of a command's output is kept.
 const TAIL_BYTES: u64 = 2000;
 /// A shell reports a command that a signal ended as this plus the signal's number.
 const SIGNAL_STATUS: i32 = 128;
 const LAST_SIGNAL: i32 = 31;
-/// Landlock has to be told that these hold nothing.
+/// The devices that every command may write to. They keep nothing, but Landlock has to be told of them.
 const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"];
 
+/// How a shell command ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
     Passed,
@@ -30,6 +32,21 @@ pub enum Exit {
     Stopped,
 }
 
+impl Exit {
+    fn of(status: ExitStatus) -> Self {
+        let reports_signal =
+            status.code().is_some_and(|code| (1..=LAST_SIGNAL).contains(&(code - SIGNAL_STATUS)));
+        if status.success() {
+            Self::Passed
+        } else if status.signal().is_some() || reports_signal {
+            Self::Crashed
+        } else {
+            Self::Failed
+        }
+    }
+}
+
+/// The result of one run of a shell command.
 pub struct ShellRun {
     pub exit: Exit,
     pub own_time: Duration,
@@ -37,6 +54,7 @@ pub struct ShellRun {
     pub log: String,
 }
 
+/// A shell command, with the folders and the time that it may use.
 pub struct Shell<'a> {
     pub command: &'a OsStr,
     /// Where it runs, and may write.
@@ -46,22 +64,24 @@ pub struct Shell<'a> {
     /// Where else it may write.
     pub writable: &'a [&'a Path],
     pub environment: &'a [(&'a str, &'a Path)],
-    /// In its own time.
+    /// How long it may take, in its own time.
     pub limit: Duration,
+    /// A flag that stops the command when it is set.
     pub stop: &'a AtomicBool,
 }
 
 /// How the kernel keeps a shell command from the user's files.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ShellConfinement {
+    /// The command sees a file system that is read-only outside its folders.
     PrivateMounts,
-    /// It does not guard the modes and times of files.
+    /// Landlock refuses writes outside its folders, but does not guard the modes and times of files.
     Landlock,
     None,
 }
 
 impl ShellConfinement {
-    /// The best that this kernel gives.
+    /// The best confinement that this kernel gives.
     pub fn available() -> Self {
         static FOUND: OnceLock<ShellConfinement> = OnceLock::new();
         let works = |way: &Self| -> io::Result<bool> {
@@ -77,7 +97,7 @@ impl ShellConfinement {
         })
     }
 
-    /// Also gives whether the kernel enforces it.
+    /// Starts a command in `folder` under this confinement. Also gives whether the kernel enforces it.
     fn spawn(
         self,
         group: &Group,
@@ -111,13 +131,7 @@ impl Shell<'_> {
         let confinement = if is_free { ShellConfinement::None } else { ShellConfinement::available() };
         let (child, _) = confinement.spawn(&group, &mut command, &writable, self.folder)?;
         let finished = group.finish(child, TimeLimit::of(self.limit), self.stop)?;
-        let exit = match finished.status.map(|status| (status.signal(), status.code())) {
-            None => Exit::Stopped,
-            Some((_, Some(0))) => Exit::Passed,
-            Some((Some(_), _)) => Exit::Crashed,
-            Some((_, Some(code))) if (1..=LAST_SIGNAL).contains(&(code - SIGNAL_STATUS)) => Exit::Crashed,
-            Some(_) => Exit::Failed,
-        };
+        let exit = finished.status.map_or(Exit::Stopped, Exit::of);
         Ok(ShellRun { exit, own_time: finished.own_time, log: String::new() })
     }
 
@@ -125,7 +139,7 @@ impl Shell<'_> {
         self.run_into(Stdio::null(), Stdio::null())
     }
 
-    /// Also gives the end of what it printed.
+    /// Runs the command, and keeps the end of what it printed.
     pub fn run(&self) -> io::Result<ShellRun> {
         let mut log = log_file()?;
         let run = self.run_into(log.try_clone()?.into(), log.try_clone()?.into())?;
