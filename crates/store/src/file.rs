@@ -8,8 +8,10 @@ use sha2::{Digest, Sha256};
 use crate::migrate::{quote_large_numbers, restore_call_counts, restore_rounded_numbers};
 use crate::{Store, StoredTest};
 
+/// The version of the format that stores are written in.
 pub const VERSION: u32 = 2;
 
+/// Why a store cannot be read. Each message goes on from the name of the file.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("is of version {0}, and this casewright reads up to version {VERSION}")]
@@ -24,7 +26,7 @@ impl From<serde_json::Error> for Error {
     }
 }
 
-/// What every version has.
+/// The one field that every version has.
 #[derive(Deserialize)]
 struct Head {
     store_version: u64,
@@ -34,7 +36,7 @@ fn compact(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("every key of a store is a string")
 }
 
-/// One item on each line, `depth` levels in.
+/// A JSON array or object with one item on each line, indented by `depth` levels.
 fn block([open, close]: [char; 2], depth: usize, items: impl IntoIterator<Item = String>) -> String {
     let indent = "  ".repeat(depth);
     let lines: Vec<String> = items.into_iter().map(|item| format!("\n{indent}  {item}")).collect();
@@ -55,6 +57,7 @@ fn table(entries: &BTreeMap<String, impl Serialize>) -> String {
 }
 
 impl StoredTest {
+    /// The checksum that the test's other fields call for.
     fn true_checksum(&self) -> String {
         let digest = Sha256::digest(compact(&Self { checksum: String::new(), ..self.clone() }));
         hex::encode(&digest[..4])
@@ -75,6 +78,7 @@ impl StoredTest {
 }
 
 impl Store {
+    /// Reads a store of any version up to [`VERSION`], and brings it up to date.
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
         if let Some(line) = text.lines().position(|line| line.starts_with("<<<<<<<")) {
@@ -95,10 +99,13 @@ impl Store {
         if version == 1 {
             restore_call_counts(&mut store);
         }
-        store.tests.iter_mut().for_each(|test| test.checksum = test.true_checksum());
+        for test in &mut store.tests {
+            test.checksum = test.true_checksum();
+        }
         Ok(store)
     }
 
+    /// The parsed store, if every test matches its checksum and has a name of its own.
     fn checked(parsed: serde_json::Result<Self>) -> Result<Self, Error> {
         let store = parsed?;
         let mut names = BTreeSet::new();

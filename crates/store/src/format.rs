@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+/// The tests and reproducers of one unit, with what a later run needs to understand them after the source changed.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Store {
@@ -14,7 +15,7 @@ pub struct Store {
     pub source: Option<String>,
     /// The functions that the suite is for.
     pub tested: BTreeSet<String>,
-    /// Of each function that a step calls.
+    /// The parameters of each function that a step calls.
     pub signatures: BTreeMap<String, Vec<Parameter>>,
     /// The value of each constant that a test names, as a string of digits.
     #[serde(default)]
@@ -22,16 +23,27 @@ pub struct Store {
     /// The names that belong together, such as the members of a struct, in their order. They show what was renamed.
     #[serde(default)]
     pub members: BTreeMap<String, Vec<String>>,
-    /// In the order of the suite.
+    /// The tests, in the order of the suite.
     pub tests: Vec<StoredTest>,
     /// The steps of each reproducer.
     pub findings: Vec<Vec<StoredStep>>,
 }
 
-/// A name, and as much of a type as a call's text relies on.
+/// A parameter's name, and as much of its type as the text of a call relies on.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Parameter(pub String, pub String);
 
+impl Parameter {
+    pub fn name(&self) -> &str {
+        &self.0
+    }
+
+    pub fn ty(&self) -> &str {
+        &self.1
+    }
+}
+
+/// One test of the suite, both as text and as data.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StoredTest {
@@ -44,7 +56,7 @@ pub struct StoredTest {
     pub reason: Reason,
     /// What `body` does, as data.
     pub steps: Vec<StoredStep>,
-    /// Of the other fields. An edit that left `body` and `steps` apart would make the figures wrong.
+    /// A checksum of the other fields. An edit that left `body` and `steps` apart would make the figures wrong.
     pub checksum: String,
 }
 
@@ -56,13 +68,16 @@ pub struct Reason {
     pub name: String,
 }
 
+/// One step of a test case, with names in place of indexes.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StoredStep {
     #[serde(rename = "do")]
     pub operation: String,
+    /// The arguments.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) with: Vec<Datum>,
+    /// How often the step is repeated, if that is more than once.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) times: Option<u32>,
     /// What is checked after it, each with the least number of bytes to compare.
@@ -71,7 +86,7 @@ pub struct StoredStep {
     /// What those checks expect, for when the text no longer compiles. Version 1 does not say.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub results: BTreeMap<String, String>,
-    /// It only frees what the test made.
+    /// Whether the step only frees what the test made.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) cleanup: bool,
 }
@@ -84,24 +99,27 @@ pub struct CheckSlot {
     pub min_bytes: usize,
 }
 
+/// A value as a store has it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub(crate) enum Datum {
     /// A constant's name, and what is added to it. It means whatever the constant is now.
     Constant(String, i8),
-    /// One that a double cannot hold, as text: many tools that rewrite JSON would round it.
+    /// An integer that a double cannot hold. It is text, because many tools that rewrite JSON would round it.
     Integer(String),
-    /// As text, because JSON has no NaN.
+    /// A floating-point number. It is text, because JSON has no NaN.
     Float(String),
     Members(BTreeMap<String, Datum>),
     Array(Vec<Datum>),
-    /// A length, and the start of the contents.
+    /// A buffer of printable bytes: its length, and the start of its contents.
     Text(u32, String),
+    /// A buffer of any bytes: its length, and the start of its contents in hexadecimal.
     Hex(u32, String),
+    /// A buffer of other items: its length, and its first items.
     Items(u32, Vec<Datum>),
     /// What the step at this position returned.
     Result(usize),
-    /// What the step at this position made through the parameter at that one.
+    /// An object that a step made through a parameter: the step's position, and the parameter's index.
     Made(usize, usize),
     Address(String),
     /// The end of the buffer beside it.
@@ -111,7 +129,7 @@ pub(crate) enum Datum {
     Zero,
     #[serde(untagged)]
     Int(i64),
-    /// Only version 1 has it.
+    /// An integer above `i64::MAX` as a JSON number, which only version 1 has.
     #[serde(untagged)]
     Large(u64),
 }
@@ -129,11 +147,13 @@ impl Store {
     /// The names of the constants that its inputs are given by.
     pub fn input_constants(&self) -> BTreeSet<&str> {
         let steps = self.tests.iter().map(|test| &test.steps).chain(&self.findings).flatten();
-        let (mut pending, mut names): (Vec<&Datum>, _) =
-            (steps.flat_map(|step| &step.with).collect(), BTreeSet::new());
+        let mut pending: Vec<&Datum> = steps.flat_map(|step| &step.with).collect();
+        let mut names = BTreeSet::new();
         while let Some(datum) = pending.pop() {
             match datum {
-                Datum::Constant(name, _) => drop(names.insert(name.as_str())),
+                Datum::Constant(name, _) => {
+                    names.insert(name.as_str());
+                }
                 Datum::Members(members) => pending.extend(members.values()),
                 Datum::Array(items) | Datum::Items(_, items) => pending.extend(items),
                 _ => {}

@@ -3,12 +3,14 @@
 //! A test case in memory is made of indexes, which any edit of the source shifts. The store has names in their place.
 //! Nothing here knows C: a test's text is only carried along.
 
+mod arguments;
 mod file;
 mod fit;
 mod format;
 mod migrate;
 mod names;
 mod renames;
+mod siblings;
 mod spell;
 
 pub use file::{Error, VERSION};

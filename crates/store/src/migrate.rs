@@ -23,10 +23,19 @@ fn integers_in(body: &Value) -> Vec<i128> {
     integers
 }
 
+/// Replaces each number that may have been rounded with the one of `integers` that rounds to it.
 fn restore(value: &mut Value, integers: &[i128]) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| restore(item, integers)),
-        Value::Object(members) => members.values_mut().for_each(|member| restore(member, integers)),
+        Value::Array(items) => {
+            for item in items {
+                restore(item, integers);
+            }
+        }
+        Value::Object(members) => {
+            for member in members.values_mut() {
+                restore(member, integers);
+            }
+        }
         Value::Number(number) => {
             let Some(rounded) = number.as_f64().filter(|rounded| rounded.abs() >= EXACT_IN_JSON as f64)
             else {
@@ -47,9 +56,13 @@ fn restore(value: &mut Value, integers: &[i128]) {
 pub fn restore_rounded_numbers(store: &mut Value) {
     for test in store.get_mut("tests").and_then(Value::as_array_mut).into_iter().flatten() {
         let integers = integers_in(&test["body"]);
-        test.get_mut("steps").into_iter().for_each(|steps| restore(steps, &integers));
+        if let Some(steps) = test.get_mut("steps") {
+            restore(steps, &integers);
+        }
     }
-    store.get_mut("findings").into_iter().for_each(|findings| restore(findings, &[]));
+    if let Some(findings) = store.get_mut("findings") {
+        restore(findings, &[]);
+    }
 }
 
 /// Puts large numbers into strings, where no tool rounds them.

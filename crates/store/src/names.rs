@@ -35,7 +35,7 @@ pub trait Names {
         stored == today
     }
 
-    /// See [`crate::Store::members`].
+    /// The groups of names in which a rename can be followed, as [`crate::Store::members`] keeps them.
     fn members(&self) -> BTreeMap<String, Vec<String>> {
         BTreeMap::new()
     }
@@ -55,7 +55,7 @@ pub trait Names {
         false
     }
 
-    /// A sentence that says so, if an observable is gone because the code no longer has the effect that was expected.
+    /// A sentence for the user, if an observable is gone because the code no longer has the effect that was expected.
     fn lost_effect(&self, _observable: &str, _expected: &str) -> Option<String> {
         None
     }
@@ -75,12 +75,17 @@ pub fn spell_reading(reading: &Reading) -> String {
     }
 }
 
-/// Anonymous members are told apart by their order.
+/// The name of each field in a store. Anonymous members are told apart by their order.
 pub fn field_names(fields: &[Field]) -> Vec<String> {
+    let mut names = Vec::new();
     let mut anonymous = 0;
-    let name = |field: &Field| {
-        anonymous += usize::from(field.name.is_empty());
-        if field.name.is_empty() { format!("(anonymous {anonymous})") } else { field.name.clone() }
-    };
-    fields.iter().map(name).collect()
+    for field in fields {
+        if field.name.is_empty() {
+            anonymous += 1;
+            names.push(format!("(anonymous {anonymous})"));
+        } else {
+            names.push(field.name.clone());
+        }
+    }
+    names
 }

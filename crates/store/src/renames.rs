@@ -2,30 +2,33 @@
 
 use std::collections::BTreeMap;
 
-/// By each new name, the one that it took the place of.
+/// The old name of everything that was renamed, by its new name.
 #[derive(Debug, Default)]
 pub struct Renames(BTreeMap<String, String>);
 
 impl Renames {
+    /// The renames between two sets of groups of names.
+    ///
     /// Where as many names of a group went as came, they are taken to have been renamed, in their order.
     pub fn between(before: &BTreeMap<String, Vec<String>>, now: &BTreeMap<String, Vec<String>>) -> Self {
         let mut renames = BTreeMap::new();
         for (group, old) in before {
             let Some(new) = now.get(group) else { continue };
             let gone: Vec<&String> = old.iter().filter(|name| !new.contains(name)).collect();
-            let come: Vec<&String> = new.iter().filter(|name| !old.contains(name)).collect();
-            if gone.len() == come.len() {
-                renames.extend(come.into_iter().cloned().zip(gone.into_iter().cloned()));
+            let added: Vec<&String> = new.iter().filter(|name| !old.contains(name)).collect();
+            if gone.len() == added.len() {
+                renames.extend(added.into_iter().cloned().zip(gone.into_iter().cloned()));
             } else {
                 // Others were added or removed too, so only a name in the very same place is its heir.
-                let pairs = new.iter().zip(old).filter(|(new, old)| come.contains(new) && gone.contains(old));
+                let pairs =
+                    new.iter().zip(old).filter(|(new, old)| added.contains(new) && gone.contains(old));
                 renames.extend(pairs.map(|(new, old)| (new.clone(), old.clone())));
             }
         }
         Self(renames)
     }
 
-    /// A text as the store would have it.
+    /// A text with the old names in place of the new ones, as the store would have it.
     pub fn undo(&self, text: &str) -> String {
         let is_separator = |c: char| !c.is_alphanumeric() && c != '_';
         let undo_one = |piece: &str| {
@@ -35,7 +38,7 @@ impl Renames {
         text.split_inclusive(is_separator).map(undo_one).collect()
     }
 
-    /// The entry under a name of today.
+    /// The stored entry for a name of today, which may be under the old name.
     pub fn find<'a, T>(&self, entries: &'a BTreeMap<String, T>, name: &str) -> Option<&'a T> {
         entries.get(name).or_else(|| entries.get(&self.undo(name)))
     }

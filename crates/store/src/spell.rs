@@ -2,24 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use casewright_model::{DomainId, Field, Program, Shape, Step, TestCase, Value};
+use casewright_model::{DomainId, Reference, Shape, Step, TestCase, Value};
 
 use crate::format::Datum;
 use crate::names::field_names;
+use crate::siblings::SiblingValues;
 use crate::{CheckSlot, Names, StoredStep};
 
-/// The JSON of deeper values would pass the limit of its own reader.
+/// The deepest value that is stored. The JSON of a deeper one would pass the limit of its own reader.
 const MAX_DEPTH: usize = 50;
-
-/// The fields of the nearest record, which a length refers to, and their values.
-pub(crate) type Siblings<'a> = (&'a [Field], &'a [Value]);
-
-/// What a length is when it tells the truth. None for another shape.
-pub(crate) fn true_length(program: &Program, domain: DomainId, (fields, values): Siblings) -> Option<i128> {
-    let Shape::Length { of, scale, range, .. } = program.shape(domain) else { return None };
-    let items = program.described_buffer(fields.get(*of)?, values.get(*of).unwrap_or(&Value::Zero)).items;
-    Some(range.clamp(i128::from(items) * i128::from(*scale)))
-}
 
 fn depth(value: &Value) -> usize {
     1 + value.children().iter().map(depth).max().unwrap_or(0)
@@ -30,33 +21,35 @@ struct Speller<'a> {
     test: &'a TestCase,
 }
 
-/// The steps from `cleanup` on only free what the test made. Gives none for a test that is nested too deeply.
+/// The stored steps of a test case that has checks at `slots`. The steps from `cleanup` on only free what it made.
+///
+/// A test case that is nested too deeply gives no steps.
 pub fn spell(names: &dyn Names, test: &TestCase, slots: &[CheckSlot], cleanup: usize) -> Vec<StoredStep> {
     if test.steps.iter().flat_map(|step| &step.arguments).any(|value| depth(value) > MAX_DEPTH) {
         return Vec::new();
     }
-    let spell_step = |(position, step): (usize, &Step)| StoredStep {
-        operation: names.operation(step.operation),
-        with: Speller { names, test }
-            .siblings((&names.program().operations[step.operation].parameters, &step.arguments)),
-        times: (step.repeat > 1).then_some(step.repeat),
-        checks: (slots.iter().filter(|slot| slot.position == position))
-            .map(|slot| (names.observable(step.operation, slot.observable), slot.min_bytes))
-            .collect(),
-        results: BTreeMap::new(),
-        cleanup: position >= cleanup,
+    let speller = Speller { names, test };
+    let spell_step = |(position, step): (usize, &Step)| {
+        let fields = &names.program().operations[step.operation].parameters;
+        let own_slots = slots.iter().filter(|slot| slot.position == position);
+        StoredStep {
+            operation: names.operation(step.operation),
+            with: speller.siblings(SiblingValues { fields, values: &step.arguments }),
+            times: (step.repeat > 1).then_some(step.repeat),
+            checks: own_slots
+                .map(|slot| (names.observable(step.operation, slot.observable), slot.min_bytes))
+                .collect(),
+            results: BTreeMap::new(),
+            cleanup: position >= cleanup,
+        }
     };
     test.steps.iter().map(AsRef::as_ref).enumerate().map(spell_step).collect()
 }
 
 impl Speller<'_> {
-    fn siblings(&self, siblings: Siblings) -> Vec<Datum> {
-        siblings
-            .0
-            .iter()
-            .zip(siblings.1)
-            .map(|(field, value)| self.value(field.domain, value, siblings))
-            .collect()
+    fn siblings(&self, siblings: SiblingValues) -> Vec<Datum> {
+        let pairs = siblings.fields.iter().zip(siblings.values);
+        pairs.map(|(field, value)| self.value(field.domain, value, siblings)).collect()
     }
 
     fn integer(&self, domain: DomainId, value: i128) -> Datum {
@@ -65,14 +58,27 @@ impl Speller<'_> {
             .map_or(Datum::number(value), |(name, plus)| Datum::Constant(name, plus))
     }
 
-    fn value(&self, domain: DomainId, value: &Value, siblings: Siblings) -> Datum {
+    /// An object by the position of the step that made it. One whose step is gone is null.
+    fn object(&self, reference: &Reference) -> Datum {
+        let steps = &self.test.steps;
+        let Some(position) = steps.iter().position(|step| step.id == reference.step) else {
+            return Datum::Zero;
+        };
+        let products = &self.names.program().operations[steps[position].operation].products;
+        match products[usize::from(reference.product)].parameter {
+            Some(index) => Datum::Made(position, index),
+            None => Datum::Result(position),
+        }
+    }
+
+    fn value(&self, domain: DomainId, value: &Value, siblings: SiblingValues) -> Datum {
         let program = self.names.program();
         let child = |(index, child)| self.value(program.child_domain(domain, value, index), child, siblings);
         let children = || value.children().iter().enumerate().map(child).collect::<Vec<_>>();
         match (program.shape(domain), value) {
             (Shape::End { .. }, _) => Datum::End,
             (Shape::Length { .. }, Value::Zero) => {
-                Datum::number(true_length(program, domain, siblings).unwrap_or(0))
+                Datum::number(siblings.true_length(program, domain).unwrap_or(0))
             }
             (Shape::Int(_), Value::Zero) => self.integer(domain, 0),
             (Shape::Float(_), Value::Zero) => Datum::Int(0),
@@ -80,7 +86,8 @@ impl Speller<'_> {
             (_, Value::Int(value)) => self.integer(domain, *value),
             (_, Value::Float(value)) => Datum::Float(format!("{value:?}")),
             (Shape::Record(fields), Value::List(values)) => {
-                let members = field_names(fields).into_iter().zip(self.siblings((fields, values)));
+                let members =
+                    field_names(fields).into_iter().zip(self.siblings(SiblingValues { fields, values }));
                 Datum::Members(members.filter(|(_, datum)| *datum != Datum::Zero).collect())
             }
             (Shape::Union { members, .. }, Value::Member(member, _)) => {
@@ -94,15 +101,7 @@ impl Speller<'_> {
                 _ => Datum::Hex(*len, hex::encode_upper(head)),
             },
             (_, Value::Items { len, .. }) => Datum::Items(*len, children()),
-            (_, Value::Object(reference)) => {
-                let steps = &self.test.steps;
-                let Some(position) = steps.iter().position(|step| step.id == reference.step) else {
-                    return Datum::Zero;
-                };
-                let product =
-                    &program.operations[steps[position].operation].products[usize::from(reference.product)];
-                product.parameter.map_or(Datum::Result(position), |index| Datum::Made(position, index))
-            }
+            (_, Value::Object(reference)) => self.object(reference),
             (_, Value::Address(index)) => Datum::Address(self.names.addresses()[*index as usize].clone()),
         }
     }
