@@ -15,7 +15,7 @@ use casewright_subject::{Result, glob_set};
 use crate::read::Code;
 use crate::read::syntax::Function;
 use constants::collect_constants;
-use contract::{Interface, Setting};
+use contract::{Interface, Premises};
 use settings::{Contracts, Resolved, resolve};
 
 /// What the user says about the code, beside the code itself.
@@ -23,6 +23,7 @@ use settings::{Contracts, Resolved, resolve};
 pub struct Wishes {
     /// Globs of the functions that get no tests.
     pub excluded: Vec<String>,
+    /// The contracts from the settings, which overrule those that are inferred.
     pub contracts: Contracts,
     /// C calls that every test starts with.
     pub setup: Vec<String>,
@@ -34,7 +35,7 @@ pub struct Wishes {
 
 /// What tests may do with a unit.
 pub struct Inference {
-    /// It has domains, operations and constants, and no sites yet.
+    /// The domains, operations and constants. The program has no sites until the code is instrumented.
     pub program: Program,
     /// The C side of the program.
     pub interface: Interface,
@@ -45,7 +46,9 @@ pub struct Inference {
 }
 
 impl Inference {
-    /// `wanted` and `excluded` are globs of functions. Without any that are wanted, all are.
+    /// Infers the operations and contracts for the functions that match `wanted` and not `excluded`.
+    ///
+    /// Both are lists of globs. If `wanted` is empty, every function is wanted.
     pub fn new(code: &Code, wishes: &Wishes, wanted: &[String], excluded: &[String]) -> Result<Self> {
         let wanted = glob_set(wanted)?;
         let excluded = glob_set(excluded)?;
@@ -53,7 +56,7 @@ impl Inference {
             (wanted.is_empty() || wanted.is_match(&function.name)) && !excluded.is_match(&function.name)
         };
         let contracts = resolve(&wishes.contracts, &code.tree, &|expressions| code.evaluate(expressions))?;
-        let setting = Setting {
+        let premises = Premises {
             tree: &code.tree,
             facts: &code.facts,
             is_target: &is_target,
@@ -63,7 +66,7 @@ impl Inference {
             setup: &wishes.setup,
             stub_names: &wishes.stubs,
         };
-        let (mut program, interface) = contract::infer(&setting)?;
+        let (mut program, interface) = contract::infer(&premises)?;
         program.samples = wishes.samples.clone();
         collect_constants(&code.tree, &code.facts, &mut program);
         let targets = code.tree.own_functions().into_iter().filter(|function| is_target(function));

@@ -9,18 +9,28 @@ use crate::read::Code;
 
 /// Adds the lines of preprocessed text that come from outside system headers, without the names of their files.
 fn add_own_lines(hash: &mut Sha256, text: &[u8]) {
-    let (text, mut files, mut is_system) = (String::from_utf8_lossy(text), BTreeSet::new(), false);
+    let text = String::from_utf8_lossy(text);
+    let mut quoted_files = BTreeSet::new();
+    let mut is_system = false;
     for line in text.lines() {
         // A line marker is `# 12 "file" 1 3`, in which 3 stands for a system header. The project
         // may have such headers of its own, through `-isystem`.
-        if let (true, Some(open), Some(close)) = (line.starts_with("# "), line.find('"'), line.rfind('"')) {
+        if line.starts_with("# ")
+            && let Some(open) = line.find('"')
+            && let Some(close) = line.rfind('"')
+        {
             is_system = line[close..].contains(" 3") && line[open..].starts_with("\"/usr/");
-            files.extend((!is_system).then(|| &line[open..=close]));
+            if !is_system {
+                quoted_files.insert(&line[open..=close]);
+            }
         } else if !is_system && !line.trim().is_empty() {
-            let quoted = files.iter().filter(|_| line.contains('"'));
-            hash.update(
-                quoted.fold(line.trim().to_string(), |line, file| line.replace(file, "__FILE__")) + "\n",
-            );
+            let mut line = line.trim().to_string();
+            if line.contains('"') {
+                for file in &quoted_files {
+                    line = line.replace(file, "__FILE__");
+                }
+            }
+            hash.update(line + "\n");
         }
     }
 }

@@ -9,7 +9,7 @@ use casewright_subject::located;
 
 use crate::read::syntax::unescape;
 
-/// Libraries and compilers keep their headers here, and no project does.
+/// The folders in which libraries and compilers keep their headers, and no project does.
 const SYSTEM_FOLDERS: [&str; 4] = ["/usr/include", "/usr/lib", "/usr/local/include", "/usr/local/lib"];
 
 /// The name between the quotes or the angle brackets of an `#include` line.
@@ -19,6 +19,7 @@ pub fn included_name(line: &str) -> Option<&str> {
     quoted.or_else(|| rest.strip_prefix('<')?.split_once('>')).map(|(name, _)| name)
 }
 
+/// The names in all the `#include` lines of a text.
 pub fn included_names(text: &[u8]) -> Vec<String> {
     String::from_utf8_lossy(text).lines().filter_map(included_name).map(String::from).collect()
 }

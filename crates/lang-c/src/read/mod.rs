@@ -14,6 +14,7 @@ pub mod limits;
 pub mod links;
 pub mod macros;
 pub mod names;
+mod outline;
 pub mod preparation;
 pub mod project;
 mod screening;

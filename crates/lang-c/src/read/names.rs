@@ -2,28 +2,33 @@
 
 use heck::ToSnakeCase;
 
+/// Whether any word of an identifier passes a test. Words are in lower case, without digits at their end.
 fn has_word(name: &str, test: impl Fn(&str) -> bool) -> bool {
     name.to_snake_case().split('_').any(|word| test(word.trim_end_matches(|c: char| c.is_ascii_digit())))
 }
 
+/// Whether a function's name says that it sets something up, as `uart_init` does.
 pub fn initialises(name: &str) -> bool {
     has_word(name, |word| {
         word.starts_with("init") || matches!(word, "setup" | "create" | "open" | "construct" | "begin")
     })
 }
 
+/// Whether a function's name says that it makes an object, in any way.
 pub fn constructs(name: &str) -> bool {
     initialises(name)
         || allocates(name)
         || has_word(name, |word| word.starts_with("new") || matches!(word, "make" | "dup"))
 }
 
+/// Whether a function's name says that it obtains memory, as `pvPortMalloc` does.
 pub fn allocates(name: &str) -> bool {
     has_word(name, |word| {
         (word.contains("alloc") && !word.starts_with("dealloc") && word != "alloca") || word == "memalign"
     }) && !releases(name)
 }
 
+/// Whether a function's name says that it ends the life of an object, as `list_destroy` does.
 pub fn releases(name: &str) -> bool {
     has_word(name, |word| {
         word.ends_with("free")
@@ -43,7 +48,7 @@ pub fn releases(name: &str) -> bool {
     })
 }
 
-/// As `deflateEnd` does, and `suspend` does not.
+/// Whether the last word of a name is "end", as it is in `deflateEnd` and is not in `suspend`.
 pub fn ends(name: &str) -> bool {
     name.to_snake_case().rsplit('_').next() == Some("end")
 }
@@ -54,6 +59,7 @@ pub fn frees(name: &str) -> bool {
     letters.contains("free") || letters.contains("dealloc")
 }
 
+/// Whether a name is that of a length or a count.
 pub fn is_length(name: &str) -> bool {
     has_word(name, |word| {
         ["len", "length", "size", "sz", "count", "cnt", "bytes", "capacity"]
@@ -67,7 +73,7 @@ pub fn is_length(name: &str) -> bool {
     })
 }
 
-/// How much a buffer can hold, as opposed to how much it does.
+/// Whether a name says how much a buffer can hold, as opposed to how much it does hold.
 pub fn is_capacity(name: &str) -> bool {
     has_word(name, |word| matches!(word, "max" | "cap" | "capacity"))
 }
@@ -82,13 +88,14 @@ pub fn is_output(name: &str) -> bool {
     has_word(name, |word| matches!(word, "out" | "output" | "dst" | "dest"))
 }
 
-/// A position within a buffer, rather than its size.
+/// Whether a name is that of a position within a buffer, rather than of its size.
 pub fn is_offset(name: &str) -> bool {
     has_word(name, |word| {
         matches!(word, "offset" | "off" | "pos" | "position" | "index" | "idx" | "start" | "last")
     })
 }
 
+/// Whether a name is that of a pointer to the end of a buffer.
 pub fn is_end(name: &str) -> bool {
     has_word(name, |word| word.ends_with("end") || matches!(word, "limit" | "last" | "stop" | "e"))
 }
@@ -99,8 +106,8 @@ pub fn mentions(length: &str, buffer: &str) -> bool {
         let letters = name.to_snake_case().replace('_', "");
         letters.replace("source", "src").replace("destination", "dst").replace("dest", "dst")
     };
-    let (length, buffer) = (letters(length), letters(buffer));
-    buffer.len() > 1 && length.contains(&buffer)
+    let buffer = letters(buffer);
+    buffer.len() > 1 && letters(length).contains(&buffer)
 }
 
 /// Whether a word is in a list with spaces between its entries. An entry that ends in `*` is a prefix.

@@ -12,12 +12,14 @@ use crate::read::flags::{Argument, Flags, PrecompiledHeaders, arguments_of, is_p
 use crate::read::includes::included_name;
 use crate::read::source::SourceFile;
 
+/// The programs that may stand before the compiler in a command.
 const LAUNCHERS: [&str; 5] = ["ccache", "sccache", "distcc", "icecc", "buildcache"];
-/// A file that only lists others is no larger.
+/// A larger file is not read to see whether it is a unity build, which only lists other files.
 const MAX_UNITY_BYTES: u64 = 1 << 20;
 
+/// One entry of a compilation database, as it is written.
 #[derive(Deserialize)]
-struct Entry {
+struct DatabaseEntry {
     directory: PathBuf,
     file: PathBuf,
     command: Option<String>,
@@ -29,7 +31,7 @@ struct Compilation {
     directory: PathBuf,
     file: PathBuf,
     compiler: Option<String>,
-    /// Or why they cannot be read, which concerns only this file.
+    /// The arguments, or why they cannot be read. Such a problem concerns only this file.
     arguments: std::result::Result<Vec<Argument>, String>,
 }
 
@@ -38,8 +40,9 @@ pub struct Project {
     pub files: Vec<SourceFile>,
 }
 
-/// `clang -MJ` ends each entry with a comma, and leaves the brackets around them to the user.
-fn entries_of(text: &str) -> serde_json::Result<Vec<Entry>> {
+/// The entries of a database. It may also be the fragments of `clang -MJ`, which ends each entry with a comma and
+/// leaves the brackets around them to the user.
+fn entries_of(text: &str) -> serde_json::Result<Vec<DatabaseEntry>> {
     let text = text.trim_start_matches('\u{feff}').trim();
     match text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
         Some(list) => serde_json::from_str(&format!("[{}]", list.trim_end().trim_end_matches(','))),
@@ -49,7 +52,7 @@ fn entries_of(text: &str) -> serde_json::Result<Vec<Entry>> {
 }
 
 impl Compilation {
-    fn of(entry: Entry, database: &Path) -> Self {
+    fn of(entry: DatabaseEntry, database: &Path) -> Self {
         let directory = database.with_file_name("").join(&entry.directory);
         let words = match (entry.arguments, entry.command) {
             (Some(arguments), _) => Ok(arguments),
@@ -106,7 +109,7 @@ impl Compilation {
     }
 }
 
-/// A database holds absolute paths, so in a copy of a project it goes on naming the original.
+/// Refuses a database that was copied with its project. It holds absolute paths, so it goes on naming the original.
 fn refuse_if_copied(database: &Path, compilations: &[Compilation]) -> Result<()> {
     let folder = database.canonicalize()?.with_file_name("");
     if compilations.iter().any(|compilation| located(&compilation.directory).starts_with(&folder)) {
@@ -155,7 +158,7 @@ impl SourceFile {
     }
 }
 
-/// `build` is the database or its folder. `extra` flags are added to every file's.
+/// Reads the database that `build` is or holds. The `extra` flags are added to every file's.
 pub fn read_project(build: &Path, extra: &Flags) -> Result<Project> {
     let path = if build.is_dir() { build.join("compile_commands.json") } else { build.to_path_buf() };
     let name = path.display();
@@ -177,14 +180,17 @@ pub fn read_project(build: &Path, extra: &Flags) -> Result<Project> {
     });
     refuse_if_copied(&path, &compilations)?;
 
-    let (mut files, mut seen) = (Vec::new(), BTreeSet::new());
+    let mut files = Vec::new();
+    let mut seen = BTreeSet::new();
     for compilation in compilations {
         let path = compilation.file.clone();
         let mut flags = compilation.flags(&precompiled);
         flags.append(extra.clone());
-        files.extend(
-            SourceFile { path, flags }.members().into_iter().filter(|file| seen.insert(file.path.clone())),
-        );
+        for file in (SourceFile { path, flags }).members() {
+            if seen.insert(file.path.clone()) {
+                files.push(file);
+            }
+        }
     }
     if files.is_empty() {
         return Err(Error::Input(format!("{name} lists no C files")));

@@ -6,13 +6,14 @@ use std::process::Command;
 
 use casewright_subject::{Result, words_of};
 
-use crate::read::flags::{Flags, Target, file_name};
+use crate::read::flags::{Flags, TargetProcessor, file_name};
 use crate::read::includes::is_system_file;
 use crate::read::macros::{Macros, read_macros};
 use crate::read::source::SourceFile;
 use crate::read::toolchain::{Toolchain, run};
 
-/// The macros by which code knows its processor start so. Others would call for headers that the host lacks.
+/// The prefixes of the macros by which code knows its processor. Only these are taken over, because others would
+/// call for headers that the host lacks.
 const PROCESSOR_MACROS: &str = "__arm __thumb __THUMB __ARM_ARCH __ARM_FP __ARM_PCS __ARM_EABI __ARMEL __VFP_FP __SOFTFP \
     __aarch64 __riscv __AVR __MSP430 __XTENSA __xtensa __mips __MIPS __powerpc __PPC";
 /// Types, each with the macro for its size.
@@ -27,7 +28,7 @@ const SIZES: [(&str, &str); 5] = [
 const XTENSA: &str = "#define __XTENSA__ 1\n#define __xtensa__ 1\n#define __CHAR_UNSIGNED__ 1\n\
     #define __SIZEOF_INT__ 4\n#define __SIZEOF_LONG__ 4\n#define __SIZEOF_POINTER__ 4\n";
 
-impl Target {
+impl TargetProcessor {
     /// What its compiler would predefine, as far as clang can tell.
     fn likely_macros(&self, toolchain: &Toolchain) -> Option<Macros> {
         let is_bare_arm = ["arm", "thumb"].iter().any(|start| self.triple.starts_with(start))
@@ -68,7 +69,8 @@ fn takes_gcc_flags(compiler: &Path) -> bool {
 fn differences(theirs: &Macros, ours: &Macros) -> Vec<String> {
     let mut found = Vec::new();
     for (what, name) in SIZES {
-        if let (Some(there), Some(here)) = (theirs.get(name), ours.get(name))
+        if let Some(there) = theirs.get(name)
+            && let Some(here) = ours.get(name)
             && there != here
         {
             found.push(format!("{what} has{there} bytes there and{here} here"));
@@ -88,8 +90,31 @@ pub struct Adoption {
     pub warnings: Vec<String>,
 }
 
+impl Adoption {
+    /// Defines those of the `needed` macros that name the processor, and warns of the others.
+    fn add_macros(&mut self, target: &str, needed: &Macros) {
+        let mut missed = Vec::new();
+        for (name, value) in needed {
+            if PROCESSOR_MACROS.split_whitespace().any(|start| name.starts_with(start)) {
+                self.definitions += &format!("#define {name}{value}\n");
+            } else if name != "__CHAR_UNSIGNED__" {
+                missed.push(name.as_str());
+            }
+        }
+        if !self.definitions.is_empty() {
+            self.definitions.insert_str(0, &format!("/* As on {target}. */\n"));
+        }
+        if !missed.is_empty() {
+            self.warnings
+                .push(format!("these macros of {target} are not defined here: {}", missed.join(", ")));
+        }
+    }
+}
+
 impl SourceFile {
-    /// Gives the file its target's `char` and enums. `asked` are the macros of its own compiler, if that answered.
+    /// Gives the file its target's `char`, enums and macros.
+    ///
+    /// `asked` are the macros that the project's own compiler predefines, if that could be asked.
     pub(crate) fn adopt_target(
         &mut self,
         toolchain: &Toolchain,
@@ -125,11 +150,21 @@ impl SourceFile {
                 .warnings
                 .push(format!("tests run on the host, not on {name}: {}", differences.join(", ")));
         }
-        // They go first, so that flags which the user gave win.
+        self.adopt_types(&theirs, &mut adoption);
+        let mentioned = self.words_in_project(toolchain, stem)?;
+        let mut needed = theirs;
+        needed.retain(|name, _| !ours.contains_key(name) && mentioned.contains(name));
+        adoption.add_macros(name, &needed);
+        Ok(adoption)
+    }
+
+    /// Adds the flags that give `char` and enums the sign and size that the target's macros tell of.
+    fn adopt_types(&mut self, theirs: &Macros, adoption: &mut Adoption) {
         let has_short_enums = theirs.get("__ARM_SIZEOF_MINIMAL_ENUM").is_some_and(|size| size.trim() == "1");
         let is_char_unsigned = theirs.contains_key("__CHAR_UNSIGNED__");
         for (applies, flag) in [(has_short_enums, "-fshort-enums"), (is_char_unsigned, "-funsigned-char")] {
             if applies && !self.flags.has(flag) {
+                // It goes first, so that flags which the user gave win.
                 self.flags.compile.insert(0, flag.into());
             }
         }
@@ -138,27 +173,6 @@ impl SourceFile {
                 "plain char is unsigned on the target and signed on the host, so build the tests with -funsigned-char".into(),
             );
         }
-
-        let mentioned = self.words_in_project(toolchain, stem)?;
-        let mut missed = Vec::new();
-        for (name, value) in
-            theirs.iter().filter(|(name, _)| !ours.contains_key(*name) && mentioned.contains(*name))
-        {
-            if PROCESSOR_MACROS.split_whitespace().any(|start| name.starts_with(start)) {
-                adoption.definitions += &format!("#define {name}{value}\n");
-            } else if name != "__CHAR_UNSIGNED__" {
-                missed.push(name.as_str());
-            }
-        }
-        if !adoption.definitions.is_empty() {
-            adoption.definitions.insert_str(0, &format!("/* As on {name}. */\n"));
-        }
-        if !missed.is_empty() {
-            adoption
-                .warnings
-                .push(format!("these macros of {name} are not defined here: {}", missed.join(", ")));
-        }
-        Ok(adoption)
     }
 
     /// The words of the file and of its project's headers, even if it does not compile yet.
@@ -188,7 +202,7 @@ mod tests {
             ("x86_64-linux-gnu-gcc-12", "-m32", Some("i386-linux-gnu")),
             ("x86_64-linux-gnu-gcc-12", "-march=native", None),
         ] {
-            let target = Target::of(Some(Path::new(compiler)), None, &[flags.to_string()]);
+            let target = TargetProcessor::of(Some(Path::new(compiler)), None, &[flags.to_string()]);
             assert_eq!(target.map(|target| target.triple).as_deref(), triple, "{compiler} {flags}");
         }
     }

@@ -1,78 +1,169 @@
 //! Pairs buffers with their lengths and ends, among a function's parameters or a record's members.
 
-use crate::infer::settings::{Length, ParameterContract};
-use crate::read::facts::{Facts, Holder, Uses};
+use super::slots::Slot;
+use crate::infer::settings::Length;
+use crate::read::facts::Facts;
 use crate::read::names;
-use crate::read::syntax::{TypeId, Types};
+use crate::read::syntax::Types;
 
-/// A parameter or a member.
-#[derive(Clone)]
-pub struct Slot {
-    pub name: String,
-    pub ty: TypeId,
-    pub holder: Option<Holder>,
-    /// The `N` of `T name[N]`, or zero for `T name[]`.
-    pub declared_len: Option<u32>,
-    pub bit_width: Option<u32>,
-    /// It is freed through the pointer that points at it.
-    pub is_freed: bool,
-    pub contract: ParameterContract,
-}
-
-impl Slot {
-    pub fn new(name: &str, ty: TypeId, holder: Option<Holder>) -> Self {
-        Self {
-            name: name.to_string(),
-            ty,
-            holder,
-            declared_len: None,
-            bit_width: None,
-            is_freed: false,
-            contract: ParameterContract::default(),
-        }
-    }
-
-    pub fn uses<'a>(&self, facts: &'a Facts) -> &'a Uses {
-        facts.of(self.holder.as_ref().unwrap_or(&Holder::Result(String::new())))
-    }
-}
-
+/// What a slot has to do with its siblings. Each number is the index of the other slot of the pair.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Part {
+pub enum Pairing {
     Alone,
-    /// Its size is given by the slot with this index.
+    /// It is a buffer, and the other slot gives its length or its end.
     Buffer(usize),
     LengthOf(usize),
     EndOf(usize),
 }
 
-pub fn pair(types: &Types, facts: &Facts, owner: &str, slots: &[Slot]) -> Vec<Part> {
-    let mut parts = vec![Part::Alone; slots.len()];
-    let join = |parts: &mut Vec<Part>, buffer: usize, size: usize| {
-        let is_end = types.pointee(slots[size].ty).is_some_and(|item| {
-            !types.is_int(item) || names::is_end(&slots[size].name) || types.is_byte(item)
-        });
-        (parts[buffer], parts[size]) =
-            (Part::Buffer(size), if is_end { Part::EndOf(buffer) } else { Part::LengthOf(buffer) });
-    };
+/// The pairing of each slot. `function` is the name of the function whose parameters they are, and empty for members.
+pub fn pair(types: &Types, facts: &Facts, function: &str, slots: &[Slot]) -> Vec<Pairing> {
+    let rules = PairingRules { types, facts, function, slots };
+    let mut pairings = vec![Pairing::Alone; slots.len()];
     for (buffer, slot) in slots.iter().enumerate() {
         if let Some(Length::Parameter(name)) = &slot.contract.length
             && let Some(size) = slots.iter().position(|other| other.name == *name)
             // A length follows one buffer. Others that name it are of unknown size, so their overruns are hints.
             && size != buffer
-            && parts[size] == Part::Alone
+            && pairings[size] == Pairing::Alone
         {
-            join(&mut parts, buffer, size);
+            rules.join(&mut pairings, buffer, size);
         }
     }
 
-    let can_be_buffer = |slot: &Slot| {
+    // The surest rule goes first, so that a weaker one cannot take a length away.
+    for rule in [
+        PairingRules::is_end_pointer,
+        PairingRules::is_capacity_named_after_buffer,
+        PairingRules::is_length_named_after_buffer,
+        PairingRules::is_length_in_group_of_four,
+        PairingRules::is_length_just_after,
+        PairingRules::is_length_just_before,
+        PairingRules::is_length_two_after,
+    ] {
+        for buffer in 0..slots.len() {
+            for size in 0..slots.len() {
+                let are_alone = pairings[buffer] == Pairing::Alone && pairings[size] == Pairing::Alone;
+                if buffer != size && are_alone && rule(&rules, buffer, size) {
+                    rules.join(&mut pairings, buffer, size);
+                }
+            }
+        }
+    }
+    pairings
+}
+
+/// The rules that say whether the slot at the index `size` gives the size of the slot at the index `buffer`.
+struct PairingRules<'a> {
+    types: &'a Types,
+    facts: &'a Facts,
+    function: &'a str,
+    slots: &'a [Slot],
+}
+
+impl PairingRules<'_> {
+    fn join(&self, pairings: &mut [Pairing], buffer: usize, size: usize) {
+        let types = self.types;
+        let slot = &self.slots[size];
+        let is_end = types
+            .pointee(slot.ty)
+            .is_some_and(|item| !types.is_int(item) || names::is_end(&slot.name) || types.is_byte(item));
+        pairings[buffer] = Pairing::Buffer(size);
+        pairings[size] = if is_end { Pairing::EndOf(buffer) } else { Pairing::LengthOf(buffer) };
+    }
+
+    /// Matches `(char *start, char *end)` and `(char **cursor, char *end)`.
+    fn is_end_pointer(&self, buffer: usize, size: usize) -> bool {
+        let types = self.types;
+        let start = &self.slots[buffer];
+        let end = &self.slots[size];
+        // Items count as alike if they have one size, and are both pointers or both not.
+        let item_of = |ty| types.pointee(ty).map(|item| (types[item].size, types.pointee(item).is_some()));
+        let cursor_item = types.pointee(start.ty).and_then(item_of);
+        let has_like_items =
+            item_of(end.ty).is_some_and(|item| Some(item) == item_of(start.ty) || Some(item) == cursor_item);
+        buffer < size
+            && has_like_items
+            && names::is_end(&end.name)
+            && !end.uses(self.facts).written
+            && end.contract.length.is_none()
+    }
+
+    /// Matches `out` and `max_out`, wherever they stand.
+    fn is_capacity_named_after_buffer(&self, buffer: usize, size: usize) -> bool {
+        let name = &self.slots[size].name;
+        self.can_pair(buffer, size)
+            && names::is_capacity(name)
+            && names::mentions(name, &self.slots[buffer].name)
+    }
+
+    /// Matches `key` and `key_len`, wherever they stand.
+    fn is_length_named_after_buffer(&self, buffer: usize, size: usize) -> bool {
+        let name = &self.slots[size].name;
+        self.can_pair(buffer, size)
+            && names::is_length(name)
+            && names::mentions(name, &self.slots[buffer].name)
+    }
+
+    /// Matches `(source, dest, input_size, max_output_size)`, where the neighbours are not the pairs.
+    fn is_length_in_group_of_four(&self, buffer: usize, size: usize) -> bool {
+        let begins_group = |first: usize| {
+            let Some([input, output, length, room]) = self.slots.get(first..first + 4) else { return false };
+            [input, output].into_iter().all(|slot| self.can_be_buffer(slot))
+                && [length, room]
+                    .into_iter()
+                    .all(|slot| self.can_be_length(slot) && names::is_length(&slot.name))
+                && self.types.pointee(input.ty).is_some_and(|item| self.types[item].is_const)
+                && (names::is_capacity(&room.name) || names::is_output(&room.name))
+        };
+        size == buffer + 2 && (begins_group(buffer) || buffer.checked_sub(1).is_some_and(begins_group))
+    }
+
+    /// Matches `(data, len)`, and a number of any name if it bounds a loop.
+    fn is_length_just_after(&self, buffer: usize, size: usize) -> bool {
+        if size != buffer + 1 || !self.can_pair(buffer, size) {
+            return false;
+        }
+        let length = &self.slots[size];
+        let is_one_letter_size =
+            self.types[length.ty].name.as_deref() == Some("size_t") && length.name.len() <= 1;
+        let is_loop_bound = self.slots[buffer].uses(self.facts).indexed
+            && length.uses(self.facts).compared_with_local
+            && length.is_parameter();
+        names::is_length(&length.name) || is_one_letter_size || is_loop_bound
+    }
+
+    /// Matches `(argc, argv)`.
+    fn is_length_just_before(&self, buffer: usize, size: usize) -> bool {
+        size + 1 == buffer
+            && self.can_pair(buffer, size)
+            && names::is_length(&self.slots[size].name)
+            && !self.slots[buffer].uses(self.facts).text
+    }
+
+    /// Matches `(data, value, count)`.
+    fn is_length_two_after(&self, buffer: usize, size: usize) -> bool {
+        let slot = &self.slots[buffer];
+        size == buffer + 2
+            && slot.is_parameter()
+            && slot.uses(self.facts).indexed
+            && self.can_pair(buffer, size)
+            && names::is_length(&self.slots[size].name)
+            && !slot.uses(self.facts).text
+    }
+
+    fn can_pair(&self, buffer: usize, size: usize) -> bool {
+        self.can_be_buffer(&self.slots[buffer]) && self.can_be_length(&self.slots[size])
+    }
+
+    fn can_be_buffer(&self, slot: &Slot) -> bool {
+        let types = self.types;
         let Some(item) = types.pointee(slot.ty) else { return false };
-        let uses = slot.uses(facts);
+        let uses = slot.uses(self.facts);
+        let is_untouched_typedef =
+            types[slot.ty].name.is_some() && !uses.indexed && !uses.read && !uses.written;
         let is_handle = types.is_void(item)
-            && (types[slot.ty].name.is_some() && !uses.indexed && !uses.read && !uses.written
-                || names::allocates(owner)
-                || names::releases(owner));
+            && (is_untouched_typedef || names::allocates(self.function) || names::releases(self.function));
         let is_many = uses.indexed
             || slot.declared_len == Some(0)
             || types.is_byte(item)
@@ -82,96 +173,18 @@ pub fn pair(types: &Types, facts: &Facts, owner: &str, slots: &[Slot]) -> Vec<Pa
             && is_many
             && !is_handle
             && (types[item].size > 0 || types.is_void(item))
-    };
-    let can_be_length = |slot: &Slot| {
-        let uses = slot.uses(facts);
+    }
+
+    /// Whether a slot is an integer, or a pointer to one that the code reads.
+    fn can_be_length(&self, slot: &Slot) -> bool {
+        let types = self.types;
+        let uses = slot.uses(self.facts);
         let is_in_out = types.pointee(slot.ty).is_some_and(|item| types.is_int(item) && !types.is_byte(item))
             && uses.read
             && !uses.indexed;
-        let is_number = types.is_int(slot.ty)
-            && !(uses.compared_with_sizeof && slot.name.contains("stream"))
-            && slot.bit_width.is_none();
+        // zlib's `stream_size` is there to check the size of a struct, and describes no buffer.
+        let is_struct_size = uses.compared_with_sizeof && slot.name.contains("stream");
+        let is_number = types.is_int(slot.ty) && !is_struct_size && slot.bit_width.is_none();
         (is_number || is_in_out) && slot.contract.range.is_none() && !names::is_offset(&slot.name)
-    };
-    let is_named = |slot: &Slot| names::is_length(&slot.name);
-    let is_loop_bound = |buffer: &Slot, slot: &Slot| {
-        let is_size = types[slot.ty].name.as_deref() == Some("size_t") && slot.name.len() <= 1;
-        is_size
-            || (buffer.uses(facts).indexed
-                && slot.uses(facts).compared_with_local
-                && matches!(slot.holder, Some(Holder::Parameter(..))))
-    };
-    let ends = |buffer: &Slot, slot: &Slot| {
-        let item_size = |ty| types.pointee(ty).map(|item| (types[item].size, types.pointee(item).is_some()));
-        let cursor = types.pointee(buffer.ty).and_then(item_size);
-        let same =
-            item_size(slot.ty).is_some_and(|item| Some(item) == item_size(buffer.ty) || Some(item) == cursor);
-        same && names::is_end(&slot.name) && !slot.uses(facts).written && slot.contract.length.is_none()
-    };
-
-    // As in `(source, dest, input_size, max_output_size)`, where the neighbours are not the pairs.
-    let begins_group = |first: usize| match slots.get(first..first + 4) {
-        Some([input, output, length, room]) => {
-            [input, output].into_iter().all(can_be_buffer)
-                && [length, room].into_iter().all(|slot| can_be_length(slot) && is_named(slot))
-                && types.pointee(input.ty).is_some_and(|item| types[item].is_const)
-                && (names::is_capacity(&room.name) || names::is_output(&room.name))
-        }
-        _ => false,
-    };
-
-    // The surest rule goes first, so that a weaker one cannot take a length away.
-    let rules: [&dyn Fn(usize, usize) -> bool; 7] = [
-        &|b, s| b < s && ends(&slots[b], &slots[s]),
-        &|b, s| {
-            can_be_buffer(&slots[b])
-                && can_be_length(&slots[s])
-                && names::is_capacity(&slots[s].name)
-                && names::mentions(&slots[s].name, &slots[b].name)
-        },
-        &|b, s| {
-            can_be_buffer(&slots[b])
-                && can_be_length(&slots[s])
-                && is_named(&slots[s])
-                && names::mentions(&slots[s].name, &slots[b].name)
-        },
-        &|b, s| s == b + 2 && (begins_group(b) || b.checked_sub(1).is_some_and(begins_group)),
-        &|b, s| {
-            s == b + 1
-                && can_be_buffer(&slots[b])
-                && can_be_length(&slots[s])
-                && (is_named(&slots[s]) || is_loop_bound(&slots[b], &slots[s]))
-        },
-        &|b, s| {
-            s + 1 == b
-                && can_be_buffer(&slots[b])
-                && can_be_length(&slots[s])
-                && is_named(&slots[s])
-                && !slots[b].uses(facts).text
-        },
-        &|b, s| {
-            let is_parameter =
-                matches!(slots[b].holder, Some(Holder::Parameter(..))) && slots[b].uses(facts).indexed;
-            s == b + 2
-                && is_parameter
-                && can_be_buffer(&slots[b])
-                && can_be_length(&slots[s])
-                && is_named(&slots[s])
-                && !slots[b].uses(facts).text
-        },
-    ];
-    for rule in rules {
-        for (buffer, size) in
-            (0..slots.len()).flat_map(|buffer| (0..slots.len()).map(move |size| (buffer, size)))
-        {
-            if buffer != size
-                && parts[buffer] == Part::Alone
-                && parts[size] == Part::Alone
-                && rule(buffer, size)
-            {
-                join(&mut parts, buffer, size);
-            }
-        }
     }
-    parts
 }

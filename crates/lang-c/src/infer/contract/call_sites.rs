@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::infer::stubs::Writing;
-use crate::read::syntax::{Function, Kind, Node, Signature, Tree, TypeKind, Types};
+use crate::read::syntax::{Function, Kind, Node, Signature, Tree, Types};
 
 /// How many callers up a pointer is followed.
 const MAX_DEPTH: u32 = 4;
@@ -15,11 +15,11 @@ struct CallSite<'a> {
 
 pub struct CallSites<'a> {
     tree: &'a Tree,
-    /// By the function's name, or by its type for a call through a pointer.
+    /// The calls by the name of the function that they call or, for calls through a pointer, by [`key_of`] its type.
     by_callee: BTreeMap<String, Vec<CallSite<'a>>>,
 }
 
-/// What calls through a pointer to such a function are listed under.
+/// The key under which calls through a pointer to a function with this signature are listed.
 pub fn key_of(types: &Types, signature: &Signature) -> String {
     let parameters = signature.parameters.iter().map(|&ty| types.declare(ty, "")).collect();
     types.declare_function(signature, "", parameters)
@@ -27,8 +27,10 @@ pub fn key_of(types: &Types, signature: &Signature) -> String {
 
 /// How a function uses some memory, apart from handing it to one call.
 #[derive(Default)]
-struct Uses {
+struct UsesAroundCall {
+    /// Whether the function looks into the memory before the call.
     before: bool,
+    /// Whether the function mentions the memory after the call, or elsewhere in a loop around it.
     after: bool,
 }
 
@@ -51,18 +53,20 @@ impl<'a> CallSites<'a> {
 
     /// The variable or parameter that a pointer leads into, unless it leads through another pointer on the way.
     fn root_of_pointer<'n>(&self, pointer: &'n Node) -> Option<&'n Kind> {
-        let (node, types) = (pointer.uncast(), &self.tree.types);
+        let node = pointer.uncast();
+        let types = &self.tree.types;
         match &node.kind {
             Kind::Unary("&") => self.root_of_object(&node.children[0]),
             Kind::Binary { operator: "+" | "-", .. } => {
                 self.root_of_pointer(node.children.iter().find(|child| !types.is_number(child.ty))?)
             }
             Kind::Parameter(_) => Some(&node.kind),
-            _ if matches!(types[node.ty].kind, TypeKind::Array(..)) => self.root_of_object(node),
+            _ if types.is_array(node.ty) => self.root_of_object(node),
             _ => None,
         }
     }
 
+    /// The global or parameter that an lvalue is a part of.
     fn root_of_object<'n>(&self, object: &'n Node) -> Option<&'n Kind> {
         let node = object.bare();
         match (&node.kind, node.children.first()) {
@@ -77,8 +81,8 @@ impl<'a> CallSites<'a> {
         }
     }
 
-    fn uses_of(&self, root: &Kind, site: &CallSite) -> Uses {
-        let mut uses = Uses::default();
+    fn uses_of(&self, root: &Kind, site: &CallSite) -> UsesAroundCall {
+        let mut uses = UsesAroundCall::default();
         let Some(body) = &site.caller.body else { return uses };
         let call = &site.call.range;
         body.for_each(&mut |node| {
@@ -94,6 +98,7 @@ impl<'a> CallSites<'a> {
         uses
     }
 
+    /// What one call needs of the stub. `depth` counts the callers that the pointer was followed through.
     fn writing_at(&self, site: &CallSite, parameter: usize, depth: u32) -> Writing {
         let Some(argument) = site.call.children.get(parameter + 1) else { return Writing::Always };
         if argument.int() == Some(0) {
@@ -117,7 +122,7 @@ impl<'a> CallSites<'a> {
         self.by_callee.get(callee)?.iter().map(|site| self.writing_at(site, parameter, depth)).max()
     }
 
-    /// What serves all calls of a function in the unit.
+    /// When a stub has to write through a parameter, so that it serves all of the unit's calls.
     pub fn writing(&self, callee: &str, parameter: usize) -> Writing {
         self.writing_within(callee, parameter, 0).unwrap_or(Writing::Always)
     }

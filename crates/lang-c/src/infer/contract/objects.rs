@@ -4,23 +4,27 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use casewright_model::{ObjectKind, Product};
 
-use super::Setting;
-use crate::read::facts::Holder;
+use super::premises::Premises;
 use crate::read::names;
 use crate::read::syntax::{Function, TypeId, Types};
 
 /// Memory that a function returned or that a test put on the heap, of no particular type.
 pub const PLAIN_MEMORY: &str = "void *";
+/// The record behind a `FILE *`.
 pub const STREAM: &str = "struct _IO_FILE";
+/// Helpers may need objects of their own, which need further helpers. They are followed this far.
+const MAX_HELPER_DEPTH: u32 = 3;
 
+/// The kinds of object in a unit, and the functions that make them.
 #[derive(Default)]
 pub struct Objects {
-    /// Only those that some function can make.
+    /// The number of each kind, by its name. Only kinds that some function can make have one.
     kinds: BTreeMap<String, ObjectKind>,
-    /// Kinds that have a constructor or an init function, so that filling one in is forgery.
+    /// The kinds that have a constructor or an init function, so that a test which fills one in forges state.
     pub constructed: BTreeSet<String>,
     /// For each kind, the functions that initialise one in the caller's memory.
     pub initialisers: BTreeMap<String, Vec<String>>,
+    /// The objects that each function makes, by the function's name.
     pub products: BTreeMap<String, Vec<Product>>,
     /// Functions from outside the unit that tests need, to make or free its objects.
     pub helpers: Vec<String>,
@@ -39,135 +43,130 @@ pub fn kind_name(types: &Types, ty: TypeId) -> Option<String> {
     }
 }
 
-/// The parameter that a function frees. By its name, it is the last one that holds an object.
-pub fn released_parameter(setting: &Setting, function: &Function) -> Option<usize> {
-    let types = &setting.tree.types;
+/// The parameter that a function frees, if the function's name says that it frees one.
+pub fn released_parameter(premises: &Premises, function: &Function) -> Option<usize> {
+    let name = &function.name;
     let parameters = &function.signature.parameters;
-    let is_freed = |&index: &usize| setting.facts.of_parameter(&function.name, index).freed;
-    let is_object = |&index: &usize| kind_name(types, parameters[index]).is_some();
-    let objects = || (0..parameters.len()).filter(is_object);
-    // `delete_item(list, index)` removes a part of its object.
-    let is_whole = parameters.iter().all(|&ty| kind_name(types, ty).is_some());
-    let is_ender = names::ends(&function.name);
-    match names::releases(&function.name) {
-        true => objects().rfind(is_freed).filter(|_| is_whole).or(objects().next_back().filter(|_| is_whole)),
-        false if is_ender && parameters.len() == 1 => objects().next(),
-        false if function.name.contains("realloc") => objects().next_back(),
-        false => None,
+    let is_object = |&index: &usize| kind_name(&premises.tree.types, parameters[index]).is_some();
+    let objects: Vec<usize> = (0..parameters.len()).filter(is_object).collect();
+    let last = objects.last().copied();
+    if names::releases(name) {
+        // A function such as `delete_item(list, index)` removes only a part of its object.
+        if objects.len() < parameters.len() {
+            return None;
+        }
+        objects.into_iter().rfind(|&index| premises.facts.of_parameter(name, index).freed).or(last)
+    } else if (names::ends(name) && parameters.len() == 1) || name.contains("realloc") {
+        last
+    } else {
+        None
     }
 }
 
+/// An object that a call of a function gives its caller.
 struct Offer {
     kind: String,
-    parameter: Option<usize>,
-    indirect: bool,
+    delivery: Delivery,
+    /// Whether the call makes the object, rather than finds one that exists already.
     is_new: bool,
 }
 
-fn offers(setting: &Setting, function: &Function) -> Vec<Offer> {
-    let (types, facts, name) = (&setting.tree.types, setting.facts, &function.name);
-    let signature = &function.signature;
-    let is_stubbed = setting.undefined.contains(name);
+/// How an object reaches the caller. A number is the index of a parameter.
+#[derive(Clone, Copy, PartialEq)]
+enum Delivery {
+    Returned,
+    /// The function stores a pointer to it, as `open(struct file **result)` does.
+    Stored(usize),
+    /// The function initialises the caller's memory, as `init(struct queue *queue)` does.
+    Initialised(usize),
+}
+
+fn offers(premises: &Premises, function: &Function) -> Vec<Offer> {
+    let types = &premises.tree.types;
+    let Function { name, signature, .. } = function;
     let mut offers = Vec::new();
-    let is_new = facts.returns_new(name, 0) || names::constructs(name);
-    let owned_bytes = types
-        .pointee(signature.result)
-        .filter(|&item| is_new && !types[item].is_const && types.is_number(item));
-    if let Some(kind) = kind_name(types, signature.result).or(owned_bytes.map(|_| PLAIN_MEMORY.into())) {
-        offers.push(Offer { kind, parameter: None, indirect: false, is_new });
+    let is_constructor = names::constructs(name);
+    let is_new = is_constructor || premises.facts.returns_new(name);
+    let returns_new_numbers = is_new
+        && types.pointee(signature.result).is_some_and(|item| !types[item].is_const && types.is_number(item));
+    if let Some(kind) = kind_name(types, signature.result) {
+        offers.push(Offer { kind, delivery: Delivery::Returned, is_new });
+    } else if returns_new_numbers {
+        offers.push(Offer { kind: PLAIN_MEMORY.into(), delivery: Delivery::Returned, is_new });
     }
-    let mut has_initialised = offers.iter().any(|offer| offer.kind != PLAIN_MEMORY);
+
+    // A function initialises at most one object, and none if it returns one or is a stub.
+    let mut may_initialise = names::initialises(name)
+        && !premises.undefined.contains(name)
+        && offers.iter().all(|offer| offer.kind == PLAIN_MEMORY);
     for (index, &ty) in signature.parameters.iter().enumerate() {
         let Some(pointee) = types.pointee(ty).filter(|&pointee| !types[pointee].is_const) else { continue };
-        let uses = facts.of_parameter(name, index);
-        if let Some(kind) =
-            kind_name(types, pointee).filter(|_| (uses.written && !uses.read) || names::constructs(name))
+        let uses = premises.facts.of_parameter(name, index);
+        if let Some(kind) = kind_name(types, pointee)
+            && (is_constructor || (uses.written && !uses.read))
         {
-            offers.push(Offer {
-                kind,
-                parameter: Some(index),
-                indirect: true,
-                is_new: names::constructs(name),
-            });
-        } else if let Some(record) = types.record(pointee)
+            offers.push(Offer { kind, delivery: Delivery::Stored(index), is_new: is_constructor });
+        } else if may_initialise
+            && let Some(record) = types.record(pointee)
             && types[pointee].size > 0
-            && names::initialises(name)
             && (uses.written || uses.escapes)
-            && !is_stubbed
-            && !std::mem::replace(&mut has_initialised, true)
         {
             offers.push(Offer {
                 kind: record.name.clone(),
-                parameter: Some(index),
-                indirect: false,
+                delivery: Delivery::Initialised(index),
                 is_new: true,
             });
+            may_initialise = false;
         }
     }
     offers
 }
 
-/// The kinds that a value of this type can hold, directly or in its members.
-fn kinds_within(types: &Types, ty: TypeId, depth: u32, found: &mut BTreeSet<String>) {
-    found.extend(kind_name(types, ty));
-    let inner = types.pointee(ty).unwrap_or(ty);
-    found.extend(kind_name(types, inner));
-    for member in types.record(inner).iter().filter(|_| depth > 0).flat_map(|record| &record.members) {
-        kinds_within(types, member.ty, depth - 1, found);
+/// The kinds of object that a function takes: directly, through a pointer to a pointer, or as a `void *` that it casts.
+fn kinds_taken_by(premises: &Premises, function: &Function) -> BTreeSet<String> {
+    let types = &premises.tree.types;
+    let mut kinds = BTreeSet::new();
+    for (index, &ty) in function.signature.parameters.iter().enumerate() {
+        kinds.extend(kind_name(types, ty));
+        kinds.extend(types.pointee(ty).and_then(|pointee| kind_name(types, pointee)));
+        kinds.extend(premises.facts.of_parameter(&function.name, index).cast_to.iter().cloned());
     }
+    kinds.remove(PLAIN_MEMORY);
+    kinds
+}
+
+/// Whether a test could call a function from outside the unit, to make or free an object.
+fn can_be_helper(premises: &Premises, function: &Function) -> bool {
+    let types = &premises.tree.types;
+    let name = &function.name;
+    let returns_opaque_record = types
+        .pointee(function.signature.result)
+        .is_some_and(|ty| types[ty].size == 0 && types.record(ty).is_some());
+    let is_available = premises.linked.contains(name)
+        || (function.body.is_some() && function.is_static)
+        || (premises.undefined.contains(name) && returns_opaque_record);
+    is_available && !function.is_own && !function.signature.variadic && !premises.stub_names.contains(name)
 }
 
 impl Objects {
-    pub fn find(setting: &Setting) -> Self {
-        let (tree, types) = (setting.tree, &setting.tree.types);
-        let mut makers: Vec<&Function> = tree.own_functions();
-        let is_incomplete = |function: &Function| {
-            types
-                .pointee(function.signature.result)
-                .is_some_and(|ty| types[ty].size == 0 && types.record(ty).is_some())
-        };
-        let outsiders: Vec<&Function> = (tree.functions.values())
-            .filter(|function| {
-                !function.is_own
-                    && !function.signature.variadic
-                    && !setting.stub_names.contains(&function.name)
-            })
-            .filter(|function| {
-                setting.linked.contains(&function.name)
-                    || (function.body.is_some() && function.is_static)
-                    || (setting.undefined.contains(&function.name) && is_incomplete(function))
-            })
-            .collect();
+    pub fn find(premises: &Premises) -> Self {
+        let tree = premises.tree;
+        let outsiders: Vec<&Function> =
+            tree.functions.values().filter(|function| can_be_helper(premises, function)).collect();
 
-        // Helpers may need objects of their own, so go round until no more are wanted.
+        // The makers are the unit's own functions, and the outsiders that construct what a maker takes.
+        let mut makers = tree.own_functions();
         let mut wanted = BTreeSet::new();
-        for _ in 0..3 {
-            for function in &makers {
-                for (index, &ty) in function.signature.parameters.iter().enumerate() {
-                    kinds_within(types, ty, 0, &mut wanted);
-                    wanted.extend(
-                        setting
-                            .facts
-                            .of(&Holder::Parameter(function.name.clone(), index))
-                            .cast_to
-                            .iter()
-                            .cloned(),
-                    );
+        for _ in 0..MAX_HELPER_DEPTH {
+            wanted.extend(makers.iter().flat_map(|maker| kinds_taken_by(premises, maker)));
+            for &outsider in &outsiders {
+                if (names::constructs(&outsider.name) || premises.undefined.contains(&outsider.name))
+                    && offers(premises, outsider).iter().any(|offer| wanted.contains(&offer.kind))
+                    && makers.iter().all(|maker| maker.name != outsider.name)
+                {
+                    makers.push(outsider);
                 }
             }
-            wanted.remove(PLAIN_MEMORY);
-            let makes_wanted = |function: &&Function| {
-                let is_constructor =
-                    names::constructs(&function.name) || setting.undefined.contains(&function.name);
-                is_constructor && offers(setting, function).iter().any(|offer| wanted.contains(&offer.kind))
-            };
-            let more: Vec<_> = outsiders
-                .iter()
-                .copied()
-                .filter(makes_wanted)
-                .filter(|f| !makers.iter().any(|m| m.name == f.name))
-                .collect();
-            makers.extend(more);
         }
 
         let mut objects = Self::default();
@@ -175,50 +174,65 @@ impl Objects {
             objects.kind(STREAM);
             objects.constructed.insert(STREAM.into());
         }
-        for function in &makers {
-            let is_private = function.is_own && function.is_static;
-            for offer in offers(setting, function) {
-                // An internal function's results serve other internal ones, but prove nothing about the API.
-                if is_private
-                    && (offer.parameter.is_some()
-                        || !objects.kinds.contains_key(&offer.kind) && offer.kind == PLAIN_MEMORY)
-                {
-                    continue;
-                }
-                // Whatever its name, a function is a caller's only source of a type that it cannot look into.
-                let is_handle = offer.parameter.is_none()
-                    && types
-                        .pointed_record(function.signature.result)
-                        .is_some_and(|record| record.is_private);
-                if (offer.is_new || is_handle) && !is_private {
-                    objects.constructed.insert(offer.kind.clone());
-                }
-                if offer.parameter.is_some() && !offer.indirect {
-                    objects.initialisers.entry(offer.kind.clone()).or_default().push(function.name.clone());
-                }
-                let Offer { kind, parameter, indirect, is_new } = offer;
-                let product = Product { kind: objects.kind(&kind), parameter, indirect, borrowed: !is_new };
-                objects.products.entry(function.name.clone()).or_default().push(product);
+        for maker in &makers {
+            for offer in offers(premises, maker) {
+                objects.add_product(&tree.types, maker, offer);
             }
         }
-        let frees_ours = |function: &&Function| {
-            let kind = released_parameter(setting, function)
-                .and_then(|index| kind_name(types, function.signature.parameters[index]));
-            kind.is_some_and(|kind| kind != PLAIN_MEMORY && objects.constructed.contains(&kind))
-                && setting.linked.contains(&function.name)
-        };
-        let destructors = outsiders.iter().copied().filter(frees_ours);
-        let helpers: BTreeSet<_> =
-            makers.iter().copied().filter(|f| !f.is_own).chain(destructors).map(|f| f.name.clone()).collect();
-        objects.helpers = helpers.into_iter().collect();
+        let constructors = makers.into_iter().filter(|maker| !maker.is_own);
+        let destructors =
+            outsiders.into_iter().filter(|outsider| objects.is_linked_destructor(premises, outsider));
+        let helpers: BTreeSet<&String> = constructors.chain(destructors).map(|helper| &helper.name).collect();
+        objects.helpers = helpers.into_iter().cloned().collect();
         objects
     }
 
+    fn add_product(&mut self, types: &Types, maker: &Function, offer: Offer) {
+        let Offer { kind, delivery, is_new } = offer;
+        if maker.is_private() {
+            // A static function's results serve other static functions, but prove nothing about the API.
+            if delivery != Delivery::Returned || (kind == PLAIN_MEMORY && self.known(PLAIN_MEMORY).is_none())
+            {
+                return;
+            }
+        } else {
+            // Whatever its name, a function is a caller's only source of a type that it cannot look into.
+            let is_handle = delivery == Delivery::Returned
+                && types.pointed_record(maker.signature.result).is_some_and(|record| record.is_private);
+            if is_new || is_handle {
+                self.constructed.insert(kind.clone());
+            }
+        }
+        if let Delivery::Initialised(_) = delivery {
+            self.initialisers.entry(kind.clone()).or_default().push(maker.name.clone());
+        }
+        let product = Product {
+            kind: self.kind(&kind),
+            parameter: match delivery {
+                Delivery::Returned => None,
+                Delivery::Stored(index) | Delivery::Initialised(index) => Some(index),
+            },
+            indirect: matches!(delivery, Delivery::Stored(_)),
+            borrowed: !is_new,
+        };
+        self.products.entry(maker.name.clone()).or_default().push(product);
+    }
+
+    /// Whether a function of a linked file frees a kind of object that tests construct.
+    fn is_linked_destructor(&self, premises: &Premises, function: &Function) -> bool {
+        let kind = released_parameter(premises, function)
+            .and_then(|index| kind_name(&premises.tree.types, function.signature.parameters[index]));
+        kind.is_some_and(|kind| kind != PLAIN_MEMORY && self.constructed.contains(&kind))
+            && premises.linked.contains(&function.name)
+    }
+
+    /// The kind with this name, which is added if it is new.
     pub fn kind(&mut self, name: &str) -> ObjectKind {
         let next = self.kinds.len();
         *self.kinds.entry(name.to_string()).or_insert(next)
     }
 
+    /// The kind with this name, if some function can make it.
     pub fn known(&self, name: &str) -> Option<ObjectKind> {
         self.kinds.get(name).copied()
     }

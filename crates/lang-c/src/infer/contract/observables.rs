@@ -1,33 +1,48 @@
 //! What a test could check after each call: results, outputs, changed members and globals, and stubs' logs.
 
 use casewright_model::{
-    Observable, OperationId, Path, Predicate, Purpose, ReadingKind, Root, Segment, Shape, Success,
+    Fresh, Observable, OperationId, Path, Predicate, Purpose, ReadingKind, Root, Segment, Shape, Success,
 };
 
-use super::registers::Register;
-use super::{Builder, Cell, Leaf, Watched};
-use crate::infer::stubs::Behaviour;
+use super::builder::ProgramBuilder;
+use super::interface::{Cell, Leaf, Lvalue, Typed, Watched};
+use crate::infer::stubs::Stub;
 use crate::read::facts::Holder;
 use crate::read::syntax::{TypeId, TypeKind};
 
-/// For each root; a huge record has more members than any test would check.
+/// The most observables of one result, parameter or global. A huge record has more members than any test would check.
 const MAX_PER_ROOT: usize = 96;
+/// How many items of an array are observed.
 const MAX_ARRAY_ITEMS: u32 = 8;
+/// How many items of a parameter's buffer are observed, if they are no numbers.
+const MAX_COMPOUND_ITEMS: u32 = 2;
 
-/// A place in memory, on the way to its leaves.
+/// A position in memory, on the way from a root down to the numbers and pointers within it.
 #[derive(Clone)]
-struct Cursor {
+struct Descent {
     observable: Observable,
     cell: Cell,
     holder: Option<Holder>,
     /// How many more pointers to records may be followed.
-    reach: u32,
+    pointers_left: u32,
 }
 
-impl Cursor {
+/// Where a bit-field lies, counted from the byte in which it starts.
+#[derive(Clone, Copy)]
+struct BitField {
+    offset: u32,
+    width: u32,
+}
+
+impl Descent {
     fn at(root: Root, holder: Option<Holder>) -> Self {
         let cell = Cell { address: None, offsets: vec![0], leaf: Leaf::Bytes(None), needs_items: 0 };
-        Self { observable: Observable::new(Path::at(root), ReadingKind::Bytes), cell, holder, reach: 0 }
+        Self {
+            observable: Observable::new(Path::at(root), ReadingKind::Bytes),
+            cell,
+            holder,
+            pointers_left: 0,
+        }
     }
 
     fn moved(&self, segment: Segment, bytes: u32) -> Self {
@@ -45,6 +60,12 @@ impl Cursor {
         next.cell.offsets.push(0);
         next
     }
+
+    /// The observable that reads a value of the type `ty` here.
+    fn into_leaf(self, ty: TypeId, leaf: Leaf) -> (Observable, Watched) {
+        let observable = Observable { kind: leaf.kind(), ..self.observable };
+        (observable, Watched { cell: Cell { leaf, ..self.cell }, ty, holder: self.holder })
+    }
 }
 
 impl Leaf {
@@ -58,69 +79,52 @@ impl Leaf {
     }
 }
 
-type Found = Vec<(Observable, Watched)>;
+/// Observables, each with its C side.
+type Observables = Vec<(Observable, Watched)>;
 
-impl Builder<'_> {
-    pub(super) fn add_observables(&mut self) {
-        let (registers, stubs) = (self.registers(), self.out.stubs.clone());
-        let mut registers_of = vec![Vec::new(); self.out.bindings.len()];
-        for register in registers.iter().filter(|register| !self.is_bit_field(&register.lvalue.expanded)) {
-            self.reach.runners(&register.users).into_iter().for_each(|id| registers_of[id].push(register));
+impl ProgramBuilder<'_> {
+    /// Gives each call its observables.
+    pub fn add_observables(&mut self) {
+        let count = self.program.operations.len();
+        let registers = self.registers();
+        let mut registers_of = vec![Vec::new(); count];
+        for register in registers.iter().filter(|register| !self.is_bit_field(&register.lvalue)) {
+            for id in self.reach.runners(&register.users) {
+                registers_of[id].push(register);
+            }
         }
-        let mut stubs_of = vec![Vec::new(); self.out.bindings.len()];
-        for stub in
-            stubs.iter().filter(|stub| matches!(stub.behaviour, Behaviour::Scripted | Behaviour::Leaves))
-        {
-            self.callers(stub).into_iter().for_each(|id| stubs_of[id].push(stub));
+        let stubs = self.interface.stubs.clone();
+        let mut stubs_of = vec![Vec::new(); count];
+        for stub in stubs.iter().filter(|stub| stub.behaviour.logs_calls()) {
+            for id in self.callers(stub) {
+                stubs_of[id].push(stub);
+            }
         }
-        for id in 0..self.out.bindings.len() {
+
+        for id in 0..count {
             if matches!(self.program.operations[id].purpose, Purpose::Setup | Purpose::Cleanup) {
                 continue;
             }
-            let mut found = Found::new();
+            let mut found = Observables::new();
             let int = self.int_type();
-            self.leaves(int, Cursor::at(Root::Exit, None), None, &mut found);
+            self.observe(int, Descent::at(Root::Exit, None), &mut found);
             self.observe_call(id, &mut found);
-            for name in self.reach.summaries[id].written_globals.clone() {
-                let Some(variable) = self.tree.variables.get(name) else { continue };
-                let is_ours = (variable.is_defined || self.setting.undefined.contains(name))
-                    && !variable.is_thread_local;
-                if is_ours && !self.types()[variable.ty].is_const {
-                    self.observe_named(
-                        name,
-                        name,
-                        variable.ty,
-                        Some(Holder::Global(name.clone())),
-                        &mut found,
-                    );
-                }
-            }
-            for Register { lvalue, ty, holder, .. } in &registers_of[id] {
-                self.observe_named(&lvalue.written, &lvalue.expanded, *ty, holder.clone(), &mut found);
+            self.observe_globals(id, &mut found);
+            for register in &registers_of[id] {
+                self.observe_lvalue(&register.lvalue, register.ty, register.holder.clone(), &mut found);
             }
             for stub in &stubs_of[id] {
-                let (calls, count) = (found.len(), format!("{}.calls", stub.state()));
-                self.observe_named(&count, &count, int, None, &mut found);
-                for &index in &stub.recorded {
-                    let member = format!("{}.{}", stub.state(), stub.parameter_names[index]);
-                    let holder = Some(Holder::Parameter(stub.name.clone(), index));
-                    self.observe_named(
-                        &member,
-                        &member,
-                        stub.signature.parameters[index],
-                        holder,
-                        &mut found,
-                    );
-                }
-                found[calls + 1..].iter_mut().for_each(|(observable, _)| observable.follows = Some(calls));
+                self.observe_log(stub, int, &mut found);
             }
-            (self.program.operations[id].observables, self.out.bindings[id].watched) =
-                found.into_iter().unzip();
+            let (observables, watched) = found.into_iter().unzip();
+            self.interface.bindings[id].watched = watched;
+            self.program.operations[id].observables = observables;
             self.program.operations[id].success = self.success_of(id);
         }
     }
 
-    /// A function that returns the object that it makes has succeeded if that is not null.
+    /// How to tell that a call succeeded. A function that returns the object that it makes has succeeded if that is
+    /// not null.
     fn success_of(&self, id: OperationId) -> Option<Success> {
         let operation = &self.program.operations[id];
         if !operation.products.iter().any(|product| product.parameter.is_none() && !product.borrowed) {
@@ -135,151 +139,174 @@ impl Builder<'_> {
         })
     }
 
-    pub(super) fn is_bit_field(&self, lvalue: &str) -> bool {
-        let member = lvalue.rsplit(['>', '.']).next().unwrap_or_default();
-        self.types()
-            .records
-            .iter()
-            .flat_map(|record| &record.members)
-            .any(|known| known.name == member && known.bit_width.is_some())
+    /// Observes the globals that an operation can write.
+    fn observe_globals(&mut self, id: OperationId, found: &mut Observables) {
+        for name in self.reach.summaries[id].written_globals.clone() {
+            if let Some(variable) = self.tree.variables.get(name)
+                && self.premises.test_defines(name)
+                && !variable.is_thread_local
+                && !self.types()[variable.ty].is_const
+            {
+                self.observe_lvalue(
+                    &Lvalue::plain(name),
+                    variable.ty,
+                    Some(Holder::Global(name.clone())),
+                    found,
+                );
+            }
+        }
     }
 
-    fn observe_named(
+    /// Observes how often a stub was called, and the arguments that it kept.
+    fn observe_log(&mut self, stub: &Stub, int: TypeId, found: &mut Observables) {
+        let member = |name: &str| Lvalue::plain(format!("{}.{name}", stub.state()));
+        let calls = found.len();
+        self.observe_lvalue(&member("calls"), int, None, found);
+        for &index in &stub.recorded {
+            let holder = Some(Holder::Parameter(stub.name.clone(), index));
+            self.observe_lvalue(
+                &member(&stub.parameter_names[index]),
+                stub.signature.parameters[index],
+                holder,
+                found,
+            );
+        }
+        for (argument, _) in &mut found[calls + 1..] {
+            argument.follows = Some(calls);
+        }
+    }
+
+    fn observe_lvalue(
         &mut self,
-        written: &str,
-        expanded: &str,
+        lvalue: &Lvalue,
         ty: TypeId,
         holder: Option<Holder>,
-        found: &mut Found,
+        found: &mut Observables,
     ) {
-        let mut cursor = Cursor::at(Root::State, holder).moved(Segment::Named(written.into()), 0);
-        cursor.cell.address = Some(self.address(format!("&{expanded}")));
-        self.observe(ty, cursor, found);
+        let mut start =
+            Descent::at(Root::State, holder).moved(Segment::Named(lvalue.written.as_str().into()), 0);
+        start.cell.address = Some(self.address(format!("&{}", lvalue.expanded)));
+        self.observe(ty, start, found);
     }
 
-    fn observe(&self, ty: TypeId, cursor: Cursor, found: &mut Found) {
-        let mut more = Found::new();
-        self.leaves(ty, cursor, None, &mut more);
-        found.extend(more.into_iter().take(MAX_PER_ROOT));
-    }
-
-    fn observe_call(&self, id: OperationId, found: &mut Found) {
-        let (operation, types) = (&self.program.operations[id], self.types());
-        if let Some(result) = self.out.bindings[id].result {
-            let mut cursor = Cursor::at(Root::Result, Some(Holder::Result(operation.name.clone())));
-            cursor.reach = 1;
-            self.observe(result, cursor, found);
+    /// Observes a call's result, and what its parameters point at.
+    fn observe_call(&self, id: OperationId, found: &mut Observables) {
+        let operation = &self.program.operations[id];
+        if let Some(result) = self.interface.bindings[id].result {
+            let start = Descent::at(Root::Result, Some(Holder::Result(operation.name.clone())));
+            self.observe(result, Descent { pointers_left: 1, ..start }, found);
         }
+        let types = self.types();
         for (index, parameter) in operation.parameters.iter().enumerate() {
-            let (typed, Shape::Pointer(pointer)) =
-                (&self.out.typed[parameter.domain], self.program.shape(parameter.domain))
-            else {
-                continue;
-            };
-            let Some(declared) = types.pointee(typed.ty).filter(|&item| !types[item].is_const) else {
-                continue;
-            };
-            let mut cursor = Cursor::at(Root::Parameter(index), typed.holder.clone()).through_pointer();
-            let fresh = pointer.fresh.as_ref();
-            if fresh.is_some_and(|fresh| fresh.is_bytes()) {
+            let Shape::Pointer(pointer) = self.program.shape(parameter.domain) else { continue };
+            let Typed { ty, holder } = &self.interface.typed[parameter.domain];
+            let Some(item) = types.pointee(*ty).filter(|&item| !types[item].is_const) else { continue };
+            let start = Descent::at(Root::Parameter(index), holder.clone()).through_pointer();
+            if pointer.fresh.as_ref().is_some_and(|fresh| fresh.is_bytes()) {
                 // Memory that the code builds structures in holds addresses, which no test can expect.
-                if pointer.kinds.is_empty()
-                    && typed.holder.as_ref().is_none_or(|holder| self.facts.of(holder).cast_to.is_empty())
-                {
-                    found
-                        .push((cursor.observable, Watched { cell: cursor.cell, ty: declared, holder: None }));
+                let is_cast = holder.as_ref().is_some_and(|holder| !self.facts.of(holder).cast_to.is_empty());
+                if pointer.kinds.is_empty() && !is_cast {
+                    found.push(Descent { holder: None, ..start }.into_leaf(item, Leaf::Bytes(None)));
                 }
-                continue;
-            }
-            let uses = typed.holder.as_ref().map(|holder| self.facts.of(holder));
-            cursor.observable.always = fresh.is_some_and(|fresh| fresh.is_output() && fresh.is_single())
-                && types.is_number(declared)
-                && uses.is_some_and(|uses| uses.written);
-            cursor.reach = u32::from(types.pointee(declared).is_some());
-            for item in 0..fresh.map_or(1, |fresh| {
-                fresh.max_len.min(if types.is_number(declared) { MAX_ARRAY_ITEMS } else { 2 })
-            }) {
-                let mut cursor = cursor.moved(Segment::Item(item), item * types[declared].size);
-                cursor.cell.needs_items = item + 1;
-                self.observe(declared, cursor, found);
+            } else {
+                self.observe_items(item, pointer.fresh.as_ref(), start, found);
             }
         }
     }
 
-    fn leaves(&self, ty: TypeId, mut cursor: Cursor, bits: Option<(u32, u32)>, found: &mut Found) {
+    /// Observes the first items that a parameter points at. Without `fresh` memory, it points at one object.
+    fn observe_items(
+        &self,
+        item: TypeId,
+        fresh: Option<&Fresh>,
+        mut start: Descent,
+        found: &mut Observables,
+    ) {
+        let types = self.types();
+        let is_written = start.holder.as_ref().is_some_and(|holder| self.facts.of(holder).written);
+        start.observable.always = is_written
+            && types.is_number(item)
+            && fresh.is_some_and(|fresh| fresh.is_output() && fresh.is_single());
+        if types.pointee(item).is_some() {
+            start.pointers_left = 1;
+        }
+        let most = if types.is_number(item) { MAX_ARRAY_ITEMS } else { MAX_COMPOUND_ITEMS };
+        for index in 0..fresh.map_or(1, |fresh| fresh.max_len.min(most)) {
+            let mut next = start.moved(Segment::Item(index), index * types[item].size);
+            next.cell.needs_items = index + 1;
+            self.observe(item, next, found);
+        }
+    }
+
+    /// Observes the first [`MAX_PER_ROOT`] leaves of a value.
+    fn observe(&self, ty: TypeId, start: Descent, found: &mut Observables) {
+        let mut leaves = Observables::new();
+        self.add_leaves(ty, start, None, &mut leaves);
+        found.extend(leaves.into_iter().take(MAX_PER_ROOT));
+    }
+
+    /// Adds the numbers, pointers and arrays of bytes within a value.
+    fn add_leaves(&self, ty: TypeId, mut at: Descent, bit_field: Option<BitField>, leaves: &mut Observables) {
         let types = self.types();
         let size = types[ty].size;
-        let mut add = |cursor: &mut Cursor, leaf: Leaf| {
-            cursor.cell.leaf = leaf;
-            cursor.observable.kind = leaf.kind();
-            found.push((
-                cursor.observable.clone(),
-                Watched { cell: cursor.cell.clone(), ty, holder: cursor.holder.clone() },
-            ));
-        };
-        match &types[ty].kind {
-            _ if size == 0 => {}
+        if size == 0 || leaves.len() >= MAX_PER_ROOT {
+            return;
+        }
+        match types[ty].kind {
             TypeKind::Bool | TypeKind::Int { .. } | TypeKind::Enum { .. } if size <= 8 => {
-                let (bit_offset, bits) = bits.unwrap_or((0, size * 8));
-                add(&mut cursor, Leaf::Int { bit_offset, bits, signed: types.signedness(ty) == Some(true) });
+                let BitField { offset, width } = bit_field.unwrap_or(BitField { offset: 0, width: size * 8 });
+                let signed = types.signedness(ty) == Some(true);
+                leaves.push(at.into_leaf(ty, Leaf::Int { bit_offset: offset, bits: width, signed }));
             }
-            TypeKind::Float if size <= 8 => add(&mut cursor, Leaf::Float { single: size == 4 }),
-            TypeKind::Pointer(item) if types.signature(*item).is_none() => {
-                add(&mut cursor, Leaf::Pointer { text: types.is_char(*item) });
-                if cursor.reach > 0 && types.record(*item).is_some_and(|record| !record.in_system_header) {
-                    cursor.reach -= 1;
-                    self.leaves(*item, cursor.through_pointer().moved(Segment::Item(0), 0), None, found);
+            TypeKind::Float if size <= 8 => leaves.push(at.into_leaf(ty, Leaf::Float { single: size == 4 })),
+            TypeKind::Pointer(item) if types.signature(item).is_none() => {
+                leaves.push(at.clone().into_leaf(ty, Leaf::Pointer { text: types.is_char(item) }));
+                if at.pointers_left > 0 && types.record(item).is_some_and(|record| !record.in_system_header) {
+                    at.pointers_left -= 1;
+                    self.add_leaves(item, at.through_pointer().moved(Segment::Item(0), 0), None, leaves);
                 }
             }
-            TypeKind::Array(item, Some(len)) if types.is_byte(*item) => {
-                add(&mut cursor, Leaf::Bytes(Some(*len)))
+            TypeKind::Array(item, Some(len)) if types.is_byte(item) => {
+                leaves.push(at.into_leaf(ty, Leaf::Bytes(Some(len))));
             }
             TypeKind::Array(item, Some(len)) => {
-                for index in 0..(*len).min(MAX_ARRAY_ITEMS) {
-                    if found.len() >= MAX_PER_ROOT {
-                        break;
-                    }
-                    self.leaves(
-                        *item,
-                        cursor.moved(Segment::Item(index), index * types[*item].size),
+                for index in 0..len.min(MAX_ARRAY_ITEMS) {
+                    self.add_leaves(
+                        item,
+                        at.moved(Segment::Item(index), index * types[item].size),
                         None,
-                        found,
+                        leaves,
                     );
                 }
             }
-            TypeKind::Record(identity) => {
-                let record = &types.records[*identity];
-                // Members of one size that are all numbers are views of the same data, and the last names it best.
-                let is_overlay = record.is_union
-                    && record.members.iter().all(|member| {
-                        types[member.ty].size == size
-                            && !types.is_number(member.ty)
-                            && types.pointee(member.ty).is_none()
-                    });
-                let inputs = self.record_domains.get(identity).map(|&domain| self.program.shape(domain));
-                for member in
-                    &record.members[if is_overlay { record.members.len().saturating_sub(1) } else { 0 }..]
-                {
-                    let mut next = cursor.moved(Segment::Member(member.name.clone()), member.bit_offset / 8);
-                    next.holder = Some(Holder::Field(record.name.clone(), member.name.clone()));
-                    if record.is_union && !is_overlay {
-                        let Some(Shape::Union { members, .. }) = inputs else { return };
-                        let Some(index) = members.iter().position(|known| known.name == member.name) else {
-                            continue;
-                        };
-                        next.observable.union_member = Some((*identity, index));
-                    }
-                    if found.len() < MAX_PER_ROOT {
-                        self.leaves(
-                            member.ty,
-                            next,
-                            member.bit_width.map(|width| (member.bit_offset % 8, width)),
-                            found,
-                        );
-                    }
-                }
-            }
+            TypeKind::Record(identity) => self.add_leaves_of_record(identity, size, &at, leaves),
             _ => {}
         }
+    }
+
+    fn add_leaves_of_record(&self, identity: usize, size: u32, at: &Descent, leaves: &mut Observables) {
+        let types = self.types();
+        let record = &types.records[identity];
+        // Arrays and records that each fill a union are views of the same data, and the last names it best.
+        let is_view = |ty| types[ty].size == size && !types.is_number(ty) && types.pointee(ty).is_none();
+        let is_overlay = record.is_union && record.members.iter().all(|member| is_view(member.ty));
+        let first = if is_overlay { record.members.len().saturating_sub(1) } else { 0 };
+        for member in &record.members[first..] {
+            let mut next = at.moved(Segment::Member(member.name.clone()), member.bit_offset / 8);
+            next.holder = Some(Holder::member(record, member));
+            if record.is_union && !is_overlay {
+                let Some(index) = self.union_input(identity, &member.name) else { continue };
+                next.observable.union_member = Some((identity, index));
+            }
+            let bit_field = member.bit_width.map(|width| BitField { offset: member.bit_offset % 8, width });
+            self.add_leaves(member.ty, next, bit_field, leaves);
+        }
+    }
+
+    /// The index of a member among those of a union that tests can set.
+    fn union_input(&self, identity: usize, member: &str) -> Option<usize> {
+        let domain = *self.record_domains.get(&identity)?;
+        let Shape::Union { members, .. } = self.program.shape(domain) else { return None };
+        members.iter().position(|known| known.name == member)
     }
 }

@@ -7,35 +7,42 @@ use rustc_hash::FxHashMap;
 
 use crate::read::facts::{Facts, Holder};
 
-/// Of all the functions that one operation can run.
+/// The effects of all the functions that one operation can run.
 #[derive(Default)]
-pub struct Summary<'a> {
+pub struct OperationEffects<'a> {
     pub written_globals: BTreeSet<&'a String>,
     pub has_loop: bool,
     pub has_static_locals: bool,
 }
 
-/// Each list of operations is in ascending order.
+/// An index from effects to the operations that can have them. Each list of operations is in ascending order.
 #[derive(Default)]
 pub struct Reach<'a> {
-    pub summaries: Vec<Summary<'a>>,
+    /// The effects of each operation, by its id.
+    pub summaries: Vec<OperationEffects<'a>>,
+    /// The operations that can call a function through a pointer.
     pub indirect_callers: Vec<OperationId>,
     readers: FxHashMap<&'a Holder, Vec<OperationId>>,
     runners: FxHashMap<String, Vec<OperationId>>,
 }
 
 fn add_once(list: &mut Vec<OperationId>, id: OperationId) {
-    list.extend((list.last() != Some(&id)).then_some(id));
+    if list.last() != Some(&id) {
+        list.push(id);
+    }
 }
 
 impl<'a> Reach<'a> {
     /// Adds the next operation, which can run these functions.
     pub fn add(&mut self, facts: &'a Facts, closure: &[String]) {
-        let (id, mut summary) = (self.summaries.len(), Summary::default());
+        let id = self.summaries.len();
+        let mut summary = OperationEffects::default();
         for function in closure {
             self.runners.entry(function.clone()).or_default().push(id);
             let Some(effects) = facts.effects.get(function) else { continue };
-            effects.reads.iter().for_each(|holder| add_once(self.readers.entry(holder).or_default(), id));
+            for holder in &effects.reads {
+                add_once(self.readers.entry(holder).or_default(), id);
+            }
             summary.written_globals.extend(effects.writes.iter().filter_map(Holder::global));
             summary.has_loop |= effects.has_loop;
             summary.has_static_locals |= effects.has_static_locals;
@@ -46,6 +53,7 @@ impl<'a> Reach<'a> {
         self.summaries.push(summary);
     }
 
+    /// The operations that can read a member or a global.
     pub fn readers(&self, holder: &Holder) -> Vec<OperationId> {
         self.readers.get(holder).cloned().unwrap_or_default()
     }

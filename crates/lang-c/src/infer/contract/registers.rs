@@ -4,16 +4,20 @@ use std::collections::BTreeMap;
 
 use casewright_model::Relaxation;
 
-use super::buffers::Slot;
-use super::{Builder, Form, Lvalue};
+use super::builder::{ProgramBuilder, field};
+use super::interface::{Form, Lvalue};
+use super::slots::Slot;
 use crate::infer::stubs::MAX_ANSWERS;
 use crate::read::facts::Holder;
-use crate::read::syntax::{Kind, Node, TypeId};
+use crate::read::syntax::{Function, Kind, Node, TypeId};
 
 const PAGE: u64 = 4096;
 /// The kernel maps nothing below this.
 const LOWEST_MAPPABLE: u64 = 0x10000;
+/// No more memory than this is mapped for the registers of one device.
+const MAX_DEVICE_BYTES: u32 = 1 << 16;
 
+/// A number at a fixed address.
 pub struct Register {
     pub lvalue: Lvalue,
     pub ty: TypeId,
@@ -22,102 +26,132 @@ pub struct Register {
     pub users: Vec<String>,
 }
 
-impl Builder<'_> {
-    /// The fixed address that an lvalue lies at or just after.
-    fn fixed_address(&self, lvalue: &Node) -> Option<u64> {
-        let base = lvalue.children.first()?;
-        let is_fixed_part = lvalue.children[1..].iter().all(|index| index.constant.is_some());
-        match lvalue.kind {
-            Kind::Member { .. } | Kind::Subscript | Kind::Unary("*") if is_fixed_part => match base.int() {
-                Some(address) => u64::try_from(address).ok().filter(|&address| address > 0),
-                None => {
-                    self.fixed_address(base.bare()).filter(|_| self.types().pointee(base.bare().ty).is_none())
-                }
-            },
-            _ => None,
-        }
-    }
-
-    pub(super) fn registers(&self) -> Vec<Register> {
-        let mut registers: BTreeMap<String, Register> = BTreeMap::new();
-        for function in self.tree.functions.values() {
-            let is_mapped = |address: u64| self.out.register_pages.contains(&(address / PAGE * PAGE));
-            function.body.iter().for_each(|body| {
-                body.for_each(&mut |node| {
-                    if self.types().is_number(node.ty) && self.fixed_address(node).is_some_and(is_mapped) {
-                        let (written, expanded) = (self.tree.written(node), self.tree.expanded(node));
-                        // Within a larger macro, the text as written is more than the register.
-                        let is_just_it = !written.contains([',', ' '])
-                            && (!written.ends_with(')') || written == expanded)
-                            && function.is_own
-                            && expanded.rsplit(['>', '.']).next().is_some_and(|member| {
-                                written.ends_with(member)
-                                    || !member.chars().all(|c| c.is_alphanumeric() || c == '_')
-                            });
-                        let lvalue = Lvalue {
-                            written: if is_just_it { written } else { expanded.clone() },
-                            expanded: expanded.clone(),
-                        };
-                        let holder = if let Kind::Member { record, name } = &node.kind {
-                            Some(Holder::Field(record.clone(), name.clone()))
-                        } else {
-                            None
-                        };
-                        registers
-                            .entry(expanded)
-                            .or_insert(Register { lvalue, ty: node.ty, holder, users: Vec::new() })
-                            .users
-                            .push(function.name.clone());
-                    }
-                })
-            });
-        }
-        registers.into_values().collect()
-    }
-
-    pub(super) fn add_register_setups(&mut self) {
-        let tree = self.tree;
-        let bodies = tree
-            .functions
-            .values()
-            .filter(|function| self.reachable.contains(function.name.as_str()))
-            .filter_map(|function| function.body.as_ref());
-        for code in bodies.chain(tree.variables.values().filter_map(|variable| variable.initialiser.as_ref()))
-        {
-            code.for_each(&mut |node| {
-                let item = tree.types.pointee(node.ty).filter(|&item| node.kind == Kind::Cast && tree.types[item].size > 0);
-                let Some((item, address)) = item.zip(node.int().and_then(|address| u64::try_from(address).ok())) else { return };
-                let is_device = tree.types[item].is_volatile || tree.types.record(item).is_some_and(|record| record.members.iter().any(|member| tree.types[member.ty].is_volatile));
-                if (LOWEST_MAPPABLE..u32::MAX.into()).contains(&address) {
-                    let last = address + u64::from(tree.types[item].size.min(1 << 16)) - 1;
-                    self.out.register_pages.extend((address / PAGE..=last / PAGE).map(|page| page * PAGE));
-                } else if address > 0 && is_device {
-                    self.out.warnings.push(format!("the register at {address:#x} cannot be given memory on the host, so code that uses it is not tested"));
-                }
-            });
-        }
+impl ProgramBuilder<'_> {
+    /// Finds the pages that hold registers, and adds the set-ups with which a test plays the hardware.
+    pub fn add_register_setups(&mut self) {
+        self.find_register_pages();
         for Register { lvalue, ty, holder, users } in self.registers() {
-            let form = match self.types()[ty].is_const {
-                // Read-only to the program, but the test plays the hardware.
-                true => {
-                    let cast = |text: &str| format!("*(volatile {} *)&{text}", self.types().declare(ty, ""));
-                    Lvalue { written: cast(&lvalue.written), expanded: cast(&lvalue.expanded) }
-                }
-                false => lvalue.clone(),
-            };
             let domain = self.domain(&Slot::new("value", ty, holder));
+            let form = Form::assignment_to(self.writable(&lvalue, ty));
             let mut affected = self.reach.runners(&users);
-            self.add_setup(
-                Form::Assign { lvalues: vec![form], object: false },
-                vec![("value", domain)],
-                Some(Relaxation::OddStub),
-                &affected,
-            );
-            if self.types()[ty].is_volatile && !self.is_bit_field(&lvalue.expanded) {
+            self.add_setup(form, vec![field("value", domain)], Some(Relaxation::OddStub), &affected);
+            // A loop that polls a register needs it to change from one read to the next.
+            if self.types()[ty].is_volatile && !self.is_bit_field(&lvalue) {
                 let parameters = self.script_parameters(domain, MAX_ANSWERS);
                 affected.retain(|&id| self.reach.summaries[id].has_loop);
                 self.add_setup(Form::Reads(lvalue), parameters, Some(Relaxation::OddStub), &affected);
             }
         }
     }
+
+    /// The lvalue through which a test sets a register, even if the register is read-only to the program.
+    fn writable(&self, lvalue: &Lvalue, ty: TypeId) -> Lvalue {
+        if !self.types()[ty].is_const {
+            return lvalue.clone();
+        }
+        let cast = |text: &str| format!("*(volatile {} *)&{text}", self.types().declare(ty, ""));
+        Lvalue { written: cast(&lvalue.written), expanded: cast(&lvalue.expanded) }
+    }
+
+    fn find_register_pages(&mut self) {
+        let tree = self.tree;
+        for function in tree.functions.values() {
+            if self.reachable.contains(function.name.as_str())
+                && let Some(body) = &function.body
+            {
+                body.for_each(&mut |node| self.note_fixed_pointer(node));
+            }
+        }
+        for initialiser in tree.variables.values().filter_map(|variable| variable.initialiser.as_ref()) {
+            initialiser.for_each(&mut |node| self.note_fixed_pointer(node));
+        }
+    }
+
+    /// If a node casts a constant to a pointer, notes the pages that it points at, or warns that none can be mapped.
+    fn note_fixed_pointer(&mut self, node: &Node) {
+        let types = &self.tree.types;
+        let Some(item) = types.pointee(node.ty) else { return };
+        let Some(address) = node.int().and_then(|address| u64::try_from(address).ok()) else { return };
+        if node.kind != Kind::Cast || types[item].size == 0 {
+            return;
+        }
+        let is_device = types[item].is_volatile
+            || types
+                .record(item)
+                .is_some_and(|record| record.members.iter().any(|member| types[member.ty].is_volatile));
+        if (LOWEST_MAPPABLE..u32::MAX.into()).contains(&address) {
+            let last = address + u64::from(types[item].size.min(MAX_DEVICE_BYTES)) - 1;
+            self.interface.register_pages.extend((address / PAGE..=last / PAGE).map(|page| page * PAGE));
+        } else if address > 0 && is_device {
+            self.interface.warnings.push(format!(
+                "the register at {address:#x} cannot be given memory on the host, so code that uses it is not tested"
+            ));
+        }
+    }
+
+    /// The registers that the code uses within the pages that were found, in the order of their expanded text.
+    pub fn registers(&self) -> Vec<Register> {
+        let is_mapped = |address: u64| self.interface.register_pages.contains(&(address / PAGE * PAGE));
+        let mut registers: BTreeMap<String, Register> = BTreeMap::new();
+        for function in self.tree.functions.values() {
+            let Some(body) = &function.body else { continue };
+            body.for_each(&mut |node| {
+                if self.types().is_number(node.ty) && self.fixed_address(node).is_some_and(is_mapped) {
+                    let entry = registers.entry(self.tree.expanded(node));
+                    entry
+                        .or_insert_with(|| self.register_at(node, function))
+                        .users
+                        .push(function.name.clone());
+                }
+            });
+        }
+        registers.into_values().collect()
+    }
+
+    /// The register that a node of `function` names, without any users yet.
+    fn register_at(&self, node: &Node, function: &Function) -> Register {
+        let written = self.tree.written(node);
+        let expanded = self.tree.expanded(node);
+        let member = last_member(&expanded);
+        let is_member = member.chars().all(|c| c.is_alphanumeric() || c == '_');
+        // Within a larger macro, the text as written is more than the register.
+        let is_just_the_register = function.is_own
+            && !written.contains([',', ' '])
+            && (!written.ends_with(')') || written == expanded)
+            && (!is_member || written.ends_with(member));
+        let lvalue =
+            if is_just_the_register { Lvalue { written, expanded } } else { Lvalue::plain(expanded) };
+        let holder = match &node.kind {
+            Kind::Member { record, name } => Some(Holder::Field(record.clone(), name.clone())),
+            _ => None,
+        };
+        Register { lvalue, ty: node.ty, holder, users: Vec::new() }
+    }
+
+    /// The fixed address that an lvalue lies at or just after.
+    fn fixed_address(&self, lvalue: &Node) -> Option<u64> {
+        let (base, indexes) = lvalue.children.split_first()?;
+        let is_access = matches!(lvalue.kind, Kind::Member { .. } | Kind::Subscript | Kind::Unary("*"));
+        if !is_access || indexes.iter().any(|index| index.constant.is_none()) {
+            return None;
+        }
+        match base.int() {
+            Some(address) => u64::try_from(address).ok().filter(|&address| address > 0),
+            // A pointer that lies at a fixed address may itself point anywhere.
+            None if self.types().pointee(base.bare().ty).is_some() => None,
+            None => self.fixed_address(base.bare()),
+        }
+    }
+
+    /// Whether a register may be a bit-field, and so have no address. Only the name of its member is compared.
+    pub fn is_bit_field(&self, register: &Lvalue) -> bool {
+        let name = last_member(&register.expanded);
+        let mut members = self.types().records.iter().flat_map(|record| &record.members);
+        members.any(|member| member.name == name && member.bit_width.is_some())
+    }
+}
+
+/// The text after an lvalue's last `->` or `.`, or all of it if it has neither.
+fn last_member(lvalue: &str) -> &str {
+    lvalue.rsplit(['>', '.']).next().unwrap_or_default()
 }

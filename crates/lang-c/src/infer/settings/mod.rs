@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 pub use resolve::{Resolved, resolve};
 
-/// By the name of a function, or by a glob of names.
+/// The contracts of functions, each under the name of a function or under a glob of names.
 pub type Contracts = BTreeMap<String, FunctionContract>;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -7,13 +7,16 @@ use casewright_subject::{Error, Result, glob_set};
 use super::{Bound, Contracts, FunctionContract, Length, ParameterContract};
 use crate::read::syntax::{Function, Number, Tree};
 
+/// The user's contracts as they apply to one unit.
 #[derive(Debug, Clone, Default)]
 pub struct Resolved {
+    /// The contract of each function. Its keys are names, never globs, and its bounds are numbers.
     pub by_function: Contracts,
     /// The keys of the settings that apply to a function here, each with those of its parameters that do.
     pub used: BTreeMap<String, BTreeSet<String>>,
 }
 
+/// Gives the value that each C expression has in the unit's file, if it is a constant.
 type Evaluate<'a> = &'a dyn Fn(&[String]) -> Result<Vec<Option<Number>>>;
 
 fn is_glob(key: &str) -> bool {
@@ -21,7 +24,7 @@ fn is_glob(key: &str) -> bool {
 }
 
 impl ParameterContract {
-    /// This one, with what `general` says wherever this one is silent.
+    /// This contract, with what `general` says wherever this one is silent.
     fn or(self, general: Self) -> Self {
         Self {
             range: self.range.or(general.range),
@@ -55,7 +58,7 @@ impl FunctionContract {
         bounds.filter(|bound| matches!(bound, Bound::Text(_)) && bound.as_int().is_none())
     }
 
-    /// The texts in it that may be constants.
+    /// The texts in the contract that may be constants of C: named bounds, and lengths that name no parameter.
     fn expressions(&mut self, function: &Function) -> Vec<String> {
         let mut expressions = Vec::new();
         for bound in self.named_bounds() {
@@ -73,6 +76,7 @@ impl FunctionContract {
         expressions
     }
 
+    /// Replaces each of those texts with its value.
     fn fill_in(&mut self, function: &Function, values: &BTreeMap<String, Number>) -> Result<()> {
         for bound in self.named_bounds() {
             let Bound::Text(text) = &*bound else { continue };
@@ -101,6 +105,8 @@ impl FunctionContract {
     }
 }
 
+/// Applies the contracts to the unit whose tree this is.
+///
 /// A function's own name wins over a glob, and a longer glob over a shorter one.
 pub fn resolve(contracts: &Contracts, tree: &Tree, evaluate: Evaluate) -> Result<Resolved> {
     let mut resolved = Resolved::default();
@@ -122,16 +128,22 @@ pub fn resolve(contracts: &Contracts, tree: &Tree, evaluate: Evaluate) -> Result
         }
     }
 
+    evaluate_constants(&mut resolved.by_function, tree, evaluate)?;
+    Ok(resolved)
+}
+
+/// Replaces the constants that the contracts name with their values. The compiler is asked once for all of them.
+fn evaluate_constants(contracts: &mut Contracts, tree: &Tree, evaluate: Evaluate) -> Result<()> {
     let mut expressions = BTreeSet::new();
-    for (name, contract) in &mut resolved.by_function {
+    for (name, contract) in contracts.iter_mut() {
         expressions.extend(contract.expressions(&tree.functions[name]));
     }
     let expressions = Vec::from_iter(expressions);
     let numbers = evaluate(&expressions)?;
     let values =
         expressions.into_iter().zip(numbers).filter_map(|(text, value)| Some((text, value?))).collect();
-    for (name, contract) in &mut resolved.by_function {
+    for (name, contract) in contracts {
         contract.fill_in(&tree.functions[name], &values)?;
     }
-    Ok(resolved)
+    Ok(())
 }

@@ -1,6 +1,8 @@
 //! The library functions that a unit does not really call by default.
 
-/// A header, with the functions of it that are replaced: they vary from run to run, wait, or could do harm.
+use crate::read::names::is_among;
+
+/// The functions that are replaced, by header. They vary from run to run, wait, or could do harm.
 const REPLACED: [(&str, &str); 17] = [
     ("time.h", "time clock clock_gettime nanosleep timespec_get clock_settime"),
     ("sys/time.h", "gettimeofday settimeofday setitimer utimes"),
@@ -31,25 +33,36 @@ const REPLACED: [(&str, &str); 17] = [
     ("pthread.h", "pthread_create pthread_join pthread_cond_wait"),
 ];
 
-/// These run for real, but can be made to fail: each with its header and what it then returns.
-const FAILABLE: [(&str, &str, &str); 4] = [
-    ("stdlib.h", "NULL", "malloc calloc realloc"),
-    ("string.h", "NULL", "strdup strndup"),
-    ("stdio.h", "EOF", "fprintf fputs fputc fflush fseek fgetc"),
-    ("stdio.h", "0", "fread fwrite fgets"),
-];
-
-pub fn replaced_header(function: &str) -> Option<&'static str> {
-    REPLACED
-        .iter()
-        .find(|(_, names)| names.split_whitespace().any(|name| name == function))
-        .map(|(header, _)| *header)
+/// Library functions that run for real, but can be made to fail.
+pub struct Failable {
+    pub header: &'static str,
+    /// What a call that fails returns.
+    pub failure: &'static str,
+    functions: &'static str,
 }
 
-/// The header, and the result of a failed call.
-pub fn failure_of(function: &str) -> Option<(&'static str, &'static str)> {
-    let entry = FAILABLE.iter().find(|(.., names)| names.split(' ').any(|name| name == function));
-    entry.map(|(header, result, _)| (*header, *result))
+static FAILABLE: [Failable; 4] = [
+    Failable { header: "stdlib.h", failure: "NULL", functions: "malloc calloc realloc" },
+    Failable { header: "string.h", failure: "NULL", functions: "strdup strndup" },
+    Failable { header: "stdio.h", failure: "EOF", functions: "fprintf fputs fputc fflush fseek fgetc" },
+    Failable { header: "stdio.h", failure: "0", functions: "fread fwrite fgets" },
+];
+
+/// The header of a function that is replaced by default.
+pub fn replaced_header(function: &str) -> Option<&'static str> {
+    REPLACED.iter().find(|(_, functions)| is_among(functions, function)).map(|(header, _)| *header)
+}
+
+pub fn failable(function: &str) -> Option<&'static Failable> {
+    FAILABLE.iter().find(|failable| is_among(failable.functions, function))
+}
+
+/// The name by which a test includes the header of a library function, which is declared in the file at `path`.
+pub fn header_of<'a>(function: &str, path: &'a str) -> &'a str {
+    let known = replaced_header(function).or_else(|| Some(failable(function)?.header));
+    known.unwrap_or_else(|| {
+        path.rsplit("include/").next().unwrap_or_default().trim_start_matches("x86_64-linux-gnu/")
+    })
 }
 
 pub fn ends_the_program(function: &str) -> bool {

@@ -1,47 +1,14 @@
-//! The C text of a stub.
+//! The C text of a stub, which is put together from the statements that its behaviour needs.
 
-use super::{Behaviour, Linkage, Stub, Writing};
-use crate::read::syntax::{TypeKind, Types};
+use casewright_subject::words_of;
 
-pub const MAX_ANSWERS: u32 = 8;
-pub const MAX_BYTE_ANSWERS: u32 = 64;
-pub const PLACEHOLDER_BYTES: u32 = 512;
+use super::stub::{Behaviour, MAX_ANSWERS, Output, Stub, Writing};
+use crate::read::syntax::{TypeId, Types};
 
-pub const ANSWER_MACROS: &str = "\
-/* A stub gives its answers in turn, and then repeats the last. With none, it answers zero. */
-#define ANSWERS(type, most) struct { __typeof__(type) values[most]; size_t count, next; }
-#define NEXT_ANSWER(answers) (answers).values[(answers).next + 1 < (answers).count ? (answers).next++ : (answers).next]
-#define ANSWER(answers, ...) \\
-    do { \\
-        __typeof__((answers).values[0]) given_[] = {__VA_ARGS__}; \\
-        memcpy((answers).values, given_, sizeof given_); \\
-        (answers).count = sizeof given_ / sizeof given_[0]; \\
-        (answers).next = 0; \\
-    } while (0)
-";
+/// The macros with which stubs and tests keep scripts of answers.
+pub const ANSWER_MACROS: &str = include_str!("../../../support/answers.h");
 
 impl Stub {
-    pub fn has_answers(&self, types: &Types) -> bool {
-        self.behaviour == Behaviour::Scripted
-            && (!types.is_void(self.signature.result) || !self.outputs.is_empty())
-    }
-
-    /// An unscripted stub hands out a placeholder rather than null, which few callers expect.
-    pub fn returns_placeholder(&self, types: &Types) -> bool {
-        let fits = |pointee| types[pointee].size <= PLACEHOLDER_BYTES && types.signature(pointee).is_none();
-        self.behaviour == Behaviour::Scripted
-            && !matches!(self.linkage, Linkage::Redirected(Some(_)))
-            && types.pointee(self.signature.result).is_some_and(fits)
-    }
-
-    /// Its macro also renames a type, as for `stat`, and so has to hold from the first header to the last test. That
-    /// would leave a stub that calls the real function with no name for it.
-    pub fn renames_a_tag(&self, types: &Types) -> bool {
-        matches!(self.linkage, Linkage::Redirected(_))
-            && !matches!(self.behaviour, Behaviour::Failable(_))
-            && types.is_tag(&self.name)
-    }
-
     pub fn prototype(&self, types: &Types) -> String {
         self.prototype_named(types, &self.function())
     }
@@ -55,124 +22,185 @@ impl Stub {
         )
     }
 
-    /// The record and the function. They rely on `LEAVE`, `ASSERTION_FAILED`, `stub_placeholder` and the answer macros.
+    /// The definitions of its state and its function.
+    ///
+    /// They rely on `LEAVE`, `ASSERTION_FAILED`, `stub_placeholder` and the [`ANSWER_MACROS`].
     pub fn definition(&self, types: &Types) -> String {
-        let (state, names) = (self.state(), &self.parameter_names);
-        let mut members = vec!["int calls".to_string()];
-        let mut body = vec![format!("{state}.calls++;")];
-        for &index in &self.recorded {
-            members.push(types.declare(self.signature.parameters[index], &names[index]));
-            body.push(format!("{state}.{0} = {0};", names[index]));
-        }
+        let mut text =
+            StubText { stub: self, types, state: self.state(), members: Vec::new(), body: Vec::new() };
+        text.log_call();
         if self.can_leave {
-            members.push("int leaves_on_call".into());
-            body.push(format!("if ({state}.calls == {state}.leaves_on_call)\n        LEAVE();"));
+            text.act_on_call("leaves_on_call", "LEAVE();");
         }
         for output in &self.outputs {
-            let (member, name) = (self.output_member(output), &names[output.parameter]);
-            let most = if output.length.is_some() { MAX_BYTE_ANSWERS } else { MAX_ANSWERS };
-            let item = types.declare(output.item, "");
-            members.push(format!("ANSWERS({item}, {most}) {member}"));
-            let next = format!("NEXT_ANSWER({state}.{member})");
-            let condition = match output.writing {
-                Writing::Always => name.clone(),
-                _ => format!("{name} && {state}.{member}.count"),
-            };
-            body.push(match output.length {
-                Some(length) => format!(
-                    "{{\n        size_t at_;\n        for (at_ = 0; {condition} && at_ < (size_t){}; at_++)\n            (({item} *){name})[at_] = {next};\n    }}",
-                    names[length]
-                ),
-                None => format!("if ({condition})\n        *{name} = {next};"),
-            });
+            text.write_output(output);
         }
-        self.finish(types, &mut members, &mut body);
+        match self.behaviour {
+            Behaviour::Scripted => text.return_answer(),
+            Behaviour::Failable(failure) => text.fail_or_forward(failure),
+            Behaviour::Allocates => text.allocate(),
+            Behaviour::Frees => text.free(),
+            Behaviour::Asserts => text.add("ASSERTION_FAILED();"),
+            Behaviour::Leaves => text.add("LEAVE();"),
+        }
+        text.finish()
+    }
+}
 
-        let text = body.join(" ");
-        let is_used =
-            |name: &&String| casewright_subject::words_of(text.as_bytes()).any(|word| word == *name);
-        let unused = names.iter().filter(|name| !is_used(name)).map(|name| format!("(void){name};"));
-        let lines = |lines: Vec<String>, end| {
-            lines.iter().map(|line| format!("    {line}{end}\n")).collect::<String>()
-        };
-        // Unity's runner takes every `void test...(`, `void spec...(` and `void should...(` for a test.
-        let function = self.function();
-        let looks_like_test = ["test", "spec", "should"].iter().any(|start| function.starts_with(start));
-        let head =
-            self.prototype_named(types, &if looks_like_test { format!("({function})") } else { function });
-        format!(
-            "static struct {{\n{}}} {state};\n\n{head}\n{{\n{}}}\n",
-            lines(members, ";"),
-            lines(unused.chain(body).collect(), "")
-        )
+/// The definition of a stub while it is put together.
+struct StubText<'a> {
+    stub: &'a Stub,
+    types: &'a Types,
+    /// The name of the stub's state.
+    state: String,
+    /// The declarations of the members of that state, without their semicolons.
+    members: Vec<String>,
+    /// The lines of the function's body.
+    body: Vec<String>,
+}
+
+impl<'a> StubText<'a> {
+    fn add(&mut self, line: impl Into<String>) {
+        self.body.push(line.into());
     }
 
-    fn finish(&self, types: &Types, members: &mut Vec<String>, body: &mut Vec<String>) {
-        let (state, names, result) = (self.state(), &self.parameter_names, self.signature.result);
-        let those = |test: &dyn Fn(usize) -> bool| -> Vec<&str> {
-            names
-                .iter()
-                .zip(&self.signature.parameters)
-                .filter(|(_, ty)| test(**ty))
-                .map(|(name, _)| name.as_str())
-                .collect()
-        };
-        let (pointers, sizes) = (those(&|ty| types.pointee(ty).is_some()), those(&|ty| types.is_int(ty)));
-        let mut fail_with = |value: &str| {
-            members.push("int fails_on_call".into());
-            body.push(format!("if ({state}.calls == {state}.fails_on_call)\n        return {value};"));
-        };
-        match self.behaviour {
-            Behaviour::Failable(failure) => {
-                fail_with(failure);
-                let arguments = names.join(", ");
-                body.push(match names.last().filter(|_| self.signature.variadic) {
-                    Some(last) => format!(
-                        "{{\n        __builtin_va_list rest;\n        int written;\n        __builtin_va_start(rest, {last});\n        \
-                         written = v{}({arguments}, rest);\n        __builtin_va_end(rest);\n        return written;\n    }}",
-                        self.name
-                    ),
-                    None => format!("return {}({arguments});", self.name),
-                });
-            }
-            // With a block and a size it reallocates; a pointer before those is only a context.
-            Behaviour::Allocates
-                if pointers.len() > 1 || (pointers.len() == 1 && self.name.contains("realloc")) =>
-            {
-                let (block, size) = (pointers[pointers.len() - 1], sizes[sizes.len() - 1]);
-                members.push("int fails_on_call".into());
-                body.push(format!(
-                    "if ({size} == 0) {{\n        free({block});\n        return NULL;\n    }}"
-                ));
-                body.push(format!(
-                    "return {state}.calls == {state}.fails_on_call ? NULL : realloc({block}, {size});"
-                ));
-            }
-            Behaviour::Allocates => {
-                fail_with("NULL");
-                body.push(if let [count, size] = sizes[..] {
-                    format!("return calloc({count}, {size});")
-                } else {
-                    format!("return malloc({});", sizes[0])
-                });
-            }
-            Behaviour::Frees => body.push(format!("free({});", pointers[pointers.len() - 1])),
-            Behaviour::Asserts => body.push("ASSERTION_FAILED();".into()),
-            Behaviour::Leaves => body.push("LEAVE();".into()),
-            Behaviour::Scripted if types[result].kind == TypeKind::Void => {}
-            Behaviour::Scripted => {
-                let spelling = types.declare(result, "");
-                members.push(format!("ANSWERS({spelling}, {MAX_ANSWERS}) returns"));
-                let next = format!("NEXT_ANSWER({state}.returns)");
-                body.push(match self.returns_placeholder(types) {
-                    true => {
-                        format!(
-                            "return {state}.returns.count ? {next} : ({spelling})(void *)stub_placeholder[0];"
-                        )
-                    }
-                    false => format!("return {next};"),
-                });
-            }
+    /// The names of the parameters whose types pass a test.
+    fn parameters_where(&self, test: impl Fn(TypeId) -> bool) -> Vec<&'a String> {
+        let parameters = self.stub.parameter_names.iter().zip(&self.stub.signature.parameters);
+        parameters.filter(|(_, ty)| test(**ty)).map(|(name, _)| name).collect()
+    }
+
+    fn log_call(&mut self) {
+        let stub = self.stub;
+        self.members.push("int calls".into());
+        self.add(format!("{}.calls++;", self.state));
+        for &index in &stub.recorded {
+            let name = &stub.parameter_names[index];
+            self.members.push(self.types.declare(stub.signature.parameters[index], name));
+            self.add(format!("{}.{name} = {name};", self.state));
         }
+    }
+
+    /// Runs a statement on the call whose number a test puts into `member`.
+    fn act_on_call(&mut self, member: &str, statement: &str) {
+        self.members.push(format!("int {member}"));
+        self.add(format!("if ({0}.calls == {0}.{member})", self.state));
+        self.add(format!("    {statement}"));
+    }
+
+    fn write_output(&mut self, output: &Output) {
+        let stub = self.stub;
+        let name = &stub.parameter_names[output.parameter];
+        let member = stub.output_member(output);
+        let answers = format!("{}.{member}", self.state);
+        let item = self.types.declare(output.item, "");
+        self.members.push(format!("ANSWERS({item}, {}) {member}", output.max_answers()));
+        let condition = match output.writing {
+            Writing::Always => name.clone(),
+            Writing::WhenScripted | Writing::Never => format!("{name} && {answers}.count"),
+        };
+        if let Some(length) = output.length {
+            let length = &stub.parameter_names[length];
+            self.add("{");
+            self.add("    size_t at_;");
+            self.add(format!("    for (at_ = 0; {condition} && at_ < (size_t){length}; at_++)"));
+            self.add(format!("        (({item} *){name})[at_] = NEXT_ANSWER({answers});"));
+            self.add("}");
+        } else {
+            self.add(format!("if ({condition})"));
+            self.add(format!("    *{name} = NEXT_ANSWER({answers});"));
+        }
+    }
+
+    fn return_answer(&mut self) {
+        let result = self.stub.signature.result;
+        if self.types.is_void(result) {
+            return;
+        }
+        let ty = self.types.declare(result, "");
+        let answers = format!("{}.returns", self.state);
+        self.members.push(format!("ANSWERS({ty}, {MAX_ANSWERS}) returns"));
+        if self.stub.returns_placeholder(self.types) {
+            self.add(format!(
+                "return {answers}.count ? NEXT_ANSWER({answers}) : ({ty})(void *)stub_placeholder[0];"
+            ));
+        } else {
+            self.add(format!("return NEXT_ANSWER({answers});"));
+        }
+    }
+
+    /// Calls the real function, except on the call that fails. A variadic one is called through its `v` form.
+    fn fail_or_forward(&mut self, failure: &str) {
+        let Stub { name, signature, parameter_names, .. } = self.stub;
+        let arguments = parameter_names.join(", ");
+        self.act_on_call("fails_on_call", &format!("return {failure};"));
+        if signature.variadic
+            && let Some(last) = parameter_names.last()
+        {
+            self.add("{");
+            self.add("    __builtin_va_list rest;");
+            self.add("    int written;");
+            self.add(format!("    __builtin_va_start(rest, {last});"));
+            self.add(format!("    written = v{name}({arguments}, rest);"));
+            self.add("    __builtin_va_end(rest);");
+            self.add("    return written;");
+            self.add("}");
+        } else {
+            self.add(format!("return {name}({arguments});"));
+        }
+    }
+
+    fn allocate(&mut self) {
+        let pointers = self.parameters_where(|ty| self.types.pointee(ty).is_some());
+        let sizes = self.parameters_where(|ty| self.types.is_int(ty));
+        // With a block and a size it reallocates; a pointer before those is only a context.
+        if let Some(block) = pointers.last()
+            && let Some(size) = sizes.last()
+            && (pointers.len() > 1 || self.stub.name.contains("realloc"))
+        {
+            self.reallocate(block, size);
+            return;
+        }
+        self.act_on_call("fails_on_call", "return NULL;");
+        if let [count, size] = sizes[..] {
+            self.add(format!("return calloc({count}, {size});"));
+        } else {
+            self.add(format!("return malloc({});", sizes[0]));
+        }
+    }
+
+    fn reallocate(&mut self, block: &str, size: &str) {
+        self.members.push("int fails_on_call".into());
+        self.add(format!("if ({size} == 0) {{"));
+        self.add(format!("    free({block});"));
+        self.add("    return NULL;");
+        self.add("}");
+        self.add(format!(
+            "return {0}.calls == {0}.fails_on_call ? NULL : realloc({block}, {size});",
+            self.state
+        ));
+    }
+
+    fn free(&mut self) {
+        if let Some(block) = self.stub.parameter_names.last() {
+            self.add(format!("free({block});"));
+        }
+    }
+
+    fn finish(self) -> String {
+        let Self { stub, types, state, members, body } = self;
+        let code = body.join(" ");
+        let is_unused = |name: &&String| words_of(code.as_bytes()).all(|word| word != *name);
+        let unused = stub.parameter_names.iter().filter(is_unused).map(|name| format!("(void){name};"));
+        let body: String = unused.chain(body).map(|line| format!("    {line}\n")).collect();
+        let members: String = members.iter().map(|member| format!("    {member};\n")).collect();
+
+        // Unity's runner takes every `void test...(`, `void spec...(` and `void should...(` for a test.
+        let mut function = stub.function();
+        if ["test", "spec", "should"].iter().any(|start| function.starts_with(start)) {
+            function = format!("({function})");
+        }
+        let head = stub.prototype_named(types, &function);
+        format!("static struct {{\n{members}}} {state};\n\n{head}\n{{\n{body}}}\n")
     }
 }

@@ -2,28 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Effects, Facts, Holder, Uses};
+use super::uses::{Effects, Holder, Uses};
 use crate::read::names;
-use crate::read::syntax::{Function, Kind, Node, Tree, assertion};
+use crate::read::syntax::{Kind, Node, Tree, assertion};
 
-/// Adds the uses in a function's body or a global's initialiser to `facts`, and gives its effects.
-pub fn walk(facts: &mut Facts, tree: &Tree, name: &str, function: Option<&Function>, code: &Node) -> Effects {
-    let mut walker = Walker {
-        facts,
-        tree,
-        function,
-        name,
-        effects: Effects::default(),
-        aliases: BTreeMap::new(),
-        asserting: false,
-    };
-    // Twice, as a loop can use a local before the text assigns to it.
-    (0..2).for_each(|_| walker.visit(code, Access::Read));
-    walker.effects
-}
-
+/// What the expression around an lvalue does with it.
 #[derive(Clone, Copy, PartialEq)]
-enum Access {
+enum LvalueUse {
     Read,
     Write,
     Both,
@@ -31,25 +16,55 @@ enum Access {
     Address,
 }
 
-struct Walker<'a> {
-    facts: &'a mut Facts,
+/// Walks a function's body or a global's initialiser.
+pub struct Walker<'a> {
     tree: &'a Tree,
-    function: Option<&'a Function>,
+    /// The name of that function or global.
     name: &'a str,
+    uses: &'a mut BTreeMap<Holder, Uses>,
+    assertion_handlers: &'a mut BTreeSet<String>,
     effects: Effects,
-    /// Where each local's value came from. A parameter that is assigned to is here under its index.
-    aliases: BTreeMap<String, BTreeSet<Holder>>,
-    asserting: bool,
+    /// The holders that each local's value came from, by the local's name.
+    local_sources: BTreeMap<String, BTreeSet<Holder>>,
+    /// The members that are assigned to each parameter, by the parameter's index.
+    parameter_sources: BTreeMap<usize, BTreeSet<Holder>>,
+    is_in_assertion: bool,
 }
 
-impl Walker<'_> {
+impl<'a> Walker<'a> {
+    /// A walker that adds what it finds to `uses` and `assertion_handlers`.
+    pub fn new(
+        tree: &'a Tree,
+        name: &'a str,
+        uses: &'a mut BTreeMap<Holder, Uses>,
+        assertion_handlers: &'a mut BTreeSet<String>,
+    ) -> Self {
+        Self {
+            tree,
+            name,
+            uses,
+            assertion_handlers,
+            effects: Effects::default(),
+            local_sources: BTreeMap::new(),
+            parameter_sources: BTreeMap::new(),
+            is_in_assertion: false,
+        }
+    }
+
+    /// Notes the uses in the code, and gives its effects.
+    pub fn walk(mut self, code: &Node) -> Effects {
+        // It goes through twice, because a loop can use a local before the text assigns to it.
+        self.visit(code, LvalueUse::Read);
+        self.visit(code, LvalueUse::Read);
+        self.effects
+    }
     /// The holders that an expression's value comes from.
     fn sources(&self, node: &Node) -> Vec<Holder> {
         let node = node.uncast();
         let is_pointer = |node: &Node| !self.tree.types.is_number(node.ty);
         match &node.kind {
             Kind::Parameter(index) => {
-                let assigned = self.aliases.get(&index.to_string()).into_iter().flatten().cloned();
+                let assigned = self.parameter_sources.get(index).into_iter().flatten().cloned();
                 assigned.chain([Holder::Parameter(self.name.to_string(), *index)]).collect()
             }
             Kind::Unary("*") if self.tree.types.pointee(node.ty).is_some() => {
@@ -59,7 +74,7 @@ impl Walker<'_> {
             }
             Kind::Global(name) => vec![Holder::Global(name.clone())],
             Kind::Member { record, name } => vec![Holder::Field(record.clone(), name.clone())],
-            Kind::Local(name) => self.aliases.get(name).into_iter().flatten().cloned().collect(),
+            Kind::Local(name) => self.local_sources.get(name).into_iter().flatten().cloned().collect(),
             Kind::Call => vec![Holder::Result(node.callee().unwrap_or_default().to_string())],
             Kind::Unary("++" | "--") | Kind::Binary { operator: "+=" | "-=", .. } => {
                 self.sources(&node.children[0])
@@ -90,9 +105,12 @@ impl Walker<'_> {
     }
 
     fn update(&mut self, holders: Vec<Holder>, change: impl Fn(&mut Uses)) {
-        holders.into_iter().for_each(|holder| change(self.facts.uses.entry(holder).or_default()));
+        for holder in holders {
+            change(self.uses.entry(holder).or_default());
+        }
     }
 
+    /// Changes the uses of the holders that an expression's value comes from.
     fn note(&mut self, node: &Node, change: impl Fn(&mut Uses)) {
         self.update(self.sources(node), change);
     }
@@ -106,45 +124,52 @@ impl Walker<'_> {
         });
     }
 
+    /// Notes that a value is tested against zero, which for a pointer is a test for null.
     fn note_truth_test(&mut self, node: &Node) {
         let is_exact = !matches!(node.uncast().operator(), Some("+" | "-"));
         if self.tree.types.pointee(node.ty).is_some() && is_exact {
-            // An assertion may still allow null in some cases.
-            let asserting = self.asserting;
-            self.note(node, |uses| {
-                *(if asserting { &mut uses.null_tested_later } else { &mut uses.null_tested }) = true
-            });
+            if self.is_in_assertion {
+                // An assertion may still allow null in some cases.
+                self.note(node, |uses| uses.null_tested_later = true);
+            } else {
+                self.note(node, |uses| uses.null_tested = true);
+            }
         }
     }
 
-    fn visit(&mut self, node: &Node, access: Access) {
-        let was_asserting = self.asserting;
-        self.asserting |= assertion::failing_side(node).is_some();
+    fn visit(&mut self, node: &Node, access: LvalueUse) {
+        let was_in_assertion = self.is_in_assertion;
+        self.is_in_assertion |= assertion::failing_side(node).is_some();
         self.note_access(node, access);
         self.note_operands(node);
         for (index, child) in node.children.iter().enumerate() {
             let is_array = |node: &Node| self.tree.types.pointee(node.bare().ty).is_none();
             let access = match node.kind {
                 Kind::Transparent => access,
-                Kind::Binary { operator: "=", .. } if index == 0 => Access::Write,
-                Kind::Binary { .. } if index == 0 && node.is_assignment() => Access::Both,
-                Kind::Unary("++" | "--") => Access::Both,
-                Kind::Unary("&") => Access::Address,
+                Kind::Binary { operator: "=", .. } if index == 0 => LvalueUse::Write,
+                Kind::Binary { .. } if index == 0 && node.is_assignment() => LvalueUse::Both,
+                Kind::Unary("++" | "--") => LvalueUse::Both,
+                Kind::Unary("&") => LvalueUse::Address,
                 Kind::Member { .. } | Kind::Subscript if index == 0 && is_array(child) => access,
-                _ => Access::Read,
+                _ => LvalueUse::Read,
             };
             self.visit(child, access);
         }
-        self.asserting = was_asserting;
+        self.is_in_assertion = was_in_assertion;
     }
 
-    fn note_access(&mut self, node: &Node, access: Access) {
-        let is_array = matches!(self.tree.types[node.ty].kind, crate::read::syntax::TypeKind::Array(..));
-        let (reads, writes) = (access != Access::Write, access != Access::Read || is_array);
+    fn note_access(&mut self, node: &Node, access: LvalueUse) {
+        let reads = access != LvalueUse::Write;
+        // An array decays to a pointer, through which anything may write.
+        let writes = access != LvalueUse::Read || self.tree.types.is_array(node.ty);
         if matches!(node.kind, Kind::Member { .. } | Kind::Global(_)) {
             let holders = self.sources(node);
-            self.effects.reads.extend(holders.iter().filter(|_| reads).cloned());
-            self.effects.writes.extend(holders.into_iter().filter(|_| writes));
+            if reads {
+                self.effects.reads.extend(holders.iter().cloned());
+            }
+            if writes {
+                self.effects.writes.extend(holders);
+            }
         }
         if matches!(node.kind, Kind::Member { .. } | Kind::Subscript | Kind::Unary("*")) {
             self.update(self.bases(node), |uses| {
@@ -159,10 +184,14 @@ impl Walker<'_> {
         let types = &self.tree.types;
         let children = node.children.as_slice();
         self.effects.has_loop |= node.is_loop();
-        node.condition().into_iter().for_each(|condition| self.note_truth_test(condition));
+        if let Some(condition) = node.condition() {
+            self.note_truth_test(condition);
+        }
         match (&node.kind, children) {
             (Kind::Unary("!"), _) | (Kind::Binary { operator: "&&" | "||", .. }, _) => {
-                children.iter().for_each(|child| self.note_truth_test(child));
+                for child in children {
+                    self.note_truth_test(child);
+                }
             }
             (Kind::Binary { operator, .. }, [left, right]) if node.is_comparison() || *operator == "&" => {
                 self.note_comparison(left, right, matches!(*operator, ">" | ">=" | "!="));
@@ -174,7 +203,7 @@ impl Walker<'_> {
             (Kind::Declaration { name, is_static }, _) => {
                 self.effects.has_static_locals |= *is_static && types.is_mutable(node.ty);
                 let sources: Vec<_> = children.iter().flat_map(|value| self.sources(value)).collect();
-                self.aliases.entry(name.clone()).or_default().extend(sources);
+                self.local_sources.entry(name.clone()).or_default().extend(sources);
             }
             (Kind::Subscript, [base, index]) => match index
                 .int()
@@ -209,6 +238,7 @@ impl Walker<'_> {
         }
     }
 
+    /// Notes that `side` is compared with `other`. It `is_bound` if the comparison can keep `other` below it.
     fn note_comparison(&mut self, side: &Node, other: &Node, is_bound: bool) {
         if self.tree.types.pointee(side.ty).is_some() {
             if other.int() == Some(0) {
@@ -217,8 +247,8 @@ impl Walker<'_> {
             return;
         }
         self.note_constant([self.sources(side), self.bases(side.uncast())].concat(), other);
-        let (is_sizeof, is_local) =
-            (other.uncast().kind == Kind::Unevaluated, matches!(other.bare().kind, Kind::Local(_)));
+        let is_sizeof = other.uncast().kind == Kind::Unevaluated;
+        let is_local = matches!(other.bare().kind, Kind::Local(_));
         self.note(side, |uses| {
             uses.compared_with_sizeof |= is_sizeof;
             uses.compared_with_local |= is_local && is_bound;
@@ -228,7 +258,7 @@ impl Walker<'_> {
     fn note_assignment(&mut self, target: &Node, value: &Node) {
         let sources = self.sources(value);
         match &target.kind {
-            Kind::Local(name) => self.aliases.entry(name.clone()).or_default().extend(sources),
+            Kind::Local(name) => self.local_sources.entry(name.clone()).or_default().extend(sources),
             Kind::Member { .. } | Kind::Global(_) => {
                 let targets = self.sources(target);
                 self.update(sources, |uses| uses.flows_to.extend(targets.iter().cloned()));
@@ -236,7 +266,7 @@ impl Walker<'_> {
             }
             Kind::Parameter(index) => {
                 let members = sources.into_iter().filter(|source| matches!(source, Holder::Field(..)));
-                self.aliases.entry(index.to_string()).or_default().extend(members);
+                self.parameter_sources.entry(*index).or_default().extend(members);
             }
             _ => {
                 // `*head = node->next` moves along a list, whose nodes are then used alike.
@@ -250,27 +280,31 @@ impl Walker<'_> {
     }
 
     fn note_call(&mut self, call: &Node, callee: &Node, arguments: &[Node]) {
-        self.facts
-            .assertion_handlers
-            .extend(assertion::handler_of(call).filter(|_| self.asserting).map(String::from));
-        let frees = call.callee().is_none() && names::releases(&self.tree.expanded(callee));
+        if self.is_in_assertion
+            && let Some(handler) = assertion::handler_of(call)
+        {
+            self.assertion_handlers.insert(handler.into());
+        }
+        let Some(name) = call.callee() else { return self.note_indirect_call(callee, arguments) };
         for (index, argument) in arguments.iter().enumerate() {
-            match call.callee() {
-                Some(name) => {
-                    let target = Holder::Parameter(name.to_string(), index);
-                    self.note(argument, |uses| uses.flows_to.extend([target.clone()]));
-                    self.note_constant(vec![target], argument);
-                }
-                None if frees && index + 1 == arguments.len() => {
-                    self.note(argument, |uses| uses.freed = true)
-                }
-                None => self.note(argument, |uses| uses.escapes = true),
+            let target = Holder::Parameter(name.to_string(), index);
+            self.note(argument, |uses| uses.flows_to.extend([target.clone()]));
+            self.note_constant(vec![target], argument);
+        }
+    }
+
+    /// Notes a call through a pointer. One such as `hooks->free(context, block)` frees its last argument.
+    fn note_indirect_call(&mut self, callee: &Node, arguments: &[Node]) {
+        let frees = names::releases(&self.tree.expanded(callee));
+        for (index, argument) in arguments.iter().enumerate() {
+            if frees && index + 1 == arguments.len() {
+                self.note(argument, |uses| uses.freed = true);
+            } else {
+                self.note(argument, |uses| uses.escapes = true);
             }
         }
-        if call.callee().is_none() {
-            self.effects.calls_indirectly = true;
-            self.note(callee, |uses| uses.dereferenced_here = true);
-        }
+        self.effects.calls_indirectly = true;
+        self.note(callee, |uses| uses.dereferenced_here = true);
     }
 
     fn note_return(&mut self, value: &Node) {
@@ -280,9 +314,12 @@ impl Walker<'_> {
         } else {
             std::slice::from_ref(value)
         };
-        choices.iter().for_each(|choice| self.note_constant(vec![result.clone()], choice));
+        for choice in choices {
+            self.note_constant(vec![result.clone()], choice);
+        }
+        let function = self.tree.functions.get(self.name);
         let returns_pointer =
-            self.function.is_some_and(|f| self.tree.types.pointee(f.signature.result).is_some());
+            function.is_some_and(|function| self.tree.types.pointee(function.signature.result).is_some());
         for source in self.sources(value) {
             match source {
                 Holder::Result(callee) if callee.is_empty() => {

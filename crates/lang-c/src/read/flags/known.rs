@@ -2,7 +2,7 @@
 
 use crate::read::names::is_among;
 
-/// They change what code means, and gcc and clang both take them. Those that end in `*` are prefixes.
+/// The flags that change what code means, and that gcc and clang both take. An entry that ends in `*` is a prefix.
 const KEPT: &str = "-ansi -trigraphs -pthread -funsigned-char -fno-unsigned-char -fsigned-char -fno-signed-char \
     -fshort-enums -fno-short-enums -fshort-wchar -fno-short-wchar -fwrapv -fno-wrapv -fno-strict-overflow \
     -fno-strict-aliasing -fcommon -fno-common -fgnu89-inline -fno-gnu89-inline -fms-extensions -fpack-struct* \
@@ -13,13 +13,13 @@ const KEPT: &str = "-ansi -trigraphs -pthread -funsigned-char -fno-unsigned-char
 const HOST_FEATURES: &str = "sse* ssse3 avx* bmi* sha aes vaes pclmul vpclmulqdq popcnt fma f16c lzcnt movbe adx \
     crc32 cx16 gfni mmx rdrnd rdseed";
 
-/// They choose warnings, optimisation, debugging aids, or how the program is laid out and linked.
+/// The flags that only choose warnings, optimisation, debugging aids, or how the program is laid out and linked.
 const HARMLESS: &str = "-c -S -E -v -w -p -pg -s -H -MD -MMD -MP -MG -M -MM -pipe -W* -O* -g* -pedantic* --pedantic* \
     -save-temps* --coverage --param=* -static* -shared* -rdynamic -pie -no-pie -nostdlib -nostartfiles -nodefaultlibs \
     -Qunused-arguments -no-canonical-prefixes -emit-pch -m64 -mtune=* -momit-leaf-frame-pointer \
     -mno-omit-leaf-frame-pointer -mfpmath=sse -mcmodel=* -mno-red-zone";
 
-/// The same for `-fNAME` and `-fno-NAME`.
+/// The names for which `-fNAME` and `-fno-NAME` are harmless in the same way.
 const HARMLESS_FEATURES: &str = "pic PIC pie PIE plt lto* fat-lto-objects use-ld=* use-linker-plugin function-sections \
     data-sections stack-* omit-frame-pointer diagnostics-* color-diagnostics ansi-escape-codes message-length=* \
     max-errors=* error-limit=* caret-diagnostics show-* visibility* sanitize* profile-* test-coverage coverage-* \
@@ -30,13 +30,13 @@ const HARMLESS_FEATURES: &str = "pic PIC pie PIE plt lto* fat-lto-objects use-ld
     shrink-wrap* conserve-stack toplevel-reorder hardened dollars-in-identifiers signed-bitfields trapv builtin \
     input-charset=UTF-8 input-charset=utf-8 exec-charset=UTF-8 exec-charset=utf-8 hosted gcse*";
 
-/// They look harmless, and are not.
+/// The flags that match a harmless pattern, but do change what the program does.
 const DECEPTIVE: &str = "-Ofast -Wl,--wrap* -Wl,-wrap* -Wl,--defsym*";
 
-/// They say that the code is built for a machine without the host's C library.
+/// The flags that say that the code is built for a machine without the host's C library.
 const FOR_A_TARGET: &str = "-m* --specs* -specs* -nostdinc -nostdlibinc -nobuiltininc -ffreestanding -EL -EB";
 
-/// Each is a warning in old compilers and an error in new ones.
+/// The diagnostics that are warnings in old compilers and errors in new ones.
 pub const OLD_HABITS: [&str; 8] = [
     "implicit-function-declaration",
     "implicit-int",
@@ -48,6 +48,7 @@ pub const OLD_HABITS: [&str; 8] = [
     "declaration-missing-parameter-type",
 ];
 
+/// What becomes of a flag on the host.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Meaning {
     Kept,

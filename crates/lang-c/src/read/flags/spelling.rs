@@ -4,7 +4,9 @@ use std::path::Path;
 
 const MAX_RESPONSE_DEPTH: u32 = 8;
 
-/// Their value is the rest of the word, or else the next word. One that starts another comes after it.
+/// The options whose value is the rest of the word, or else the next word.
+///
+/// The first match counts, so an option comes before any other that is a prefix of it.
 const WITH_VALUE: [&str; 23] = [
     "-include-pch",
     "-include",
@@ -30,9 +32,9 @@ const WITH_VALUE: [&str; 23] = [
     "-x",
     "-T",
 ];
-/// Their value is always the next word.
+/// The options whose value is always the next word.
 const BEFORE_VALUE: [&str; 7] = ["-Xlinker", "-Xassembler", "-mllvm", "--param", "-u", "-z", "-arch"];
-/// Long names, whose value follows `=` or is the next word, each with its short one.
+/// The long options, each with its short name. Their value follows `=` or is the next word.
 const LONG_NAMES: [(&str, &str); 15] = [
     ("--include", "-include"),
     ("--imacros", "-imacros"),
@@ -51,6 +53,7 @@ const LONG_NAMES: [(&str, &str); 15] = [
     ("-std", "-std"),
 ];
 
+/// One argument of a compiler, in its one spelling.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Argument {
     Valued { option: &'static str, value: String },
@@ -58,10 +61,12 @@ pub enum Argument {
     File(String),
 }
 
+/// The words of a command, as a shell splits them. The error names the file `origin` that the command is from.
 pub fn split(text: &str, origin: &Path) -> Result<Vec<String>, String> {
     shlex::split(text).ok_or_else(|| format!("{} holds a command with an unclosed quote", origin.display()))
 }
 
+/// The words, with the contents of each `@file` in its place.
 fn expand_response_files(words: &[String], directory: &Path, depth: u32) -> Result<Vec<String>, String> {
     let mut expanded = Vec::new();
     for word in words {
@@ -89,7 +94,7 @@ fn unwrap_forwarded(words: Vec<String>) -> Vec<String> {
         if word == "-Xclang" || word == "-Xpreprocessor" {
             forwarded.extend(words.next());
         } else if let Some(list) = word.strip_prefix("-Wp,") {
-            // Only in this form do they name a file.
+            // Within `-Wp,`, these two take the name of a file, as `-MF` does.
             let respell = |part| if ["-MD", "-MMD"].contains(&part) { "-MF" } else { part };
             forwarded.extend(list.split(',').map(respell).map(String::from));
         } else {
@@ -99,7 +104,8 @@ fn unwrap_forwarded(words: Vec<String>) -> Vec<String> {
     [direct, forwarded].concat()
 }
 
-/// The error says which response file cannot be read.
+/// The arguments that the words of a command line stand for. The error names a response file that cannot be read, or
+/// an option that lacks its value.
 pub fn arguments_of(words: &[String], directory: &Path) -> Result<Vec<Argument>, String> {
     let mut words = unwrap_forwarded(expand_response_files(words, directory, 0)?).into_iter();
     let mut arguments = Vec::new();

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-/// Their names end in `-gcc` or `-clang`, and they compile for the host.
+/// The wrappers whose names end in `-gcc` or `-clang` like a cross compiler's, but which compile for the host.
 const HOST_WRAPPERS: [&str; 3] = ["musl", "afl", "hfuzz"];
 /// The flags that name a processor to both gcc and clang.
 const CPU_FLAGS: [&str; 7] = ["-mcpu=", "-march=", "-mabi=", "-mthumb", "-mmcu=", "-mfpu=", "-mfloat-abi="];
 
 /// A processor other than the host.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Target {
+pub struct TargetProcessor {
     pub triple: String,
     pub cpu_flags: Vec<String>,
     /// Whether its compiler is clang. On bare ARM, gcc has other defaults.
@@ -21,8 +21,8 @@ pub fn file_name(compiler: &Path) -> &str {
     compiler.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-impl Target {
-    /// From the compiler's name, the triple that was given and the flags for the processor. The host gives none.
+impl TargetProcessor {
+    /// The processor that a compiler's name, the `given` triple and the flags point to. Gives none for the host.
     pub(crate) fn of(compiler: Option<&Path>, given: Option<String>, flags: &[String]) -> Option<Self> {
         let name = compiler.map_or("", file_name);
         let has = |start: &str| flags.iter().any(|flag| flag.starts_with(start));
@@ -41,7 +41,9 @@ impl Target {
             implied.iter().find(|(applies, _)| *applies).map(|(_, triple)| triple.to_string())
         })?;
         // One gcc serves both widths of RISC-V, whatever its name says.
-        if let Some((_, rest)) = triple.split_once('-').filter(|_| triple.starts_with("riscv")) {
+        if triple.starts_with("riscv")
+            && let Some((_, rest)) = triple.split_once('-')
+        {
             let is_wide = has("-march=rv64") || (triple.starts_with("riscv64") && !has("-march=rv32"));
             triple = format!("riscv{}-{rest}", if is_wide { 64 } else { 32 });
         }

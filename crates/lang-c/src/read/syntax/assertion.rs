@@ -2,7 +2,7 @@
 
 use super::{Kind, Node};
 
-/// `while (1);`, which is how firmware stops.
+/// Whether a node is a loop such as `while (1);`, which is how firmware stops.
 pub fn is_halt(node: &Node) -> bool {
     let does_something = |node: &Node| {
         node.children.is_empty()
@@ -12,7 +12,7 @@ pub fn is_halt(node: &Node) -> bool {
     node.is_endless_loop() && !node.any(&does_something)
 }
 
-/// The handler that a call names. One that is given the condition itself is an ordinary function.
+/// The assertion handler that a call names. A function that is given the condition itself is no handler.
 pub fn handler_of(node: &Node) -> Option<&str> {
     let is_fixed = |argument: &Node| {
         !argument.any(&|node| {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+/// A replacement of `removed` bytes at the offset `at`.
 pub struct Edit {
     pub at: usize,
     pub removed: usize,
@@ -14,10 +15,11 @@ impl Edit {
     }
 }
 
-/// `original[range]` with the edits, which lie within it. Those at one place keep their order.
+/// The text of `original[range]` after the edits, which have to lie within it. Edits at one offset keep their order.
 pub fn apply(original: &[u8], range: Range<usize>, edits: &mut [Edit]) -> Vec<u8> {
     edits.sort_by_key(|edit| edit.at);
-    let (mut text, mut copied) = (Vec::new(), range.start);
+    let mut text = Vec::new();
+    let mut copied = range.start;
     for edit in edits {
         text.extend_from_slice(&original[copied.min(edit.at)..edit.at]);
         // The space keeps it from joining a keyword, as in `return*p`.

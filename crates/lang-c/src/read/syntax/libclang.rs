@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 use clang_sys::*;
 
-use super::Number;
+use super::tree::Number;
 
 static LIBRARY: OnceLock<Arc<SharedLibrary>> = OnceLock::new();
 
@@ -34,7 +34,7 @@ pub fn load_libclang(path: &Path) -> Result<String, String> {
 /// Calls a libclang function on cursors, types or locations of a live [`File`].
 macro_rules! ask {
     ($call:expr) => {{
-        // SAFETY: the lifetimes on `Cursor` and `Type` keep their file alive, which is all that these calls need.
+        // SAFETY: the lifetimes on `Cursor` and `ClangType` keep their file alive, which is all that these calls need.
         unsafe { $call }
     }};
 }
@@ -53,6 +53,7 @@ fn owned(text: CXString) -> String {
     }
 }
 
+/// A translation unit that libclang has parsed.
 pub struct File {
     index: CXIndex,
     unit: CXTranslationUnit,
@@ -77,11 +78,17 @@ impl File {
         // SAFETY: the strings outlive the call, and the count is that of the pointers.
         let file = unsafe {
             let index = clang_createIndex(0, 0);
-            let (flags, count) = (pointers.as_ptr(), pointers.len() as i32);
-            Self {
+            let count = pointers.len() as i32;
+            let unit = clang_parseTranslationUnit(
                 index,
-                unit: clang_parseTranslationUnit(index, path.as_ptr(), flags, count, null_mut(), 0, options),
-            }
+                path.as_ptr(),
+                pointers.as_ptr(),
+                count,
+                null_mut(),
+                0,
+                options,
+            );
+            Self { index, unit }
         };
         if file.unit.is_null() { Err("libclang could not parse the file".into()) } else { Ok(file) }
     }
@@ -111,24 +118,28 @@ impl Drop for File {
     }
 }
 
+/// A node of libclang's syntax tree.
 #[derive(Clone, Copy)]
 pub struct Cursor<'a>(CXCursor, PhantomData<&'a File>);
 
 #[derive(Clone, Copy)]
-pub struct Type<'a>(CXType, PhantomData<&'a File>);
+pub struct ClangType<'a>(CXType, PhantomData<&'a File>);
 
-pub struct Place {
-    /// Identifies the file within its translation unit.
+pub struct FileLocation {
+    /// A number that identifies the file within its translation unit.
     pub file: usize,
     pub line: u32,
     pub column: u32,
     pub offset: usize,
 }
 
-fn place(location: CXSourceLocation) -> Place {
-    let (mut file, mut line, mut column, mut offset) = (null_mut(), 0, 0, 0);
+fn file_location(location: CXSourceLocation) -> FileLocation {
+    let mut file = null_mut();
+    let mut line = 0;
+    let mut column = 0;
+    let mut offset = 0;
     ask!(clang_getFileLocation(location, &mut file, &mut line, &mut column, &mut offset));
-    Place { file: file as usize, line, column, offset: offset as usize }
+    FileLocation { file: file as usize, line, column, offset: offset as usize }
 }
 
 extern "C" fn collect_child(cursor: CXCursor, _: CXCursor, list: *mut c_void) -> CXChildVisitResult {
@@ -169,8 +180,8 @@ impl<'a> Cursor<'a> {
         owned(ask!(clang_getCursorSpelling(self.0)))
     }
 
-    pub fn ty(self) -> Type<'a> {
-        Type(ask!(clang_getCursorType(self.0)), PhantomData)
+    pub fn ty(self) -> ClangType<'a> {
+        ClangType(ask!(clang_getCursorType(self.0)), PhantomData)
     }
 
     pub fn referenced(self) -> Option<Self> {
@@ -190,12 +201,12 @@ impl<'a> Cursor<'a> {
         (0..count).filter_map(|index| Self::present(ask!(clang_Cursor_getArgument(self.0, index)))).collect()
     }
 
-    pub fn start(self) -> Place {
-        place(ask!(clang_getRangeStart(clang_getCursorExtent(self.0))))
+    pub fn start(self) -> FileLocation {
+        file_location(ask!(clang_getRangeStart(clang_getCursorExtent(self.0))))
     }
 
-    pub fn end(self) -> Place {
-        place(ask!(clang_getRangeEnd(clang_getCursorExtent(self.0))))
+    pub fn end(self) -> FileLocation {
+        file_location(ask!(clang_getRangeEnd(clang_getCursorExtent(self.0))))
     }
 
     /// Whether its last token is an argument of a macro. [`Self::end`] may then be where a macro's use starts.
@@ -203,11 +214,18 @@ impl<'a> Cursor<'a> {
         ask!(clang_Location_isFromMainFile(clang_getRangeEnd(clang_getCursorExtent(self.0)))) == 0
     }
 
-    /// The file and line that the line markers claim.
-    pub fn presumed(self) -> (String, u32) {
-        let (mut file, mut line) = (CXString::default(), 0);
-        ask!(clang_getPresumedLocation(clang_getCursorLocation(self.0), &mut file, &mut line, null_mut()));
-        (owned(file), line)
+    /// The file that it is in, by the preprocessor's line markers.
+    pub fn presumed_file(self) -> String {
+        let mut file = CXString::default();
+        ask!(clang_getPresumedLocation(clang_getCursorLocation(self.0), &mut file, null_mut(), null_mut()));
+        owned(file)
+    }
+
+    /// The line that it is on, by the preprocessor's line markers.
+    pub fn presumed_line(self) -> u32 {
+        let mut line = 0;
+        ask!(clang_getPresumedLocation(clang_getCursorLocation(self.0), null_mut(), &mut line, null_mut()));
+        line
     }
 
     pub fn in_system_header(self) -> bool {
@@ -247,18 +265,19 @@ impl<'a> Cursor<'a> {
             .then(|| ask!(clang_getFieldDeclBitWidth(self.0)).max(0) as u32)
     }
 
-    pub fn typedef_target(self) -> Type<'a> {
-        Type(ask!(clang_getTypedefDeclUnderlyingType(self.0)), PhantomData)
+    pub fn typedef_target(self) -> ClangType<'a> {
+        ClangType(ask!(clang_getTypedefDeclUnderlyingType(self.0)), PhantomData)
     }
 
-    pub fn enum_base(self) -> Type<'a> {
-        Type(ask!(clang_getEnumDeclIntegerType(self.0)), PhantomData)
+    pub fn enum_base(self) -> ClangType<'a> {
+        ClangType(ask!(clang_getEnumDeclIntegerType(self.0)), PhantomData)
     }
 
     pub fn enumerator_value(self, signed: bool) -> i128 {
-        match signed {
-            true => ask!(clang_getEnumConstantDeclValue(self.0)).into(),
-            false => ask!(clang_getEnumConstantDeclUnsignedValue(self.0)).into(),
+        if signed {
+            ask!(clang_getEnumConstantDeclValue(self.0)).into()
+        } else {
+            ask!(clang_getEnumConstantDeclUnsignedValue(self.0)).into()
         }
     }
 
@@ -280,7 +299,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-impl<'a> Type<'a> {
+impl<'a> ClangType<'a> {
     fn related(ty: CXType) -> Self {
         Self(ty, PhantomData)
     }
@@ -289,7 +308,7 @@ impl<'a> Type<'a> {
         self.0.kind
     }
 
-    /// Equal for types that are spelt and qualified alike.
+    /// A number that is equal for types that are spelt and qualified alike.
     pub fn identity(self) -> usize {
         self.0.data[0] as usize
     }

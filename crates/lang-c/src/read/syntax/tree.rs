@@ -3,22 +3,23 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::{Signature, TypeId, Types};
+use super::types::{Signature, TypeId, Types};
 
+/// One preprocessed file: its text, and what it declares.
 #[derive(Debug, Clone, Default)]
 pub struct Tree {
     /// The preprocessed text, in which every operator stands between its operands.
     pub text: Vec<u8>,
-    /// The file as it was written. Empty for linked files.
+    /// The file as it was written. It is empty for linked files.
     pub source: Vec<u8>,
     pub types: Types,
-    /// All that are declared outside system headers, and all that are used.
+    /// The functions that are declared outside system headers, and those within them that are used.
     pub functions: BTreeMap<String, Function>,
     pub variables: BTreeMap<String, Variable>,
     /// Every name declared at file scope outside system headers.
     pub own_names: BTreeSet<String>,
     pub enumerators: BTreeSet<String>,
-    /// Those of them that have no value of their own, and only count on from the one before.
+    /// The enumerators that have no value of their own, and only count on from the one before.
     pub numbered_enumerators: BTreeSet<String>,
     /// The functions of the compiler's own headers that are used. Their bodies are not read.
     pub intrinsics: BTreeSet<String>,
@@ -30,7 +31,7 @@ pub struct Tree {
 pub struct Function {
     pub name: String,
     pub signature: Signature,
-    /// One for each parameter; empty where no declaration names it.
+    /// The name of each parameter, which is empty where no declaration gives one.
     pub parameter_names: Vec<String>,
     /// The `N` of parameters declared as `T name[N]`, or zero for `T name[]`.
     pub parameter_lengths: Vec<Option<u32>>,
@@ -43,12 +44,20 @@ pub struct Function {
     pub in_system_header: bool,
     /// The file that declares it.
     pub header: String,
-    /// Defined in the file itself, not in one that it includes.
+    /// Whether it is defined in the file itself, and not in one that the file includes.
     pub is_own: bool,
     pub line: u32,
     pub body: Option<Node>,
 }
 
+impl Function {
+    /// Whether it is a static function of the file itself, which only a test that includes the file can call.
+    pub fn is_private(&self) -> bool {
+        self.is_own && self.is_static
+    }
+}
+
+/// A variable at file scope.
 #[derive(Debug, Clone)]
 pub struct Variable {
     pub ty: TypeId,
@@ -59,18 +68,19 @@ pub struct Variable {
     pub initialiser: Option<Node>,
 }
 
+/// What a node is, and so what its children are.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Kind {
     Block,
     If,
     While,
     Do,
-    /// Which child is the condition, if there is one. The body is the last.
+    /// A `for` loop. `condition` is the index of that child, if there is one, and the body is the last child.
     For {
         condition: Option<usize>,
     },
     Switch,
-    /// One value or the two ends of a range, then the statement.
+    /// A `case` label. Its children are one value or the two ends of a range, and then the statement.
     Case,
     Default,
     Label,
@@ -84,14 +94,14 @@ pub enum Kind {
         name: String,
         is_static: bool,
     },
-    /// Includes assignments and the comma. The operator starts at `at`.
+    /// A binary operator, which may be an assignment or the comma. `at` is where it starts in [`Tree::text`].
     Binary {
         operator: &'static str,
         at: usize,
     },
     Unary(&'static str),
     Conditional,
-    /// The callee, then the arguments.
+    /// A call. Its children are the callee and then the arguments.
     Call,
     Cast,
     /// Parentheses, or a conversion that the compiler added.
@@ -105,13 +115,15 @@ pub enum Kind {
     Local(String),
     Global(String),
     Function(String),
+    /// A string literal, with its bytes.
     Text(Vec<u8>),
     VaArg,
-    /// Never evaluated at run time, like the operand of `sizeof`. It has no children.
+    /// An expression that is never evaluated at run time, like the operand of `sizeof`. It has no children.
     Unevaluated,
     Other,
 }
 
+/// The value of a constant expression.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Number {
     Int(i128),
@@ -120,35 +132,36 @@ pub enum Number {
 
 /// Where a node is in the file as written. A node from a macro's body is where the macro is used.
 #[derive(Debug, Clone, PartialEq, Default)]
-pub struct Origin {
+pub struct SourceSpan {
     pub line: u32,
     pub column: u32,
     pub range: Range<usize>,
 }
 
+/// A statement or an expression.
 #[derive(Debug, Clone)]
 pub struct Node {
     pub kind: Kind,
-    /// Within [`Tree::text`].
+    /// Where it is in [`Tree::text`].
     pub range: Range<usize>,
     pub ty: TypeId,
     pub constant: Option<Number>,
-    pub origin: Origin,
+    pub origin: SourceSpan,
     pub children: Vec<Node>,
 }
 
 impl Node {
-    /// `do { } while (0)` is none.
+    /// Whether it is a loop that can repeat, which `do { } while (0)` cannot.
     pub fn is_loop(&self) -> bool {
         self.loop_body().is_some() && self.condition().and_then(Node::truth) != Some(false)
     }
 
-    /// Without parentheses and implicit conversions.
+    /// The expression within any parentheses and implicit conversions.
     pub fn bare(&self) -> &Node {
         if self.kind == Kind::Transparent { self.children[0].bare() } else { self }
     }
 
-    /// Without explicit casts either.
+    /// The expression within any parentheses, implicit conversions and casts.
     pub fn uncast(&self) -> &Node {
         match (&self.kind, self.children.first()) {
             (Kind::Transparent | Kind::Cast, Some(operand)) => operand.uncast(),
@@ -172,6 +185,7 @@ impl Node {
         self.operator().is_some_and(|operator| operator.ends_with('=')) && !self.is_comparison()
     }
 
+    /// Its value, if it is an integer constant.
     pub fn int(&self) -> Option<i128> {
         if let Some(Number::Int(value)) = self.constant { Some(value) } else { None }
     }
@@ -212,14 +226,20 @@ impl Node {
 
     /// The cases of a `switch`, and its default.
     pub fn switch_labels(&self) -> (Vec<&Node>, Option<&Node>) {
-        let (mut labels, mut pending) = (Vec::new(), Vec::from_iter(self.children.last()));
+        let mut cases = Vec::new();
+        let mut default = None;
+        let mut pending = Vec::from_iter(self.children.last());
         while let Some(node) = pending.pop() {
-            labels.extend(matches!(node.kind, Kind::Case | Kind::Default).then_some(node));
-            pending.extend(node.children.iter().rev().filter(|_| node.kind != Kind::Switch));
+            match node.kind {
+                Kind::Case => cases.push(node),
+                Kind::Default => default = default.or(Some(node)),
+                // The labels within another `switch` are its own.
+                Kind::Switch => continue,
+                _ => {}
+            }
+            pending.extend(node.children.iter().rev());
         }
-        let (cases, defaults): (Vec<_>, Vec<_>) =
-            labels.into_iter().partition(|label| label.kind == Kind::Case);
-        (cases, defaults.first().copied())
+        (cases, default)
     }
 
     /// Whether its child with this index is a statement.
@@ -240,13 +260,17 @@ impl Node {
             && self.condition().is_none_or(|condition| condition.truth() == Some(true))
     }
 
+    /// Whether this node or any below it passes a test.
     pub fn any(&self, test: &impl Fn(&Node) -> bool) -> bool {
         test(self) || self.children.iter().any(|child| child.any(test))
     }
 
+    /// Visits this node and all below it, in the order of the text.
     pub fn for_each<'a>(&'a self, visit: &mut impl FnMut(&'a Node)) {
         visit(self);
-        self.children.iter().for_each(|child| child.for_each(visit));
+        for child in &self.children {
+            child.for_each(visit);
+        }
     }
 }
 
@@ -258,6 +282,7 @@ fn tidy(bytes: &[u8]) -> String {
 }
 
 impl Tree {
+    /// The text of a node with its macros expanded, on one line.
     pub fn expanded(&self, node: &Node) -> String {
         tidy(self.text.get(node.range.clone()).unwrap_or_default())
     }
@@ -276,7 +301,7 @@ impl Tree {
         bodies.chain(self.variables.values().filter_map(|variable| variable.initialiser.as_ref()))
     }
 
-    /// Whether a global can change. One that only linked files know is taken to.
+    /// Whether a global is state, which it is if it can change. One that only linked files declare is taken to be.
     pub fn is_state(&self, global: &str) -> bool {
         self.variables.get(global).is_none_or(|variable| self.types.is_mutable(variable.ty))
     }
@@ -285,7 +310,7 @@ impl Tree {
         self.expanded(label).split(':').next().unwrap_or_default().trim().to_string()
     }
 
-    /// What keeps the labels of a copy of some code apart from the original's.
+    /// The `__label__` declarations that keep the labels in a copy of some code apart from the original's.
     pub fn local_labels(&self, code: &Node) -> String {
         let mut text = String::new();
         code.for_each(&mut |node| {

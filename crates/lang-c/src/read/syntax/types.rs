@@ -1,12 +1,13 @@
 //! C's types, with the spellings that the source uses.
 
+/// An index into [`Types::all`].
 pub type TypeId = usize;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum TypeKind {
     Void,
     Bool,
-    /// `plain_char` is neither `signed char` nor `unsigned char`.
+    /// An integer type. `plain_char` marks `char` itself, which is neither `signed char` nor `unsigned char`.
     Int {
         signed: bool,
         plain_char: bool,
@@ -17,8 +18,9 @@ pub enum TypeKind {
     },
     Float,
     Pointer(TypeId),
+    /// An array, with the type of its items and its length if that is known.
     Array(TypeId, Option<u32>),
-    /// An index into [`Types::records`].
+    /// A struct or a union, by its index in [`Types::records`].
     Record(usize),
     Function(Signature),
     /// Complex, vector and other types that tests leave at zero.
@@ -37,15 +39,16 @@ pub struct Type {
     pub kind: TypeKind,
     /// Its name without qualifiers. Pointers, arrays and functions have one only through a typedef.
     pub name: Option<String>,
-    /// Zero if it is incomplete.
+    /// Its size in bytes, or zero if it is incomplete.
     pub size: u32,
     pub is_const: bool,
     pub is_volatile: bool,
 }
 
+/// A struct or a union.
 #[derive(Debug, Clone, Default)]
 pub struct Record {
-    /// The same in every file that declares it.
+    /// Its name, such as `struct queue`, which is the same in every file that declares it.
     pub name: String,
     pub is_union: bool,
     pub in_system_header: bool,
@@ -56,13 +59,14 @@ pub struct Record {
 
 #[derive(Debug, Clone)]
 pub struct Member {
-    /// Empty for an anonymous struct or union.
+    /// Its name, which is empty for an anonymous struct or union.
     pub name: String,
     pub ty: TypeId,
     pub bit_offset: u32,
     pub bit_width: Option<u32>,
 }
 
+/// The types of one file.
 #[derive(Debug, Clone, Default)]
 pub struct Types {
     pub all: Vec<Type>,
@@ -99,7 +103,7 @@ impl Types {
         self.record(self.pointee(id)?)
     }
 
-    /// Of a function, or of a pointer to one.
+    /// The signature of a function type, or of a pointer to one.
     pub fn signature(&self, id: TypeId) -> Option<&Signature> {
         if let TypeKind::Function(signature) = &self[self.pointee(id).unwrap_or(id)].kind {
             Some(signature)
@@ -108,7 +112,7 @@ impl Types {
         }
     }
 
-    /// Whether it is signed, for any integer type.
+    /// Whether an integer type is signed. Gives none for other types.
     pub fn signedness(&self, id: TypeId) -> Option<bool> {
         match self[id].kind {
             TypeKind::Bool => Some(false),
@@ -134,7 +138,8 @@ impl Types {
         enumerators.iter().map(|(_, value)| *value).collect()
     }
 
-    /// As [`Self::int_range`], but an enumeration goes only as far as its enumerators.
+    /// The least and the greatest value that a type is meant to hold: an enumeration goes only as far as its
+    /// enumerators, and any other integer type has its [`Self::int_range`].
     pub fn meant_range(&self, id: TypeId) -> Option<[i128; 2]> {
         let named = self.enumerated(id);
         let ends = named.iter().min().zip(named.iter().max());
@@ -160,9 +165,17 @@ impl Types {
         self.signedness(id).is_some() || self[id].kind == TypeKind::Float
     }
 
+    pub fn is_array(&self, id: TypeId) -> bool {
+        matches!(self[id].kind, TypeKind::Array(..))
+    }
+
+    /// Whether a variable of this type can change: neither it nor, for an array, its items are `const`.
     pub fn is_mutable(&self, id: TypeId) -> bool {
-        !self[id].is_const
-            && if let TypeKind::Array(item, _) = self[id].kind { self.is_mutable(item) } else { true }
+        match self[id].kind {
+            _ if self[id].is_const => false,
+            TypeKind::Array(item, _) => self.is_mutable(item),
+            _ => true,
+        }
     }
 
     pub fn is_void(&self, id: TypeId) -> bool {
@@ -196,11 +209,14 @@ impl Types {
         )
     }
 
-    /// `declarator` declared with this type, without the type's own qualifiers.
+    /// The declaration of `declarator` with this type, without the type's own `const` and `volatile`.
+    ///
+    /// With an empty declarator, it is the type as a cast spells it.
     pub fn declare(&self, id: TypeId, declarator: &str) -> String {
         self.spell(id, declarator, false)
     }
 
+    /// The declaration of `declarator` with this type and all its qualifiers.
     pub fn declare_qualified(&self, id: TypeId, declarator: &str) -> String {
         self.spell(id, declarator, true)
     }
@@ -230,6 +246,7 @@ impl Types {
         }
     }
 
+    /// The head of a function with this signature, given the declaration of each parameter.
     pub fn declare_function(&self, signature: &Signature, name: &str, mut parameters: Vec<String>) -> String {
         match (parameters.is_empty(), signature.variadic) {
             (true, false) => parameters.push("void".into()),

@@ -4,21 +4,21 @@ use std::ops::Range;
 
 use clang_sys::*;
 
-use super::Reader;
+use super::reader::TreeReader;
 use crate::read::limits::{MAX_NESTING, too_deep};
 use crate::read::syntax::libclang::Cursor;
-use crate::read::syntax::{Kind, Node, Number, Origin};
+use crate::read::syntax::{Kind, Node, Number, SourceSpan};
 
 /// Only so many items of a table are read: the rest adds nothing but time.
 const MAX_TABLE_ITEMS: usize = 4096;
 
-/// Longer ones come first, so that the first match is the whole token.
+/// C's binary operators. Longer ones come first, so that the first match is the whole token.
 const BINARY_OPERATORS: [&str; 30] = [
     "<<=", ">>=", "==", "!=", "<=", ">=", "&&", "||", "<<", ">>", "+=", "-=", "*=", "/=", "%=", "&=", "|=",
     "^=", "<", ">", "+", "-", "*", "/", "%", "&", "|", "^", "=", ",",
 ];
 const UNARY_OPERATORS: [&str; 9] = ["++", "--", "!", "~", "-", "+", "*", "&", "__extension__"];
-/// Their operands are not evaluated, or have to stay constant.
+/// The builtins whose operands are not evaluated, or have to stay constant.
 const UNEVALUATED: [&str; 9] = [
     "__builtin_constant_p",
     "__builtin_choose_expr",
@@ -43,7 +43,7 @@ fn code_children(cursor: Cursor) -> Vec<Cursor> {
     if matches!(cursor.kind(), CXCursor_CStyleCastExpr | CXCursor_CompoundLiteralExpr) {
         children.drain(..children.len().saturating_sub(1));
     }
-    if cursor.kind() == CXCursor_InitListExpr && children.len() > MAX_TABLE_ITEMS {
+    if cursor.kind() == CXCursor_InitListExpr {
         children.truncate(MAX_TABLE_ITEMS);
     }
     children
@@ -61,7 +61,9 @@ fn end_of_macro_use(source: &[u8], start: usize) -> usize {
     let mut bytes = rest.iter().enumerate().skip(name);
     while let Some((at, &byte)) = bytes.next() {
         match (quote, byte) {
-            (Some(_), b'\\') => drop(bytes.next()),
+            (Some(_), b'\\') => {
+                bytes.next();
+            }
             (Some(open), _) => quote = (byte != open).then_some(open),
             (None, b'"' | b'\'') => quote = Some(byte),
             (None, b'(') => depth += 1,
@@ -73,7 +75,7 @@ fn end_of_macro_use(source: &[u8], start: usize) -> usize {
     start + name
 }
 
-impl Reader {
+impl TreeReader {
     /// The position of the first token at or after `from`.
     fn token_at(&self, mut from: usize) -> usize {
         let text = &self.tree.text;
@@ -93,21 +95,30 @@ impl Reader {
             .find(|token| self.tree.text[at.min(self.tree.text.len())..].starts_with(token.as_bytes()))
     }
 
-    fn origin(&self, cursor: Cursor, twin: Option<Cursor>) -> Origin {
-        match twin.map(|twin| (twin.start(), twin.end())) {
-            Some((start, end)) if start.file == self.source_file && end.file == start.file => {
-                let end = match twin.is_some_and(Cursor::ends_in_macro_argument) {
-                    true => end_of_macro_use(&self.tree.source, end.offset),
-                    false => end.offset,
+    /// Where a node is in the file as written. Without a twin in that file, at most its line is known.
+    fn origin(&self, cursor: Cursor, twin: Option<Cursor>) -> SourceSpan {
+        let Some(source_file) = self.source_file else { return SourceSpan::default() };
+        if let Some(twin) = twin {
+            let start = twin.start();
+            let end = twin.end();
+            if start.file == source_file && end.file == source_file {
+                let end = if twin.ends_in_macro_argument() {
+                    end_of_macro_use(&self.tree.source, end.offset)
+                } else {
+                    end.offset
                 };
-                Origin { line: start.line, column: start.column, range: start.offset..end.max(start.offset) }
+                return SourceSpan {
+                    line: start.line,
+                    column: start.column,
+                    range: start.offset..end.max(start.offset),
+                };
             }
-            _ if self.source_file == 0 => Origin::default(),
-            _ => Origin { line: cursor.presumed().1, column: 1, range: 0..0 },
         }
+        SourceSpan { line: cursor.presumed_line(), column: 1, range: 0..0 }
     }
 
-    pub(super) fn node(&mut self, cursor: Cursor, twin: Option<Cursor>, depth: u32) -> Node {
+    /// Reads a statement or an expression, which is `depth` levels within a body or an initialiser.
+    pub fn node(&mut self, cursor: Cursor, twin: Option<Cursor>, depth: u32) -> Node {
         let twin = twin.filter(|twin| twin.kind() == cursor.kind());
         let range = cursor.start().offset..cursor.end().offset;
         if depth == MAX_NESTING {
@@ -119,26 +130,31 @@ impl Reader {
         ) && self.token_among(range.start, &UNEVALUATED).is_some();
         let is_opaque = is_builtin || self.refusal.is_some() || cursor.kind() == CXCursor_UnaryExpr;
 
-        let mut children: Vec<Node> = Vec::new();
-        if !is_opaque {
-            let cursors = code_children(cursor);
-            let twins = twin.map(code_children).filter(|twins| twins.len() == cursors.len());
-            for (index, child) in cursors.into_iter().enumerate() {
-                // GNU's `a ?: b` lists its first operand three times.
-                let is_repeat = cursor.is_expression()
-                    && children.last().is_some_and(|last| child.start().offset < last.range.end);
-                if !is_repeat {
-                    children.push(self.node(child, twins.as_ref().map(|twins| twins[index]), depth + 1));
-                }
-            }
-        }
+        let children = if is_opaque { Vec::new() } else { self.children(cursor, twin, depth) };
         let kind = if is_opaque { Kind::Unevaluated } else { self.kind(cursor, &range, &children) };
         let ty = self.type_of(cursor.ty());
         let constant = if cursor.is_expression() { self.constant(cursor, &kind, &children) } else { None };
         Node { kind, range, ty, constant, origin: self.origin(cursor, twin), children }
     }
 
-    /// Asks libclang only where the answer can be yes, as it would fold `(f(), 1)` too.
+    fn children(&mut self, parent: Cursor, twin: Option<Cursor>, depth: u32) -> Vec<Node> {
+        let cursors = code_children(parent);
+        let twins = twin.map(code_children).filter(|twins| twins.len() == cursors.len());
+        let mut children: Vec<Node> = Vec::new();
+        for (index, child) in cursors.into_iter().enumerate() {
+            // GNU's `a ?: b` lists its first operand three times.
+            let is_repeat = parent.is_expression()
+                && children.last().is_some_and(|last| child.start().offset < last.range.end);
+            if !is_repeat {
+                children.push(self.node(child, twins.as_ref().map(|twins| twins[index]), depth + 1));
+            }
+        }
+        children
+    }
+
+    /// The value of an expression, if it is constant.
+    ///
+    /// libclang is asked only if all operands are constant, because it would fold `(f(), 1)` too.
     fn constant(&self, cursor: Cursor, kind: &Kind, children: &[Node]) -> Option<Number> {
         let is_pure_builtin =
             || matches!(&children[0].bare().kind, Kind::Function(name) if name.starts_with("__builtin_"));
@@ -155,7 +171,7 @@ impl Reader {
         // A 128-bit constant would come back cut short.
         let is_foldable =
             operands.iter().all(|operand| operand.constant.is_some()) && cursor.ty().size() <= 8;
-        is_foldable.then(|| cursor.evaluate()).flatten()
+        if is_foldable { cursor.evaluate() } else { None }
     }
 
     fn kind(&mut self, cursor: Cursor, range: &Range<usize>, children: &[Node]) -> Kind {
@@ -216,7 +232,9 @@ impl Reader {
         }
     }
 
-    /// libclang does not say which of its three slots a `for`'s children fill, but the semicolons around them do.
+    /// The index of the condition among the children in a `for`'s head.
+    ///
+    /// libclang does not say which of the three slots each child fills, but the semicolons around them do.
     fn for_condition(&self, head: &[Node]) -> Option<usize> {
         let text = &self.tree.text;
         head.iter().position(|child| {
@@ -225,6 +243,7 @@ impl Reader {
         })
     }
 
+    /// The kind of a name in an expression. A function or a global that is new is declared on the way.
     fn reference(&mut self, target: Cursor) -> Kind {
         let name = target.name();
         match target.kind() {
@@ -241,7 +260,9 @@ impl Reader {
                 .map_or(Kind::Other, Kind::Parameter),
             CXCursor_VarDecl if target.linkage() == CXLinkage_NoLinkage => Kind::Local(name),
             CXCursor_VarDecl => {
-                self.declare_variable(target, false);
+                if !self.tree.variables.contains_key(&name) {
+                    self.declare_variable(target, false);
+                }
                 Kind::Global(name)
             }
             _ => Kind::Other,
@@ -255,14 +276,20 @@ pub fn unescape(literal: &str) -> Vec<u8> {
     let mut rest = body.bytes();
     let mut bytes = Vec::new();
     while let Some(byte) = rest.next() {
-        bytes.push(match (byte == b'\\').then(|| rest.next()).flatten() {
+        let escaped = if byte == b'\\' { rest.next() } else { None };
+        bytes.push(match escaped {
             None => byte,
             Some(first @ b'0'..=b'3') => {
                 rest.by_ref().take(2).fold(first - b'0', |sum, digit| sum << 3 | digit & 7)
             }
-            Some(letter) => {
-                b"abtnvfr".iter().position(|&known| known == letter).map_or(letter, |index| 7 + index as u8)
-            }
+            Some(b'a') => 0x07,
+            Some(b'b') => 0x08,
+            Some(b't') => b'\t',
+            Some(b'n') => b'\n',
+            Some(b'v') => 0x0B,
+            Some(b'f') => 0x0C,
+            Some(b'r') => b'\r',
+            Some(other) => other,
         });
     }
     bytes

@@ -2,9 +2,9 @@
 
 use clang_sys::*;
 
-use super::Reader;
+use super::reader::{Bulk, TreeReader};
 use crate::read::limits::{MAX_MEMBERS, MAX_RECORD_NESTING};
-use crate::read::syntax::libclang::{Cursor, Type};
+use crate::read::syntax::libclang::{ClangType, Cursor};
 use crate::read::syntax::types::Record;
 use crate::read::syntax::{Member, Signature, TypeId, TypeKind};
 
@@ -16,11 +16,12 @@ fn unqualified(mut spelling: &str) -> &str {
     spelling
 }
 
-fn is_signed(ty: Type) -> bool {
+fn is_signed(ty: ClangType) -> bool {
     (CXType_Char_S..=CXType_Int128).contains(&ty.canonical().kind())
 }
 
-fn unwrapped(ty: Type) -> Type {
+/// The type behind any pointers and any `struct` or `enum` keyword, which may be a typedef.
+fn unwrapped(ty: ClangType) -> ClangType {
     match ty.kind() {
         CXType_Elaborated => unwrapped(ty.named()),
         CXType_Pointer => unwrapped(ty.pointee()),
@@ -28,8 +29,8 @@ fn unwrapped(ty: Type) -> Type {
     }
 }
 
-/// Looks through typedefs one at a time, so that the parts of the type keep theirs.
-fn desugared(ty: Type) -> Type {
+/// The type that a typedef stands for. It looks through one typedef at a time, so that the parts keep theirs.
+fn desugared(ty: ClangType) -> ClangType {
     match ty.kind() {
         CXType_Typedef => desugared(ty.declaration().typedef_target()),
         CXType_Elaborated => desugared(ty.named()),
@@ -39,15 +40,8 @@ fn desugared(ty: Type) -> Type {
     }
 }
 
-/// How much a type holds by value. An array counts as one item.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Bulk {
-    depth: u32,
-    members: u32,
-}
-
-impl Reader {
-    fn bulk(&mut self, ty: Type) -> Bulk {
+impl TreeReader {
+    fn bulk(&mut self, ty: ClangType) -> Bulk {
         let ty = ty.canonical();
         match ty.kind() {
             CXType_ConstantArray | CXType_IncompleteArray => self.bulk(ty.item()),
@@ -66,7 +60,8 @@ impl Reader {
         }
     }
 
-    fn check_bulk(&mut self, record: Type) {
+    /// Refuses the file if a record is too deep or too large to be worked through.
+    fn check_bulk(&mut self, record: ClangType) {
         let excess = match self.bulk(record) {
             bulk if bulk.depth > MAX_RECORD_NESTING => {
                 format!("nests structs more than {MAX_RECORD_NESTING} deep")
@@ -77,7 +72,8 @@ impl Reader {
         self.refusal.get_or_insert(format!("`{}` {excess}, which is the limit", record.spelling()));
     }
 
-    pub(super) fn type_of(&mut self, ty: Type) -> TypeId {
+    /// The id of a type, which is added to the tree if it is new.
+    pub fn type_of(&mut self, ty: ClangType) -> TypeId {
         // libclang shows a parameter's type as an array, under the identity of the array.
         if let Some(&known) = self.known_types.get(&ty.identity()) {
             return known;
@@ -88,7 +84,7 @@ impl Reader {
             self.tree.types.all[id].kind = TypeKind::Void;
             return id;
         }
-        let (inner, canonical) = (desugared(ty), ty.canonical());
+        let inner = desugared(ty);
         let is_named = matches!(ty.kind(), CXType_Typedef | CXType_Elaborated);
         let is_derived = matches!(
             inner.kind(),
@@ -99,36 +95,40 @@ impl Reader {
                 | CXType_FunctionProto
                 | CXType_FunctionNoProto
         );
-        let name = (is_named || !is_derived).then(|| if is_named { ty } else { inner }.spelling());
-        let entry = &mut self.tree.types.all[id];
-        entry.name = name.map(|name| unqualified(&name).to_string());
-        entry.size = if matches!(inner.kind(), CXType_Void | CXType_FunctionProto | CXType_FunctionNoProto) {
-            0
+        let spelling = if is_named {
+            Some(ty.spelling())
+        } else if is_derived {
+            None
         } else {
-            ty.size()
+            Some(inner.spelling())
         };
-        (entry.is_const, entry.is_volatile) = (canonical.is_const(), canonical.is_volatile());
+        let has_size = !matches!(inner.kind(), CXType_Void | CXType_FunctionProto | CXType_FunctionNoProto);
+        let entry = &mut self.tree.types.all[id];
+        entry.name = spelling.map(|spelling| unqualified(&spelling).to_string());
+        entry.size = if has_size { ty.size() } else { 0 };
+        entry.is_const = ty.canonical().is_const();
+        entry.is_volatile = ty.canonical().is_volatile();
         self.tree.types.all[id].kind = self.kind_of(inner);
         id
     }
 
-    pub(super) fn note_callback(&mut self, ty: TypeId, declaration: Cursor) {
-        if self.tree.types.signature(ty).is_some() {
-            let named = |cursor: Cursor| {
-                cursor
-                    .children()
-                    .into_iter()
-                    .filter(|child| child.kind() == CXCursor_ParmDecl)
-                    .map(Cursor::name)
-                    .collect::<Vec<_>>()
-            };
-            let names = Some(named(declaration)).filter(|names| !names.is_empty());
-            let typedef = || named(unwrapped(declaration.ty()).declaration());
-            self.tree.callback_parameters.insert(ty, names.unwrap_or_else(typedef));
+    /// For a function pointer, notes the names that its declaration or else its typedef gives the parameters.
+    pub fn note_callback(&mut self, ty: TypeId, declaration: Cursor) {
+        if self.tree.types.signature(ty).is_none() {
+            return;
         }
+        let parameter_names = |cursor: Cursor| -> Vec<String> {
+            let parameters = cursor.children().into_iter().filter(|child| child.kind() == CXCursor_ParmDecl);
+            parameters.map(Cursor::name).collect()
+        };
+        let mut names = parameter_names(declaration);
+        if names.is_empty() {
+            names = parameter_names(unwrapped(declaration.ty()).declaration());
+        }
+        self.tree.callback_parameters.insert(ty, names);
     }
 
-    fn kind_of(&mut self, ty: Type) -> TypeKind {
+    fn kind_of(&mut self, ty: ClangType) -> TypeKind {
         match ty.kind() {
             CXType_Void => TypeKind::Void,
             CXType_Bool => TypeKind::Bool,
@@ -166,13 +166,15 @@ impl Reader {
     }
 
     /// The type that a parameter declared with `ty` really has.
-    pub(super) fn decayed(&mut self, ty: TypeId) -> TypeId {
+    pub fn decayed(&mut self, ty: TypeId) -> TypeId {
         let types = &mut self.tree.types;
         match types[ty].kind {
             TypeKind::Array(item, _) => {
                 let pointer = types.pointer_to(item);
                 // A va_list has no other spelling.
-                types.all[pointer].name = types[ty].name.clone().filter(|_| !types.is_nameable(item));
+                if !types.is_nameable(item) {
+                    types.all[pointer].name = types[ty].name.clone();
+                }
                 pointer
             }
             TypeKind::Function(_) => types.pointer_to(ty),
@@ -180,7 +182,8 @@ impl Reader {
         }
     }
 
-    pub(super) fn record_of(&mut self, ty: Type) -> usize {
+    /// The index of a struct or a union, which is added to the tree with its members if it is new.
+    pub fn record_of(&mut self, ty: ClangType) -> usize {
         let declaration = ty.declaration();
         let ty = declaration.ty().canonical();
         if let Some(&known) = self.known_records.get(&ty.identity()) {
@@ -192,13 +195,17 @@ impl Reader {
             name: ty.spelling(),
             is_union: declaration.kind() == CXCursor_UnionDecl,
             in_system_header: declaration.in_system_header(),
-            is_private: declaration.presumed().0.ends_with(".c") && ty.size() > 0,
+            is_private: declaration.presumed_file().ends_with(".c") && ty.size() > 0,
             members: Vec::new(),
         });
         self.check_bulk(ty);
-        for field in if self.refusal.is_none() { ty.fields() } else { Vec::new() } {
+        if self.refusal.is_some() {
+            return index;
+        }
+        for field in ty.fields() {
             let name = if field.is_anonymous_member() { String::new() } else { field.name() };
-            let (bit_offset, bit_width) = (field.bit_offset(), field.bit_width());
+            let bit_offset = field.bit_offset();
+            let bit_width = field.bit_width();
             // An unnamed bit-field is padding.
             if !name.is_empty() || bit_width.is_none() {
                 let member = Member { name, ty: self.type_of(field.ty()), bit_offset, bit_width };

@@ -1,0 +1,31 @@
+//! What inference starts from.
+
+use std::collections::BTreeSet;
+
+use crate::infer::settings::Contracts;
+use crate::read::facts::Facts;
+use crate::read::syntax::{Function, Tree};
+
+/// What is known before contracts are inferred.
+pub struct Premises<'a> {
+    pub tree: &'a Tree,
+    pub facts: &'a Facts,
+    /// Whether the user wants tests for a function.
+    pub is_target: &'a dyn Fn(&Function) -> bool,
+    /// The public functions that linked files define.
+    pub linked: &'a BTreeSet<String>,
+    /// Functions and variables that nothing defines.
+    pub undefined: &'a BTreeSet<String>,
+    pub contracts: &'a Contracts,
+    /// Calls that every test starts with.
+    pub setup: &'a [String],
+    /// The functions that the user wants stubbed.
+    pub stub_names: &'a [String],
+}
+
+impl Premises<'_> {
+    /// Whether a test has the variable in its own file: the unit defines it, or nothing does and so the test will.
+    pub(super) fn test_defines(&self, variable: &str) -> bool {
+        self.tree.variables[variable].is_defined || self.undefined.contains(variable)
+    }
+}

@@ -1,0 +1,106 @@
+//! What has to run before a call: the init functions that it seems to need, or the set-up that the user gave.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use casewright_model::{Operation, OperationId, Purpose};
+
+use super::builder::ProgramBuilder;
+use super::interface::Form;
+use crate::read::names;
+use crate::read::syntax::Function;
+
+impl ProgramBuilder<'_> {
+    /// Gives each call so far the operations that have to come before it.
+    pub fn add_requirements(&mut self) {
+        let calls = 0..self.program.operations.len();
+        self.require_initialisers(&calls);
+        for id in calls {
+            self.require_given_setup(id);
+        }
+    }
+
+    /// Makes a call require an init function if it reads globals that the init function writes.
+    fn require_initialisers(&mut self, calls: &Range<OperationId>) {
+        let mut initialisers: Vec<&Function> =
+            self.tree.functions.values().filter(|function| self.is_global_initialiser(function)).collect();
+        // Those of linked files come first, because the unit is built on them.
+        initialisers.sort_by_key(|function| function.is_own);
+        let mut required = BTreeSet::new();
+        for function in initialisers {
+            let mut dependants = self.dependants_of(function);
+            // An init function that is required already stays first, or two that share state would each wait for the other.
+            dependants.retain(|id| calls.contains(id) && !required.contains(id));
+            if dependants.is_empty() {
+                continue;
+            }
+            let known = self.program.operations.iter().position(|operation| operation.name == function.name);
+            let Some(init) = known.or_else(|| self.add_call(function, Purpose::Support).ok()) else {
+                continue;
+            };
+            required.insert(init);
+            for id in dependants {
+                let operation = &mut self.program.operations[id];
+                operation.requires.push(init);
+                operation.requirements_inferred = true;
+                if function.signature.parameters.is_empty()
+                    && let Some(contract) = self.interface.inferred.get_mut(&operation.name)
+                {
+                    contract.setup.push(format!("{}()", function.name));
+                }
+            }
+        }
+    }
+
+    /// Whether a function is a public init function that is given no object and returns none.
+    fn is_global_initialiser(&self, function: &Function) -> bool {
+        let is_available =
+            (function.is_own && !function.is_static) || self.premises.linked.contains(&function.name);
+        is_available
+            && names::initialises(&function.name)
+            && !names::releases(&function.name)
+            && self.types().pointee(function.signature.result).is_none()
+            && function.signature.parameters.iter().all(|&ty| self.types().is_number(ty))
+    }
+
+    /// The operations that read a global which `init` writes, except those that run `init` or that it runs.
+    fn dependants_of(&self, init: &Function) -> Vec<OperationId> {
+        let closure = self.facts.closure(&init.name);
+        let written: BTreeSet<_> =
+            self.facts.effects_within(&closure).flat_map(|effects| &effects.writes).collect();
+        let globals = written.into_iter().filter(|holder| holder.global().is_some());
+        let readers: BTreeSet<OperationId> = globals.flat_map(|global| self.reach.readers(global)).collect();
+        let is_dependant = |&id: &OperationId| {
+            !self.interface.closures[id].contains(&init.name)
+                && !closure.contains(&self.program.operations[id].name.as_str())
+        };
+        readers.into_iter().filter(is_dependant).collect()
+    }
+
+    /// Replaces the inferred requirements of a tested call with the user's set-up, if there is any.
+    fn require_given_setup(&mut self, id: OperationId) {
+        let operation = &self.program.operations[id];
+        let mut statements = self.premises.setup.to_vec();
+        if let Some(contract) = self.premises.contracts.get(&operation.name) {
+            statements.extend_from_slice(&contract.setup);
+        }
+        if statements.is_empty() || operation.purpose != Purpose::Subject {
+            return;
+        }
+        let requires = statements.iter().map(|statement| self.statement(statement)).collect();
+        let operation = &mut self.program.operations[id];
+        operation.requires = requires;
+        operation.requirements_inferred = false;
+    }
+
+    /// The operation that runs a C statement from the settings, which is added if it is new.
+    fn statement(&mut self, text: &str) -> OperationId {
+        let text = text.trim().trim_end_matches(';');
+        let mut forms = self.interface.bindings.iter().map(|binding| &binding.form);
+        let known = forms.position(|form| matches!(form, Form::Statement(known) if known == text));
+        known.unwrap_or_else(|| {
+            let operation = Operation { name: text.into(), purpose: Purpose::Setup, ..Operation::default() };
+            self.add_operation(operation, Form::Statement(text.into()), None)
+        })
+    }
+}

@@ -1,0 +1,114 @@
+//! The operations that script stubs: they give a stub its answers, or say on which call it fails or leaves.
+
+use casewright_model::{
+    Content, DomainId, Field, Fresh, IntDomain, Nullability, OperationId, PointerDomain, Relaxation, Shape,
+};
+
+use super::builder::{ProgramBuilder, field};
+use super::interface::{Form, Lvalue};
+use super::slots::Slot;
+use crate::infer::stubs::{Behaviour, Linkage, MAX_ANSWERS, MAX_BYTE_ANSWERS, Stub, Writing};
+use crate::read::facts::Holder;
+use crate::read::syntax::TypeId;
+
+/// The latest call on which a stub can be told to fail or to leave.
+const MAX_CALL_NUMBER: i128 = 40;
+
+impl ProgramBuilder<'_> {
+    pub fn add_stub_scripts(&mut self) {
+        // A script's values can hold callbacks, so the list of stubs may grow meanwhile.
+        let mut next = 0;
+        while let Some(stub) = self.interface.stubs.get(next).cloned() {
+            self.add_scripts_of(&stub);
+            next += 1;
+        }
+    }
+
+    /// The operations that can call a stub.
+    pub fn callers(&self, stub: &Stub) -> Vec<OperationId> {
+        if stub.linkage == Linkage::Callback {
+            return self.reach.indirect_callers.clone();
+        }
+        // A function that is named in a table is reached through the table.
+        let mut runners = self.reach.runners([&stub.name]);
+        runners.retain(|&id| self.interface.closures[id][0] != stub.name);
+        runners
+    }
+
+    fn add_scripts_of(&mut self, stub: &Stub) {
+        let callers = self.callers(stub);
+        let int = self.int_type();
+        if matches!(stub.behaviour, Behaviour::Failable(_) | Behaviour::Allocates) {
+            self.add_call_number(stub, "fails_on_call", int, &callers);
+        }
+        if stub.can_leave {
+            self.add_call_number(stub, "leaves_on_call", int, &callers);
+        }
+        if stub.behaviour != Behaviour::Scripted {
+            return;
+        }
+        if !self.types().is_void(stub.signature.result) {
+            let slot = Slot::new("answer", stub.signature.result, Some(Holder::Result(stub.name.clone())));
+            self.add_answers(stub, "returns", &slot, MAX_ANSWERS, &callers);
+        }
+        for output in stub.outputs.iter().filter(|output| output.writing != Writing::Never) {
+            let slot = Slot::new("answer", output.item, None);
+            self.add_answers(stub, &stub.output_member(output), &slot, output.max_answers(), &callers);
+        }
+    }
+
+    /// Adds the set-up that stores the number of a call in a member of the stub's state.
+    fn add_call_number(&mut self, stub: &Stub, member: &str, int: TypeId, callers: &[OperationId]) {
+        let numbers = IntDomain { min: 1, max: MAX_CALL_NUMBER, choices: Vec::new(), hints: vec![1, 2, 3] };
+        let number = self.add_domain(int, None, Shape::Int(numbers));
+        let form = Form::assignment_to(Lvalue::plain(format!("{}.{member}", stub.state())));
+        self.add_setup(form, vec![field("call", number)], Some(Relaxation::OddStub), callers);
+    }
+
+    /// Adds the set-up that stores up to `most` answers in a member of the stub's state.
+    fn add_answers(&mut self, stub: &Stub, member: &str, answer: &Slot, most: u32, callers: &[OperationId]) {
+        let item = self.answer_domain(stub, answer);
+        let parameters = self.script_parameters(item, most);
+        let form = Form::Answer(format!("{}.{member}", stub.state()));
+        self.add_setup(form, parameters, Some(Relaxation::OddStub), callers);
+    }
+
+    /// The parameters of a script: a list of up to `most` values, and its length.
+    pub fn script_parameters(&mut self, item: DomainId, most: u32) -> Vec<Field> {
+        let fresh = Fresh {
+            max_len: most,
+            content: if most == MAX_BYTE_ANSWERS { Content::Bytes } else { Content::Items },
+            ..Fresh::single(item)
+        };
+        let list = self.interface.types.pointer_to(self.interface.typed[item].ty);
+        let pointer = PointerDomain {
+            fresh: Some(fresh),
+            nullability: Nullability::NeverNull,
+            ..PointerDomain::default()
+        };
+        let int = self.int_type();
+        vec![
+            field("answers", self.add_domain(list, None, Shape::Pointer(pointer))),
+            field("count", self.add_true_length(int, 0)),
+        ]
+    }
+
+    /// The domain of one answer of a stub. A stub may answer null for any pointer.
+    fn answer_domain(&mut self, stub: &Stub, slot: &Slot) -> DomainId {
+        let is_handle = self.types().pointee(slot.ty).is_some_and(|item| self.types()[item].size == 0)
+            && stub.returns_placeholder(self.types());
+        if is_handle {
+            let pointer = PointerDomain {
+                nullability: Nullability::Nullable,
+                addresses: self.placeholders(),
+                ..PointerDomain::default()
+            };
+            return self.add_domain(slot.ty, None, Shape::Pointer(pointer));
+        }
+        let domain = self.domain(slot);
+        if let Shape::Pointer(pointer) = &mut self.program.domains[domain].shape {
+            pointer.nullability = Nullability::Nullable;
+        }
+        domain
+    }
+}

@@ -1,0 +1,139 @@
+//! What a stub is, and what it can be told to do.
+
+use crate::read::syntax::{Signature, TypeId, Types};
+
+/// The most answers in one script.
+pub const MAX_ANSWERS: u32 = 8;
+/// The most answers in the script for a buffer, where each is one byte.
+pub const MAX_BYTE_ANSWERS: u32 = 64;
+/// The size of the memory that stands in for an object which no code looks into.
+pub const PLACEHOLDER_BYTES: u32 = 512;
+
+/// A function that a test defines in place of a real one.
+#[derive(Debug, Clone)]
+pub struct Stub {
+    /// The function that it stands for, or a name made up for a callback.
+    pub name: String,
+    pub signature: Signature,
+    /// A name for each parameter. None is empty, and none clashes with another member of the stub's state.
+    pub parameter_names: Vec<String>,
+    pub linkage: Linkage,
+    pub behaviour: Behaviour,
+    /// The parameters whose last values are kept.
+    pub recorded: Vec<usize>,
+    pub outputs: Vec<Output>,
+    /// Whether it is called from a loop that never ends, and so can be told to leave that loop.
+    pub can_leave: bool,
+}
+
+/// How the unit's calls reach a stub.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Linkage {
+    /// Nothing else defines it, so the stub does.
+    Undefined,
+    /// It is passed as a pointer.
+    Callback,
+    /// A macro before the unit sends the calls here. For a library's function, it holds the name of the header.
+    Redirected(Option<String>),
+}
+
+/// What a stub does when it is called.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Behaviour {
+    /// It gives the answers that the test set.
+    Scripted,
+    /// It calls the real function, except on the call that is set to fail with this result.
+    Failable(&'static str),
+    /// It is an allocator, which takes its memory from `malloc` and can be told to fail.
+    Allocates,
+    /// It gives its last pointer to `free`.
+    Frees,
+    /// It is the unit's assertion handler, which no passing test reaches.
+    Asserts,
+    /// It never returns, so it leaves the call that the test made.
+    Leaves,
+}
+
+impl Behaviour {
+    /// Whether tests check how often such a stub was called, and with which arguments.
+    pub fn logs_calls(self) -> bool {
+        matches!(self, Self::Scripted | Self::Leaves)
+    }
+}
+
+/// A parameter that a stub can write through.
+#[derive(Debug, Clone)]
+pub struct Output {
+    pub parameter: usize,
+    pub item: TypeId,
+    /// The parameter that gives the number of bytes, if it is a buffer.
+    pub length: Option<usize>,
+    pub writing: Writing,
+}
+
+impl Output {
+    pub fn max_answers(&self) -> u32 {
+        if self.length.is_some() { MAX_BYTE_ANSWERS } else { MAX_ANSWERS }
+    }
+}
+
+/// When a stub writes through a parameter.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Writing {
+    /// The code hands it data. No new test scripts it, but a stored one may.
+    Never,
+    /// Nothing reads the memory afterwards, so it stays as it is unless the test has answers for it.
+    WhenScripted,
+    /// The code may go on to read memory that holds nothing yet, so without answers it gets zeros.
+    Always,
+}
+
+impl Stub {
+    /// The name of its C function.
+    pub fn function(&self) -> String {
+        if matches!(self.linkage, Linkage::Redirected(_)) {
+            format!("stubbed_{}", self.name)
+        } else {
+            self.name.clone()
+        }
+    }
+
+    /// What takes the place of a redirected function's name in a worker, where the stub is declared without its type.
+    pub fn redirection(&self) -> String {
+        format!("(*(__typeof__(&{0}))cw_redirected_{0})", self.name)
+    }
+
+    /// The C variable that holds its script and its log.
+    pub fn state(&self) -> String {
+        format!("{}_stub", self.name)
+    }
+
+    /// The member of its state that holds the answers for an output.
+    pub fn output_member(&self, output: &Output) -> String {
+        format!("sets_{}", self.parameter_names[output.parameter])
+    }
+
+    /// Whether a test can give it any answers.
+    pub fn has_answers(&self, types: &Types) -> bool {
+        self.behaviour == Behaviour::Scripted
+            && (!types.is_void(self.signature.result) || !self.outputs.is_empty())
+    }
+
+    /// Whether it returns a placeholder when it has no answers. Null would be simpler, but few callers expect it.
+    pub fn returns_placeholder(&self, types: &Types) -> bool {
+        let fits = |pointee| types[pointee].size <= PLACEHOLDER_BYTES && types.signature(pointee).is_none();
+        self.behaviour == Behaviour::Scripted
+            && !matches!(self.linkage, Linkage::Redirected(Some(_)))
+            && types.pointee(self.signature.result).is_some_and(fits)
+    }
+
+    /// Whether its macro also renames a type, as that for `stat` does.
+    ///
+    /// Such a macro has to hold from the first header to the last test. That would leave a failable stub with no name
+    /// for the real function, so those never count.
+    pub fn renames_a_tag(&self, types: &Types) -> bool {
+        matches!(self.linkage, Linkage::Redirected(_))
+            && !matches!(self.behaviour, Behaviour::Failable(_))
+            && types.is_tag(&self.name)
+    }
+}
