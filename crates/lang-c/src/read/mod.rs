@@ -16,6 +16,7 @@ mod linker;
 pub mod links;
 pub mod macros;
 pub mod names;
+mod outline;
 pub mod preparation;
 pub mod project;
 mod screening;
