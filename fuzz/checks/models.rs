@@ -1,8 +1,8 @@
 //! A model in any language and, after a zero byte, a table of rows or the constraints of a CASA model.
 
-use casewright_combine::formats::{Format, Language, Purpose, Syntax, read_model, read_rows, write_table};
+use casewright_combine::formats::{Format, Language, RowsUse, Syntax, read_model, read_rows, write_table};
 use casewright_combine::{
-    Algorithm, Cutoff, Error, Options, Source, Strength, Unobserved, Warnings, check, generate,
+    Algorithm, Cutoff, Error, InputText, Options, Strength, Unobserved, Warnings, check, generate,
 };
 
 /// Only so small a model is sure to get its table at once.
@@ -10,8 +10,8 @@ const MAX_SOLVED_BYTES: usize = 200;
 
 fn read(bytes: &[u8]) -> Result<(), Error> {
     let (mut parts, warnings) = (bytes.splitn(2, |&byte| byte == 0), &mut Warnings::default());
-    let source = Source::decode("model", parts.next().unwrap_or_default())?;
-    let second = parts.next().map(|part| Source::decode("second", part)).transpose()?;
+    let source = InputText::decode("model", parts.next().unwrap_or_default())?;
+    let second = parts.next().map(|part| InputText::decode("second", part)).transpose()?;
     let is_casa = Language::of(&source) == Language::Casa;
     let model = read_model(
         &source,
@@ -22,8 +22,8 @@ fn read(bytes: &[u8]) -> Result<(), Error> {
     )?;
     let strength = Some(Strength::Of(1));
     if let Some(rows) = second.filter(|_| !is_casa) {
-        read_rows(&rows, &model, Purpose::Seed, warnings)?;
-        check(&model, &read_rows(&rows, &model, Purpose::Check, warnings)?, strength)?;
+        read_rows(&rows, &model, RowsUse::Seed, warnings)?;
+        check(&model, &read_rows(&rows, &model, RowsUse::Check, warnings)?, strength)?;
     } else if bytes.len() <= MAX_SOLVED_BYTES && !is_casa {
         let options = Options { strength, algorithm: Algorithm::Ipog, ..Options::default() };
         write_table(&model, &generate(&model, &[], &options, &Unobserved)?, Format::Csv, warnings)?;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use casewright_lang_c::{Contracts, Framework, Wishes};
 use casewright_pipeline::{FileJustification, Settings};
-use casewright_report::{Claim, Justification};
+use casewright_report::{Justification, JustifiedKind};
 use casewright_search::Strategy;
 use casewright_subject::{Error, Result};
 use schemars::JsonSchema;
@@ -72,8 +72,8 @@ struct Justified {
 impl Justified {
     fn read(&self, place: String) -> Result<Justification> {
         let (claim, name) = match (&self.goal, &self.mutant) {
-            (Some(name), None) => (Claim::Goal, name.clone()),
-            (None, Some(name)) => (Claim::Mutant, name.clone()),
+            (Some(name), None) => (JustifiedKind::Goal, name.clone()),
+            (None, Some(name)) => (JustifiedKind::Mutant, name.clone()),
             _ => {
                 return Err(Error::input(format!(
                     "{place}: a justification needs either `goal` or `mutant`"

@@ -11,7 +11,7 @@ use casewright_subject::{Error, FrontEnd, Result};
 
 use crate::config::Config;
 use crate::folder_lock::FolderLock;
-use crate::progress::Progress;
+use crate::progress::ProgressLine;
 use crate::sources::Sources;
 use crate::{interrupt, options};
 
@@ -19,7 +19,7 @@ use crate::{interrupt, options};
 pub struct Context {
     pub toolchain: Arc<Toolchain>,
     pub interrupted: &'static AtomicBool,
-    pub progress: Progress,
+    pub progress: ProgressLine,
     pub jobs: usize,
 }
 
@@ -27,7 +27,7 @@ impl Context {
     /// Call it before any thread is started.
     pub fn new(jobs: usize) -> Result<Self> {
         let toolchain = Arc::new(Toolchain::find()?);
-        Ok(Self { toolchain, interrupted: interrupt::watch()?, progress: Progress::new(), jobs })
+        Ok(Self { toolchain, interrupted: interrupt::watch()?, progress: ProgressLine::new(), jobs })
     }
 
     /// Does the work on a pool of as many threads as there are jobs. Their stacks can walk any syntax tree.

@@ -13,7 +13,7 @@ pub const HELP: &str = "Exit status: 0 the job was done; 1 it was done, and a ga
 /// What a shell reports for a program that Ctrl-C ended.
 pub const INTERRUPTED_STATUS: u8 = 130;
 
-pub type Ending = Result<Verdict, Failure>;
+pub type CommandResult = Result<Verdict, Failure>;
 
 /// The job was not done.
 #[derive(Debug)]
@@ -76,7 +76,7 @@ impl From<std::io::Error> for Failure {
 }
 
 /// Prints a failure and gives the status to exit with.
-pub fn report(ending: Ending) -> ExitCode {
+pub fn report(ending: CommandResult) -> ExitCode {
     match ending {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::GateFailed) => ExitCode::from(1),

@@ -11,13 +11,13 @@ use crate::messages;
 
 const PLAIN_INTERVAL_SECONDS: u64 = 5;
 
-pub struct Progress {
+pub struct ProgressLine {
     bar: ProgressBar,
     /// In seconds since the start.
     last_plain_line: AtomicU64,
 }
 
-impl Progress {
+impl ProgressLine {
     pub fn new() -> Self {
         let style = ProgressStyle::with_template("{spinner} {prefix}: {wide_msg}")
             .unwrap_or_else(|_| ProgressStyle::default_spinner());
@@ -33,7 +33,7 @@ impl Progress {
     }
 }
 
-impl Observer for Progress {
+impl Observer for ProgressLine {
     fn begin(&self, topic: &str) {
         self.bar.set_prefix(topic.to_string());
     }
@@ -76,7 +76,7 @@ impl Observer for Progress {
     }
 }
 
-impl Drop for Progress {
+impl Drop for ProgressLine {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
     }

@@ -22,7 +22,7 @@ pub use cutoff::Cutoff;
 pub use given_row::GivenRow;
 pub use model::{Model, Strength};
 pub use plan::{Algorithm, Coverage, GeneratedTable, Observer, Options, Unobserved, check, generate};
-pub use source::Source;
+pub use source::InputText;
 pub use warnings::Warnings;
 
 /// The position of a value among its parameter's.

@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::limits::{MAX_PARAMETERS, MAX_STRENGTH, MAX_VALUES};
 use crate::logic::Rule;
-use crate::source::{Source, Span};
+use crate::source::{InputText, Span};
 use crate::suggestions::suggestion;
 use crate::{Cell, Cutoff, Error, GivenRow, Level};
 
@@ -118,7 +118,7 @@ pub struct Model {
     pub(crate) parameters: Vec<ModelParameter>,
     pub(crate) constraints: Vec<Constraint>,
     /// The file that holds the constraints.
-    pub(crate) source: Source,
+    pub(crate) source: InputText,
     /// Groups whose settings become the values of one compound parameter.
     pub(crate) submodels: Vec<ParameterGroup>,
     /// Groups that only add combinations to cover.

@@ -11,12 +11,12 @@ pub type Span = Range<usize>;
 
 /// The text of a file, with `\n` line ends and no byte-order mark.
 #[derive(Debug, Clone, Default)]
-pub struct Source {
+pub struct InputText {
     pub name: String,
     pub(crate) text: String,
 }
 
-impl Source {
+impl InputText {
     /// Reads UTF-8, or UTF-16 with a byte-order mark. `name` is for messages.
     pub fn decode(name: &str, bytes: &[u8]) -> Result<Self, Error> {
         if bytes.starts_with(b"\xd0\xcf\x11\xe0") {

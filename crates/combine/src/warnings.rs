@@ -1,6 +1,6 @@
 //! Collects the warnings about a model or a file of rows.
 
-use crate::source::{Source, Span};
+use crate::source::{InputText, Span};
 
 /// Things that are allowed but probably not meant.
 #[derive(Debug, Default)]
@@ -24,7 +24,7 @@ impl Warnings {
     }
 
     /// Adds a warning that quotes a part of the source.
-    pub(crate) fn add_at(&mut self, source: &Source, span: Span, message: impl FnOnce() -> String) {
+    pub(crate) fn add_at(&mut self, source: &InputText, span: Span, message: impl FnOnce() -> String) {
         self.add(|| source.quote([span], &message()));
     }
 

@@ -5,8 +5,8 @@
 
 use std::collections::BTreeSet;
 
-use casewright_combine::formats::{Format, Purpose, Syntax, read_model, read_rows, write_table};
-use casewright_combine::{Algorithm, Cutoff, Model, Options, Source, Strength, Warnings, check, generate};
+use casewright_combine::formats::{Format, RowsUse, Syntax, read_model, read_rows, write_table};
+use casewright_combine::{Algorithm, Cutoff, InputText, Model, Options, Strength, Warnings, check, generate};
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
@@ -180,7 +180,7 @@ impl RandomModel {
     }
 
     fn model(&self) -> Option<Model> {
-        let source = Source::decode("model", self.text().as_bytes()).unwrap();
+        let source = InputText::decode("model", self.text().as_bytes()).unwrap();
         let model =
             read_model(&source, None, &Syntax::default(), &Cutoff::default(), &mut Warnings::default());
         let mut model = model
@@ -274,11 +274,11 @@ impl RandomModel {
     }
 
     /// Rows as a file; `None` is an open cell.
-    fn file(&self, rows: &[Vec<Option<usize>>]) -> Source {
+    fn file(&self, rows: &[Vec<Option<usize>>]) -> InputText {
         let header = joined(&(0..self.levels.len()).collect::<Vec<_>>(), "P", "\t");
         let cell = |cell: &Option<usize>| cell.map_or("*".into(), |value| value.to_string());
         let lines = rows.iter().map(|row| row.iter().map(cell).collect::<Vec<_>>().join("\t"));
-        Source::decode("rows", [header].into_iter().chain(lines).collect::<Vec<_>>().join("\n").as_bytes())
+        InputText::decode("rows", [header].into_iter().chain(lines).collect::<Vec<_>>().join("\n").as_bytes())
             .unwrap()
     }
 
@@ -291,7 +291,7 @@ impl RandomModel {
             self.text()
         );
         let mut warnings = Warnings::default();
-        let rows = read_rows(&self.file(given), model, Purpose::Extend, &mut warnings).unwrap();
+        let rows = read_rows(&self.file(given), model, RowsUse::Extend, &mut warnings).unwrap();
         let options = Options { strength: Some(Strength::Of(self.strength)), algorithm, seed, budget: None };
         let suite = generate(model, &rows, &options, &FirstRounds::default())
             .unwrap_or_else(|error| panic!("{error}: {context}"));
@@ -382,7 +382,7 @@ fn a_check_agrees_with_brute_force_on_damaged_tables() {
             table[row][parameter] = dice.below(case.levels[parameter]);
         }
         let rows =
-            read_rows(&case.file(&whole(&table)), model, Purpose::Check, &mut Warnings::default()).unwrap();
+            read_rows(&case.file(&whole(&table)), model, RowsUse::Check, &mut Warnings::default()).unwrap();
         let coverage = check(model, &rows, Some(Strength::Of(case.strength))).unwrap();
 
         let valid = case.valid_rows();

@@ -1,7 +1,9 @@
 //! What each construct of the model languages means, and what each mistake is told.
 
-use casewright_combine::formats::{Format, Purpose, Syntax, read_model, read_rows, write_table};
-use casewright_combine::{Cutoff, Error, Options, Source, Strength, Unobserved, Warnings, check, generate};
+use casewright_combine::formats::{Format, RowsUse, Syntax, read_model, read_rows, write_table};
+use casewright_combine::{
+    Cutoff, Error, InputText, Options, Strength, Unobserved, Warnings, check, generate,
+};
 
 struct Made {
     /// Cells are joined by blanks.
@@ -16,9 +18,9 @@ fn make_with(
     strength: Option<Strength>,
 ) -> Result<Made, Error> {
     let mut warnings = Warnings::default();
-    let clauses = clauses.map(|clauses| Source::decode("clauses", clauses.as_bytes())).transpose()?;
+    let clauses = clauses.map(|clauses| InputText::decode("clauses", clauses.as_bytes())).transpose()?;
     let model = read_model(
-        &Source::decode("model", text.as_bytes())?,
+        &InputText::decode("model", text.as_bytes())?,
         clauses.as_ref(),
         syntax,
         &Cutoff::default(),
@@ -191,7 +193,7 @@ fn a_submodel_has_few_settings_and_a_strength_of_ones_own_does_not() {
 
 #[test]
 fn a_relation_asks_for_values_even_where_they_lie_in_a_submodel() {
-    let source = |text: &str| Source::decode("file", text.as_bytes()).unwrap();
+    let source = |text: &str| InputText::decode("file", text.as_bytes()).unwrap();
     let mut warnings = Warnings::default();
     let mut model = read_model(
         &source("A: 1, 2\nB: 1, 2\nC: 1, 2\n{ A, B } @ 2"),
@@ -202,7 +204,7 @@ fn a_relation_asks_for_values_even_where_they_lie_in_a_submodel() {
     )
     .unwrap();
     model.add_relation("B,C").unwrap();
-    let rows = read_rows(&source("A,B,C\n1,1,1\n1,2,2\n2,1,2\n2,2,1"), &model, Purpose::Check, &mut warnings)
+    let rows = read_rows(&source("A,B,C\n1,1,1\n1,2,2\n2,1,2\n2,2,1"), &model, RowsUse::Check, &mut warnings)
         .unwrap();
     assert!(check(&model, &rows, Some(Strength::Of(1))).unwrap().is_complete());
 }

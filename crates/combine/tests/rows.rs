@@ -1,13 +1,15 @@
 //! What the cells of a file of rows are read as.
 
 use casewright_combine::formats::{
-    Format, Purpose, Syntax, read_model, read_rows, read_workbook, write_table,
+    Format, RowsUse, Syntax, read_model, read_rows, read_workbook, write_table,
 };
-use casewright_combine::{Cutoff, Error, GivenRow, Model, Options, Source, Unobserved, Warnings, generate};
+use casewright_combine::{
+    Cutoff, Error, GivenRow, InputText, Model, Options, Unobserved, Warnings, generate,
+};
 use rust_xlsxwriter::{ExcelDateTime, Workbook};
 
-fn source(text: &str) -> Source {
-    Source::decode("file", text.as_bytes()).unwrap()
+fn source(text: &str) -> InputText {
+    InputText::decode("file", text.as_bytes()).unwrap()
 }
 
 fn model(text: &str) -> Model {
@@ -26,7 +28,7 @@ fn read_cell(values: &str, cell: &str, separator: char) -> Result<String, Error>
     let model = model(&format!("N: {values}\nM: m"));
     let file = source(&format!("N{separator}M\n\"{cell}\"{separator}m\n"));
     let mut warnings = Warnings::default();
-    let rows = read_rows(&file, &model, Purpose::Extend, &mut warnings)?;
+    let rows = read_rows(&file, &model, RowsUse::Extend, &mut warnings)?;
     assert!(warnings.take().concat().contains("this is read as"), "{cell}");
     Ok(first_row(&model, &rows).replace("\tm", ""))
 }
@@ -71,7 +73,7 @@ fn a_number_is_never_guessed() {
 #[test]
 fn an_open_quote_does_not_swallow_rows() {
     let file = source("A,Note\n1,\"slow\n2,fine\n");
-    let result = read_rows(&file, &model("A: 1, 2"), Purpose::Extend, &mut Warnings::default());
+    let result = read_rows(&file, &model("A: 1, 2"), RowsUse::Extend, &mut Warnings::default());
     assert!(result.unwrap_err().to_string().contains("not closed"));
 }
 
@@ -96,7 +98,7 @@ fn a_workbook_is_read_from_the_sheet_with_the_header() {
     let mut workbook = edited_workbook();
     let read = |workbook: &mut Workbook| {
         let bytes = workbook.save_to_buffer().unwrap();
-        read_workbook("book", &bytes, &model, Purpose::Extend, &mut Warnings::default())
+        read_workbook("book", &bytes, &model, RowsUse::Extend, &mut Warnings::default())
     };
     assert_eq!(first_row(&model, &read(&mut workbook).unwrap()), "0.5\t007\tTRUE\t2024-02-29");
 
@@ -113,7 +115,7 @@ fn a_workbook_that_holds_more_than_the_table_is_not_replaced() {
     sheet.write(1, 0, rust_xlsxwriter::Formula::new("=1+1").set_result("2")).unwrap();
     for mut workbook in [edited_workbook(), with_formula] {
         let bytes = workbook.save_to_buffer().unwrap();
-        let result = read_workbook("book", &bytes, &model(TYPED), Purpose::Replace, &mut Warnings::default());
+        let result = read_workbook("book", &bytes, &model(TYPED), RowsUse::Replace, &mut Warnings::default());
         assert!(result.unwrap_err().to_string().contains("would be lost"));
     }
 }

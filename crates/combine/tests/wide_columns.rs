@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use casewright_combine::formats::{Format, Syntax, read_model, write_table};
-use casewright_combine::{Algorithm, Cutoff, Options, Source, Unobserved, Warnings, generate};
+use casewright_combine::{Algorithm, Cutoff, InputText, Options, Unobserved, Warnings, generate};
 
 /// The numbers of values of `a`, `b` and `c`, which count from 0. One needs two words of bits.
 const LEVELS: [usize; 3] = [33, 66, 20];
@@ -26,7 +26,7 @@ fn acts(constraints: &str) -> String {
 
 fn table(text: &str, algorithm: Algorithm, cutoff: &Cutoff) -> Vec<Row> {
     let warnings = &mut Warnings::default();
-    let source = Source::decode("model", text.as_bytes()).unwrap();
+    let source = InputText::decode("model", text.as_bytes()).unwrap();
     let model = read_model(&source, None, &Syntax::default(), cutoff, warnings).unwrap();
     let suite = generate(&model, &[], &Options { algorithm, ..Options::default() }, &Unobserved).unwrap();
     let table = String::from_utf8(write_table(&model, &suite, Format::Tsv, warnings).unwrap()).unwrap();

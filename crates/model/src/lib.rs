@@ -21,7 +21,8 @@ mod test_case;
 mod trace;
 
 pub use catalog::{
-    Catalog, Comparison, DecisionInfo, FunctionInfo, Label, MutantInfo, Role, SiteInfo, Vector, criteria_of_goal, side_name,
+    Catalog, Comparison, DecisionInfo, FunctionInfo, Label, MutantInfo, Role, SiteInfo, Vector,
+    criteria_of_goal, side_name,
 };
 pub use cost::{Cost, Counters, DEFAULT_SIZE, FIRST_PLACE, Figures, MAX_SIZE, STREAKS, Visits};
 pub use cost_model::CostModel;

@@ -13,7 +13,7 @@ use crate::gate::{Gate, Verdict};
 use crate::mutants::{self, Fate};
 use crate::parts::digest;
 use crate::report_file::dependencies_of;
-use crate::session::{Job, Results, Session};
+use crate::session::{Results, Session, UnitJob};
 use crate::shard::Shard;
 
 const CRITERIA: [Criterion; 1] = [Criterion::Mutation];
@@ -42,7 +42,7 @@ struct MutatedUnit {
     is_asked: Vec<bool>,
 }
 
-fn read(session: &Session, options: &Options, job: &Job) -> Result<MutatedUnit> {
+fn read(session: &Session, options: &Options, job: &UnitJob) -> Result<MutatedUnit> {
     session.observer.begin(&job.path.display().to_string());
     let functions = &session.options.functions;
     let subject = session

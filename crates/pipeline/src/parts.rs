@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use casewright_report::Part;
 use sha2::{Digest, Sha256};
 
-use crate::session::{Job, Session};
+use crate::session::{Session, UnitJob};
 use crate::shard::Shard;
 
 /// A short digest of some pieces of data, which does not depend on their order.
@@ -20,9 +20,9 @@ pub fn digest(pieces: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
 impl Session<'_> {
     /// The files that are this part's to do. Their order in a compilation database may differ between machines,
     /// so they are dealt by size and name.
-    pub(crate) fn own_jobs(&self, mut jobs: Vec<Job>) -> Vec<Job> {
+    pub(crate) fn own_jobs(&self, mut jobs: Vec<UnitJob>) -> Vec<UnitJob> {
         let Some(shard) = self.options.shard else { return jobs };
-        let size = |job: &Job| std::fs::metadata(&job.path).map_or(0, |file| file.len());
+        let size = |job: &UnitJob| std::fs::metadata(&job.path).map_or(0, |file| file.len());
         let deck: BTreeSet<_> = jobs.iter().map(|job| (Reverse(size(job)), job.name.clone())).collect();
         let own: BTreeSet<String> =
             (0..).zip(deck).filter(|&(index, _)| shard.holds(index)).map(|(_, (_, name))| name).collect();
@@ -35,7 +35,7 @@ impl Session<'_> {
     }
 
     /// What tells this job's parts from those of another. `options` are those that only the command knows.
-    pub(crate) fn part(&self, jobs: &[Job], options: &[(&str, String)]) -> Option<Part> {
+    pub(crate) fn part(&self, jobs: &[UnitJob], options: &[(&str, String)]) -> Option<Part> {
         let Shard { number, count } = self.options.shard?;
         // A file that cannot be read gets its message when it is its turn.
         let read = |path: &Path| std::fs::read(path).unwrap_or_default();

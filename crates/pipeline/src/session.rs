@@ -31,7 +31,7 @@ pub struct Options {
 }
 
 /// One unit to work on.
-pub(crate) struct Job {
+pub(crate) struct UnitJob {
     /// An index into [`FrontEnd::units`].
     pub unit: usize,
     pub path: PathBuf,
@@ -134,10 +134,10 @@ impl<'a> Session<'a> {
     }
 
     /// A job for each unit, with the name that its suite gets unless it has one already.
-    pub(crate) fn jobs(&self) -> Vec<Job> {
+    pub(crate) fn jobs(&self) -> Vec<UnitJob> {
         let paths: Vec<PathBuf> = self.front_end.units().iter().map(|unit| unit.path.clone()).collect();
         let names = distinct_names(&paths, &[]);
-        let job = |(unit, (path, name))| Job { unit, path, name, former_name: None };
+        let job = |(unit, (path, name))| UnitJob { unit, path, name, former_name: None };
         paths.into_iter().zip(names).enumerate().map(job).collect()
     }
 

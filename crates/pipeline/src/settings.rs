@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use casewright_model::{Criterion, criteria_of_goal};
-use casewright_report::{Claim, Justification, Unit, justify};
+use casewright_report::{Justification, JustifiedKind, Unit, justify};
 use casewright_subject::is_same_file;
 
 /// A justification, with the file that it is limited to, if any.
@@ -27,10 +27,10 @@ pub struct Settings {
 }
 
 /// The criterion that a goal or a mutant belongs to, by the way its names are made.
-pub fn criteria_of(claim: Claim, name: &str) -> &'static [Criterion] {
+pub fn criteria_of(claim: JustifiedKind, name: &str) -> &'static [Criterion] {
     match claim {
-        Claim::Mutant => &[Criterion::Mutation],
-        Claim::Goal => criteria_of_goal(name),
+        JustifiedKind::Mutant => &[Criterion::Mutation],
+        JustifiedKind::Goal => criteria_of_goal(name),
     }
 }
 
@@ -51,7 +51,7 @@ impl Settings {
                 .any(|criterion| criteria.contains(criterion));
             functions.contains(&justification.function)
                 && is_measured
-                && (justification.claim == Claim::Goal || has_usual_mutants)
+                && (justification.claim == JustifiedKind::Goal || has_usual_mutants)
         });
     }
 }

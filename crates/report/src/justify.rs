@@ -6,7 +6,7 @@ use crate::format::{Status, Unit};
 
 /// The kind of thing that a justification is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Claim {
+pub enum JustifiedKind {
     Goal,
     Mutant,
 }
@@ -15,7 +15,7 @@ pub enum Claim {
 #[derive(Debug, Clone)]
 pub struct Justification {
     pub function: String,
-    pub claim: Claim,
+    pub claim: JustifiedKind,
     pub name: String,
     pub reason: String,
     /// Its file and line in the settings.
@@ -25,7 +25,7 @@ pub struct Justification {
 /// A goal, a condition or a mutant of a unit, seen as something that can be justified.
 struct Justifiable<'a> {
     function: &'a str,
-    claim: Claim,
+    claim: JustifiedKind,
     name: &'a mut String,
     /// The test that shows a justification to be wrong.
     test: Option<&'a str>,
@@ -37,7 +37,7 @@ fn justifiable_items(unit: &mut Unit) -> Vec<Justifiable<'_>> {
     for goal in &mut unit.goals {
         all.push(Justifiable {
             function: &goal.function,
-            claim: Claim::Goal,
+            claim: JustifiedKind::Goal,
             name: &mut goal.name,
             test: goal.test.as_deref(),
             justification: &mut goal.justification,
@@ -48,7 +48,7 @@ fn justifiable_items(unit: &mut Unit) -> Vec<Justifiable<'_>> {
             let test = condition.proven_by.as_ref().map(|[_, test]| test.as_str());
             all.push(Justifiable {
                 function: &decision.function,
-                claim: Claim::Goal,
+                claim: JustifiedKind::Goal,
                 name: &mut condition.name,
                 test,
                 justification: &mut condition.justification,
@@ -59,7 +59,7 @@ fn justifiable_items(unit: &mut Unit) -> Vec<Justifiable<'_>> {
         let test = if mutant.status == Status::Killed { mutant.test.as_deref() } else { None };
         all.push(Justifiable {
             function: &mutant.function,
-            claim: Claim::Mutant,
+            claim: JustifiedKind::Mutant,
             name: &mut mutant.name,
             test,
             justification: &mut mutant.justification,
@@ -103,7 +103,7 @@ pub fn justify(
         };
         match items.iter_mut().find(is_meant) {
             Some(Justifiable { test: Some(test), .. }) => {
-                let verb = if *claim == Claim::Goal { "covers" } else { "kills" };
+                let verb = if *claim == JustifiedKind::Goal { "covers" } else { "kills" };
                 wrong.push(format!("{place}: `{name}` in {function} is justified, but {test} {verb} it"));
             }
             Some(item) => *item.justification = Some(reason.clone()),

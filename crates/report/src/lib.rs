@@ -20,7 +20,7 @@ mod views;
 pub use answers::*;
 pub use casewright_chart::{Line, Plot};
 pub use format::*;
-pub use justify::{Claim, Justification, justify};
+pub use justify::{Justification, JustifiedKind, justify};
 pub use merge::Merged;
 pub use scores::{Score, percent, scores};
 pub use terminal::summary;

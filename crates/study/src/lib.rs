@@ -17,7 +17,9 @@ mod views;
 
 pub use journal::{Journal, JournalError};
 pub use measure::Measure;
-pub use plan::{Budget, Code, Configuration, Falsify, Gen, Job, Mistake, Plan, PlannedSubject, Worst};
-pub use study::{Goal, Order, Profile, Study, TrialSlot};
+pub use plan::{
+    Budget, Configuration, Falsify, Gen, Job, Mistake, Plan, PlannedSubject, SubjectSource, Worst,
+};
+pub use study::{Order, Profile, Study, TrialGoal, TrialSlot};
 pub use trial::{Clock, Provenance, Readings, Trial};
 pub use views::{Outputs, RESULT_FILES, outputs};

@@ -18,12 +18,12 @@ pub struct Profile {
     /// The number of its branches, which stands for its size.
     pub branches: usize,
     /// Its goals. A trial succeeds by reaching them all.
-    pub goals: Vec<Goal>,
+    pub goals: Vec<TrialGoal>,
 }
 
 /// One goal of a subject, as the results name it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-pub struct Goal {
+pub struct TrialGoal {
     pub function: String,
     pub line: u32,
     pub name: String,

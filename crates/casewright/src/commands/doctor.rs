@@ -2,10 +2,10 @@
 
 use casewright_lang_c::{Toolchain, diagnose, try_worker};
 
-use crate::exit::{Ending, Verdict};
+use crate::exit::{CommandResult, Verdict};
 use crate::messages::print;
 
-pub fn run() -> Ending {
+pub fn run() -> CommandResult {
     let mut parts = diagnose();
     if parts.iter().all(|(_, state)| state.is_ok()) {
         let state = Toolchain::find().and_then(try_worker).map(|confinement| match confinement.lack() {

@@ -6,7 +6,7 @@ use casewright_subject::Claim;
 
 use crate::config::Config;
 use crate::context::{FolderUse, c_settings, run_pipeline};
-use crate::exit::Ending;
+use crate::exit::CommandResult;
 use crate::searching::Searching;
 use crate::sources::Sources;
 
@@ -43,7 +43,7 @@ struct ClaimArguments {
     plant: Option<String>,
 }
 
-pub fn run(arguments: Arguments) -> Ending {
+pub fn run(arguments: Arguments) -> CommandResult {
     let sources = &arguments.sources;
     let searching = &arguments.searching;
     let config = &Config::load(sources.config.as_deref())?;

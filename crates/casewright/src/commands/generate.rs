@@ -10,7 +10,7 @@ use casewright_subject::Result;
 
 use crate::config::Config;
 use crate::context::{FolderUse, c_settings, run_pipeline};
-use crate::exit::Ending;
+use crate::exit::CommandResult;
 use crate::gate::Gates;
 use crate::options::{OperatorNames, one_of};
 use crate::searching::Searching;
@@ -102,7 +102,7 @@ impl Arguments {
     }
 }
 
-pub fn run(arguments: Arguments) -> Ending {
+pub fn run(arguments: Arguments) -> CommandResult {
     let folder = ResultsFolder::new(arguments.sources.output.clone());
     let ending = arguments.generate(&folder);
     if !arguments.explain {

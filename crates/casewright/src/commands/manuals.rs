@@ -6,7 +6,7 @@ use anyhow::Context;
 use casewright_pipeline::files::write_atomically;
 use clap_complete::Shell;
 
-use crate::exit::{Ending, Failure, Verdict};
+use crate::exit::{CommandResult, Failure, Verdict};
 use crate::messages::print;
 
 #[derive(clap::Args)]
@@ -22,14 +22,14 @@ pub struct Man {
     folder: PathBuf,
 }
 
-pub fn completions(arguments: Completions, mut definition: clap::Command) -> Ending {
+pub fn completions(arguments: Completions, mut definition: clap::Command) -> CommandResult {
     let (name, mut script) = (definition.get_name().to_string(), Vec::new());
     clap_complete::generate(arguments.shell, &mut definition, name, &mut script);
     print(&script)?;
     Ok(Verdict::Passed)
 }
 
-pub fn man(arguments: Man, definition: clap::Command) -> Ending {
+pub fn man(arguments: Man, definition: clap::Command) -> CommandResult {
     let mut definition = definition.disable_help_subcommand(true);
     definition.build();
     let source = format!("{} {}", definition.get_name(), definition.get_version().unwrap_or_default());

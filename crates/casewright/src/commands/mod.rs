@@ -12,7 +12,7 @@ mod worst;
 
 use clap::Subcommand;
 
-use crate::exit::Ending;
+use crate::exit::CommandResult;
 use crate::sources::Sources;
 
 #[derive(Subcommand)]
@@ -43,7 +43,7 @@ pub enum Command {
 
 impl Command {
     /// `definition` gives that of the whole command line.
-    pub fn run(self, definition: fn() -> clap::Command) -> Ending {
+    pub fn run(self, definition: fn() -> clap::Command) -> CommandResult {
         match self {
             Self::Gen(arguments) => generate::run(*arguments),
             Self::Mutate(arguments) => mutate::run(*arguments),

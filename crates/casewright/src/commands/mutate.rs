@@ -9,7 +9,7 @@ use casewright_subject::Result;
 
 use crate::config::Config;
 use crate::context::{FolderUse, c_settings, run_pipeline};
-use crate::exit::Ending;
+use crate::exit::CommandResult;
 use crate::gate::ScoreGate;
 use crate::options::OperatorNames;
 use crate::sources::Sources;
@@ -56,7 +56,7 @@ impl Arguments {
     }
 }
 
-pub fn run(arguments: Arguments) -> Ending {
+pub fn run(arguments: Arguments) -> CommandResult {
     let folder = ResultsFolder::new(arguments.sources.output.clone());
     let ending = arguments.score(&folder);
     folder.note_ending(&ending);

@@ -6,7 +6,7 @@ use casewright_pipeline::worst::{self, Options};
 
 use crate::config::Config;
 use crate::context::{FolderUse, c_settings, run_pipeline};
-use crate::exit::Ending;
+use crate::exit::CommandResult;
 use crate::options::one_of;
 use crate::searching::Searching;
 use crate::sources::Sources;
@@ -31,7 +31,7 @@ pub struct Arguments {
     searching: Searching,
 }
 
-pub fn run(arguments: Arguments) -> Ending {
+pub fn run(arguments: Arguments) -> CommandResult {
     let Arguments { sources, searching, .. } = &arguments;
     let config = &Config::load(sources.config.as_deref())?;
     let mut costs = Vec::new();

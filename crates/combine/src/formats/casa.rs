@@ -3,10 +3,10 @@
 use super::cursor::TokenCursor;
 use crate::logic::Circuit;
 use crate::model::Constraint;
-use crate::{Error, Model, Source, Warnings};
+use crate::{Error, InputText, Model, Warnings};
 
 /// Whether a text is a CASA model, which has nothing but numbers.
-pub fn recognises(source: &Source) -> bool {
+pub fn recognises(source: &InputText) -> bool {
     let words = source
         .text
         .lines()
@@ -32,7 +32,11 @@ fn end(cursor: &TokenCursor, count: usize, things: &str) -> Result<(), Error> {
     }
 }
 
-pub fn read(source: &Source, constraints: Option<&Source>, warnings: &mut Warnings) -> Result<Model, Error> {
+pub fn read(
+    source: &InputText,
+    constraints: Option<&InputText>,
+    warnings: &mut Warnings,
+) -> Result<Model, Error> {
     let mut cursor = TokenCursor::new(source, &source.text, "#");
     let strength = number(&mut cursor, "the strength")?;
     let count = number(&mut cursor, "the number of parameters")?;
@@ -52,7 +56,7 @@ pub fn read(source: &Source, constraints: Option<&Source>, warnings: &mut Warnin
 }
 
 /// Reads the file of constraints. Its values are numbered straight through all parameters, from 0.
-fn clauses(source: &Source, levels: &[usize]) -> Result<Vec<Constraint>, Error> {
+fn clauses(source: &InputText, levels: &[usize]) -> Result<Vec<Constraint>, Error> {
     let cells: Vec<(usize, usize)> = levels
         .iter()
         .enumerate()

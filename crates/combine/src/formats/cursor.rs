@@ -2,11 +2,11 @@
 
 use crate::Error;
 use crate::limits::MAX_NESTING;
-use crate::source::{Source, Span};
+use crate::source::{InputText, Span};
 
 /// A position in a text that is being parsed. It always rests on the start of a token, or at the end.
 pub struct TokenCursor<'a> {
-    pub source: &'a Source,
+    pub source: &'a InputText,
     rest: &'a str,
     /// The mark that starts a comment, which runs to the end of its line.
     comment: &'static str,
@@ -27,7 +27,7 @@ pub fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
 
 impl<'a> TokenCursor<'a> {
     /// A cursor at the start of `text`, which is a slice of the source.
-    pub fn new(source: &'a Source, text: &'a str, comment: &'static str) -> Self {
+    pub fn new(source: &'a InputText, text: &'a str, comment: &'static str) -> Self {
         let mut cursor = Self { source, rest: text, comment, end: 0, depth: 0 };
         cursor.advance(0);
         cursor

@@ -14,11 +14,11 @@ mod value_list;
 
 pub use coverage::{coverage_json, coverage_text};
 pub use pict::Syntax;
-pub use rows::{Purpose, is_workbook, read_rows, read_workbook};
+pub use rows::{RowsUse, is_workbook, read_rows, read_workbook};
 pub use table::{Format, write_table};
 
 use crate::plan::explain;
-use crate::{Cutoff, Error, Model, Source, Warnings};
+use crate::{Cutoff, Error, InputText, Model, Warnings};
 
 /// A language in which models are written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,7 +31,7 @@ pub enum Language {
 impl Language {
     /// The language of a text. No valid model of one language looks like another's, so the text alone
     /// decides.
-    pub fn of(source: &Source) -> Self {
+    pub fn of(source: &InputText) -> Self {
         if acts::recognises(source) {
             Self::Acts
         } else if casa::recognises(source) {
@@ -46,8 +46,8 @@ impl Language {
 ///
 /// `cutoff` holds for every question about the constraints, now and whenever the model is used.
 pub fn read_model(
-    source: &Source,
-    constraints: Option<&Source>,
+    source: &InputText,
+    constraints: Option<&InputText>,
     syntax: &Syntax,
     cutoff: &Cutoff,
     warnings: &mut Warnings,

@@ -24,7 +24,7 @@ use crate::worker::mutation::Operators;
 use crate::write::{Framework, SuiteText, fragment_path};
 use subject::CSubject;
 pub use subject::try_worker;
-use units::Plan;
+use units::UnitPlan;
 
 const CMAKE_LIST: &str = include_str!("../../support/CMakeLists.txt");
 
@@ -58,7 +58,7 @@ struct Shared {
 /// The front end for C.
 pub struct CFrontEnd {
     shared: Arc<Shared>,
-    plan: Plan,
+    plan: UnitPlan,
     units: Vec<UnitFiles>,
 }
 
@@ -66,7 +66,7 @@ impl CFrontEnd {
     /// Decides which files are units, and what each links. `stage` is told of work that may take long.
     pub fn new(toolchain: Arc<Toolchain>, settings: CSettings, stage: &dyn Fn(&str)) -> Result<Self> {
         let shared = Arc::new(Shared { toolchain, settings, scratch: Scratch::new()? });
-        let plan = Plan::new(&shared, stage)?;
+        let plan = UnitPlan::new(&shared, stage)?;
         let files = plan.units.iter().map(|unit| UnitFiles {
             path: unit.file.path.clone(),
             linked: unit.links.iter().map(|linked| linked.path.clone()).collect(),

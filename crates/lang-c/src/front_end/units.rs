@@ -18,7 +18,7 @@ pub struct PlannedUnit {
 
 /// The units of a run.
 #[derive(Default)]
-pub struct Plan {
+pub struct UnitPlan {
     pub units: Vec<PlannedUnit>,
     /// The project's files that are no units.
     pub other_files: Vec<PathBuf>,
@@ -40,7 +40,7 @@ fn position_in(files: &[SourceFile], path: &Path, build: &Path) -> Result<usize>
     })
 }
 
-impl Plan {
+impl UnitPlan {
     pub(super) fn new(shared: &Shared, stage: &dyn Fn(&str)) -> Result<Self> {
         let settings = &shared.settings;
         let mut plan = match &settings.project {

@@ -16,7 +16,8 @@ use super::preparation::Prepared;
 use super::source::{SourceFile, lenient_flags};
 use super::symbols::{Symbols, missing_from_libraries, symbols};
 use super::syntax::{Function, Kind, Node, Number, Tree, TypeId};
-use super::toolchain::{Compiler, Toolchain, run};
+use super::toolchain::{Compiler, Toolchain};
+use super::tools::run;
 
 /// A file that runs with the unit and is not tested.
 pub struct Linked {

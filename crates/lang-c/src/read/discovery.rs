@@ -10,7 +10,8 @@ use casewright_subject::Error;
 use super::cache::Cache;
 use super::linker::{INPUTS, Linker};
 use super::syntax::load_libclang;
-use super::toolchain::{Compiler, GNU_LINKER, Toolchain, run};
+use super::toolchain::{Compiler, GNU_LINKER, Toolchain};
+use super::tools::run;
 
 const OLDEST_CLANG: u32 = 14;
 const NEWEST_CLANG_TRIED: u32 = 23;

@@ -7,7 +7,7 @@ use std::process::Command;
 use casewright_subject::Result;
 
 use super::cache::{Cache, Key};
-use super::toolchain::run_or_fail;
+use super::tools::run_or_fail;
 
 /// Stands for a program's own objects and libraries in the command that clang is asked for.
 pub const INPUTS: &str = "cw-inputs";

@@ -27,6 +27,7 @@ mod symbols;
 pub mod syntax;
 mod target;
 pub mod toolchain;
+pub mod tools;
 
 pub use code::{Code, Linked};
 pub use discovery::diagnose;

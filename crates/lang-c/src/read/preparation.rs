@@ -11,7 +11,8 @@ use crate::read::includes::{files_named_in, is_system_file};
 use crate::read::macros::Macros;
 use crate::read::source::SourceFile;
 use crate::read::syntax::{Kind, Tree};
-use crate::read::toolchain::{Toolchain, run};
+use crate::read::toolchain::Toolchain;
+use crate::read::tools::run;
 
 /// For a file whose flags name no standard, in the order in which they are tried.
 const STANDARDS: [&str; 2] = ["gnu17", "gnu2x"];
@@ -88,7 +89,7 @@ struct Attempt<'a> {
 }
 
 /// The tree, or the first error.
-type Reading = std::result::Result<Tree, String>;
+type TreeOrError = std::result::Result<Tree, String>;
 
 /// The standard that a compiler with these macros has by default.
 fn default_standard(macros: &Macros) -> &'static str {
@@ -147,7 +148,7 @@ impl Attempt<'_> {
     }
 
     /// Also lets pass the old habits that the file has, so that newer compilers build its suite.
-    fn read(&mut self) -> Result<Reading> {
+    fn read(&mut self) -> Result<TreeOrError> {
         let (reading, messages) =
             self.file.read_and_warn(self.toolchain, &self.prelude, self.stem, self.is_unit)?;
         if reading.is_ok() {
@@ -169,7 +170,7 @@ impl Attempt<'_> {
         Ok(reading)
     }
 
-    fn read_with_remedies(&mut self) -> Result<Reading> {
+    fn read_with_remedies(&mut self) -> Result<TreeOrError> {
         let mut reading = self.read()?;
         if let Err(message) = &reading
             && self.drop_refused_flags(message)

@@ -8,7 +8,8 @@ use casewright_exec::{Bounds, Captured, TimeLimit};
 use casewright_subject::{Error, Result};
 
 use crate::read::limits::{MAX_READING_BYTES, MAX_READING_TIME, MAX_SOURCE_BYTES, too_deep};
-use crate::read::toolchain::{Toolchain, run_within};
+use crate::read::toolchain::Toolchain;
+use crate::read::tools::run_within;
 
 /// What clang says of a file that it can read to its end: its warnings, or its errors.
 pub type Diagnosis = std::result::Result<String, String>;

@@ -11,7 +11,8 @@ use crate::read::limits::MAX_SOURCE_BYTES;
 use crate::read::macros::{Macros, read_macros};
 use crate::read::screening::{preprocess, try_parser};
 use crate::read::syntax::{Number, Original, Tree, evaluate_variables, parse};
-use crate::read::toolchain::{DEEP_BRACKETS, Toolchain, run_or_fail};
+use crate::read::toolchain::{DEEP_BRACKETS, Toolchain};
+use crate::read::tools::run_or_fail;
 
 const CPP_EXTENSIONS: [&str; 9] = ["cc", "cpp", "cxx", "c++", "C", "hpp", "hh", "hxx", "mm"];
 

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::includes::files_named_in;
 use super::source_cache::{Learnt, SourceCache};
-use super::toolchain::{Toolchain, run_or_fail};
+use super::toolchain::Toolchain;
+use super::tools::run_or_fail;
 
 /// What some standard headers hold, with all of GNU's extensions switched on.
 #[derive(Default, Serialize, Deserialize)]

@@ -8,7 +8,8 @@ use casewright_subject::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::syntax::{Kind, Node, Tree};
-use super::toolchain::{Toolchain, run};
+use super::toolchain::Toolchain;
+use super::tools::run;
 
 /// The names by which a file is linked with others.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -10,7 +10,8 @@ use crate::read::flags::{Flags, TargetProcessor, file_name};
 use crate::read::includes::is_system_file;
 use crate::read::macros::{Macros, read_macros};
 use crate::read::source::SourceFile;
-use crate::read::toolchain::{Toolchain, run};
+use crate::read::toolchain::Toolchain;
+use crate::read::tools::run;
 
 /// The prefixes of the macros by which code knows its processor. Only these are taken over, because others would
 /// call for headers that the host lacks.

@@ -11,7 +11,8 @@ use super::Verifier;
 use crate::read::Linked;
 use crate::read::flags::{Word, words_of_flags};
 use crate::read::source::lenient_flags;
-use crate::read::toolchain::{Compiler, GNU_LINKER, run};
+use crate::read::toolchain::{Compiler, GNU_LINKER};
+use crate::read::tools::run;
 use crate::worker::build::{LINKED_HIGH, optimisation, sanitizers};
 
 /// gcc leaves the check of conversions out of `undefined`.

@@ -7,7 +7,7 @@ use casewright_subject::{Confirmed, Result};
 
 use super::builds::SANITIZERS_OF_CC;
 use super::{Build, Verifier};
-use crate::read::toolchain::{excerpt, run_for};
+use crate::read::tools::{excerpt, run_for};
 use crate::worker::build::sanitizers;
 
 /// A reproducer of a hang has to outlast this much processor time, in an unoptimised build.
@@ -15,7 +15,7 @@ const HANG_TIME: Duration = Duration::from_millis(700);
 const FAULT_TIME: Duration = Duration::from_secs(10);
 
 /// One way to build reproducers.
-struct Way {
+struct ReproducerBuild {
     build: Build,
     flags: Vec<String>,
     /// As a reproducer's build command has it.
@@ -26,7 +26,7 @@ struct Way {
 type Showing = std::result::Result<Vec<bool>, String>;
 
 impl Verifier<'_> {
-    fn show(&self, findings: &[Finding], way: &Way) -> Result<Showing> {
+    fn show(&self, findings: &[Finding], way: &ReproducerBuild) -> Result<Showing> {
         let build = way.build;
         if findings.is_empty() {
             return Ok(Ok(Vec::new()));
@@ -69,15 +69,16 @@ impl Verifier<'_> {
             findings.into_iter().partition(|finding| finding.kind == FaultKind::Hang);
         // With optimisation a call whose result is not used may go, and without it the stack has another layout.
         let ways_for_faults = [
-            Way { build: Build::SanitizedByCc, flags: Vec::new(), compiler: by_cc },
-            Way { build: Build::Sanitized, flags: Vec::new(), compiler: by_clang.clone() },
-            Way {
+            ReproducerBuild { build: Build::SanitizedByCc, flags: Vec::new(), compiler: by_cc },
+            ReproducerBuild { build: Build::Sanitized, flags: Vec::new(), compiler: by_clang.clone() },
+            ReproducerBuild {
                 build: Build::Sanitized,
                 flags: vec!["-O0".into()],
                 compiler: by_clang.replace("-O1", "-O0"),
             },
         ];
-        let way_for_hangs = [Way { build: Build::Plain, flags: Vec::new(), compiler: "cc".into() }];
+        let way_for_hangs =
+            [ReproducerBuild { build: Build::Plain, flags: Vec::new(), compiler: "cc".into() }];
 
         let mut all = Vec::new();
         for (mut open, ways) in [(faults, &ways_for_faults[..]), (hangs, &way_for_hangs)] {

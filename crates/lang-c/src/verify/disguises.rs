@@ -116,7 +116,7 @@ impl Verifier<'_> {
                     .args(linked.file.original_flags(&linked.prelude, &linked.stem)?)
                     .arg(&linked.file.path);
                 let own = linked.stem.with_extension(format!("disguised{}.o", disguise.number));
-                if crate::read::toolchain::run(command.args(["-fPIE", "-c", "-o"]).arg(&own))?.success() {
+                if crate::read::tools::run(command.args(["-fPIE", "-c", "-o"]).arg(&own))?.success() {
                     *object = own;
                 }
             }

@@ -7,7 +7,8 @@ use std::process::Command;
 use casewright_subject::Result;
 
 use crate::read::cache::Key;
-use crate::read::toolchain::{Toolchain, run_or_fail};
+use crate::read::toolchain::Toolchain;
+use crate::read::tools::run_or_fail;
 
 const GUARD: &str = include_str!("../../runtime/guard.c");
 const FILTER: &str = include_str!("../../runtime/filter.h");

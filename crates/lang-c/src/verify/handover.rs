@@ -8,9 +8,9 @@ use casewright_exec::Captured;
 use casewright_subject::{FileOutcome, Result};
 
 use super::builds::Built;
-use super::runs::{Failures, Patience, Program, ending_of, has_timed_out, lines_named};
+use super::runs::{BuiltSuite, Failures, Patience, ending_of, has_timed_out, lines_named};
 use super::{Build, Verifier};
-use crate::read::toolchain::{excerpt, run};
+use crate::read::tools::{excerpt, run};
 use crate::write::{Framework, SuiteText, gtest_name};
 
 const UNITY_STAND_IN: &str = include_str!("../../support/stand_ins/unity.h");
@@ -168,7 +168,7 @@ impl Verifier<'_> {
     }
 
     /// Runs a whole suite as its user would. A timeout is believed only when it repeats.
-    fn run_whole(&self, program: &Program, kit: &Kit) -> Result<Captured> {
+    fn run_whole(&self, program: &BuiltSuite, kit: &Kit) -> Result<Captured> {
         let names_tests = kit.framework == Framework::Gtest && kit.is_stand_in;
         let arguments = if names_tests { program.suite.names_in_order() } else { Vec::new() };
         let output = program.run(&arguments)?;
@@ -198,7 +198,8 @@ impl Verifier<'_> {
             Ok(path) => path,
             Err(messages) => return self.unbuilt(&messages, source, suite, build),
         };
-        let program = Program { verifier: self, path: &path, build, source, suite, patience: Patience::Long };
+        let program =
+            BuiltSuite { verifier: self, path: &path, build, source, suite, patience: Patience::Long };
         let output = self.run_whole(&program, kit)?;
         let mut failures = Failures::default();
         let failed = failed_tests(kit.framework, suite, &output);
@@ -226,7 +227,7 @@ impl Verifier<'_> {
                 return Ok(FileOutcome::Unusable(format!("no longer builds:\n{}", excerpt(&messages))));
             }
         };
-        let program = Program {
+        let program = BuiltSuite {
             verifier: self,
             path: &built,
             build,

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::{Build, Verifier};
 use crate::read::Code;
 use crate::read::cache::Key;
-use crate::read::toolchain::{excerpt, run_for, run_or_fail};
+use crate::read::tools::{excerpt, run_for, run_or_fail};
 use crate::worker::mutation::schemata;
 use crate::write::{Framework, SuiteText};
 

@@ -8,7 +8,7 @@ use casewright_model::{FaultKind, OperationId, TestCase};
 use casewright_subject::{Counterexample, Error, Measurement, Replay, Result, Series};
 
 use super::{Build, Verifier};
-use crate::read::toolchain::{excerpt, run_for};
+use crate::read::tools::{excerpt, run_for};
 use crate::worker::question::property::{Property, find_breach};
 use crate::write::c_file;
 use crate::write::trace::{ROW, SAMPLES};

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::disguises::{Disguise, disguises};
 use super::{Build, Verifier};
-use crate::read::toolchain::{SIGKILL, excerpt, run_for};
+use crate::read::tools::{SIGKILL, excerpt, run_for};
 use crate::write::SuiteText;
 
 /// Address randomisation shows in some runs only.
@@ -120,22 +120,22 @@ pub fn has_timed_out(output: &Captured) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Verdict {
+enum TestResult {
     Passed,
     Failed,
     TimedOut,
 }
 
 /// By the name of each test that came to its end. What a test prints itself may stand before its verdict.
-fn verdicts_in(output: &str) -> BTreeMap<&str, Verdict> {
+fn verdicts_in(output: &str) -> BTreeMap<&str, TestResult> {
     let mut verdicts = BTreeMap::new();
     let mut previous = "";
     for line in output.lines() {
         match line.rsplit_once(' ') {
-            Some((before, name)) if before.ends_with("ok  ") => verdicts.insert(name, Verdict::Passed),
+            Some((before, name)) if before.ends_with("ok  ") => verdicts.insert(name, TestResult::Passed),
             Some((before, name)) if before.ends_with("FAIL") => {
                 let has_timed_out = previous.ends_with(CHILD_TIMED_OUT);
-                verdicts.insert(name, if has_timed_out { Verdict::TimedOut } else { Verdict::Failed })
+                verdicts.insert(name, if has_timed_out { TestResult::TimedOut } else { TestResult::Failed })
             }
             _ => None,
         };
@@ -145,7 +145,7 @@ fn verdicts_in(output: &str) -> BTreeMap<&str, Verdict> {
 }
 
 /// One built suite.
-pub struct Program<'a> {
+pub struct BuiltSuite<'a> {
     pub verifier: &'a Verifier<'a>,
     pub path: &'a Path,
     pub build: Build,
@@ -154,7 +154,7 @@ pub struct Program<'a> {
     pub patience: Patience,
 }
 
-impl Program<'_> {
+impl BuiltSuite<'_> {
     pub fn run(&self, arguments: &[&str]) -> Result<Captured> {
         let mut command = self.verifier.command(self.path, self.build, false);
         command.env("CASEWRIGHT_TEST_MICROSECONDS", self.patience.limit(self.build).as_micros().to_string());
@@ -230,17 +230,17 @@ impl Program<'_> {
                 let test = &suite.tests[index];
                 let verdict = verdicts.get(test.name.as_str());
                 let is_timeout =
-                    verdict.map_or(has_timed_out(&output), |verdict| *verdict == Verdict::TimedOut);
+                    verdict.map_or(has_timed_out(&output), |verdict| *verdict == TestResult::TimedOut);
                 let failed_checks =
                     test.check_lines.iter().filter(|own| failed_lines.contains_key(&own.line));
                 let failed_checks: Vec<_> = failed_checks.map(|own| (index, own.check)).collect();
                 match verdict {
-                    Some(Verdict::Passed) => {}
+                    Some(TestResult::Passed) => {}
                     None if has_stopped => pending.push(index),
                     // A timeout is believed only when it repeats.
                     _ if is_timeout && timed_out_once.insert(index) => pending.push(index),
                     None => failures.add_test(suite, index, &ending_of(&output), self.build),
-                    Some(Verdict::TimedOut) => failures.add_test(suite, index, "did not end", self.build),
+                    Some(TestResult::TimedOut) => failures.add_test(suite, index, "did not end", self.build),
                     Some(_) if failed_checks.is_empty() => {
                         failures.add_test(suite, index, "failed", self.build)
                     }
@@ -287,7 +287,7 @@ impl Verifier<'_> {
             Ok(path) => path,
             Err(messages) => return self.unbuilt(&messages, source, suite, build),
         };
-        let program = Program { verifier: self, path: &path, build, source, suite, patience };
+        let program = BuiltSuite { verifier: self, path: &path, build, source, suite, patience };
         let mut failures = Failures::default();
         let mut time = Duration::ZERO;
         for _ in 0..if build == Build::Optimised { RERUNS } else { 1 } {
@@ -311,7 +311,7 @@ impl Verifier<'_> {
         let Some(path) = self.build_disguised(disguise, source)? else { return Ok(None) };
         let mut failures = Failures::default();
         let build = Build::Unoptimised;
-        Program { verifier: self, path: &path, build, source, suite, patience }.run_all(&mut failures)?;
+        BuiltSuite { verifier: self, path: &path, build, source, suite, patience }.run_all(&mut failures)?;
         Ok(Some(failures))
     }
 
@@ -350,7 +350,7 @@ mod tests {
     fn a_verdict_is_read_whatever_a_test_prints_before_it() {
         let output = "noiseok   first\nthe test ended with signal 9\nFAIL second\nthe test ended with signal 11\nFAIL third\n";
         let expected =
-            [("first", Verdict::Passed), ("second", Verdict::TimedOut), ("third", Verdict::Failed)];
+            [("first", TestResult::Passed), ("second", TestResult::TimedOut), ("third", TestResult::Failed)];
         assert!(verdicts_in(output) == expected.into());
     }
 }

@@ -13,11 +13,12 @@ use rayon::prelude::*;
 
 use super::instrument::meter;
 use super::mutation::sensing_schemata;
-use super::thunks::{Recording, worker_source};
+use super::thunks::{WorkerRecords, worker_source};
 use super::unit::Unit;
 use crate::read::cache::Key;
 use crate::read::source::{SourceFile, lenient_flags};
-use crate::read::toolchain::{Compiler, Toolchain, excerpt, run, run_or_fail};
+use crate::read::toolchain::{Compiler, Toolchain};
+use crate::read::tools::{excerpt, run, run_or_fail};
 use crate::read::{Code, Linked};
 use crate::worker::{Layout, WorkerBinary, protocol};
 
@@ -232,20 +233,24 @@ fn compile_mutants(unit: &Unit) -> Result<PathBuf> {
         ))),
         tree => tree?.map_err(Error::Tool),
     }?;
-    let source =
-        worker_source(unit, &meter(&tree, &unit.interface.redirects()), unit.mutants.len(), Recording::Hits);
+    let source = worker_source(
+        unit,
+        &meter(&tree, &unit.interface.redirects()),
+        unit.mutants.len(),
+        WorkerRecords::Hits,
+    );
     compile_for_worker(code, "mutants", &source, &MUTANT_FLAGS)
 }
 
 /// What all workers of a unit are linked with.
-struct Shared {
+struct CommonParts {
     sanitizers: Vec<OsString>,
     runtime: PathBuf,
     linked_objects: Vec<PathBuf>,
     layout: Arc<Layout>,
 }
 
-impl Shared {
+impl CommonParts {
     fn new(unit: &Unit) -> Result<Self> {
         let Code { toolchain, work, links, .. } = &unit.code;
         let header = protocol_header();
@@ -267,7 +272,7 @@ impl Shared {
         })
     }
 
-    fn link(&self, code: &Code, variant: &Variant) -> Result<WorkerBinary> {
+    fn link(&self, code: &Code, variant: &CompiledUnit) -> Result<WorkerBinary> {
         let path = variant.object.with_extension("worker");
         let mut inputs = self.sanitizers.clone();
         inputs.extend([LINKED_HIGH, "-Wl,-z,now,-z,norelro", "-T"].map(OsString::from));
@@ -286,16 +291,16 @@ impl Shared {
 }
 
 /// The unit as one of its workers has it.
-struct Variant {
+struct CompiledUnit {
     object: PathBuf,
     /// How many sites that worker's hits can name.
     sites: usize,
 }
 
-impl Variant {
+impl CompiledUnit {
     fn probed(unit: &Unit) -> Result<Self> {
         let sites = unit.program.sites.len();
-        let source = worker_source(unit, &unit.instrumented.text, sites, Recording::Hits);
+        let source = worker_source(unit, &unit.instrumented.text, sites, WorkerRecords::Hits);
         Ok(Self {
             object: compile_for_worker(&unit.code, "instrumented", &source, &sanitizers(&unit.code))?,
             sites,
@@ -308,7 +313,7 @@ impl Variant {
             let sites = FIRST_PLACE as usize + cost_counters.lines.len();
             // Filling a large local array would count as steps.
             let flags = [&sanitizers(&unit.code)[..], &["-ftrivial-auto-var-init=uninitialized"]].concat();
-            let source = worker_source(unit, &cost_counters.text, sites, Recording::Costs);
+            let source = worker_source(unit, &cost_counters.text, sites, WorkerRecords::Costs);
             Ok(Some(Self { object: compile_for_worker(&unit.code, "counted", &source, &flags)?, sites }))
         } else if unit.mutants.is_empty() {
             Ok(None)
@@ -320,14 +325,14 @@ impl Variant {
 
 impl Workers {
     pub fn build(unit: &Unit) -> Result<Self> {
-        let variants = || rayon::join(|| Variant::probed(unit), || Variant::second(unit));
-        let ((probed, second), shared) = rayon::join(variants, || Shared::new(unit));
+        let variants = || rayon::join(|| CompiledUnit::probed(unit), || CompiledUnit::second(unit));
+        let ((probed, second), shared) = rayon::join(variants, || CommonParts::new(unit));
         let probed = probed?;
         let second = second?;
         let shared = shared?;
-        let link = |variant: &Variant| shared.link(&unit.code, variant);
+        let link = |variant: &CompiledUnit| shared.link(&unit.code, variant);
         let (plain, second) = rayon::join(|| link(&probed), || second.as_ref().map(link).transpose());
-        let Shared { linked_objects, sanitizers, .. } = shared;
+        let CommonParts { linked_objects, sanitizers, .. } = shared;
         let mut workers = Self { plain: plain?, mutants: None, costs: None, linked_objects, sanitizers };
         if unit.cost_counters.is_some() {
             workers.costs = second?;

@@ -6,7 +6,7 @@ use casewright_model::{Ending, Fault, FaultKind, Location, Stop};
 
 use super::WorkerBinary;
 use crate::read::Code;
-use crate::read::toolchain::run;
+use crate::read::tools::run;
 
 /// The lines that each address of each fault stands for, the innermost first. An address in inlined code has several.
 fn inlining_stacks(worker: &WorkerBinary, faults: &[Fault]) -> Vec<Vec<Location>> {

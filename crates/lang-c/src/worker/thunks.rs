@@ -23,14 +23,14 @@ const STAND_INS: &str = include_str!("../../support/stand_ins/library.h");
 
 /// What the text of a worker's unit records.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Recording {
+pub enum WorkerRecords {
     /// The outcomes of sites, or the infections of mutants.
     Hits,
     Costs,
 }
 
 /// The whole source of a worker. `text` is the preprocessed unit, which records so many `sites`.
-pub fn worker_source(unit: &Unit, text: &[u8], sites: usize, recording: Recording) -> Vec<u8> {
+pub fn worker_source(unit: &Unit, text: &[u8], sites: usize, recording: WorkerRecords) -> Vec<u8> {
     let interface = &unit.interface;
     let mut tail = format!("\n# 1 \"harness\"\n{STAND_INS}{ANSWER_MACROS}");
     tail += &placeholder_definition();
@@ -38,7 +38,7 @@ pub fn worker_source(unit: &Unit, text: &[u8], sites: usize, recording: Recordin
     tail.extend(interface.stubs.iter().map(|stub| stub.definition(&interface.types)));
     tail += &macros_for_settings(unit);
     tail += &unit.declarations;
-    if recording != Recording::Costs {
+    if recording != WorkerRecords::Costs {
         tail += "#define cw_begin()\n#define cw_end()\n";
     }
     let layout = Layout::new(&unit.program, interface);

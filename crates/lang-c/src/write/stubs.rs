@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use casewright_subject::words_of;
 
 use super::literals::uses;
-use crate::infer::stubs::{ANSWER_MACROS, Behaviour, Linkage, Stub, Writing};
+use crate::infer::stubs::{ANSWER_MACROS, Linkage, Stub, StubBehaviour, Writing};
 use crate::worker::Unit;
 use crate::worker::undefined::{missing_definitions, placeholder_definition};
 
@@ -25,8 +25,10 @@ impl FileStubs {
         let stubs = needed_stubs(unit, test_code, always_write);
         let mut definitions = missing_definitions(unit);
         for stub in &stubs {
-            if matches!((&stub.linkage, stub.behaviour), (Linkage::Redirected(None), Behaviour::Failable(_)))
-            {
+            if matches!(
+                (&stub.linkage, stub.behaviour),
+                (Linkage::Redirected(None), StubBehaviour::Failable(_))
+            ) {
                 definitions += &format!("\n{};\n", stub.prototype_named(types, &stub.name));
             }
             definitions += &format!("\n{}", stub.definition(types));
@@ -57,7 +59,7 @@ fn needed_stubs(unit: &Unit, test_code: &str, always_write: bool) -> Vec<Stub> {
         let is_scripted = mentioned.contains(stub.state().as_str());
         match (&stub.linkage, stub.behaviour) {
             (Linkage::Callback, _) => is_scripted || mentioned.contains(stub.name.as_str()),
-            (_, Behaviour::Failable(_)) => is_scripted,
+            (_, StubBehaviour::Failable(_)) => is_scripted,
             _ => true,
         }
     };

@@ -45,7 +45,7 @@ pub fn claim_focus(subject: &dyn Subject) -> Result<&ClaimFocus> {
 }
 
 /// One function, once it is read and built.
-struct Run<'a> {
+struct FalsifyRun<'a> {
     session: &'a Session<'a>,
     options: &'a Options,
     function: &'a str,
@@ -56,7 +56,7 @@ struct Run<'a> {
 }
 
 /// What a search hands on.
-struct Searched {
+struct SearchedClaim {
     result: SearchResult,
     /// The runs in which a judged call ended in a fault.
     suspects: Vec<Suspect>,
@@ -65,9 +65,9 @@ struct Searched {
     seconds: f64,
 }
 
-impl Run<'_> {
+impl FalsifyRun<'_> {
     /// Searches until the claim is broken, or the effort is spent.
-    fn search(&self, space: &Space, lanes: Vec<Executors>) -> Result<Searched> {
+    fn search(&self, space: &Space, lanes: Vec<Executors>) -> Result<SearchedClaim> {
         let Self { session, options, .. } = *self;
         let settings = SearchSettings { min_fuel: options.claim.min_fuel(), ..options.search.settings() };
         let watched = |lane: Executors| {
@@ -95,7 +95,7 @@ impl Run<'_> {
             search(space, &mut lanes, settings, &[], Hooks { report, prove: &mut |_| BTreeSet::new() })?;
         let has_stopped_calls = lanes.iter().any(|lane| lane.plain.has_stopped_calls);
         let suspects = lanes.into_iter().flat_map(|lane| lane.plain.into_suspects()).collect();
-        Ok(Searched {
+        Ok(SearchedClaim {
             result,
             suspects,
             has_stopped_calls,
@@ -115,9 +115,10 @@ pub fn run(session: &Session, options: &Options) -> Result<Verdict> {
     let path = &session.test_path(&format!("violation_{function}"));
     owned_files::check_replaceable_with(path, &["csv", "svg"], options.search.force)?;
     let Launched { harness, lanes, mut warnings } = session.launch(subject, &options.search)?;
-    let run = Run { session, options, function, focus, harness: &*harness, path };
+    let run = FalsifyRun { session, options, function, focus, harness: &*harness, path };
     let space = &Space::new(program_to_search(subject));
-    let Searched { result, suspects, has_stopped_calls, timeline, seconds } = run.search(space, lanes)?;
+    let SearchedClaim { result, suspects, has_stopped_calls, timeline, seconds } =
+        run.search(space, lanes)?;
 
     let executor = &mut harness.start_plain(&space.program)?;
     let mut breaking = violating_run(&result, focus.violation);

@@ -4,7 +4,7 @@ use casewright_engine::{Reduced, Suspect};
 use casewright_report::{CallFault, Line, Plot, Violation, exact, trace_csv};
 use casewright_subject::{Counterexample, Error, Replay, Result};
 
-use super::Run;
+use super::FalsifyRun;
 use crate::files::write_atomically;
 use crate::owned_files;
 
@@ -12,7 +12,7 @@ fn is_literal(title: &str) -> bool {
     title.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()) && !title.contains(' ')
 }
 
-impl Run<'_> {
+impl FalsifyRun<'_> {
     /// Writes the trace and its plot beside the test.
     fn write_trace(&self, replay: &Replay, what: &str) -> Result<Violation> {
         let mut columns: Vec<(&str, &[f64])> = Vec::new();

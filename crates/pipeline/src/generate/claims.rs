@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use casewright_store::Store;
 use casewright_subject::{FrontEnd, is_same_file, located};
 
-use super::Run;
-use crate::session::Job;
+use super::GenRun;
+use crate::session::UnitJob;
 use crate::suite_names::distinct_names;
 
 /// A suite that is in the folder already.
@@ -50,7 +50,7 @@ fn suites_in(front_end: &dyn FrontEnd, folder: &Path) -> Suites {
 }
 
 /// The suite whose source is gone and that is most likely this file's.
-fn orphan_for(front_end: &dyn FrontEnd, job: &Job, suites: &Suites, is_fresh: bool) -> Option<String> {
+fn orphan_for(front_end: &dyn FrontEnd, job: &UnitJob, suites: &Suites, is_fresh: bool) -> Option<String> {
     let text = String::from_utf8_lossy(&std::fs::read(&job.path).ok()?).into_owned();
     if let Some(suite) = suites.get(&job.name).filter(|suite| suite.is_orphan())
         && (is_fresh || suite.tested.is_empty() || suite.tested.iter().any(|name| text.contains(name)))
@@ -64,19 +64,19 @@ fn orphan_for(front_end: &dyn FrontEnd, job: &Job, suites: &Suites, is_fresh: bo
     orphans.max_by_key(|(_, suite)| shared(suite)).map(|(name, _)| name.clone())
 }
 
-fn suite_of(job: &Job, suites: &Suites, is_own: impl Fn(&Path) -> bool) -> Option<String> {
+fn suite_of(job: &UnitJob, suites: &Suites, is_own: impl Fn(&Path) -> bool) -> Option<String> {
     let own = suites.iter().filter(|(_, suite)| suite.source.as_deref().is_some_and(&is_own));
     own.map(|(name, _)| name).min_by_key(|name| **name != job.name).cloned()
 }
 
-impl Run<'_> {
+impl GenRun<'_> {
     /// Gives each job the name of its suite. Gives a warning for each suite that nothing claims.
-    pub(super) fn claim_suites(&self, jobs: &mut [Job]) -> Vec<String> {
+    pub(super) fn claim_suites(&self, jobs: &mut [UnitJob]) -> Vec<String> {
         let front_end = self.session.front_end;
         let mut unclaimed = suites_in(front_end, &self.session.folder.path);
         let mut taken: BTreeSet<String> = unclaimed.keys().cloned().collect();
         let mut claims: Vec<Option<String>> = vec![None; jobs.len()];
-        let mut claim_by = |choose: &dyn Fn(&Job, &Suites) -> Option<String>| {
+        let mut claim_by = |choose: &dyn Fn(&UnitJob, &Suites) -> Option<String>| {
             for (job, claim) in jobs.iter().zip(&mut claims).filter(|(_, claim)| claim.is_none()) {
                 *claim = choose(job, &unclaimed);
                 if let Some(name) = claim {
@@ -90,7 +90,8 @@ impl Run<'_> {
             suite_of(job, suites, |source| source == path)
         });
         // The first release named a link's target in the place of the link.
-        let is_target = |job: &Job, source: &Path| !source.is_symlink() && is_same_file(source, &job.path);
+        let is_target =
+            |job: &UnitJob, source: &Path| !source.is_symlink() && is_same_file(source, &job.path);
         let kept = claim_by(&|job, suites| {
             suite_of(job, suites, |source| is_target(job, source)).filter(|name| *name == job.name)
         });

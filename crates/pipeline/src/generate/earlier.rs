@@ -8,7 +8,7 @@ use casewright_model::{
     Aim, Check, Ending, Executor, MutantId, Origin, Outcome, Program, Reading, SuiteTest, TestCase, TestText,
     Want,
 };
-use casewright_report::{BehaviourChange, Claim};
+use casewright_report::{BehaviourChange, JustifiedKind};
 use casewright_store::{Fitter, Misfit, Reason, Store, StoredTest};
 use casewright_subject::{Draft, Error, FileOutcome, Occasion, Result, TestFailure};
 
@@ -247,7 +247,7 @@ impl UnitRun<'_> {
 
     /// Whether today's criteria have goals or mutants of the kind that a test was written for.
     fn is_measured(&self, reason: &Reason) -> bool {
-        let claim = if reason.name.contains(" -> ") { Claim::Mutant } else { Claim::Goal };
+        let claim = if reason.name.contains(" -> ") { JustifiedKind::Mutant } else { JustifiedKind::Goal };
         criteria_of(claim, &reason.name).iter().any(|criterion| self.run.options.criteria.contains(criterion))
     }
 

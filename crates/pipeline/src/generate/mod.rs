@@ -19,7 +19,7 @@ use casewright_subject::{Error, Question, Result};
 use crate::existing::Commands;
 use crate::gate::{Gate, Verdict};
 use crate::searching::{Effort, SearchOptions};
-use crate::session::{Job, Results, Session};
+use crate::session::{Results, Session, UnitJob};
 
 /// What becomes of the tests that an earlier run stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,14 +64,14 @@ impl Options {
 
 /// What every unit of one run shares.
 #[derive(Clone, Copy)]
-struct Run<'a> {
+struct GenRun<'a> {
     session: &'a Session<'a>,
     options: &'a Options,
 }
 
 /// Writes a suite for each unit, and the report.
 pub fn run(session: &Session, options: &Options) -> Result<Verdict> {
-    let run = Run { session, options };
+    let run = GenRun { session, options };
     let mut jobs = session.jobs();
     for warning in run.claim_suites(&mut jobs) {
         session.warn(warning);
@@ -109,7 +109,7 @@ pub fn run(session: &Session, options: &Options) -> Result<Verdict> {
 
 /// Shows the inferred contracts of each unit, and writes nothing.
 pub fn explain(session: &Session, options: &Options) -> Result<Verdict> {
-    let run = Run { session, options };
+    let run = GenRun { session, options };
     let results = run.for_each_job(&run.own_jobs(session.jobs()), |job| {
         let subject = session.read(job.unit, options.question(&session.options.functions))?;
         session.observer.show(&subject.explain()?)?;
@@ -119,7 +119,7 @@ pub fn explain(session: &Session, options: &Options) -> Result<Verdict> {
     Ok(if session.is_interrupted() { Verdict::Interrupted } else { Verdict::Passed })
 }
 
-impl Run<'_> {
+impl GenRun<'_> {
     fn accepts_changes(&self) -> bool {
         self.options.stored_tests == StoredTests::Accept
     }
@@ -149,7 +149,7 @@ impl Run<'_> {
     }
 
     /// The jobs of this part. The settings may be meant for the files of the other parts too.
-    fn own_jobs(&self, jobs: Vec<Job>) -> Vec<Job> {
+    fn own_jobs(&self, jobs: Vec<UnitJob>) -> Vec<UnitJob> {
         let mut others: Vec<_> = jobs.iter().map(|job| job.path.clone()).collect();
         let own = self.session.own_jobs(jobs);
         others.retain(|path| own.iter().all(|job| job.path != *path));
@@ -160,8 +160,8 @@ impl Run<'_> {
     /// Works on one unit after another until the run is interrupted. `work` gives none for a unit without results.
     fn for_each_job(
         &self,
-        jobs: &[Job],
-        work: impl Fn(&Job) -> Result<Option<casewright_report::Unit>>,
+        jobs: &[UnitJob],
+        work: impl Fn(&UnitJob) -> Result<Option<casewright_report::Unit>>,
     ) -> Result<Results> {
         let session = self.session;
         let mut results = Results::default();

@@ -6,18 +6,18 @@ use casewright_model::{Finding, SuiteTest};
 use casewright_report as report;
 use casewright_subject::{Confirmed, OutputFile, Result};
 
-use super::Run;
+use super::GenRun;
 use super::unit::UnitRun;
 use crate::files::make_folder;
 use crate::owned_files;
-use crate::session::Job;
+use crate::session::UnitJob;
 use crate::suite::Arrangement;
 
 fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
-impl Run<'_> {
+impl GenRun<'_> {
     pub(super) fn suite_path(&self, name: &str) -> PathBuf {
         self.session.test_path(&format!("test_{name}"))
     }
@@ -41,7 +41,7 @@ impl Run<'_> {
     }
 
     /// Removes what a renamed file had under its former name, now that its tests are under the new one.
-    pub(super) fn remove_former_suite(&self, job: &Job) -> Result<()> {
+    pub(super) fn remove_former_suite(&self, job: &UnitJob) -> Result<()> {
         let Some(former) = &job.former_name else { return Ok(()) };
         let suite = self.suite_path(former);
         let companions = self.session.front_end.companions_of(&suite);

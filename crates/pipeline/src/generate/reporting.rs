@@ -16,7 +16,7 @@ const NEVER_THIS_WAY: &str = "it was evaluated, but never went this way";
 
 /// The tests that cover a unit.
 #[derive(Clone, Copy)]
-pub struct Coverage<'a> {
+pub struct CoveringTests<'a> {
     pub tests: &'a [SuiteTest],
     /// The same tests as the suite's file has them.
     pub written: &'a [Test],
@@ -27,7 +27,7 @@ pub struct Coverage<'a> {
 /// For each outcome that is covered, the name of a test that takes it.
 type Covering<'a> = BTreeMap<Outcome, &'a str>;
 
-impl<'a> Coverage<'a> {
+impl<'a> CoveringTests<'a> {
     /// The project's own suite is named first, and then a test that was written for the outcome.
     fn covering(self, catalog: &Catalog) -> Covering<'a> {
         let named = || self.tests.iter().zip(self.written.iter().map(|test| test.name.as_str()));
@@ -197,7 +197,7 @@ fn tally_functions(
 }
 
 /// A unit's functions, goals, decisions and tests, as the report has them.
-pub fn describe(subject: &dyn Subject, space: &Space, searched: &Searched, coverage: Coverage) -> Unit {
+pub fn describe(subject: &dyn Subject, space: &Space, searched: &Searched, coverage: CoveringTests) -> Unit {
     let program = subject.program();
     let catalog = subject.catalog();
     let covering = coverage.covering(catalog);

@@ -24,7 +24,7 @@ pub struct Searched {
 }
 
 /// The new tests of a suite, and the faults that were met on the way.
-pub struct Reduced {
+pub struct ReducedSuite {
     pub tests: Vec<SuiteTest>,
     pub findings: Vec<Finding>,
 }
@@ -96,7 +96,7 @@ impl UnitRun<'_> {
     }
 
     /// Reduces with fresh executors, so that nothing that an earlier test did to one is trusted.
-    pub fn reduce(&self, space: &Space, result: &SearchResult) -> Result<Reduced> {
+    pub fn reduce(&self, space: &Space, result: &SearchResult) -> Result<ReducedSuite> {
         self.run.session.observer.stage("reducing");
         let harness = self.harness;
         let tests = || build_suite(space, &mut harness.start(&space.program)?, result);
@@ -109,6 +109,6 @@ impl UnitRun<'_> {
         } else {
             (tests(), findings())
         };
-        Ok(Reduced { tests: tests?, findings: findings? })
+        Ok(ReducedSuite { tests: tests?, findings: findings? })
     }
 }

@@ -17,7 +17,7 @@ pub fn tested_functions(subject: &dyn Subject) -> BTreeSet<String> {
 }
 
 /// The functions of one unit that are searched.
-pub struct Selection {
+pub struct ChosenFunctions {
     searched: BTreeSet<String>,
     is_whole: bool,
     /// Whether a test can call anything.
@@ -26,7 +26,7 @@ pub struct Selection {
     pub has_subjects: bool,
 }
 
-impl Selection {
+impl ChosenFunctions {
     /// With `changed`, only functions among those are searched.
     pub fn new(subject: &dyn Subject, globs: &[String], changed: Option<&BTreeSet<String>>) -> Result<Self> {
         let globs = glob_set(globs)?;

@@ -8,12 +8,12 @@ use casewright_model::{Origin, SuiteTest, TestText};
 use casewright_store::{Names, Store, StoredStep, StoredTest, spell};
 use casewright_subject::{Confirmed, Error, Result, Subject, located, relative, words_of};
 
-use super::Run;
+use super::GenRun;
 use super::results::{reason_of, results_of};
 use super::selection::tested_functions;
 use super::unit::UnitRun;
 use crate::files::write_text;
-use crate::session::Job;
+use crate::session::UnitJob;
 use crate::suite::Arrangement;
 
 pub fn text_of(test: &StoredTest) -> TestText {
@@ -63,12 +63,12 @@ fn kept_entry(names: &dyn Names, test: &SuiteTest, stored: &StoredTest) -> Store
     entry
 }
 
-impl Run<'_> {
+impl GenRun<'_> {
     pub(super) fn store_path(&self, name: &str) -> PathBuf {
         self.suite_path(name).with_extension("cases.json")
     }
 
-    pub(super) fn read_store(&self, job: &Job) -> Result<Option<Store>> {
+    pub(super) fn read_store(&self, job: &UnitJob) -> Result<Option<Store>> {
         if self.ignores_stores() {
             return Ok(None);
         }

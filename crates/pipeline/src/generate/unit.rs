@@ -10,22 +10,22 @@ use casewright_report::Unit;
 use casewright_store::Store;
 use casewright_subject::{Error, Harness, Occasion, Result, Subject, is_same_file, suggestion};
 
-use super::Run;
+use super::GenRun;
 use super::earlier::Earlier;
-use super::reporting::{Coverage, describe};
-use super::selection::Selection;
+use super::reporting::{CoveringTests, describe};
+use super::selection::ChosenFunctions;
 use crate::changes::diffs_of;
 use crate::existing::{ExistingSuite, Measured};
 use crate::mutants::{self, Fate};
 use crate::owned_files;
 use crate::searching::{Launched, program_to_search};
-use crate::session::{Job, Warnings};
+use crate::session::{UnitJob, Warnings};
 use crate::suite::{Arrangement, judge_mutants, verify};
 
 /// One unit, once it is read and built.
 pub(super) struct UnitRun<'a> {
-    pub run: Run<'a>,
-    pub job: &'a Job,
+    pub run: GenRun<'a>,
+    pub job: &'a UnitJob,
     pub subject: &'a dyn Subject,
     pub harness: &'a dyn Harness,
     /// What an earlier run stored for it.
@@ -34,16 +34,16 @@ pub(super) struct UnitRun<'a> {
 
 /// What is wanted of one unit.
 struct Wanted {
-    selection: Selection,
+    selection: ChosenFunctions,
     /// What the project's own suite does already.
     existing: Measured,
     /// It wants only the goals and mutants of the selection that the project's own suite misses.
     program: Arc<Program>,
 }
 
-impl Run<'_> {
+impl GenRun<'_> {
     /// Gives none if there is nothing to test, which is an error if the run has no other unit.
-    pub(super) fn generate(&self, job: &Job) -> Result<Option<Unit>> {
+    pub(super) fn generate(&self, job: &UnitJob) -> Result<Option<Unit>> {
         let started = Instant::now();
         self.check_suite_path(job)?;
         let store = self.read_store(job)?;
@@ -64,7 +64,7 @@ impl Run<'_> {
         Ok(Some(Unit { warnings: warnings.all, total_seconds: started.elapsed().as_secs_f64(), ..unit }))
     }
 
-    fn check_suite_path(&self, job: &Job) -> Result<()> {
+    fn check_suite_path(&self, job: &UnitJob) -> Result<()> {
         let path = self.suite_path(&job.name);
         let linked = &self.session.front_end.units()[job.unit].linked;
         if linked.iter().chain([&job.path]).any(|file| is_same_file(file, &path)) {
@@ -77,7 +77,12 @@ impl Run<'_> {
     }
 
     /// The functions to search. Gives none if the unit is skipped.
-    fn select(&self, job: &Job, subject: &dyn Subject, has_store: bool) -> Result<Option<Selection>> {
+    fn select(
+        &self,
+        job: &UnitJob,
+        subject: &dyn Subject,
+        has_store: bool,
+    ) -> Result<Option<ChosenFunctions>> {
         let session = self.session;
         let suite_path = self.suite_path(&job.name);
         // A suite without a store is replaced, so all of it has to be found again.
@@ -89,7 +94,7 @@ impl Run<'_> {
                 changed = Some(&affected.edited | &affected.dependent);
             }
         }
-        let selection = Selection::new(subject, &session.options.functions, changed.as_ref())?;
+        let selection = ChosenFunctions::new(subject, &session.options.functions, changed.as_ref())?;
 
         let is_unchanged = changed.as_ref().is_some_and(BTreeSet::is_empty);
         if !has_store && (is_unchanged || (selection.has_subjects && selection.is_empty())) {
@@ -125,7 +130,7 @@ impl Run<'_> {
         }
     }
 
-    fn wanted(&self, subject: &dyn Subject, selection: Selection) -> Result<Wanted> {
+    fn wanted(&self, subject: &dyn Subject, selection: ChosenFunctions) -> Result<Wanted> {
         let mut program = program_to_search(subject);
         let mut existing = Measured::default();
         if let Some(commands) = &self.options.existing_suite {
@@ -187,7 +192,7 @@ impl UnitRun<'_> {
         }
 
         let coverage =
-            Coverage { tests: &tests, written: &written, covered_before: &wanted.existing.covered };
+            CoveringTests { tests: &tests, written: &written, covered_before: &wanted.existing.covered };
         let described = describe(self.subject, &space, &searched, coverage);
         let mut unit = Unit {
             mutants: mutants::describe(self.subject, fates, &searched.result.equivalent)?,

@@ -55,13 +55,13 @@ impl Options {
 }
 
 /// What the search found at one size.
-struct Found {
+struct FoundAtSize {
     size: u32,
     extremes: Extremes,
 }
 
 /// One function, once it is read and built.
-struct Run<'a> {
+struct WorstRun<'a> {
     session: &'a Session<'a>,
     options: &'a Options,
     function: &'a str,
@@ -79,7 +79,7 @@ pub fn cost_focus(subject: &dyn Subject) -> Result<&CostFocus> {
 }
 
 /// The warning about code whose cost the search never saw.
-fn unreached_code(focus: &CostFocus, found: &[Found]) -> Option<String> {
+fn unreached_code(focus: &CostFocus, found: &[FoundAtSize]) -> Option<String> {
     let places = (FIRST_PLACE..).zip(&focus.places).filter(|(_, place)| place.is_reachable_step);
     let mut lines: BTreeSet<u32> = places.filter_map(|(number, _)| focus.line_of(number)).collect();
     for line in
@@ -99,21 +99,21 @@ fn unreached_code(focus: &CostFocus, found: &[Found]) -> Option<String> {
     Some(format!("no run came to {noun} {}{more}, so no cost there was counted", shown.join(", ")))
 }
 
-impl Run<'_> {
+impl WorstRun<'_> {
     /// Searches at each size in turn, and starts each from the inputs of the one before.
     fn search_sizes(
         &self,
         sizing: &Sizing,
         lanes: &mut [Executors],
         timeline: &mut Vec<Moment>,
-    ) -> Result<Vec<Found>> {
+    ) -> Result<Vec<FoundAtSize>> {
         let Self { session, options, focus, .. } = *self;
         let started = Instant::now();
         let size_count = options.sizes.len() as u32;
         let mut settings = options.search.settings();
         settings.max_runs = settings.max_runs.map(|runs| runs.div_ceil(size_count.into()));
         let time = options.search.effort.time().map(|budget| budget / size_count);
-        let mut found: Vec<Found> = Vec::new();
+        let mut found: Vec<FoundAtSize> = Vec::new();
         for &size in &options.sizes {
             let smaller = found.last().map_or(&[][..], |found| &found.extremes.front);
             if smaller.iter().any(|costly| costly.is_unfinished)
@@ -162,7 +162,7 @@ impl Run<'_> {
                     self.function
                 )));
             }
-            found.push(Found { size, extremes });
+            found.push(FoundAtSize { size, extremes });
         }
         Ok(found)
     }
@@ -181,7 +181,7 @@ pub fn run(session: &Session, options: &Options) -> Result<Verdict> {
     owned_files::check_replaceable_with(&path, &["svg"], options.search.force)?;
     let Launched { harness, mut lanes, mut warnings } = session.launch(subject, &options.search)?;
     warnings.add(focus.why_steps.iter().map(|why| format!("the cost is in steps; {why}")));
-    let run = Run { session, options, function, subject, focus, harness: &*harness };
+    let run = WorstRun { session, options, function, subject, focus, harness: &*harness };
     let least_size = options.sizes.first().copied().unwrap_or(1);
     let sizing = Sizing::new(subject, focus.operation, run.harness, least_size)?;
     warnings.add(sizing.warning());

@@ -9,7 +9,7 @@ use casewright_model::{Cost, TestCase};
 use casewright_report::{AbortedCall, AtSize, Costs, HotLine, Input, Line, Plot, Worst};
 use casewright_subject::{CostMeter, Draft, Error, Measurement, Occasion, Result};
 
-use super::{Found, Run};
+use super::{FoundAtSize, WorstRun};
 use crate::files::write_atomically;
 use crate::owned_files;
 use crate::searching::program_to_search;
@@ -112,7 +112,7 @@ fn judge_costs(worst: &mut Worst) {
     }
 }
 
-impl Run<'_> {
+impl WorstRun<'_> {
     fn counts_instructions(&self) -> bool {
         self.focus.costs.contains(&Cost::Instructions)
     }
@@ -225,7 +225,7 @@ impl Run<'_> {
     }
 
     /// Measures what was found, and writes its tests to `path` and its plot beside them.
-    pub(super) fn describe(&self, found: &[Found], path: &Path) -> Result<Worst> {
+    pub(super) fn describe(&self, found: &[FoundAtSize], path: &Path) -> Result<Worst> {
         let meter = self
             .harness
             .cost_meter()
@@ -233,7 +233,7 @@ impl Run<'_> {
         let costs = &self.focus.costs;
         // Of the typical inputs, only the one for the stack has to be measured. It follows its size's front.
         let stack = costs.iter().position(|&cost| cost == Cost::Stack);
-        let to_measure = found.iter().flat_map(|Found { extremes, .. }| {
+        let to_measure = found.iter().flat_map(|FoundAtSize { extremes, .. }| {
             extremes.front.iter().chain(stack.and_then(|index| extremes.typical.get(index)))
         });
         let mut measurements =
@@ -252,7 +252,7 @@ impl Run<'_> {
             ..Worst::default()
         };
         let mut fronts = Vec::new();
-        for Found { size, extremes } in found {
+        for FoundAtSize { size, extremes } in found {
             let front = self.pareto_front(extremes.front.iter().map(&mut measured).collect());
             let mut typical = Costs::new();
             for (&cost, costly) in costs.iter().zip(&extremes.typical) {

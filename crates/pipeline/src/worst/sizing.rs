@@ -32,7 +32,7 @@ const MAX_NEEDED_BYTES: u32 = 1 << 16;
 
 /// The items that a buffer of unknown length gets.
 #[derive(Clone, Copy, PartialEq)]
-enum Bound {
+enum BufferBound {
     /// At most the size, like any other input.
     BySize,
     /// Every path that uses it needs just so many.
@@ -47,7 +47,7 @@ pub struct Sizing {
     /// The operation whose cost is measured.
     operation: OperationId,
     /// For each input buffer of unknown length.
-    bounds: BTreeMap<DomainId, Bound>,
+    bounds: BTreeMap<DomainId, BufferBound>,
 }
 
 fn buffer(program: &mut Program, domain: DomainId) -> Option<&mut Fresh> {
@@ -87,7 +87,7 @@ impl Sizing {
         let mut sizing = Self {
             program: Arc::clone(program),
             operation,
-            bounds: inputs.map(|(id, fresh)| (id, Bound::UpTo(most_needed(program, fresh)))).collect(),
+            bounds: inputs.map(|(id, fresh)| (id, BufferBound::UpTo(most_needed(program, fresh)))).collect(),
         };
         if sizing.bounds.is_empty() {
             return Ok(sizing);
@@ -95,11 +95,11 @@ impl Sizing {
         let (space, free) = sizing.probe(harness, least_size)?;
         sizing.bound_where_possible(harness, least_size, &free)?;
         for (domain, fresh) in guessed_buffers(program) {
-            if sizing.bounds.get(&domain).is_some_and(|&bound| bound != Bound::BySize) {
+            if sizing.bounds.get(&domain).is_some_and(|&bound| bound != BufferBound::BySize) {
                 let needs = sizing.needs(harness, &space, &free, domain)?;
                 let bound = match Vec::from_iter(needs)[..] {
-                    [only] if only > least_size => Bound::Exactly(only),
-                    ref needs => Bound::UpTo(fresh.max_len.max(needs.last().copied().unwrap_or(0))),
+                    [only] if only > least_size => BufferBound::Exactly(only),
+                    ref needs => BufferBound::UpTo(fresh.max_len.max(needs.last().copied().unwrap_or(0))),
                 };
                 sizing.bounds.insert(domain, bound);
             }
@@ -118,7 +118,7 @@ impl Sizing {
         let singly = all.chunks(1).take(if all.len() > 1 { MAX_PROBED } else { 0 });
         for more in [all.as_slice()].into_iter().chain(singly) {
             let before = self.bounds.clone();
-            self.bounds.extend(more.iter().map(|&domain| (domain, Bound::BySize)));
+            self.bounds.extend(more.iter().map(|&domain| (domain, BufferBound::BySize)));
             let (space, probed) = self.probe(harness, size)?;
             let now_faults = |outcome| {
                 free.reached(outcome)
@@ -155,11 +155,11 @@ impl Sizing {
 
     /// The warning about buffers that the size does not bound.
     pub fn warning(&self) -> Option<String> {
-        let unbounded: Vec<Bound> =
-            self.bounds.values().copied().filter(|&own| own != Bound::BySize).collect();
+        let unbounded: Vec<BufferBound> =
+            self.bounds.values().copied().filter(|&own| own != BufferBound::BySize).collect();
         let need = match unbounded[..] {
             [] => return None,
-            [Bound::Exactly(items)] => format!("{items} items"),
+            [BufferBound::Exactly(items)] => format!("{items} items"),
             _ => "more".into(),
         };
         Some(format!(
@@ -213,9 +213,9 @@ impl Sizing {
         for (domain, guessed) in guessed_buffers(&self.program) {
             let Some(fresh) = buffer(&mut program, domain) else { continue };
             match self.bounds.get(&domain) {
-                Some(Bound::BySize) => fresh.max_len = size.max(fresh.min_len),
-                Some(&Bound::UpTo(items)) => fresh.max_len = items.max(size),
-                Some(&Bound::Exactly(items)) => {
+                Some(BufferBound::BySize) => fresh.max_len = size.max(fresh.min_len),
+                Some(&BufferBound::UpTo(items)) => fresh.max_len = items.max(size),
+                Some(&BufferBound::Exactly(items)) => {
                     fresh.min_len = items;
                     fresh.max_len = items;
                 }

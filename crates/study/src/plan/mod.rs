@@ -51,7 +51,7 @@ pub struct PlannedSubject {
     #[serde(skip)]
     pub line: usize,
     #[serde(flatten)]
-    pub code: Code,
+    pub code: SubjectSource,
     #[serde(flatten)]
     pub job: Job,
     /// The subject's own budget, or else the plan's. It lacks one only if every configuration has one.
@@ -61,7 +61,7 @@ pub struct PlannedSubject {
 
 /// What the front end needs to build a subject.
 #[derive(Serialize)]
-pub struct Code {
+pub struct SubjectSource {
     /// The folder in which the other paths start, as seen from the plan. Moving it changes no result, so it
     /// is not part of a trial's key.
     #[serde(skip)]

@@ -7,7 +7,7 @@ use casewright_search::{AlgorithmName, Quest, Strategy};
 use toml::de::DeTable;
 
 use super::keys::{PlanText, TableReader};
-use super::{Budget, Code, Configuration, Falsify, Gen, Job, Mistake, Plan, PlannedSubject, Worst};
+use super::{Budget, Configuration, Falsify, Gen, Job, Mistake, Plan, PlannedSubject, SubjectSource, Worst};
 use crate::Measure;
 
 const FORMAT_VERSION: u32 = 1;
@@ -118,7 +118,7 @@ fn read_subject(
     earlier: &[PlannedSubject],
 ) -> Option<PlannedSubject> {
     let name = keys.text("name");
-    let code = Code {
+    let code = SubjectSource {
         file: keys.required_text("file").into(),
         folder: keys.text("folder").unwrap_or_default().into(),
         link: keys.texts("link").unwrap_or_default().into_iter().map(PathBuf::from).collect(),

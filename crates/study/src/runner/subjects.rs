@@ -12,7 +12,7 @@ use casewright_subject::{
 };
 use sha2::{Digest, Sha256};
 
-use crate::{Falsify, Gen, Goal, Job, Plan, Profile, Worst};
+use crate::{Falsify, Gen, Job, Plan, Profile, TrialGoal, Worst};
 
 /// What the trials on a subject are after.
 #[derive(Clone)]
@@ -23,7 +23,7 @@ pub enum Objective {
 }
 
 /// A subject with the probes for one list of criteria.
-struct Variant {
+struct CriteriaVariant {
     subject: Box<dyn Subject>,
     /// Those of the profile, in its order. A cost's limit is not among them.
     goals: Vec<Outcome>,
@@ -33,11 +33,11 @@ struct Variant {
 pub struct ReadSubject {
     pub profile: Profile,
     objective: Objective,
-    variants: Vec<Variant>,
+    variants: Vec<CriteriaVariant>,
 }
 
 /// A variant once it is built.
-pub struct Build<'a> {
+pub struct BuiltVariant<'a> {
     pub criteria: &'a [Criterion],
     pub space: Space,
     pub harness: Box<dyn Harness + 'a>,
@@ -54,7 +54,7 @@ pub struct Judge {
 /// One subject of a plan, ready for its trials.
 pub struct BuiltSubject<'a> {
     pub(super) objective: Objective,
-    pub(super) builds: Vec<Build<'a>>,
+    pub(super) builds: Vec<BuiltVariant<'a>>,
     pub(super) judge: Option<Judge>,
 }
 
@@ -72,9 +72,9 @@ fn branches(subject: &dyn Subject) -> Vec<Outcome> {
     branches
 }
 
-fn branch_goals(variant: &Variant) -> Vec<Goal> {
+fn branch_goals(variant: &CriteriaVariant) -> Vec<TrialGoal> {
     let catalog = variant.subject.catalog();
-    let goal = |&outcome: &Outcome| Goal {
+    let goal = |&outcome: &Outcome| TrialGoal {
         function: catalog.function_name(variant.subject.program().function_of(outcome)).into(),
         line: catalog.site(outcome.site()).line,
         name: catalog.site(outcome.site()).goal_name(outcome.holds()),
@@ -82,9 +82,9 @@ fn branch_goals(variant: &Variant) -> Vec<Goal> {
     variant.goals.iter().map(goal).collect()
 }
 
-fn function_goal(subject: &dyn Subject, function: &str, name: String) -> Goal {
+fn function_goal(subject: &dyn Subject, function: &str, name: String) -> TrialGoal {
     let own = subject.catalog().functions.iter().find(|own| own.name == function);
-    Goal { function: function.into(), line: own.map_or(0, |own| own.line), name }
+    TrialGoal { function: function.into(), line: own.map_or(0, |own| own.line), name }
 }
 
 fn read(front_end: &dyn FrontEnd, question: Question) -> Result<Box<dyn Subject>> {
@@ -143,7 +143,7 @@ impl ReadSubject {
                 front_end,
                 Question::Suite { functions: &job.functions, criteria, operators: &job.operators },
             )?;
-            variants.push(Variant { goals: branches(&*subject), subject });
+            variants.push(CriteriaVariant { goals: branches(&*subject), subject });
         }
         let first = &*variants[0].subject;
         check_globs(first, &job.functions)?;
@@ -173,7 +173,7 @@ impl ReadSubject {
         Ok(Self {
             profile: Profile { branches: branches(&*subject).len(), goals, ..Profile::default() },
             objective: Objective::Cost { question, limit: job.limit },
-            variants: vec![Variant { subject, goals: Vec::new() }],
+            variants: vec![CriteriaVariant { subject, goals: Vec::new() }],
         })
     }
 
@@ -191,11 +191,15 @@ impl ReadSubject {
         Ok(Self {
             profile: Profile { branches: branches(&*plain).len(), goals, ..Profile::default() },
             objective: Objective::Violation { min_fuel: claim.min_fuel() },
-            variants: vec![Variant { subject, goals: vec![violation] }],
+            variants: vec![CriteriaVariant { subject, goals: vec![violation] }],
         })
     }
 
-    fn build_variant<'a>(&self, variant: &'a Variant, warn: &dyn Fn(&str)) -> Result<Build<'a>> {
+    fn build_variant<'a>(
+        &self,
+        variant: &'a CriteriaVariant,
+        warn: &dyn Fn(&str),
+    ) -> Result<BuiltVariant<'a>> {
         let subject = &*variant.subject;
         let harness = subject.build()?;
         // To start it shows that it runs, and how far it is confined.
@@ -212,11 +216,11 @@ impl ReadSubject {
         for warning in &warnings {
             warn(warning);
         }
-        Ok(Build { criteria: &subject.catalog().criteria, space, harness, goals: &variant.goals })
+        Ok(BuiltVariant { criteria: &subject.catalog().criteria, space, harness, goals: &variant.goals })
     }
 
     pub fn build(&self, warn: &dyn Fn(&str)) -> Result<BuiltSubject<'_>> {
-        let builds: Vec<Build> =
+        let builds: Vec<BuiltVariant> =
             self.variants.iter().map(|variant| self.build_variant(variant, warn)).collect::<Result<_>>()?;
         let mut judge = None;
         if let Some(build) = builds.iter().position(|own| own.criteria.contains(&Criterion::Mutation)) {

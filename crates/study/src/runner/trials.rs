@@ -13,7 +13,7 @@ use casewright_pipeline::worst::Climb;
 use casewright_subject::margin;
 
 use super::recorder::{Recorder, SharedRecording};
-use super::subjects::{Build, BuiltSubject, Judge, Objective};
+use super::subjects::{BuiltSubject, BuiltVariant, Judge, Objective};
 use crate::{Budget, Measure, Order, Plan, Readings};
 
 /// Enough for any test of a suite, with its clean-up.
@@ -21,7 +21,7 @@ const SUITE_FUEL: u32 = 60_000_000;
 
 /// A trial under way.
 struct RunningTrial<'a> {
-    build: &'a Build<'a>,
+    build: &'a BuiltVariant<'a>,
     settings: SearchSettings,
     time: Option<Duration>,
     interrupted: &'a AtomicBool,
@@ -55,7 +55,7 @@ impl RunningTrial<'_> {
         scores_mutants: bool,
         recording: Option<&SharedRecording>,
     ) -> io::Result<SearchResult> {
-        let (Build { space, harness, goals, .. }, settings) = (self.build, self.settings);
+        let (BuiltVariant { space, harness, goals, .. }, settings) = (self.build, self.settings);
         let executors = harness.start(&space.program)?;
         let record = |executor| Recorder { executor, shared: recording };
         let lanes = &mut [executors.map(record)];
@@ -79,7 +79,7 @@ impl RunningTrial<'_> {
 
     fn cover(&mut self, plan: &Plan, built: &BuiltSubject) -> io::Result<()> {
         let wants = |measure| plan.measures.contains(&measure);
-        let (recording, Build { space, harness, .. }) =
+        let (recording, BuiltVariant { space, harness, .. }) =
             (wants(Measure::Mutation).then(SharedRecording::default), self.build);
         self.settings.may_relax = true;
         let scores_mutants = plan.scores_mutants();
@@ -99,7 +99,7 @@ impl RunningTrial<'_> {
             self.readings.suite_size = Some(suite.len());
         }
         let Some(judge) = built.judge.as_ref().filter(|_| scores_mutants) else { return Ok(()) };
-        let Build { space, harness, .. } = &built.builds[judge.build];
+        let BuiltVariant { space, harness, .. } = &built.builds[judge.build];
         let killers = |tests: &[TestCase], fuel: u32| -> io::Result<Vec<usize>> {
             let all = first_killers(space, &mut harness.start(&space.program)?, tests, fuel)?;
             let counted = (0..).zip(all).filter(|(mutant, _)| !judge.equivalent.contains(mutant));
@@ -126,7 +126,7 @@ impl RunningTrial<'_> {
     }
 
     fn climb(&mut self, question: &Question, limit: Option<u64>) -> io::Result<()> {
-        let Build { space, harness, .. } = self.build;
+        let BuiltVariant { space, harness, .. } = self.build;
         let (lanes, interrupted) = (&mut [harness.start(&space.program)?], self.interrupted);
         let (climb, started) = (
             Climb { space, question, settings: self.settings, time: self.time, interrupted },

@@ -154,7 +154,7 @@ fn hardest_goals(results: &StudyResults, order: &[usize], subject: &SubjectResul
     let unreached = subject.goals.len() - goals.len();
     goals.sort_by(|(_, a), (_, b)| a.ease().total_cmp(&b.ease()).then(effort(b).total_cmp(&effort(a))));
     goals.truncate(GOALS_IN_A_TABLE);
-    let row = |(goal, result): &(&crate::Goal, &GoalResult)| {
+    let row = |(goal, result): &(&crate::TrialGoal, &GoalResult)| {
         let cell = |&configuration: &usize| {
             let sample = &result.evaluations[configuration];
             let missed = sample.censored as f64 / sample.trials().max(1) as f64;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use casewright_study::{
-    Budget, Goal, Journal, JournalError, Order, Outputs, Plan, Profile, Provenance, Readings, Study,
+    Budget, Journal, JournalError, Order, Outputs, Plan, Profile, Provenance, Readings, Study, TrialGoal,
     TrialSlot, outputs,
 };
 
@@ -18,7 +18,7 @@ pub fn study(text: &str) -> Study {
 
 pub fn study_of_code(text: &str, code: u8) -> Study {
     let plan = Plan::read(text).unwrap_or_else(|mistakes| panic!("{mistakes:?}"));
-    let goal = |line| Goal { function: "f".into(), line, name: format!("-x < {line} is true") };
+    let goal = |line| TrialGoal { function: "f".into(), line, name: format!("-x < {line} is true") };
     let profile = |index: usize| Profile {
         fingerprint: [code; 32],
         branches: 10 * (index + 1),

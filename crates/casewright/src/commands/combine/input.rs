@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use casewright_combine::formats::{self, Language, Purpose, Syntax};
+use casewright_combine::formats::{self, Language, RowsUse, Syntax};
 use casewright_combine::limits::MAX_FILE_BYTES;
-use casewright_combine::{Cutoff, GivenRow, Model, Source};
+use casewright_combine::{Cutoff, GivenRow, InputText, Model};
 
 use super::arguments::{Arguments, FormatArgument};
 use super::output::ResultDestination;
@@ -38,13 +38,13 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
     Ok(bytes)
 }
 
-fn read_source(path: &Path) -> Result<Source, Failure> {
+fn read_source(path: &Path) -> Result<InputText, Failure> {
     let name = name_of(path);
     let bytes = read_bytes(path)?;
     if formats::is_workbook(&bytes) {
         return Err(Failure::input(format!("{name} is a workbook or an archive, but a model is plain text")));
     }
-    Ok(Source::decode(&name, &bytes)?)
+    Ok(InputText::decode(&name, &bytes)?)
 }
 
 /// Reads the model at `path`, with the constraints, the syntax and the relations that the arguments give.
@@ -87,7 +87,7 @@ pub fn read_model(
 pub fn read_rows(
     path: &Path,
     model: &Model,
-    purpose: Purpose,
+    purpose: RowsUse,
     output: &ResultDestination,
 ) -> Result<Vec<GivenRow>, Failure> {
     let name = name_of(path);
@@ -98,7 +98,7 @@ pub fn read_rows(
         FormatArgument::Tsv | FormatArgument::Csv => !is_workbook,
         _ => false,
     };
-    if purpose == Purpose::Replace && !keeps_kind {
+    if purpose == RowsUse::Replace && !keeps_kind {
         return Err(Failure::input(format!(
             "the output would overwrite {name} with another kind of file; write to another file"
         )));
@@ -106,6 +106,6 @@ pub fn read_rows(
     if is_workbook {
         return warning_of(|warnings| formats::read_workbook(&name, &bytes, model, purpose, warnings));
     }
-    let source = Source::decode(&name, &bytes)?;
+    let source = InputText::decode(&name, &bytes)?;
     warning_of(|warnings| formats::read_rows(&source, model, purpose, warnings))
 }

@@ -15,13 +15,13 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 pub use arguments::Arguments;
 use arguments::FormatArgument;
-use casewright_combine::formats::{self, Purpose};
+use casewright_combine::formats::{self, RowsUse};
 use casewright_combine::{Cutoff, Error, GeneratedTable, GivenRow, Model, Options, Warnings};
 use casewright_text::with_commas;
 use output::ResultDestination;
 use progress::ShrinkProgress;
 
-use crate::exit::{Ending, Failure, Verdict};
+use crate::exit::{CommandResult, Failure, Verdict};
 use crate::{interrupt, messages, options};
 
 impl From<Error> for Failure {
@@ -49,7 +49,7 @@ struct CombineJob {
     interrupted: &'static AtomicBool,
 }
 
-pub fn run(mut arguments: Arguments) -> Ending {
+pub fn run(mut arguments: Arguments) -> CommandResult {
     let interrupted = interrupt::watch()?;
     let cutoff = Cutoff::new(arguments.budget, Some(interrupted));
     let path = pict_flags::resolve(&mut arguments).map_err(Failure::input)?;
@@ -96,7 +96,7 @@ impl CombineJob {
     }
 
     fn check(&self, model: &Model, path: &Path) -> Result<CombineResult, Failure> {
-        let rows = input::read_rows(path, model, Purpose::Check, &self.output)?;
+        let rows = input::read_rows(path, model, RowsUse::Check, &self.output)?;
         let coverage = casewright_combine::check(model, &rows, self.arguments.strength)?;
         let contents = match self.output.format {
             FormatArgument::Json => formats::coverage_json(model, &coverage),
@@ -110,12 +110,12 @@ impl CombineJob {
     fn given_rows(&self, model: &Model) -> Result<Vec<GivenRow>, Failure> {
         let mut given = Vec::new();
         if let Some(path) = &self.arguments.extend {
-            let purpose = if self.output.replaces(path) { Purpose::Replace } else { Purpose::Extend };
+            let purpose = if self.output.replaces(path) { RowsUse::Replace } else { RowsUse::Extend };
             given = input::read_rows(path, model, purpose, &self.output)?;
         }
         GivenRow::offer(&mut given, model.rows.clone());
         if let Some(path) = &self.arguments.seed_rows {
-            GivenRow::offer(&mut given, input::read_rows(path, model, Purpose::Seed, &self.output)?);
+            GivenRow::offer(&mut given, input::read_rows(path, model, RowsUse::Seed, &self.output)?);
         }
         Ok(given)
     }

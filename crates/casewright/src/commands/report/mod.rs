@@ -11,7 +11,7 @@ use casewright_pipeline::files::write_atomically;
 use casewright_report::{Format, Merged, Report};
 use casewright_subject::is_same_file;
 
-use crate::exit::{Ending, Failure, Verdict};
+use crate::exit::{CommandResult, Failure, Verdict};
 use crate::gate::Gates;
 use crate::messages;
 use crate::messages::print;
@@ -62,7 +62,7 @@ impl Arguments {
     }
 }
 
-pub fn run(arguments: Arguments) -> Ending {
+pub fn run(arguments: Arguments) -> CommandResult {
     let paths: Vec<PathBuf> = arguments.inputs.iter().map(|input| loading::report_path(input)).collect();
     let destination = arguments.destination(&paths)?;
     let mut reports: Vec<(String, Report)> = Vec::new();

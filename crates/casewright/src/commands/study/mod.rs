@@ -19,7 +19,7 @@ use casewright_study::{
 
 use crate::config::Config;
 use crate::context::{Context, c_settings};
-use crate::exit::{Ending, Failure, Verdict};
+use crate::exit::{CommandResult, Failure, Verdict};
 use crate::options;
 use crate::sources::Sources;
 
@@ -62,7 +62,7 @@ impl From<JournalError> for Failure {
     }
 }
 
-pub fn run(arguments: Arguments) -> Ending {
+pub fn run(arguments: Arguments) -> CommandResult {
     let plan = arguments.read_plan()?;
     let context = Context::new(options::jobs(arguments.jobs))?;
     context.on_threads(|| Ok(arguments.study(&context, plan)))?
@@ -216,7 +216,7 @@ impl Arguments {
         Ok(subject)
     }
 
-    fn study(&self, context: &Context, plan: Plan) -> Ending {
+    fn study(&self, context: &Context, plan: Plan) -> CommandResult {
         let read = |index: usize| self.read_subject(context, &plan, index);
         let Some(subjects) = self.for_each_subject(context, &plan, read)? else {
             return Ok(Verdict::Interrupted);

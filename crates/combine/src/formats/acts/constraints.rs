@@ -12,7 +12,7 @@ use crate::logic::{Circuit, Wire};
 use crate::model::Constraint;
 use crate::source::Span;
 use crate::suggestions::suggestion;
-use crate::{Error, Model, Source, Warnings};
+use crate::{Error, InputText, Model, Warnings};
 
 /// The values that a term can take, each with the condition under which it does. At most one condition holds
 /// in a row, and none does after a division by zero.
@@ -37,7 +37,7 @@ struct ActsTerm<'a> {
 
 /// Reads the constraint in one line. `types` has the type of each of the model's parameters.
 pub fn read(
-    source: &Source,
+    source: &InputText,
     line: &str,
     model: &Model,
     types: &[ActsType],

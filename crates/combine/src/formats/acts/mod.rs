@@ -4,11 +4,11 @@ mod constraints;
 
 use std::collections::HashSet;
 
-use super::rows::{self, Purpose};
+use super::rows::{self, RowsUse};
 use super::value_list;
 use crate::model::{ModelParameter, ParameterGroup, ParameterValue};
 use crate::suggestions::suggestion;
-use crate::{Cutoff, Error, Model, Source, Warnings};
+use crate::{Cutoff, Error, InputText, Model, Warnings};
 
 const SECTIONS: [&str; 5] = ["System", "Parameter", "Relation", "Constraint", "Test Set"];
 
@@ -19,7 +19,7 @@ enum ActsType {
     Boolean,
 }
 
-fn lines(source: &Source) -> impl Iterator<Item = &str> {
+fn lines(source: &InputText) -> impl Iterator<Item = &str> {
     source.text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("--"))
 }
 
@@ -28,14 +28,14 @@ fn heading(line: &str) -> Option<&str> {
 }
 
 /// Whether a text is an ACTS model, which starts with a name in brackets. A PICT model never does.
-pub fn recognises(source: &Source) -> bool {
+pub fn recognises(source: &InputText) -> bool {
     lines(source)
         .find(|line| !line.starts_with('#'))
         .and_then(heading)
         .is_some_and(|name| !name.contains(']'))
 }
 
-pub fn read(source: &Source, cutoff: &Cutoff, warnings: &mut Warnings) -> Result<Model, Error> {
+pub fn read(source: &InputText, cutoff: &Cutoff, warnings: &mut Warnings) -> Result<Model, Error> {
     let mut sections: [Vec<&str>; SECTIONS.len()] = Default::default();
     let mut current = 0;
     for line in lines(source) {
@@ -71,14 +71,14 @@ pub fn read(source: &Source, cutoff: &Cutoff, warnings: &mut Warnings) -> Result
     if !test_set.is_empty() {
         let records: Vec<_> =
             test_set.into_iter().map(|line| rows::TextRecord::split(source, line, ',')).collect();
-        model.rows = rows::interpret(source, &records, b',', &model, Purpose::Extend, warnings)?;
+        model.rows = rows::interpret(source, &records, b',', &model, RowsUse::Extend, warnings)?;
     }
     Ok(model)
 }
 
 /// Reads a line such as `name (type) : a, b, c` into the model, and returns the parameter's type.
 fn parameter(
-    source: &Source,
+    source: &InputText,
     line: &str,
     model: &mut Model,
     warnings: &mut Warnings,
@@ -136,7 +136,7 @@ fn truth(text: &str) -> Option<bool> {
 }
 
 /// Reads a line such as `R1 : (a, b, c, 3)`, which asks for a strength of its own among some parameters.
-fn relation(source: &Source, line: &str, model: &Model) -> Result<ParameterGroup, Error> {
+fn relation(source: &InputText, line: &str, model: &Model) -> Result<ParameterGroup, Error> {
     let parts = line.split_once('(').and_then(|(_, list)| {
         let list = list.trim_end_matches([',', ';']).strip_suffix(')')?;
         list.trim_end_matches([',', ' ']).rsplit_once(',')

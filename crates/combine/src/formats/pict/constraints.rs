@@ -18,11 +18,11 @@ use crate::logic::{Circuit, Wire};
 use crate::model::{Constraint, ParameterValue};
 use crate::source::Span;
 use crate::suggestions::suggestion;
-use crate::{Error, Model, Source, Warnings};
+use crate::{Error, InputText, Model, Warnings};
 
 /// Reads all the constraints in `text`, which is the end of the source.
 pub fn read(
-    source: &Source,
+    source: &InputText,
     text: &str,
     model: &Model,
     warnings: &mut Warnings,

@@ -7,7 +7,7 @@ mod parameters;
 use super::cursor::strip_word;
 use super::number::ExactNumber;
 use crate::model::ParameterGroup;
-use crate::{Error, Model, Source, Warnings};
+use crate::{Error, InputText, Model, Warnings};
 
 /// What PICT's flags can change in the language.
 #[derive(Debug, Clone)]
@@ -32,7 +32,7 @@ impl Syntax {
     }
 }
 
-pub fn read(source: &Source, syntax: &Syntax, warnings: &mut Warnings) -> Result<Model, Error> {
+pub fn read(source: &InputText, syntax: &Syntax, warnings: &mut Warnings) -> Result<Model, Error> {
     let mut model = Model {
         source: source.clone(),
         negative_prefix: syntax.negative_prefix.into(),
@@ -87,7 +87,7 @@ fn starts_constraint(line: &str, syntax: &Syntax) -> bool {
 }
 
 /// Reads a sub-model, such as `{ A, B, C } @ 2`.
-fn submodel(source: &Source, line: &str, syntax: &Syntax, model: &Model) -> Result<ParameterGroup, Error> {
+fn submodel(source: &InputText, line: &str, syntax: &Syntax, model: &Model) -> Result<ParameterGroup, Error> {
     let Some((names, rest)) = line.strip_prefix('{').and_then(|line| line.split_once('}')) else {
         let message =
             "expected a sub-model such as `{ A, B } @ 2`, or a constraint; parameters come before both";

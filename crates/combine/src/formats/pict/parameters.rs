@@ -7,11 +7,11 @@ use crate::formats::value_list;
 use crate::limits::{MAX_STRENGTH, MAX_VALUES};
 use crate::model::{ModelParameter, ParameterValue};
 use crate::suggestions::nearest;
-use crate::{Error, Model, Source, Warnings};
+use crate::{Error, InputText, Model, Warnings};
 
 /// Reads the parameter lines one by one.
 pub struct ParameterReader<'a> {
-    source: &'a Source,
+    source: &'a InputText,
     syntax: &'a Syntax,
     previous_line: Option<&'a str>,
     /// The names in values that look like references but match no earlier parameter.
@@ -19,7 +19,7 @@ pub struct ParameterReader<'a> {
 }
 
 impl<'a> ParameterReader<'a> {
-    pub fn new(source: &'a Source, syntax: &'a Syntax) -> Self {
+    pub fn new(source: &'a InputText, syntax: &'a Syntax) -> Self {
         Self { source, syntax, previous_line: None, unresolved: Vec::new() }
     }
 

@@ -3,10 +3,10 @@
 use super::header::ParameterNames;
 use super::{TextRecord, too_many_rows};
 use crate::limits::MAX_ROWS;
-use crate::{Error, Source};
+use crate::{Error, InputText};
 
 /// The records of `source`, and the character between their fields.
-pub fn read(source: &Source, names: &ParameterNames) -> Result<(Vec<TextRecord>, u8), Error> {
+pub fn read(source: &InputText, names: &ParameterNames) -> Result<(Vec<TextRecord>, u8), Error> {
     let start = source.text.trim_start();
     let is_json =
         start.starts_with(['{', '[']) && serde_json::from_str::<serde::de::IgnoredAny>(start).is_ok();
@@ -42,7 +42,7 @@ pub fn read(source: &Source, names: &ParameterNames) -> Result<(Vec<TextRecord>,
 }
 
 /// The records that are not empty lines.
-fn records(source: &Source, separator: u8) -> Box<dyn Iterator<Item = TextRecord> + '_> {
+fn records(source: &InputText, separator: u8) -> Box<dyn Iterator<Item = TextRecord> + '_> {
     // PICT's tables have no quoting, and a value may begin with a quote.
     if separator == b'\t' {
         let lines = source.text.lines().filter(|line| !line.is_empty());

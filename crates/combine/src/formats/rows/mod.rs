@@ -14,11 +14,11 @@ pub use workbook::is_workbook;
 
 use crate::limits::MAX_ROWS;
 use crate::source::Span;
-use crate::{Error, GivenRow, Model, Source, Warnings};
+use crate::{Error, GivenRow, InputText, Model, Warnings};
 
 /// What the rows are for, which decides what becomes of one that does not fit the model.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
+pub enum RowsUse {
     /// PICT's seeds: what does not fit is skipped, with a warning.
     Seed,
     /// Every row must be kept, so what does not fit is an error.
@@ -37,7 +37,7 @@ pub struct TextRecord {
 
 impl TextRecord {
     /// Divides a line of a format without quoting. `line` is a slice of the source.
-    pub fn split(source: &Source, line: &str, separator: char) -> Self {
+    pub fn split(source: &InputText, line: &str, separator: char) -> Self {
         Self {
             fields: line.split(separator).map(|field| field.trim().into()).collect(),
             span: source.span(line),
@@ -49,7 +49,7 @@ impl TextRecord {
     }
 
     /// Where a field is written, or else the whole record.
-    fn locate(&self, source: &Source, index: usize) -> Span {
+    fn locate(&self, source: &InputText, index: usize) -> Span {
         let mut found = self.span.start..self.span.start;
         for field in &self.fields[..=index] {
             match source.text[found.end..self.span.end].find(field.as_str()) {
@@ -63,9 +63,9 @@ impl TextRecord {
 
 /// Reads rows that are separated by tabs, commas or semicolons.
 pub fn read_rows(
-    source: &Source,
+    source: &InputText,
     model: &Model,
-    purpose: Purpose,
+    purpose: RowsUse,
     warnings: &mut Warnings,
 ) -> Result<Vec<GivenRow>, Error> {
     let (records, separator) = delimited::read(source, &ParameterNames::new(model))?;
@@ -77,7 +77,7 @@ pub fn read_workbook(
     name: &str,
     bytes: &[u8],
     model: &Model,
-    purpose: Purpose,
+    purpose: RowsUse,
     warnings: &mut Warnings,
 ) -> Result<Vec<GivenRow>, Error> {
     let sheet = workbook::read(name, bytes, &ParameterNames::new(model), purpose, warnings)?;

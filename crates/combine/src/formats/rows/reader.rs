@@ -4,21 +4,21 @@ use std::collections::HashMap;
 
 use super::header::ParameterNames;
 use super::lookup::{CellContent, ValueLookup, ValueName, has_decimal_comma};
-use super::{Purpose, TextRecord, too_many_rows};
+use super::{RowsUse, TextRecord, too_many_rows};
 use crate::given_row::BadCell;
 use crate::limits::MAX_ROWS;
 use crate::plan::explain::{self, Explainer};
 use crate::source::Span;
 use crate::suggestions::nearest;
-use crate::{Error, GivenRow, Model, OPEN, Source, Warnings};
+use crate::{Error, GivenRow, InputText, Model, OPEN, Warnings};
 
 /// Turns records, whose fields `separator` has divided, into rows of the model.
 pub fn interpret(
-    source: &Source,
+    source: &InputText,
     records: &[TextRecord],
     separator: u8,
     model: &Model,
-    purpose: Purpose,
+    purpose: RowsUse,
     warnings: &mut Warnings,
 ) -> Result<Vec<GivenRow>, Error> {
     if records.iter().all(TextRecord::is_blank) {
@@ -49,10 +49,10 @@ pub fn interpret(
     let mut rows = Vec::new();
     for record in records[header + 1..].iter().filter(|record| can_be_blank || !record.is_blank()) {
         let row = reader.row(record, line_at(record.span.start), &columns)?;
-        let fault = if purpose == Purpose::Check { None } else { explainer.fault(&row.levels)? };
+        let fault = if purpose == RowsUse::Check { None } else { explainer.fault(&row.levels)? };
         match fault {
             Some(fault) => reader.misfit(|| record.span.clone(), &format!("this row {fault}")),
-            None if purpose == Purpose::Seed && row.levels.iter().all(|&level| level == OPEN) => {}
+            None if purpose == RowsUse::Seed && row.levels.iter().all(|&level| level == OPEN) => {}
             None => rows.push(row),
         }
     }
@@ -73,9 +73,9 @@ struct HeaderColumns {
 
 /// The state of [`interpret`].
 struct RowReader<'a> {
-    source: &'a Source,
+    source: &'a InputText,
     model: &'a Model,
-    purpose: Purpose,
+    purpose: RowsUse,
     warnings: &'a mut Warnings,
     /// The first of the errors, which are shown together so that one edit can mend them all.
     errors: Vec<String>,
@@ -88,7 +88,7 @@ struct RowReader<'a> {
 impl<'a> RowReader<'a> {
     /// Notes something that does not fit the model: an error, or for seeds a warning.
     fn misfit(&mut self, span: impl FnOnce() -> Span, message: &str) {
-        if self.purpose == Purpose::Seed {
+        if self.purpose == RowsUse::Seed {
             self.warnings.add(|| self.source.quote([span()], &format!("skipped: {message}")));
             return;
         }
@@ -116,7 +116,7 @@ impl<'a> RowReader<'a> {
 
     /// Passes over something that is no part of the table.
     fn skip(&mut self, span: Span, message: impl FnOnce() -> String) -> Result<(), Error> {
-        if self.purpose == Purpose::Replace {
+        if self.purpose == RowsUse::Replace {
             return Err(self.would_be_lost(span, &message()));
         }
         self.warnings.add_at(self.source, span, || format!("skipped: {}", message()));
@@ -154,7 +154,7 @@ impl<'a> RowReader<'a> {
                 self.skip(span(), || format!("the column `{field}` is not a parameter"))?;
             }
         }
-        if self.purpose == Purpose::Check && !absent.is_empty() {
+        if self.purpose == RowsUse::Check && !absent.is_empty() {
             self.warnings.add(|| format!("{} has no column for `{}`", source.name, absent.join("`, `")));
         }
         Ok(HeaderColumns { place, columns })
@@ -194,12 +194,12 @@ impl<'a> RowReader<'a> {
                 None if index >= columns.len() => {
                     format!("`{field}` is in no column, as the header has only {}", columns.len())
                 }
-                None if self.purpose == Purpose::Replace => {
+                None if self.purpose == RowsUse::Replace => {
                     return Err(self.would_be_lost(span(), "this belongs to no parameter"));
                 }
                 None => continue,
             };
-            if self.purpose == Purpose::Check {
+            if self.purpose == RowsUse::Check {
                 row.bad_cells.push(BadCell { line, parameter, text: field.into(), reason });
             } else {
                 self.misfit(span, &reason);

@@ -5,9 +5,9 @@ use std::io::Cursor;
 use calamine::{Data, DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
 use super::header::ParameterNames;
-use super::{Purpose, TextRecord, too_many_rows};
+use super::{RowsUse, TextRecord, too_many_rows};
 use crate::limits::{MAX_FILE_BYTES, MAX_ROWS};
-use crate::{Error, Source, Warnings};
+use crate::{Error, InputText, Warnings};
 
 /// The number of rows that a sheet can have.
 const LAST_ROW: u32 = 1 << 20;
@@ -16,7 +16,7 @@ type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
 /// A sheet's records, and a text for messages to quote, in which each line is the row of that number.
 pub struct Sheet {
-    pub source: Source,
+    pub source: InputText,
     pub records: Vec<TextRecord>,
 }
 
@@ -38,7 +38,7 @@ pub fn read(
     file: &str,
     bytes: &[u8],
     names: &ParameterNames,
-    purpose: Purpose,
+    purpose: RowsUse,
     warnings: &mut Warnings,
 ) -> Result<Sheet, Error> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|error| unreadable(file, &error))?;
@@ -62,16 +62,19 @@ pub fn read(
         }
     }
     let Some(SheetChoice { title, sheet, .. }) = best else {
-        return Ok(Sheet { source: Source { name: file.into(), text: String::new() }, records: Vec::new() });
+        return Ok(Sheet {
+            source: InputText { name: file.into(), text: String::new() },
+            records: Vec::new(),
+        });
     };
     for other in filled.iter().filter(|&other| *other != title) {
         let fact = format!("the rows of {file} are read from the sheet `{title}`");
-        if purpose == Purpose::Replace {
+        if purpose == RowsUse::Replace {
             return Err(Error::Input(format!("{fact}, and `{other}` would be lost; write to another file")));
         }
         warnings.add(|| format!("{fact}; `{other}` is skipped"));
     }
-    if purpose == Purpose::Replace
+    if purpose == RowsUse::Replace
         && has_formula(&mut workbook, &title).map_err(|error| unreadable(file, &error))?
     {
         return Err(Error::Input(format!("{file} has formulas, which would be lost; write to another file")));
@@ -143,7 +146,7 @@ fn as_sheet(file: &str, rows: Vec<(u32, Vec<String>)>) -> Sheet {
         text.push_str(&shown.join("\t"));
         records.push(TextRecord { fields, span: start..text.len() });
     }
-    Sheet { source: Source { name: file.into(), text }, records }
+    Sheet { source: InputText { name: file.into(), text }, records }
 }
 
 fn text_of(value: &DataRef) -> String {

@@ -8,7 +8,7 @@ use crate::read::syntax::Types;
 
 /// What a slot has to do with its siblings. Each number is the index of the other slot of the pair.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Pairing {
+pub enum BufferPairing {
     Alone,
     /// It is a buffer, and the other slot gives its length or its end.
     Buffer(usize),
@@ -17,15 +17,15 @@ pub enum Pairing {
 }
 
 /// The pairing of each slot. `function` is the name of the function whose parameters they are, and empty for members.
-pub fn pair(types: &Types, facts: &Facts, function: &str, slots: &[Slot]) -> Vec<Pairing> {
+pub fn pair(types: &Types, facts: &Facts, function: &str, slots: &[Slot]) -> Vec<BufferPairing> {
     let rules = PairingRules { types, facts, function, slots };
-    let mut pairings = vec![Pairing::Alone; slots.len()];
+    let mut pairings = vec![BufferPairing::Alone; slots.len()];
     for (buffer, slot) in slots.iter().enumerate() {
         if let Some(Length::Parameter(name)) = &slot.contract.length
             && let Some(size) = slots.iter().position(|other| other.name == *name)
             // A length follows one buffer. Others that name it are of unknown size, so their overruns are hints.
             && size != buffer
-            && pairings[size] == Pairing::Alone
+            && pairings[size] == BufferPairing::Alone
         {
             rules.join(&mut pairings, buffer, size);
         }
@@ -43,7 +43,8 @@ pub fn pair(types: &Types, facts: &Facts, function: &str, slots: &[Slot]) -> Vec
     ] {
         for buffer in 0..slots.len() {
             for size in 0..slots.len() {
-                let are_alone = pairings[buffer] == Pairing::Alone && pairings[size] == Pairing::Alone;
+                let are_alone =
+                    pairings[buffer] == BufferPairing::Alone && pairings[size] == BufferPairing::Alone;
                 if buffer != size && are_alone && rule(&rules, buffer, size) {
                     rules.join(&mut pairings, buffer, size);
                 }
@@ -62,14 +63,14 @@ struct PairingRules<'a> {
 }
 
 impl PairingRules<'_> {
-    fn join(&self, pairings: &mut [Pairing], buffer: usize, size: usize) {
+    fn join(&self, pairings: &mut [BufferPairing], buffer: usize, size: usize) {
         let types = self.types;
         let slot = &self.slots[size];
         let is_end = types
             .pointee(slot.ty)
             .is_some_and(|item| !types.is_int(item) || names::is_end(&slot.name) || types.is_byte(item));
-        pairings[buffer] = Pairing::Buffer(size);
-        pairings[size] = if is_end { Pairing::EndOf(buffer) } else { Pairing::LengthOf(buffer) };
+        pairings[buffer] = BufferPairing::Buffer(size);
+        pairings[size] = if is_end { BufferPairing::EndOf(buffer) } else { BufferPairing::LengthOf(buffer) };
     }
 
     /// Matches `(char *start, char *end)` and `(char **cursor, char *end)`.

@@ -6,7 +6,7 @@ use casewright_model::{
     DomainId, FloatDomain, Fresh, IntDomain, Nullability, PointerDomain, Relaxation, Shape,
 };
 
-use super::buffers::{Pairing, pair};
+use super::buffers::{BufferPairing, pair};
 use super::builder::{ProgramBuilder, field};
 use super::memory::{SizeHolder, describe_memory, is_output};
 use super::objects::{PLAIN_MEMORY, STREAM, kind_name};
@@ -46,27 +46,27 @@ impl ProgramBuilder<'_> {
     pub fn sibling_domains(&mut self, function: &str, slots: &[Slot]) -> Vec<DomainId> {
         let pairings = pair(self.types(), self.facts, function, slots);
         let has_offset = slots.iter().zip(&pairings).any(|(slot, pairing)| {
-            *pairing == Pairing::Alone
+            *pairing == BufferPairing::Alone
                 && self.types().is_int(slot.ty)
                 && names::is_offset(&slot.name)
                 && slot.contract.range.is_none()
         });
-        let domain = |(slot, pairing): (&Slot, &Pairing)| match *pairing {
-            Pairing::Alone => self.domain(slot),
-            Pairing::Buffer(end) if matches!(pairings[end], Pairing::EndOf(_)) => {
+        let domain = |(slot, pairing): (&Slot, &BufferPairing)| match *pairing {
+            BufferPairing::Alone => self.domain(slot),
+            BufferPairing::Buffer(end) if matches!(pairings[end], BufferPairing::EndOf(_)) => {
                 if self.points_at_pointer(slot) && !self.points_at_pointer(&slots[end]) {
                     self.cursor(slot)
                 } else {
                     self.pointer(slot, Some(SizeHolder { max_len: u32::MAX, has_offset }))
                 }
             }
-            Pairing::Buffer(length) => {
+            BufferPairing::Buffer(length) => {
                 let counter = Slot::new("", self.pointee_or_own_type(&slots[length]), None);
                 let max_len = self.int_domain(&counter).max.min(u32::MAX.into()) as u32;
                 self.pointer(slot, Some(SizeHolder { max_len, has_offset }))
             }
-            Pairing::EndOf(of) => self.add_domain(slot.ty, None, Shape::End { of }),
-            Pairing::LengthOf(of) => self.length(slot, of, &slots[of]),
+            BufferPairing::EndOf(of) => self.add_domain(slot.ty, None, Shape::End { of }),
+            BufferPairing::LengthOf(of) => self.length(slot, of, &slots[of]),
         };
         slots.iter().zip(&pairings).map(domain).collect()
     }

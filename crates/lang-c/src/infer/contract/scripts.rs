@@ -7,7 +7,7 @@ use casewright_model::{
 use super::builder::{ProgramBuilder, field};
 use super::interface::{Form, Lvalue};
 use super::slots::Slot;
-use crate::infer::stubs::{Behaviour, Linkage, MAX_ANSWERS, MAX_BYTE_ANSWERS, Stub, Writing};
+use crate::infer::stubs::{Linkage, MAX_ANSWERS, MAX_BYTE_ANSWERS, Stub, StubBehaviour, Writing};
 use crate::read::facts::Holder;
 use crate::read::syntax::TypeId;
 
@@ -38,13 +38,13 @@ impl ProgramBuilder<'_> {
     fn add_scripts_of(&mut self, stub: &Stub) {
         let callers = self.callers(stub);
         let int = self.int_type();
-        if matches!(stub.behaviour, Behaviour::Failable(_) | Behaviour::Allocates) {
+        if matches!(stub.behaviour, StubBehaviour::Failable(_) | StubBehaviour::Allocates) {
             self.add_call_number(stub, "fails_on_call", int, &callers);
         }
         if stub.can_leave {
             self.add_call_number(stub, "leaves_on_call", int, &callers);
         }
-        if stub.behaviour != Behaviour::Scripted {
+        if stub.behaviour != StubBehaviour::Scripted {
             return;
         }
         if !self.types().is_void(stub.signature.result) {

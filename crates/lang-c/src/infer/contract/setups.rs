@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use casewright_model::{DomainId, Field, ObjectKind, Operation, OperationId, Purpose, Relaxation, Shape};
 
-use super::buffers::{Pairing, pair};
+use super::buffers::{BufferPairing, pair};
 use super::builder::{ProgramBuilder, field};
 use super::interface::{Form, Lvalue};
 use super::slots::Slot;
@@ -127,9 +127,9 @@ impl ProgramBuilder<'_> {
         let slots = Slot::of_members(record);
         for (slot, pairing) in slots.iter().zip(pair(self.types(), self.facts, "", &slots)) {
             let members = match pairing {
-                Pairing::Alone => vec![slot.clone()],
-                Pairing::Buffer(size) => vec![slot.clone(), slots[size].clone()],
-                Pairing::LengthOf(_) | Pairing::EndOf(_) => continue,
+                BufferPairing::Alone => vec![slot.clone()],
+                BufferPairing::Buffer(size) => vec![slot.clone(), slots[size].clone()],
+                BufferPairing::LengthOf(_) | BufferPairing::EndOf(_) => continue,
             };
             let Some(holder) = &slot.holder else { continue };
             if !self.read.contains(holder) || !members.iter().all(|member| self.is_settable_member(member)) {
@@ -138,7 +138,7 @@ impl ProgramBuilder<'_> {
             let is_initialised = is_cleared
                 || self.facts.effects_within(&initialising).any(|effects| effects.writes.contains(holder));
             let is_left_to_caller =
-                matches!(pairing, Pairing::Buffer(_)) && !initialisers.is_empty() && !is_initialised;
+                matches!(pairing, BufferPairing::Buffer(_)) && !initialisers.is_empty() && !is_initialised;
             let relaxation = (!is_left_to_caller).then_some(Relaxation::ForgedState);
 
             let lvalues = members.iter().map(|member| Lvalue::plain(&member.name)).collect();

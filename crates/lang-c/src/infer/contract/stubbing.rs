@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use casewright_subject::{Error, Result, suggestion};
 
-use super::buffers::{Pairing, pair};
+use super::buffers::{BufferPairing, pair};
 use super::builder::ProgramBuilder;
 use super::call_sites::key_of;
 use super::slots::Slot;
-use crate::infer::stubs::{Behaviour, Linkage, Output, Stub, Writing, library};
+use crate::infer::stubs::{Linkage, Output, Stub, StubBehaviour, Writing, library};
 use crate::read::facts::Holder;
 use crate::read::names;
 use crate::read::syntax::{Function, Member, Signature, TypeId};
@@ -67,12 +67,12 @@ impl<'a> ProgramBuilder<'a> {
     }
 
     /// How the stub for a function without a body is linked and behaves. Gives none if the real function runs.
-    fn stub_for(&self, function: &Function) -> Option<(Linkage, Behaviour)> {
+    fn stub_for(&self, function: &Function) -> Option<(Linkage, StubBehaviour)> {
         let name = &function.name;
         let replacement = if self.facts.assertion_handlers.contains(name) {
-            Behaviour::Asserts
+            StubBehaviour::Asserts
         } else if function.never_returns || library::ends_the_program(name) {
-            Behaviour::Leaves
+            StubBehaviour::Leaves
         } else {
             self.behaviour_of(name, &function.signature)
         };
@@ -87,7 +87,7 @@ impl<'a> ProgramBuilder<'a> {
             if let Some(failable) = library::failable(name) {
                 return Some((
                     Linkage::Redirected(Some(failable.header.into())),
-                    Behaviour::Failable(failable.failure),
+                    StubBehaviour::Failable(failable.failure),
                 ));
             }
             if let Some(header) = library::replaced_header(name) {
@@ -97,7 +97,7 @@ impl<'a> ProgramBuilder<'a> {
         let is_linked_allocator = self.premises.linked.contains(name)
             && self.is_allocator(name, &function.signature)
             && !self.objects.helpers.contains(name);
-        is_linked_allocator.then_some((Linkage::Redirected(None), Behaviour::Failable("NULL")))
+        is_linked_allocator.then_some((Linkage::Redirected(None), StubBehaviour::Failable("NULL")))
     }
 
     fn is_allocator(&self, name: &str, signature: &Signature) -> bool {
@@ -109,15 +109,15 @@ impl<'a> ProgramBuilder<'a> {
     }
 
     /// What a stub does, as far as its name and its signature say.
-    fn behaviour_of(&self, name: &str, signature: &Signature) -> Behaviour {
+    fn behaviour_of(&self, name: &str, signature: &Signature) -> StubBehaviour {
         let types = self.types();
         let takes_block = signature.parameters.last().is_some_and(|&last| types.is_void_pointer(last));
         if self.is_allocator(name, signature) {
-            Behaviour::Allocates
+            StubBehaviour::Allocates
         } else if names::frees(name) && types.is_void(signature.result) && takes_block {
-            Behaviour::Frees
+            StubBehaviour::Frees
         } else {
-            Behaviour::Scripted
+            StubBehaviour::Scripted
         }
     }
 
@@ -159,7 +159,7 @@ impl<'a> ProgramBuilder<'a> {
         signature: Signature,
         mut slots: Vec<Slot>,
         linkage: Linkage,
-        behaviour: Behaviour,
+        behaviour: StubBehaviour,
     ) {
         self.name_parameters(&mut slots);
         let byte = self.byte_type();
@@ -177,9 +177,9 @@ impl<'a> ProgramBuilder<'a> {
             behaviour,
             recorded: (0..slots.len()).filter(is_recorded).collect(),
             outputs: Vec::new(),
-            can_leave: behaviour == Behaviour::Scripted && self.within_endless_loops.contains(name),
+            can_leave: behaviour == StubBehaviour::Scripted && self.within_endless_loops.contains(name),
         };
-        if behaviour == Behaviour::Scripted {
+        if behaviour == StubBehaviour::Scripted {
             stub.outputs = self.outputs_of(&stub, &slots, byte);
         }
         self.interface.stubs.push(stub);
@@ -214,10 +214,10 @@ impl<'a> ProgramBuilder<'a> {
             let is_filled_with_bytes =
                 (types.is_byte(item) || types.is_void(item)) && !names::sends(&stub.name);
             let length = match pairings[parameter] {
-                Pairing::Buffer(length) if is_filled_with_bytes && types.is_int(slots[length].ty) => {
+                BufferPairing::Buffer(length) if is_filled_with_bytes && types.is_int(slots[length].ty) => {
                     Some(length)
                 }
-                Pairing::Alone if self.is_plain_output(item) => None,
+                BufferPairing::Alone if self.is_plain_output(item) => None,
                 _ => continue,
             };
             let item = if types.is_void(item) { byte } else { item };

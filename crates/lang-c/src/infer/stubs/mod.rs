@@ -5,5 +5,7 @@ pub mod library;
 mod stub;
 mod text;
 
-pub use stub::{Behaviour, Linkage, MAX_ANSWERS, MAX_BYTE_ANSWERS, Output, PLACEHOLDER_BYTES, Stub, Writing};
+pub use stub::{
+    Linkage, MAX_ANSWERS, MAX_BYTE_ANSWERS, Output, PLACEHOLDER_BYTES, Stub, StubBehaviour, Writing,
+};
 pub use text::ANSWER_MACROS;

@@ -18,7 +18,7 @@ pub struct Stub {
     /// A name for each parameter. None is empty, and none clashes with another member of the stub's state.
     pub parameter_names: Vec<String>,
     pub linkage: Linkage,
-    pub behaviour: Behaviour,
+    pub behaviour: StubBehaviour,
     /// The parameters whose last values are kept.
     pub recorded: Vec<usize>,
     pub outputs: Vec<Output>,
@@ -39,7 +39,7 @@ pub enum Linkage {
 
 /// What a stub does when it is called.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Behaviour {
+pub enum StubBehaviour {
     /// It gives the answers that the test set.
     Scripted,
     /// It calls the real function, except on the call that is set to fail with this result.
@@ -54,7 +54,7 @@ pub enum Behaviour {
     Leaves,
 }
 
-impl Behaviour {
+impl StubBehaviour {
     /// Whether tests check how often such a stub was called, and with which arguments.
     pub fn logs_calls(self) -> bool {
         matches!(self, Self::Scripted | Self::Leaves)
@@ -115,14 +115,14 @@ impl Stub {
 
     /// Whether a test can give it any answers.
     pub fn has_answers(&self, types: &Types) -> bool {
-        self.behaviour == Behaviour::Scripted
+        self.behaviour == StubBehaviour::Scripted
             && (!types.is_void(self.signature.result) || !self.outputs.is_empty())
     }
 
     /// Whether it returns a placeholder when it has no answers. Null would be simpler, but few callers expect it.
     pub fn returns_placeholder(&self, types: &Types) -> bool {
         let fits = |pointee| types[pointee].size <= PLACEHOLDER_BYTES && types.signature(pointee).is_none();
-        self.behaviour == Behaviour::Scripted
+        self.behaviour == StubBehaviour::Scripted
             && !matches!(self.linkage, Linkage::Redirected(Some(_)))
             && types.pointee(self.signature.result).is_some_and(fits)
     }
@@ -133,7 +133,7 @@ impl Stub {
     /// for the real function, so those never count.
     pub fn renames_a_tag(&self, types: &Types) -> bool {
         matches!(self.linkage, Linkage::Redirected(_))
-            && !matches!(self.behaviour, Behaviour::Failable(_))
+            && !matches!(self.behaviour, StubBehaviour::Failable(_))
             && types.is_tag(&self.name)
     }
 }

@@ -2,7 +2,7 @@
 
 use casewright_subject::words_of;
 
-use super::stub::{Behaviour, MAX_ANSWERS, Output, Stub, Writing};
+use super::stub::{MAX_ANSWERS, Output, Stub, StubBehaviour, Writing};
 use crate::read::syntax::{TypeId, Types};
 
 /// The macros with which stubs and tests keep scripts of answers.
@@ -36,12 +36,12 @@ impl Stub {
             text.write_output(output);
         }
         match self.behaviour {
-            Behaviour::Scripted => text.return_answer(),
-            Behaviour::Failable(failure) => text.fail_or_forward(failure),
-            Behaviour::Allocates => text.allocate(),
-            Behaviour::Frees => text.free(),
-            Behaviour::Asserts => text.add("ASSERTION_FAILED();"),
-            Behaviour::Leaves => text.add("LEAVE();"),
+            StubBehaviour::Scripted => text.return_answer(),
+            StubBehaviour::Failable(failure) => text.fail_or_forward(failure),
+            StubBehaviour::Allocates => text.allocate(),
+            StubBehaviour::Frees => text.free(),
+            StubBehaviour::Asserts => text.add("ASSERTION_FAILED();"),
+            StubBehaviour::Leaves => text.add("LEAVE();"),
         }
         text.finish()
     }

@@ -11,7 +11,7 @@ use super::Mutation;
 use super::text::{SourceEdit, patch, start_of_text};
 use crate::read::Code;
 use crate::read::syntax::Function;
-use crate::read::toolchain::run;
+use crate::read::tools::run;
 
 /// Copies of functions that are optimised at most, in bytes of code: a few seconds' worth. Short ones come first.
 const MAX_COPIED_BYTES: usize = 400_000;

@@ -13,7 +13,7 @@ use super::text::{one_line, patch, start_of_text};
 use super::{Mutation, Sensing, Sensor, Switch};
 use crate::read::Code;
 use crate::read::syntax::{Node, Tree};
-use crate::read::toolchain::{excerpt, run};
+use crate::read::tools::{excerpt, run};
 
 /// Each round drops the mutants on the lines that the compiler refuses.
 const MAX_ROUNDS: usize = 4;

@@ -14,7 +14,7 @@ use casewright_subject::{Error, Result};
 
 use crate::read::source::SourceFile;
 use crate::read::syntax::Tree;
-use crate::read::toolchain::run;
+use crate::read::tools::run;
 use crate::worker::instrument::CostCounters;
 use crate::worker::question::UnitBuilder;
 use assembly::Routes;

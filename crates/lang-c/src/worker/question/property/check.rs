@@ -9,7 +9,7 @@ use super::scope::{PropertyScope, types_at_end};
 use super::tokens::{pointing, tokens};
 use crate::read::Code;
 use crate::read::syntax::{TypeId, TypeKind};
-use crate::read::toolchain::run;
+use crate::read::tools::run;
 
 /// The functions that a property may call without a header.
 const LIBRARY: [&str; 13] = [

@@ -10,7 +10,7 @@ use super::scenario::{Scenario, ScenarioCall, Signal};
 use super::scope::LocalVariable;
 use super::surroundings::{StepObject, Surroundings, answer_of};
 use crate::infer::settings::{Bound, Contracts};
-use crate::infer::stubs::{Behaviour, Stub};
+use crate::infer::stubs::{Stub, StubBehaviour};
 use crate::worker::question::UnitBuilder;
 
 /// The most steps that a scenario can have. properties.c has the same limit.
@@ -293,7 +293,7 @@ impl UnitBuilder<'_> {
     /// The variable for a stub's result if `path` is empty, and else for `.PARAMETER` or a member of either.
     fn answer_named(&self, stub: &Stub, path: &str) -> Option<String> {
         let types = &self.interface.types;
-        if stub.behaviour != Behaviour::Scripted {
+        if stub.behaviour != StubBehaviour::Scripted {
             return None;
         }
         for output in stub.outputs.iter().filter(|output| output.length.is_none()) {

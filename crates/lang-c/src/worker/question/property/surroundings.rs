@@ -8,7 +8,7 @@ use casewright_subject::words_of;
 use super::participants::signal_values;
 use super::scenario::{Scenario, Signal};
 use crate::infer::contract::Form;
-use crate::infer::stubs::{Behaviour, Linkage, Stub};
+use crate::infer::stubs::{Linkage, Stub, StubBehaviour};
 use crate::read::facts::Holder;
 use crate::read::syntax::{Kind, Node, TypeId, TypeKind};
 use crate::worker::question::UnitBuilder;
@@ -59,7 +59,7 @@ impl UnitBuilder<'_> {
     /// that are not known here.
     pub(super) fn may_answer_anything(&self, stub: &Stub) -> bool {
         let is_library = matches!(stub.linkage, Linkage::Redirected(Some(_)));
-        stub.behaviour == Behaviour::Scripted
+        stub.behaviour == StubBehaviour::Scripted
             && !is_library
             && self.interface.types.pointee(stub.signature.result).is_none()
             && stub.outputs.iter().all(|output| output.length.is_none())
@@ -161,7 +161,7 @@ impl<'a> Surroundings<'a> {
         for stub in &builder.interface.stubs {
             let mut calls = self.scenario.inits.iter().chain(&self.scenario.calls);
             let is_callback = calls.any(|call| call.arguments.contains(&stub.name));
-            if stub.behaviour != Behaviour::Scripted
+            if stub.behaviour != StubBehaviour::Scripted
                 || !(is_callback || self.running.contains(&stub.name.as_str()))
             {
                 continue;
