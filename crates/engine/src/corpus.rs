@@ -98,8 +98,8 @@ impl Corpus {
         (entry.effort.get() + entry.cost) * u64::from(commonness * entry.discount)
     }
 
-    /// The next test to make a variant of: the least stale of a few. The choice counts as effort on it.
-    pub fn choose_parent(&self, rng: &mut Rng) -> Option<&Lead> {
+    /// The next test to make a variant of: the least stale of a few. Its coming `variants` count as effort on it.
+    pub fn choose_parent(&self, variants: u64, rng: &mut Rng) -> Option<&Lead> {
         let mut winner = 0;
         let mut least = u64::MAX;
         for _ in 0..TOURNAMENT_SIZE {
@@ -109,7 +109,7 @@ impl Corpus {
             least = least.min(staleness);
         }
         let entry = self.entries.get(winner)?;
-        entry.effort.update(|effort| effort + entry.cost);
+        entry.effort.update(|effort| effort + variants * entry.cost);
         Some(&entry.lead)
     }
 

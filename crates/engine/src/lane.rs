@@ -13,7 +13,10 @@ use crate::runner::{Runner, asking_cost};
 use crate::scoring::{Scorer, forget_distances};
 use crate::testing::{GoalKind, Testing};
 
+/// The largest batch. The algorithm learns nothing within a batch, so it is no larger than a round trip calls for.
 const MAX_BATCH: usize = 512;
+/// The largest batch of a mature search, which seldom has anything to learn.
+const MAX_MATURE_BATCH: usize = 1024;
 const MAX_MUTANT_BATCH: usize = 256;
 /// How many corpus entries go to the mutant search at once. They are few, as each runs on many mutants.
 const CORPUS_BATCH: usize = 4;
@@ -111,7 +114,9 @@ impl<'a> Lane<'a> {
     fn search_outcomes(&mut self, runs: usize) -> io::Result<()> {
         let pace = self.testing.space.pace();
         let fuel = self.fuel_limit();
-        let batch_size = pace.batch_size(runs, MAX_BATCH);
+        let batch_size =
+            pace.batch_size(runs, if self.testing.is_mature() { MAX_MATURE_BATCH } else { MAX_BATCH });
+
         let mut batch = std::mem::take(&mut self.inbox);
         self.inbox = batch.split_off(batch.len().min(runs / 2));
         if !batch.is_empty() {
@@ -128,7 +133,7 @@ impl<'a> Lane<'a> {
                 continue;
             }
             let asked = batch_size.min(left);
-            batch.clear();
+            self.testing.spares.recycle(&mut batch);
             self.coverage_algorithm.ask(&self.testing, &mut self.rng, asked, &mut batch);
             self.spent += asking_cost(pace, &self.strategy, asked, batch.len());
             if batch.is_empty() {
@@ -170,7 +175,7 @@ impl<'a> Lane<'a> {
         let mut batch = Vec::new();
         let mut left = runs;
         while left > 0 && !self.mutant_search_has_ended {
-            batch.clear();
+            self.testing.spares.recycle(&mut batch);
             if !is_fixed_list {
                 let unseen = self.testing.archive.corpus.tests().skip(self.entries_run_on_mutants);
                 batch.extend(unseen.take(CORPUS_BATCH.min(left)).map(|kept| kept.test.clone()));

@@ -17,6 +17,11 @@ impl FieldLottery {
         Self { owners: fields.iter().zip(0..).flat_map(tickets).collect() }
     }
 
+    /// Whether no field has any weight.
+    pub fn is_empty(&self) -> bool {
+        self.owners.is_empty()
+    }
+
     /// The index of a field, or none if no field has any weight.
     pub fn draw(&self, rng: &mut Rng) -> Option<usize> {
         rng.pick(&self.owners).map(|&index| index as usize)

@@ -107,11 +107,6 @@ impl Space {
         }
     }
 
-    /// The old name of [`Self::relaxations_to_blame`].
-    pub fn excuses(&self, test: &TestCase, kind: FaultKind) -> Relaxations {
-        self.relaxations_to_blame(test, kind)
-    }
-
     /// Everything in a test that could be to blame for a fault, instead of the code.
     pub fn relaxations_to_blame(&self, test: &TestCase, kind: FaultKind) -> Relaxations {
         let mut relaxations = self.relaxations(test);

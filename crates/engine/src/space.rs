@@ -122,6 +122,7 @@ impl Space {
         self.parameter_lotteries.push(FieldLottery::new(&operation.parameters, &self.weights));
     }
 
+    /// What follows from the speed of the subject.
     pub(crate) fn pace(&self) -> Pace {
         Pace(self.program.cost_model)
     }

@@ -1,17 +1,37 @@
 //! Test generation as a search problem. Its goals are outcomes, or during the mutant search, mutants.
 
+use std::cell::RefCell;
+use std::sync::Arc;
+
 use casewright_model::{Hit, OperationId, Outcome, Relaxation, TestCase, Want};
-use casewright_search::{Fitness, FitnessFunction, Gene, Goal, Problem, Rng, Standing};
+use casewright_search::{AlgorithmName, Fitness, FitnessFunction, Gene, Goal, Problem, Rng, Standing};
 
 use crate::archive::{Archive, RunKind};
-use crate::kept::Lead;
+use crate::kept::{KeptTest, Lead};
 use crate::kills::MutantSearch;
 use crate::scope::SiteScope;
-use crate::vary::{Donors, Focus, NoDonors, Varier};
+use crate::vary::{Donors, Focus, NoDonors, Spares, Varier};
 use crate::{SearchSettings, Space};
 
 /// One new test in this many may relax contracts, once any may.
 const RELAXING_SHARE: usize = 4;
+/// The most variants that are made of one parent in a row.
+const MAX_SIBLINGS: u64 = 16;
+/// A parent gets one more variant in a row for each so many runs that the search has made for each corpus entry.
+const RUNS_PER_SIBLING: u64 = 256;
+
+/// Variants of one parent that are still to be made.
+///
+/// To choose a parent costs about as much as to change it, and siblings share that choice. Each parent gets the same
+/// share of the runs as without them, but in larger portions. So they are made only once a portion is a small part of
+/// what an average parent has had. By then new random tests have little left to find, so the siblings of a lone call
+/// differ only in its arguments.
+struct Siblings {
+    parent: Arc<KeptTest>,
+    focus: Focus,
+    toward: Option<Goal>,
+    left: u64,
+}
 
 /// What the goals of an epoch are.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,6 +52,12 @@ pub struct Testing<'a> {
     pub may_relax: bool,
     /// Whether new values may come from what earlier runs showed.
     pub learns: bool,
+    pub spares: Spares,
+    /// Whether the algorithm is content with any promising variant, whichever goal it names.
+    allows_siblings: bool,
+    /// How many variants are made of each parent that is chosen in this epoch.
+    variants_per_parent: u64,
+    siblings: RefCell<Option<Siblings>>,
     reduces_domain: bool,
     /// The outcomes or mutants that were not idle at the start of the epoch.
     goals: Vec<Goal>,
@@ -54,6 +80,10 @@ impl<'a> Testing<'a> {
             seen_words: Vec::new(),
             may_relax: false,
             learns: strategy.learns(),
+            spares: Spares::default(),
+            allows_siblings: strategy.algorithm == AlgorithmName::Guided && space.program.objective.is_none(),
+            variants_per_parent: 1,
+            siblings: RefCell::new(None),
             reduces_domain: strategy.domain_reduction,
             goals: Vec::new(),
             tabled: space.subjects.iter().copied().filter(may_call).collect(),
@@ -67,13 +97,28 @@ impl<'a> Testing<'a> {
             GoalKind::Mutants => self.space.program.mutants.len(),
         };
         self.goals = (0..count as Goal).filter(|&goal| self.standing(goal) != Standing::Idle).collect();
+        if self.allows_siblings {
+            let runs_per_entry = self.archive.runs / self.archive.corpus.tests().len().max(1) as u64;
+            self.variants_per_parent = (runs_per_entry / RUNS_PER_SIBLING).clamp(1, MAX_SIBLINGS);
+            *self.siblings.get_mut() = None;
+        }
+    }
+
+    /// Whether the search has made some thousands of runs for each corpus entry.
+    pub fn is_mature(&self) -> bool {
+        self.variants_per_parent == MAX_SIBLINGS
     }
 
     fn varier(&'a self, toward: Option<Goal>, rng: &'a mut Rng) -> Varier<'a> {
         let may_relax = self.may_relax && rng.one_in(RELAXING_SHARE);
         let donors: &dyn Donors = if self.learns { &self.archive.corpus } else { &NoDonors };
         let scope = self.scope(toward);
-        Varier { seen_words: &self.seen_words, may_relax, scope, ..Varier::ordinary(self.space, rng, donors) }
+        Varier {
+            seen_words: &self.seen_words,
+            may_relax,
+            scope,
+            ..Varier::ordinary(self.space, rng, donors, &self.spares)
+        }
     }
 
     /// The inputs that can affect a goal, if changes keep to those. Anything may carry a mutant's difference to a check,
@@ -92,17 +137,36 @@ impl<'a> Testing<'a> {
         }
     }
 
-    /// A variant that is changed mostly where `hit` happened. If it `missed`, its comparison should go the other way.
-    fn variant(
+    /// The focus on where a hit happened. If it `missed`, its comparison should go the other way.
+    fn focus_on(&self, hit: &Hit, missed: bool) -> Focus {
+        Focus { hit: *hit, function: self.space.program.sites[hit.site as usize].function, missed }
+    }
+
+    /// The first variant of a parent that has just been chosen.
+    fn first_variant(
         &self,
-        parent: &TestCase,
-        hit: &Hit,
-        missed: bool,
+        parent: &Arc<KeptTest>,
+        focus: Focus,
         toward: Option<Goal>,
         rng: &mut Rng,
     ) -> TestCase {
-        let function = self.space.program.sites[hit.site as usize].function;
-        self.varier(toward, rng).variant(parent, Focus { hit: *hit, function, missed })
+        if self.variants_per_parent > 1 {
+            let left = self.variants_per_parent - 1;
+            self.siblings.replace(Some(Siblings { parent: Arc::clone(parent), focus, toward, left }));
+        }
+        self.varier(toward, rng).variant(&parent.test, focus)
+    }
+
+    /// A further variant of the parent that was chosen last, if one is due.
+    fn next_sibling(&self, rng: &mut Rng) -> Option<TestCase> {
+        let mut siblings = self.siblings.borrow_mut();
+        let siblings = siblings.as_mut()?;
+        siblings.left = siblings.left.checked_sub(1)?;
+        let mut varier = self.varier(siblings.toward, rng);
+        Some(match self.space.lone_call(&siblings.parent.test) {
+            Some(call) if varier.scope.is_none() => varier.variant_of_lone_call(call, &siblings.focus),
+            _ => varier.variant(&siblings.parent.test, siblings.focus),
+        })
     }
 
     fn approach_outcome(&self, goal: Goal, rng: &mut Rng) -> TestCase {
@@ -113,7 +177,9 @@ impl<'a> Testing<'a> {
         else {
             return self.explore(rng);
         };
-        self.archive.efforts[goal as usize].spent.update(|effort| effort + kept.cost);
+        self.archive.efforts[goal as usize]
+            .spent
+            .update(|effort| effort + self.variants_per_parent * kept.cost);
         // The closest test may be a dead end, so go on from another that reaches the site now and then.
         let mut parent = kept;
         if let Some(other) = &self.archive.covering[Outcome(goal).opposite().index()]
@@ -121,15 +187,16 @@ impl<'a> Testing<'a> {
         {
             parent = other;
         }
-        self.variant(&parent.test, hit, hit.distance > 0, Some(goal), rng)
+        self.first_variant(parent, self.focus_on(hit, hit.distance > 0), Some(goal), rng)
     }
 
     fn approach_mutant(&self, mutant: Goal, rng: &mut Rng) -> TestCase {
-        let Some(Lead { kept, hit }) = self.mutants.choose_parent(mutant, rng) else {
+        let Some(Lead { kept, hit }) = self.mutants.choose_parent(mutant, self.variants_per_parent, rng)
+        else {
             return self.explore(rng);
         };
         let focus = Focus { hit: *hit, function: self.function_of(mutant), missed: !hit.took(true) };
-        self.varier(None, rng).variant(&kept.test, focus)
+        self.first_variant(kept, focus, None, rng)
     }
 
     fn closest_lead(&self, goal: Goal) -> Option<&Lead> {
@@ -213,7 +280,7 @@ impl Problem for Testing<'_> {
     }
 
     fn row(&self, table: usize, row: &[usize], rng: &mut Rng) -> TestCase {
-        Varier::ordinary(self.space, rng, &NoDonors).boundary_test(self.tabled[table], row)
+        Varier::ordinary(self.space, rng, &NoDonors, &self.spares).boundary_test(self.tabled[table], row)
     }
 
     fn closest(&self, goal: Goal) -> Option<(TestCase, Fitness)> {
@@ -249,6 +316,9 @@ impl Problem for Testing<'_> {
     }
 
     fn approach(&self, goal: Goal, rng: &mut Rng) -> TestCase {
+        if let Some(sibling) = self.next_sibling(rng) {
+            return sibling;
+        }
         match self.goal_kind {
             GoalKind::Outcomes => self.approach_outcome(goal, rng),
             GoalKind::Mutants => self.approach_mutant(goal, rng),
@@ -256,6 +326,9 @@ impl Problem for Testing<'_> {
     }
 
     fn explore(&self, rng: &mut Rng) -> TestCase {
+        if let Some(sibling) = self.next_sibling(rng) {
+            return sibling;
+        }
         if self.space.program.objective.is_some()
             && rng.one_in(2)
             && let Some(Lead { kept, hit }) = self.archive.niches.pick(rng)
@@ -266,12 +339,12 @@ impl Problem for Testing<'_> {
             {
                 return neighbour;
             }
-            return self.variant(&kept.test, hit, false, None, rng);
+            return self.first_variant(kept, self.focus_on(hit, false), None, rng);
         }
-        match self.archive.corpus.choose_parent(rng) {
+        match self.archive.corpus.choose_parent(self.variants_per_parent, rng) {
             Some(Lead { kept, hit }) => {
                 let missed = hit.operands[0] != hit.operands[1];
-                self.variant(&kept.test, hit, missed, None, rng)
+                self.first_variant(kept, self.focus_on(hit, missed), None, rng)
             }
             None => self.random(None, rng),
         }

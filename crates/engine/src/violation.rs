@@ -8,7 +8,7 @@ use casewright_search::Rng;
 use crate::runner::Runner;
 use crate::shrink::Shrinker;
 use crate::suite_test::{options_for, returned_and_took};
-use crate::vary::{Focus, NoDonors, Varier};
+use crate::vary::{Focus, NoDonors, Spares, Varier};
 use crate::{SearchResult, Space};
 
 /// The fuel for shortening, and again for simplifying.
@@ -49,11 +49,12 @@ pub fn shorten(
 ) -> io::Result<TestCase> {
     let space = runner.space;
     let mut rng = Rng::new(0, 0);
+    let spares = Spares::default();
     let deadline = runner.reduction_deadline(REDUCTION_BUDGET);
     while length(space, &test) > 1 && runner.spent < deadline {
         let variant = |_| {
             let hit = Hit { step: rng.below(test.steps.len()) as u8, ..Hit::default() };
-            Varier::ordinary(space, &mut rng, &NoDonors)
+            Varier::ordinary(space, &mut rng, &NoDonors, &spares)
                 .variant(&test, Focus { hit, function: 0, missed: false })
         };
         let mut batch: Vec<TestCase> = (0..space.pace().runs_without_delay(BATCH)).map(variant).collect();

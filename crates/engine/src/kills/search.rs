@@ -102,11 +102,11 @@ impl MutantSearch {
         state.effort.get() * state.discount()
     }
 
-    /// The next test to make a variant of. The choice counts as effort on the mutant.
-    pub fn choose_parent(&self, mutant: Goal, rng: &mut Rng) -> Option<&Lead> {
+    /// The next test to make a variant of. Its coming `variants` count as effort on the mutant.
+    pub fn choose_parent(&self, mutant: Goal, variants: u64, rng: &mut Rng) -> Option<&Lead> {
         let state = &self.states[mutant as usize];
         let lead = rng.pick(&state.leads)?;
-        state.effort.update(|effort| effort + lead.kept.cost);
+        state.effort.update(|effort| effort + variants * lead.kept.cost);
         Some(lead)
     }
 

@@ -37,6 +37,16 @@ impl Space {
         self.operation(step.operation).is_stateless && (!self.has_dependencies || step.needs() == 0)
     }
 
+    /// The only step of a test, if it has arguments to change and no other step could affect it or be affected by it.
+    /// A change to the sequence of such a test can only give a new random test, or one that has run before.
+    pub(crate) fn lone_call<'t>(&self, test: &'t TestCase) -> Option<&'t Step> {
+        let [step] = &test.steps[..] else { return None };
+        let operation = self.operation(step.operation);
+        let is_alone =
+            self.leaves_no_trace(step) && operation.related.is_empty() && operation.products.is_empty();
+        (is_alone && !self.parameter_lotteries[step.operation].is_empty()).then_some(step)
+    }
+
     /// The objects that exist after `steps`, oldest first.
     pub fn objects_after(&self, steps: &[Arc<Step>]) -> Vec<(Reference, &Product)> {
         let mut objects = Vec::new();
@@ -72,6 +82,9 @@ impl Space {
                     self.makes(maker, product) && self.kinds_of(domain).contains(&product.kind)
                 }) && !released.contains(&reference)
             };
+            if step.needs() == 0 {
+                continue;
+            }
             let mut number = 0;
             let mut dangling = None;
             self.program.walk_step(step, &mut |domain, value| {
@@ -126,7 +139,10 @@ impl Varier<'_> {
     fn drop_isolated_steps(&self, test: &mut TestCase) {
         let isolated = test.steps.iter().filter(|step| self.space.leaves_no_trace(step));
         if let Some(kept) = isolated.max_by_key(|step| Arc::strong_count(step) == 1).map(|step| step.id) {
-            test.steps.retain(|step| step.id == kept || !self.space.leaves_no_trace(step));
+            for step in test.steps.extract_if(.., |step| step.id != kept && self.space.leaves_no_trace(step))
+            {
+                self.spares.recycle_step(step);
+            }
         }
     }
 
@@ -151,7 +167,7 @@ impl Varier<'_> {
                     self.rng.pick(kinds).and_then(|&kind| self.produce(test, position, kind)).or(reference);
             }
             let position = test.steps.iter().position(|step| step.id == id).unwrap_or(position);
-            match (reference, node_mut(&space.program, test.step_mut(position), node)) {
+            match (reference, node_mut(&space.program, self.spares.step_mut(test, position), node)) {
                 (Some(reference), Some((_, value))) => *value = Value::Object(reference),
                 _ => drop(test.steps.remove(position)),
             }

@@ -4,7 +4,7 @@ use casewright_model::{DomainId, Shape, TestCase, Value};
 use casewright_search::{Gene, Number, Rng};
 
 use super::sequence::MAX_REPEAT;
-use super::{NoDonors, Varier};
+use super::{NoDonors, Spares, Varier};
 use crate::Space;
 use crate::nodes::node_count;
 use crate::scope::{SiteScope, is_among};
@@ -153,7 +153,7 @@ impl Space {
         }
         // A longer buffer may need more objects.
         if self.has_dependencies && self.first_dangling(&test).is_some() {
-            Varier::ordinary(self, &mut Rng::new(0, 0), &NoDonors).repair(&mut test);
+            Varier::ordinary(self, &mut Rng::new(0, 0), &NoDonors, &Spares::default()).repair(&mut test);
         }
         test
     }

@@ -8,6 +8,7 @@ mod genes;
 mod numbers;
 mod operands;
 mod sequence;
+mod spares;
 mod values;
 
 use std::hint::select_unpredictable;
@@ -18,11 +19,10 @@ use casewright_search::Rng;
 
 use crate::Space;
 use crate::scope::SiteScope;
+pub use spares::Spares;
 
 /// The most values that one candidate gets at random. Recursive types would otherwise give values of any size.
 const NEW_VALUES: u32 = 120;
-/// A variant starts with room for so many more steps, which saves moving them when one is inserted.
-const SPARE_STEPS: usize = 3;
 
 /// Other tests to borrow from.
 pub trait Donors {
@@ -51,6 +51,8 @@ pub struct Varier<'a> {
     pub values_left: u32,
     /// The arguments that may be changed, if not all may.
     pub scope: Option<SiteScope>,
+    /// Where the memory for the test comes from.
+    pub spares: &'a Spares,
 }
 
 /// Where in a test a change is most likely to matter.
@@ -77,13 +79,22 @@ impl Space {
 
 impl<'a> Varier<'a> {
     /// A varier that takes no relaxations.
-    pub fn ordinary(space: &'a Space, rng: &'a mut Rng, donors: &'a dyn Donors) -> Self {
-        Self { space, rng, donors, seen_words: &[], may_relax: false, values_left: NEW_VALUES, scope: None }
+    pub fn ordinary(space: &'a Space, rng: &'a mut Rng, donors: &'a dyn Donors, spares: &'a Spares) -> Self {
+        Self {
+            space,
+            rng,
+            donors,
+            spares,
+            seen_words: &[],
+            may_relax: false,
+            values_left: NEW_VALUES,
+            scope: None,
+        }
     }
 
     /// A new test, whose last call is one that can reach the function `toward`.
     pub fn random_test(&mut self, toward: Option<u32>) -> TestCase {
-        let mut test = TestCase::default();
+        let mut test = self.spares.empty_test();
         for left in (0..=self.rng.magnitude(3)).rev() {
             let end = test.steps.len();
             self.insert_any(&mut test, end, if left == 0 { toward } else { None });
@@ -97,11 +108,9 @@ impl<'a> Varier<'a> {
 
     /// A copy of `parent` with one change or a few.
     pub fn variant(&mut self, parent: &TestCase, focus: Focus) -> TestCase {
-        let mut test = TestCase { steps: Vec::with_capacity(parent.steps.len() + SPARE_STEPS) };
+        let mut test = self.spares.empty_test();
         test.steps.extend_from_slice(&parent.steps);
-        let is_single = self.rng.one_in(2);
-        let changes = self.draw_unless(is_single, 1, |rng| 2 + rng.magnitude(6));
-        for _ in 0..changes {
+        for _ in 0..self.number_of_changes() {
             if test.steps.is_empty() {
                 self.insert_any(&mut test, 0, Some(focus.function));
             } else {
@@ -110,6 +119,42 @@ impl<'a> Varier<'a> {
         }
         self.repair(&mut test);
         test
+    }
+
+    /// A variant of a [lone call](Space::lone_call), in which only arguments are changed.
+    pub fn variant_of_lone_call(&mut self, call: &Step, focus: &Focus) -> TestCase {
+        let mut test = self.spares.empty_test();
+        let mut step = self.spares.push_copy(&mut test, call);
+        let parameters = &self.space.operation(call.operation).parameters;
+        let lottery = &self.space.parameter_lotteries[call.operation];
+        let may_copy_operand = focus.missed && self.space.is_seeded;
+        for _ in 0..self.number_of_changes() {
+            // These shares are about those that `change` gives to the same changes.
+            let kind = self.rng.below(16);
+            if (kind == 0 && self.space.is_seeded) || (kind < 3 && may_copy_operand) {
+                let is_changed = if kind == 0 {
+                    self.copy_number(&mut test, 0)
+                } else {
+                    self.copy_operand(&mut test, 0, &focus.hit)
+                };
+                step = test.step_mut(0);
+                if is_changed {
+                    continue;
+                }
+            }
+            if let Some(index) = lottery.draw(self.rng) {
+                self.change_value(parameters[index].domain, &mut step.arguments[index], 0);
+            }
+        }
+        self.repair(&mut test);
+        test
+    }
+
+    /// How many changes a variant gets: one in half of the cases, and else up to eight.
+    #[inline]
+    fn number_of_changes(&mut self) -> u64 {
+        let is_single = self.rng.one_in(2);
+        self.draw_unless(is_single, 1, |rng| 2 + rng.magnitude(6))
     }
 
     /// Gives `fixed` if a random `condition` holds, and else what `draw` gives. Only then does the random stream move
@@ -153,7 +198,7 @@ impl<'a> Varier<'a> {
             2 => self.insert_any(test, test.steps.len(), None),
             3 => self.duplicate(test, position),
             4 if test.steps.len() == 1 => return false,
-            4 => drop(test.steps.remove(position)),
+            4 => self.spares.recycle_step(test.steps.remove(position)),
             5 => {
                 if self.rng.one_in(2) {
                     self.change_repeat(test, position);

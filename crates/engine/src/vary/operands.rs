@@ -33,7 +33,9 @@ impl Varier<'_> {
         let number = pick_node(program, step, self.rng, holds_it)
             .or_else(|| pick_node(program, step, self.rng, |domain, _| is_number(domain)))
             .map(|node| node.number);
-        let Some((domain, value)) = number.and_then(|n| node_mut(program, test.step_mut(position), n)) else {
+        let Some((domain, value)) =
+            number.and_then(|n| node_mut(program, self.spares.step_mut(test, position), n))
+        else {
             return false;
         };
         let difference = i128::from(wanted.wrapping_sub(found) as i64) + nudge;

@@ -37,8 +37,15 @@ impl Varier<'_> {
     pub fn insert(&mut self, test: &mut TestCase, position: usize, operation: OperationId) -> Option<u8> {
         let id = free_id(self.space, test)?;
         let parameters = &self.space.operation(operation).parameters;
-        let arguments = parameters.iter().map(|parameter| self.new_value(parameter.domain, 0)).collect();
-        test.steps.insert(position, Arc::new(Step { id, operation, arguments, repeat: 1 }));
+        let mut spare = self.spares.step(operation);
+        let step = Arc::make_mut(&mut spare);
+        step.id = id;
+        step.repeat = 1;
+        step.arguments.resize_with(parameters.len(), Value::default);
+        for (argument, parameter) in step.arguments.iter_mut().zip(parameters) {
+            *argument = self.new_value(parameter.domain, 0);
+        }
+        test.steps.insert(position, spare);
         Some(id)
     }
 
@@ -129,7 +136,7 @@ impl Varier<'_> {
             _ => 2 + self.rng.magnitude(7) as u32,
         };
         if self.space.may_repeat(&test.steps[position]) {
-            test.step_mut(position).repeat = repeat.max(1);
+            self.spares.step_mut(test, position).repeat = repeat.max(1);
         }
     }
 
@@ -201,12 +208,13 @@ impl Varier<'_> {
         let mut new_ids = [None; 64];
         for (inserted, step) in steps.iter().enumerate() {
             let Some(id) = free_id(self.space, test) else { return inserted };
-            let mut copy = Step { id, ..Step::clone(step) };
+            test.steps.insert(position + inserted, Arc::clone(step));
+            let copy = self.spares.step_mut(test, position + inserted);
+            copy.id = id;
             if self.space.has_dependencies {
                 redirect(&mut copy.arguments, &new_ids, source);
             }
             new_ids[usize::from(step.id)] = Some(id);
-            test.steps.insert(position + inserted, Arc::new(copy));
         }
         steps.len()
     }

@@ -136,11 +136,12 @@ impl Varier<'_> {
         if is_unlimited && self.rng.one_in(16) && self.space.is_seeded && self.copy_number(test, position) {
             return;
         }
-        self.change_value(parameters[index].domain, &mut test.step_mut(position).arguments[index], 0);
+        let argument = &mut self.spares.step_mut(test, position).arguments[index];
+        self.change_value(parameters[index].domain, argument, 0);
     }
 
     /// Makes two integers of a test equal, as a key that is stored and then looked up has to be.
-    fn copy_number(&mut self, test: &mut TestCase, position: usize) -> bool {
+    pub fn copy_number(&mut self, test: &mut TestCase, position: usize) -> bool {
         let program = &self.space.program;
         let is_plain_int =
             |domain, _: &Value| matches!(program.shape(domain), Shape::Int(int) if int.choices.is_empty());
@@ -148,7 +149,7 @@ impl Varier<'_> {
         let from = pick_node(program, source, self.rng, is_plain_int).map(|node| node.value.as_int());
         let to = pick_node(program, &test.steps[position], self.rng, is_plain_int).map(|node| node.number);
         if let (Some(from), Some(to)) = (from, to)
-            && let Some((domain, value)) = node_mut(program, test.step_mut(position), to)
+            && let Some((domain, value)) = node_mut(program, self.spares.step_mut(test, position), to)
             && let Shape::Int(int) = program.shape(domain)
         {
             *value = Value::Int(int.wrap(from));
@@ -157,7 +158,7 @@ impl Varier<'_> {
         false
     }
 
-    fn change_value(&mut self, domain: DomainId, value: &mut Value, depth: u32) {
+    pub fn change_value(&mut self, domain: DomainId, value: &mut Value, depth: u32) {
         let space = self.space;
         match (space.program.shape(domain), &mut *value) {
             _ if depth > MAX_DEPTH => {}

@@ -9,7 +9,7 @@ use super::Question;
 use super::records::{MeasuredRun, PlaceRecord, Records};
 use super::walk::{ChangeKind, Walk};
 use crate::Space;
-use crate::vary::{Donors, Focus, NoDonors, Varier};
+use crate::vary::{Donors, Focus, NoDonors, Spares, Varier};
 
 /// Of the candidates that aim at a place, only one in this many is not a step of the walk instead.
 const PLACE_SHARE: usize = 4;
@@ -32,6 +32,7 @@ pub struct Costing<'a> {
     pub question: &'a Question,
     pub records: Records<'a>,
     pub walk: Walk,
+    pub spares: Spares,
     /// Whether new values may come from earlier runs.
     pub learns: bool,
     /// The numbers of the costs that are asked about. Those of places are higher.
@@ -74,7 +75,12 @@ impl Scores for BatchCosts<'_> {
 
 impl<'a> Costing<'a> {
     fn varier(&'a self, rng: &'a mut Rng) -> Varier<'a> {
-        Varier::ordinary(self.space, rng, if self.learns { &self.records as &dyn Donors } else { &NoDonors })
+        Varier::ordinary(
+            self.space,
+            rng,
+            if self.learns { &self.records as &dyn Donors } else { &NoDonors },
+            &self.spares,
+        )
     }
 
     /// Makes a test end with the measured call, and keep to the size.
@@ -108,7 +114,7 @@ impl<'a> Costing<'a> {
     /// A call with random inputs of the full size, after only the calls that it needs.
     pub fn typical(&self, rng: &mut Rng) -> TestCase {
         let mut test = TestCase::default();
-        let mut varier = Varier::ordinary(self.space, rng, &NoDonors);
+        let mut varier = Varier::ordinary(self.space, rng, &NoDonors, &self.spares);
         varier.insert(&mut test, 0, self.question.subject);
         varier.repair(&mut test);
         for position in 0..test.steps.len() {

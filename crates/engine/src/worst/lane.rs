@@ -14,6 +14,7 @@ use super::records::{MeasuredRun, Records};
 use super::walk::Walk;
 use crate::SearchSettings;
 use crate::runner::{Runner, asking_cost};
+use crate::vary::Spares;
 
 /// The most fuel for a test whose costs are counted. A call that outlasts this is costly enough, and may never end.
 pub const MAX_COUNTED_FUEL: u32 = 50_000_000;
@@ -86,6 +87,7 @@ impl<'a> CostLane<'a> {
             question,
             records: Records::new(question),
             walk: Walk::default(),
+            spares: Spares::default(),
             learns: strategy.learns(),
             goals: question
                 .costs
