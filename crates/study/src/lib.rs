@@ -1,10 +1,15 @@
 //! Experiment plans, their trials, and statistics on those. Nothing here knows C.
+//!
+//! A [`Plan`] names subjects and configurations. A [`Study`] is a plan whose subjects have been read, and it runs
+//! one [`Trial`] for each subject, configuration and repetition. The [`Journal`] stores the trials. `results`
+//! compares them with the tests in [`stats`], and `views` writes the comparisons as the [`outputs`].
 
 mod conduct;
 mod journal;
 mod measure;
 mod plan;
 mod results;
+pub mod runner;
 pub mod stats;
 mod study;
 mod trial;
@@ -12,7 +17,7 @@ mod views;
 
 pub use journal::{Journal, JournalError};
 pub use measure::Measure;
-pub use plan::{Budget, Code, Configuration, Falsify, Gen, Job, Mistake, Plan, Subject, Worst};
-pub use study::{Goal, Order, Place, Profile, Study};
-pub use trial::{Clock, Origin, Readings, Trial};
+pub use plan::{Budget, Code, Configuration, Falsify, Gen, Job, Mistake, Plan, PlannedSubject, Worst};
+pub use study::{Goal, Order, Profile, Study, TrialSlot};
+pub use trial::{Clock, Provenance, Readings, Trial};
 pub use views::{Outputs, RESULT_FILES, outputs};

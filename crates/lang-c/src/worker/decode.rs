@@ -6,7 +6,7 @@ use casewright_model::{
 
 use super::layout::Layout;
 use super::protocol::*;
-use crate::contract::Leaf;
+use crate::infer::contract::Leaf;
 
 const HEADER_BYTES: usize = RESULT_WORDS as usize * 4;
 const HIT_BYTES: usize = HIT_WORDS as usize * 4;

@@ -6,7 +6,7 @@ use casewright_model::{
 
 use super::layout::{Layout, Placement, SlotKind};
 use super::protocol::*;
-use crate::contract::{Cell, Leaf};
+use crate::infer::contract::{Cell, Leaf};
 
 /// How many bytes of an output are read. A change farther into it goes unseen.
 const MAX_WATCHED_BYTES: u32 = 4096;

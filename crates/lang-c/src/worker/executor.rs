@@ -10,6 +10,7 @@ use casewright_model::{
     TestCase, Trace, Traces,
 };
 
+use super::confinement::Confinement;
 use super::decode::{Decoder, Expected, word_at};
 use super::encode::Encoder;
 use super::layout::Layout;
@@ -22,15 +23,6 @@ const WORD_TABLE_BYTES: usize = WORD_SLOT_BYTES * WORD_SLOTS as usize;
 /// The offset in bytes of a word of the shared memory.
 const fn offset_of(word: u32) -> usize {
     word as usize * 4
-}
-
-/// What the kernel agreed to enforce.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Confinement {
-    /// Landlock forbids writes outside the scratch folder.
-    pub files: bool,
-    /// Seccomp forbids opening files, the network and new programs.
-    pub system_calls: bool,
 }
 
 /// A worker that has been built.
