@@ -17,9 +17,10 @@ pub fn free_objects(runner: &mut Runner, test: &mut TestCase, options: RunOption
         for (reference, product) in objects.iter().rev().filter(|(_, product)| !product.borrowed) {
             for &operation in space.consumers.get(product.kind).into_iter().flatten() {
                 let destructor = space.operation(operation);
-                let Some(released) = destructor.releases.filter(|_| destructor.is_destructor) else {
+                if !destructor.is_destructor {
                     continue;
-                };
+                }
+                let Some(released) = destructor.releases else { continue };
                 let argument = |(index, parameter): (usize, &Field)| {
                     let kinds = space.kinds_of(parameter.domain);
                     let context = objects.iter().find(|(_, other)| kinds.contains(&other.kind));

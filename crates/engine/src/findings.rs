@@ -25,14 +25,14 @@ const MAX_HANGS_TRIED: usize = 3;
 const LEAK_FUEL: u32 = 100_000;
 
 /// A fault, with a test that shows it.
-struct Sighting<'a> {
+struct SeenFault<'a> {
     fault: Fault,
     kept: &'a KeptTest,
     /// The relaxations that could be to blame.
     relaxations: Relaxations,
 }
 
-impl<'a> Sighting<'a> {
+impl<'a> SeenFault<'a> {
     fn new(space: &Space, fault: Fault, kept: &'a KeptTest) -> Self {
         Self { fault, kept, relaxations: space.relaxations_to_blame(&kept.test, fault.kind) }
     }
@@ -56,27 +56,28 @@ fn last_call(test: &TestCase) -> Option<OperationId> {
 }
 
 /// The credible faults that the search met, and the leaks of its corpus. The simplest tests come first.
-fn sightings<'a>(runner: &mut Runner, search_result: &'a SearchResult) -> io::Result<Vec<Sighting<'a>>> {
+fn seen_faults<'a>(runner: &mut Runner, search_result: &'a SearchResult) -> io::Result<Vec<SeenFault<'a>>> {
     let space = runner.space;
-    let mut sightings: Vec<Sighting> =
-        search_result.faults.iter().map(|(&fault, kept)| Sighting::new(space, fault, kept)).collect();
+    let mut seen_faults: Vec<SeenFault> =
+        search_result.faults.iter().map(|(&fault, kept)| SeenFault::new(space, fault, kept)).collect();
     let quick =
         search_result.corpus.iter().filter(|kept| kept.relaxations().is_empty() && kept.fuel < LEAK_FUEL);
     for kept in quick.take(space.pace().runs_within(CostModel::FUEL_PER_SECOND)) {
         let options = RunOptions { find_leaks: true, ..RunOptions::with_fuel(2 * LEAK_FUEL) };
         if let Some(leak) = fault_of(runner.run_one(&kept.test, options)?, 0) {
-            sightings.push(Sighting::new(space, leak, kept));
+            seen_faults.push(SeenFault::new(space, leak, kept));
         }
     }
-    sightings.retain(Sighting::is_credible);
-    sightings.sort_by_cached_key(|sighting| space.simplicity(&sighting.kept.test, sighting.relaxations));
-    Ok(sightings)
+    seen_faults.retain(SeenFault::is_credible);
+    seen_faults
+        .sort_by_cached_key(|seen_fault| space.simplicity(&seen_fault.kept.test, seen_fault.relaxations));
+    Ok(seen_faults)
 }
 
 /// The simplest test that shows a fault, or none if the fault does not hold up.
-fn reproducer(runner: &mut Runner, sighting: &Sighting) -> io::Result<Option<TestCase>> {
+fn reproducer(runner: &mut Runner, seen_fault: &SeenFault) -> io::Result<Option<TestCase>> {
     let space = runner.space;
-    let &Sighting { fault, kept, .. } = sighting;
+    let &SeenFault { fault, kept, .. } = seen_fault;
     let is_hang = fault.kind == FaultKind::Hang;
     let serves = |traces: &Traces, index| {
         fault_of(traces, index).is_some_and(|seen| seen == fault || (is_hang && seen.kind == FaultKind::Hang))
@@ -105,16 +106,16 @@ pub fn reduce_findings(
     locate: &dyn Fn(&[Fault]) -> Vec<Option<Location>>,
 ) -> io::Result<Vec<Finding>> {
     let mut runner = Runner::new(space, executor);
-    let sightings = sightings(&mut runner, search_result)?;
-    let locations = locate(&sightings.iter().map(|sighting| sighting.fault).collect::<Vec<_>>());
+    let seen_faults = seen_faults(&mut runner, search_result)?;
+    let locations = locate(&seen_faults.iter().map(|seen_fault| seen_fault.fault).collect::<Vec<_>>());
     let mut findings: BTreeMap<(Location, FaultKind), Finding> = BTreeMap::new();
     let mut hung_operations = Vec::new();
-    for (sighting, location) in sightings.iter().zip(locations) {
+    for (seen_fault, location) in seen_faults.iter().zip(locations) {
         let Some(location) = location else { continue };
-        let kind = sighting.fault.kind;
-        let operation = last_call(&sighting.kept.test);
+        let kind = seen_fault.fault.kind;
+        let operation = last_call(&seen_fault.kept.test);
         let hints = findings.values().filter(|finding| !finding.relaxations.is_empty()).count();
-        let is_hint = !sighting.relaxations.is_empty();
+        let is_hint = !seen_fault.relaxations.is_empty();
         if findings.contains_key(&(location.clone(), kind)) || (is_hint && hints >= MAX_HINTS) {
             continue;
         }
@@ -134,7 +135,7 @@ pub fn reduce_findings(
             }
             hung_operations.push(operation);
         }
-        if let Some(test) = reproducer(&mut runner, sighting)? {
+        if let Some(test) = reproducer(&mut runner, seen_fault)? {
             let relaxations = space.relaxations_to_blame(&test, kind);
             findings.insert((location.clone(), kind), Finding { kind, location, test, relaxations });
         }

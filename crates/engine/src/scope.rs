@@ -25,7 +25,8 @@ impl Space {
         SiteScope { function: self.program.sites[site as usize].function, parameters }
     }
 
-    /// The bit set of a step's arguments that lie within a scope. Only a direct call of the site's function is narrowed: what others pass on is not known.
+    /// The bit set of a step's arguments that lie within a scope. Only a direct call of the site's function
+    /// is narrowed, as what others pass on is not known.
     pub fn relevant_arguments(&self, scope: Option<SiteScope>, step: &Step) -> u64 {
         let Some(SiteScope { function, parameters }) = scope else { return ALL };
         let operation = self.operation(step.operation);

@@ -52,6 +52,7 @@ pub struct Testing<'a> {
     pub may_relax: bool,
     /// Whether new values may come from what earlier runs showed.
     pub learns: bool,
+    /// The memory of tests that have run, to make new ones from.
     pub spares: Spares,
     /// Whether the algorithm is content with any promising variant, whichever goal it names.
     allows_siblings: bool,

@@ -37,8 +37,8 @@ impl Space {
         self.operation(step.operation).is_stateless && (!self.has_dependencies || step.needs() == 0)
     }
 
-    /// The only step of a test, if it has arguments to change and no other step could affect it or be affected by it.
-    /// A change to the sequence of such a test can only give a new random test, or one that has run before.
+    /// The only step of a test, if it has arguments to change, needs no object or set-up, and can affect no other step.
+    /// A change to the sequence of such a test mostly gives a new random test, or one that has run before.
     pub(crate) fn lone_call<'t>(&self, test: &'t TestCase) -> Option<&'t Step> {
         let [step] = &test.steps[..] else { return None };
         let operation = self.operation(step.operation);

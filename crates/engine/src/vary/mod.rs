@@ -66,7 +66,8 @@ pub struct Focus {
 }
 
 impl Space {
-    /// The focus for a test whose hits are not known. That is its last call that can reach the function `toward`, or else any step.
+    /// The focus for a test whose hits are not known. That is its last call that can reach the function `toward`,
+    /// or else any step.
     pub fn focus(&self, test: &TestCase, toward: Option<u32>, rng: &mut Rng) -> Focus {
         let reaches = |step: &Arc<Step>| self.operation(step.operation).reaches.as_slice();
         let caller =
@@ -125,25 +126,21 @@ impl<'a> Varier<'a> {
     pub fn variant_of_lone_call(&mut self, call: &Step, focus: &Focus) -> TestCase {
         let mut test = self.spares.empty_test();
         let mut step = self.spares.push_copy(&mut test, call);
-        let parameters = &self.space.operation(call.operation).parameters;
-        let lottery = &self.space.parameter_lotteries[call.operation];
         let may_copy_operand = focus.missed && self.space.is_seeded;
         for _ in 0..self.number_of_changes() {
             // These shares are about those that `change` gives to the same changes.
-            let kind = self.rng.below(16);
-            if (kind == 0 && self.space.is_seeded) || (kind < 3 && may_copy_operand) {
-                let is_changed = if kind == 0 {
-                    self.copy_number(&mut test, 0)
-                } else {
-                    self.copy_operand(&mut test, 0, &focus.hit)
-                };
-                step = test.step_mut(0);
-                if is_changed {
+            let is_changed = match self.rng.below(16) {
+                0 if self.space.is_seeded => self.copy_number(&mut test, 0),
+                1 | 2 if may_copy_operand => self.copy_operand(&mut test, 0, &focus.hit),
+                _ => {
+                    self.change_any_argument(step);
                     continue;
                 }
-            }
-            if let Some(index) = lottery.draw(self.rng) {
-                self.change_value(parameters[index].domain, &mut step.arguments[index], 0);
+            };
+            // Only these rarer changes need the whole test. To borrow the step anew costs an atomic operation.
+            step = test.step_mut(0);
+            if !is_changed {
+                self.change_any_argument(step);
             }
         }
         self.repair(&mut test);

@@ -1,6 +1,6 @@
 //! New and changed values of every shape.
 
-use casewright_model::{DomainId, Field, Fresh, PointerDomain, Shape, TestCase, Value};
+use casewright_model::{DomainId, Field, Fresh, PointerDomain, Shape, Step, TestCase, Value};
 
 use super::{Varier, bytes};
 use crate::nodes::{node_mut, pick_node};
@@ -140,6 +140,15 @@ impl Varier<'_> {
         self.change_value(parameters[index].domain, argument, 0);
     }
 
+    /// Changes one argument of a step, if it has any that can change.
+    #[inline]
+    pub fn change_any_argument(&mut self, step: &mut Step) {
+        if let Some(index) = self.space.parameter_lotteries[step.operation].draw(self.rng) {
+            let domain = self.space.operation(step.operation).parameters[index].domain;
+            self.change_value(domain, &mut step.arguments[index], 0);
+        }
+    }
+
     /// Makes two integers of a test equal, as a key that is stored and then looked up has to be.
     pub fn copy_number(&mut self, test: &mut TestCase, position: usize) -> bool {
         let program = &self.space.program;
@@ -158,7 +167,7 @@ impl Varier<'_> {
         false
     }
 
-    pub fn change_value(&mut self, domain: DomainId, value: &mut Value, depth: u32) {
+    fn change_value(&mut self, domain: DomainId, value: &mut Value, depth: u32) {
         let space = self.space;
         match (space.program.shape(domain), &mut *value) {
             _ if depth > MAX_DEPTH => {}

@@ -46,7 +46,8 @@ pub struct Walk {
 }
 
 impl Walk {
-    /// Chooses the next kind of change, and favours what has paid. A sort cares about order, and a hash table about values.
+    /// Chooses the next kind of change, and favours what has paid. A sort cares about order, and a hash table
+    /// about values.
     pub fn choose_change(&self, rng: &mut Rng) -> ChangeKind {
         let best = self.gains.into_iter().fold(f64::MIN_POSITIVE, f64::max);
         let weights = self.gains.map(|gain| (gain / best).powi(2).max(LEAST_SHARE));
