@@ -22,8 +22,7 @@ pub fn accepts(bytes: &[u8]) -> bool {
 
     let mut decoder = Decoder { layout: &layout, sites: SITES, rest: bytes };
     let mut traces = Traces::default();
-    // A broken seal would keep nearly every input from the decoder, so it stops nothing here.
-    decoder.is_sealed_with(1);
+    // A broken seal would keep nearly every input from the decoder, so none is compared here.
     while decoder.result(&test, 0, true, &mut traces).is_some() {}
     for trace in &traces.traces {
         assert!(trace.last_step < 2);

@@ -71,7 +71,27 @@ fn hit_of(bytes: &[u8; HIT_BYTES], last_step: u8) -> Hit {
 impl<'a> Decoder<'a> {
     /// Appends the next result to `traces`. Gives none if it makes no sense, or is not as the worker sealed it.
     #[inline]
-    pub fn result(&mut self, expected: Expected, traces: &mut Traces) -> Option<()> {
+    pub(crate) fn sealed_result(&mut self, expected: Expected, traces: &mut Traces) -> Option<()> {
+        let first_hit = traces.hits.len();
+        let first_trace = traces.traces.len();
+        if self.result(expected.test, expected.size, expected.has_readings, traces) == Some(expected.seal) {
+            return Some(());
+        }
+        traces.hits.truncate(first_hit);
+        traces.traces.truncate(first_trace);
+        None
+    }
+
+    /// Appends the next result to `traces`, and gives the sum of its words for the caller to compare with the seal.
+    /// Gives none if it makes no sense.
+    #[inline]
+    pub fn result(
+        &mut self,
+        test: &TestCase,
+        size: u32,
+        has_readings: bool,
+        traces: &mut Traces,
+    ) -> Option<u64> {
         let header: &[u8; HEADER_BYTES] = self.take(HEADER_BYTES)?.first_chunk()?;
         let word = |index| word_at(header, index);
         let hits = self.take(word(RESULT_HITS) as usize * HIT_BYTES)?;
@@ -79,7 +99,7 @@ impl<'a> Decoder<'a> {
         let ending = ending_of(header)?;
 
         // One pass reads the hits and checks them, as the end of each such loop is a mispredicted branch.
-        let last_step = expected.test.steps.len().saturating_sub(1) as u8;
+        let last_step = test.steps.len().saturating_sub(1) as u8;
         let first_hit = traces.hits.len();
         let mut sum = sum_of(header).wrapping_add(sum_of(readings));
         let mut has_unknown_site = false;
@@ -89,13 +109,12 @@ impl<'a> Decoder<'a> {
             has_unknown_site |= hit.site as usize >= self.sites;
             hit
         }));
-        if sum != expected.seal || has_unknown_site {
-            traces.hits.truncate(first_hit);
+        if has_unknown_site {
             return None;
         }
 
-        let readings = if expected.has_readings && ending == Ending::Returned {
-            Self { rest: readings, ..*self }.steps(expected.test)?
+        let readings = if has_readings && ending == Ending::Returned {
+            Self { rest: readings, ..*self }.steps(test)?
         } else {
             Vec::new()
         };
@@ -111,14 +130,14 @@ impl<'a> Decoder<'a> {
                 u64::from(word(RESULT_FAILED_STEPS)) | u64::from(word(RESULT_FAILED_STEPS + 1)) << 32,
             ),
             fuel_used: word(RESULT_FUEL),
-            size: expected.size,
+            size,
             novel: word(RESULT_NOVEL) != 0,
             live_blocks: word(RESULT_LIVE_BLOCKS),
             digest: word(RESULT_DIGEST),
             hits: first_hit..traces.hits.len(),
             readings,
         });
-        Some(())
+        Some(sum)
     }
 
     #[inline]
@@ -202,7 +221,7 @@ mod tests {
         let bytes = words.map(u32::to_ne_bytes);
         let mut decoder = Decoder { layout: &Layout::default(), sites: 2, rest: bytes.as_flattened() };
         let expected = Expected { test: &TestCase::default(), size: 0, seal, has_readings: false };
-        decoder.result(expected, &mut Traces::default()).is_some()
+        decoder.sealed_result(expected, &mut Traces::default()).is_some()
     }
 
     #[test]

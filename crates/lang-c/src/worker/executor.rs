@@ -174,7 +174,7 @@ impl Worker {
                 seal: u64::from(first_seal) + (run - first) as u64,
                 has_readings: options.observe == Observe::Readings,
             };
-            decoder.result(expected, traces).is_some()
+            decoder.sealed_result(expected, traces).is_some()
         });
         if is_intact && done > 0 && answer == Answer::Finished {
             return Ok(None);
