@@ -71,7 +71,7 @@ struct Justified {
 
 impl Justified {
     fn read(&self, place: String) -> Result<Justification> {
-        let (claim, name) = match (&self.goal, &self.mutant) {
+        let (kind, name) = match (&self.goal, &self.mutant) {
             (Some(name), None) => (JustifiedKind::Goal, name.clone()),
             (None, Some(name)) => (JustifiedKind::Mutant, name.clone()),
             _ => {
@@ -83,7 +83,7 @@ impl Justified {
         if self.reason.trim().is_empty() {
             return Err(Error::input(format!("{place}: a justification needs a reason")));
         }
-        Ok(Justification { function: self.function.clone(), claim, name, reason: self.reason.clone(), place })
+        Ok(Justification { function: self.function.clone(), kind, name, reason: self.reason.clone(), place })
     }
 }
 

@@ -1,5 +1,6 @@
 /* The pieces that a test file is made of. Each goes in only if the file uses one of the names on its first line.
- * A piece comes after the pieces that it uses. */
+ * The first word on that line is the framework that the piece is for, or `any`. A piece comes after the pieces that
+ * it uses. */
 
 //: plain failed_checks
 static int failed_checks;

@@ -84,6 +84,8 @@ pub struct MutantInfo {
 /// What kind of place in the code a site is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
+    /// The start of a function. Every tested function has one, whatever the criteria. Its text is the function's name,
+    /// and its true outcome is a goal.
     Entry,
     Condition,
     Case,
@@ -140,7 +142,7 @@ impl Role {
             Self::Edge(_) => Criterion::Boundary,
             Self::Path(_) => Criterion::Path,
             Self::Flow => Criterion::Dataflow,
-            _ => Criterion::Branch,
+            Self::Entry | Self::Condition | Self::Case | Self::Default | Self::Guide => Criterion::Branch,
         }
     }
 }
@@ -173,7 +175,7 @@ impl SiteInfo {
             Role::Edge(side) => format!("edge of {}: {}", self.text, side_name(side)),
             Role::Path(_) => format!("path {}", self.text),
             Role::Flow => format!("flow of {}", self.text),
-            _ => format!("{} is {holds}", self.text),
+            Role::Condition | Role::Vector | Role::Guide => format!("{} is {holds}", self.text),
         }
     }
 }
@@ -217,5 +219,27 @@ pub fn side_name(side: Ordering) -> &'static str {
         Ordering::Less => "just below",
         Ordering::Equal => "equal",
         Ordering::Greater => "just above",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_goals_of_each_criterion_are_recognised_by_their_names() {
+        for criterion in Criterion::ALL {
+            let role = match criterion {
+                Criterion::Statement => Role::Statement,
+                Criterion::Branch => Role::Condition,
+                Criterion::Boundary => Role::Edge(Ordering::Less),
+                Criterion::Path => Role::Path(1),
+                Criterion::Dataflow => Role::Flow,
+                // Their goals are conditions and mutants, which are no sites.
+                Criterion::Mcdc | Criterion::MaskingMcdc | Criterion::Mutation => continue,
+            };
+            let name = SiteInfo::new(role, 1, 1, "n < 3".into()).goal_name(true);
+            assert_eq!((role.criterion(), criteria_of_goal(&name)), (criterion, &[criterion][..]));
+        }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-/// Costs are in *fuel*, which is about one turn of a loop in C. Unlike time, it is the same in every run.
+/// Costs are in *fuel*. Unlike time, it is the same in every run. One unit stands for about 3 ns of work: C charges one
+/// for each probe, and an interpreter has to charge many.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct CostModel {
     /// The cost of one run, beyond the fuel that its trace reports.

@@ -8,11 +8,13 @@ pub type DomainId = usize;
 /// The values that one input may take.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Domain {
-    /// The bytes that one value takes, which bounds how long a buffer of them may be.
+    /// About the bytes that one value takes, which bounds how long a buffer of them may be. Without a layout, 8 will do.
     pub size: u32,
     pub shape: Shape,
 }
 
+/// The kind of an input. A string or a list is a `Pointer` to [`Fresh`] items, and an object that an earlier step made
+/// is a `Pointer` with `kinds`. [`crate::Value::Zero`] is a value of every shape.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Shape {
     Int(IntDomain),

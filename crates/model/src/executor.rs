@@ -12,9 +12,12 @@ pub trait Executor: Send {
 }
 
 /// Runs the code with its mutants behind a switch. In [`Executor::run`] none is on, and each hit is a mutant's:
-/// it holds where the mutant would have infected the state.
+/// its `site` is a [`MutantId`], and it holds where the mutant would have infected the state.
+///
+/// All of a lane's [`Executors`] have this type, but only the one for mutants is ever asked for these two methods.
 pub trait MutantExecutor: Executor {
-    /// Replaces `traces` with one trace for each run. They have no hits.
+    /// Replaces `traces` with one trace for each run. They have no hits. Each run has its own fuel, in the place
+    /// of that in `options`.
     fn run_mutants(
         &mut self,
         tests: &[TestCase],
@@ -40,10 +43,10 @@ pub enum Observe {
 /// What holds for every run of one batch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct RunOptions {
-    /// Loop turns and calls that one test may spend.
+    /// What one test may spend; see [`crate::CostModel`]. A run that uses it up ends in [`crate::FaultKind::Hang`].
     pub fuel: u32,
     pub observe: Observe,
-    /// End in a fault if memory was lost.
+    /// End in a fault if memory was lost. A language that manages its memory ignores this and `fill`.
     pub find_leaks: bool,
     /// What memory holds before the program writes it.
     pub fill: u8,

@@ -44,6 +44,11 @@ impl FaultKind {
         Self::Crash,
     ];
 
+    /// Whether a test that meets it fails however it is built. The others may pass by chance, so they kill no mutant.
+    pub fn fails_every_build(self) -> bool {
+        matches!(self, Self::DivisionByZero | Self::Hang | Self::NullDereference | Self::StackOverflow)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::OutOfBounds => "out-of-bounds access",
@@ -69,7 +74,8 @@ impl FaultKind {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fault {
     pub kind: FaultKind,
-    /// The code address of the fault, and the innermost one within the unit. The front end knows their lines.
+    /// Where it happened, and the innermost place within the unit. These are numbers of the front end's own, such as
+    /// code addresses, which it can turn into lines. One fault has the same places in every run and every executor.
     pub places: [u32; 2],
 }
 

@@ -19,7 +19,7 @@ pub enum ReadingKind {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Target {
     Null,
-    /// Somewhere that the test has no name for.
+    /// Somewhere that the test has no name for. A check of this says only that the value is not null.
     Elsewhere,
     /// Within a step's fresh memory. Its buffers are numbered as [`crate::Program::walk_step`] meets them.
     Buffer {

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use crate::{Fault, FaultKind, Outcome, SiteId, StepReadings, StepSet};
 
-/// How a run ended. A step that fails still returns: see [`Trace::failed_steps`].
+/// How a run ended. Only runs that return become tests. So an error that a test should expect, such as an exception
+/// or an HTTP status, is a reading of a step that returned and [failed](Trace::failed_steps).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Ending {
     #[default]
@@ -16,7 +17,7 @@ pub enum Ending {
     Fault(Fault),
 }
 
-/// What one test did at one site.
+/// What one test did at one site, over all its evaluations there. A run has one hit for each site that it reached.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub struct Hit {
     pub site: SiteId,
@@ -26,9 +27,10 @@ pub struct Hit {
     pub step: u8,
     /// The operands are the bits of doubles.
     pub float: bool,
-    /// To the outcome that was not taken, if there is one.
+    /// The least of all evaluations' distances to the outcome that was not taken. It is at least 1, and just 1 where
+    /// nothing measures it. It is 0 once both outcomes were taken.
     pub distance: u64,
-    /// Those of the closest evaluation.
+    /// The left and the right side of the closest evaluation, or zeros.
     pub operands: [u64; 2],
 }
 
@@ -59,13 +61,13 @@ impl Hit {
 /// Where a run stopped that did not return.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Stop {
-    /// The innermost address within the unit, or zero.
+    /// The innermost place within the unit, as in [`Fault::places`], or zero.
     pub address: u32,
     /// The number of the system call that it was not allowed to make.
     pub forbidden_call: Option<u16>,
 }
 
-/// What one run of a test case did.
+/// What one run of a test case did. A front end leaves at their defaults the fields that mean nothing to it.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Trace {
     pub ending: Ending,
@@ -75,13 +77,13 @@ pub struct Trace {
     /// The steps that returned without [success](crate::Operation::success).
     pub failed_steps: StepSet,
     pub fuel_used: u32,
-    /// The size of the test as it was sent: a measure of its complexity that costs nothing.
+    /// About the bytes of the test as it was sent. Of two tests that do the same, the smaller one is kept.
     pub size: u32,
     /// It ran code outside the unit that no earlier test of this executor ran.
     pub novel: bool,
-    /// Heap blocks that were not freed.
+    /// The heap blocks or other resources that were not freed. A test gets a destructor only if that lowers this.
     pub live_blocks: u32,
-    /// A hash of all readings, if the run was asked for one.
+    /// A hash of all readings, if the run was asked for one. It is equal for equal readings, whatever the mutant.
     pub digest: u32,
     /// Its part of [`Traces::hits`].
     pub hits: Range<usize>,

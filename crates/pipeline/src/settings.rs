@@ -27,8 +27,8 @@ pub struct Settings {
 }
 
 /// The criterion that a goal or a mutant belongs to, by the way its names are made.
-pub fn criteria_of(claim: JustifiedKind, name: &str) -> &'static [Criterion] {
-    match claim {
+pub fn criteria_of(kind: JustifiedKind, name: &str) -> &'static [Criterion] {
+    match kind {
         JustifiedKind::Mutant => &[Criterion::Mutation],
         JustifiedKind::Goal => criteria_of_goal(name),
     }
@@ -46,12 +46,12 @@ impl Settings {
         let functions: Vec<String> = unit.functions.iter().map(|function| function.name.clone()).collect();
         let has_usual_mutants = operators.iter().any(|name| name == "default" || name == "all");
         justify(unit, &own, |justification| {
-            let is_measured = criteria_of(justification.claim, &justification.name)
+            let is_measured = criteria_of(justification.kind, &justification.name)
                 .iter()
                 .any(|criterion| criteria.contains(criterion));
             functions.contains(&justification.function)
                 && is_measured
-                && (justification.claim == JustifiedKind::Goal || has_usual_mutants)
+                && (justification.kind == JustifiedKind::Goal || has_usual_mutants)
         });
     }
 }

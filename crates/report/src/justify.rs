@@ -15,7 +15,7 @@ pub enum JustifiedKind {
 #[derive(Debug, Clone)]
 pub struct Justification {
     pub function: String,
-    pub claim: JustifiedKind,
+    pub kind: JustifiedKind,
     pub name: String,
     pub reason: String,
     /// Its file and line in the settings.
@@ -25,7 +25,7 @@ pub struct Justification {
 /// A goal, a condition or a mutant of a unit, seen as something that can be justified.
 struct Justifiable<'a> {
     function: &'a str,
-    claim: JustifiedKind,
+    kind: JustifiedKind,
     name: &'a mut String,
     /// The test that shows a justification to be wrong.
     test: Option<&'a str>,
@@ -37,7 +37,7 @@ fn justifiable_items(unit: &mut Unit) -> Vec<Justifiable<'_>> {
     for goal in &mut unit.goals {
         all.push(Justifiable {
             function: &goal.function,
-            claim: JustifiedKind::Goal,
+            kind: JustifiedKind::Goal,
             name: &mut goal.name,
             test: goal.test.as_deref(),
             justification: &mut goal.justification,
@@ -48,7 +48,7 @@ fn justifiable_items(unit: &mut Unit) -> Vec<Justifiable<'_>> {
             let test = condition.proven_by.as_ref().map(|[_, test]| test.as_str());
             all.push(Justifiable {
                 function: &decision.function,
-                claim: JustifiedKind::Goal,
+                kind: JustifiedKind::Goal,
                 name: &mut condition.name,
                 test,
                 justification: &mut condition.justification,
@@ -59,7 +59,7 @@ fn justifiable_items(unit: &mut Unit) -> Vec<Justifiable<'_>> {
         let test = if mutant.status == Status::Killed { mutant.test.as_deref() } else { None };
         all.push(Justifiable {
             function: &mutant.function,
-            claim: JustifiedKind::Mutant,
+            kind: JustifiedKind::Mutant,
             name: &mut mutant.name,
             test,
             justification: &mut mutant.justification,
@@ -76,7 +76,7 @@ fn without_spaces(name: &str) -> String {
 fn number_repeated_names(items: &mut [Justifiable]) {
     let mut counts = BTreeMap::new();
     for item in items {
-        let count = counts.entry((item.function, item.claim, without_spaces(item.name))).or_insert(0);
+        let count = counts.entry((item.function, item.kind, without_spaces(item.name))).or_insert(0);
         *count += 1;
         if *count > 1 {
             *item.name += &format!(" #{count}");
@@ -95,15 +95,15 @@ pub fn justify(
     let mut items = justifiable_items(unit);
     number_repeated_names(&mut items);
     let mut wrong = Vec::new();
-    for justification @ Justification { function, claim, name, reason, place } in justifications {
+    for justification @ Justification { function, kind, name, reason, place } in justifications {
         let is_meant = |item: &&mut Justifiable| {
             item.function == function
-                && item.claim == *claim
+                && item.kind == *kind
                 && without_spaces(item.name) == without_spaces(name)
         };
         match items.iter_mut().find(is_meant) {
             Some(Justifiable { test: Some(test), .. }) => {
-                let verb = if *claim == JustifiedKind::Goal { "covers" } else { "kills" };
+                let verb = if *kind == JustifiedKind::Goal { "covers" } else { "kills" };
                 wrong.push(format!("{place}: `{name}` in {function} is justified, but {test} {verb} it"));
             }
             Some(item) => *item.justification = Some(reason.clone()),

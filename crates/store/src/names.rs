@@ -10,6 +10,7 @@ use crate::Parameter;
 pub trait Names {
     fn program(&self) -> &Program;
 
+    /// The name of an operation. No other operation of the program has it.
     fn operation(&self, operation: OperationId) -> String;
 
     /// The parameters of the function that an operation calls. One that calls no function has none.

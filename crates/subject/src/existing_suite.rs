@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 /// The variable of the environment that names the *board*, a file that the pipeline and the doubles share.
 ///
-/// The board starts with two 32-bit words: the mark of the active mutant plus one, and whether coverage is measured.
-/// Then it holds a byte for each mark.
+/// The board starts with two 32-bit words in the host's order: the mark of the active mutant plus one, and whether coverage is measured.
+/// Then it holds a byte for each mark, which is other than zero once the mark is set.
 pub const BOARD_VARIABLE: &str = "CASEWRIGHT_BOARD";
 
 /// Where a unit's marks are among those of all units.

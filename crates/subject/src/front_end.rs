@@ -23,7 +23,8 @@ pub enum Question<'a> {
         /// Globs of names. Without any, every function is tested.
         functions: &'a [String],
         criteria: &'a [Criterion],
-        /// The names of the mutation operators.
+        /// The names of the mutation operators, which may be `default` or `all`. They count only with the criterion
+        /// of mutation.
         operators: &'a [String],
     },
     /// What calls of one function cost. Without any `costs`, the front end chooses one.
@@ -53,6 +54,7 @@ pub trait FrontEnd: Sync {
 
     fn units(&self) -> &[UnitFiles];
 
+    /// Reads a unit for a question. A criterion or a question that the language lacks is an [`crate::Error::Input`].
     fn read(&self, request: &Request) -> Result<Box<dyn Subject>>;
 
     /// Whether a source text defines a function. It only has to be good enough to recognise a renamed file.

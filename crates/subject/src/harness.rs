@@ -89,19 +89,24 @@ pub trait Harness: Sync {
         Vec::new()
     }
 
-    /// The line of the unit at which each fault happens. There is none if a test only misused a helper.
+    /// The line of the unit at which each fault happens. There is none if the fault lies outside the unit, in code
+    /// that the test called only to prepare or to clean up.
     fn locate(&self, faults: &[Fault]) -> Vec<Option<Location>>;
 
     /// What each run that did not return went on to do, in words that follow "runs that then".
     fn describe_stops(&self, stops: &[(Ending, Stop)]) -> Vec<String>;
 
-    /// Writes a test. The pipeline adds a number to the name if another test has it.
+    /// Writes a test, and proposes its name. The pipeline adds a number to the name if another test has it.
     fn write_test(&self, test: &SuiteTest) -> Draft;
 
-    /// The suite as it goes to `path`, whose folder exists.
+    /// The suite as it goes to `path`, which is `test_UNIT.EXTENSION` in a folder that exists.
     fn assemble(&self, drafts: &[Draft], path: &Path) -> Result<SuiteFiles>;
 
-    /// Runs written tests on the untouched code. It is an error if they fail and no test is to blame.
+    /// Runs written tests on the untouched code, and gives one outcome for each draft. It is an error if they fail
+    /// and no test is to blame.
+    ///
+    /// An outcome names every check that fails, not only the first: a suite is tried only a few times. The statements
+    /// of a stored test have no indexes of checks, so there a failed check is [`TestFailure::Fails`] with `messages`.
     fn try_suite(&self, drafts: &[Draft], occasion: Occasion) -> Result<Vec<TestOutcome>>;
 
     /// Runs a suite that an earlier run wrote, and whose store is missing.
@@ -124,7 +129,8 @@ pub trait Harness: Sync {
     /// The program that shows one finding, as it goes to `path`.
     fn reproducer(&self, confirmed: &Confirmed, path: &Path) -> Result<OutputFile>;
 
-    /// Runs written tests on mutants. `suspects` lists for each mutant the tests to try, and the first that fails kills it.
+    /// Runs written tests on mutants. `suspects` and the result have an item for each mutant of the program. That of
+    /// `suspects` holds indexes into `drafts`, and the first of those tests that fails kills the mutant.
     fn judge_mutants(&self, drafts: &[Draft], suspects: &[Vec<usize>]) -> Result<Vec<Option<Kill>>>;
 
     /// There is one if the subject was read for its costs.

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use casewright_model::TestText;
 
-/// One statement of a test. Its further lines, if it has any, are indented or close a block.
+/// One statement of a test. Each of its further lines starts with a space or with `}`. A store keeps only lines,
+/// and that is how they are put into statements again.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Statement {
     pub code: String,
@@ -22,8 +23,9 @@ impl Statement {
 /// A test's text, before it has a place in a file.
 #[derive(Debug, Clone, Default)]
 pub struct Draft {
+    /// It starts with `test_` and the name of its function, by which a suite without a store is read.
     pub name: String,
-    /// The function under whose heading it stands.
+    /// The function under whose heading it stands, by its name in the catalog.
     pub section: String,
     pub comment: String,
     pub statements: Vec<Statement>,

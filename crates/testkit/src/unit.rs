@@ -249,6 +249,14 @@ impl Unit {
             mutations: Vec::new(),
         };
         if let Question::Suite { criteria, .. } = question {
+            if let Some(other) =
+                criteria.iter().find(|own| !matches!(own, Criterion::Branch | Criterion::Mutation))
+            {
+                return Err(Error::input(format!(
+                    "closures have no goals for the criterion {}",
+                    other.as_str()
+                )));
+            }
             reader.catalog.criteria = criteria.to_vec();
         }
         for function in &code.functions {

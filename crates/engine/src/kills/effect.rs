@@ -3,8 +3,8 @@
 use std::io;
 
 use casewright_model::{
-    Check, Ending, FaultKind, Hit, MAX_CHECKED_BYTES, MutantId, MutantRun, Observable, Observe, Reading,
-    ReadingKind, Root, RunOptions, StepReadings, Target, TestCase, Trace, Traces,
+    Check, Ending, Hit, MAX_CHECKED_BYTES, MutantId, MutantRun, Observable, Observe, Reading, ReadingKind,
+    Root, RunOptions, StepReadings, Target, TestCase, Trace, Traces,
 };
 
 use crate::Space;
@@ -123,13 +123,8 @@ fn compare(
 
 /// The effect of a mutant on which a test does not return.
 fn effect_of_ending(ending: Ending) -> MutantEffect {
-    use FaultKind::{DivisionByZero, Hang, NullDereference, StackOverflow};
     match ending {
-        Ending::Fault(fault)
-            if matches!(fault.kind, DivisionByZero | Hang | NullDereference | StackOverflow) =>
-        {
-            MutantEffect::Dies
-        }
+        Ending::Fault(fault) if fault.kind.fails_every_build() => MutantEffect::Dies,
         Ending::Rejected => MutantEffect::Dies,
         _ => MutantEffect::Undefined,
     }

@@ -132,7 +132,7 @@ impl Harness for CHarness<'_> {
     }
 
     fn framework_warning(&self) -> Result<Option<String>> {
-        Ok(self.kit()?.is_stand_in.then(|| self.settings.framework.absence()))
+        Ok(if self.kit()?.is_stand_in { self.settings.framework.absence() } else { None })
     }
 
     fn differences_in_text(&self, stored: &TestText, today: &TestText) -> Vec<String> {

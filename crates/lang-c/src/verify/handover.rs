@@ -33,14 +33,18 @@ pub struct Kit {
 }
 
 impl Framework {
-    /// What users are told if it is not installed.
-    pub fn absence(self) -> String {
+    /// What users are told if it is not installed. The plain one is part of each suite.
+    pub fn absence(self) -> Option<String> {
         let cure = match self {
             Self::Unity => "set UNITY to its folder",
             Self::Cmocka => "install libcmocka-dev",
-            _ => "install libgtest-dev and g++",
+            Self::Gtest => "install libgtest-dev and g++",
+            Self::Plain => return None,
         };
-        format!("{} was not found, so the suite is verified with a stand-in for it; {cure}", self.as_str())
+        Some(format!(
+            "{} was not found, so the suite is verified with a stand-in for it; {cure}",
+            self.as_str()
+        ))
     }
 
     /// The test that a line of output gives a verdict on, and whether it passed.
@@ -53,7 +57,7 @@ impl Framework {
         let (at, mark) = marks.into_iter().filter_map(|mark| Some((line.find(mark)?, mark))).min()?;
         let name = match self {
             Self::Unity => line[..at].rsplit(':').next()?,
-            _ => line[at + mark.len()..].split(' ').next()?,
+            Self::Plain | Self::Cmocka | Self::Gtest => line[at + mark.len()..].split(' ').next()?,
         };
         Some((name, mark == marks[0]))
     }

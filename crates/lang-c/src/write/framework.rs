@@ -18,9 +18,17 @@ use super::expectation::UNREACHED;
 /// The compiler does not point at these:
 ///
 /// - `support/pieces.c` needs each check that the framework lacks, such as `CHECK_DOUBLE`;
-/// - `support/stand_ins/` needs a small imitation, for machines without the framework, and `tests/support.rs` builds it;
-/// - `reading.rs` has to recognise a written suite, and `front_end/harness.rs` writes any file that goes beside it;
-/// - `docs/gen.md` and `docs/casewright.schema.json` list the frameworks.
+/// - `support/stand_ins/` needs a small imitation, for machines without the framework. `kit_for` in
+///   `verify/handover.rs` puts it in place, and `tests/support.rs` builds it;
+/// - `reading.rs` has to tell the framework of a written suite, and to find its tests;
+/// - `front_end/harness.rs` writes any file that goes beside a suite, and `companions_of` has to list that;
+/// - `docs/gen.md` lists the frameworks, and the tests write the settings' schema anew if `UPDATE_SCHEMA=1` is set;
+/// - `casewright/tests/gen/frameworks.rs` runs the real framework, which `scripts/install-dependencies.sh` installs.
+///
+/// Each test is a function `void NAME(...)` that `assemble.rs` closes with a brace, and [`Framework::translate`] renames
+/// a check without reordering its arguments. A runner has to print a verdict for every test, also for one that passes,
+/// because a test without one is blamed for ending the program. It also has to call what prepares the tests, and to
+/// have a variant that runs each test in a child process, for units with state.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
 )]

@@ -271,7 +271,9 @@ impl Writer<'_> {
             Role::Vector => evaluated_conditions(&self.unit.catalog, goal)?.pop().map(|(text, holds)| {
                 format!("when_{}_{}", words(text), if holds { "holds" } else { "fails" })
             }),
-            _ => Some(format!("when_{}", circumstance(site, goal.holds(), subject))),
+            Role::Condition | Role::Case | Role::Default | Role::Edge(_) | Role::Guide => {
+                Some(format!("when_{}", circumstance(site, goal.holds(), subject)))
+            }
         }
     }
 }

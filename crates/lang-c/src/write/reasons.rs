@@ -50,16 +50,26 @@ fn what_happens(catalog: &Catalog, goal: Outcome, hit: &Hit) -> String {
         Role::Path(_) => format!("Takes the path {code}"),
         Role::Flow => format!("Carries {code}"),
         Role::Case | Role::Default => format!("{code} is {}", if holds { "taken" } else { "not taken" }),
-        _ if let Some(conditions) = evaluated_conditions(catalog, goal) => conditions
+        Role::Condition | Role::Vector | Role::Guide => what_is_decided(catalog, goal, hit),
+    }
+}
+
+/// The same sentence, for a condition or a decision.
+fn what_is_decided(catalog: &Catalog, goal: Outcome, hit: &Hit) -> String {
+    let site = catalog.site(goal.site());
+    let code = quoted(&site.text);
+    let holds = goal.holds();
+    match evaluated_conditions(catalog, goal) {
+        Some(conditions) => conditions
             .iter()
             .map(|&(condition, holds)| verdict(condition, holds))
             .collect::<Vec<_>>()
             .join(", "),
-        _ if site.tests_pointer && site.comparison.is_none() => {
+        None if site.tests_pointer && site.comparison.is_none() => {
             format!("{code} is {}NULL", if holds { "not " } else { "" })
         }
-        _ if is_on_boundary(site, hit, holds) => verdict(&site.text, holds) + ", on the boundary",
-        _ => verdict(&site.text, holds),
+        None if is_on_boundary(site, hit, holds) => verdict(&site.text, holds) + ", on the boundary",
+        None => verdict(&site.text, holds),
     }
 }
 

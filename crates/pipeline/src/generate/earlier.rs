@@ -19,7 +19,7 @@ use super::stored::{text_of, words_in};
 use super::unit::UnitRun;
 use crate::owned_files;
 use crate::settings::criteria_of;
-use crate::suite::{Arrangement, verify};
+use crate::suite::{Arrangement, try_suite, verify};
 
 /// A note names so many tests, and counts the rest.
 const MAX_NAMED: usize = 3;
@@ -229,7 +229,7 @@ impl UnitRun<'_> {
         while !open.is_empty() {
             let drafts: Vec<Draft> =
                 open.iter().map(|reviewed| Draft::from(&text_of(reviewed.stored))).collect();
-            let outcomes = self.harness.try_suite(&drafts, Occasion::Stored { store_version })?;
+            let outcomes = try_suite(self.harness, &drafts, Occasion::Stored { store_version })?;
             let has_built =
                 !outcomes.iter().any(|outcome| matches!(outcome.failure, Some(TestFailure::DoesNotBuild(_))));
             for (reviewed, outcome) in open.iter_mut().zip(outcomes) {
@@ -247,8 +247,8 @@ impl UnitRun<'_> {
 
     /// Whether today's criteria have goals or mutants of the kind that a test was written for.
     fn is_measured(&self, reason: &Reason) -> bool {
-        let claim = if reason.name.contains(" -> ") { JustifiedKind::Mutant } else { JustifiedKind::Goal };
-        criteria_of(claim, &reason.name).iter().any(|criterion| self.run.options.criteria.contains(criterion))
+        let kind = if reason.name.contains(" -> ") { JustifiedKind::Mutant } else { JustifiedKind::Goal };
+        criteria_of(kind, &reason.name).iter().any(|criterion| self.run.options.criteria.contains(criterion))
     }
 
     /// A change for each test whose text no longer compiles, and that does not show the same as it did: its results

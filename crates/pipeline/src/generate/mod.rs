@@ -1,9 +1,9 @@
 //! `gen`: from units to verified test suites.
 
-mod claims;
 mod disposition;
 mod earlier;
 mod outputs;
+mod ownership;
 mod reporting;
 mod results;
 mod search;
@@ -73,7 +73,7 @@ struct GenRun<'a> {
 pub fn run(session: &Session, options: &Options) -> Result<Verdict> {
     let run = GenRun { session, options };
     let mut jobs = session.jobs();
-    for warning in run.claim_suites(&mut jobs) {
+    for warning in run.assign_suites(&mut jobs) {
         session.warn(warning);
     }
     let part = session.part(&jobs, &run.options_of_the_job());

@@ -6,4 +6,4 @@ mod verify;
 
 pub use arrange::Arrangement;
 pub use judge::judge_mutants;
-pub use verify::verify;
+pub use verify::{try_suite, verify};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use casewright_model::{Catalog, Check, OperationId, Reading, SuiteTest, Target};
-use casewright_subject::{Error, Harness, Occasion, Result, TestFailure, TestOutcome};
+use casewright_subject::{Draft, Error, Harness, Occasion, Result, TestFailure, TestOutcome};
 
 use super::Arrangement;
 
@@ -53,6 +53,19 @@ fn remove_checks(tests: &mut [SuiteTest], outcomes: &[TestOutcome]) {
     }
 }
 
+/// One outcome for each draft. A missing one must never pass for a test that holds.
+pub fn try_suite(harness: &dyn Harness, drafts: &[Draft], occasion: Occasion) -> Result<Vec<TestOutcome>> {
+    let outcomes = harness.try_suite(drafts, occasion)?;
+    if outcomes.len() != drafts.len() {
+        return Err(Error::Tool(format!(
+            "{} tests were tried, and {} have an outcome",
+            drafts.len(),
+            outcomes.len()
+        )));
+    }
+    Ok(outcomes)
+}
+
 /// Removes the checks and the tests that fail. Gives a sentence on how each test that went had failed.
 pub fn verify(
     catalog: &Catalog,
@@ -63,7 +76,7 @@ pub fn verify(
     let mut dropped = Vec::new();
     for _ in 0..MAX_ROUNDS {
         let arrangement = Arrangement::new(catalog, harness, tests);
-        let outcomes = arrangement.by_test(harness.try_suite(&arrangement.drafts, occasion)?);
+        let outcomes = arrangement.by_test(try_suite(harness, &arrangement.drafts, occasion)?);
         if outcomes.iter().all(is_clean) {
             return Ok(dropped);
         }

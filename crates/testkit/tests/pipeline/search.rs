@@ -103,3 +103,10 @@ fn a_function_that_is_not_there_gets_the_nearest_name() {
     project.options.functions = vec!["clamb".into()];
     project.generate().refused("matches `clamb`; did you mean `clamp`?");
 }
+
+#[test]
+fn a_criterion_that_the_language_lacks_is_refused() {
+    let mut project = Project::of(Code::new([sign()]));
+    project.criteria = vec![casewright_model::Criterion::Path];
+    project.generate().refused("no goals for the criterion path");
+}

@@ -130,9 +130,17 @@ impl<'a> Instrumenter<'a> {
         };
         let function = self.out.functions.len() as u32 - 1;
         self.out.sites.push(Site { function, wants: wants.map(demoted), parents: self.control.clone() });
-        // These depend on more of the function than their node and what leads to it.
-        let is_wide = matches!(role, Role::Entry | Role::Path(_) | Role::Flow);
-        let influence = if is_wide { None } else { self.influences.get(&std::ptr::from_ref(node)) };
+        let influence = match role {
+            // These depend on more of the function than their node and what leads to it.
+            Role::Entry | Role::Path(_) | Role::Flow => None,
+            Role::Condition
+            | Role::Case
+            | Role::Default
+            | Role::Vector
+            | Role::Statement
+            | Role::Edge(_)
+            | Role::Guide => self.influences.get(&std::ptr::from_ref(node)),
+        };
         self.out.influences.push(influence.copied().unwrap_or(u64::MAX));
         self.out.site_infos.push(SiteInfo::new(role, node.origin.line, node.origin.column, text));
         self.out.sites.len() as SiteId - 1

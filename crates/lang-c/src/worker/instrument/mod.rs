@@ -6,16 +6,21 @@
 //!
 //! # Adding a coverage criterion
 //!
-//! `statements.rs` is the shortest example to follow.
+//! `statements.rs` is the shortest example to follow. `boundary.rs` shows a probe with a distance, and `dataflow.rs`
+//! one with a variable for each call.
 //!
-//! 1. In `casewright-model`, add a `Criterion` (also to `Criterion::ALL`) and a `Role` for its sites. `catalog.rs` there
-//!    maps the role back to the criterion, names its goals, and tells the criterion from such a name.
+//! 1. In `casewright-model`, add a `Criterion` (also to `Criterion::ALL`) and a `Role` for its sites. The compiler then
+//!    points at each place that names a goal, words its test, or says which parameters can affect it.
 //! 2. Add a file here that calls `add_site` and inserts a probe wherever `asks` says so, and call it from `walk.rs`.
-//! 3. If `cw_mark` and `cw_flag` are not enough, declare a probe in `runtime/probes.h` and define it in
+//!    - A goal of several cases has a site for each, which wants `[Nothing, Goal]`. An impossible case wants nothing.
+//!    - A site depends on the outcomes that are in `control` when it is added, so add it where the walk is at its code.
+//!    - Inserted text has to be C89. Code can be left by `break`, `return` or `goto`, so put a probe where the flow
+//!      passes for certain, or use the graph in `worker/flow`.
+//! 3. `cw_mark` and `cw_flag` give no distance. For another probe, declare it in `runtime/probes.h` and define it in
 //!    `runtime/criteria.c`, which both a worker and a project's own build get.
-//! 4. Word its tests in `write/naming.rs` and `write/reasons.rs`. In `casewright-pipeline`, `generate/reporting.rs` says
-//!    why a goal was missed.
-//! 5. Describe it in `docs/criteria.md`.
+//! 4. If the usual sentence on a missed goal does not fit, add one to the pipeline's `generate/reporting.rs`.
+//! 5. List it in `docs/criteria.md` and at `Goal::criterion` in `casewright-report`. Test it in `criteria.rs`, and add it
+//!    to the lists of all criteria in `instrumentation.rs` and `existing_suites.rs`, all in `casewright/tests/gen`.
 //!
 //! The search needs no change, as it knows only sites and what is wanted of them.
 

@@ -70,32 +70,32 @@ fn suite_of(job: &UnitJob, suites: &Suites, is_own: impl Fn(&Path) -> bool) -> O
 }
 
 impl GenRun<'_> {
-    /// Gives each job the name of its suite. Gives a warning for each suite that nothing claims.
-    pub(super) fn claim_suites(&self, jobs: &mut [UnitJob]) -> Vec<String> {
+    /// Gives each job the name of its suite. Gives a warning for each suite that no job owns.
+    pub(super) fn assign_suites(&self, jobs: &mut [UnitJob]) -> Vec<String> {
         let front_end = self.session.front_end;
-        let mut unclaimed = suites_in(front_end, &self.session.folder.path);
-        let mut taken: BTreeSet<String> = unclaimed.keys().cloned().collect();
-        let mut claims: Vec<Option<String>> = vec![None; jobs.len()];
-        let mut claim_by = |choose: &dyn Fn(&UnitJob, &Suites) -> Option<String>| {
-            for (job, claim) in jobs.iter().zip(&mut claims).filter(|(_, claim)| claim.is_none()) {
-                *claim = choose(job, &unclaimed);
-                if let Some(name) = claim {
-                    unclaimed.remove(name);
+        let mut unowned = suites_in(front_end, &self.session.folder.path);
+        let mut taken: BTreeSet<String> = unowned.keys().cloned().collect();
+        let mut owned: Vec<Option<String>> = vec![None; jobs.len()];
+        let mut assign_by = |choose: &dyn Fn(&UnitJob, &Suites) -> Option<String>| {
+            for (job, own_suite) in jobs.iter().zip(&mut owned).filter(|(_, own_suite)| own_suite.is_none()) {
+                *own_suite = choose(job, &unowned);
+                if let Some(name) = own_suite {
+                    unowned.remove(name);
                 }
             }
-            claims.clone()
+            owned.clone()
         };
-        claim_by(&|job, suites| {
+        assign_by(&|job, suites| {
             let path = located(&job.path);
             suite_of(job, suites, |source| source == path)
         });
         // The first release named a link's target in the place of the link.
         let is_target =
             |job: &UnitJob, source: &Path| !source.is_symlink() && is_same_file(source, &job.path);
-        let kept = claim_by(&|job, suites| {
+        let kept = assign_by(&|job, suites| {
             suite_of(job, suites, |source| is_target(job, source)).filter(|name| *name == job.name)
         });
-        let adopted = claim_by(&|job, suites| orphan_for(front_end, job, suites, self.ignores_stores()));
+        let adopted = assign_by(&|job, suites| orphan_for(front_end, job, suites, self.ignores_stores()));
 
         let mut unnamed = Vec::new();
         for (index, job) in jobs.iter_mut().enumerate() {
@@ -133,6 +133,6 @@ impl GenRun<'_> {
                 self.suite_path(name).display()
             ))
         };
-        unclaimed.iter().filter_map(warning).collect()
+        unowned.iter().filter_map(warning).collect()
     }
 }
