@@ -32,7 +32,7 @@ pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2])
                     let is_filled = is_direct || !is_blank(&first.after[index]);
                     !was_left
                         && is_filled
-                        && (position == last || (is_direct && operation.purpose == Purpose::Subject))
+                        && (position == last || (is_direct && operation.purpose == Purpose::Tested))
                 }
                 _ if position != last => false,
                 (_, Some(leader)) => changed(leader),

@@ -18,21 +18,21 @@ const DISTINCT: [u8; 12] = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37];
 const MAX_FILLED_ITEMS: u32 = 8;
 
 /// What a run of a test shows.
-struct Behaviour {
+struct ObservedRun {
     /// The outcomes that it takes, in order.
     outcomes: Vec<Outcome>,
     checks: Vec<Check>,
 }
 
 /// Runs a test. Gives none unless it returns.
-fn behaviour(runner: &mut Runner, test: &TestCase, options: RunOptions) -> io::Result<Option<Behaviour>> {
+fn behaviour(runner: &mut Runner, test: &TestCase, options: RunOptions) -> io::Result<Option<ObservedRun>> {
     let space = runner.space;
     let traces = runner.run_one(test, RunOptions { observe: Observe::Readings, ..options })?;
     let mut outcomes: Vec<Outcome> = traces.outcomes_of(0).collect();
     outcomes.sort();
     let readings = traces.traces[0].readings.as_slice();
     Ok((traces.traces[0].ending == Ending::Returned)
-        .then(|| Behaviour { outcomes, checks: choose_checks(space, test, [readings; 2]) }))
+        .then(|| ObservedRun { outcomes, checks: choose_checks(space, test, [readings; 2]) }))
 }
 
 /// Writes out the zeros that a value leaves implicit, so that each is a node of its own.
@@ -82,7 +82,7 @@ pub fn enrich(
     deadline: u64,
 ) -> io::Result<TestCase> {
     let space = runner.space;
-    let Some(Behaviour { outcomes, mut checks }) = behaviour(runner, &test, options)? else {
+    let Some(ObservedRun { outcomes, mut checks }) = behaviour(runner, &test, options)? else {
         return Ok(test);
     };
     // Spelt-out zeros are kept only as far as the last change, and write as nothing anyway.

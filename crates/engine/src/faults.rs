@@ -58,7 +58,7 @@ fn relaxations_to_blame(rules: &FaultRules, space: &Space, test: &TestCase, kind
 
 /// Whether neither the test nor the way in which its calls are set up could be to blame for a fault.
 fn is_code_to_blame(rules: &FaultRules, space: &Space, test: &TestCase, kind: FaultKind) -> bool {
-    !rules.excused.contains(&kind) && relaxations_to_blame(rules, space, test, kind).is_empty()
+    !rules.expected_faults.contains(&kind) && relaxations_to_blame(rules, space, test, kind).is_empty()
 }
 
 /// A run that ended in a fault for which the code is to blame.

@@ -46,7 +46,7 @@ pub use search_result::SearchResult;
 pub use settings::SearchSettings;
 pub use space::Space;
 pub use suite::{build_suite, with_checks};
-pub use violation::{Reduced, reduce_violation, violating_run};
+pub use violation::{ReducedViolation, reduce_violation, violating_run};
 pub use worst::{
-    Abort, Aborted, Costly, Extremes, Growth, Question, fit_growth, needed_length, search_costs,
+    Abort, Aborted, CostQuestion, Costly, Extremes, Growth, fit_growth, needed_length, search_costs,
 };

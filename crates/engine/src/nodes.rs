@@ -43,7 +43,7 @@ pub fn node_count(value: &Value) -> usize {
 }
 
 /// A value within a step.
-pub struct Node<'a> {
+pub struct ValueNode<'a> {
     pub number: usize,
     pub value: &'a Value,
 }
@@ -54,7 +54,7 @@ pub fn pick_node<'a>(
     step: &'a Step,
     rng: &mut Rng,
     suits: impl Fn(DomainId, &Value) -> bool,
-) -> Option<Node<'a>> {
+) -> Option<ValueNode<'a>> {
     let mut number = 0;
     let mut seen = 0;
     let mut chosen = None;
@@ -62,7 +62,7 @@ pub fn pick_node<'a>(
         if suits(domain, value) {
             seen += 1;
             if rng.one_in(seen) {
-                chosen = Some(Node { number, value });
+                chosen = Some(ValueNode { number, value });
             }
         }
         number += 1;

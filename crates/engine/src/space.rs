@@ -115,7 +115,7 @@ impl Space {
         for &required in &operation.requires {
             self.required[required] = true;
         }
-        if operation.purpose == Purpose::Subject {
+        if operation.purpose == Purpose::Tested {
             self.subjects.push(id);
         }
         self.has_dependencies |= !operation.requires.is_empty() || !operation.products.is_empty();

@@ -10,7 +10,7 @@ use crate::archive::{Archive, RunKind};
 use crate::kept::{KeptTest, Lead};
 use crate::kills::MutantSearch;
 use crate::scope::SiteScope;
-use crate::vary::{Donors, Focus, NoDonors, Spares, Varier};
+use crate::vary::{ChangeFocus, Donors, NoDonors, Spares, Varier};
 use crate::{SearchSettings, Space};
 
 /// One new test in this many may relax contracts, once any may.
@@ -28,7 +28,7 @@ const RUNS_PER_SIBLING: u64 = 256;
 /// differ only in its arguments.
 struct Siblings {
     parent: Arc<KeptTest>,
-    focus: Focus,
+    focus: ChangeFocus,
     toward: Option<Goal>,
     left: u64,
 }
@@ -139,15 +139,15 @@ impl<'a> Testing<'a> {
     }
 
     /// The focus on where a hit happened. If it `missed`, its comparison should go the other way.
-    fn focus_on(&self, hit: &Hit, missed: bool) -> Focus {
-        Focus { hit: *hit, function: self.space.program.sites[hit.site as usize].function, missed }
+    fn focus_on(&self, hit: &Hit, missed: bool) -> ChangeFocus {
+        ChangeFocus { hit: *hit, function: self.space.program.sites[hit.site as usize].function, missed }
     }
 
     /// The first variant of a parent that has just been chosen.
     fn first_variant(
         &self,
         parent: &Arc<KeptTest>,
-        focus: Focus,
+        focus: ChangeFocus,
         toward: Option<Goal>,
         rng: &mut Rng,
     ) -> TestCase {
@@ -196,7 +196,7 @@ impl<'a> Testing<'a> {
         else {
             return self.explore(rng);
         };
-        let focus = Focus { hit: *hit, function: self.function_of(mutant), missed: !hit.took(true) };
+        let focus = ChangeFocus { hit: *hit, function: self.function_of(mutant), missed: !hit.took(true) };
         self.first_variant(kept, focus, None, rng)
     }
 

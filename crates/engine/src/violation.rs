@@ -8,7 +8,7 @@ use casewright_search::Rng;
 use crate::runner::Runner;
 use crate::shrink::Shrinker;
 use crate::suite_test::{options_for, returned_and_took};
-use crate::vary::{Focus, NoDonors, Spares, Varier};
+use crate::vary::{ChangeFocus, NoDonors, Spares, Varier};
 use crate::{SearchResult, Space};
 
 /// The fuel for shortening, and again for simplifying.
@@ -55,7 +55,7 @@ pub fn shorten(
         let variant = |_| {
             let hit = Hit { step: rng.below(test.steps.len()) as u8, ..Hit::default() };
             Varier::ordinary(space, &mut rng, &NoDonors, &spares)
-                .variant(&test, Focus { hit, function: 0, missed: false })
+                .variant(&test, ChangeFocus { hit, function: 0, missed: false })
         };
         let mut batch: Vec<TestCase> = (0..space.pace().runs_without_delay(BATCH)).map(variant).collect();
         batch.retain(|other| {
@@ -75,7 +75,7 @@ pub fn shorten(
 }
 
 /// The simplest test that breaks a property, with the hits of its run.
-pub struct Reduced {
+pub struct ReducedViolation {
     pub test: TestCase,
     pub hits: Vec<Hit>,
     pub relaxations: Relaxations,
@@ -94,7 +94,7 @@ pub fn reduce_violation(
     (mut test, fuel): (TestCase, u32),
     violation: Outcome,
     excluded: &[Outcome],
-) -> io::Result<Option<Reduced>> {
+) -> io::Result<Option<ReducedViolation>> {
     let mut runner = Runner::new(space, executor);
     let options = RunOptions::with_fuel(fuel);
     let violates = |traces: &Traces, index: usize| returned_and_took(traces, index, violation);
@@ -119,7 +119,7 @@ pub fn reduce_violation(
     test = simplify(&mut runner, test)?;
 
     let traces = runner.run_one(&test, options)?;
-    Ok(violates(traces, 0).then(|| Reduced {
+    Ok(violates(traces, 0).then(|| ReducedViolation {
         hits: traces.hits.clone(),
         relaxations: space.relaxations(&test),
         test,

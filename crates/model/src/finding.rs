@@ -105,5 +105,5 @@ pub struct FaultRules {
     /// Set-ups that play the world outside, whose every answer the code has to survive.
     pub trusted_setups: Vec<OperationId>,
     /// Kinds of fault that the way in which the calls are set up may cause.
-    pub excused: Vec<FaultKind>,
+    pub expected_faults: Vec<FaultKind>,
 }

@@ -15,7 +15,7 @@ pub type ObjectKind = usize;
 pub enum Purpose {
     /// Runs the code under test.
     #[default]
-    Subject,
+    Tested,
     /// Makes, fills or frees an object with code from elsewhere.
     Support,
     /// Prepares a later call.

@@ -75,7 +75,7 @@ impl Program {
         );
         for operation in &mut program.operations {
             let reaches_chosen = operation.reaches.iter().any(|&function| is_chosen(function));
-            if operation.purpose == Purpose::Subject && !reaches_chosen {
+            if operation.purpose == Purpose::Tested && !reaches_chosen {
                 operation.purpose = Purpose::Support;
                 operation.reaches.clear();
             }

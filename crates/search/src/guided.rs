@@ -92,7 +92,7 @@ impl<P: Problem> Algorithm<P> for Guided<P::Candidate> {
     }
 
     fn tell(&mut self, problem: &P, batch: &mut Vec<P::Candidate>, scores: &dyn Scores) {
-        let proposals = batch.drain(..).take(self.proposed).enumerate();
+        let proposals = batch.drain(..self.proposed).enumerate();
         for (GoalClimber { goal, climber }, (index, candidate)) in self.climbers.iter_mut().zip(proposals) {
             climber.learn(&Subproblem::new(problem, Some(*goal)), candidate, scores.fitness(index, *goal));
         }

@@ -223,7 +223,7 @@ impl Reader<'_> {
             evidence: Evidence::default(),
             selection: None,
             assertions: Vec::new(),
-            fault_rules: FaultRules { calling, trusted_setups: Vec::new(), excused: Vec::new() },
+            fault_rules: FaultRules { calling, trusted_setups: Vec::new(), expected_faults: Vec::new() },
             unvaried_inputs: Vec::new(),
             warnings: Vec::new(),
         };

@@ -191,22 +191,22 @@ fn the_mistakes_of_all_subjects_are_told_before_any_trial() {
 }
 
 #[test]
-fn one_judge_scores_blind_searches_on_all_their_tests_and_hunts_as_gen_does() {
+fn one_judge_scores_blind_searches_on_all_their_tests_and_kills_as_gen_does() {
     let plan = "runs = 20000\nrepetitions = 1\nmeasures = ['mutation', 'suite_mutation', 'suite_size']\n\
         [[subject]]\nfile = 'unit.c'\n\
-        [[configuration]]\nname = 'hunt'\ncriteria = ['mutation']\n\
+        [[configuration]]\nname = 'mutants'\ncriteria = ['mutation']\n\
         [[configuration]]\nalgorithm = 'random'\nruns = 3000\n";
     let unit = "int fee(unsigned char age, int code) { if (age / 3 < 6) return 0; return code * 7L > 864197523 ? age / 3 : 9; }";
     let folder = Folder::with(&[("unit.c", unit), ("plan.toml", plan)]);
     study(&folder, &["-o", "results"]).ok();
-    let [hunt, random] = <[Row; 2]>::try_from(rows(&folder, "results/trials.csv")).unwrap();
+    let [guided, random] = <[Row; 2]>::try_from(rows(&folder, "results/trials.csv")).unwrap();
     // The suite of a search for branches drops the test on the boundary, which the search did run.
     assert!(figure(&random, "suite_mutation") < figure(&random, "mutation"), "{random:?}");
-    assert!(figure(&random, "mutation") < figure(&hunt, "mutation"), "{random:?}\n{hunt:?}");
-    assert!(figure(&random, "mutant_runs") == 0.0 && figure(&hunt, "mutant_runs") > 0.0);
+    assert!(figure(&random, "mutation") < figure(&guided, "mutation"), "{random:?}\n{guided:?}");
+    assert!(figure(&random, "mutant_runs") == 0.0 && figure(&guided, "mutant_runs") > 0.0);
 
     folder
-        .generate(&["unit.c", "--criteria", "branch,mutation", "--runs", "20000", "--seed", &hunt["seed"]])
+        .generate(&["unit.c", "--criteria", "branch,mutation", "--runs", "20000", "--seed", &guided["seed"]])
         .ok();
     let unit = &folder.report()["units"][0];
     let count = |is_counted: fn(&str) -> bool| {
@@ -214,9 +214,9 @@ fn one_judge_scores_blind_searches_on_all_their_tests_and_hunts_as_gen_does() {
             as f64
     };
     let (killed, all) = (count(|status| status == "killed"), count(|status| status != "equivalent"));
-    assert_eq!([figure(&hunt, "mutants"), figure(&random, "mutants")], [all; 2]);
-    assert_eq!([figure(&hunt, "mutation"), figure(&hunt, "suite_mutation")], [100.0 * killed / all; 2]);
-    assert_eq!(figure(&hunt, "suite_size"), items(&unit["tests"]).len() as f64);
+    assert_eq!([figure(&guided, "mutants"), figure(&random, "mutants")], [all; 2]);
+    assert_eq!([figure(&guided, "mutation"), figure(&guided, "suite_mutation")], [100.0 * killed / all; 2]);
+    assert_eq!(figure(&guided, "suite_size"), items(&unit["tests"]).len() as f64);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::io;
 
 use casewright_model::{Check, Ending, MutantId, Relaxations, SuiteTest};
 
-use super::effect::{MutantEffect, Pairing, affordable_mutants, infected};
+use super::effect::{MutantEffect, MutantPairing, affordable_mutants, infected};
 use crate::lane::MAX_FUEL;
 use crate::runner::Runner;
 
@@ -122,7 +122,7 @@ impl Credits {
                     break;
                 }
                 let tests: Vec<_> = heirs.iter().map(|&heir| suite[heir].test.clone()).collect();
-                let pairings: Vec<_> = (0..tests.len()).map(|test| Pairing { test, mutant }).collect();
+                let pairings: Vec<_> = (0..tests.len()).map(|test| MutantPairing { test, mutant }).collect();
                 let baseline = runner.run_baseline(&tests, MAX_FUEL)?;
                 let effects = runner.mutant_effects(&tests, &baseline, &pairings)?;
                 for (&heir, effect) in heirs.iter().zip(effects).filter(|(_, effect)| effect.is_kill()) {

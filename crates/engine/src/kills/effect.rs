@@ -13,7 +13,7 @@ use crate::runner::Runner;
 
 /// One test of a batch, and a mutant to run it on.
 #[derive(Debug, Clone, Copy)]
-pub struct Pairing {
+pub struct MutantPairing {
     pub test: usize,
     pub mutant: MutantId,
 }
@@ -171,10 +171,13 @@ impl Runner<'_> {
         &mut self,
         tests: &[TestCase],
         baseline: &Traces,
-        pairings: &[Pairing],
+        pairings: &[MutantPairing],
     ) -> io::Result<Vec<MutantEffect>> {
-        let first_run =
-            |&Pairing { test, mutant }| MutantRun { test, mutant, fuel: first_fuel(&baseline.traces[test]) };
+        let first_run = |&MutantPairing { test, mutant }| MutantRun {
+            test,
+            mutant,
+            fuel: first_fuel(&baseline.traces[test]),
+        };
         let runs: Vec<MutantRun> = pairings.iter().map(first_run).collect();
         let options = RunOptions { observe: Observe::Digest, ..RunOptions::with_fuel(0) };
         let first_look = self.run_on_mutant_executor(tests, Some(&runs), options)?;
@@ -184,7 +187,8 @@ impl Runner<'_> {
         let mut differing = Vec::new();
         let mut close_tests = Vec::new();
         let mut close_runs = Vec::new();
-        for (index, (&Pairing { test, mutant }, seen)) in pairings.iter().zip(&first_look.traces).enumerate()
+        for (index, (&MutantPairing { test, mutant }, seen)) in
+            pairings.iter().zip(&first_look.traces).enumerate()
         {
             let original = &baseline.traces[test];
             if seen.ending != Ending::Returned && !seen.ran_dry() {
@@ -247,7 +251,8 @@ impl Runner<'_> {
         baseline: &Trace,
         mutants: &[MutantId],
     ) -> io::Result<Vec<MutantEffect>> {
-        let pairings: Vec<Pairing> = mutants.iter().map(|&mutant| Pairing { test: 0, mutant }).collect();
+        let pairings: Vec<MutantPairing> =
+            mutants.iter().map(|&mutant| MutantPairing { test: 0, mutant }).collect();
         let baseline = Traces { traces: vec![baseline.clone()], hits: Vec::new() };
         self.mutant_effects(std::slice::from_ref(test), &baseline, &pairings)
     }

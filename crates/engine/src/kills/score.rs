@@ -4,7 +4,7 @@ use std::io;
 
 use casewright_model::{Ending, Executors, MutantExecutor, RunOptions, TestCase};
 
-use super::effect::{Pairing, infected};
+use super::effect::{MutantPairing, infected};
 use crate::Space;
 use crate::runner::Runner;
 
@@ -30,13 +30,15 @@ pub fn first_killers<E: MutantExecutor>(
         let is_sound = |&test: &usize| {
             [&baseline, checked].iter().all(|traces| traces.traces[test].ending == Ending::Returned)
         };
-        let pairings: Vec<Pairing> = (0..batch.len())
+        let pairings: Vec<MutantPairing> = (0..batch.len())
             .filter(is_sound)
-            .flat_map(|test| infected(baseline.hits_of(test)).map(move |mutant| Pairing { test, mutant }))
+            .flat_map(|test| {
+                infected(baseline.hits_of(test)).map(move |mutant| MutantPairing { test, mutant })
+            })
             .filter(|pairing| killers[pairing.mutant as usize].is_none())
             .collect();
         let effects = runner.mutant_effects(batch, &baseline, &pairings)?;
-        for (&Pairing { test, mutant }, effect) in pairings.iter().zip(effects) {
+        for (&MutantPairing { test, mutant }, effect) in pairings.iter().zip(effects) {
             if effect.is_kill() {
                 killers[mutant as usize].get_or_insert(start + test);
                 runner.retire(mutant);

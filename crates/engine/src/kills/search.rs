@@ -9,7 +9,7 @@ use std::sync::Arc;
 use casewright_model::{Ending, Hit, MutantId, Relaxations, RunOptions, TestCase, Traces};
 use casewright_search::{Goal, Rng, Standing};
 
-use super::effect::{MutantEffect, Pairing, affordable_mutants, infected};
+use super::effect::{MutantEffect, MutantPairing, affordable_mutants, infected};
 use crate::Space;
 use crate::kept::{FinishedRun, KeptTest, Lead};
 use crate::runner::Runner;
@@ -32,7 +32,7 @@ pub enum Thoroughness {
 
 /// A mutant, and a test that kills it.
 #[derive(Clone)]
-pub struct Kill {
+pub struct FoundKill {
     pub mutant: MutantId,
     pub killer: Arc<KeptTest>,
 }
@@ -69,7 +69,7 @@ pub struct MutantSearch {
     /// The mutants that are reached and not retired.
     pub open: Vec<Goal>,
     /// New kills, for the other lanes.
-    pub discoveries: Vec<Kill>,
+    pub discoveries: Vec<FoundKill>,
     ignores_distances: bool,
     mutants_per_candidate: usize,
 }
@@ -139,7 +139,7 @@ impl MutantSearch {
     }
 
     /// Records a kill, and gives whether it is the best so far.
-    pub fn accept(&mut self, runner: &mut Runner, kill: &Kill) -> bool {
+    pub fn accept(&mut self, runner: &mut Runner, kill: &FoundKill) -> bool {
         let state = &mut self.states[kill.mutant as usize];
         let is_better = state.would_gain_from(kill.killer.relaxations());
         if is_better {
@@ -231,11 +231,11 @@ impl MutantSearch {
             self.choose_mutants(&run, hits, thoroughness, &mut chosen);
             for &mutant in &chosen {
                 self.states[mutant as usize].runs += 1;
-                pairings.push(Pairing { test: index, mutant });
+                pairings.push(MutantPairing { test: index, mutant });
             }
         }
         let effects = runner.mutant_effects(batch, &baseline, &pairings)?;
-        for (&Pairing { test, mutant }, effect) in pairings.iter().zip(&effects) {
+        for (&MutantPairing { test, mutant }, effect) in pairings.iter().zip(&effects) {
             if matches!(effect, MutantEffect::Survives) || self.states[mutant as usize].is_retired {
                 continue;
             }
@@ -259,7 +259,7 @@ impl MutantSearch {
         if trace.ending != Ending::Returned {
             return Ok(false);
         }
-        let kill = Kill { mutant, killer: KeptTest::new(space, test, space.relaxations(test), trace) };
+        let kill = FoundKill { mutant, killer: KeptTest::new(space, test, space.relaxations(test), trace) };
         if self.accept(runner, &kill) {
             self.discoveries.push(kill);
         }

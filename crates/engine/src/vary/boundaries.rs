@@ -49,13 +49,13 @@ fn float_boundaries(float: &FloatDomain) -> Vec<f64> {
 }
 
 /// Makes a call's values from one row. The columns that it meets do not depend on the row.
-struct RowReader<'a> {
+struct BoundaryRowReader<'a> {
     space: &'a Space,
     row: &'a [usize],
     levels: Vec<usize>,
 }
 
-impl RowReader<'_> {
+impl BoundaryRowReader<'_> {
     /// Opens a column with these levels, and gives the one that the row names.
     fn choose<T: Copy>(&mut self, values: &[T]) -> T {
         if values.len() == 1 || self.levels.len() == MAX_COLUMNS {
@@ -143,7 +143,7 @@ impl RowReader<'_> {
 impl Space {
     /// How many values each column of a call's table has.
     pub fn boundary_levels(&self, subject: OperationId) -> Vec<usize> {
-        let mut reader = RowReader { space: self, row: &[], levels: Vec::new() };
+        let mut reader = BoundaryRowReader { space: self, row: &[], levels: Vec::new() };
         reader.test(subject);
         reader.levels
     }
@@ -152,7 +152,7 @@ impl Space {
 impl Varier<'_> {
     /// The test for one row of a call's table. The objects that the call needs are made at random.
     pub fn boundary_test(&mut self, subject: OperationId, row: &[usize]) -> TestCase {
-        let mut test = RowReader { space: self.space, row, levels: Vec::new() }.test(subject);
+        let mut test = BoundaryRowReader { space: self.space, row, levels: Vec::new() }.test(subject);
         self.repair(&mut test);
         test
     }

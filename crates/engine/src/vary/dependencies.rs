@@ -5,7 +5,7 @@ use std::sync::Arc;
 use casewright_model::{DomainId, ObjectKind, Product, Purpose, Reference, Step, TestCase, Value};
 
 use super::Varier;
-use super::sequence::Source;
+use super::sequence::StepSource;
 use crate::Space;
 use crate::nodes::node_mut;
 
@@ -239,7 +239,7 @@ impl Varier<'_> {
             return None;
         }
         let index = steps.iter().position(|step| step.id == reference.step)?;
-        let inserted = self.graft(test, position, &steps, Source::OtherTest);
+        let inserted = self.graft(test, position, &steps, StepSource::OtherTest);
         (index < inserted).then(|| Reference { step: test.steps[position + index].id, ..reference })
     }
 }

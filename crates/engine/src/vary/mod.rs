@@ -57,7 +57,7 @@ pub struct Varier<'a> {
 
 /// Where in a test a change is most likely to matter.
 #[derive(Clone, Copy)]
-pub struct Focus {
+pub struct ChangeFocus {
     pub hit: Hit,
     /// The function that the hit is in.
     pub function: u32,
@@ -68,13 +68,13 @@ pub struct Focus {
 impl Space {
     /// The focus for a test whose hits are not known. That is its last call that can reach the function `toward`,
     /// or else any step.
-    pub fn focus(&self, test: &TestCase, toward: Option<u32>, rng: &mut Rng) -> Focus {
+    pub fn focus(&self, test: &TestCase, toward: Option<u32>, rng: &mut Rng) -> ChangeFocus {
         let reaches = |step: &Arc<Step>| self.operation(step.operation).reaches.as_slice();
         let caller =
             toward.and_then(|function| test.steps.iter().rposition(|step| reaches(step).contains(&function)));
         let position = caller.unwrap_or_else(|| rng.below(test.steps.len()));
         let function = toward.or_else(|| reaches(test.steps.get(position)?).first().copied()).unwrap_or(0);
-        Focus { hit: Hit { step: position as u8, ..Hit::default() }, function, missed: false }
+        ChangeFocus { hit: Hit { step: position as u8, ..Hit::default() }, function, missed: false }
     }
 }
 
@@ -108,7 +108,7 @@ impl<'a> Varier<'a> {
     }
 
     /// A copy of `parent` with one change or a few.
-    pub fn variant(&mut self, parent: &TestCase, focus: Focus) -> TestCase {
+    pub fn variant(&mut self, parent: &TestCase, focus: ChangeFocus) -> TestCase {
         let mut test = self.spares.empty_test();
         test.steps.extend_from_slice(&parent.steps);
         for _ in 0..self.number_of_changes() {
@@ -123,7 +123,7 @@ impl<'a> Varier<'a> {
     }
 
     /// A variant of a [lone call](Space::lone_call), in which only arguments are changed.
-    pub fn variant_of_lone_call(&mut self, call: &Step, focus: &Focus) -> TestCase {
+    pub fn variant_of_lone_call(&mut self, call: &Step, focus: &ChangeFocus) -> TestCase {
         let mut test = self.spares.empty_test();
         let mut step = self.spares.push_copy(&mut test, call);
         let may_copy_operand = focus.missed && self.space.is_seeded;
@@ -165,7 +165,7 @@ impl<'a> Varier<'a> {
     }
 
     /// Makes one change to a test that has steps: most often to the step in focus, else mostly to one before it.
-    fn change(&mut self, test: &mut TestCase, focus: &Focus) {
+    fn change(&mut self, test: &mut TestCase, focus: &ChangeFocus) {
         let count = test.steps.len();
         let focused = usize::from(focus.hit.step).min(count - 1);
         let reach = self.rng.below(8);

@@ -3,7 +3,7 @@
 use casewright_model::{Hit, Shape, Step, TestCase, Value};
 
 use super::{Varier, bytes};
-use crate::nodes::{Node, node_mut, pick_node};
+use crate::nodes::{ValueNode, node_mut, pick_node};
 
 impl Varier<'_> {
     /// Changes an input of a step so that the comparison of `hit` may go the other way. Gives false if none suits.
@@ -103,7 +103,7 @@ impl Varier<'_> {
         let program = &self.space.program;
         let is_plain =
             |domain, _: &Value| matches!(program.shape(domain), Shape::Int(int) if int.choices.is_empty());
-        if let Some(Node { number, .. }) = pick_node(program, step, self.rng, is_plain)
+        if let Some(ValueNode { number, .. }) = pick_node(program, step, self.rng, is_plain)
             && Some(number) != moved
             && let Some((domain, value)) = node_mut(program, step, number)
             && let Shape::Int(int) = program.shape(domain)

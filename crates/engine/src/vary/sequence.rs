@@ -101,13 +101,15 @@ impl Varier<'_> {
         test.step_mut(position).arguments[0] = Value::Int(kept);
         let earlier = test.steps[self.rng.below(position + 1)..].to_vec();
         let kind = self.rng.below(3);
-        if kind == 0 && self.graft(test, position + 1, &earlier[earlier.len() - 1..], Source::SameTest) > 0 {
+        if kind == 0
+            && self.graft(test, position + 1, &earlier[earlier.len() - 1..], StepSource::SameTest) > 0
+        {
             // Often only one signal has to change.
             self.change_argument(test, position + 1);
             return true;
         }
         // What led here may lead further if it is done again, at once or after a pause.
-        let is_repeated = kind == 1 && self.graft(test, position + 1, &earlier, Source::SameTest) > 0;
+        let is_repeated = kind == 1 && self.graft(test, position + 1, &earlier, StepSource::SameTest) > 0;
         if !(is_repeated && self.rng.one_in(2)) {
             self.insert(test, position + 1, operation);
         }
@@ -120,7 +122,7 @@ impl Varier<'_> {
         let first = position.saturating_sub(self.rng.magnitude(3) as usize);
         let at = if self.rng.one_in(2) { position + 1 } else { test.steps.len() };
         let steps = test.steps[first..=position].to_vec();
-        let inserted = self.graft(test, at, &steps, Source::SameTest);
+        let inserted = self.graft(test, at, &steps, StepSource::SameTest);
         if inserted > 0 && self.rng.one_in(2) {
             let changed = at + self.rng.below(inserted);
             self.change_argument(test, changed);
@@ -148,7 +150,7 @@ impl Varier<'_> {
         let steps = &donor.steps[first..];
         if steps.iter().all(|step| self.allows(step.operation)) {
             let at = position + self.rng.below(2);
-            self.graft(test, at, steps, Source::OtherTest);
+            self.graft(test, at, steps, StepSource::OtherTest);
         }
     }
 
@@ -158,7 +160,7 @@ impl Varier<'_> {
         let [head, tail] = [first, second].map(|test| (share * test.steps.len() as f64) as usize);
         let mut test = TestCase { steps: first.steps.iter().take(head + 1).cloned().collect() };
         let end = test.steps.len();
-        self.graft(&mut test, end, &second.steps[tail..], Source::OtherTest);
+        self.graft(&mut test, end, &second.steps[tail..], StepSource::OtherTest);
         self.repair(&mut test);
         test
     }
@@ -204,7 +206,13 @@ impl Varier<'_> {
 
     /// Inserts copies of `steps` under new ids, as far as the test has room, and gives how many. References among them
     /// follow the new ids.
-    pub fn graft(&self, test: &mut TestCase, position: usize, steps: &[Arc<Step>], source: Source) -> usize {
+    pub fn graft(
+        &self,
+        test: &mut TestCase,
+        position: usize,
+        steps: &[Arc<Step>],
+        source: StepSource,
+    ) -> usize {
         let mut new_ids = [None; 64];
         for (inserted, step) in steps.iter().enumerate() {
             let Some(id) = free_id(self.space, test) else { return inserted };
@@ -222,19 +230,19 @@ impl Varier<'_> {
 
 /// Where copied steps come from, which decides what becomes of their references to steps that are not copied.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Source {
+pub enum StepSource {
     /// Those references stay.
     SameTest,
     /// Those references are unbound, for a repair to fill in.
     OtherTest,
 }
 
-fn redirect(values: &mut [Value], new_ids: &[Option<u8>; 64], source: Source) {
+fn redirect(values: &mut [Value], new_ids: &[Option<u8>; 64], source: StepSource) {
     for value in values {
         match value {
             Value::Object(reference) => match new_ids[usize::from(reference.step)] {
                 Some(id) => reference.step = id,
-                None if source == Source::SameTest => {}
+                None if source == StepSource::SameTest => {}
                 None => *value = UNBOUND,
             },
             Value::List(_) | Value::Items { .. } | Value::Member(..) => {

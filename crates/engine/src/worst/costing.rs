@@ -5,11 +5,11 @@ use std::sync::Arc;
 use casewright_model::{Cost, Hit, TestCase};
 use casewright_search::{Fitness, Gene, Goal, Problem, Rng, Scores, Standing};
 
-use super::Question;
+use super::CostQuestion;
 use super::records::{MeasuredRun, PlaceRecord, Records};
 use super::walk::{ChangeKind, Walk};
 use crate::Space;
-use crate::vary::{Donors, Focus, NoDonors, Spares, Varier};
+use crate::vary::{ChangeFocus, Donors, NoDonors, Spares, Varier};
 
 /// Of the candidates that aim at a place, only one in this many is not a step of the walk instead.
 const PLACE_SHARE: usize = 4;
@@ -29,7 +29,7 @@ pub struct CostCandidate {
 /// What one lane knows, and how its algorithm makes test cases from that.
 pub struct Costing<'a> {
     pub space: &'a Space,
-    pub question: &'a Question,
+    pub question: &'a CostQuestion,
     pub records: Records<'a>,
     pub walk: Walk,
     pub spares: Spares,
@@ -43,11 +43,11 @@ pub struct Costing<'a> {
 
 /// The runs of a batch. One that does not count is none.
 pub struct BatchCosts<'a> {
-    pub question: &'a Question,
+    pub question: &'a CostQuestion,
     pub runs: &'a [Option<Arc<MeasuredRun>>],
 }
 
-impl Question {
+impl CostQuestion {
     /// The cost that a goal stands for. A place stands for the first.
     fn cost_of(&self, goal: Goal) -> Cost {
         Cost::ALL.get(goal as usize).copied().unwrap_or(self.costs[0])
@@ -85,7 +85,7 @@ impl<'a> Costing<'a> {
 
     /// Makes a test end with the measured call, and keep to the size.
     fn settled(&self, mut test: TestCase, rng: &mut Rng) -> TestCase {
-        let Question { subject, size, .. } = *self.question;
+        let CostQuestion { subject, size, .. } = *self.question;
         let mut varier = self.varier(rng);
         if !test.steps.iter().any(|step| step.operation == subject) {
             let end = test.steps.len();
@@ -138,7 +138,7 @@ impl<'a> Costing<'a> {
             let function = self.space.operation(self.question.subject).reaches.first().copied().unwrap_or(0);
             test = varier.variant(
                 &test,
-                Focus { hit: Hit { step: position as u8, ..Hit::default() }, function, missed: false },
+                ChangeFocus { hit: Hit { step: position as u8, ..Hit::default() }, function, missed: false },
             );
         }
         CostCandidate { test: self.settled(test, rng), step: is_step.then_some(change) }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use casewright_model::{Counters, Ending, Field, Figures, Relaxation, RunOptions, TestCase, Traces};
 use casewright_search::{Algorithm, Rng, Strategy};
 
-use super::Question;
+use super::CostQuestion;
 use super::aborted::Aborted;
 use super::costing::{BatchCosts, CostCandidate, Costing};
 use super::records::{MeasuredRun, Records};
@@ -68,7 +68,7 @@ pub fn is_cut_short(traces: &Traces, index: usize, test: &TestCase) -> bool {
 impl<'a> CostLane<'a> {
     pub fn new(
         runner: Runner<'a>,
-        question: &'a Question,
+        question: &'a CostQuestion,
         settings: SearchSettings,
         rng: Rng,
         seeds: Vec<TestCase>,

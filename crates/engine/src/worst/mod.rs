@@ -44,7 +44,7 @@ struct Usage {
 
 /// What a search for costs is asked.
 #[derive(Clone)]
-pub struct Question {
+pub struct CostQuestion {
     /// The call that is measured.
     pub subject: OperationId,
     /// The costs that matter. There is at least one.
@@ -62,7 +62,7 @@ pub struct Question {
 pub fn search_costs<E: Executor>(
     space: &Space,
     executors: &mut [&mut E],
-    question: &Question,
+    question: &CostQuestion,
     settings: SearchSettings,
     seeds: &[TestCase],
     report: &mut dyn FnMut(u64, Option<u64>) -> ControlFlow<()>,

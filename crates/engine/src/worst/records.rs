@@ -6,7 +6,7 @@ use std::sync::Arc;
 use casewright_model::{Cost, Counters, Figures, TestCase};
 use casewright_search::Rng;
 
-use super::Question;
+use super::CostQuestion;
 use crate::vary::Donors;
 
 const MAX_FRONT: usize = 24;
@@ -32,7 +32,7 @@ pub struct PlaceRecord {
 
 /// The best runs of a search for costs.
 pub struct Records<'a> {
-    question: &'a Question,
+    question: &'a CostQuestion,
     /// The tests that no other beats in every cost that is asked about.
     pub front: Vec<Arc<MeasuredRun>>,
     /// For each place, two tests with their counts: the most visits in the measured call, and the most, to a power
@@ -42,7 +42,7 @@ pub struct Records<'a> {
     pub held: Vec<u32>,
 }
 
-impl Question {
+impl CostQuestion {
     /// How good a run is in one cost. Higher is better.
     pub(super) fn merit(&self, run: &MeasuredRun, cost: Cost) -> i128 {
         i128::from(run.costs[cost as usize]) * if self.wants_cheapest { -1 } else { 1 }
@@ -54,7 +54,7 @@ impl Question {
 }
 
 impl<'a> Records<'a> {
-    pub fn new(question: &'a Question) -> Self {
+    pub fn new(question: &'a CostQuestion) -> Self {
         Self { question, front: Vec::new(), places: Vec::new(), held: Vec::new() }
     }
 

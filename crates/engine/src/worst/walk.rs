@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use casewright_search::Rng;
 
-use super::Question;
+use super::CostQuestion;
 use super::records::{MeasuredRun, Records};
 
 /// The temperature at the start of a cycle, as a share of the figure that is followed. It falls to a tenth.
@@ -61,7 +61,7 @@ impl Walk {
     /// Moves to one of the variants of where it stands, or not at all.
     pub fn advance(
         &mut self,
-        question: &Question,
+        question: &CostQuestion,
         records: &Records,
         variants: &[(ChangeKind, Arc<MeasuredRun>)],
         rng: &mut Rng,

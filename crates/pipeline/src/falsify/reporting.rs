@@ -1,6 +1,6 @@
 //! Writes the failing test, the trace and the plot for what `falsify` found.
 
-use casewright_engine::{Reduced, Suspect};
+use casewright_engine::{ReducedViolation, Suspect};
 use casewright_report::{CallFault, Line, Plot, Violation, exact, trace_csv};
 use casewright_subject::{Counterexample, Error, Replay, Result};
 
@@ -61,7 +61,7 @@ impl FalsifyRun<'_> {
         self.write_trace(&replay, counterexample.what).map(Some)
     }
 
-    pub(super) fn write_violation(&self, reduced: &Reduced) -> Result<Violation> {
+    pub(super) fn write_violation(&self, reduced: &ReducedViolation) -> Result<Violation> {
         let assertion = reduced.hits.iter().find(|hit| hit.site == self.focus.failed_assertion.site());
         let assertion_line = assertion.map(|hit| hit.operands[0] as u32);
         let property = self.options.claim.property.as_deref().unwrap_or_default();

@@ -35,7 +35,7 @@ impl ChosenFunctions {
         searched.retain(|name| globs.is_empty() || globs.is_match(name));
         let operations = &subject.program().operations;
         let is_callable =
-            count > 0 && operations.iter().any(|operation| operation.purpose == Purpose::Subject);
+            count > 0 && operations.iter().any(|operation| operation.purpose == Purpose::Tested);
         let has_subjects = is_callable && !searched.is_empty();
         if let Some(changed) = changed {
             searched = &searched & changed;

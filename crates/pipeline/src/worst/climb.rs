@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use casewright_engine::{Extremes, Hooks, Question, SearchSettings, Space, search, search_costs};
+use casewright_engine::{CostQuestion, Extremes, Hooks, SearchSettings, Space, search, search_costs};
 use casewright_model::{Executors, TestCase};
 
 use crate::budget::Stopwatch;
@@ -18,7 +18,7 @@ const COVERING_RUNS: u64 = 50_000;
 /// The search for the costliest input of one size.
 pub struct Climb<'a> {
     pub space: &'a Space,
-    pub question: &'a Question,
+    pub question: &'a CostQuestion,
     pub settings: SearchSettings,
     /// The budget, unless the settings count runs.
     pub time: Option<Duration>,

@@ -122,7 +122,7 @@ impl WorstRun<'_> {
                 session.observer.warn(&format!("sizes from {size} on are not searched"));
                 break;
             }
-            let question = casewright_engine::Question {
+            let question = casewright_engine::CostQuestion {
                 subject: focus.operation,
                 costs: focus.costs.clone(),
                 wants_cheapest: options.wants_cheapest,

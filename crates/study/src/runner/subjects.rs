@@ -19,7 +19,7 @@ use crate::{Falsify, Gen, Job, Plan, Profile, TrialGoal, Worst};
 pub enum Objective {
     Branches,
     Violation { min_fuel: u32 },
-    Cost { question: casewright_engine::Question, limit: Option<u64> },
+    Cost { question: casewright_engine::CostQuestion, limit: Option<u64> },
 }
 
 /// A subject with the probes for one list of criteria.
@@ -149,7 +149,7 @@ impl ReadSubject {
         check_globs(first, &job.functions)?;
         let goals = branch_goals(&variants[0]);
         if goals.is_empty()
-            || first.program().operations.iter().all(|operation| operation.purpose != Purpose::Subject)
+            || first.program().operations.iter().all(|operation| operation.purpose != Purpose::Tested)
         {
             return Err(Error::input("it has no branches, or no function that can be called"));
         } else if variants.iter().any(|variant| branch_goals(variant) != goals) {
@@ -161,7 +161,7 @@ impl ReadSubject {
 
     fn for_worst(front_end: &dyn FrontEnd, job: &Worst) -> Result<Self> {
         let subject = read(front_end, Question::Cost { function: &job.function, costs: &job.cost })?;
-        let question = casewright_engine::Question {
+        let question = casewright_engine::CostQuestion {
             subject: cost_focus(&*subject)?.operation,
             costs: job.cost.clone(),
             wants_cheapest: job.best,

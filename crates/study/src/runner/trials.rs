@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use casewright_engine::{
-    Hooks, Progress, Question, SearchResult, SearchSettings, build_suite, first_killers, proven_pair, search,
+    CostQuestion, Hooks, Progress, SearchResult, SearchSettings, build_suite, first_killers, proven_pair,
+    search,
 };
 use casewright_model::{MutantId, Outcome, TestCase};
 use casewright_pipeline::worst::Climb;
@@ -125,7 +126,7 @@ impl RunningTrial<'_> {
         Ok(())
     }
 
-    fn climb(&mut self, question: &Question, limit: Option<u64>) -> io::Result<()> {
+    fn climb(&mut self, question: &CostQuestion, limit: Option<u64>) -> io::Result<()> {
         let BuiltVariant { space, harness, .. } = self.build;
         let (lanes, interrupted) = (&mut [harness.start(&space.program)?], self.interrupted);
         let (climb, started) = (

@@ -174,7 +174,7 @@ impl<'a> ProgramBuilder<'a> {
         // An operation with set-ups may use up a script, or change a register.
         let is_scripted =
             operation.related.iter().any(|&setup| operations[setup].relaxation == Some(Relaxation::OddStub));
-        operation.purpose == Purpose::Subject && operation.products.is_empty() && !keeps_state && !is_scripted
+        operation.purpose == Purpose::Tested && operation.products.is_empty() && !keeps_state && !is_scripted
     }
 }
 

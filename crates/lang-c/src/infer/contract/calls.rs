@@ -26,7 +26,7 @@ impl ProgramBuilder<'_> {
                 continue;
             }
             let is_subject = is_wanted || self.reaches_target(function);
-            let purpose = if is_subject { Purpose::Subject } else { Purpose::Support };
+            let purpose = if is_subject { Purpose::Tested } else { Purpose::Support };
             if let Err(reason) = self.add_call(function, purpose) {
                 self.interface.skipped.insert(function.name.clone(), reason);
             }

@@ -84,7 +84,7 @@ impl ProgramBuilder<'_> {
         if let Some(contract) = self.premises.contracts.get(&operation.name) {
             statements.extend_from_slice(&contract.setup);
         }
-        if statements.is_empty() || operation.purpose != Purpose::Subject {
+        if statements.is_empty() || operation.purpose != Purpose::Tested {
             return;
         }
         let requires = statements.iter().map(|statement| self.statement(statement)).collect();

@@ -43,7 +43,7 @@ impl<'a> UnitBuilder<'a> {
         program.decisions = instrumented.decisions.clone();
         let numbers = instrumented.function_numbers();
         for (operation, closure) in program.operations.iter_mut().zip(&interface.closures) {
-            if operation.purpose == Purpose::Subject {
+            if operation.purpose == Purpose::Tested {
                 operation.reaches = closure.iter().filter_map(|name| numbers.get(name).copied()).collect();
             }
         }

@@ -89,7 +89,7 @@ matches!(program.shape(parameter.domain), Shape::Pointer(pointer) if !pointer.ki
                 // No caller could prepare the call that way.
                 other.purpose = Purpose::Cleanup;
                 other.products.clear();
-            } else if other.purpose == Purpose::Subject && !reads_state && !takes_objects {
+            } else if other.purpose == Purpose::Tested && !reads_state && !takes_objects {
                 other.purpose = Purpose::Support;
             }
         }

@@ -256,7 +256,7 @@ impl UnitBuilder<'_> {
         let fault_rules = FaultRules {
             calling,
             trusted_setups: self.device_setups(),
-            excused: scenario.map(expected_faults).unwrap_or_default(),
+            expected_faults: scenario.map(expected_faults).unwrap_or_default(),
         };
         self.program.objective = Some(violation);
         self.install_monitor(&stimulus, &scope, &code);
