@@ -326,7 +326,8 @@ fn a_budget_shrinks_a_greedy_table() {
 fn ctrl_c_prints_the_best_table_so_far() {
     let folder = Folder::with_model(uniform(12, "a, b, c, d, e, f"));
     let mut child = folder.command("m --budget 1h -o rows.tsv").stderr(Stdio::piped()).spawn().unwrap();
-    let (mut stderr, mut messages) = (BufReader::new(child.stderr.take().unwrap()), String::new());
+    let mut stderr = BufReader::new(child.stderr.take().unwrap());
+    let mut messages = String::new();
     stderr.read_line(&mut messages).unwrap();
     assert!(messages.contains("rows after"), "{messages}");
     interrupt(&child);

@@ -25,7 +25,8 @@ impl Shard {
     /// Whether the item at this place of a list is dealt to it. Every other round is dealt backwards, so that
     /// no part gets the largest of each round, nor always the same kind from a list that repeats a pattern.
     pub fn holds(self, index: usize) -> bool {
-        let (round, seat) = (index / self.count, index % self.count);
+        let round = index / self.count;
+        let seat = index % self.count;
         self.number == if round % 2 == 0 { seat + 1 } else { self.count - seat }
     }
 }

@@ -23,7 +23,8 @@ pub struct Man {
 }
 
 pub fn completions(arguments: Completions, mut definition: clap::Command) -> CommandResult {
-    let (name, mut script) = (definition.get_name().to_string(), Vec::new());
+    let name = definition.get_name().to_string();
+    let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut definition, name, &mut script);
     print(&script)?;
     Ok(Verdict::Passed)
@@ -36,8 +37,8 @@ pub fn man(arguments: Man, definition: clap::Command) -> CommandResult {
     for command in definition.get_subcommands().chain([&definition]) {
         // The page's own synopsis would leave out the `--` before compiler flags.
         let usage = command.clone().render_usage().to_string().replace("Usage: ", "");
-        let (page, mut text) =
-            (clap_mangen::Man::new(command.clone().override_usage(usage)).source(&source), Vec::new());
+        let page = clap_mangen::Man::new(command.clone().override_usage(usage)).source(&source);
+        let mut text = Vec::new();
         page.render(&mut text).context("cannot make a man page")?;
         write_atomically(&arguments.folder.join(page.get_filename()), &text)
             .map_err(|error| Failure::Input(error.into()))?;

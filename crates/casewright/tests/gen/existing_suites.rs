@@ -50,9 +50,10 @@ fn listing(folder: &Folder) -> String {
 
 #[test]
 fn a_suite_is_scored_in_a_copy_with_one_build() {
-    let (folder, outside) = (project(), Folder::with(&[]));
-    let (before, build) =
-        (listing(&folder), format!("echo >> {}; {BUILD}", outside.path("builds").display()));
+    let folder = project();
+    let outside = Folder::with(&[]);
+    let before = listing(&folder);
+    let build = format!("echo >> {}; {BUILD}", outside.path("builds").display());
     let run = mutate(&folder, &build, "./tests", &["--fail-under", "45"]).ok();
     assert!(run.stdout.ends_with("The suite kills 5 of 11 mutants: 45.4%.\n"), "{}", run.stdout);
     assert_eq!(
@@ -97,7 +98,8 @@ fn a_test_that_includes_the_unit_is_built_again() {
 
 #[test]
 fn a_suite_that_cannot_be_scored_gets_the_cause() {
-    let (folder, outside) = (project(), Folder::with(&[]));
+    let folder = project();
+    let outside = Folder::with(&[]);
     mutate(&folder, "gcc missing.c", "./tests", &[]).refused("the build command fails, in an unchanged copy");
     mutate(&folder, BUILD, "echo 3 failed; false", &[])
         .refused("fails without any mutant, so it cannot be scored:\n3 failed");
@@ -118,7 +120,8 @@ fn a_mutant_that_hangs_or_spoils_the_copy_harms_no_other() {
     let folder = project();
     folder.write("unit.c", UNIT.replace("return 0;", "while (score < 20) score++; return 0;"));
     mutate(&folder, BUILD, "./tests", &[]).ok();
-    let (killed, report) = (with_status(&folder, "killed"), folder.report());
+    let killed = with_status(&folder, "killed");
+    let report = folder.report();
     assert!(
         names(&report["units"][0]["mutants"], |mutant| mutant["death"] == "timeout")
             .contains(&"score++ -> (deleted)")
@@ -151,11 +154,11 @@ fn in_diff_keeps_to_the_changed_lines() {
 
 #[test]
 fn kill_9_leaves_the_project_as_it_was_and_nothing_behind() {
-    let (folder, outside) = (project(), Folder::with(&[("tmp/.keep", "")]));
-    let (before, test) = (
-        listing(&folder),
-        format!("./tests; echo $$ > {0}.new; mv {0}.new {0}; sleep 100", outside.path("pid").display()),
-    );
+    let folder = project();
+    let outside = Folder::with(&[("tmp/.keep", "")]);
+    let before = listing(&folder);
+    let test =
+        format!("./tests; echo $$ > {0}.new; mv {0}.new {0}; sleep 100", outside.path("pid").display());
     let allowed = outside.path("").display().to_string();
     let arguments = arguments(BUILD, &test, &["--allow-write", &allowed]);
     let mut command = folder.command(env!("CARGO_BIN_EXE_casewright"), &arguments);
@@ -188,7 +191,8 @@ fn gen_writes_tests_only_for_what_the_existing_suite_misses() {
     assert_eq!(ours, ["score <= 100 is false", "path score >= 90, !(score <= 100)"]);
 
     folder.generate(&["unit.c", "--function", "grade", "--build", BUILD, "--test", "./tests"]).ok();
-    let (report, suite) = (folder.report(), folder.read("out/test_unit.c"));
+    let report = folder.report();
+    let suite = folder.read("out/test_unit.c");
     assert_eq!(items(&report["units"][0]["tests"]).len(), 3, "{suite}");
     assert!(["grade(90)", "grade(100)", "grade(101)"].iter().all(|call| suite.contains(call)), "{suite}");
     assert_eq!(with_status(&folder, "killed").len(), 9);

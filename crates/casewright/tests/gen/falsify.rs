@@ -154,10 +154,8 @@ fn the_boiler_is_falsified_where_random_search_fails_and_its_mended_version_is_n
     is_broken(folder.build_and_run(&["out/violation_boiler_step.c", "plant.c"]));
     folder.build_and_run(&["-DMENDED", "out/violation_boiler_step.c", "plant.c"]).ok();
 
-    let (steps, trace) = (
-        result(&folder)["violation"]["steps"].as_u64().unwrap(),
-        folder.read("out/violation_boiler_step.csv"),
-    );
+    let steps = result(&folder)["violation"]["steps"].as_u64().unwrap();
+    let trace = folder.read("out/violation_boiler_step.csv");
     assert!((150..220).contains(&steps), "{steps}");
     assert_eq!((trace.lines().next(), trace.lines().count() as u64), (Some("step,load,level"), steps + 1));
     let levels: Vec<f64> =

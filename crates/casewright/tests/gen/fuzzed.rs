@@ -15,7 +15,8 @@ fn replay(target: &str, accepts: fn(&[u8]) -> bool) {
     let seeds: Vec<_> = std::fs::read_dir(folder).unwrap().map(Result::unwrap).collect();
     assert!(!seeds.is_empty());
     for seed in seeds {
-        let (bytes, name) = (std::fs::read(seed.path()).unwrap(), seed.file_name().display().to_string());
+        let bytes = std::fs::read(seed.path()).unwrap();
+        let name = seed.file_name().display().to_string();
         assert_eq!(accepts(&bytes), !name.starts_with("refused"), "{target}/{name}");
     }
 }

@@ -38,7 +38,8 @@ fn shell(folder: &Folder, script: &str) -> Run {
 
 /// Runs a page's `sh` blocks in order. What it shows in `c` and `text` blocks has to be among their results.
 fn follow(name: &str) {
-    let (folder, page) = (checkout(), std::fs::read_to_string(root().join(name)).unwrap());
+    let folder = checkout();
+    let page = std::fs::read_to_string(root().join(name)).unwrap();
     let script = blocks(&page, "sh").concat();
     assert!(!script.is_empty(), "{name} has no commands");
     let printed = shell(&folder, &script).ok().stdout;
@@ -88,7 +89,8 @@ fn every_page_with_commands_is_followed() {
 
 #[test]
 fn the_scripts_for_slurm_make_the_suites_and_the_page() {
-    let (folder, page) = (checkout(), std::fs::read_to_string(root().join("docs/ci.md")).unwrap());
+    let folder = checkout();
+    let page = std::fs::read_to_string(root().join("docs/ci.md")).unwrap();
     let [part, merge, _] = blocks(&page, "bash")[..] else { panic!("the recipe has changed") };
     folder.write("part.sh", part.replace("2000000", "3000"));
     folder.write("merge.sh", merge);

@@ -38,8 +38,9 @@ fn workers_that_are_killed_at_random_change_nothing() {
     let arguments = ["unit.c", "--runs", "40000", "-j", "2"];
     calm.generate(&arguments).ok();
 
-    let (mut run, mut rng, mut kills) =
-        (Running::start(&mut troubled.gen_command(&arguments)), Rng::new(1, 0), 0);
+    let mut run = Running::start(&mut troubled.gen_command(&arguments));
+    let mut rng = Rng::new(1, 0);
+    let mut kills = 0;
     while run.child.try_wait().unwrap().is_none() {
         let has_killed = kills < 15 && kill_a_worker(run.child.id(), &mut rng);
         kills += usize::from(has_killed);

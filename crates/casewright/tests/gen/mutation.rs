@@ -30,7 +30,8 @@ fn with_status<'a>(unit: &'a Value, status: &str) -> Vec<&'a str> {
 #[test]
 fn patching_the_source_confirms_every_kind_of_verdict() {
     let generated = generate_with(&[("unit.c", MIXED)], &["--operators", "all"], &[]);
-    let (folder, mutants) = (&generated.folder, items(&generated.unit["mutants"]));
+    let folder = &generated.folder;
+    let mutants = items(&generated.unit["mutants"]);
     let operators: BTreeSet<_> = mutants.iter().map(|mutant| mutant["operator"].as_str().unwrap()).collect();
     assert_eq!(operators.len(), 13, "{operators:?}");
     let mut seen = BTreeSet::new();

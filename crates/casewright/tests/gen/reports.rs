@@ -270,8 +270,8 @@ fn an_old_report_takes_no_file_that_is_not_its_own() {
 #[test]
 fn a_report_that_cannot_be_used_gets_its_cause() {
     let folder = released();
-    let (whole, report) =
-        (folder.read("gen/report.json"), |more: &[&str]| casewright(&folder, &[&["report"], more].concat()));
+    let whole = folder.read("gen/report.json");
+    let report = |more: &[&str]| casewright(&folder, &[&["report"], more].concat());
     for (text, cause) in [
         (&whole[..900], "bad/report.json is damaged, or is not a report of casewright's: EOF"),
         ("{\"name\": \"x\"}", "missing field `format_version`"),

@@ -14,7 +14,8 @@ fn the_reported_seed_and_runs_repeat_a_timed_search() {
     let source = format!("{HARD}\nint never(unsigned char n) {{ int m = n; return m > 300 ? 1 : 0; }}");
     let folder = Folder::with(&[("unit.c", &source)]);
     folder.generate(&["unit.c", "--budget", "300ms", "--seed", "7", "-j", "2"]).ok();
-    let (timed, report) = (folder.read("out/test_unit.c"), folder.report());
+    let timed = folder.read("out/test_unit.c");
+    let report = folder.report();
     let missed = items(&report["units"][0]["goals"])
         .iter()
         .find(|goal| goal["text"] == "m > 300" && goal["test"].is_null());

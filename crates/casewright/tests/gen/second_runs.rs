@@ -79,7 +79,8 @@ fn achievements(unit: &Value) -> [Vec<&str>; 2] {
 fn a_second_run_changes_nothing_and_loses_nothing_however_short() {
     let source = format!("{CHARGER}int charger_share(int n, int k) {{ return n == 77123 ? n / k : 0; }}");
     let project = Project::new(&source, &[]);
-    let (files, first) = (project.files(), project.unit());
+    let files = project.files();
+    let first = project.unit();
     assert_eq!(items(&first["findings"]).len(), 1);
 
     project.generate(&["--runs", "1", "--seed", "9"]).ok();
@@ -107,8 +108,8 @@ fn a_longer_run_adds_to_a_shorter_one() {
 fn tests_outlast_edits_that_keep_their_meaning() {
     let project = Project::new(CHARGER, &[]);
     let tests = project.tests();
-    let (start, end) =
-        (CHARGER.find("void charger_init").unwrap(), CHARGER.find("charger_mode charger_step").unwrap());
+    let start = CHARGER.find("void charger_init").unwrap();
+    let end = CHARGER.find("charger_mode charger_step").unwrap();
     project.edit(&CHARGER[start..end], "int twice(int n) { return n > 9 ? 0 : n + 1; }\n\n\n");
     project.0.write("unit.c", project.0.read("unit.c") + &CHARGER[start..end]);
     project.edit("CHARGER_IDLE, ", "CHARGER_IDLE, CHARGER_TRICKLE, ");
@@ -149,7 +150,8 @@ fn a_named_constant_with_a_new_value_is_a_change_of_behaviour() {
 #[test]
 fn a_change_of_behaviour_is_told_and_rewritten_only_when_accepted() {
     let project = Project::new(CHARGER, &[]);
-    let (files, tests) = (project.files(), project.tests());
+    let files = project.files();
+    let tests = project.tests();
     project.edit("return -1;", "return -2;");
     let failing = project.0.build_and_run(&[SUITE]).stdout;
     let mut failing: Vec<&str> = failing.lines().filter_map(|line| line.strip_prefix("FAIL ")).collect();
@@ -238,7 +240,8 @@ fn a_narrower_run_keeps_and_checks_the_other_tests() {
             return 0;
         }\n";
     let project = Project::new(source, &["--criteria", "branch"]);
-    let (files, tests) = (project.files(), project.tests());
+    let files = project.files();
+    let tests = project.tests();
     project.0.git(&["init", "-q"]);
     project.0.git(&["add", "unit.c"]);
     project.0.git(&["commit", "-qm", "Start"]);
@@ -311,7 +314,8 @@ fn every_kind_of_input_comes_back_from_the_store() {
         void quit(int code) { if (code == 7) exit(code); }
         int board(void) { int level = 0; return sense(&level) == 2 && level == 9 && mode == 3 && STATUS == 5; }";
     let project = Project::new(source, &["--criteria", "branch", "--runs", "40000"]);
-    let (files, first) = (project.files(), project.unit());
+    let files = project.files();
+    let first = project.unit();
     for kind in [
         "members",
         "anonymous",

@@ -85,7 +85,8 @@ fn guided_search_beats_random_and_gen_repeats_a_trial_from_its_seed() {
     assert_eq!(["coverage", "success", "evaluations"].map(winner), ["guided"; 3]);
 
     let trials = rows(&folder, "results/trials.csv");
-    let (success, failure) = (trials.iter().find(|row| row["success"] == "100").unwrap(), &trials[15]);
+    let success = trials.iter().find(|row| row["success"] == "100").unwrap();
+    let failure = &trials[15];
     assert!(figure(success, "runs") < 3000.0, "it went on after it had covered all: {success:?}");
     for (trial, runs) in [(success, &success["runs"]), (failure, &failure["budget_runs"])] {
         let options = ["--seed", &trial["seed"], "--algorithm", &trial["algorithm"], "--runs", runs];
@@ -131,7 +132,8 @@ fn a_kill_and_shards_change_no_result() {
     assert!(
         study(&folder, &["-o", "first", "--shard", "1/2"]).ok().stderr.contains("it has 20 of its 40 trials")
     );
-    let (elsewhere, second) = (lock(&folder.read("plan.toml")), ["-o", "second", "--shard", "2/2"]);
+    let elsewhere = lock(&folder.read("plan.toml"));
+    let second = ["-o", "second", "--shard", "2/2"];
     let plan = elsewhere.path("plan.toml").display().to_string();
     Run::from(command(&folder, &[&[plan.as_str()], &second[..]].concat()).output().unwrap()).ok();
     let merged = study(&folder, &["-o", "merged", "--no-trials", "--merge", "first", "second", "first"]).ok();
@@ -213,7 +215,8 @@ fn one_judge_scores_blind_searches_on_all_their_tests_and_kills_as_gen_does() {
         items(&unit["mutants"]).iter().filter(|mutant| is_counted(mutant["status"].as_str().unwrap())).count()
             as f64
     };
-    let (killed, all) = (count(|status| status == "killed"), count(|status| status != "equivalent"));
+    let killed = count(|status| status == "killed");
+    let all = count(|status| status != "equivalent");
     assert_eq!([figure(&guided, "mutants"), figure(&random, "mutants")], [all; 2]);
     assert_eq!([figure(&guided, "mutation"), figure(&guided, "suite_mutation")], [100.0 * killed / all; 2]);
     assert_eq!(figure(&guided, "suite_size"), items(&unit["tests"]).len() as f64);

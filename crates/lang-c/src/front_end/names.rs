@@ -49,9 +49,9 @@ impl Names for Unit {
             Form::Assign { lvalues, object } => {
                 let targets: Vec<&str> = lvalues.iter().map(|lvalue| lvalue.written.as_str()).collect();
                 let owner = self.interface.typed[self.program.operations[operation].parameters[0].domain].ty;
-                match self.interface.types.pointed_record(owner).filter(|_| *object) {
-                    Some(record) => format!("{FILL}{} of {}", targets.join(", "), record.name),
-                    None => format!("{SET}{}", targets.join(", ")),
+                match self.interface.types.pointed_record(owner) {
+                    Some(record) if *object => format!("{FILL}{} of {}", targets.join(", "), record.name),
+                    _ => format!("{SET}{}", targets.join(", ")),
                 }
             }
             Form::Segment => String::new(),

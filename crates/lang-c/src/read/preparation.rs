@@ -165,7 +165,9 @@ impl Attempt<'_> {
             if habits.contains(&"incompatible-function-pointer-types") {
                 habits.push("incompatible-pointer-types");
             }
-            habits.into_iter().for_each(|habit| self.file.flags.allow(habit));
+            for habit in habits {
+                self.file.flags.allow(habit);
+            }
         }
         Ok(reading)
     }

@@ -154,7 +154,8 @@ impl SourceFile {
         stem: &Path,
         is_unit: bool,
     ) -> Result<(std::result::Result<Tree, String>, String)> {
-        let (mut flags, preprocessed) = (self.original_flags(prelude, stem)?, stem.with_extension("i"));
+        let mut flags = self.original_flags(prelude, stem)?;
+        let preprocessed = stem.with_extension("i");
         if let Err(errors) = preprocess(toolchain, &self.path, &flags, &preprocessed)? {
             return Ok((Err(errors), String::new()));
         }

@@ -143,8 +143,8 @@ impl Verifier<'_> {
 
     /// The output, or the compiler's messages.
     fn compile_cpp(&self, text: &str, flags: &[&str]) -> Result<Built> {
-        let (source, output) =
-            (self.unit.code.work.join("registration.cc"), self.unit.code.work.join("registration.o"));
+        let source = self.unit.code.work.join("registration.cc");
+        let output = self.unit.code.work.join("registration.o");
         std::fs::write(&source, text)?;
         let mut command = Command::new(&self.unit.code.compiler.path);
         command.args(self.writer.gtest_folders().iter().map(|folder| format!("-I{}", folder.display())));

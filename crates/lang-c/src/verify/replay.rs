@@ -85,7 +85,8 @@ impl Verifier<'_> {
             let output = run(&[format!("test_{number}")])?.stdout;
             let mut figures =
                 output.lines().filter_map(|line| line.split_once("cw_measure ")?.1.parse().ok());
-            let (stack_bytes, mut times) = (figures.next(), figures.collect::<Vec<u64>>());
+            let stack_bytes = figures.next();
+            let mut times = figures.collect::<Vec<u64>>();
             times.sort_unstable();
             Ok(Measurement { stack_bytes, nanoseconds: times.get(times.len() / 2).copied() })
         };

@@ -197,8 +197,8 @@ pub fn optimisation(code: &Code) -> Vec<&'static str> {
 
 /// Compiles one text of the unit, which `name` tells from its others.
 fn compile_for_worker(code: &Code, name: &str, text: &[u8], flags: &[&str]) -> Result<PathBuf> {
-    let (source, object) =
-        (code.work.join(format!("{name}-unit.c")), code.work.join(format!("{name}-unit.cw.o")));
+    let source = code.work.join(format!("{name}-unit.c"));
+    let object = code.work.join(format!("{name}-unit.cw.o"));
     std::fs::write(&source, text)?;
     let mut command = Command::new(&code.toolchain.clang);
     command.args(["-c", "-undef"]).args(WORKER_FLAGS).args(flags).args(code.file.preprocessed_flags());

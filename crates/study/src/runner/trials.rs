@@ -32,14 +32,21 @@ struct RunningTrial<'a> {
 impl RunningTrial<'_> {
     /// Notes where the search stands, and says whether it may go on.
     fn note(&mut self, started: Instant, runs: u64, best: Option<f64>) -> ControlFlow<()> {
-        let (elapsed, readings) = (started.elapsed(), &mut self.readings);
+        let elapsed = started.elapsed();
+        let readings = &mut self.readings;
         readings.clock.note(runs, elapsed.as_secs_f64());
-        (readings.runs, readings.seconds) = (runs, elapsed.as_secs_f64());
+        readings.runs = runs;
+        readings.seconds = elapsed.as_secs_f64();
         // The clock is read between epochs, and the last one must not give a slow algorithm more time than others.
         readings.counted_runs = self.time.map_or(runs, |time| readings.clock.runs_at(time.as_secs_f64()));
         let last = readings.gains.last().map(|&(_, last)| last);
         let is_in_time = readings.counted_runs == runs || last.is_none();
-        readings.gains.extend(best.filter(|_| best != last && is_in_time).map(|best| (runs, best)));
+        if let Some(figure) = best
+            && best != last
+            && is_in_time
+        {
+            readings.gains.push((runs, figure));
+        }
         let is_over =
             self.interrupted.load(Ordering::Relaxed) || self.time.is_some_and(|time| elapsed >= time);
         if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -56,11 +63,13 @@ impl RunningTrial<'_> {
         scores_mutants: bool,
         recording: Option<&SharedRecording>,
     ) -> io::Result<SearchResult> {
-        let (BuiltVariant { space, harness, goals, .. }, settings) = (self.build, self.settings);
+        let BuiltVariant { space, harness, goals, .. } = self.build;
+        let settings = self.settings;
         let executors = harness.start(&space.program)?;
         let record = |executor| Recorder { executor, shared: recording };
         let lanes = &mut [executors.map(record)];
-        let (started, wants_kills) = (Instant::now(), scores_mutants || !space.program.mutants.is_empty());
+        let started = Instant::now();
+        let wants_kills = scores_mutants || !space.program.mutants.is_empty();
         let report = &mut |now: Progress| {
             if let Some(recording) = recording {
                 recording.set_count(now.runs);
@@ -73,15 +82,16 @@ impl RunningTrial<'_> {
             survivors.iter().copied().filter(is_proved).collect()
         };
         let result = search(space, lanes, settings, &[], Hooks { report, prove })?;
-        (self.readings.iterations, self.readings.mutant_runs) = (result.iterations, result.mutant_runs);
+        self.readings.iterations = result.iterations;
+        self.readings.mutant_runs = result.mutant_runs;
         self.readings.reached = goals.iter().map(|&goal| self.run_that_reached(&result, goal)).collect();
         Ok(result)
     }
 
     fn cover(&mut self, plan: &Plan, built: &BuiltSubject) -> io::Result<()> {
         let wants = |measure| plan.measures.contains(&measure);
-        let (recording, BuiltVariant { space, harness, .. }) =
-            (wants(Measure::Mutation).then(SharedRecording::default), self.build);
+        let recording = wants(Measure::Mutation).then(SharedRecording::default);
+        let BuiltVariant { space, harness, .. } = self.build;
         self.settings.may_relax = true;
         let scores_mutants = plan.scores_mutants();
         let result = self.reach_goals(built.judge.as_ref(), scores_mutants, recording.as_ref())?;
@@ -99,7 +109,10 @@ impl RunningTrial<'_> {
             suite = tests.into_iter().map(|test| test.test).collect();
             self.readings.suite_size = Some(suite.len());
         }
-        let Some(judge) = built.judge.as_ref().filter(|_| scores_mutants) else { return Ok(()) };
+        let judge = match &built.judge {
+            Some(judge) if scores_mutants => judge,
+            _ => return Ok(()),
+        };
         let BuiltVariant { space, harness, .. } = &built.builds[judge.build];
         let killers = |tests: &[TestCase], fuel: u32| -> io::Result<Vec<usize>> {
             let all = first_killers(space, &mut harness.start(&space.program)?, tests, fuel)?;
@@ -128,11 +141,10 @@ impl RunningTrial<'_> {
 
     fn climb(&mut self, question: &CostQuestion, limit: Option<u64>) -> io::Result<()> {
         let BuiltVariant { space, harness, .. } = self.build;
-        let (lanes, interrupted) = (&mut [harness.start(&space.program)?], self.interrupted);
-        let (climb, started) = (
-            Climb { space, question, settings: self.settings, time: self.time, interrupted },
-            Instant::now(),
-        );
+        let lanes = &mut [harness.start(&space.program)?];
+        let interrupted = self.interrupted;
+        let climb = Climb { space, question, settings: self.settings, time: self.time, interrupted };
+        let started = Instant::now();
         let extremes = climb.run(lanes, Vec::new(), &mut |runs, best| {
             self.note(started, runs, best.map(|best| best as f64))
         })?;

@@ -36,7 +36,10 @@ fn a_configuration_overrules_a_subject_and_that_the_plan() {
     assert_eq!(budgets, [Budget::Runs(5), Budget::Seconds(2.0), Budget::Runs(9), Budget::Runs(9)]);
     let criteria = Vec::from_iter(cells().map(|(own, subject)| own.criteria_on(subject)));
     let with_mutants = [Criterion::Branch, Criterion::Mutation];
-    assert_eq!(criteria, [&[Criterion::Branch][..], &[Criterion::Branch, Criterion::Mcdc], &with_mutants, &with_mutants]);
+    assert_eq!(
+        criteria,
+        [&[Criterion::Branch][..], &[Criterion::Branch, Criterion::Mcdc], &with_mutants, &with_mutants]
+    );
 }
 
 #[test]

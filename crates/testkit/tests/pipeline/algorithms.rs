@@ -68,7 +68,8 @@ fn every_algorithm_that_learns_finds_a_costlier_input_than_random_search() {
     let total_cost = |name| -> u64 {
         let cost = |seed| {
             let mut project = Project::of(Code::new([insertion_sort()]));
-            (project.search.strategy, project.search.seed) = (strategy(name), seed);
+            project.search.strategy = strategy(name);
+            project.search.seed = seed;
             project.search.effort = Effort::Runs(4000);
             project.worst("sort", &[24], None).passed().worst.unwrap().sizes[0].inputs[0].costs["steps"]
         };
@@ -124,7 +125,8 @@ fn an_algorithm_is_refused_where_it_does_not_apply() {
 fn every_algorithm_gives_a_verified_suite() {
     for name in AlgorithmName::ALL.into_iter().filter(|name| name.applies_to(Quest::Goals)) {
         let mut project = Project::of(Code::new([crate::examples::clamp(101)]));
-        (project.search.strategy, project.search.effort) = (strategy(name), Effort::Runs(1000));
+        project.search.strategy = strategy(name);
+        project.search.effort = Effort::Runs(1000);
         let unit = project.generate().passed();
         assert_eq!((missed(&unit), &unit.warnings), (vec![], &vec![]), "{name:?}");
     }

@@ -10,7 +10,8 @@ use crate::project::{Project, test_for};
 fn tests_for(code: &Code, goal: &str) -> Vec<Vec<String>> {
     let lines = |seed| {
         let mut project = Project::of(code.clone());
-        (project.criteria, project.search.seed) = (vec![Criterion::Branch], seed);
+        project.criteria = vec![Criterion::Branch];
+        project.search.seed = seed;
         project.test(test_for(&project.generate().passed(), goal))
     };
     (1..=5).map(lines).collect()

@@ -41,7 +41,8 @@ fn the_search_stops_when_nothing_is_left() {
 fn a_seed_and_a_number_of_runs_give_one_suite() {
     let suite = |jobs, seed| {
         let mut project = Project::of(Code::new([hard(), never()]));
-        (project.options.jobs, project.search.seed) = (jobs, seed);
+        project.options.jobs = jobs;
+        project.search.seed = seed;
         project.generate().passed();
         project.suite()
     };
@@ -54,7 +55,8 @@ fn a_seed_and_a_number_of_runs_give_one_suite() {
 #[test]
 fn the_reported_runs_repeat_a_timed_search() {
     let [mut timed, mut counted] = [(); 2].map(|()| Project::of(Code::new([hard(), never()])));
-    (timed.options.jobs, counted.options.jobs) = (2, 2);
+    timed.options.jobs = 2;
+    counted.options.jobs = 2;
     timed.search.effort = Effort::Time(Duration::from_millis(50));
 
     counted.search.effort = Effort::Runs(timed.generate().passed().runs);

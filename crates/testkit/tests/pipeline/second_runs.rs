@@ -42,7 +42,8 @@ fn a_second_run_changes_nothing_however_short_and_whatever_its_seed() {
     let mut project = generated(watchdog());
     let before = (project.suite(), project.store());
     for (seed, runs) in [(1, 20_000), (2, 20_000), (3, 1)] {
-        (project.search.seed, project.search.effort) = (seed, Effort::Runs(runs));
+        project.search.seed = seed;
+        project.search.effort = Effort::Runs(runs);
         let unit = project.generate().passed();
         assert_eq!((project.suite(), project.store()), before);
         assert_eq!((missed(&unit), unit.kept_tests), (vec![], unit.tests.len()));

@@ -92,7 +92,8 @@ fn a_subject_that_allows_one_lane_never_runs_twice_at_once() {
     });
     let code = Code::new([shared.int_within("n", 0..=255).condition("n > 300")]);
     let mut project = Project::of(Code { max_lanes: 1, ..code });
-    (project.options.jobs, project.search.effort) = (4, Effort::Runs(300));
+    project.options.jobs = 4;
+    project.search.effort = Effort::Runs(300);
 
     project.generate().passed();
 

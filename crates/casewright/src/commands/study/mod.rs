@@ -108,7 +108,8 @@ impl Arguments {
         plan: &Plan,
         mut work: impl FnMut(usize) -> casewright_subject::Result<T>,
     ) -> Result<Option<Vec<T>>, Failure> {
-        let (mut results, mut mistakes) = (Vec::new(), Vec::new());
+        let mut results = Vec::new();
+        let mut mistakes = Vec::new();
         for (index, subject) in plan.subjects.iter().enumerate() {
             context.progress.begin(&subject.name);
             match work(index).map_err(Failure::from) {
@@ -240,7 +241,8 @@ impl Arguments {
             return Ok(Verdict::Interrupted);
         };
         if self.check {
-            let (name, all) = (self.plan.display(), study.plan.trial_count());
+            let name = self.plan.display();
+            let all = study.plan.trial_count();
             let line =
                 format!("{name} has no mistakes; {} of its {all} trials are to be run\n", pending.len());
             context.progress.show(&line)?;
@@ -298,7 +300,8 @@ fn conduct(
     }
     let started = Instant::now();
     let perform = |order: &casewright_study::Order| -> Result<_, Failure> {
-        let (subject, configuration) = (order.place.subject, order.place.configuration);
+        let subject = order.place.subject;
+        let configuration = order.place.configuration;
         let Some(ready) = &ready[subject] else { return Ok(None) };
         Ok(runner::perform(plan, ready, order, context.interrupted).with_context(|| {
             let names = (&plan.configurations[configuration].name, &plan.subjects[subject].name);

@@ -38,7 +38,7 @@ fn read_copies(listing: &str) -> BTreeMap<&str, String> {
             for part in parts {
                 // A copy's own tables are known by their contents, and its static variables by their names too.
                 let (global, after) = part.split_at(part.find(|c| !is_name(c)).unwrap_or(part.len()));
-                let own = globals.get(global).filter(|_| global.contains(COPY));
+                let own = if global.contains(COPY) { globals.get(global) } else { None };
                 let label = if global.starts_with(COPY) {
                     global.split_once('.').map_or(global, |(_, name)| name)
                 } else {
@@ -54,7 +54,8 @@ fn read_copies(listing: &str) -> BTreeMap<&str, String> {
 }
 
 fn copy_of(code: &Code, function: &Function, name: &str, edits: &[SourceEdit]) -> Option<Vec<u8>> {
-    let (types, origin) = (&code.tree.types, &function.body.as_ref()?.origin);
+    let types = &code.tree.types;
+    let origin = &function.body.as_ref()?.origin;
     let signature = &function.signature;
     let is_nameable = signature.parameters.iter().chain([&signature.result]).all(|&ty| types.is_nameable(ty));
     let parameters = signature.parameters.iter().zip(&function.parameter_names);
@@ -76,7 +77,8 @@ fn same_code(
     let pragma = |state| {
         if code.is_huge() { format!("\n#pragma clang optimize {state}\n") } else { String::new() }
     };
-    let (mut text, mut copied) = (pragma("off").into_bytes(), start_of_text(source));
+    let mut text = pragma("off").into_bytes();
+    let mut copied = start_of_text(source);
     for group in candidates.chunk_by(|a, b| function_of(a) == function_of(b)) {
         let function = &code.tree.functions[function_of(&group[0])];
         let end = function.body.as_ref().map_or(copied, |body| body.origin.range.end);
@@ -136,7 +138,8 @@ pub fn prove_equivalent(
         let body = code.tree.functions[&mutants[*id as usize].function].body.as_ref();
         body.map_or(0, |body| body.range.len())
     };
-    let (mut chosen, mut total) = (candidates.to_vec(), 0);
+    let mut chosen = candidates.to_vec();
+    let mut total = 0;
     chosen.sort_by_key(size);
     chosen.retain(|id| {
         total += size(id);
