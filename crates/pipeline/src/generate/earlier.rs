@@ -12,11 +12,11 @@ use casewright_report::{BehaviourChange, JustifiedKind};
 use casewright_store::{Fitter, Misfit, Reason, Store, StoredTest};
 use casewright_subject::{Draft, Error, FileOutcome, Occasion, Result, TestFailure};
 
+use super::UnitRun;
 use super::disposition::{Disposition, NO_LONGER_COMPILES, Refitted, Reviewed, TextResult};
 use super::results::{differences, reason_of, without_names};
 use super::selection::tested_functions;
 use super::stored::{text_of, words_in};
-use super::unit::UnitRun;
 use crate::owned_files;
 use crate::settings::criteria_of;
 use crate::suite::{Arrangement, try_suite, verify};

@@ -14,7 +14,8 @@ mod unit;
 use casewright_engine::Quest;
 use casewright_model::Criterion;
 use casewright_report::Report;
-use casewright_subject::{Error, Question, Result};
+use casewright_store::Store;
+use casewright_subject::{Error, Harness, Question, Result, Subject};
 
 use crate::existing::Commands;
 use crate::gate::{Gate, Verdict};
@@ -67,6 +68,16 @@ impl Options {
 struct GenRun<'a> {
     session: &'a Session<'a>,
     options: &'a Options,
+}
+
+/// One unit, once it is read and built.
+struct UnitRun<'a> {
+    run: GenRun<'a>,
+    job: &'a UnitJob,
+    subject: &'a dyn Subject,
+    harness: &'a dyn Harness,
+    /// What an earlier run stored for it.
+    store: Option<&'a Store>,
 }
 
 /// Writes a suite for each unit, and the report.

@@ -6,8 +6,7 @@ use casewright_model::{Finding, SuiteTest};
 use casewright_report as report;
 use casewright_subject::{Confirmed, OutputFile, Result};
 
-use super::GenRun;
-use super::unit::UnitRun;
+use super::{GenRun, UnitRun};
 use crate::files::make_folder;
 use crate::owned_files;
 use crate::session::UnitJob;

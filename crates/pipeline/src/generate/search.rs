@@ -11,8 +11,8 @@ use casewright_model::{Executors, Finding, Outcome, SuiteTest};
 use casewright_report::Moment;
 use casewright_subject::Result;
 
+use super::UnitRun;
 use super::earlier::{Earlier, HeadStart};
-use super::unit::UnitRun;
 
 /// What a search hands on.
 pub struct Searched {

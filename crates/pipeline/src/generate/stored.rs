@@ -8,10 +8,9 @@ use casewright_model::{Origin, SuiteTest, TestText};
 use casewright_store::{Names, Store, StoredStep, StoredTest, spell};
 use casewright_subject::{Confirmed, Error, Result, Subject, located, relative, words_of};
 
-use super::GenRun;
 use super::results::{reason_of, results_of};
 use super::selection::tested_functions;
-use super::unit::UnitRun;
+use super::{GenRun, UnitRun};
 use crate::files::write_text;
 use crate::session::UnitJob;
 use crate::suite::Arrangement;

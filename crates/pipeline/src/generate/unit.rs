@@ -7,13 +7,12 @@ use std::time::Instant;
 use casewright_engine::Space;
 use casewright_model::{Executors, Program, SuiteTest};
 use casewright_report::Unit;
-use casewright_store::Store;
-use casewright_subject::{Error, Harness, Occasion, Result, Subject, is_same_file, suggestion};
+use casewright_subject::{Error, Occasion, Result, Subject, is_same_file, suggestion};
 
-use super::GenRun;
 use super::earlier::Earlier;
 use super::reporting::{CoveringTests, describe};
 use super::selection::ChosenFunctions;
+use super::{GenRun, UnitRun};
 use crate::changes::diffs_of;
 use crate::existing::{ExistingSuite, Measured};
 use crate::mutants::{self, Fate};
@@ -21,16 +20,6 @@ use crate::owned_files;
 use crate::searching::{Launched, program_to_search};
 use crate::session::{UnitJob, Warnings};
 use crate::suite::{Arrangement, judge_mutants, verify};
-
-/// One unit, once it is read and built.
-pub(super) struct UnitRun<'a> {
-    pub run: GenRun<'a>,
-    pub job: &'a UnitJob,
-    pub subject: &'a dyn Subject,
-    pub harness: &'a dyn Harness,
-    /// What an earlier run stored for it.
-    pub store: Option<&'a Store>,
-}
 
 /// What is wanted of one unit.
 struct Wanted {

@@ -12,6 +12,9 @@ use clap::{Args, ValueEnum};
 use super::dashed_flags::{self, DashedFlags};
 use crate::options::parse_budget;
 
+/// The path that stands for stdin.
+pub const STDIN: &str = "-";
+
 #[derive(Args)]
 #[command(after_help = dashed_flags::HELP)]
 pub struct Arguments {

@@ -8,14 +8,12 @@ use casewright_combine::formats::{self, Language, RowsUse, Syntax};
 use casewright_combine::limits::MAX_FILE_BYTES;
 use casewright_combine::{Cutoff, GivenRow, InputText, Model};
 
+use super::arguments::STDIN;
 use super::arguments::{Arguments, FormatArgument};
 use super::output::ResultDestination;
 use super::warning_of;
 use crate::exit::Failure;
 use crate::messages;
-
-/// The path that stands for stdin.
-pub const STDIN: &str = "-";
 
 fn name_of(path: &Path) -> String {
     if path == STDIN { "stdin".into() } else { path.display().to_string() }

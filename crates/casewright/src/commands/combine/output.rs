@@ -6,8 +6,8 @@ use std::path::{Component, Path, PathBuf};
 
 use clap::ValueEnum;
 
+use super::arguments::STDIN;
 use super::arguments::{Arguments, FormatArgument};
-use super::input::STDIN;
 use crate::exit::Failure;
 use crate::messages;
 use casewright_pipeline::files;
