@@ -79,6 +79,7 @@ fn the_helpers_of_failing_tests_compile_without_a_warning() {
 fn what_goes_into_a_worker_compiles_without_a_warning() {
     let files = [
         include_str!("../support/stand_ins/library.h"),
+        include_str!("../support/answers.h"),
         include_str!("../support/monitor.c"),
         include_str!("../support/sensing.h"),
     ];
