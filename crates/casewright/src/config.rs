@@ -36,6 +36,12 @@ pub struct Config {
     pub setup: Vec<String>,
     /// Files whose contents the search starts from, for inputs that are buffers or strings.
     samples: Vec<PathBuf>,
+    /// C files whose functions make ready objects or fake devices for tests.
+    fixtures: Vec<PathBuf>,
+    /// Write suites that include only the unit's header, and link the unit.
+    public_only: bool,
+    /// The command that runs a program of the target, such as an emulator. Suites are verified under it too.
+    pub run_with: Option<String>,
     /// The test framework to write for.
     pub framework: Option<Framework>,
     /// The search algorithm and its settings.
@@ -139,6 +145,8 @@ impl Config {
             setup: self.setup.clone(),
             stubs: self.stubs.clone(),
             samples: self.read_samples()?,
+            fixtures: self.fixtures.iter().map(|path| self.folder.join(path)).collect(),
+            is_public_only: self.public_only,
         })
     }
 

@@ -77,6 +77,7 @@ pub fn c_settings(
         links: Some(configured.chain(links.iter().cloned()).collect()),
         wishes,
         framework: config.framework.unwrap_or_default(),
+        run_with: config.run_with.clone(),
         output: sources.output.clone(),
     })
 }

@@ -40,6 +40,15 @@ pub struct Arguments {
     /// The test framework to write for [default: plain]
     #[arg(long, value_name = "NAME", value_parser = one_of(Framework::ALL, Framework::as_str))]
     framework: Option<Framework>,
+    /// A C file whose functions make ready objects or fake devices for the tests
+    #[arg(long, value_name = "FILE.c")]
+    fixture: Vec<PathBuf>,
+    /// Write a suite that includes only the unit's header, and links the unit
+    #[arg(long)]
+    public_only: bool,
+    /// Also build the suite with the project's cross compiler, and verify it under this command
+    #[arg(long, value_name = "CMD")]
+    run_with: Option<String>,
 
     /// Rewrite the stored tests whose results have changed, instead of exiting with 1
     #[arg(long)]
@@ -90,6 +99,9 @@ impl Arguments {
         options.check(sources.shard.is_some())?;
         let mut settings = c_settings(sources, config, &self.searching.link, &self.searching.stub)?;
         settings.framework = self.framework.unwrap_or(settings.framework);
+        settings.wishes.fixtures.extend_from_slice(&self.fixture);
+        settings.wishes.is_public_only |= self.public_only;
+        settings.run_with = self.run_with.clone().or(settings.run_with);
         if self.explain {
             run_pipeline(sources, folder, FolderUse::None, config, settings, |session| {
                 generate::explain(session, options)

@@ -44,6 +44,8 @@ pub struct CSettings {
     pub links: Option<Vec<PathBuf>>,
     pub wishes: Wishes,
     pub framework: Framework,
+    /// The command that runs a program of the target, such as an emulator.
+    pub run_with: Option<String>,
     /// The folder for results.
     pub output: PathBuf,
 }

@@ -8,6 +8,7 @@ pub mod settings;
 pub mod stubs;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use casewright_model::Program;
 use casewright_subject::{Result, glob_set};
@@ -31,6 +32,10 @@ pub struct Wishes {
     pub stubs: Vec<String>,
     /// Whole inputs for the search to start from.
     pub samples: Vec<Vec<u8>>,
+    /// The user's C files, whose functions make ready objects or fake devices.
+    pub fixtures: Vec<PathBuf>,
+    /// Tests use only what the unit's headers declare.
+    pub is_public_only: bool,
 }
 
 /// What tests may do with a unit.

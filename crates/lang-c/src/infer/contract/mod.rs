@@ -7,7 +7,7 @@
 //! - what is read off the code: `buffers`, `call_sites`, `memory`, `objects`, `reach` and `validation`;
 //! - the builder and its inputs: `builder`, `stubbing`, `domains` and `explanation`;
 //! - the operations: `calls`, `builtins`, `requirements`, `setups`, `scripts` and `registers`;
-//! - what a test can check: `observables`.
+//! - what a test can check: `observables`, `stub_logs` and `success`.
 
 mod buffers;
 mod builder;
@@ -27,7 +27,9 @@ mod requirements;
 mod scripts;
 mod setups;
 mod slots;
+mod stub_logs;
 mod stubbing;
+mod success;
 mod validation;
 
 use casewright_model::Program;
@@ -54,5 +56,7 @@ pub fn infer(premises: &Premises) -> Result<(Program, Interface)> {
     builder.add_spare_global_setups();
 
     builder.add_observables();
+    builder.add_stub_logs();
+    builder.add_success();
     Ok(builder.finish())
 }

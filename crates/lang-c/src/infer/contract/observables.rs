@@ -1,12 +1,9 @@
-//! What a test could check after each call: results, outputs, changed members and globals, and stubs' logs.
+//! What a test could check after each call: results, outputs, and changed members and globals.
 
-use casewright_model::{
-    Fresh, Observable, OperationId, Path, Predicate, Purpose, ReadingKind, Root, Segment, Shape, Success,
-};
+use casewright_model::{Fresh, Observable, OperationId, Path, Purpose, ReadingKind, Root, Segment, Shape};
 
 use super::builder::ProgramBuilder;
 use super::interface::{Cell, Leaf, Lvalue, Typed, Watched};
-use crate::infer::stubs::Stub;
 use crate::read::facts::Holder;
 use crate::read::syntax::{TypeId, TypeKind};
 
@@ -80,7 +77,7 @@ impl Leaf {
 }
 
 /// Observables, each with its C side.
-type Observables = Vec<(Observable, Watched)>;
+pub(super) type Observables = Vec<(Observable, Watched)>;
 
 impl ProgramBuilder<'_> {
     /// Gives each call its observables.
@@ -91,13 +88,6 @@ impl ProgramBuilder<'_> {
         for register in registers.iter().filter(|register| !self.is_bit_field(&register.lvalue)) {
             for id in self.reach.runners(&register.users) {
                 registers_of[id].push(register);
-            }
-        }
-        let stubs = self.interface.stubs.clone();
-        let mut stubs_of = vec![Vec::new(); count];
-        for stub in stubs.iter().filter(|stub| stub.behaviour.logs_calls()) {
-            for id in self.callers(stub) {
-                stubs_of[id].push(stub);
             }
         }
 
@@ -113,30 +103,16 @@ impl ProgramBuilder<'_> {
             for register in &registers_of[id] {
                 self.observe_lvalue(&register.lvalue, register.ty, register.holder.clone(), &mut found);
             }
-            for stub in &stubs_of[id] {
-                self.observe_log(stub, int, &mut found);
-            }
-            let (observables, watched) = found.into_iter().unzip();
-            self.interface.bindings[id].watched = watched;
-            self.program.operations[id].observables = observables;
-            self.program.operations[id].success = self.success_of(id);
+            self.add_found(id, found);
         }
     }
 
-    /// How to tell that a call succeeded. A function that returns the object that it makes has succeeded if that is
-    /// not null.
-    fn success_of(&self, id: OperationId) -> Option<Success> {
-        let operation = &self.program.operations[id];
-        if !operation.products.iter().any(|product| product.parameter.is_none() && !product.borrowed) {
-            return None;
+    /// Appends these observables to an operation's.
+    pub(super) fn add_found(&mut self, id: OperationId, found: Observables) {
+        for (observable, watched) in found {
+            self.program.operations[id].observables.push(observable);
+            self.interface.bindings[id].watched.push(watched);
         }
-        let is_result = |observable: &Observable| {
-            observable.path == Path::at(Root::Result) && observable.kind == ReadingKind::Pointer
-        };
-        Some(Success {
-            observable: operation.observables.iter().position(is_result)?,
-            predicate: Predicate::NotNull,
-        })
     }
 
     /// Observes the globals that an operation can write.
@@ -157,26 +133,7 @@ impl ProgramBuilder<'_> {
         }
     }
 
-    /// Observes how often a stub was called, and the arguments that it kept.
-    fn observe_log(&mut self, stub: &Stub, int: TypeId, found: &mut Observables) {
-        let member = |name: &str| Lvalue::plain(format!("{}.{name}", stub.state()));
-        let calls = found.len();
-        self.observe_lvalue(&member("calls"), int, None, found);
-        for &index in &stub.recorded {
-            let holder = Some(Holder::Parameter(stub.name.clone(), index));
-            self.observe_lvalue(
-                &member(&stub.parameter_names[index]),
-                stub.signature.parameters[index],
-                holder,
-                found,
-            );
-        }
-        for (argument, _) in &mut found[calls + 1..] {
-            argument.follows = Some(calls);
-        }
-    }
-
-    fn observe_lvalue(
+    pub(super) fn observe_lvalue(
         &mut self,
         lvalue: &Lvalue,
         ty: TypeId,
