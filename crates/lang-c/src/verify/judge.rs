@@ -12,7 +12,7 @@ use crate::read::Code;
 use crate::read::cache::Key;
 use crate::read::tools::{excerpt, run_for, run_or_fail};
 use crate::worker::mutation::schemata;
-use crate::write::{Framework, SuiteText};
+use crate::write::Framework;
 
 const JUDGE: &str = include_str!("../../support/judge.c");
 const SWITCH: &[u8] = b"extern unsigned cw_active;\n#define cw_on(mutant) (cw_active == mutant)\n";
@@ -29,9 +29,12 @@ fn read_kill(line: &str, suspects: &[Vec<usize>]) -> Option<(usize, Kill)> {
 }
 
 impl Verifier<'_> {
-    fn build_judge(&self, suite: &SuiteText, source: &Path) -> Result<PathBuf> {
+    /// The program that runs these tests on mutants.
+    pub(super) fn build_judge(&self, drafts: &[Draft]) -> Result<PathBuf> {
         let code = &self.unit.code;
         let Code { toolchain, work, .. } = code;
+        let source = &work.join("judged.c");
+        let suite = self.writer.suite(drafts, Framework::Plain, source);
         let inclusion = format!("#include \"{}\"\n", self.writer.include_path(work));
         let (before, after) = suite.text.split_once(&inclusion).unwrap_or_default();
         let mutated = schemata(code, &self.unit.mutants);
@@ -52,8 +55,16 @@ impl Verifier<'_> {
 
     /// For each mutant, the first of its suspects that fails on it.
     pub fn judge(&self, drafts: &[Draft], suspects: &[Vec<usize>]) -> Result<Vec<Option<Kill>>> {
-        let source = self.unit.code.work.join("judged.c");
-        let program = self.build_judge(&self.writer.suite(drafts, Framework::Plain, &source), &source)?;
+        self.run_judge(&self.build_judge(drafts)?, drafts, suspects)
+    }
+
+    /// As [`Self::judge`], with a `program` that was built from these drafts.
+    pub(super) fn run_judge(
+        &self,
+        program: &Path,
+        drafts: &[Draft],
+        suspects: &[Vec<usize>],
+    ) -> Result<Vec<Option<Kill>>> {
         // A plan has a line for each mutant: its number, and the names of its suspects.
         let mut plans = vec![String::new(); rayon::current_num_threads()];
         let tried = suspects.iter().enumerate().filter(|(_, tests)| !tests.is_empty());
@@ -62,9 +73,9 @@ impl Verifier<'_> {
             plans[job] += &format!("{mutant}{names}\n");
         }
         let follow = |(job, plan): (usize, &String)| {
-            let path = source.with_extension(format!("plan{job}"));
+            let path = program.with_extension(format!("plan{job}"));
             std::fs::write(&path, plan)?;
-            run_for(self.command(&program, Build::Plain, false).arg(path), TIME_LIMIT)
+            run_for(self.command(program, Build::Plain, false).arg(path), TIME_LIMIT)
         };
         let mut kills = vec![None; suspects.len()];
         for output in plans.par_iter().enumerate().map(follow).collect::<Result<Vec<_>>>()? {

@@ -139,6 +139,8 @@ pub fn prove_equivalent(
         body.map_or(0, |body| body.range.len())
     };
     let mut chosen = candidates.to_vec();
+    // A copy of a function says nothing about a change to a table.
+    chosen.retain(|&id| mutants[id as usize].table.is_none());
     let mut total = 0;
     chosen.sort_by_key(size);
     chosen.retain(|id| {

@@ -179,6 +179,7 @@ impl<'a> MutantFinder<'a> {
             edits,
             switch,
             sensing,
+            table: None,
         });
     }
 

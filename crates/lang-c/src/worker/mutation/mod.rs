@@ -5,9 +5,12 @@ mod expressions;
 mod find;
 mod operators;
 mod schemata;
+mod table_text;
+mod tables;
 mod text;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use casewright_model::MutantInfo;
 
@@ -16,6 +19,7 @@ pub use equivalence::prove_equivalent;
 pub use find::find;
 pub use operators::{Operator, Operators};
 pub use schemata::{ProbedCopy, schemata, schemata_with, sensing_schemata, without_invalid};
+pub use tables::{Table, find_in_tables};
 use text::{SourceEdit, one_line, patch};
 
 /// One change to the file as it is written.
@@ -35,6 +39,8 @@ pub struct Mutation {
     edits: Vec<SourceEdit>,
     switch: Switch,
     sensing: Option<Sensing>,
+    /// The table whose entry it changes. The switch of such a mutant is that of the whole table.
+    pub table: Option<Arc<Table>>,
 }
 
 /// The kind of code that a mutant's switch chooses between. Each kind needs other C around it.
@@ -81,6 +87,11 @@ impl Mutation {
         }
     }
 
+    /// Whether it changes an entry of this table.
+    pub fn is_of(&self, table: &Table) -> bool {
+        self.table.as_deref().is_some_and(|own| std::ptr::eq(own, table))
+    }
+
     /// The line of a place at or after the start of its range.
     fn line_at(&self, source: &[u8], offset: usize) -> usize {
         self.first_line + source[self.range.start..offset].iter().filter(|&&byte| byte == b'\n').count()
@@ -107,6 +118,13 @@ impl Mutation {
             may_leave_unset: self.operator == Operator::Deletion,
         }
     }
+}
+
+/// The tables that have mutants among these, each once.
+pub fn tables_in(mutants: &[Mutation]) -> Vec<&Table> {
+    let mut tables: Vec<&Table> = mutants.iter().filter_map(|mutant| mutant.table.as_deref()).collect();
+    tables.dedup_by(|a, b| std::ptr::eq(*a, *b));
+    tables
 }
 
 /// Code as messages and comments show it.

@@ -11,6 +11,7 @@ pub enum Operator {
     Constant,
     Deletion,
     Negation,
+    Table,
     Unary,
     Absolute,
     Variable,
@@ -20,7 +21,7 @@ pub enum Operator {
 
 impl Operator {
     /// All the operators. The default ones come first.
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 14] = [
         Self::Arithmetic,
         Self::Relational,
         Self::Logical,
@@ -29,6 +30,7 @@ impl Operator {
         Self::Constant,
         Self::Deletion,
         Self::Negation,
+        Self::Table,
         Self::Unary,
         Self::Absolute,
         Self::Variable,
@@ -46,6 +48,7 @@ impl Operator {
             Self::Constant => "constant",
             Self::Deletion => "deletion",
             Self::Negation => "negation",
+            Self::Table => "table",
             Self::Unary => "unary",
             Self::Absolute => "absolute",
             Self::Variable => "variable",
@@ -81,7 +84,7 @@ impl Operators {
     }
 
     pub fn has(&self, operator: Operator) -> bool {
-        self.is_exhaustive(operator) || (self.sufficient && operator <= Operator::Negation)
+        self.is_exhaustive(operator) || (self.sufficient && operator <= Operator::Table)
     }
 
     /// What may stand in place of a binary operator, whatever its operands' types.

@@ -10,7 +10,7 @@ use std::process::Command;
 use casewright_subject::{Error, Result};
 
 use super::text::{one_line, patch, start_of_text};
-use super::{Mutation, Sensing, Sensor, Switch};
+use super::{Mutation, Sensing, Sensor, Switch, Table, tables_in};
 use crate::read::Code;
 use crate::read::syntax::{Node, Tree};
 use crate::read::tools::{excerpt, run};
@@ -18,6 +18,8 @@ use crate::read::tools::{excerpt, run};
 /// Each round drops the mutants on the lines that the compiler refuses.
 const MAX_ROUNDS: usize = 4;
 const SENSING_PROBES: &str = include_str!("../../../support/sensing.h");
+/// What a table has in place of `const` if a header may declare it so. No compiler folds the reads of a weak table.
+const WRITABLE_CONST: &str = "const __attribute__((weak,section(\".data.cw_tables\")))";
 
 /// Text around a range of the source. Of two with the same range, the one with the lower rank is outside.
 struct Wrapper {
@@ -126,6 +128,82 @@ impl Schemata {
         }
     }
 
+    /// Makes a table writable, and follows it with a copy for each of its mutants. The active mutant's copy is written
+    /// over the table, so that it shows through macros and pointers too.
+    ///
+    /// Gives the call that does that for a table at file scope. Each function that reads the table starts with it.
+    fn add_table(&mut self, tree: &Tree, table: &Table, mutants: &[Mutation]) -> Option<String> {
+        let Table { name, text, .. } = table;
+        let mut replace = |range: Range<usize>, inserted: Vec<u8>| {
+            self.splices.push(Splice {
+                at: range.start,
+                order: SpliceOrder::Operator,
+                removed: range.len(),
+                inserted,
+            });
+        };
+        replace(text.qualifier.clone(), if table.is_exported { WRITABLE_CONST.into() } else { Vec::new() });
+
+        let mut copies = Vec::new();
+        let mut switches = String::new();
+        for (id, mutant) in mutants.iter().enumerate().filter(|(_, mutant)| mutant.is_of(table)) {
+            copies.extend(format!("static __typeof__({name}) cw_table{id}=").bytes());
+            copies.extend(one_line(&patch(&tree.source, text.initialiser.clone(), &mutant.edits)));
+            copies.push(b';');
+            switches +=
+                &format!("if(cw_on({id}))__builtin_memcpy((void*){name},cw_table{id},sizeof {name});");
+        }
+        if table.owner.is_some() {
+            replace(text.end..text.end, [copies, switches.into()].concat());
+            return None;
+        }
+        let head = format!("static void cw_switch_{name}(void)");
+        // Other files may read it before any function of this one runs.
+        let attribute = if table.is_exported { "__attribute__((constructor))" } else { "" };
+        replace(text.end..text.end, [copies, format!("{attribute}{head}{{{switches}}}").into()].concat());
+        self.prologue += &format!("{head};\n");
+        let call = format!("cw_switch_{name}();");
+        let bodies = table.readers.iter().filter_map(|reader| tree.functions.get(reader)?.body.as_ref());
+        for body in bodies.filter(|body| tree.source.get(body.origin.range.start) == Some(&b'{')) {
+            self.wrappers.push(Wrapper {
+                range: body.origin.range.clone(),
+                rank: Some(Switch::Body),
+                before: format!("{{{call}").into(),
+                after: "}",
+            });
+        }
+        Some(call)
+    }
+
+    /// Adds the mutants of tables, and gives the calls that switch those at file scope.
+    fn add_tables(&mut self, tree: &Tree, mutants: &[Mutation]) -> String {
+        tables_in(mutants).into_iter().filter_map(|table| self.add_table(tree, table, mutants)).collect()
+    }
+
+    /// Adds the mutants of functions, each behind the switch that `switch_of` names.
+    fn add_mutants(
+        &mut self,
+        tree: &Tree,
+        mutants: &[Mutation],
+        switch_of: impl Fn(&Mutation) -> &'static str,
+    ) {
+        for (id, mutant) in mutants.iter().enumerate().filter(|(_, mutant)| mutant.table.is_none()) {
+            self.wrappers.push(wrapper(tree, mutant, &format!("{}({id})", switch_of(mutant))));
+        }
+    }
+
+    /// The mutants of functions with their sensors. The search leaves tables alone.
+    fn sensing(tree: &Tree, mutants: &[Mutation]) -> Self {
+        let mut schemata = Self { prologue: SENSING_PROBES.into(), ..Self::default() };
+        schemata.add_mutants(
+            tree,
+            mutants,
+            |mutant| if mutant.sensing.is_some() { "cw_is" } else { "cw_on" },
+        );
+        schemata.add_sensors(mutants);
+        schemata
+    }
+
     /// The unit's source with all the changes. It keeps the unit's name and the numbers of its lines.
     fn apply(self, code: &Code) -> Vec<u8> {
         let Self { prologue, mut wrappers, mut splices } = self;
@@ -159,51 +237,67 @@ impl Schemata {
 }
 
 /// The unit with its mutants. What comes before it has to define `cw_on(mutant)`.
+///
+/// A test may read a table without calling any function, so `cw_switch_tables` has to be called before it.
 pub fn schemata(code: &Code, mutants: &[Mutation]) -> Vec<u8> {
-    schemata_with(code, mutants, &[])
+    let mut schemata = Schemata::default();
+    let calls = schemata.add_tables(&code.tree, mutants);
+    schemata.add_mutants(&code.tree, mutants, |_| "cw_on");
+    [schemata.apply(code), format!("void cw_switch_tables(void){{{calls}}}\n").into()].concat()
 }
 
-/// As [`schemata`], with a second body in some functions, which measures their coverage.
+/// The unit with its mutants, and with a second body in some functions, which measures their coverage.
 pub fn schemata_with(code: &Code, mutants: &[Mutation], copies: &[ProbedCopy]) -> Vec<u8> {
     let mut schemata = Schemata::default();
+    schemata.add_tables(&code.tree, mutants);
     for copy in copies {
         schemata.add_probed_copy(&code.tree, copy);
     }
-    for (id, mutant) in mutants.iter().enumerate() {
-        schemata.wrappers.push(wrapper(&code.tree, mutant, &format!("cw_on({id})")));
-    }
+    schemata.add_mutants(&code.tree, mutants, |_| "cw_on");
     schemata.apply(code)
 }
 
 /// The unit with its mutants as a worker runs it: its comparisons measure how far a run is from infecting them.
 pub fn sensing_schemata(code: &Code, mutants: &[Mutation]) -> Vec<u8> {
-    let mut schemata = Schemata { prologue: SENSING_PROBES.into(), ..Schemata::default() };
-    for (id, mutant) in mutants.iter().enumerate() {
-        let switch = if mutant.sensing.is_some() { "cw_is" } else { "cw_on" };
-        schemata.wrappers.push(wrapper(&code.tree, mutant, &format!("{switch}({id})")));
-    }
-    schemata.add_sensors(mutants);
-    schemata.apply(code)
+    Schemata::sensing(&code.tree, mutants).apply(code)
+}
+
+/// clang's messages, if the unit does not compile with these mutants.
+fn errors_of(code: &Code, mutants: &[Mutation]) -> Result<Option<String>> {
+    let copy = code.file.copy_at(code.work.join("schemata.c"));
+    let mut schemata = Schemata::sensing(&code.tree, mutants);
+    schemata.add_tables(&code.tree, mutants);
+    std::fs::write(&copy.path, schemata.apply(code))?;
+    let flags = copy.original_flags(&code.prelude, &code.work.join("schemata"))?;
+    let mut command = Command::new(&code.toolchain.clang);
+    command.args(["-fsyntax-only", "-ferror-limit=0", "-fno-caret-diagnostics"]).args(flags);
+    let output = run(command.arg(&copy.path))?;
+    Ok((!output.success()).then_some(output.stderr))
 }
 
 /// Drops the mutants that do not compile, such as one in a macro's argument that also sizes an array.
 pub fn without_invalid(code: &Code, mut mutants: Vec<Mutation>) -> Result<Vec<Mutation>> {
-    let copy = code.file.copy_at(code.work.join("schemata.c"));
     let prefix = format!("{}:", code.file.path.display());
     for round in 1.. {
-        std::fs::write(&copy.path, sensing_schemata(code, &mutants))?;
-        let flags = copy.original_flags(&code.prelude, &code.work.join("schemata"))?;
-        let mut command = Command::new(&code.toolchain.clang);
-        command.args(["-fsyntax-only", "-ferror-limit=0", "-fno-caret-diagnostics"]).args(flags);
-        let output = run(command.arg(&copy.path))?;
-        if output.success() {
-            break;
-        }
-        let errors = output.stderr.lines().filter(|line| line.contains("error: "));
+        let Some(messages) = errors_of(code, &mutants)? else { break };
+        let errors = messages.lines().filter(|line| line.contains("error: "));
         let lines: BTreeSet<usize> =
             errors.filter_map(|line| line.strip_prefix(&prefix)?.split(':').next()?.parse().ok()).collect();
         let source = &code.tree.source;
         let count = mutants.len();
+        // A table that is no longer `const` can break a line anywhere, so each table is tried alone.
+        if mutants.iter().any(|mutant| mutant.table.is_some()) {
+            let (of_tables, others): (Vec<_>, Vec<_>) =
+                mutants.into_iter().partition(|mutant| mutant.table.is_some());
+            let mut valid = without_invalid(code, others)?;
+            for of_table in of_tables.chunk_by(|a, b| a.table.as_deref().is_some_and(|table| b.is_of(table)))
+            {
+                if errors_of(code, of_table)?.is_none() {
+                    valid.extend_from_slice(of_table);
+                }
+            }
+            return Ok(valid);
+        }
         mutants.retain(|mutant| {
             let own = mutant.first_line..=mutant.line_at(source, mutant.range.end);
             lines.range(own).next().is_none()
@@ -211,7 +305,7 @@ pub fn without_invalid(code: &Code, mut mutants: Vec<Mutation>) -> Result<Vec<Mu
         if round == MAX_ROUNDS || mutants.len() == count {
             return Err(Error::Tool(format!(
                 "the mutants of {prefix} do not compile:\n{}",
-                excerpt(&output.stderr)
+                excerpt(&messages)
             )));
         }
     }
