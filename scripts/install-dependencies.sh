@@ -59,7 +59,8 @@ run)
 test)
     install_packages "${to_run[@]}" clang-14 libclang-14-dev libclang-rt-14-dev clang-19 libclang-19-dev \
         libclang-rt-19-dev llvm-19 g++ git dpkg-dev groff-base patch cmake bear libcmocka-dev libgtest-dev \
-        chromium lcov cmark-gfm
+        chromium lcov cmark-gfm qemu-user qemu-system-arm gcc-arm-none-eabi libnewlib-arm-none-eabi \
+        binutils-arm-linux-gnueabihf libc6-dev-armhf-cross libgcc-12-dev-armhf-cross
     fetch_unity
     install_consumers
     ;;

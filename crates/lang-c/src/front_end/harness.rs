@@ -9,14 +9,16 @@ use casewright_model::{
     TestText,
 };
 use casewright_subject::{
-    CommentStyle, Confirmed, CostMeter, Counterexample, Draft, FileOutcome, Focus, Harness, Kill,
-    Measurement, Occasion, OutputFile, Replay, Replayer, Result, Statement, SuiteFiles, TestOutcome,
+    CommentStyle, Confirmed, ConstantTable, CostMeter, Counterexample, Draft, FileOutcome, Focus, Harness,
+    Kill, Measurement, Occasion, OutputFile, Replay, Replayer, Result, Statement, SuiteFiles, TableTest,
+    TestOutcome,
 };
 
 use super::CSettings;
 use super::first_stores::differences_in_text;
-use crate::verify::{Kit, Verifier};
+use crate::verify::{Kit, Target, Verifier};
 use crate::worker::locate::{describe_stops, locate};
+use crate::worker::mutation::tables_in;
 use crate::worker::{Confinement, Unit, Worker, WorkerBinary, Workers};
 use crate::write::{Framework, Writer, c_file, fragment_path, preludes};
 
@@ -29,10 +31,14 @@ pub struct CHarness<'a> {
     confinement: OnceLock<Confinement>,
     /// It is looked for when the first suite is handed over.
     kit: OnceLock<Kit>,
+    /// There is one if suites are verified on a target too.
+    target: Option<Target<'a>>,
 }
 
 impl<'a> CHarness<'a> {
     pub fn new(unit: &'a Unit, settings: &'a CSettings) -> Result<Self> {
+        let command = unit.code.file.flags.cross_build.as_ref().and(settings.run_with.as_deref());
+        let target = command.map(|command| Target::new(unit, command)).transpose()?;
         let (workers, writer) = rayon::join(|| Workers::build(unit), || Writer::new(unit, &settings.output));
         Ok(Self {
             unit,
@@ -41,6 +47,7 @@ impl<'a> CHarness<'a> {
             writer: writer?,
             confinement: OnceLock::new(),
             kit: OnceLock::new(),
+            target,
         })
     }
 
@@ -120,11 +127,39 @@ impl Harness for CHarness<'_> {
     }
 
     fn try_suite(&self, drafts: &[Draft], occasion: Occasion) -> Result<Vec<TestOutcome>> {
-        match occasion {
+        let mut outcomes = match occasion {
             Occasion::New => self.verifier().try_new(drafts),
             Occasion::Stored { store_version } => self.verifier().try_stored(drafts, store_version),
             Occasion::Handover(path) => self.verifier().try_handover(drafts, self.kit()?, path),
+        }?;
+        if let Some(target) = &self.target {
+            match occasion {
+                // Runs on a target are slow, and every new test comes to the handover.
+                Occasion::New => {}
+                Occasion::Stored { .. } => target.try_stored(&self.writer, drafts, &mut outcomes)?,
+                Occasion::Handover(_) => target.try_handover(&self.writer, drafts, &mut outcomes)?,
+            }
         }
+        Ok(outcomes)
+    }
+
+    fn target_warnings(&self) -> Vec<String> {
+        self.target.iter().flat_map(Target::warnings).collect()
+    }
+
+    fn tables(&self) -> Vec<ConstantTable> {
+        let mutants = &self.unit.mutants;
+        let described = tables_in(mutants).into_iter().map(|table| ConstantTable {
+            name: table.full_name(),
+            mutants: (0..).zip(mutants).filter(|(_, mutant)| mutant.is_of(table)).map(|(id, _)| id).collect(),
+        });
+        described.collect()
+    }
+
+    fn write_table_tests(&self, wanted: &[ConstantTable]) -> Result<Vec<TableTest>> {
+        let mut tables = tables_in(&self.unit.mutants);
+        tables.retain(|table| wanted.iter().any(|other| other.name == table.full_name()));
+        self.verifier().table_tests(&tables, self.settings.wishes.is_public_only)
     }
 
     fn try_file(&self, suite: &Path) -> Result<FileOutcome> {

@@ -146,7 +146,7 @@ impl SourceFile {
         }
         let ours = toolchain.predefined(&toolchain.clang, &[]).unwrap_or_default();
         let differences = differences(&theirs, &ours);
-        if !differences.is_empty() {
+        if !differences.is_empty() && self.flags.cross_build.is_none() {
             adoption
                 .warnings
                 .push(format!("tests run on the host, not on {name}: {}", differences.join(", ")));

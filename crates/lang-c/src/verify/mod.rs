@@ -9,11 +9,14 @@ mod judge;
 mod outcomes;
 mod replay;
 mod runs;
+mod tables;
+mod target;
 
 use crate::worker::{Unit, Workers};
 use crate::write::Writer;
 use builds::Build;
 pub use handover::Kit;
+pub use target::Target;
 
 /// Builds and runs the written tests of one unit.
 #[derive(Clone, Copy)]

@@ -120,14 +120,14 @@ pub fn has_timed_out(output: &Captured) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum TestResult {
+pub enum TestResult {
     Passed,
     Failed,
     TimedOut,
 }
 
 /// By the name of each test that came to its end. What a test prints itself may stand before its verdict.
-fn verdicts_in(output: &str) -> BTreeMap<&str, TestResult> {
+pub fn verdicts_in(output: &str) -> BTreeMap<&str, TestResult> {
     let mut verdicts = BTreeMap::new();
     let mut previous = "";
     for line in output.lines() {

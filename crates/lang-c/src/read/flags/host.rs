@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::cross::CrossBuild;
 use super::headers;
 use super::known::{Meaning, meaning_of};
 use super::target::TargetProcessor;
@@ -22,6 +23,10 @@ pub struct Flags {
     pub dropped: Vec<String>,
     /// The flags that are left out although they may change what the code means.
     pub unknown: Vec<String>,
+    /// What the project's own compiler needs besides `compile` to make the same code as it does for the project.
+    pub for_target: Vec<String>,
+    /// How suites are built for the target, if they are verified there.
+    pub cross_build: Option<CrossBuild>,
     /// The processor that the code is really for, if it is not the host.
     pub target: Option<TargetProcessor>,
     /// The program that the flags were meant for.
@@ -64,6 +69,9 @@ impl Flags {
         self.link.extend(later.link);
         self.dropped.extend(later.dropped);
         self.unknown.extend(later.unknown);
+        self.for_target.extend(later.for_target);
+        self.cross_build = later.cross_build.or(self.cross_build.take());
+        self.compiler = later.compiler.or(self.compiler.take());
         self.target = later.target.or(self.target.take());
         self.problem = self.problem.take().or(later.problem);
     }
@@ -100,7 +108,7 @@ impl Flags {
     /// What users are told about the flags that do not reach the tests.
     pub(crate) fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        if !self.dropped.is_empty() {
+        if !self.dropped.is_empty() && self.cross_build.is_none() {
             warnings.push(format!("flags for the target are left out: {}", self.dropped.join(" ")));
         }
         if !self.unknown.is_empty() {

@@ -1,5 +1,6 @@
 //! A project's compiler flags. Each is kept, is known to be harmless, or is named in a warning.
 
+mod cross;
 mod headers;
 mod host;
 mod known;

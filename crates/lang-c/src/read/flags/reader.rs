@@ -86,6 +86,7 @@ impl FlagReader<'_> {
         if headers::holds_foreign_library(Path::new(&folder)) {
             // The suite is linked with the host's library, so only what that lacks may come from here.
             self.flags.dropped.push(format!("the standard headers of {folder}"));
+            self.flags.for_target.extend(["-isystem".into(), folder.clone()]);
             self.flags.compile.extend(["-idirafter".into(), folder]);
         } else if option == "-I" {
             self.flags.compile.push(format!("-I{folder}"));
@@ -122,8 +123,14 @@ impl FlagReader<'_> {
             "-std" => self.flags.set_standard(portable_standard(&value)),
             "-l" => self.flags.link.push(format!("-l{value}")),
             "-L" => self.flags.link.push(format!("-L{}", self.path(&value))),
-            "-target" => self.triple = Some(value),
-            "-isysroot" => self.flags.dropped.push(format!("--sysroot={value}")),
+            "-target" => {
+                self.flags.for_target.push(format!("--target={value}"));
+                self.triple = Some(value);
+            }
+            "-isysroot" => {
+                self.flags.for_target.push(format!("--sysroot={}", self.path(&value)));
+                self.flags.dropped.push(format!("--sysroot={value}"));
+            }
             _ if HARMLESS_OPTIONS.contains(&option) => {}
             _ => self.flags.unknown.push(format!("{option} {value}")),
         }
@@ -144,7 +151,12 @@ impl FlagReader<'_> {
             self.flags.link.push(flag);
             return;
         }
-        match meaning_of(&flag) {
+        let meaning = meaning_of(&flag);
+        let shapes_code = flag.starts_with("-O") || (meaning == Meaning::Unknown && flag.starts_with("-f"));
+        if shapes_code || matches!(meaning, Meaning::HostFeature | Meaning::ForTarget) {
+            self.flags.for_target.push(flag.clone());
+        }
+        match meaning {
             Meaning::Kept => self.flags.compile.push(flag),
             Meaning::HostFeature => self.host_features.push(flag),
             Meaning::Harmless => {}
