@@ -42,6 +42,10 @@ pub struct Config {
     public_only: bool,
     /// The command that runs a program of the target, such as an emulator. Suites are verified under it too.
     pub run_with: Option<String>,
+    /// The target's compiler with its flags, for `run_with`. It takes the place of a compilation database's.
+    pub target_cc: Option<String>,
+    /// The flags and files that link a program for the target, such as specs, a linker script and start-up code.
+    pub target_link: Option<String>,
     /// The test framework to write for.
     pub framework: Option<Framework>,
     /// The search algorithm and its settings.

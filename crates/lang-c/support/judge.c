@@ -30,6 +30,9 @@ extern int cw_nowhere;
 
 unsigned cw_active = NO_MUTANT;
 
+/* Puts the active mutant into its table. Only a unit with mutants of tables has it. */
+extern void cw_switch_tables(void) __attribute__((weak));
+
 /* A test has a process of its own already. */
 pid_t __wrap_fork(void)
 {
@@ -65,6 +68,8 @@ static int run(char *test, unsigned mutant, long *microseconds)
         dup2(cw_nowhere, STDERR_FILENO);
         cw_test_microseconds = *microseconds;
         cw_active = mutant;
+        if (cw_switch_tables)
+            cw_switch_tables();
         _exit(__real_main(2, arguments));
     }
     while (child < 0 || wait4(child, &status, 0, &usage) != child) {

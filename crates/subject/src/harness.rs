@@ -9,7 +9,7 @@ use casewright_model::{
     Death, Ending, Executors, Fault, Finding, Location, MutantExecutor, Program, Stop, SuiteTest, TestText,
 };
 
-use crate::{CostMeter, Draft, OutputFile, Replayer, Result, SuiteFiles};
+use crate::{ConstantTable, CostMeter, Draft, OutputFile, Replayer, Result, SuiteFiles, TableTest};
 
 /// Why written tests are tried.
 #[derive(Debug, Clone, Copy)]
@@ -115,6 +115,21 @@ pub trait Harness: Sync {
     /// What the user should know if a handover cannot be tried in the real framework.
     fn framework_warning(&self) -> Result<Option<String>> {
         Ok(None)
+    }
+
+    /// A sentence for each test that was found to differ on the target, if tests are tried on one.
+    fn target_warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The constant tables that have mutants, in the order of the source.
+    fn tables(&self) -> Vec<ConstantTable> {
+        Vec::new()
+    }
+
+    /// Writes a looping test for each of these tables that can have one.
+    fn write_table_tests(&self, _tables: &[ConstantTable]) -> Result<Vec<TableTest>> {
+        Ok(Vec::new())
     }
 
     /// A sentence for each result that differs between a stored text and today's. It is asked only where the store

@@ -12,6 +12,7 @@ mod harness;
 mod names;
 mod paths;
 mod subject;
+mod tables;
 mod text;
 
 pub use claim::{
@@ -26,4 +27,5 @@ pub use harness::{Confirmed, FileOutcome, Harness, Kill, Occasion, TestFailure, 
 pub use names::{glob_set, identifier_of, suggestion, words_of};
 pub use paths::{digest_of_files, is_same_file, located, relative};
 pub use subject::{AffectedFunctions, FileDiff, Focus, Subject};
+pub use tables::{ConstantTable, TableTest};
 pub use text::{CommentStyle, Draft, OutputFile, Statement, SuiteFiles};

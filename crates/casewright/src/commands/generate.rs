@@ -6,7 +6,7 @@ use casewright_lang_c::Framework;
 use casewright_model::Criterion;
 use casewright_pipeline::generate::{self, Options, StoredTests};
 use casewright_pipeline::{Commands, ResultsFolder, Verdict};
-use casewright_subject::Result;
+use casewright_subject::{Error, Result};
 
 use crate::config::Config;
 use crate::context::{FolderUse, c_settings, run_pipeline};
@@ -49,6 +49,12 @@ pub struct Arguments {
     /// Also build the suite with the project's cross compiler, and verify it under this command
     #[arg(long, value_name = "CMD")]
     run_with: Option<String>,
+    /// The cross compiler for --run-with, with its flags [default: that of the compilation database]
+    #[arg(long, value_name = "CMD")]
+    target_cc: Option<String>,
+    /// What links a program for the target, such as specs, a linker script and start-up code
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    target_link: Option<String>,
 
     /// Rewrite the stored tests whose results have changed, instead of exiting with 1
     #[arg(long)]
@@ -102,6 +108,13 @@ impl Arguments {
         settings.wishes.fixtures.extend_from_slice(&self.fixture);
         settings.wishes.is_public_only |= self.public_only;
         settings.run_with = self.run_with.clone().or(settings.run_with);
+        if settings.run_with.is_some() {
+            let compiler = self.target_cc.as_deref().or(config.target_cc.as_deref());
+            let link = self.target_link.as_deref().or(config.target_link.as_deref());
+            settings.flags.build_for_target(compiler, link)?;
+        } else if self.target_cc.is_some() || self.target_link.is_some() {
+            return Err(Error::input("--target-cc and --target-link need --run-with"));
+        }
         if self.explain {
             run_pipeline(sources, folder, FolderUse::None, config, settings, |session| {
                 generate::explain(session, options)

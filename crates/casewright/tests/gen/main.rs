@@ -33,5 +33,7 @@ mod steadiness;
 mod stores;
 mod studies;
 mod support;
+mod tables;
+mod target;
 mod watching;
 mod worst;

@@ -78,6 +78,7 @@ followed! {
     configuration: "docs/configuration.md",
     install: "docs/install.md",
     limits: "docs/limits.md",
+    target: "docs/target.md",
 }
 
 #[test]

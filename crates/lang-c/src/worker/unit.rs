@@ -40,7 +40,9 @@ fn find_mutants(builder: &UnitBuilder, operators: &[String]) -> Result<Vec<Mutat
     let code = builder.code;
     let mut functions = code.tree.own_functions();
     functions.retain(|function| builder.targets.contains(&function.name));
-    let mutants = mutation::find(&code.tree, &functions, &code.macros, &Operators::named(operators));
+    let operators = Operators::named(operators);
+    let mut mutants = mutation::find(&code.tree, &functions, &code.macros, &operators);
+    mutants.extend(mutation::find_in_tables(&code.tree, &functions, &operators));
     limits::require(&code.file.path, "mutants", mutants.len(), MAX_MUTANTS)?;
     if mutants.is_empty() { Ok(mutants) } else { mutation::without_invalid(code, mutants) }
 }
@@ -112,7 +114,7 @@ impl Unit {
         let numbers = instrumented.function_numbers();
         program.mutants = mutants
             .iter()
-            .map(|mutant| Mutant { function: numbers[&mutant.function], is_wanted: true })
+            .map(|mutant| Mutant { function: numbers[&mutant.function], is_wanted: mutant.table.is_none() })
             .collect();
         let program = Arc::new(program);
         Ok(Self {

@@ -23,6 +23,7 @@ mod literals;
 mod naming;
 mod paths;
 mod pieces;
+mod portable;
 mod reading;
 mod reasons;
 mod renaming;
@@ -34,6 +35,7 @@ mod stubs;
 mod suite;
 mod suite_text;
 mod support;
+mod table_tests;
 mod template;
 mod temporal;
 pub mod trace;
@@ -56,6 +58,7 @@ pub(crate) use gtest::gtest_name;
 pub(crate) use literals::integer;
 pub use paths::preludes;
 pub use suite_text::SuiteText;
+pub use table_tests::TableLoop;
 
 /// Writes the tests of one unit.
 pub struct Writer<'a> {

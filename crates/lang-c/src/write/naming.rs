@@ -193,7 +193,7 @@ fn pinned(operator: Operator, code: &str) -> String {
         Operator::Logical | Operator::Negation => ("pins_condition", "_on"),
         Operator::Bitwise => ("pins_bits", "_of"),
         Operator::Assignment => ("pins_update", "_of"),
-        Operator::Constant => ("pins_constant", "_beside"),
+        Operator::Constant | Operator::Table => ("pins_constant", "_beside"),
         Operator::Unary | Operator::Absolute => ("pins_sign", "_of"),
         Operator::Variable => ("pins_use", "_of"),
         Operator::Return => return "pins_result".into(),

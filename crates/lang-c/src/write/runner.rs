@@ -43,6 +43,7 @@ impl Writer<'_> {
         let forks = self.unit.has_state();
         let sections = sections_of_runner(framework, tests, forks);
         let mut text: String = sections.iter().map(|name| format!("\n{}", section(RUNNERS, name))).collect();
+        text = self.portable(text, tests, framework);
         if framework == Framework::Gtest {
             text = text.replace("RUN_ONE", &self.gtest_entry());
         }

@@ -43,7 +43,7 @@ impl Writer<'_> {
         let runner = self.runner(names, framework, resets);
         let pieces =
             pieces_for(&[test_code, &stub_text, &runner].concat(), framework, self.checks_for(framework));
-        let pieces = self.with_free_helper_names(pieces);
+        let pieces = self.with_free_helper_names(self.portable(pieces, names, framework));
         let runner = self.with_free_helper_names(runner);
         let guards = self.name_guards(framework, &[pieces.as_str(), &runner].concat());
 
@@ -65,7 +65,8 @@ impl Writer<'_> {
         }
         before += &inclusion.text;
         before += &guards.before_headers;
-        before += &self.includes(&[test_code, &stub_text, &runner, &pieces].concat(), framework);
+        let includes = self.includes(&[test_code, &stub_text, &runner, &pieces].concat(), framework);
+        before += &self.portable(includes, names, framework);
         before += &guards.after_headers;
         before += &self.undefine_redefined(&pieces);
         before += &self.undefine_redefined(&stub_text);

@@ -17,6 +17,7 @@ use super::disposition::{Disposition, NO_LONGER_COMPILES, Refitted, Reviewed, Te
 use super::results::{differences, reason_of, without_names};
 use super::selection::tested_functions;
 use super::stored::{text_of, words_in};
+use super::tables::is_table_test;
 use crate::owned_files;
 use crate::settings::criteria_of;
 use crate::suite::{Arrangement, try_suite, verify};
@@ -196,7 +197,7 @@ impl UnitRun<'_> {
     ) -> Result<Vec<Reviewed<'a>>> {
         let tested = tested_functions(self.subject);
         let mut reviews = Vec::new();
-        for stored in &store.tests {
+        for stored in store.tests.iter().filter(|test| !is_table_test(test)) {
             let fit = match fitter.fit(&stored.steps) {
                 Ok(_) if !tested.contains(&stored.section) && !tested.contains(&stored.reason.function) => {
                     Err(Misfit::Call(format!("`{}` is no longer tested", stored.section)))

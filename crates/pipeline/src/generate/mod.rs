@@ -9,6 +9,7 @@ mod results;
 mod search;
 mod selection;
 mod stored;
+mod tables;
 mod unit;
 
 use casewright_engine::Quest;

@@ -93,13 +93,17 @@ impl UnitRun<'_> {
                 owned_files::remove(&unneeded)?;
             }
         }
-        let written = arrangement.by_test(arrangement.drafts.iter().zip(files.test_lines));
+        let written = arrangement.by_test(arrangement.drafts.iter().zip(files.test_lines.clone()));
         let described = written.into_iter().zip(tests).map(|((draft, line), test)| report::Test {
             name: draft.name.clone(),
             line,
             checks: test.checks.len(),
         });
-        Ok(described.collect())
+        // The drafts after those of the tests check a table each.
+        let of_tables = arrangement.drafts.iter().zip(files.test_lines).skip(tests.len());
+        let of_tables =
+            of_tables.map(|(draft, line)| report::Test { name: draft.name.clone(), line, checks: 1 });
+        Ok(described.chain(of_tables).collect())
     }
 
     /// Writes the reproducers, and removes the unit's earlier ones that nobody has edited.

@@ -10,6 +10,7 @@ use casewright_subject::{Confirmed, Error, Result, Subject, located, relative, w
 
 use super::results::{reason_of, results_of};
 use super::selection::tested_functions;
+use super::tables::TableTests;
 use super::{GenRun, UnitRun};
 use crate::files::write_text;
 use crate::session::UnitJob;
@@ -138,9 +139,12 @@ impl UnitRun<'_> {
         tests: &[SuiteTest],
         arrangement: &Arrangement,
         findings: &[Confirmed],
+        tables: &TableTests,
     ) -> Result<()> {
         let path = self.run.store_path(&self.job.name);
-        let text = self.todays_store(tests, arrangement, findings)?.to_json();
+        let mut store = self.todays_store(tests, arrangement, findings)?;
+        store.tests.extend(tables.entries());
+        let text = store.to_json();
         // A store that says the same in another layout, as after `jq`, is left as it is.
         let is_same = |old: &Store| old.store_version == casewright_store::VERSION && old.to_json() == text;
         if path.exists() && self.store.is_some_and(is_same) { Ok(()) } else { write_text(&path, &text) }

@@ -143,7 +143,9 @@ impl UnitRun<'_> {
     ) -> Result<Option<Unit>> {
         let session = self.run.session;
         let catalog = self.subject.catalog();
-        let earlier = self.review_earlier_tests(&wanted.program)?;
+        let mut earlier = self.review_earlier_tests(&wanted.program)?;
+        let mut tables = self.review_table_tests()?;
+        earlier.changes.append(&mut tables.changes);
         if earlier.has_unaccepted_changes() {
             let file = catalog.file.display().to_string();
             return Ok(Some(Unit { file, behaviour_changes: earlier.changes, ..Unit::default() }));
@@ -163,14 +165,17 @@ impl UnitRun<'_> {
         let findings = self.harness.confirm(reduced.findings, &mut |warning| warnings.add([warning]))?;
 
         // The store comes first: if nothing else is written, the next run makes the suite from it.
-        let arrangement = Arrangement::new(catalog, self.harness, &tests);
-        self.write_store(&tests, &arrangement, &findings)?;
+        let mut arrangement = Arrangement::new(catalog, self.harness, &tests);
+        self.add_table_tests(&mut tables, &mut arrangement, &wanted.existing, warnings)?;
+        warnings.add(self.harness.target_warnings());
+        self.write_store(&tests, &arrangement, &findings, &tables)?;
         let written = self.write_suite(&tests, &arrangement)?;
         self.run.remove_former_suite(self.job)?;
 
         session.observer.stage("judging mutants");
         let judging_started = Instant::now();
         let mut fates = judge_mutants(catalog, self.harness, &tests, &arrangement)?;
+        self.judge_tables(&arrangement.drafts, &mut fates)?;
         let judging_seconds = judging_started.elapsed().as_secs_f64();
         for (mutant, fate) in fates.iter_mut().enumerate() {
             if let Some(existing) = wanted.existing.fate(mutant)
@@ -193,7 +198,7 @@ impl UnitRun<'_> {
             timeline: searched.timeline,
             findings: self.write_findings(&findings)?,
             behaviour_changes: changes,
-            kept_tests: tests.iter().filter(|test| test.origin.is_kept()).count(),
+            kept_tests: tests.iter().filter(|test| test.origin.is_kept()).count() + tables.kept_count(),
             ..described
         };
         wanted.selection.explain_misses(&mut unit);
