@@ -27,7 +27,7 @@ impl Shard {
     pub fn holds(self, index: usize) -> bool {
         let round = index / self.count;
         let seat = index % self.count;
-        self.number == if round % 2 == 0 { seat + 1 } else { self.count - seat }
+        self.number == if round.is_multiple_of(2) { seat + 1 } else { self.count - seat }
     }
 }
 
