@@ -80,10 +80,26 @@ fn what_goes_into_a_worker_compiles_without_a_warning() {
     let files = [
         include_str!("../support/stand_ins/library.h"),
         include_str!("../support/answers.h"),
+        include_str!("../support/devices.h"),
+        "void preload(void) { PRELOAD(read, 1, 2); }\n",
         include_str!("../support/monitor.c"),
         include_str!("../support/sensing.h"),
     ];
     compiles(&files.concat(), &[]);
+}
+
+#[test]
+fn the_helpers_of_stubs_compile_without_a_warning() {
+    let files = [
+        "#define CW_LINKAGE static\nint failed_checks;\n",
+        &sections(PIECES, &["any temporary_stream_of"]),
+        include_str!("../support/standard_input.h"),
+        include_str!("../support/devices.h"),
+        include_str!("../runtime/call_log.c"),
+        include_str!("../runtime/device_memory.c"),
+        "void check(void) { PRELOAD(read, 1, 2); RECORD_CALLS(); CHECK_CALLS(\"f()\"); CHECK_NO_CALLS(); }\n",
+    ];
+    compiles(&after_headers(&files.concat()), &[]);
 }
 
 #[test]

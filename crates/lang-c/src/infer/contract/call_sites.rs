@@ -1,9 +1,10 @@
-//! What the unit does with the memory that it hands to a function, which says whether a stub should write there.
+//! What the unit hands to a function, and what it does with that memory, which says whether a stub should write there.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::infer::stubs::Writing;
-use crate::read::syntax::{Function, Kind, Node, Signature, Tree, Types};
+use crate::read::facts::Holder;
+use crate::read::syntax::{Function, Kind, Node, Signature, Tree, TypeId, Types};
 
 /// How many callers up a pointer is followed.
 const MAX_DEPTH: u32 = 4;
@@ -23,6 +24,30 @@ pub struct CallSites<'a> {
 pub fn key_of(types: &Types, signature: &Signature) -> String {
     let parameters = signature.parameters.iter().map(|&ty| types.declare(ty, "")).collect();
     types.declare_function(signature, "", parameters)
+}
+
+/// The bytes of an argument that is a string literal.
+pub fn literal_of(argument: &Node) -> Option<&[u8]> {
+    if let Kind::Text(text) = &argument.uncast().kind { Some(text) } else { None }
+}
+
+/// Whether an argument comes from `__FILE__`, `__LINE__` or `__func__`, and so changes with harmless edits.
+pub fn is_place_in_source(tree: &Tree, argument: &Node) -> bool {
+    let node = argument.uncast();
+    let expanded = tree.expanded(node);
+    let written = tree.source.get(node.origin.range.clone()).unwrap_or_default();
+    let is_from_macro = written != expanded.as_bytes();
+    // Within a macro's use that spans several lines, compilers differ on which one counts.
+    let first_line = i128::from(node.origin.line);
+    let lines = first_line..=first_line + written.iter().filter(|&&byte| byte == b'\n').count() as i128;
+    let is_numeral = expanded.bytes().all(|byte| byte.is_ascii_digit());
+    let is_named_constant = tree.constant_name(node).is_some_and(|name| name != "__LINE__");
+    let is_line =
+        is_numeral && !is_named_constant && node.int().is_some_and(|number| lines.contains(&number));
+    let is_file = literal_of(node).is_some_and(|text| text.ends_with(b".c") || text.ends_with(b".h"));
+    let is_function =
+        ["__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"].iter().any(|name| expanded.ends_with(name));
+    is_function || (is_from_macro && (is_line || is_file))
 }
 
 /// How a function uses some memory, apart from handing it to one call.
@@ -49,6 +74,108 @@ impl<'a> CallSites<'a> {
             });
         }
         Self { tree, by_callee }
+    }
+
+    fn sites(&self, callee: &str) -> &[CallSite<'a>] {
+        self.by_callee.get(callee).map_or(&[], Vec::as_slice)
+    }
+
+    /// The argument with this index, of each call that has one.
+    pub fn arguments(&self, callee: &str, index: usize) -> Vec<&'a Node> {
+        self.sites(callee).iter().filter_map(|site| site.call.children.get(index + 1)).collect()
+    }
+
+    /// Whether any argument of any call passes a test.
+    pub fn any_argument(&self, callee: &str, test: impl Fn(&Node) -> bool) -> bool {
+        self.sites(callee).iter().flat_map(|site| &site.call.children[1..]).any(test)
+    }
+
+    /// The type of the object whose address every call passes, if they agree on one.
+    pub fn object_passed(&self, callee: &str, index: usize) -> Option<TypeId> {
+        let types = &self.tree.types;
+        let object = |argument: &&Node| {
+            let address = argument.uncast();
+            (address.kind == Kind::Unary("&") && address.children[0].bare().kind != Kind::Subscript)
+                .then(|| address.children[0].ty)
+        };
+        let objects: Vec<TypeId> = self.arguments(callee, index).iter().map(object).collect::<Option<_>>()?;
+        let first = *objects.first()?;
+        let is_alike = |&ty: &TypeId| types.declare(ty, "") == types.declare(first, "");
+        (objects.iter().all(is_alike) && types.is_nameable(first) && !types.is_array(first)).then_some(first)
+    }
+
+    /// The size of the smallest array that is passed, if every call passes a whole one.
+    pub fn array_passed(&self, callee: &str, index: usize) -> Option<u32> {
+        let types = &self.tree.types;
+        let size =
+            |argument: &&Node| types.is_array(argument.uncast().ty).then(|| types[argument.uncast().ty].size);
+        self.arguments(callee, index).iter().map(size).min()?
+    }
+
+    /// Whether every call passes the address of a local variable that was declared without a value.
+    pub fn passes_unset_locals(&self, callee: &str, index: usize) -> bool {
+        self.sites(callee).iter().all(|site| {
+            let object =
+                site.call.children.get(index + 1).and_then(|argument| argument.uncast().children.first());
+            let Some(Kind::Local(local)) = object.map(|object| &object.bare().kind) else { return false };
+            let declares_it = |node: &Node| {
+                matches!(&node.kind, Kind::Declaration { name, is_static: false } if name == local)
+                    && node.children.is_empty()
+            };
+            site.caller.body.as_ref().is_some_and(|body| body.any(&declares_it))
+        })
+    }
+
+    /// The constants that reach a parameter, by the parameter that they are passed to: itself, or one of a wrapper.
+    fn constants_by_holder(
+        &self,
+        callee: &str,
+        index: usize,
+        depth: u32,
+        found: &mut BTreeMap<Holder, BTreeSet<i128>>,
+    ) {
+        let holder = Holder::Parameter(callee.into(), index);
+        if depth > MAX_DEPTH || found.contains_key(&holder) {
+            return;
+        }
+        // A constant may be the first of a row of registers, as in `FIRST + i`.
+        let constant = |argument: &&Node| match argument.uncast().operator() {
+            Some("+") => argument.int().or(argument.uncast().children[0].int()),
+            _ => argument.int(),
+        };
+        found.insert(holder, self.arguments(callee, index).iter().filter_map(constant).collect());
+        for site in self.sites(callee) {
+            if let Some(Kind::Parameter(outer)) =
+                site.call.children.get(index + 1).map(|argument| &argument.uncast().kind)
+            {
+                self.constants_by_holder(&site.caller.name, *outer, depth + 1, found);
+            }
+        }
+    }
+
+    /// The constants that reach a parameter, also through wrappers.
+    pub fn constants(&self, callee: &str, index: usize) -> BTreeSet<i128> {
+        let mut found = BTreeMap::new();
+        self.constants_by_holder(callee, index, 0, &mut found);
+        found.into_values().flatten().collect()
+    }
+
+    /// The parameter that most of those constants are passed to, which so has the most names for them.
+    pub fn main_holder_of_constants(&self, callee: &str, index: usize) -> Option<Holder> {
+        let mut found = BTreeMap::new();
+        self.constants_by_holder(callee, index, 0, &mut found);
+        found.into_iter().max_by_key(|(_, constants)| constants.len()).map(|(holder, _)| holder)
+    }
+
+    /// Whether a function is called within a loop, either directly or through one other function.
+    pub fn is_polled(&self, callee: &str) -> bool {
+        let is_in_loop = |site: &CallSite| {
+            let holds_call = |node: &Node| node.is_loop() && node.range.contains(&site.call.range.start);
+            site.caller.body.as_ref().is_some_and(|body| body.any(&holds_call))
+        };
+        self.sites(callee)
+            .iter()
+            .any(|site| is_in_loop(site) || self.sites(&site.caller.name).iter().any(is_in_loop))
     }
 
     /// The variable or parameter that a pointer leads into, unless it leads through another pointer on the way.

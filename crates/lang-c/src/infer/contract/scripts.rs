@@ -1,18 +1,24 @@
 //! The operations that script stubs: they give a stub its answers, or say on which call it fails or leaves.
 
 use casewright_model::{
-    Content, DomainId, Field, Fresh, IntDomain, Nullability, OperationId, PointerDomain, Relaxation, Shape,
+    Content, DomainId, Extent, Field, Fresh, IntDomain, Nullability, OperationId, PointerDomain, Relaxation,
+    Shape,
 };
 
 use super::builder::{ProgramBuilder, field};
 use super::interface::{Form, Lvalue};
 use super::slots::Slot;
+use crate::infer::stubs::library::ERRNO_FUNCTION;
+use crate::infer::stubs::streams::FEED_STDIN;
 use crate::infer::stubs::{Linkage, MAX_ANSWERS, MAX_BYTE_ANSWERS, Stub, StubBehaviour, Writing};
 use crate::read::facts::Holder;
-use crate::read::syntax::TypeId;
+use crate::read::syntax::{TypeId, TypeKind};
 
 /// The latest call on which a stub can be told to fail or to leave.
 const MAX_CALL_NUMBER: i128 = 40;
+/// The most polls that a stub lets pass before its answer changes.
+const MAX_POLLS: i128 = 100_000;
+const MAX_STDIN_BYTES: u32 = 1024;
 
 impl ProgramBuilder<'_> {
     pub fn add_stub_scripts(&mut self) {
@@ -22,6 +28,35 @@ impl ProgramBuilder<'_> {
             self.add_scripts_of(&stub);
             next += 1;
         }
+        self.add_standard_input();
+        self.add_devices();
+    }
+
+    /// Adds the set-up that gives the unit a text as its standard input.
+    fn add_standard_input(&mut self) {
+        let readers = self.interface.stubs.iter().filter(|stub| stub.input.is_some());
+        let callers = self.reach.runners(readers.map(|stub| &stub.name));
+        if callers.is_empty() {
+            return;
+        }
+        let types = &mut self.interface.types;
+        let character = types.add(TypeKind::Int { signed: true, plain_char: true }, Some("char"), 1);
+        types.all[character].is_const = true;
+        let text = types.pointer_to(character);
+        let fresh = Fresh {
+            min_len: 0,
+            max_len: MAX_STDIN_BYTES,
+            content: Content::Text,
+            extent: Extent::Terminated,
+            ..Fresh::single(self.domain(&Slot::new("text", character, None)))
+        };
+        let pointer = PointerDomain {
+            fresh: Some(fresh),
+            nullability: Nullability::NeverNull,
+            ..PointerDomain::default()
+        };
+        let parameters = vec![field("text", self.add_domain(text, None, Shape::Pointer(pointer)))];
+        self.add_setup(Form::Call(FEED_STDIN.into()), parameters, Some(Relaxation::OddStub), &callers);
     }
 
     /// The operations that can call a stub.
@@ -44,17 +79,48 @@ impl ProgramBuilder<'_> {
         if stub.can_leave {
             self.add_call_number(stub, "leaves_on_call", int, &callers);
         }
+        if stub.sets_errno {
+            let slot = Slot::new("answer", int, Some(Holder::Result(ERRNO_FUNCTION.into())));
+            let users = self.reach.runners([&ERRNO_FUNCTION.to_string()]);
+            let affected: Vec<OperationId> =
+                callers.iter().copied().filter(|id| users.contains(id)).collect();
+            self.add_answers(stub, "sets_errno", &slot, MAX_ANSWERS, &affected);
+        }
         if stub.behaviour != StubBehaviour::Scripted {
             return;
         }
+        let is_polled = stub.input.is_none() && self.call_sites.is_polled(&self.callee_key(stub));
         if !self.types().is_void(stub.signature.result) {
             let slot = Slot::new("answer", stub.signature.result, Some(Holder::Result(stub.name.clone())));
             self.add_answers(stub, "returns", &slot, MAX_ANSWERS, &callers);
+            if is_polled {
+                self.add_wait(stub, "returns", &callers);
+            }
         }
         for output in stub.outputs.iter().filter(|output| output.writing != Writing::Never) {
+            // A script would hide the bytes that a test preloads, and could not reach those that matter.
+            if output.length.is_some_and(|length| self.is_read_far(stub, length))
+                && self.access_of(stub).is_some()
+            {
+                continue;
+            }
             let slot = Slot::new("answer", output.item, None);
             self.add_answers(stub, &stub.output_member(output), &slot, output.max_answers(), &callers);
+            if is_polled {
+                self.add_wait(stub, &stub.output_member(output), &callers);
+            }
         }
+    }
+
+    /// Adds the set-up that has a script repeat its first answer, for a status that comes after many polls.
+    fn add_wait(&mut self, stub: &Stub, member: &str, callers: &[OperationId]) {
+        let int = self.int_type();
+        let polls = IntDomain { min: 1, max: MAX_POLLS, ..IntDomain::default() };
+        let polls = self.add_domain(int, None, Shape::Int(polls));
+        let form = Form::assignment_to(Lvalue::plain(format!("{}.{member}.repeats_first", stub.state())));
+        let looping: Vec<OperationId> =
+            callers.iter().copied().filter(|&id| self.reach.summaries[id].has_loop).collect();
+        self.add_setup(form, vec![field("polls", polls)], Some(Relaxation::OddStub), &looping);
     }
 
     /// Adds the set-up that stores the number of a call in a member of the stub's state.

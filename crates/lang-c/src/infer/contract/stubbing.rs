@@ -6,16 +6,28 @@ use casewright_subject::{Error, Result, suggestion};
 
 use super::buffers::{BufferPairing, pair};
 use super::builder::ProgramBuilder;
-use super::call_sites::key_of;
+use super::call_sites::{is_place_in_source, key_of, literal_of};
 use super::slots::Slot;
+use crate::infer::stubs::streams::{Input, Printing};
+use crate::infer::stubs::verbs::Verb;
 use crate::infer::stubs::{Linkage, Output, Stub, StubBehaviour, Writing, library};
 use crate::read::facts::Holder;
 use crate::read::names;
-use crate::read::syntax::{Function, Member, Signature, TypeId};
+use crate::read::syntax::{Function, Member, Node, Signature, TypeId};
 
 /// The names that no parameter of a stub may have: the members that its state has anyway, and keywords of C and C++.
-const RESERVED: [&str; 9] =
-    ["calls", "returns", "fails_on_call", "leaves_on_call", "new", "delete", "int", "signed", "long"];
+const RESERVED: [&str; 10] = [
+    "calls",
+    "errno",
+    "returns",
+    "fails_on_call",
+    "leaves_on_call",
+    "new",
+    "delete",
+    "int",
+    "signed",
+    "long",
+];
 /// A stub fills in no larger record.
 const MAX_OUTPUT_BYTES: u32 = 64;
 
@@ -93,11 +105,39 @@ impl<'a> ProgramBuilder<'a> {
             if let Some(header) = library::replaced_header(name) {
                 return Some((Linkage::Redirected(Some(header.into())), replacement));
             }
+            if self.printing_of(name).is_some() || self.input_of(name).is_some() {
+                return Some((Linkage::Redirected(Some("stdio.h".into())), StubBehaviour::Forwards));
+            }
         }
         let is_linked_allocator = self.premises.linked.contains(name)
             && self.is_allocator(name, &function.signature)
             && !self.objects.helpers.contains(name);
         is_linked_allocator.then_some((Linkage::Redirected(None), StubBehaviour::Failable("NULL")))
+    }
+
+    /// How a function of the library prints, unless the unit has it print addresses or places in the source.
+    fn printing_of(&self, name: &str) -> Option<Printing> {
+        let varies = |argument: &Node| {
+            let prints_address =
+                literal_of(argument).is_some_and(|text| text.windows(2).any(|pair| pair == b"%p"));
+            prints_address || is_place_in_source(self.tree, argument)
+        };
+        Printing::of(name).filter(|_| !self.call_sites.any_argument(name, varies))
+    }
+
+    /// How a function of the library reads standard input, if the unit can have it do so.
+    fn input_of(&self, name: &str) -> Option<Input> {
+        let names_stdin = self.read.contains(&Holder::Global("stdin".into()));
+        Input::of(name).filter(|input| names_stdin || !matches!(input, Input::Stream(_)))
+    }
+
+    /// The key under which the call sites have the calls of a stub.
+    pub fn callee_key(&self, stub: &Stub) -> String {
+        if stub.linkage == Linkage::Callback {
+            key_of(self.types(), &stub.signature)
+        } else {
+            stub.name.clone()
+        }
     }
 
     fn is_allocator(&self, name: &str, signature: &Signature) -> bool {
@@ -169,6 +209,7 @@ impl<'a> ProgramBuilder<'a> {
             let is_text = types.pointee(ty).is_some_and(|item| types.is_char(item) && types[item].is_const);
             behaviour.logs_calls() && (types.is_number(ty) || is_text)
         };
+        let stub_result = signature.result;
         let mut stub = Stub {
             name: name.to_string(),
             signature,
@@ -178,9 +219,25 @@ impl<'a> ProgramBuilder<'a> {
             recorded: (0..slots.len()).filter(is_recorded).collect(),
             outputs: Vec::new(),
             can_leave: behaviour == StubBehaviour::Scripted && self.within_endless_loops.contains(name),
+            log: None,
+            printing: None,
+            input: None,
+            sets_errno: matches!(behaviour, StubBehaviour::Scripted | StubBehaviour::Failable(_))
+                && !types.is_void(stub_result)
+                && self.reachable.contains(library::ERRNO_FUNCTION),
+            device: None,
         };
         if behaviour == StubBehaviour::Scripted {
             stub.outputs = self.outputs_of(&stub, &slots, byte);
+        }
+        if matches!(stub.linkage, Linkage::Redirected(Some(_)))
+            && !self.premises.stub_names.contains(&stub.name)
+        {
+            stub.printing = self.printing_of(name);
+            stub.input = self.input_of(name);
+        }
+        if behaviour.logs_calls() && stub.input.is_none() {
+            stub.log = Some(self.logged_call(&stub, &slots, &self.callee_key(&stub)));
         }
         self.interface.stubs.push(stub);
     }
@@ -201,16 +258,16 @@ impl<'a> ProgramBuilder<'a> {
     fn outputs_of(&self, stub: &Stub, slots: &[Slot], byte: TypeId) -> Vec<Output> {
         let types = self.types();
         let pairings = pair(types, self.facts, &stub.name, slots);
-        let callee = if stub.linkage == Linkage::Callback {
-            key_of(types, &stub.signature)
-        } else {
-            stub.name.clone()
-        };
+        let callee = self.callee_key(stub);
         // Only the unit's own calls can be looked at, so for any other the stub has to write.
         let is_called_elsewhere = self.is_called_by_linked_code(stub);
         let mut outputs = Vec::new();
         for (parameter, slot) in slots.iter().enumerate() {
             let Some(item) = types.pointee(slot.ty).filter(|&item| !types[item].is_const) else { continue };
+            if types.is_void(item) && pairings[parameter] == BufferPairing::Alone && !is_called_elsewhere {
+                outputs.extend(self.untyped_output(stub, parameter));
+                continue;
+            }
             let is_filled_with_bytes =
                 (types.is_byte(item) || types.is_void(item)) && !names::sends(&stub.name);
             let length = match pairings[parameter] {
@@ -231,7 +288,22 @@ impl<'a> ProgramBuilder<'a> {
         outputs
     }
 
-    fn is_called_by_linked_code(&self, stub: &Stub) -> bool {
+    /// The output of a stub that receives through a `void *` without a length, as a queue does. The calls give its type.
+    fn untyped_output(&self, stub: &Stub, parameter: usize) -> Option<Output> {
+        let callee = self.callee_key(stub);
+        let item = self.call_sites.object_passed(&callee, parameter)?;
+        let is_unset = self.call_sites.passes_unset_locals(&callee, parameter);
+        let writing = if is_unset { Writing::Always } else { Writing::WhenScripted };
+        let is_received = Verb::of(&stub.name) == Some(Verb::Receives) && !self.types()[item].is_const;
+        (is_received && self.is_plain_output(item)).then_some(Output {
+            parameter,
+            item,
+            length: None,
+            writing,
+        })
+    }
+
+    pub fn is_called_by_linked_code(&self, stub: &Stub) -> bool {
         self.facts.effects.iter().any(|(caller, effects)| {
             let calls = effects.functions.contains(&stub.name)
                 || (stub.linkage == Linkage::Callback && effects.calls_indirectly);

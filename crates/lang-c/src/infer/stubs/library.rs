@@ -33,6 +33,9 @@ const REPLACED: [(&str, &str); 17] = [
     ("pthread.h", "pthread_create pthread_join pthread_cond_wait"),
 ];
 
+/// The function that `errno` is a macro for.
+pub const ERRNO_FUNCTION: &str = "__errno_location";
+
 /// Library functions that run for real, but can be made to fail.
 pub struct Failable {
     pub header: &'static str,
@@ -67,4 +70,15 @@ pub fn header_of<'a>(function: &str, path: &'a str) -> &'a str {
 
 pub fn ends_the_program(function: &str) -> bool {
     matches!(function, "exit" | "_exit" | "_Exit")
+}
+
+/// Texts that make a function of the library fail and set `errno`. No comparison in the unit leads the search to them.
+pub fn failing_texts(function: &str) -> &'static [&'static str] {
+    match function {
+        "strtol" | "strtoul" | "strtoll" | "strtoull" | "strtoimax" | "strtoumax" => {
+            &["99999999999999999999"]
+        }
+        "strtod" | "strtof" | "strtold" => &["1e9999"],
+        _ => &[],
+    }
 }

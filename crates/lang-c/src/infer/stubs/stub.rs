@@ -1,5 +1,8 @@
 //! What a stub is, and what it can be told to do.
 
+use super::device::DeviceAccess;
+use super::log::LoggedCall;
+use super::streams::{Input, Printing};
 use crate::read::syntax::{Signature, TypeId, Types};
 
 /// The most answers in one script.
@@ -24,6 +27,15 @@ pub struct Stub {
     pub outputs: Vec<Output>,
     /// Whether it is called from a loop that never ends, and so can be told to leave that loop.
     pub can_leave: bool,
+    /// What it puts into the log of calls.
+    pub log: Option<LoggedCall>,
+    /// What it prints, which goes into that log too.
+    pub printing: Option<Printing>,
+    /// How it reads standard input.
+    pub input: Option<Input>,
+    /// Whether a test can have it set `errno`.
+    pub sets_errno: bool,
+    pub device: Option<DeviceAccess>,
 }
 
 /// How the unit's calls reach a stub.
@@ -44,6 +56,8 @@ pub enum StubBehaviour {
     Scripted,
     /// It calls the real function, except on the call that is set to fail with this result.
     Failable(&'static str),
+    /// It calls the real function, and is there only for what that prints or reads.
+    Forwards,
     /// It is an allocator, which takes its memory from `malloc` and can be told to fail.
     Allocates,
     /// It gives its last pointer to `free`.
@@ -98,12 +112,32 @@ impl Stub {
         }
     }
 
+    /// The parameters of the macro that redirects it. Only calls of `printf` and `scanf` are redirected, because
+    /// those names also stand in the attributes of other functions.
+    pub fn macro_parameters(&self) -> [&'static str; 2] {
+        if matches!(self.name.as_str(), "printf" | "scanf") { ["(...)", "(__VA_ARGS__)"] } else { ["", ""] }
+    }
+
     /// What takes the place of a redirected function's name in a worker, where the stub is declared without its type.
     pub fn redirection(&self) -> String {
         format!("(*(__typeof__(&{0}))cw_redirected_{0})", self.name)
     }
 
-    /// The C variable that holds its script and its log.
+    /// The declaration that [`Self::redirection`] needs before the unit.
+    ///
+    /// Once clang sees that a function which was declared without its type is variadic, it drops the further arguments
+    /// from the calls so far. So only the assembler learns that such a stub has two names.
+    pub fn redirection_declaration(&self) -> String {
+        let alias = format!("cw_redirected_{}", self.name);
+        let function = self.function();
+        if self.signature.variadic {
+            format!("void {alias}(void);\n__asm__(\".set {alias}, {function}\");\n")
+        } else {
+            format!("void {alias}(void) __asm__(\"{function}\");\n")
+        }
+    }
+
+    /// The C variable that holds its scripts and its count of calls.
     pub fn state(&self) -> String {
         format!("{}_stub", self.name)
     }
@@ -115,8 +149,8 @@ impl Stub {
 
     /// Whether a test can give it any answers.
     pub fn has_answers(&self, types: &Types) -> bool {
-        self.behaviour == StubBehaviour::Scripted
-            && (!types.is_void(self.signature.result) || !self.outputs.is_empty())
+        let gives_values = !types.is_void(self.signature.result) || !self.outputs.is_empty();
+        self.sets_errno || (self.behaviour == StubBehaviour::Scripted && gives_values)
     }
 
     /// Whether it returns a placeholder when it has no answers. Null would be simpler, but few callers expect it.

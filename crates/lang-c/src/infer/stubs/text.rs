@@ -2,11 +2,25 @@
 
 use casewright_subject::words_of;
 
+use super::device::DEVICE_MACROS;
+use super::streams::{Input, STANDARD_INPUT};
 use super::stub::{MAX_ANSWERS, Output, Stub, StubBehaviour, Writing};
 use crate::read::syntax::{TypeId, Types};
 
 /// The macros with which stubs and tests keep scripts of answers.
 pub const ANSWER_MACROS: &str = include_str!("../../../support/answers.h");
+
+/// The definitions that several of these stubs may share: standard input, and the switch for devices.
+pub fn shared_definitions(stubs: &[Stub]) -> String {
+    let mut text = String::new();
+    if stubs.iter().any(|stub| stub.input.is_some()) {
+        text += &format!("\n{STANDARD_INPUT}");
+    }
+    if stubs.iter().any(|stub| stub.device.is_some()) {
+        text += &format!("\n{DEVICE_MACROS}");
+    }
+    text
+}
 
 impl Stub {
     pub fn prototype(&self, types: &Types) -> String {
@@ -24,7 +38,8 @@ impl Stub {
 
     /// The definitions of its state and its function.
     ///
-    /// They rely on `LEAVE`, `ASSERTION_FAILED`, `stub_placeholder` and the [`ANSWER_MACROS`].
+    /// They rely on `LEAVE`, `ASSERTION_FAILED`, `stub_placeholder`, the [`ANSWER_MACROS`], the
+    /// [`shared_definitions`], and the functions for the log of calls and the memory of devices.
     pub fn definition(&self, types: &Types) -> String {
         let mut text =
             StubText { stub: self, types, state: self.state(), members: Vec::new(), body: Vec::new() };
@@ -35,9 +50,21 @@ impl Stub {
         for output in &self.outputs {
             text.write_output(output);
         }
+        if let Some(device) = &self.device {
+            text.body.extend(device.statements(&text.state, &self.parameter_names));
+        }
         match self.behaviour {
-            StubBehaviour::Scripted => text.return_answer(),
-            StubBehaviour::Failable(failure) => text.fail_or_forward(failure),
+            StubBehaviour::Scripted => {
+                text.set_errno("");
+                text.use_streams();
+                text.return_answer();
+            }
+            StubBehaviour::Failable(failure) => {
+                text.set_errno(&format!("{0}.calls == {0}.fails_on_call && ", self.state()));
+                text.act_on_call("fails_on_call", &format!("return {failure};"));
+                text.forward();
+            }
+            StubBehaviour::Forwards => text.forward(),
             StubBehaviour::Allocates => text.allocate(),
             StubBehaviour::Frees => text.free(),
             StubBehaviour::Asserts => text.add("ASSERTION_FAILED();"),
@@ -79,6 +106,29 @@ impl<'a> StubText<'a> {
             self.members.push(self.types.declare(stub.signature.parameters[index], name));
             self.add(format!("{}.{name} = {name};", self.state));
         }
+        if let Some(log) = &stub.log {
+            self.body.extend(log.statements(&stub.name, stub.parameter_names.last()));
+        }
+    }
+
+    /// Sets `errno` if the test has answers for that. `guard` is empty, or a further condition with its `&&`.
+    fn set_errno(&mut self, guard: &str) {
+        if self.stub.sets_errno {
+            self.members.push(format!("ANSWERS(int, {MAX_ANSWERS}) sets_errno"));
+            self.add(format!("if ({guard}{}.sets_errno.count)", self.state));
+            self.add(format!("    errno = NEXT_ANSWER({}.sets_errno);", self.state));
+        }
+    }
+
+    /// Logs what the call prints, and has it read the standard input that the test fed.
+    fn use_streams(&mut self) {
+        let Stub { printing, input, parameter_names, .. } = self.stub;
+        if let Some(printing) = printing {
+            self.body.extend(printing.statements(parameter_names));
+        }
+        if let Some(input) = input {
+            self.body.extend(input.statements(parameter_names));
+        }
     }
 
     /// Runs a statement on the call whose number a test puts into `member`.
@@ -108,7 +158,9 @@ impl<'a> StubText<'a> {
             self.add("}");
         } else {
             self.add(format!("if ({condition})"));
-            self.add(format!("    *{name} = NEXT_ANSWER({answers});"));
+            let is_untyped = self.types.is_void_pointer(stub.signature.parameters[output.parameter]);
+            let cast = if is_untyped { format!("({item} *)") } else { String::new() };
+            self.add(format!("    *{cast}{name} = NEXT_ANSWER({answers});"));
         }
     }
 
@@ -129,11 +181,16 @@ impl<'a> StubText<'a> {
         }
     }
 
-    /// Calls the real function, except on the call that fails. A variadic one is called through its `v` form.
-    fn fail_or_forward(&mut self, failure: &str) {
-        let Stub { name, signature, parameter_names, .. } = self.stub;
-        let arguments = parameter_names.join(", ");
-        self.act_on_call("fails_on_call", &format!("return {failure};"));
+    /// Calls the real function. A variadic one is called through its `v` form.
+    fn forward(&mut self) {
+        self.use_streams();
+        let Stub { name, signature, parameter_names, input, .. } = self.stub;
+        let mut name = name.as_str();
+        let mut arguments = parameter_names.join(", ");
+        if *input == Some(Input::Formatted) {
+            name = "fscanf";
+            arguments = format!("stub_stdin, {arguments}");
+        }
         if signature.variadic
             && let Some(last) = parameter_names.last()
         {
@@ -189,7 +246,9 @@ impl<'a> StubText<'a> {
 
     fn finish(self) -> String {
         let Self { stub, types, state, members, body } = self;
-        let code = body.join(" ");
+        // A name within a string, such as the label of a member, is no use of a parameter.
+        let code: String =
+            body.iter().flat_map(|line| line.split('"').step_by(2)).collect::<Vec<_>>().join(" ");
         let is_unused = |name: &&String| words_of(code.as_bytes()).all(|word| word != *name);
         let unused = stub.parameter_names.iter().filter(is_unused).map(|name| format!("(void){name};"));
         let body: String = unused.chain(body).map(|line| format!("    {line}\n")).collect();
