@@ -1,6 +1,6 @@
 //! The statements with which a test records the calls to stubs, and checks them.
 
-use casewright_model::{Check, OperationId, Path, Reading, Root, Segment, Step};
+use casewright_model::{Check, OperationId, Path, Reading, Root, Segment, Step, Value};
 use casewright_subject::Statement;
 
 use super::body::Body;
@@ -93,13 +93,27 @@ impl Body<'_> {
     }
 
     /// The statement of a step that puts these bytes into the device of the stub `reader`.
-    pub fn preloading(&mut self, reader: &str, step: &Step, bytes: &[String]) -> String {
+    pub fn preloading(&mut self, reader: &str, step: &Step, mut bytes: &[String]) -> String {
         let domain = self.unit.program.operations[step.operation].parameters[2].domain;
-        let mut offset = self.lone_value(domain, &step.arguments[2], "offset");
-        // Registers are known by hexadecimal addresses, and positions in a buffer by decimal ones.
-        if let Ok(address) = offset.parse::<u32>()
-            && self.unit.interface.typed[domain].holder.is_some()
+        let is_register_file = self.unit.interface.typed[domain].holder.is_some();
+        let mut address = step.arguments[2].as_int();
+        // Registers start as zero, so zeros say nothing unless an earlier step may have written there.
+        let mut earlier = self.test.steps.iter().take_while(|earlier| earlier.id != step.id);
+        if is_register_file
+            && self.calls.is_empty()
+            && earlier.all(|earlier| earlier.operation != step.operation)
         {
+            while let [first, rest @ ..] = bytes
+                && first == "0x00"
+                && !rest.is_empty()
+            {
+                bytes = rest;
+                address += 1;
+            }
+        }
+        let mut offset = self.lone_value(domain, &Value::Int(address), "offset");
+        // Registers are known by hexadecimal addresses, and positions in a buffer by decimal ones.
+        if is_register_file && offset.parse::<u32>().is_ok() {
             offset = format!("0x{address:02X}");
         }
         format!("PRELOAD({reader}, {offset}, {});", literals::list(bytes))

@@ -85,6 +85,30 @@ impl<'a> CallSites<'a> {
         self.sites(callee).iter().filter_map(|site| site.call.children.get(index + 1)).collect()
     }
 
+    /// Those arguments, and the arguments of wrappers that reach them.
+    pub fn origins(&self, callee: &str, index: usize) -> Vec<&'a Node> {
+        let parameters = self.parameters_reaching(callee, index);
+        parameters.into_iter().flat_map(|(function, index)| self.arguments(function, index)).collect()
+    }
+
+    /// A parameter, and those of wrappers that are passed on to it, each as a function and an index.
+    fn parameters_reaching<'n>(&'n self, callee: &'n str, index: usize) -> Vec<(&'n str, usize)> {
+        let mut found = vec![(callee, index)];
+        let mut next = 0;
+        while let Some(&(function, index)) = found.get(next) {
+            next += 1;
+            for site in self.sites(function) {
+                if let Some(argument) = site.call.children.get(index + 1)
+                    && let Kind::Parameter(outer) = argument.uncast().kind
+                    && !found.contains(&(&site.caller.name, outer))
+                {
+                    found.push((&site.caller.name, outer));
+                }
+            }
+        }
+        found
+    }
+
     /// Whether any argument of any call passes a test.
     pub fn any_argument(&self, callee: &str, test: impl Fn(&Node) -> bool) -> bool {
         self.sites(callee).iter().flat_map(|site| &site.call.children[1..]).any(test)
@@ -126,56 +150,34 @@ impl<'a> CallSites<'a> {
         })
     }
 
-    /// The constants that reach a parameter, by the parameter that they are passed to: itself, or one of a wrapper.
-    fn constants_by_holder(
-        &self,
-        callee: &str,
-        index: usize,
-        depth: u32,
-        found: &mut BTreeMap<Holder, BTreeSet<i128>>,
-    ) {
-        let holder = Holder::Parameter(callee.into(), index);
-        if depth > MAX_DEPTH || found.contains_key(&holder) {
-            return;
-        }
+    /// The constants that reach a parameter, also through wrappers.
+    pub fn constants(&self, callee: &str, index: usize) -> BTreeSet<i128> {
         // A constant may be the first of a row of registers, as in `FIRST + i`.
-        let constant = |argument: &&Node| match argument.uncast().operator() {
+        let constant = |argument: &Node| match argument.uncast().operator() {
             Some("+") => argument.int().or(argument.uncast().children[0].int()),
             _ => argument.int(),
         };
-        found.insert(holder, self.arguments(callee, index).iter().filter_map(constant).collect());
-        for site in self.sites(callee) {
-            if let Some(Kind::Parameter(outer)) =
-                site.call.children.get(index + 1).map(|argument| &argument.uncast().kind)
-            {
-                self.constants_by_holder(&site.caller.name, *outer, depth + 1, found);
-            }
-        }
-    }
-
-    /// The constants that reach a parameter, also through wrappers.
-    pub fn constants(&self, callee: &str, index: usize) -> BTreeSet<i128> {
-        let mut found = BTreeMap::new();
-        self.constants_by_holder(callee, index, 0, &mut found);
-        found.into_values().flatten().collect()
+        self.origins(callee, index).into_iter().filter_map(constant).collect()
     }
 
     /// The parameter that most of those constants are passed to, which so has the most names for them.
     pub fn main_holder_of_constants(&self, callee: &str, index: usize) -> Option<Holder> {
-        let mut found = BTreeMap::new();
-        self.constants_by_holder(callee, index, 0, &mut found);
-        found.into_iter().max_by_key(|(_, constants)| constants.len()).map(|(holder, _)| holder)
+        let count = |&(function, index): &(&str, usize)| {
+            self.arguments(function, index).iter().filter(|argument| argument.int().is_some()).count()
+        };
+        let (function, index) = self.parameters_reaching(callee, index).into_iter().max_by_key(count)?;
+        Some(Holder::Parameter(function.into(), index))
     }
 
-    /// Whether a function is called within a loop, either directly or through one other function.
-    pub fn is_polled(&self, callee: &str) -> bool {
-        let is_in_loop = |site: &CallSite| {
+    /// The functions that call one within a loop, either directly or through one other function.
+    pub fn pollers(&self, callee: &str) -> Vec<&'a String> {
+        let is_in_loop = |site: &&CallSite| {
             let holds_call = |node: &Node| node.is_loop() && node.range.contains(&site.call.range.start);
             site.caller.body.as_ref().is_some_and(|body| body.any(&holds_call))
         };
-        self.sites(callee)
-            .iter()
-            .any(|site| is_in_loop(site) || self.sites(&site.caller.name).iter().any(is_in_loop))
+        let direct = self.sites(callee);
+        let indirect = direct.iter().flat_map(|site| self.sites(&site.caller.name));
+        direct.iter().chain(indirect).filter(is_in_loop).map(|site| &site.caller.name).collect()
     }
 
     /// The variable or parameter that a pointer leads into, unless it leads through another pointer on the way.

@@ -21,6 +21,8 @@ use crate::read::syntax::Kind;
 const BLOCK_WORDS: &str = "block blk sector page lba";
 /// The words in the name of a parameter that gives a register, or a position within a block.
 const OFFSET_WORDS: &str = "reg register addr address index offset off";
+/// The most chips that one unit is taken to talk to.
+const MAX_CHIP_ADDRESSES: usize = 2;
 /// The greatest offset at which a test fills a buffer or a block.
 const MAX_OFFSET: i128 = 0xFFFF;
 
@@ -71,16 +73,28 @@ impl ProgramBuilder<'_> {
         self.add_setup(form, vec![field("value", one)], Some(Relaxation::OddStub), &Vec::from_iter(affected));
     }
 
-    /// Whether a stub fills a buffer, whose length is this parameter, that the unit reads beyond the reach of a script.
-    pub fn is_read_far(&self, stub: &Stub, length: usize) -> bool {
-        let longest = self.call_sites.constants(&self.callee_key(stub), length).pop_last();
-        longest.is_some_and(|longest| {
-            longest > MAX_BYTE_ANSWERS.into() && self.far_subscripts().range(..longest).next().is_some()
-        })
+    /// Whether preloading serves a stub better than a script: it surely reads registers, or it fills a buffer that the
+    /// unit reads beyond the reach of a script.
+    pub fn is_better_preloaded(&self, stub: &Stub) -> bool {
+        let Some(DeviceAccess { block, offset, transfer: Transfer::Read { length, .. }, .. }) =
+            self.access_of(stub)
+        else {
+            return false;
+        };
+        let callee = self.callee_key(stub);
+        if let (None, Some(offset)) = (block, offset) {
+            // With few values, a mere `address` is rather that of a chip on a bus.
+            let is_named = identifier(&stub.parameter_names[offset])
+                .split('_')
+                .any(|word| is_among("reg register", word));
+            return is_named || self.call_sites.constants(&callee, offset).len() > MAX_CHIP_ADDRESSES;
+        }
+        let longest = self.call_sites.constants(&callee, length).pop_last().unwrap_or(0);
+        self.far_subscripts().first().is_some_and(|&subscript| subscript < longest)
     }
 
     /// What a stub would do to a device of its own name, going by its verb and its parameters.
-    pub fn access_of(&self, stub: &Stub) -> Option<DeviceAccess> {
+    fn access_of(&self, stub: &Stub) -> Option<DeviceAccess> {
         let types = self.types();
         if stub.behaviour != StubBehaviour::Scripted || matches!(stub.linkage, Linkage::Redirected(Some(_))) {
             return None;

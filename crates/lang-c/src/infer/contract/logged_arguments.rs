@@ -33,7 +33,7 @@ impl ProgramBuilder<'_> {
         let has_file = slots.iter().any(|slot| is_among("file filename", &slot.name));
         let has_line = slots.iter().any(|slot| is_among("line lineno", &slot.name));
         let argument = |(index, slot): (usize, &Slot)| {
-            let passed = self.call_sites.arguments(callee, index);
+            let passed = self.call_sites.origins(callee, index);
             let is_place =
                 has_file && has_line && is_among("file filename line lineno func function", &slot.name);
             if is_place || passed.iter().any(|argument| self.must_be_hidden(argument)) {

@@ -89,38 +89,39 @@ impl ProgramBuilder<'_> {
         if stub.behaviour != StubBehaviour::Scripted {
             return;
         }
-        let is_polled = stub.input.is_none() && self.call_sites.is_polled(&self.callee_key(stub));
+        let pollers = self.reach.runners(self.call_sites.pollers(&self.callee_key(stub)));
         if !self.types().is_void(stub.signature.result) {
             let slot = Slot::new("answer", stub.signature.result, Some(Holder::Result(stub.name.clone())));
             self.add_answers(stub, "returns", &slot, MAX_ANSWERS, &callers);
-            if is_polled {
-                self.add_wait(stub, "returns", &callers);
-            }
+            self.add_wait(stub, "returns", &pollers);
         }
         for output in stub.outputs.iter().filter(|output| output.writing != Writing::Never) {
-            // A script would hide the bytes that a test preloads, and could not reach those that matter.
-            if output.length.is_some_and(|length| self.is_read_far(stub, length))
-                && self.access_of(stub).is_some()
-            {
-                continue;
-            }
+            let member = stub.output_member(output);
             let slot = Slot::new("answer", output.item, None);
-            self.add_answers(stub, &stub.output_member(output), &slot, output.max_answers(), &callers);
-            if is_polled {
-                self.add_wait(stub, &stub.output_member(output), &callers);
+            let setup = self.program.operations.len();
+            self.add_answers(stub, &member, &slot, output.max_answers(), &callers);
+            // A script hides what a test preloads, so new tests get one only where answers have to change with time.
+            if output.length.is_some() && self.is_better_preloaded(stub) {
+                for &id in callers.iter().filter(|id| !pollers.contains(id)) {
+                    self.program.operations[id].related.retain(|&related| related != setup);
+                }
+            }
+            if output.length.is_none() {
+                self.add_wait(stub, &member, &pollers);
             }
         }
     }
 
     /// Adds the set-up that has a script repeat its first answer, for a status that comes after many polls.
-    fn add_wait(&mut self, stub: &Stub, member: &str, callers: &[OperationId]) {
+    fn add_wait(&mut self, stub: &Stub, member: &str, pollers: &[OperationId]) {
+        if pollers.is_empty() || stub.input.is_some() {
+            return;
+        }
         let int = self.int_type();
         let polls = IntDomain { min: 1, max: MAX_POLLS, ..IntDomain::default() };
         let polls = self.add_domain(int, None, Shape::Int(polls));
         let form = Form::assignment_to(Lvalue::plain(format!("{}.{member}.repeats_first", stub.state())));
-        let looping: Vec<OperationId> =
-            callers.iter().copied().filter(|&id| self.reach.summaries[id].has_loop).collect();
-        self.add_setup(form, vec![field("polls", polls)], Some(Relaxation::OddStub), &looping);
+        self.add_setup(form, vec![field("polls", polls)], Some(Relaxation::OddStub), pollers);
     }
 
     /// Adds the set-up that stores the number of a call in a member of the stub's state.
