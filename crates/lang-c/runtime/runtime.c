@@ -42,6 +42,7 @@
 #include "registers.c"
 #include "faults.c"
 #include "library.c"
+#include "stubs.c"
 #include "watch.c"
 #include "confine.c"
 #include "interpreter.c"

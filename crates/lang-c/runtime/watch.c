@@ -76,6 +76,8 @@ static const u32 *watch(const u32 *operands, u32 step_id)
     u32 how = operands[1], size = operands[2], offset_count = operands[3];
     const u32 *offsets = operands + 4;
     const char *address = operands[0] ? cw_addresses[operands[0] - 1] : test.frames[step_id];
+    if (operands[0] && watch_stubs(address))
+        return offsets + offset_count;
     address += offsets[0];
     for (u32 i = 1; i < offset_count; i++)
         address = is_readable(address, sizeof address) && pointer_at(address) ? pointer_at(address) + offsets[i] : NULL;

@@ -30,7 +30,7 @@ fn a_union_is_set_and_checked_through_its_live_member() {
 fn a_callback_in_a_table_gets_a_scripted_stub() {
     clean(case!("callback_table"))
         .says("ANSWER(read_callback_stub.sets_out, 106);")
-        .says("CHECK_INT(2, read_callback_stub.addr);");
+        .says("CHECK_CALLS(\"read_callback(");
 }
 
 #[test]

@@ -135,10 +135,7 @@ fn stubs_end_polling_loops_and_leave_endless_ones() {
 fn time_randomness_and_the_environment_are_stubbed() {
     let source = "#include <stdlib.h>\n#include <time.h>
         int lucky(void) { if (time(NULL) == 86400 && rand() == 4) return 1; const char *v = getenv(\"MODE\"); if (v && *v == 'x') exit(3); return 0; }";
-    generate(source)
-        .covers_all()
-        .says("ANSWER(time_stub.returns, 86400);")
-        .says("CHECK_INT(3, exit_stub.status);");
+    generate(source).covers_all().says("ANSWER(time_stub.returns, 86400);").says("\"exit(3)\");");
 }
 
 #[test]

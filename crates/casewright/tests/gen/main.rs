@@ -31,6 +31,7 @@ mod search;
 mod second_runs;
 mod steadiness;
 mod stores;
+mod stubs;
 mod studies;
 mod support;
 mod watching;

@@ -23,7 +23,7 @@ fn a_line_is_pinned_nowhere_that_it_flows() {
     ]);
     let generate = || folder.brief(&["unit.c", "--link", "helper.c"]).ok();
     generate();
-    folder.holds(SUITE, "CHECK_INT(7, log_at_stub.code);");
+    folder.holds(SUITE, "CHECK_CALLS(\"log_at(_, 7)\");");
     let before = folder.read(SUITE);
 
     for file in ["unit.c", "log.h", "helper.c"] {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use casewright_model::Program;
 
+use super::stubs::library::{ERRNO_FUNCTION, failing_texts};
 use crate::read::facts::Facts;
 use crate::read::syntax::{Kind, Node, Number, Tree, assertion};
 
@@ -65,6 +66,10 @@ pub fn collect_constants(tree: &Tree, facts: &Facts, program: &mut Program) {
         facts.uses.values().flat_map(|uses| uses.constants.keys().copied()).collect();
     let room = (constants.integers.len() / 2).max(MIN_LINKED_INTEGERS);
     constants.integers.extend(linked.into_iter().take(room));
+    if tree.functions.contains_key(ERRNO_FUNCTION) {
+        let texts = tree.functions.keys().flat_map(|function| failing_texts(function));
+        constants.words.extend(texts.map(|text| text.as_bytes().to_vec()));
+    }
 
     program.integers = constants.integers.into_iter().collect();
     program.floats = constants.floats;

@@ -9,7 +9,7 @@ use casewright_model::{Operation, Predicate};
 use casewright_subject::words_of;
 
 use crate::infer::contract::{Binding, Form, Lvalue};
-use crate::infer::stubs::{ANSWER_MACROS, Linkage};
+use crate::infer::stubs::{ANSWER_MACROS, Linkage, device, shared_definitions};
 use crate::read::syntax::{TypeId, TypeKind, Variable};
 use crate::worker::protocol::FRAME_RESULT;
 use crate::worker::undefined::{missing_definitions, placeholder_definition};
@@ -35,6 +35,7 @@ pub fn worker_source(unit: &Unit, text: &[u8], sites: usize, recording: WorkerRe
     let mut tail = format!("\n# 1 \"harness\"\n{STAND_INS}{ANSWER_MACROS}");
     tail += &placeholder_definition();
     tail += &missing_definitions(unit);
+    tail += &shared_definitions(&interface.stubs);
     tail.extend(interface.stubs.iter().map(|stub| stub.definition(&interface.types)));
     tail += &macros_for_settings(unit);
     tail += &unit.declarations;
@@ -63,7 +64,7 @@ fn preamble(unit: &Unit) -> String {
         text += "#define _Thread_local\n#define __thread\n";
     }
     for stub in unit.interface.stubs.iter().filter(|stub| matches!(stub.linkage, Linkage::Redirected(_))) {
-        text += &format!("void cw_redirected_{}(void) __asm__(\"{}\");\n", stub.name, stub.function());
+        text += &stub.redirection_declaration();
     }
     text
 }
@@ -120,6 +121,9 @@ impl Thunk<'_> {
             }
             Form::Call(function) => self.preconditions() + &self.call(function),
             Form::Assign { lvalues, object } => self.assignments(lvalues, *object),
+            Form::Answer(reader) if self.operation.parameters.len() > 2 => {
+                device::preloading(reader, &self.argument(2), &self.argument(0), &self.argument(1))
+            }
             Form::Answer(answers) => {
                 let values = self.argument(0);
                 let count = self.argument(1);

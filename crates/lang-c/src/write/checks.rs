@@ -34,6 +34,10 @@ impl Body<'_> {
     pub fn add_checks(&mut self, position: usize, step: &Step) {
         for (index, check) in self.checks.iter().enumerate() {
             if check.position == position
+                && let Some(code) = self.check_of_log(check)
+            {
+                self.lines.push(Statement { code, check: Some(index) });
+            } else if check.position == position
                 && let Some(actual) = self.actual(step, check)
                 && let Some(expected) = self.expected(step, check, &actual)
             {

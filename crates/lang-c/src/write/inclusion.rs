@@ -65,7 +65,9 @@ impl Writer<'_> {
             if code.macros.contains_key(*name) {
                 text += &format!("#undef {name}\n");
             }
-            text += &format!("#define {name} {replacement}\n");
+            let stub = stubs.iter().find(|stub| stub.name == *name);
+            let [parameters, arguments] = stub.map_or(["", ""], |stub| stub.macro_parameters());
+            text += &format!("#define {name}{parameters} {replacement}{arguments}\n");
         }
         text += &defined(given_up);
         text += &format!("#include \"{path}\"\n");

@@ -9,6 +9,7 @@
 
 mod assemble;
 mod body;
+mod call_log;
 mod checks;
 mod cmake;
 mod constants;

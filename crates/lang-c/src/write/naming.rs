@@ -214,6 +214,9 @@ impl Writer<'_> {
         let check = test.checks.iter().find(|check| check.position == position)?;
         let path = &operation.observables[check.observable].path;
         let watched = &binding.watched[check.observable];
+        if let Some(effect) = super::call_log::effect_in_log(path, &check.expected) {
+            return Some(effect);
+        }
         let root = path.root;
         Some(match (root, &check.expected) {
             (Root::Exit, _) => "does_not_return".into(),

@@ -45,6 +45,10 @@ impl Body<'_> {
             Form::Segment => {}
             Form::Answer(member) => {
                 let Some(mut answers) = self.scripted_values(operation, step) else { return };
+                if step.arguments.len() > 2 {
+                    let line = self.preloading(member, step, &answers);
+                    return self.add_line(line);
+                }
                 // The last answer repeats anyway.
                 while matches!(&answers[..], [.., before, last] if before == last) {
                     answers.pop();
@@ -67,6 +71,7 @@ impl Body<'_> {
                     Some((wrapped, wrapper)) if wrapped == step.operation => wrapper,
                     _ => name_in_suite(function),
                 };
+                self.prepare_checks(position);
                 self.call(position, step, callee, arguments);
                 self.add_checks(position, step);
             }

@@ -38,8 +38,12 @@ impl Writer<'_> {
         framework: Framework,
         stubs_always_write: bool,
     ) -> SupportCode {
-        let FileStubs { stubs, text: stub_text, resets } =
-            FileStubs::new(self.unit, test_code, stubs_always_write);
+        let FileStubs { stubs, text: stub_text, resets } = FileStubs::new(
+            self.unit,
+            test_code,
+            stubs_always_write,
+            &self.with_free_helper_names(framework.failure().into()),
+        );
         let runner = self.runner(names, framework, resets);
         let pieces =
             pieces_for(&[test_code, &stub_text, &runner].concat(), framework, self.checks_for(framework));

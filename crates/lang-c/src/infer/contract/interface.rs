@@ -60,7 +60,7 @@ pub enum Form {
     /// Stores each argument in its lvalue. If `object` is set, the first argument is an object, and the lvalues are
     /// the members of it that get the other arguments.
     Assign { lvalues: Vec<Lvalue>, object: bool },
-    /// Gives a stub its answers.
+    /// Gives a stub its answers. With a third argument, it puts them at that offset in the device which this stub reads.
     Answer(String),
     /// Gives a register the values of its next reads.
     Reads(Lvalue),

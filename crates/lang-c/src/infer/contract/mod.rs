@@ -5,8 +5,8 @@
 //!
 //! - the data: `interface`, `premises` and `slots`;
 //! - what is read off the code: `buffers`, `call_sites`, `memory`, `objects`, `reach` and `validation`;
-//! - the builder and its inputs: `builder`, `stubbing`, `domains` and `explanation`;
-//! - the operations: `calls`, `builtins`, `requirements`, `setups`, `scripts` and `registers`;
+//! - the builder and its inputs: `builder`, `stubbing`, `logged_arguments`, `domains` and `explanation`;
+//! - the operations: `calls`, `builtins`, `requirements`, `setups`, `scripts`, `devices` and `registers`;
 //! - what a test can check: `observables`, `stub_logs` and `success`.
 
 mod buffers;
@@ -14,9 +14,11 @@ mod builder;
 mod builtins;
 mod call_sites;
 mod calls;
+mod devices;
 mod domains;
 mod explanation;
 mod interface;
+mod logged_arguments;
 mod memory;
 mod objects;
 mod observables;

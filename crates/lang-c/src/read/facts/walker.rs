@@ -268,6 +268,10 @@ impl<'a> Walker<'a> {
                 let members = sources.into_iter().filter(|source| matches!(source, Holder::Field(..)));
                 self.parameter_sources.entry(*index).or_default().extend(members);
             }
+            // `errno = EINVAL` assigns through the result of a call.
+            Kind::Unary("*") if target.children[0].bare().kind == Kind::Call && value.int().is_some() => {
+                self.note_constant(self.bases(target), value);
+            }
             _ => {
                 // `*head = node->next` moves along a list, whose nodes are then used alike.
                 let targets = self.sources(target);
