@@ -1,17 +1,21 @@
 //! Chooses what a test checks, from what it was seen to do.
 
 use casewright_model::{
-    Check, InputPath, Observable, Purpose, Reading, Root, Shape, StepReadings, Target, TestCase, Value,
+    Check, InputPath, Observable, Purpose, Reading, Root, Segment, Shape, StepReadings, Target, TestCase,
+    Value,
 };
 
 use crate::Space;
 
 /// The most checks after one call. More than that are no longer read.
 const MAX_CHECKS_AFTER_A_STEP: usize = 12;
-const MAX_UNCHANGED_CHECKS: usize = 3;
+/// The most checks after a last call that changes nothing which its caller sees.
+const MAX_STAND_IN_CHECKS: usize = 3;
 
 /// Checks every result, and what the last call changed. `runs` differ in what fresh memory held,
 /// so whatever differs between them was never written.
+///
+/// Private state is left for the mutants to ask for, if the program has any.
 pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2]) -> Vec<Check> {
     let last = runs[0].len().saturating_sub(1);
     let inputs = space.program.inputs_of(test);
@@ -35,6 +39,7 @@ pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2])
                         && (position == last || (is_direct && operation.purpose == Purpose::Tested))
                 }
                 _ if position != last => false,
+                _ if observable.is_private && !space.program.mutants.is_empty() => false,
                 (_, Some(leader)) => changed(leader),
                 _ => changed(index) || observable.always,
             };
@@ -42,16 +47,23 @@ pub fn choose_checks(space: &Space, test: &TestCase, runs: [&[StepReadings]; 2])
         };
         let chosen = operation.observables.iter().enumerate().filter(is_worth_checking);
         let mut chosen: Vec<usize> = chosen.map(|(index, _)| index).collect();
-        // That a call changes nothing is worth saying, where there is nothing else to say.
+        // Where there is nothing else to say, a test says what changed in private, or else that nothing changed.
         if chosen.is_empty() && position == last {
             let can_say = |&index: &usize| {
                 let observable = &operation.observables[index];
                 observable.path.root != Root::Exit && observable.follows.is_none() && is_steady(index)
             };
-            chosen.extend((0..operation.observables.len()).filter(can_say).take(MAX_UNCHANGED_CHECKS));
+            let rank = |index: usize| (!changed(index), operation.observables[index].is_private);
+            chosen.extend((0..operation.observables.len()).filter(can_say));
+            let best = chosen.iter().map(|&index| rank(index)).min();
+            chosen.retain(|&index| Some(rank(index)) == best);
+            chosen.truncate(MAX_STAND_IN_CHECKS);
         }
         if chosen.len() > MAX_CHECKS_AFTER_A_STEP {
-            chosen.sort_by_key(|&index| index > 1 && is_blank(&first.after[index]));
+            // What is left out here comes back if it is the only thing that shows a mutant.
+            chosen.sort_by_key(|&index| {
+                (index > 1 && is_blank(&first.after[index]), is_remote(&operation.observables[index]))
+            });
             chosen.truncate(MAX_CHECKS_AFTER_A_STEP);
             chosen.sort();
         }
@@ -83,6 +95,13 @@ fn echoed_input(inputs: &[(InputPath, Reading)], position: usize, reading: &Read
 /// Whether a check can rely on a value, given its readings in runs that differ in what fresh memory held.
 pub fn is_steady(space: &Space, test: &TestCase, observable: &Observable, readings: [&Reading; 2]) -> bool {
     *readings[0] != Reading::Missing && readings[0].same(readings[1]) && is_live(space, test, observable)
+}
+
+/// Whether an observable lies in a record that is reached through a member of another.
+fn is_remote(observable: &Observable) -> bool {
+    let is_hop =
+        |segments: &[Segment]| matches!(segments, [Segment::Member(_), Segment::Item(_), Segment::Member(_)]);
+    observable.is_indirect && observable.path.segments.windows(3).any(is_hop)
 }
 
 fn is_blank(reading: &Reading) -> bool {

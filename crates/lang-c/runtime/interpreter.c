@@ -99,6 +99,10 @@ static __attribute__((noinline)) void interpret(const u32 *code)
             code += 4;
             break;
         }
+        case OP_ALIGN:
+            arena_top += -(uintptr_t)arena_top & (operand[0] - 1);
+            code += 2;
+            break;
         case OP_LEAVE:
             memory = nest[--depth % MAX_NESTING];
             code += 1;

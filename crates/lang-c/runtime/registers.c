@@ -30,6 +30,18 @@ void cw_script_reads(const volatile void *address, unsigned long size, const voi
     raw_move(script->values, values, size * count);
 }
 
+/* Whether an instruction that writes memory does not read it too. Compilers may join `reg |= bit` into one
+ * instruction, and that has to use up a value as the separate read would. */
+static int only_stores(const u8 *code)
+{
+    while (*code == 0x66 || *code == 0x67 || (*code & 0xF0) == 0x40)
+        code++;
+    for (const char *move = "\x0F\x88\x89\xA2\xA3\xC4\xC5\xC6\xC7\xF2\xF3"; *move; move++)
+        if (*code == (u8)*move)
+            return 1;
+    return 0;
+}
+
 /* Whether the signal was part of an access to a guarded page. */
 static int step_over_register(int number, const char *address, greg_t *registers)
 {
@@ -45,7 +57,8 @@ static int step_over_register(int number, const char *address, greg_t *registers
             continue;
         is_guarded = 1;
         set_access(address, PROT_READ | PROT_WRITE);
-        if (script->address == address && script->next < script->count && !(registers[REG_ERR] & WRITE_FAULT))
+        int is_read = !(registers[REG_ERR] & WRITE_FAULT) || !only_stores((const u8 *)registers[REG_RIP]);
+        if (script->address == address && script->next < script->count && is_read)
             raw_move(script->address, script->values + script->size * script->next++, script->size);
     }
     if (is_guarded) {

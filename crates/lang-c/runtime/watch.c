@@ -71,6 +71,25 @@ static void emit_pointer(const char *pointer, int is_text, u32 current_id)
     emit(READ_ELSEWHERE);
 }
 
+/* Emits the reading of a pointer that may be one of the known addresses. */
+static void emit_known_pointer(const char *pointer, u32 current_id)
+{
+    for (u32 index = 0; pointer && cw_addresses[index]; index++)
+        if (cw_addresses[index] == pointer) {
+            emit(READ_KNOWN);
+            return emit(index);
+        }
+    emit_pointer(pointer, 0, current_id);
+}
+
+/* How many bytes, up to a limit, lie between an address and the end of its block. */
+static u32 rest_of_block(const char *address, u32 limit)
+{
+    const struct block *block = block_around(address);
+    u32 rest = block ? (u32)(block->start + block->size - address) : 0;
+    return rest < limit ? rest : limit;
+}
+
 static const u32 *watch(const u32 *operands, u32 step_id)
 {
     u32 how = operands[1], size = operands[2], offset_count = operands[3];
@@ -80,10 +99,14 @@ static const u32 *watch(const u32 *operands, u32 step_id)
     for (u32 i = 1; i < offset_count; i++)
         address = is_readable(address, sizeof address) && pointer_at(address) ? pointer_at(address) + offsets[i] : NULL;
 
+    if (how == WATCH_REST_OF_BLOCK)
+        size = rest_of_block(address, size);
     if (!is_readable(address, size))
         emit(READ_MISSING);
-    else if (how == WATCH_BYTES)
+    else if (how == WATCH_BYTES || how == WATCH_REST_OF_BLOCK)
         emit_bytes(READ_BYTES, address, size);
+    else if (how == WATCH_KNOWN_POINTER)
+        emit_known_pointer(pointer_at(address), step_id);
     else
         emit_pointer(pointer_at(address), how == WATCH_TEXT, step_id);
     return offsets + offset_count;

@@ -197,9 +197,20 @@ static void guard_registers(int closed)
             syscall(SYS_mprotect, (unsigned long)read_scripts[at].address & ~0xFFFul, 4096ul, closed ? 0ul : 3ul);
 }
 
+/* Whether an instruction is a plain move. One that changes some bits of a register reads it too. */
+static int only_stores(const unsigned char *code)
+{
+    const char *move = "\x0F\x88\x89\xA2\xA3\xC4\xC5\xC6\xC7\xF2\xF3";
+    while (*code == 0x66 || *code == 0x67 || (*code & 0xF0) == 0x40)
+        code++;
+    while (*move && (unsigned char)*move != *code)
+        move++;
+    return *move != 0;
+}
+
 static void step_over_register(int number, siginfo_t *info, void *context)
 {
-    enum { FLAGS = 22, ERROR_CODE = 24, TRAP_FLAG = 0x100, WRITE_FAULT = 2 };
+    enum { INSTRUCTION = 21, FLAGS = 22, ERROR_CODE = 24, TRAP_FLAG = 0x100, WRITE_FAULT = 2 };
     long long *words = (long long *)context;
     size_t at;
     /* A second fault in one access is a real one. */
@@ -207,7 +218,9 @@ static void step_over_register(int number, siginfo_t *info, void *context)
         signal(SIGSEGV, SIG_DFL);
     words[FLAGS] ^= TRAP_FLAG;
     guard_registers(number == SIGTRAP);
-    for (at = 0; number == SIGSEGV && !(words[ERROR_CODE] & WRITE_FAULT) && at < read_script_count; at++)
+    if (number != SIGSEGV || (words[ERROR_CODE] & WRITE_FAULT && only_stores((unsigned char *)(size_t)words[INSTRUCTION])))
+        return;
+    for (at = 0; at < read_script_count; at++)
         if (read_scripts[at].address == info->si_addr && read_scripts[at].left) {
             memcpy(info->si_addr, read_scripts[at].values, read_scripts[at].size);
             read_scripts[at].values += read_scripts[at].size;

@@ -5,7 +5,7 @@ use std::io;
 
 use casewright_model::{Check, Ending, MutantId, Relaxations, SuiteTest};
 
-use super::effect::{MutantEffect, MutantPairing, affordable_mutants, infected};
+use super::effect::{MutantEffect, MutantPairing, affordable_mutants, infected, is_private};
 use crate::lane::MAX_FUEL;
 use crate::runner::Runner;
 
@@ -29,7 +29,9 @@ pub struct Credits {
 
 /// Gives a test the check that sees a mutant's effect, if it needs one. Gives whether the test then kills the mutant.
 fn add_killing_check(test: &mut SuiteTest, effect: MutantEffect) -> bool {
-    let MutantEffect::Differs(mut checks) = effect else { return effect == MutantEffect::Dies };
+    let (MutantEffect::Differs(mut checks) | MutantEffect::DiffersInPrivate(mut checks)) = effect else {
+        return effect == MutantEffect::Dies;
+    };
     if test.origin.is_kept() {
         return checks.iter().any(|check| test.checks.iter().any(|own| own.includes(check)));
     }
@@ -53,6 +55,12 @@ impl Credits {
     /// Whether a test may get a kill. One with relaxations does not stand in for one without.
     fn may_go_to(&self, test: &SuiteTest, mutant: MutantId) -> bool {
         test.relaxations.is_empty() || self.best[mutant as usize].is_none_or(|best| !best.is_empty())
+    }
+
+    /// Whether a test may get a kill through a check of private state. It may not if another test is going to be made
+    /// for the mutant, which `is_target` says of this one, or if the search saw the mutant from outside.
+    fn may_kill_in_private(&self, test: &SuiteTest, mutant: MutantId, is_target: bool) -> bool {
+        test.origin.is_kept() || self.best[mutant as usize].is_none_or(|best| is_target && !best.is_empty())
     }
 
     /// Finds what a new test infects, and credits it with every kill that no other test has.
@@ -87,7 +95,11 @@ impl Credits {
                 test.spares.insert(mutant);
             } else if effect == MutantEffect::Undefined {
                 test.undefined.insert(mutant);
-            } else if self.may_go_to(test, mutant) && add_killing_check(test, effect) {
+            } else if self.may_go_to(test, mutant)
+                && (effect.is_outward_kill()
+                    || self.may_kill_in_private(test, mutant, targets.contains(&mutant)))
+                && add_killing_check(test, effect)
+            {
                 self.is_credited[mutant as usize] = true;
                 test.kills.push(mutant);
             }
@@ -112,7 +124,13 @@ impl Credits {
             };
             (0..suite.len()).rev().filter(can_inherit).collect()
         };
-        let mut kills = suite[from].kills.clone();
+        let donor = &suite[from];
+        let reads_private_state =
+            donor.checks.iter().any(|check| is_private(runner.space, &donor.test, check));
+        let can_take_over = |effect: &MutantEffect| {
+            if reads_private_state { effect.is_kill() } else { effect.is_outward_kill() }
+        };
+        let mut kills = donor.kills.clone();
         kills.sort_by_cached_key(|&mutant| heirs(mutant).len());
         let mut changed: BTreeMap<usize, SuiteTest> = BTreeMap::new();
         let deadline = runner.spent + MUTANT_FUEL_PER_TEST;
@@ -125,7 +143,7 @@ impl Credits {
                 let pairings: Vec<_> = (0..tests.len()).map(|test| MutantPairing { test, mutant }).collect();
                 let baseline = runner.run_baseline(&tests, MAX_FUEL)?;
                 let effects = runner.mutant_effects(&tests, &baseline, &pairings)?;
-                for (&heir, effect) in heirs.iter().zip(effects).filter(|(_, effect)| effect.is_kill()) {
+                for (&heir, effect) in heirs.iter().zip(effects).filter(|(_, effect)| can_take_over(effect)) {
                     let mut test = changed.get(&heir).unwrap_or(&suite[heir]).clone();
                     if add_killing_check(&mut test, effect) {
                         test.kills.push(mutant);

@@ -9,6 +9,7 @@ use casewright_model::{
 
 use crate::Space;
 use crate::checks::{is_steady, was_left};
+use crate::kept::KeptTest;
 use crate::runner::Runner;
 
 /// One test of a batch, and a mutant to run it on.
@@ -31,10 +32,17 @@ pub enum MutantEffect {
     Dies,
     /// Any of these checks kills it. Those after later calls come first.
     Differs(Vec<Check>),
+    /// The same, but each of these checks is of private state.
+    DiffersInPrivate(Vec<Check>),
 }
 
 impl MutantEffect {
     pub fn is_kill(&self) -> bool {
+        self.is_outward_kill() || matches!(self, Self::DiffersInPrivate(_))
+    }
+
+    /// Whether a caller of the unit would notice the mutant.
+    pub fn is_outward_kill(&self) -> bool {
         matches!(self, Self::Dies | Self::Differs(_))
     }
 }
@@ -118,7 +126,20 @@ fn compare(
             }
         }
     }
-    if checks.is_empty() { MutantEffect::Hidden } else { MutantEffect::Differs(checks) }
+    if checks.is_empty() {
+        MutantEffect::Hidden
+    } else if checks.iter().all(|check| is_private(space, test, check)) {
+        MutantEffect::DiffersInPrivate(checks)
+    } else {
+        // The sort is stable, and a check that a test has already is used whatever its place.
+        checks.sort_by_key(|check| is_private(space, test, check));
+        MutantEffect::Differs(checks)
+    }
+}
+
+/// Whether a check reads private state.
+pub fn is_private(space: &Space, test: &TestCase, check: &Check) -> bool {
+    space.operation(test.steps[check.position].operation).observables[check.observable].is_private
 }
 
 /// The effect of a mutant on which a test does not return.
@@ -258,10 +279,13 @@ impl Runner<'_> {
     }
 
     /// The first test that kills all of `mutants`, and that runs clean under every sanitizer.
+    ///
+    /// If `kept` shows the first of them to a caller, so must the test.
     pub fn first_killer(
         &mut self,
         tests: &[TestCase],
         mutants: &[MutantId],
+        kept: &KeptTest,
         options: RunOptions,
     ) -> io::Result<Option<usize>> {
         let baseline = self.run_baseline(tests, options.fuel)?;
@@ -270,7 +294,10 @@ impl Runner<'_> {
             if trace.ending != Ending::Returned || infections.count() != mutants.len() {
                 continue;
             }
-            if self.effects_on_one(test, trace, mutants)?.iter().all(MutantEffect::is_kill)
+            let effects = self.effects_on_one(test, trace, mutants)?;
+            let is_outward = effects.first().is_none_or(MutantEffect::is_outward_kill);
+            if effects.iter().all(MutantEffect::is_kill)
+                && (is_outward || !kept.relaxations().is_empty())
                 && self.run_one(test, options)?.traces[0].ending == Ending::Returned
             {
                 return Ok(Some(index));

@@ -6,7 +6,7 @@ use std::cell::Cell;
 use std::io;
 use std::sync::Arc;
 
-use casewright_model::{Ending, Hit, MutantId, Relaxations, RunOptions, TestCase, Traces};
+use casewright_model::{Ending, Hit, MutantId, Relaxation, Relaxations, RunOptions, TestCase, Traces};
 use casewright_search::{Goal, Rng, Standing};
 
 use super::effect::{MutantEffect, MutantPairing, affordable_mutants, infected};
@@ -239,27 +239,37 @@ impl MutantSearch {
             if matches!(effect, MutantEffect::Survives) || self.states[mutant as usize].is_retired {
                 continue;
             }
-            if !(effect.is_kill() && self.confirm_kill(runner, &batch[test], mutant, fuel)?) {
+            if !(effect.is_kill() && self.confirm_kill(runner, &batch[test], mutant, effect, fuel)?) {
                 self.states[mutant as usize].runs += FALSE_ALARM_RUNS;
             }
         }
         Ok(baseline)
     }
 
-    /// Records a kill if its test also returns on the plain executor, which has more sanitizers. Gives whether it does.
+    /// Records a kill if its test also returns on the plain executor, which has more sanitizers. Gives whether
+    /// the kill was worth the look.
     fn confirm_kill(
         &mut self,
         runner: &mut Runner,
         test: &TestCase,
         mutant: MutantId,
+        effect: &MutantEffect,
         fuel: u32,
     ) -> io::Result<bool> {
         let space = runner.space;
+        let mut relaxations = space.relaxations(test);
+        if !effect.is_outward_kill() {
+            // To read private state counts as much as to write it, so the search goes on for a kill that callers see.
+            relaxations.add(Relaxation::ForgedState);
+            if !self.states[mutant as usize].would_gain_from(relaxations) {
+                return Ok(false);
+            }
+        }
         let trace = &runner.run_one(test, RunOptions::with_fuel(fuel.saturating_mul(8)))?.traces[0];
         if trace.ending != Ending::Returned {
             return Ok(false);
         }
-        let kill = FoundKill { mutant, killer: KeptTest::new(space, test, space.relaxations(test), trace) };
+        let kill = FoundKill { mutant, killer: KeptTest::new(space, test, relaxations, trace) };
         if self.accept(runner, &kill) {
             self.discoveries.push(kill);
         }

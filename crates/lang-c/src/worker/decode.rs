@@ -179,6 +179,7 @@ impl<'a> Decoder<'a> {
                 buffer: self.word()?,
                 offset: self.word()?,
             }),
+            READ_KNOWN => Reading::Pointer(Target::Known(self.word()?)),
             READ_RESULT => Reading::Pointer(Target::ResultOf(self.word()? as u8)),
             _ => return None,
         })
@@ -196,8 +197,8 @@ fn interpret(leaf: Leaf, bytes: &[u8]) -> Option<Reading> {
         }
         Leaf::Float { single: true } => Reading::Float(f32::from_ne_bytes(bytes.try_into().ok()?).into()),
         Leaf::Float { single: false } => Reading::Float(f64::from_ne_bytes(bytes.try_into().ok()?)),
-        Leaf::Bytes(_) => Reading::Bytes(bytes.to_vec()),
-        Leaf::Pointer { .. } => return None,
+        Leaf::Bytes(_) | Leaf::RestOfBlock | Leaf::LongDouble => Reading::Bytes(bytes.to_vec()),
+        Leaf::Pointer { .. } | Leaf::KnownPointer => return None,
     })
 }
 

@@ -4,12 +4,14 @@ use casewright_model::{
     DescribedBuffer, DomainId, Field, MAX_CHECKED_BYTES, Observe, Program, Root, Shape, Step, TestCase, Value,
 };
 
-use super::layout::{Layout, Placement, SlotKind};
+use super::layout::{BLOCK_ALIGNMENT, Layout, Placement, SlotKind, alignment_for};
 use super::protocol::*;
 use crate::infer::contract::{Cell, Leaf};
 
 /// How many bytes of an output are read. A change farther into it goes unseen.
 const MAX_WATCHED_BYTES: u32 = 4096;
+/// The bytes of a `long double` that hold its value. The rest is padding.
+const LONG_DOUBLE_BYTES: u32 = 10;
 
 /// Appends the instructions of one test case to `out`.
 pub struct Encoder<'a> {
@@ -34,6 +36,7 @@ impl Encoder<'_> {
         for step in &self.test.steps {
             let operation = &self.program.operations[step.operation];
             let frame = &self.layout.frames[step.operation];
+            self.align(frame.alignment);
             self.words([OP_STEP, step.id.into(), frame.size]);
             self.record(&operation.parameters, &frame.arguments, &step.arguments, 0);
             if observe == Observe::Readings {
@@ -54,6 +57,14 @@ impl Encoder<'_> {
     #[inline]
     fn words<const N: usize>(&mut self, words: [u32; N]) {
         self.out.extend_from_slice(words.map(u32::to_ne_bytes).as_flattened());
+    }
+
+    /// Aligns the next block, if it needs more than every block has.
+    #[inline]
+    fn align(&mut self, alignment: u32) {
+        if alignment > BLOCK_ALIGNMENT {
+            self.words([OP_ALIGN, alignment]);
+        }
     }
 
     /// Stores a step's arguments or a record's fields. Nearly every run comes through here, mostly with integers.
@@ -155,6 +166,7 @@ impl Encoder<'_> {
             (Shape::Pointer(pointer), Value::Bytes { len, .. } | Value::Items { len, .. }) => {
                 let Some(fresh) = &pointer.fresh else { return };
                 let bytes = (len + u32::from(fresh.is_terminated())) * program.domains[fresh.item].size;
+                self.align(alignment_for(program.domains[fresh.item].size));
                 self.words([OP_ENTER, offset, bytes, fresh.is_on_heap().into()]);
                 if let Value::Bytes { head, .. } = value {
                     self.words([OP_DATA, head.len() as u32]);
@@ -210,6 +222,11 @@ impl Encoder<'_> {
             Leaf::Pointer { text } => {
                 (if text { WATCH_TEXT } else { WATCH_POINTER }, size_of::<usize>() as u32)
             }
+            Leaf::LongDouble => (WATCH_BYTES, LONG_DOUBLE_BYTES),
+            Leaf::KnownPointer => (WATCH_KNOWN_POINTER, size_of::<usize>() as u32),
+            Leaf::RestOfBlock => (WATCH_REST_OF_BLOCK, max_bytes),
+            // An object from an earlier step has no length of its own here.
+            Leaf::Bytes(None) if items.is_none() => (WATCH_REST_OF_BLOCK, max_bytes),
             Leaf::Bytes(len) => (WATCH_BYTES, len.or(items).unwrap_or(0).min(max_bytes)),
         };
         self.words([OP_WATCH, address, mode, bytes, cell.offsets.len() as u32]);

@@ -6,10 +6,18 @@ use super::protocol::FRAME_RESULT;
 use crate::infer::contract::{Cell, Interface};
 use crate::read::syntax::Record;
 
-/// The alignment of the arguments within a frame.
-const ARGUMENT_ALIGNMENT: u32 = 16;
+/// The alignment of every block of a worker's memory, and of the arguments within a frame.
+pub const BLOCK_ALIGNMENT: u32 = 16;
+/// No type is aligned to more than a page.
+const MAX_ALIGNMENT: u32 = 4096;
 /// The least room that a result or an argument takes, which is that of a pointer.
 const MIN_SLOT_BYTES: u32 = 8;
+
+/// An alignment that suits any type of this size, as a size is always a multiple of its type's alignment.
+#[inline]
+pub fn alignment_for(size: u32) -> u32 {
+    (size & size.wrapping_neg()).clamp(BLOCK_ALIGNMENT, MAX_ALIGNMENT)
+}
 
 /// Where a member lies within its record, or an argument within its frame.
 #[derive(Debug, Clone, Copy)]
@@ -52,6 +60,8 @@ impl Placement {
 #[derive(Debug, Clone, Default)]
 pub struct Frame {
     pub size: u32,
+    /// The strictest alignment that an argument may need.
+    pub alignment: u32,
     pub arguments: Vec<Placement>,
     pub observables: Vec<Cell>,
 }
@@ -92,12 +102,15 @@ impl Layout {
             let result_bytes = binding.result.map_or(0, |ty| types[ty].size);
             let mut frame = Frame {
                 size: FRAME_RESULT + result_bytes.max(MIN_SLOT_BYTES),
+                alignment: BLOCK_ALIGNMENT,
                 arguments: Vec::new(),
                 observables: binding.watched.iter().map(|watched| watched.cell.clone()).collect(),
             };
             for parameter in &operation.parameters {
-                let start = frame.size.next_multiple_of(ARGUMENT_ALIGNMENT);
                 let domain = &program.domains[parameter.domain];
+                let alignment = alignment_for(domain.size);
+                let start = frame.size.next_multiple_of(alignment);
+                frame.alignment = frame.alignment.max(alignment);
                 frame.arguments.push(Placement {
                     bit_offset: start * 8,
                     bit_width: None,

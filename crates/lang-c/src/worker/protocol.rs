@@ -71,10 +71,15 @@ constants! {
     OP_END = 13;
     /// mutant, fuel
     OP_MUTANT = 14;
+    /// the alignment of the next block
+    OP_ALIGN = 15;
 
     WATCH_BYTES = 0;
     WATCH_POINTER = 1;
     WATCH_TEXT = 2;
+    WATCH_KNOWN_POINTER = 3;
+    /// The bytes up to the end of their block, but no more than the instruction says.
+    WATCH_REST_OF_BLOCK = 4;
 
     // A reading starts with one of these.
     READ_MISSING = 0;
@@ -88,6 +93,8 @@ constants! {
     READ_BUFFER = 5;
     /// step id
     READ_RESULT = 6;
+    /// the index of a known address
+    READ_KNOWN = 7;
 
     // A result: these words, the hits, then the readings.
     RESULT_ENDING = 0;

@@ -5,10 +5,10 @@
 
 use std::collections::BTreeSet;
 
-use casewright_model::{Operation, Predicate};
+use casewright_model::{Operation, OperationId, Predicate};
 use casewright_subject::words_of;
 
-use crate::infer::contract::{Binding, Form, Lvalue};
+use crate::infer::contract::{Binding, Form, Landing, Lvalue};
 use crate::infer::stubs::{ANSWER_MACROS, Linkage};
 use crate::read::syntax::{TypeId, TypeKind, Variable};
 use crate::worker::protocol::FRAME_RESULT;
@@ -43,7 +43,7 @@ pub fn worker_source(unit: &Unit, text: &[u8], sites: usize, recording: WorkerRe
     }
     let layout = Layout::new(&unit.program, interface);
     for (id, (operation, binding)) in unit.program.operations.iter().zip(&interface.bindings).enumerate() {
-        let body = Thunk { unit, operation, binding, frame: &layout.frames[id] }.body();
+        let body = Thunk { unit, id, operation, binding, frame: &layout.frames[id] }.body();
         tail += &format!("static void cw_thunk{id}(char *cw_frame)\n{{\n{body}}}\n");
     }
     tail += &runtime_tables(unit, sites);
@@ -53,6 +53,9 @@ pub fn worker_source(unit: &Unit, text: &[u8], sites: usize, recording: WorkerRe
 /// The declarations and macros that go before the unit.
 fn preamble(unit: &Unit) -> String {
     let mut text = format!("{PROBES}#define main cw_unit_main\n");
+    for name in &unit.interface.own_builtins {
+        text += &format!("#define {name} cw_unit_{name}\n");
+    }
     // A worker has one thread, and restores only ordinary variables between tests.
     let is_shared = |variable: &Variable| {
         variable.is_thread_local
@@ -72,7 +75,12 @@ fn preamble(unit: &Unit) -> String {
 fn runtime_tables(unit: &Unit, sites: usize) -> String {
     let interface = &unit.interface;
     let thunks: String = (0..interface.bindings.len()).map(|id| format!("cw_thunk{id},")).collect();
-    let addresses: String = interface.addresses.iter().map(|address| format!("(void *){address},")).collect();
+    // The unit's text is preprocessed, so the macros for devices are gone.
+    let entry = |address: &String| match interface.device_pointers.get(address) {
+        Some(value) => format!("(void *){value:#x}ul,"),
+        None => format!("(void *){address},"),
+    };
+    let addresses: String = interface.addresses.iter().map(entry).collect();
     let pages: String = interface.register_pages.iter().map(|page| format!("{page:#x},")).collect();
     format!(
         "void (*const cw_thunks[])(char *) = {{{thunks}0}};\nvoid *const cw_addresses[] = {{{addresses}0}};\n\
@@ -107,6 +115,7 @@ fn from_settings(code: &str) -> String {
 /// The thunk of one operation.
 struct Thunk<'a> {
     unit: &'a Unit,
+    id: OperationId,
     operation: &'a Operation,
     binding: &'a Binding,
     frame: &'a Frame,
@@ -118,7 +127,7 @@ impl Thunk<'_> {
             Form::Segment => {
                 format!("{}\n{}", self.named_arguments(), from_settings(&self.binding.around[0]))
             }
-            Form::Call(function) => self.preconditions() + &self.call(function),
+            Form::Call(function) => self.preconditions() + &self.library_duties() + &self.call(function),
             Form::Assign { lvalues, object } => self.assignments(lvalues, *object),
             Form::Answer(answers) => {
                 let values = self.argument(0);
@@ -168,6 +177,26 @@ impl Thunk<'_> {
             format!("{{{}\n{check}}}\n", self.named_arguments())
         };
         self.binding.preconditions.iter().map(require).collect()
+    }
+
+    /// The statements that the C library asks for before the call.
+    fn library_duties(&self) -> String {
+        let interface = &self.unit.interface;
+        let mut text = String::new();
+        if interface.option_parsers.contains(&self.id) {
+            text += "optind = 0;\n";
+        }
+        match interface.landings.get(&self.id) {
+            Some(Landing { parameter: Some(index), buffer }) => {
+                let owner = self.argument(*index);
+                text += &format!("if ({owner}) if (_setjmp((void *){owner}->{buffer})) cw_leave();\n");
+            }
+            Some(Landing { parameter: None, buffer }) => {
+                text += &format!("if (_setjmp({buffer})) cw_leave();\n")
+            }
+            None => {}
+        }
+        text
     }
 
     /// The block that calls a function, stores its result and judges its success.

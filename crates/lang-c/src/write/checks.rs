@@ -3,10 +3,12 @@
 use casewright_model::{Check, MAX_CHECKED_BYTES, Reading, Root, Segment, Step, Target, Value};
 use casewright_subject::Statement;
 
-use super::body::{Body, DeclaredBuffer, follow};
+use super::body::{Body, DeclaredBuffer, WrittenCall, follow};
 use super::constants::spell_integer;
 use super::expectation::{Expectation, Expected};
 use super::literals;
+use crate::infer::contract::Leaf;
+use crate::read::syntax::{Signature, TypeId};
 
 /// A buffer of up to so many bytes is checked whole, with its trailing zeros.
 const SHORT_BUFFER_BYTES: usize = 4;
@@ -32,15 +34,17 @@ fn expected_bytes(bytes: &[u8], min_bytes: usize, holds_chars: bool) -> Expected
 impl Body<'_> {
     /// Adds the checks of the call at `position`, which has just been written.
     pub fn add_checks(&mut self, position: usize, step: &Step) {
+        let first = self.lines.len();
         for (index, check) in self.checks.iter().enumerate() {
             if check.position == position
                 && let Some(actual) = self.actual(step, check)
                 && let Some(expected) = self.expected(step, check, &actual)
             {
-                self.lines.push(Statement {
-                    code: Expectation { actual, expected }.to_string(),
-                    check: Some(index),
-                });
+                let code = Expectation { actual, expected }.to_string();
+                // A register is observed through the argument that points at it, and under its own name too.
+                if self.lines[first..].iter().all(|line| line.code != code) {
+                    self.lines.push(Statement { code, check: Some(index) });
+                }
             }
         }
     }
@@ -51,14 +55,41 @@ impl Body<'_> {
         let operation = &self.unit.program.operations[step.operation];
         let written = &self.calls[&step.id];
         let path = &operation.observables[check.observable].path;
-        Some(match path.root {
+        let casts = &interface.bindings[step.operation].watched[check.observable].casts;
+        // The test's own memory has its true type, so the first pointer needs a cast only if it is an object.
+        let has_true_type =
+            matches!(path.root, Root::Parameter(index) if step.arguments[index].buffer_len().is_some());
+        let casts: Vec<_> = casts.iter().filter(|cast| cast.segments > 0 || !has_true_type).collect();
+        let mut done = casts.first().map_or(path.segments.len(), |cast| cast.segments);
+        let mut text = self.start_of_path(step, written, path.root, &path.segments[..done])?;
+        for (index, cast) in casts.iter().enumerate() {
+            let next = casts.get(index + 1).map_or(path.segments.len(), |cast| cast.segments);
+            let pointer = format!("({}){text}", interface.types.declare(cast.item, "*"));
+            text = follow(&pointer, &path.segments[done..next]);
+            done = next;
+        }
+        Some(text)
+    }
+
+    /// The expression for the start of a path, which has no `void *` before its end.
+    fn start_of_path(
+        &self,
+        step: &Step,
+        written: &WrittenCall,
+        root: Root,
+        segments: &[Segment],
+    ) -> Option<String> {
+        let interface = &self.unit.interface;
+        let operation = &self.unit.program.operations[step.operation];
+        Some(match root {
             Root::Exit => return None,
-            Root::Result => follow(written.result.as_ref()?, &path.segments),
+            Root::Result => follow(written.result.as_ref()?, segments),
             Root::Parameter(index) => {
                 let argument = &written.arguments[index];
                 let is_array = step.arguments[index].buffer_len().is_some_and(|len| len > 1);
                 let declared = interface.typed[operation.parameters[index].domain].ty;
-                match path.segments.as_slice() {
+                match segments {
+                    [] => argument.clone(),
                     [Segment::Item(0), rest @ ..] if is_array => follow(&format!("{argument}[0]"), rest),
                     path if self.is_untyped(&step.arguments[index]) => {
                         follow(&format!("({}){argument}", interface.types.declare(declared, "")), path)
@@ -66,7 +97,7 @@ impl Body<'_> {
                     path => follow(argument, path),
                 }
             }
-            Root::State => follow("", &path.segments),
+            Root::State => follow("", segments),
         })
     }
 
@@ -76,6 +107,15 @@ impl Body<'_> {
         let watched = &self.unit.interface.bindings[step.operation].watched[check.observable];
         Some(match &check.expected {
             Reading::Missing => return None,
+            Reading::Int(value) if types[watched.ty].size > 8 => {
+                let is_signed = types.signedness(watched.ty) == Some(true);
+                // The top half of the unsigned values is read as negative.
+                let spell = if *value < 0 && !is_signed { literals::wide_integer } else { literals::integer };
+                Expected::Equal(spell(*value, is_signed))
+            }
+            Reading::Bytes(bytes) if watched.cell.leaf == Leaf::LongDouble => {
+                literals::long_double(bytes).map_or(Expected::NotANumber, Expected::Equal)
+            }
             Reading::Int(value) => {
                 let value = spell_integer(self.unit, watched.ty, watched.holder.as_ref(), *value, false);
                 let is_wide = types[watched.ty].size == 8 && types.signedness(watched.ty) == Some(false);
@@ -89,11 +129,33 @@ impl Body<'_> {
             Reading::Text(text) => Expected::Text(literals::string(text)),
             Reading::Bytes(bytes) => expected_bytes(bytes, check.min_bytes, types.is_char(watched.ty)),
             Reading::Pointer(Target::Null) => Expected::Null,
+            Reading::Pointer(Target::Known(index)) => self.known_address(*index, watched.ty),
             Reading::Pointer(target) => match self.pointer(*target) {
                 Some(pointer) if pointer != actual => Expected::Pointer(pointer),
                 _ => Expected::NotNull,
             },
         })
+    }
+
+    /// What a check expects of a pointer of the type `ty` that holds the known address with this index.
+    fn known_address(&self, index: u32, ty: TypeId) -> Expected {
+        let interface = &self.unit.interface;
+        let types = &interface.types;
+        let Some(name) = interface.addresses.get(index as usize) else { return Expected::NotNull };
+        if interface.device_pointers.contains_key(name) {
+            return Expected::Pointer(name.clone());
+        }
+        let stub = interface.stubs.iter().find(|stub| stub.function() == *name).map(|stub| &stub.signature);
+        let function = self.unit.code.tree.functions.get(name).map(|function| &function.signature);
+        // Compilers warn of a comparison between functions of different types.
+        let spelt = |signature: &Signature| {
+            let parameters = signature.parameters.iter().map(|&parameter| types.declare(parameter, ""));
+            types.declare_function(signature, "", parameters.collect())
+        };
+        match stub.or(function).zip(types.signature(ty)) {
+            Some((given, wanted)) if spelt(given) == spelt(wanted) => Expected::Equal(name.clone()),
+            _ => Expected::NotNull,
+        }
     }
 
     /// Whether an argument is an object that the test holds as a `void *`.
@@ -118,7 +180,7 @@ impl Body<'_> {
                     _ => None,
                 }
             }
-            Target::Null | Target::Elsewhere => None,
+            Target::Null | Target::Elsewhere | Target::Known(_) => None,
         }
     }
 }

@@ -44,6 +44,7 @@ pub fn spell_integer(
     let types = &unit.interface.types;
     let named = |value| constant_name(unit, holder?, value, 0);
     let plain = literals::integer(value, types.signedness(ty) == Some(true));
+    let device = unit.interface.base_addresses.get(&value);
     let may_be_neighbour = is_input && value.abs() > 2 && !PAST_A_TYPE.contains(&value);
     match &types[ty].kind {
         TypeKind::Enum { enumerators, .. } => match enumerators.iter().find(|(_, known)| *known == value) {
@@ -55,6 +56,7 @@ pub fn spell_integer(
             (value == 1).to_string()
         }
         _ if let Some(name) = named(value) => name.into(),
+        _ if let Some(name) = device => name.clone(),
         _ if may_be_neighbour && let Some(name) = named(value - 1) => format!("{name} + 1"),
         _ if may_be_neighbour && let Some(name) = named(value + 1) => format!("{name} - 1"),
         _ if types.is_char(ty) && (32..127).contains(&value) => literals::character(value as u8),

@@ -19,8 +19,13 @@ pub enum Expected {
     Double(String),
     NotANumber,
     Text(String),
-    Bytes { literal: String, len: usize },
+    Bytes {
+        literal: String,
+        len: usize,
+    },
     Pointer(String),
+    /// A value that no check of a framework can hold, such as a function or an integer of 128 bits.
+    Equal(String),
     Null,
     NotNull,
 }
@@ -37,6 +42,7 @@ impl fmt::Display for Expectation {
             Expected::Text(literal) => write!(f, "CHECK_STRING({literal}, {actual});"),
             Expected::Bytes { literal, len } => write!(f, "CHECK_BYTES({literal}, {actual}, {len});"),
             Expected::Pointer(value) => write!(f, "CHECK_POINTER({value}, {actual});"),
+            Expected::Equal(value) => write!(f, "CHECK({actual} == {value});"),
             Expected::Null => write!(f, "CHECK({actual} == NULL);"),
             Expected::NotNull => write!(f, "CHECK({actual} != NULL);"),
         }

@@ -89,6 +89,9 @@ pub fn braced(items: &[String]) -> String {
 
 /// An integer as a person would write it: a limit by its name, and a bit pattern in hexadecimal.
 pub fn integer(value: i128, signed: bool) -> String {
+    if value < i64::MIN.into() || value > if signed { i64::MAX.into() } else { u64::MAX.into() } {
+        return wide_integer(value, signed);
+    }
     for bits in [32, 64] {
         let limits = [
             (-1 << (bits - 1), "INT", "MIN"),
@@ -106,6 +109,41 @@ pub fn integer(value: i128, signed: bool) -> String {
         _ if !signed && is_pattern && value % 1000 != 0 => format!("0x{value:X}"),
         _ => value.to_string(),
     }
+}
+
+/// An integer of 128 bits. C has no literals for those, so it is put together from its halves.
+pub fn wide_integer(value: i128, signed: bool) -> String {
+    let high = (value >> 64) as u64;
+    let low = value as u64;
+    let bits = format!("((unsigned __int128)0x{high:X}u << 64 | 0x{low:X}u)");
+    if signed { format!("(__int128){bits}") } else { bits }
+}
+
+/// The exact literal for the ten bytes of an x86 `long double`. There is none for a NaN.
+pub fn long_double(bytes: &[u8]) -> Option<String> {
+    const EXPONENT_BIAS: i32 = 16383;
+    const NOT_FINITE: u16 = 0x7FFF;
+    /// A number with so few binary digits after the point has as few decimal ones.
+    const SHORT_FRACTION_BITS: i32 = 8;
+
+    let (significand, top) = bytes.split_first_chunk::<8>()?;
+    let significand = u64::from_le_bytes(*significand);
+    let top = u16::from_le_bytes(top.try_into().ok()?);
+    let sign = if top > NOT_FINITE { "-" } else { "" };
+    if top & NOT_FINITE == NOT_FINITE {
+        return (significand << 1 == 0).then(|| format!("{sign}INFINITY"));
+    }
+    if significand == 0 {
+        return Some("0.0L".into());
+    }
+    // The value is `digits` times two to the `power`.
+    let digits = significand >> significand.trailing_zeros();
+    let power = i32::from(top & NOT_FINITE).max(1) - EXPONENT_BIAS - 63 + significand.trailing_zeros() as i32;
+    Some(if digits < 1 << 24 && (-SHORT_FRACTION_BITS..=24).contains(&power) {
+        format!("{sign}{:?}L", digits as f64 * 2f64.powi(power))
+    } else {
+        format!("{sign}0x{digits:X}p{power}L")
+    })
 }
 
 /// The shortest literal that reads back as the same value.
@@ -141,6 +179,16 @@ mod tests {
     fn text_cannot_leave_its_literal_or_its_comment() {
         assert_eq!(string(b"\"\\\x01a??/"), r#""\"\\\x01" "a?\?/""#);
         assert_eq!(in_comment("a */ b /* c\n"), "a * / b / * c ");
+    }
+
+    #[test]
+    fn a_long_double_keeps_every_bit() {
+        let spelt = |significand: u64, top: u16| {
+            long_double(&[&significand.to_le_bytes()[..], &top.to_le_bytes()].concat())
+        };
+        assert_eq!(spelt(0xC << 60, 0xBFFF).as_deref(), Some("-1.5L"));
+        assert_eq!(spelt(0xAAAA_AAAA_AAAA_AAAB, 0x3FFE).as_deref(), Some("0xAAAAAAAAAAAAAAABp-64L"));
+        assert_eq!(spelt(0xC << 60, 0x7FFF), None);
     }
 
     #[test]

@@ -8,7 +8,7 @@ use super::expectation::UNREACHED;
 use super::literals;
 use super::renaming::name_in_suite;
 use super::values::ValuePosition;
-use crate::infer::contract::{Form, Lvalue};
+use crate::infer::contract::{Form, Landing, Lvalue};
 use crate::read::names::identifier;
 use crate::read::syntax::{TypeId, TypeKind};
 
@@ -114,7 +114,15 @@ impl Body<'_> {
 
     /// Makes a call as often as its step repeats. Only the result of the last turn is looked at.
     fn call(&mut self, position: usize, step: &Step, callee: &str, arguments: Vec<String>) {
-        let call = format!("{callee}({})", literals::list(&arguments));
+        let mut call = format!("{callee}({})", literals::list(&arguments));
+        if self.unit.interface.option_parsers.contains(&step.operation) {
+            // With zero, getopt also forgets how far it had come within a word.
+            if step.repeat > 1 {
+                call = format!("(optind = 0, {call})");
+            } else {
+                self.add_line("optind = 0;".into());
+            }
+        }
         let result_use = self.result_use(position, step);
         let never_returns = !self.checks_of(position, Root::Exit).is_empty();
 
@@ -128,7 +136,8 @@ impl Body<'_> {
         }
         if never_returns {
             let inner = statement.replace('\n', "\n    ");
-            self.add_line(format!("if (setjmp(way_out) == 0) {{\n    {inner}\n    {UNREACHED}\n}}"));
+            let landing = self.landing(step, &arguments);
+            self.add_line(format!("if (setjmp({landing}) == 0) {{\n    {inner}\n    {UNREACHED}\n}}"));
         } else if plain_turns > 0 {
             self.add_line(statement);
         }
@@ -143,6 +152,17 @@ impl Body<'_> {
             ResultUse::Kept(_) | ResultUse::Ignored => None,
         };
         self.calls.insert(step.id, WrittenCall { arguments, result });
+    }
+
+    /// The `jmp_buf` through which a call that never returns comes back: the unit's own, or else that of the stubs.
+    fn landing(&self, step: &Step, arguments: &[String]) -> String {
+        match self.unit.interface.landings.get(&step.operation) {
+            Some(Landing { parameter: None, buffer }) => buffer.clone(),
+            Some(Landing { parameter: Some(index), buffer }) if step.arguments[*index] != Value::Zero => {
+                follow(&arguments[*index], &[Segment::Item(0), Segment::Member(buffer.clone())])
+            }
+            _ => "way_out".into(),
+        }
     }
 
     /// The checks of the step at `position` that start from `root`.

@@ -165,7 +165,9 @@ impl Body<'_> {
             (_, Value::Object(reference)) => self.object(*reference, ty),
             (_, Value::Address(index)) => {
                 let address = &unit.interface.addresses[*index as usize];
-                if types.signature(ty).is_some() { address.clone() } else { format!("(void *){address}") }
+                let has_its_type =
+                    types.signature(ty).is_some() || unit.interface.device_pointers.contains_key(address);
+                if has_its_type { address.clone() } else { format!("(void *){address}") }
             }
             _ => match types[ty].kind {
                 TypeKind::Pointer(_) => "NULL".into(),

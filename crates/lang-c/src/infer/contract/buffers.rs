@@ -166,6 +166,7 @@ impl PairingRules<'_> {
         let is_handle = types.is_void(item)
             && (is_untouched_typedef || names::allocates(self.function) || names::releases(self.function));
         let is_many = uses.indexed
+            || slot.is_command_line()
             || slot.declared_len == Some(0)
             || types.is_byte(item)
             || types.is_void(item)

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use casewright_model::{
-    DomainId, FloatDomain, Fresh, IntDomain, Nullability, PointerDomain, Relaxation, Shape,
+    Direction, DomainId, FloatDomain, Fresh, IntDomain, Nullability, PointerDomain, Relaxation, Shape,
 };
 
 use super::buffers::{BufferPairing, pair};
@@ -23,6 +23,8 @@ const MAX_RECORD_DEPTH: usize = 12;
 const MAX_UNREAD_RECORD_BYTES: u32 = 64;
 /// A test cannot keep a larger object on its stack.
 const MAX_OBJECT_BYTES: u32 = 1 << 20;
+/// How many bits beyond 64 an input of a 128-bit type uses. The rest is room for the search's own arithmetic.
+const EXTRA_WIDE_BITS: u32 = 48;
 
 impl ProgramBuilder<'_> {
     /// Adds the domain of an input that has nothing to do with its siblings.
@@ -32,7 +34,7 @@ impl ProgramBuilder<'_> {
                 Shape::Int(self.int_domain(slot))
             }
             TypeKind::Float => Shape::Float(self.float_domain(slot)),
-            TypeKind::Array(item, Some(len)) => {
+            TypeKind::Array(item, Some(len)) if !self.types().is_jump_buffer(slot.ty) => {
                 Shape::Array { item: self.domain(&Slot { ty: item, ..slot.clone() }), len }
             }
             TypeKind::Record(index) => return self.record(slot.ty, index),
@@ -110,6 +112,10 @@ impl ProgramBuilder<'_> {
         // The settings can name any parameter as a length, even one that is no integer.
         let [mut min, mut max] =
             self.types().int_range(slot.ty, slot.bit_width).unwrap_or([0, u32::MAX.into()]);
+        if self.types()[slot.ty].size == 16 && self.types().is_int(slot.ty) && slot.bit_width.is_none() {
+            min <<= EXTRA_WIDE_BITS;
+            max = ((max + 1) << EXTRA_WIDE_BITS) - 1;
+        }
         if let Some([low, high]) = &slot.contract.range
             && let Some(low) = low.as_int()
             && let Some(high) = high.as_int()
@@ -121,6 +127,17 @@ impl ProgramBuilder<'_> {
             _ => Vec::new(),
         };
         choices.retain(|value| (min..=max).contains(value));
+        if let Some(devices) = slot.holder.as_ref().and_then(|holder| self.devices.of_bases.get(holder))
+            && slot.contract.range.is_none()
+        {
+            let addresses = devices.iter().map(|device| i128::from(device.address));
+            choices = addresses.filter(|address| (min..=max).contains(address)).collect();
+            // Any other address only faults, unless the code compares it with something first.
+            if slot.uses(self.facts).constants.is_empty() {
+                min = choices.iter().copied().min().unwrap_or(min);
+                max = choices.iter().copied().max().unwrap_or(max);
+            }
+        }
         IntDomain { min, max, choices, hints: slot.uses(self.facts).constants.keys().copied().collect() }
     }
 
@@ -135,7 +152,8 @@ impl ProgramBuilder<'_> {
         }
     }
 
-    /// The domain of the record with this index, which is added the first time. It has the members that code reads.
+    /// The domain of the record with this index, which is added the first time. It has the members that code reads
+    /// or sets to zero.
     fn record(&mut self, ty: TypeId, index: usize) -> DomainId {
         if let Some(&known) = self.record_domains.get(&index) {
             return known;
@@ -145,6 +163,7 @@ impl ProgramBuilder<'_> {
             return domain;
         }
         let read = Rc::clone(&self.read);
+        let cleared = Rc::clone(&self.cleared);
         let record = &self.types().records[index];
         let is_ever_read = record.members.iter().any(|member| read.contains(&Holder::member(record, member)));
         // A record that is only copied or passed on still needs values, for the checks to see them arrive.
@@ -153,8 +172,9 @@ impl ProgramBuilder<'_> {
 
         self.record_domains.insert(index, domain);
         self.open_records.push(index);
-        self.program.domains[domain].shape =
-            self.record_shape(index, &|holder| needs_all_members || read.contains(holder));
+        self.program.domains[domain].shape = self.record_shape(index, &|holder| {
+            needs_all_members || read.contains(holder) || cleared.contains(holder)
+        });
         self.open_records.pop();
         domain
     }
@@ -242,6 +262,15 @@ impl ProgramBuilder<'_> {
             pointer.fresh = Some(Fresh { relaxation, ..self.fresh(slot, item, size) });
         }
 
+        let devices = self.devices_behind(slot.ty).to_vec();
+        if !devices.is_empty() && !is_many && !uses.indexed {
+            pointer.kinds.clear();
+            pointer.addresses = devices.into_iter().map(|device| self.address(device.name)).collect();
+            if let Some(fresh) = &mut pointer.fresh {
+                fresh.relaxation = Some(Relaxation::ForgedState);
+            }
+        }
+
         // A record that can contain itself has to end somewhere.
         let is_recursive = self.contains_open_record(item);
         let is_unmakeable =
@@ -253,7 +282,7 @@ impl ProgramBuilder<'_> {
     }
 
     /// The record that a `void *` really points at, if the code casts it to just one and takes it for no array.
-    fn record_behind_void(&self, slot: &Slot) -> Option<TypeId> {
+    pub fn record_behind_void(&self, slot: &Slot) -> Option<TypeId> {
         let uses = slot.uses(self.facts);
         if uses.cast_to.len() != 1 || uses.indexed {
             return None;
@@ -300,6 +329,29 @@ impl ProgramBuilder<'_> {
         }
     }
 
+    /// The domain of one object that the code only writes, if it sets numbers in it to zero. A test may fill in those.
+    fn cleared_output(&mut self, slot: &Slot, pointee: TypeId) -> Option<DomainId> {
+        let is_cleared = slot.is_parameter() && self.cleared.contains(slot.holder.as_ref()?);
+        if !is_cleared || slot.contract.output.is_some() {
+            return None;
+        }
+        match self.types()[pointee].kind {
+            TypeKind::Record(index) if !self.types().records[index].is_union => {
+                let mut members = Slot::of_members(&self.types().records[index]);
+                members.retain(|member| self.holds_only_numbers(member.ty));
+                let mut inputs: Vec<Holder> =
+                    members.into_iter().filter_map(|member| member.holder).collect();
+                inputs.retain(|member| self.cleared.contains(member));
+                let shape = self.record_shape(index, &|member| inputs.contains(member));
+                Some(self.add_domain(pointee, None, shape))
+            }
+            _ if self.types().is_number(pointee) => {
+                Some(self.domain(&Slot::new(&slot.name, pointee, slot.holder.clone())))
+            }
+            _ => None,
+        }
+    }
+
     /// Memory that the test itself provides for a pointer to `pointee`, with the domain of its items.
     fn fresh(&mut self, slot: &Slot, pointee: TypeId, size: Option<SizeHolder>) -> Fresh {
         let ty = if self.types().is_void(pointee) { self.byte_type() } else { pointee };
@@ -312,7 +364,14 @@ impl ProgramBuilder<'_> {
             let is_freed = pointee_holder.is_some_and(|holder| self.facts.of(&holder).freed);
             self.domain(&Slot { is_freed, ..Slot::new(&slot.name, ty, holder) })
         };
-        describe_memory(self.types(), self.facts, slot, pointee, size, item)
+        let fresh = describe_memory(self.types(), self.facts, slot, pointee, size, item);
+        if fresh.is_output()
+            && fresh.is_single()
+            && let Some(item) = self.cleared_output(slot, pointee)
+        {
+            return Fresh { item, direction: Direction::Input, ..fresh };
+        }
+        fresh
     }
 }
 

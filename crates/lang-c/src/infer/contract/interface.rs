@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use casewright_model::OperationId;
+
 use crate::infer::settings::Contracts;
 use crate::infer::stubs::{Linkage, Stub};
 use crate::read::facts::Holder;
@@ -21,6 +23,16 @@ pub struct Interface {
     pub addresses: Vec<String>,
     /// The addresses of the pages that hold device registers. Tests map memory there.
     pub register_pages: BTreeSet<u64>,
+    /// The entries of `addresses` that are macros for pointers to devices, each with its value.
+    pub device_pointers: BTreeMap<String, u64>,
+    /// The names of the integers that are base addresses of devices.
+    pub base_addresses: BTreeMap<i128, String>,
+    /// The operations that may jump to a `jmp_buf` which their caller has to set.
+    pub landings: BTreeMap<OperationId, Landing>,
+    /// The operations that call `getopt`, which has to forget the last command line first.
+    pub option_parsers: BTreeSet<OperationId>,
+    /// The unit's own functions that compilers take for the C library's. They are called under other names.
+    pub own_builtins: Vec<String>,
     /// For each operation, the functions that it can run.
     pub closures: Vec<Vec<String>>,
     /// Functions that no test can call, each with the reason.
@@ -36,6 +48,15 @@ impl Interface {
         let redirected = self.stubs.iter().filter(|stub| matches!(stub.linkage, Linkage::Redirected(_)));
         redirected.map(|stub| (stub.name.clone(), stub.redirection())).collect()
     }
+}
+
+/// The `jmp_buf` that a caller has to set before a call.
+#[derive(Debug, Clone)]
+pub struct Landing {
+    /// The index of the parameter that points at its record. Without one, it is a global.
+    pub parameter: Option<usize>,
+    /// The name of the member or the global.
+    pub buffer: String,
 }
 
 /// The C side of an operation.
@@ -109,6 +130,17 @@ pub struct Watched {
     pub ty: TypeId,
     /// The holder whose constants may give the expected value a name.
     pub holder: Option<Holder>,
+    /// The `void` pointers on the way to it.
+    pub casts: Vec<Cast>,
+}
+
+/// A `void *` on the way to an observable, which a check has to cast before it can go on.
+#[derive(Debug, Clone, Copy)]
+pub struct Cast {
+    /// How many segments of the path lead to the pointer.
+    pub segments: usize,
+    /// The type that it really points at.
+    pub item: TypeId,
 }
 
 /// The memory that an observable is read from.
@@ -135,9 +167,15 @@ pub enum Leaf {
     Float {
         single: bool,
     },
+    /// A `long double`. It is read as the bytes of its value, as a `double` would lose some.
+    LongDouble,
     Pointer {
         text: bool,
     },
+    /// A pointer that may be one of [`Interface::addresses`], as a pointer to a function or a device is.
+    KnownPointer,
+    /// The bytes from here to the end of the block of memory that they lie in.
+    RestOfBlock,
     /// An array of this many bytes or, without a number, the whole buffer of the parameter.
     Bytes(Option<u32>),
 }

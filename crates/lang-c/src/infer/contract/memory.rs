@@ -61,7 +61,9 @@ pub fn describe_memory(
     let is_unsized = fixed_len.is_none() && size.is_none();
 
     let is_string = is_byte && (uses.text || (is_char && is_unsized));
-    let is_pointer_list = types.pointee(pointee).is_some() && is_unsized;
+    // C promises `main` a null pointer after its arguments, and every shell gives it the program's name.
+    let is_command_line = slot.is_command_line();
+    let is_pointer_list = types.pointee(pointee).is_some() && (is_unsized || is_command_line);
     let is_terminated = slot.contract.terminated.unwrap_or(!is_output && (is_string || is_pointer_list));
     // A string that the code writes to may need more room than its text takes.
     let is_len_guessed = is_unsized && (!is_terminated || (uses.written && is_byte));
@@ -78,7 +80,7 @@ pub fn describe_memory(
     let may_reach_past_len = size.is_some_and(|size| size.has_offset) && uses.indexed && !is_byte_buffer;
     Fresh {
         item,
-        min_len: fixed_len.unwrap_or(if is_len_guessed { 1 } else { 0 }),
+        min_len: fixed_len.unwrap_or(if is_len_guessed || is_command_line { 1 } else { 0 }),
         max_len: fixed_len.unwrap_or(size.map_or(limit, |size| limit.min(size.max_len))),
         content: match (is_byte_buffer, is_text) {
             (true, true) => Content::Text,

@@ -1,11 +1,16 @@
-//! What a test could check after each call: results, outputs, and changed members and globals.
+//! What a test could check after each call: results, outputs, changed members and globals, and whatever the call
+//! can write behind the pointers among those.
+
+use std::collections::{BTreeSet, VecDeque};
 
 use casewright_model::{Fresh, Observable, OperationId, Path, Purpose, ReadingKind, Root, Segment, Shape};
 
 use super::builder::ProgramBuilder;
-use super::interface::{Cell, Leaf, Lvalue, Typed, Watched};
+use super::interface::{Cast, Cell, Leaf, Lvalue, Typed, Watched};
+use super::slots::Slot;
 use crate::read::facts::Holder;
-use crate::read::syntax::{TypeId, TypeKind};
+use crate::read::names::is_among;
+use crate::read::syntax::{Kind, Node, TypeId, TypeKind, Variable};
 
 /// The most observables of one result, parameter or global. A huge record has more members than any test would check.
 const MAX_PER_ROOT: usize = 96;
@@ -13,6 +18,10 @@ const MAX_PER_ROOT: usize = 96;
 const MAX_ARRAY_ITEMS: u32 = 8;
 /// How many items of a parameter's buffer are observed, if they are no numbers.
 const MAX_COMPOUND_ITEMS: u32 = 2;
+/// How many pointers are followed from the object of a parameter, a result or a global.
+const MAX_POINTER_DEPTH: usize = 4;
+/// The most observables behind the pointers of one call. Each costs time in every run on a mutant.
+const MAX_BEHIND_POINTERS: usize = 64;
 
 /// A position in memory, on the way from a root down to the numbers and pointers within it.
 #[derive(Clone)]
@@ -22,6 +31,7 @@ struct Descent {
     holder: Option<Holder>,
     /// How many more pointers to records may be followed.
     pointers_left: u32,
+    casts: Vec<Cast>,
 }
 
 /// Where a bit-field lies, counted from the byte in which it starts.
@@ -39,6 +49,7 @@ impl Descent {
             cell,
             holder,
             pointers_left: 0,
+            casts: Vec::new(),
         }
     }
 
@@ -58,10 +69,27 @@ impl Descent {
         next
     }
 
+    /// The position of a pointer that is observed.
+    fn of_pointer(observable: &Observable, watched: &Watched) -> Self {
+        Self {
+            observable: Observable { always: false, ..observable.clone() },
+            cell: watched.cell.clone(),
+            holder: watched.holder.clone(),
+            pointers_left: 0,
+            casts: watched.casts.clone(),
+        }
+    }
+
+    /// The same `void *`, taken for a pointer to `item`.
+    fn cast_to(mut self, item: TypeId) -> Self {
+        self.casts.push(Cast { segments: self.observable.path.segments.len(), item });
+        self
+    }
+
     /// The observable that reads a value of the type `ty` here.
     fn into_leaf(self, ty: TypeId, leaf: Leaf) -> (Observable, Watched) {
         let observable = Observable { kind: leaf.kind(), ..self.observable };
-        (observable, Watched { cell: Cell { leaf, ..self.cell }, ty, holder: self.holder })
+        (observable, Watched { cell: Cell { leaf, ..self.cell }, ty, holder: self.holder, casts: self.casts })
     }
 }
 
@@ -70,8 +98,8 @@ impl Leaf {
         match self {
             Self::Int { .. } => ReadingKind::Int,
             Self::Float { single } => ReadingKind::Float { single },
-            Self::Pointer { .. } => ReadingKind::Pointer,
-            Self::Bytes(_) => ReadingKind::Bytes,
+            Self::Pointer { .. } | Self::KnownPointer => ReadingKind::Pointer,
+            Self::Bytes(_) | Self::RestOfBlock | Self::LongDouble => ReadingKind::Bytes,
         }
     }
 }
@@ -83,9 +111,13 @@ impl ProgramBuilder<'_> {
     /// Gives each call its observables.
     pub fn add_observables(&mut self) {
         let count = self.program.operations.len();
+        self.add_function_addresses();
         let registers = self.registers();
         let mut registers_of = vec![Vec::new(); count];
-        for register in registers.iter().filter(|register| !self.is_bit_field(&register.lvalue)) {
+        for register in registers
+            .iter()
+            .filter(|register| register.traffic.is_written && !self.is_bit_field(&register.lvalue))
+        {
             for id in self.reach.runners(&register.users) {
                 registers_of[id].push(register);
             }
@@ -98,12 +130,37 @@ impl ProgramBuilder<'_> {
             let mut found = Observables::new();
             let int = self.int_type();
             self.observe(int, Descent::at(Root::Exit, None), &mut found);
-            self.observe_call(id, &mut found);
-            self.observe_globals(id, &mut found);
+            let mut read_only = Observables::new();
+            self.observe_call(id, &mut found, &mut read_only);
+            self.observe_globals(id, &mut found, &mut read_only);
+            let behind_pointers = self.observe_behind_pointers(id, found.iter().chain(&read_only));
+            found.extend(behind_pointers);
             for register in &registers_of[id] {
                 self.observe_lvalue(&register.lvalue, register.ty, register.holder.clone(), &mut found);
             }
             self.add_found(id, found);
+        }
+    }
+
+    /// Makes the public functions that the unit stores in pointers known, so that a check can name them.
+    fn add_function_addresses(&mut self) {
+        let tree = self.tree;
+        let mut stored = BTreeSet::new();
+        for body in tree.own_functions().iter().filter_map(|function| function.body.as_ref()) {
+            body.for_each(&mut |node| {
+                if node.operator() == Some("=") && tree.types.signature(node.ty).is_some() {
+                    node.children[1].for_each(&mut |value| {
+                        if let Kind::Function(name) = &value.kind {
+                            stored.insert(name);
+                        }
+                    });
+                }
+            });
+        }
+        for function in stored.into_iter().filter_map(|name| tree.functions.get(name)) {
+            if function.is_own && !function.is_static && function.name != "main" {
+                self.address(function.name.clone());
+            }
         }
     }
 
@@ -115,22 +172,124 @@ impl ProgramBuilder<'_> {
         }
     }
 
-    /// Observes the globals that an operation can write.
-    fn observe_globals(&mut self, id: OperationId, found: &mut Observables) {
-        for name in self.reach.summaries[id].written_globals.clone() {
-            if let Some(variable) = self.tree.variables.get(name)
-                && self.premises.test_defines(name)
-                && !variable.is_thread_local
-                && !self.types()[variable.ty].is_const
+    /// Observes the globals that an operation can write. The pointers that it only writes through go to `read_only`.
+    fn observe_globals(&mut self, id: OperationId, found: &mut Observables, read_only: &mut Observables) {
+        for (name, variable) in &self.tree.variables {
+            let holder = Holder::Global(name.clone());
+            let is_written = self.reach.summaries[id].written_globals.contains(name)
+                && !self.types()[variable.ty].is_const;
+            let is_written_through = self.types().pointee(variable.ty).is_some()
+                && self.facts.of(&holder).written
+                && self.reach.readers(&holder).contains(&id);
+            if !(is_written || is_written_through)
+                || !self.premises.test_defines(name)
+                || !self.has_fixed_address(variable)
             {
-                self.observe_lvalue(
-                    &Lvalue::plain(name),
-                    variable.ty,
-                    Some(Holder::Global(name.clone())),
-                    found,
+                continue;
+            }
+            let mut leaves = Observables::new();
+            self.observe_lvalue(&Lvalue::plain(name), variable.ty, Some(holder), &mut leaves);
+            for (observable, _) in &mut leaves {
+                observable.is_private = variable.is_static;
+            }
+            if is_written { found.extend(leaves) } else { read_only.extend(leaves) }
+        }
+    }
+
+    /// Whether a worker can list the address of a variable. It makes thread-local variables ordinary ones, unless one of
+    /// them may be shared with another file.
+    fn has_fixed_address(&self, variable: &Variable) -> bool {
+        let is_shared = |other: &Variable| {
+            other.is_thread_local
+                && !other.is_static
+                && (!other.is_defined || !self.premises.linked.is_empty())
+        };
+        !variable.is_thread_local || !self.tree.variables.values().any(is_shared)
+    }
+
+    /// Observes what an operation can write behind the pointers among `starts`, the nearest first.
+    fn observe_behind_pointers<'o>(
+        &self,
+        id: OperationId,
+        starts: impl Iterator<Item = &'o (Observable, Watched)>,
+    ) -> Observables {
+        let effects = self.interface.closures[id].iter().filter_map(|name| self.facts.effects.get(name));
+        let used: BTreeSet<&Holder> =
+            effects.clone().flat_map(|effects| effects.reads.iter().chain(&effects.writes)).collect();
+        let written: BTreeSet<&Holder> = effects.flat_map(|effects| &effects.writes).collect();
+        let copies_records = self.copies_records(id);
+        let is_followed = |(_, watched): &&(Observable, Watched)| {
+            matches!(watched.cell.leaf, Leaf::Pointer { .. })
+                && watched.holder.as_ref().is_some_and(|holder| used.contains(holder))
+        };
+
+        let mut found = Observables::new();
+        let mut pending: VecDeque<_> = starts.filter(is_followed).map(|start| (start.clone(), 1)).collect();
+        // Pointers that lead to nothing written must not keep the walk going either.
+        for _ in 0..MAX_BEHIND_POINTERS {
+            let Some(((observable, pointer), depth)) = pending.pop_front() else { break };
+            let leaves = self.leaves_behind(&observable, &pointer);
+            if depth < MAX_POINTER_DEPTH {
+                pending.extend(leaves.iter().filter(is_followed).map(|leaf| (leaf.clone(), depth + 1)));
+            }
+            let is_written =
+                |leaf: &Watched| leaf.holder.as_ref().is_some_and(|holder| written.contains(holder));
+            let has_members = leaves.iter().any(|(_, leaf)| leaf.holder != pointer.holder);
+            let is_written_whole =
+                pointer.holder.as_ref().is_some_and(|holder| self.facts.of(holder).written)
+                    && (copies_records || !has_members);
+            found.extend(leaves.into_iter().filter(|(_, leaf)| is_written_whole || is_written(leaf)));
+        }
+        found.truncate(MAX_BEHIND_POINTERS);
+        found
+    }
+
+    /// Whether an operation may write the members of a record without naming them.
+    fn copies_records(&self, id: OperationId) -> bool {
+        let is_copy = |node: &Node| {
+            let fills = |name: &str| is_among("memcpy memmove memset", name.trim_start_matches("__builtin_"));
+            (node.is_assignment() && self.types().record(node.ty).is_some())
+                || node.callee().is_some_and(fills)
+        };
+        let closure = self.interface.closures[id].iter();
+        closure.filter_map(|name| self.tree.functions.get(name)?.body.as_ref()).any(|body| body.any(&is_copy))
+    }
+
+    /// The leaves of what an observed pointer points at.
+    fn leaves_behind(&self, observable: &Observable, pointer: &Watched) -> Observables {
+        let types = self.types();
+        let Some(mut item) = types.pointee(pointer.ty) else { return Observables::new() };
+        let slot = Slot::new("", pointer.ty, pointer.holder.clone());
+        let uses = slot.uses(self.facts);
+        let mut start = Descent::of_pointer(observable, pointer);
+        if types.is_void(item)
+            && let Some(record) = self.record_behind_void(&slot)
+        {
+            item = record;
+            start = start.cast_to(record);
+        }
+        let start = start.through_pointer();
+
+        let mut leaves = Observables::new();
+        if types.is_byte(item) || types.is_void(item) {
+            // A string that the code allocates is read as text already, and structures hold addresses.
+            let is_own_text = types.is_char(item) && uses.freed;
+            if !is_own_text && !types[item].is_const && uses.cast_to.is_empty() {
+                leaves.push(start.into_leaf(item, Leaf::RestOfBlock));
+            }
+        } else if types.is_nameable(item) && types.record(item).is_none_or(|record| !record.in_system_header)
+        {
+            let most = if types.is_number(item) { MAX_ARRAY_ITEMS } else { MAX_COMPOUND_ITEMS };
+            for index in 0..if uses.indexed { most } else { 1 } {
+                self.add_leaves(
+                    item,
+                    start.moved(Segment::Item(index), index * types[item].size),
+                    None,
+                    &mut leaves,
                 );
             }
         }
+        leaves
     }
 
     pub(super) fn observe_lvalue(
@@ -146,8 +305,9 @@ impl ProgramBuilder<'_> {
         self.observe(ty, start, found);
     }
 
-    /// Observes a call's result, and what its parameters point at.
-    fn observe_call(&self, id: OperationId, found: &mut Observables) {
+    /// Observes a call's result, and what its parameters point at. What is `const` goes to `read_only`, as the call can
+    /// still write behind the pointers in it.
+    fn observe_call(&self, id: OperationId, found: &mut Observables, read_only: &mut Observables) {
         let operation = &self.program.operations[id];
         if let Some(result) = self.interface.bindings[id].result {
             let start = Descent::at(Root::Result, Some(Holder::Result(operation.name.clone())));
@@ -157,12 +317,21 @@ impl ProgramBuilder<'_> {
         for (index, parameter) in operation.parameters.iter().enumerate() {
             let Shape::Pointer(pointer) = self.program.shape(parameter.domain) else { continue };
             let Typed { ty, holder } = &self.interface.typed[parameter.domain];
-            let Some(item) = types.pointee(*ty).filter(|&item| !types[item].is_const) else { continue };
-            let start = Descent::at(Root::Parameter(index), holder.clone()).through_pointer();
+            let Some(mut item) = types.pointee(*ty) else { continue };
+            let found = if types[item].is_const { &mut *read_only } else { &mut *found };
+            let mut start = Descent::at(Root::Parameter(index), holder.clone());
+            if let Some(fresh) =
+                pointer.fresh.as_ref().filter(|fresh| types.is_void(item) && !fresh.is_bytes())
+            {
+                item = self.interface.typed[fresh.item].ty;
+                start = start.cast_to(item);
+            }
+            let start = start.through_pointer();
             if pointer.fresh.as_ref().is_some_and(|fresh| fresh.is_bytes()) {
                 // Memory that the code builds structures in holds addresses, which no test can expect.
                 let is_cast = holder.as_ref().is_some_and(|holder| !self.facts.of(holder).cast_to.is_empty());
-                if pointer.kinds.is_empty() && !is_cast {
+                let is_filled = holder.as_ref().is_some_and(|holder| self.facts.of(holder).written);
+                if (pointer.kinds.is_empty() || is_filled) && !is_cast {
                     found.push(Descent { holder: None, ..start }.into_leaf(item, Leaf::Bytes(None)));
                 }
             } else {
@@ -180,10 +349,12 @@ impl ProgramBuilder<'_> {
         found: &mut Observables,
     ) {
         let types = self.types();
-        let is_written = start.holder.as_ref().is_some_and(|holder| self.facts.of(holder).written);
+        let uses = start.holder.as_ref().map(|holder| self.facts.of(holder));
+        let is_written = uses.is_some_and(|uses| uses.written);
+        let is_unread = uses.is_some_and(|uses| !uses.read);
         start.observable.always = is_written
             && types.is_number(item)
-            && fresh.is_some_and(|fresh| fresh.is_output() && fresh.is_single());
+            && fresh.is_some_and(|fresh| (fresh.is_output() || is_unread) && fresh.is_single());
         if types.pointee(item).is_some() {
             start.pointers_left = 1;
         }
@@ -206,17 +377,26 @@ impl ProgramBuilder<'_> {
     fn add_leaves(&self, ty: TypeId, mut at: Descent, bit_field: Option<BitField>, leaves: &mut Observables) {
         let types = self.types();
         let size = types[ty].size;
-        if size == 0 || leaves.len() >= MAX_PER_ROOT {
+        if size == 0 || types.is_jump_buffer(ty) || leaves.len() >= MAX_PER_ROOT {
             return;
         }
         match types[ty].kind {
-            TypeKind::Bool | TypeKind::Int { .. } | TypeKind::Enum { .. } if size <= 8 => {
+            TypeKind::Bool | TypeKind::Int { .. } | TypeKind::Enum { .. }
+                if size <= 8 || bit_field.is_none() =>
+            {
                 let BitField { offset, width } = bit_field.unwrap_or(BitField { offset: 0, width: size * 8 });
                 let signed = types.signedness(ty) == Some(true);
                 leaves.push(at.into_leaf(ty, Leaf::Int { bit_offset: offset, bits: width, signed }));
             }
             TypeKind::Float if size <= 8 => leaves.push(at.into_leaf(ty, Leaf::Float { single: size == 4 })),
-            TypeKind::Pointer(item) if types.signature(item).is_none() => {
+            TypeKind::Float => leaves.push(at.into_leaf(ty, Leaf::LongDouble)),
+            // The registers of a device are observed under their own names.
+            TypeKind::Pointer(item)
+                if types.signature(item).is_some() || !self.devices_behind(ty).is_empty() =>
+            {
+                leaves.push(at.into_leaf(ty, Leaf::KnownPointer));
+            }
+            TypeKind::Pointer(item) => {
                 leaves.push(at.clone().into_leaf(ty, Leaf::Pointer { text: types.is_char(item) }));
                 if at.pointers_left > 0 && types.record(item).is_some_and(|record| !record.in_system_header) {
                     at.pointers_left -= 1;

@@ -2,41 +2,34 @@
 
 use std::collections::BTreeMap;
 
-use casewright_model::Relaxation;
+use casewright_model::{Relaxation, Shape};
 
+use super::accesses::Traffic;
 use super::builder::{ProgramBuilder, field};
+use super::devices::Register;
+use super::families::MAPPABLE;
 use super::interface::{Form, Lvalue};
 use super::slots::Slot;
 use crate::infer::stubs::MAX_ANSWERS;
 use crate::read::facts::Holder;
 use crate::read::syntax::{Function, Kind, Node, TypeId};
 
-const PAGE: u64 = 4096;
-/// The kernel maps nothing below this.
-const LOWEST_MAPPABLE: u64 = 0x10000;
-/// No more memory than this is mapped for the registers of one device.
-const MAX_DEVICE_BYTES: u32 = 1 << 16;
-
-/// A number at a fixed address.
-pub struct Register {
-    pub lvalue: Lvalue,
-    pub ty: TypeId,
-    pub holder: Option<Holder>,
-    /// The functions that use it.
-    pub users: Vec<String>,
-}
-
 impl ProgramBuilder<'_> {
     /// Finds the pages that hold registers, and adds the set-ups with which a test plays the hardware.
     pub fn add_register_setups(&mut self) {
         self.find_register_pages();
-        for Register { lvalue, ty, holder, users } in self.registers() {
+        for Register { lvalue, ty, holder, traffic, users } in self.registers() {
             let domain = self.domain(&Slot::new("value", ty, holder));
+            if let Shape::Int(int) = &mut self.program.domains[domain].shape {
+                // A call may wait for several flags in turn, and these values raise them all at once.
+                let flags = int.hints.iter().fold(0, |flags, hint| flags | int.clamp(*hint));
+                int.hints.extend([flags, int.max]);
+            }
             let form = Form::assignment_to(self.writable(&lvalue, ty));
             let mut affected = self.reach.runners(&users);
             self.add_setup(form, vec![field("value", domain)], Some(Relaxation::OddStub), &affected);
             // A loop that polls a register needs it to change from one read to the next.
-            if self.types()[ty].is_volatile && !self.is_bit_field(&lvalue) {
+            if self.types()[ty].is_volatile && traffic.is_read && !self.is_bit_field(&lvalue) {
                 let parameters = self.script_parameters(domain, MAX_ANSWERS);
                 affected.retain(|&id| self.reach.summaries[id].has_loop);
                 self.add_setup(Form::Reads(lvalue), parameters, Some(Relaxation::OddStub), &affected);
@@ -79,9 +72,8 @@ impl ProgramBuilder<'_> {
             || types
                 .record(item)
                 .is_some_and(|record| record.members.iter().any(|member| types[member.ty].is_volatile));
-        if (LOWEST_MAPPABLE..u32::MAX.into()).contains(&address) {
-            let last = address + u64::from(types[item].size.min(MAX_DEVICE_BYTES)) - 1;
-            self.interface.register_pages.extend((address / PAGE..=last / PAGE).map(|page| page * PAGE));
+        if MAPPABLE.contains(&address) {
+            self.map_registers(address, types[item].size);
         } else if address > 0 && is_device {
             self.interface.warnings.push(format!(
                 "the register at {address:#x} cannot be given memory on the host, so code that uses it is not tested"
@@ -89,9 +81,10 @@ impl ProgramBuilder<'_> {
         }
     }
 
-    /// The registers that the code uses within the pages that were found, in the order of their expanded text.
+    /// The registers that the code uses within the pages that were found: first those that it names by fixed
+    /// addresses, in the order of their expanded text, and then those of the devices that it is given.
     pub fn registers(&self) -> Vec<Register> {
-        let is_mapped = |address: u64| self.interface.register_pages.contains(&(address / PAGE * PAGE));
+        let is_mapped = |address: u64| self.is_mapped(address);
         let mut registers: BTreeMap<String, Register> = BTreeMap::new();
         for function in self.tree.functions.values() {
             let Some(body) = &function.body else { continue };
@@ -105,7 +98,14 @@ impl ProgramBuilder<'_> {
                 }
             });
         }
-        registers.into_values().collect()
+        let mut registers: Vec<Register> = registers.into_values().collect();
+        for given in self.devices.registers.values() {
+            match registers.iter_mut().find(|fixed| fixed.lvalue.written == given.lvalue.written) {
+                Some(fixed) => fixed.users.extend(given.users.iter().cloned()),
+                None => registers.push(given.clone()),
+            }
+        }
+        registers
     }
 
     /// The register that a node of `function` names, without any users yet.
@@ -125,7 +125,7 @@ impl ProgramBuilder<'_> {
             Kind::Member { record, name } => Some(Holder::Field(record.clone(), name.clone())),
             _ => None,
         };
-        Register { lvalue, ty: node.ty, holder, users: Vec::new() }
+        Register { lvalue, ty: node.ty, holder, traffic: Traffic::BOTH, users: Vec::new() }
     }
 
     /// The fixed address that an lvalue lies at or just after.

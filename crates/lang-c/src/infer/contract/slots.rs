@@ -66,6 +66,11 @@ impl Slot {
         matches!(self.holder, Some(Holder::Parameter(..)))
     }
 
+    /// Whether it is the `argv` of `main`.
+    pub fn is_command_line(&self) -> bool {
+        matches!(&self.holder, Some(Holder::Parameter(function, 1)) if function == "main")
+    }
+
     pub fn is_member(&self) -> bool {
         matches!(self.holder, Some(Holder::Field(..)))
     }

@@ -194,6 +194,12 @@ impl Types {
         self.pointee(id).is_some_and(|pointee| self.is_void(pointee))
     }
 
+    /// Whether it is `jmp_buf` or `sigjmp_buf`, whose contents no test sets or checks.
+    pub fn is_jump_buffer(&self, id: TypeId) -> bool {
+        let TypeKind::Array(item, _) = self[id].kind else { return false };
+        self.record(item).is_some_and(|record| record.name.contains("__jmp_buf_tag"))
+    }
+
     /// Whether a declaration can name it, which it cannot for a struct without tag or typedef.
     pub fn is_nameable(&self, id: TypeId) -> bool {
         let spelling = self.declare(id, "");

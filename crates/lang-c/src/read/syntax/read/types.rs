@@ -150,6 +150,8 @@ impl TreeReader {
             CXType_ConstantArray | CXType_IncompleteArray | CXType_VariableArray => {
                 TypeKind::Array(self.type_of(ty.item()), ty.array_len())
             }
+            // Each compiler has its own members for it, so a test can neither set nor read one.
+            CXType_Record if ty.spelling().ends_with("atomic_flag") => TypeKind::Other,
             CXType_Record => TypeKind::Record(self.record_of(ty)),
             CXType_FunctionProto | CXType_FunctionNoProto => {
                 let declared: Vec<_> =
