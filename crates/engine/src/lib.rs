@@ -18,6 +18,7 @@ mod lottery;
 mod niches;
 mod nodes;
 mod pace;
+mod presets;
 mod recall;
 mod relaxations;
 mod runner;

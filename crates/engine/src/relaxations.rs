@@ -1,6 +1,8 @@
 //! The relaxations that a test takes, and those that could be to blame for a fault.
 
-use casewright_model::{DomainId, FaultKind, Field, Relaxation, Relaxations, Shape, TestCase, Value};
+use casewright_model::{
+    DomainId, FaultKind, Field, Purpose, Relaxation, Relaxations, Shape, TestCase, Value,
+};
 
 use crate::Space;
 
@@ -120,7 +122,12 @@ impl Space {
         let mut released = false;
         for step in &test.steps {
             let operation = self.operation(step.operation);
-            relaxations.add(operation.relaxation);
+            // A call that is marked like a script is a variadic one.
+            if operation.relaxation == Some(Relaxation::OddStub) && operation.purpose != Purpose::Setup {
+                relaxations.add(Relaxation::GuessedArguments);
+            } else {
+                relaxations.add(operation.relaxation);
+            }
             // Code that waits for a device or a stub hangs only because that never answers.
             let is_scripted = |&setup: &usize| self.operation(setup).relaxation == Some(Relaxation::OddStub);
             if kind == FaultKind::Hang && operation.related.iter().any(is_scripted) {

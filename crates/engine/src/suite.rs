@@ -14,6 +14,7 @@ use crate::enrich::enrich;
 use crate::kept::KeptTest;
 use crate::kills::{Credits, MUTANT_FUEL_PER_TEST, affordable_mutants, infected};
 use crate::lane::MAX_FUEL;
+use crate::presets::with_presets;
 use crate::runner::Runner;
 use crate::shrink::{FirstServing, Shrinker};
 use crate::suite_test::{observe_twice, observed_test, options_for, returned_and_took};
@@ -148,6 +149,8 @@ impl SuiteBuilder<'_> {
             })?;
             let deadline = self.runner.spent + allowance / 4;
             let reduced = enrich(&mut self.runner, reduced, options, deadline)?;
+            let deadline = self.runner.spent + allowance / 4;
+            let reduced = with_presets(&mut self.runner, reduced, options, deadline)?;
             let finished = match finish(&mut self.runner, reduced, Aim::Goal(goal), options)? {
                 None => finish(&mut self.runner, kept.test.clone(), Aim::Goal(goal), options)?,
                 finished => finished,
@@ -194,8 +197,9 @@ impl SuiteBuilder<'_> {
             let allowance = end.saturating_sub(self.runner.spent) / (2 + open / 3);
             let options = options_for(kept);
             let targets = self.targets(kept, mutant)?;
-            let reduced =
-                self.shrink(kept, allowance, &|runner, tests| runner.first_killer(tests, &targets, options))?;
+            let reduced = self.shrink(kept, allowance, &|runner, tests| {
+                runner.first_killer(tests, &targets, kept, options)
+            })?;
             if let Some(test) = finish(&mut self.runner, reduced, Aim::Kill(mutant), options)? {
                 self.add(test, &targets)?;
             }

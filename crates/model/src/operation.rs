@@ -74,6 +74,8 @@ pub struct Observable {
     pub kind: ReadingKind,
     /// The way to it leads through a pointer.
     pub is_indirect: bool,
+    /// No caller of the unit can see it, so it is checked only where nothing else shows a fault.
+    pub is_private: bool,
     /// It lies in this member of the union with this identity.
     pub union_member: Option<(usize, usize)>,
     /// Check it even where the step did not change it.
@@ -85,6 +87,14 @@ pub struct Observable {
 impl Observable {
     /// One that is checked whenever a step changes it.
     pub fn new(path: Path, kind: ReadingKind) -> Self {
-        Self { path, kind, is_indirect: false, union_member: None, always: false, follows: None }
+        Self {
+            path,
+            kind,
+            is_indirect: false,
+            is_private: false,
+            union_member: None,
+            always: false,
+            follows: None,
+        }
     }
 }

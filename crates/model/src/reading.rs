@@ -29,6 +29,8 @@ pub enum Target {
     },
     /// What an earlier step returned.
     ResultOf(u8),
+    /// The entry with this index in the front end's table of known addresses, such as a function.
+    Known(u32),
 }
 
 /// The value of an observable at one moment.

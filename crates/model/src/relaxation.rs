@@ -7,6 +7,7 @@
 pub enum Relaxation {
     OddStub,
     GuessedSize,
+    GuessedArguments,
     SharedObjects,
     OddEnum,
     Null,
@@ -17,9 +18,10 @@ pub enum Relaxation {
 }
 
 impl Relaxation {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::OddStub,
         Self::GuessedSize,
+        Self::GuessedArguments,
         Self::SharedObjects,
         Self::OddEnum,
         Self::Null,
@@ -34,6 +36,7 @@ impl Relaxation {
         match self {
             Self::OddStub => "a particular answer from a stub",
             Self::GuessedSize => "a buffer whose required size is not known",
+            Self::GuessedArguments => "variadic arguments whose number and types are not known",
             Self::SharedObjects => "objects that are passed together or used after a hand-over",
             Self::OddEnum => "a value outside its enumeration",
             Self::Null => "a null pointer that the function does not test for",

@@ -40,7 +40,10 @@ impl Rng {
     /// A number in `min..=max`. The range may hold at most 2^64 values.
     #[inline]
     pub fn between(&mut self, min: i128, max: i128) -> i128 {
-        min + ((u128::from(self.bits()) * (max - min + 1) as u128) >> 64) as i128
+        let count = (max - min + 1) as u128;
+        let draw = u128::from(self.bits());
+        // The product of a draw and a count of more than 64 bits would overflow, so it is taken in two halves.
+        min + (draw * (count >> 64) + ((draw * u128::from(count as u64)) >> 64)) as i128
     }
 
     /// Returns true once in `count` times, on average.

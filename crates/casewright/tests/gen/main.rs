@@ -8,6 +8,7 @@ mod compilers;
 mod confinement;
 mod contracts;
 mod criteria;
+mod effects;
 mod existing_suites;
 mod falsify;
 mod findings;

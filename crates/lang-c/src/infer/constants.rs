@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use casewright_model::Program;
 
+use super::contract::option_words;
 use crate::read::facts::Facts;
 use crate::read::syntax::{Kind, Node, Number, Tree, assertion};
 
@@ -65,6 +66,8 @@ pub fn collect_constants(tree: &Tree, facts: &Facts, program: &mut Program) {
         facts.uses.values().flat_map(|uses| uses.constants.keys().copied()).collect();
     let room = (constants.integers.len() / 2).max(MIN_LINKED_INTEGERS);
     constants.integers.extend(linked.into_iter().take(room));
+
+    constants.words.extend(option_words(tree));
 
     program.integers = constants.integers.into_iter().collect();
     program.floats = constants.floats;

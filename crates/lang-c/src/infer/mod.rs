@@ -64,6 +64,8 @@ impl Inference {
         let premises = Premises {
             tree: &code.tree,
             facts: &code.facts,
+            macros: &code.macros,
+            evaluate: &|expressions| code.evaluate(expressions),
             is_target: &is_target,
             linked: &code.linked_names,
             undefined: &code.undefined.keys().cloned().collect(),

@@ -52,7 +52,11 @@ impl Writer<'_> {
             stubs.iter().partition(|stub| stub.renames_a_tag(&self.unit.interface.types));
         let tag_aliases: Vec<Alias> =
             tag_stubs.iter().map(|stub| Alias { name: &stub.name, replacement: stub.function() }).collect();
-        let inclusion = self.unit_inclusion(unit_path, &other_stubs, &given_up);
+        let builtins = self.unit.interface.own_builtins.iter();
+        let builtins: Vec<Alias> =
+            builtins.map(|name| Alias { name, replacement: format!("own_{name}") }).collect();
+        let inclusion =
+            self.unit_inclusion(unit_path, &other_stubs, &[given_up.as_slice(), &builtins].concat());
 
         let mut before = String::new();
         if uses(test_code, "READS") {
@@ -67,6 +71,7 @@ impl Writer<'_> {
         before += &guards.before_headers;
         before += &self.includes(&[test_code, &stub_text, &runner, &pieces].concat(), framework);
         before += &guards.after_headers;
+        before += &defined(&builtins);
         before += &self.undefine_redefined(&pieces);
         before += &self.undefine_redefined(&stub_text);
         before += &pieces;

@@ -9,6 +9,8 @@ use casewright_model::{
 };
 
 use super::call_sites::CallSites;
+use super::clearing::cleared_holders;
+use super::devices::Devices;
 use super::interface::{Binding, Form, Interface, Typed};
 use super::objects::Objects;
 use super::premises::Premises;
@@ -26,6 +28,8 @@ pub struct ProgramBuilder<'a> {
     pub reachable: BTreeSet<&'a str>,
     /// The members and globals that those functions read.
     pub read: Rc<BTreeSet<Holder>>,
+    /// The members that the unit sets to zero, and the parameters through which it does.
+    pub cleared: Rc<BTreeSet<Holder>>,
     /// The functions that can run within a loop that never ends.
     pub within_endless_loops: BTreeSet<&'a str>,
     /// The records that the unit's public functions take pointers to.
@@ -34,6 +38,7 @@ pub struct ProgramBuilder<'a> {
     pub program: Program,
     pub interface: Interface,
     pub objects: Objects,
+    pub devices: Devices,
     pub reach: Reach<'a>,
     /// The domain of each record, by the record's index. A record that points at itself finds its own domain here.
     pub record_domains: BTreeMap<usize, DomainId>,
@@ -62,6 +67,8 @@ impl<'a> ProgramBuilder<'a> {
             call_sites: CallSites::new(tree),
             reachable: reachable.into_iter().collect(),
             read: Rc::new(read),
+            cleared: Rc::new(cleared_holders(tree)),
+            devices: Devices::default(),
             within_endless_loops: facts.closure_of_all(endless.collect()).into_iter().collect(),
             public_records: public_records.map(|record| &record.name).collect(),
             program: Program::default(),

@@ -5,6 +5,7 @@ use casewright_model::{
 };
 
 use super::builder::{ProgramBuilder, field};
+use super::clearing::always_cleared;
 use super::explanation::explain;
 use super::interface::Form;
 use super::objects::{PLAIN_MEMORY, released_parameter};
@@ -50,7 +51,7 @@ impl ProgramBuilder<'_> {
         self.check_types(function, &slots)?;
         let named = slots.len();
         if signature.variadic
-            && let Some(ty) = variadic_type(function)
+            && let Some(ty) = variadic_type(self.types(), function)
         {
             slots.extend(
                 (1..=VARIADIC_ARGUMENTS).map(|number| Slot::new(&format!("extra{number}"), ty, None)),
@@ -148,7 +149,8 @@ impl ProgramBuilder<'_> {
         let Some(item) = self.types().pointee(slot.ty) else { return ordinary };
         let TypeKind::Record(index) = self.types()[item].kind else { return ordinary };
         let Shape::Pointer(pointer) = self.program.shape(ordinary).clone() else { return ordinary };
-        let configured = self.configured_members(function, &self.types().records[index]);
+        let mut configured = self.configured_members(function, &self.types().records[index]);
+        configured.extend(always_cleared(self.tree, function, &self.types().records[index]));
         let fresh = if configured.is_empty() {
             Fresh { direction: Direction::Output, ..Fresh::single(self.add_domain(item, None, Shape::Blank)) }
         } else {

@@ -4,19 +4,25 @@
 //! before it in this list:
 //!
 //! - the data: `interface`, `premises` and `slots`;
-//! - what is read off the code: `buffers`, `call_sites`, `memory`, `objects`, `reach` and `validation`;
-//! - the builder and its inputs: `builder`, `stubbing`, `domains` and `explanation`;
-//! - the operations: `calls`, `builtins`, `requirements`, `setups`, `scripts` and `registers`;
+//! - what is read off the code: `accesses`, `buffers`, `call_sites`, `clearing`, `families`, `memory`,
+//!   `objects`, `reach` and `validation`;
+//! - the builder and its inputs: `builder`, `devices`, `stubbing`, `domains` and `explanation`;
+//! - the operations: `calls`, `builtins`, `requirements`, `setups`, `scripts`, `registers` and `library_duties`;
 //! - what a test can check: `observables`, `stub_logs` and `success`.
 
+mod accesses;
 mod buffers;
 mod builder;
 mod builtins;
 mod call_sites;
 mod calls;
+mod clearing;
+mod devices;
 mod domains;
 mod explanation;
+mod families;
 mod interface;
+mod library_duties;
 mod memory;
 mod objects;
 mod observables;
@@ -36,13 +42,15 @@ use casewright_model::Program;
 use casewright_subject::Result;
 
 use builder::ProgramBuilder;
-pub use interface::{Binding, Cell, Form, Interface, Leaf, Lvalue, Typed};
+pub use interface::{Binding, Cell, Form, Interface, Landing, Leaf, Lvalue, Typed};
+pub use library_duties::option_words;
 pub use premises::Premises;
 
 /// Infers the domains and operations of a unit, and their C side.
 pub fn infer(premises: &Premises) -> Result<(Program, Interface)> {
     validation::check_contracts(premises)?;
     let mut builder = ProgramBuilder::new(premises);
+    builder.find_devices()?;
     builder.add_function_stubs()?;
 
     builder.add_calls();
@@ -55,6 +63,7 @@ pub fn infer(premises: &Premises) -> Result<(Program, Interface)> {
     builder.add_stub_scripts();
     builder.add_spare_global_setups();
 
+    builder.add_library_duties();
     builder.add_observables();
     builder.add_stub_logs();
     builder.add_success();

@@ -2,14 +2,22 @@
 
 use std::collections::BTreeSet;
 
+use casewright_subject::Result;
+
 use crate::infer::settings::Contracts;
 use crate::read::facts::Facts;
-use crate::read::syntax::{Function, Tree};
+use crate::read::macros::Macros;
+use crate::read::syntax::{Function, Number, Tree};
+
+/// Gives the value of each C expression at the end of the unit, if it is a constant number.
+type Evaluator<'a> = &'a dyn Fn(&[String]) -> Result<Vec<Option<Number>>>;
 
 /// What is known before contracts are inferred.
 pub struct Premises<'a> {
     pub tree: &'a Tree,
     pub facts: &'a Facts,
+    pub macros: &'a Macros,
+    pub evaluate: Evaluator<'a>,
     /// Whether the user wants tests for a function.
     pub is_target: &'a dyn Fn(&Function) -> bool,
     /// The public functions that linked files define.

@@ -84,7 +84,7 @@ impl ProgramBuilder<'_> {
         }
     }
 
-    fn holds_only_numbers(&self, ty: TypeId) -> bool {
+    pub fn holds_only_numbers(&self, ty: TypeId) -> bool {
         let types = self.types();
         match (&types[ty].kind, types.record(ty)) {
             (TypeKind::Array(item, _), _) => self.holds_only_numbers(*item),

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashSet;
 
 use crate::read::names;
-use crate::read::syntax::{Function, Kind, Tree, TypeId};
+use crate::read::syntax::{Function, Kind, Tree, TypeId, Types};
 pub use uses::{Effects, Holder, Uses};
 use walker::Walker;
 
@@ -142,11 +142,14 @@ impl Facts {
     }
 }
 
-/// The type that a variadic function first takes from its list.
-pub fn variadic_type(function: &Function) -> Option<TypeId> {
+/// The type that a variadic function first takes from its list. Among pointers it is the one to the largest object,
+/// which has room for whatever the function takes it for.
+pub fn variadic_type(types: &Types, function: &Function) -> Option<TypeId> {
     let mut found = None;
     function.body.as_ref()?.for_each(&mut |node| {
-        if node.kind == Kind::VaArg && found.is_none() {
+        let room = |ty| types.pointee(ty).map(|item| types[item].size);
+        let is_roomier = |ty| room(ty).is_some() && room(node.ty) > room(ty);
+        if node.kind == Kind::VaArg && found.is_none_or(is_roomier) {
             found = Some(node.ty);
         }
     });
