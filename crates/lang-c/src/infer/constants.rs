@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use casewright_model::Program;
 
 use super::stubs::library::{ERRNO_FUNCTION, failing_texts};
+use super::contract::option_words;
 use crate::read::facts::Facts;
 use crate::read::syntax::{Kind, Node, Number, Tree, assertion};
 
@@ -70,6 +71,8 @@ pub fn collect_constants(tree: &Tree, facts: &Facts, program: &mut Program) {
         let texts = tree.functions.keys().flat_map(|function| failing_texts(function));
         constants.words.extend(texts.map(|text| text.as_bytes().to_vec()));
     }
+
+    constants.words.extend(option_words(tree));
 
     program.integers = constants.integers.into_iter().collect();
     program.floats = constants.floats;
