@@ -7,13 +7,14 @@ use std::collections::BTreeMap;
 use std::hint::select_unpredictable;
 use std::sync::Arc;
 
-use casewright_model::{Ending, Fault, Hit, Outcome, TestCase, Want};
+use casewright_model::{Ending, Fault, Hit, Outcome, Relaxation, TestCase, Want};
 use casewright_search::Goal;
 
 use crate::Space;
 use crate::corpus::Corpus;
 use crate::kept::{BUCKETS, FinishedRun, KeptTest, Lead, Rank, bucket};
 use crate::niches::Niches;
+use crate::success::Attempts;
 
 const MAX_FAULTS: usize = 512;
 
@@ -92,6 +93,8 @@ pub struct GoalEffort {
     pub next_run: u64,
     /// Whether a criterion still lacks the outcome.
     pub is_lacking: bool,
+    /// Whether it is in a set-up function that has not yet succeeded, so that much else waits for it.
+    pub is_urgent: bool,
 }
 
 /// All that one lane has found, apart from kills.
@@ -112,6 +115,7 @@ pub struct Archive {
     /// How often an outcome was covered, or covered with fewer relaxations.
     pub advances: u64,
     pub niches: Niches,
+    pub attempts: Attempts,
     /// The runs of this lane so far.
     pub runs: u64,
     /// For each outcome, how many runs there had been when it was first taken.
@@ -130,14 +134,24 @@ impl Archive {
         let no_effort = |want| GoalEffort {
             spent: Cell::new(0),
             next_run: 0,
+            is_urgent: false,
             is_lacking: matches!(want, Want::Goal | Want::Vector),
         };
         let count = program.sites.len() * 2;
+        let mut efforts: Vec<GoalEffort> = wants().map(no_effort).collect();
+        for goal in space.success_goals() {
+            efforts[goal.index()].is_lacking = true;
+        }
+        let setups = space.setup_functions();
+        for outcome in program.outcomes() {
+            efforts[outcome.index()].is_urgent = setups.contains(&program.function_of(outcome));
+        }
         Self {
+            attempts: Attempts::new(space),
             thresholds: wants().map(Thresholds::new).collect(),
             covering: vec![None; count],
             closest: vec![[None, None, None]; count],
-            efforts: wants().map(no_effort).collect(),
+            efforts,
             open: Vec::new(),
             corpus: Corpus::new(count),
             faults: BTreeMap::new(),
@@ -178,7 +192,10 @@ impl Archive {
         if is_discovery {
             self.discoveries.push(run.test.clone());
         }
-        if let Ending::Fault(fault) = run.trace.ending {
+        // To go on after a set-up has failed is the caller's mistake.
+        if let Ending::Fault(fault) = run.trace.ending
+            && !run.rank.relaxations.contains(Relaxation::FailedSetup)
+        {
             self.keep_fault(fault, run);
         }
     }
@@ -260,6 +277,13 @@ impl Archive {
         self.corpus.set(outcome, bucket, run.keep_for(*hit));
         if self.covering[index].as_ref().is_none_or(|old| relaxations < old.relaxations()) {
             self.advances += 1;
+            if self.attempts.close(outcome) {
+                let program = &run.space.program;
+                let is_beside = |&other: &Outcome| program.function_of(other) == program.function_of(outcome);
+                for other in program.outcomes().filter(is_beside) {
+                    self.efforts[other.index()].is_urgent = false;
+                }
+            }
             self.first_taken[index].get_or_insert(self.runs);
             self.efforts[index].is_lacking = false;
             let outdone: &[RunKind] =

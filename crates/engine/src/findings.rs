@@ -87,7 +87,12 @@ fn reproducer(runner: &mut Runner, seen_fault: &SeenFault) -> io::Result<Option<
     let test = Shrinker {
         deadline: runner.reduction_deadline(REDUCTION_BUDGET.max(u64::from(fuel) * 4)),
         runner,
-        first_serving: &|runner, tests| runner.first_that(tests, options, serves),
+        first_serving: &|runner, tests| {
+            runner.first_that(tests, options, |traces, index| {
+                serves(traces, index)
+                    && !space.builds_on_failure(&tests[index].steps, traces.traces[index].failed_steps)
+            })
+        },
         relaxations: &|test| space.relaxations_to_blame(test, fault.kind),
     }
     .shrink(kept.test.clone())?;

@@ -207,6 +207,7 @@ impl<'a> Lane<'a> {
 
     fn run_and_judge(&mut self, batch: &[TestCase], fuel: u32) -> io::Result<()> {
         self.runner.executor.run(batch, RunOptions::with_fuel(fuel), &mut self.traces)?;
+        self.testing.archive.attempts.measure(self.testing.space, batch, &mut self.traces);
         if self.strategy.fitness == FitnessFunction::Coverage {
             forget_distances(&mut self.traces);
         }
@@ -219,8 +220,11 @@ impl<'a> Lane<'a> {
                 self.retries.truncate(MAX_RETRIES - 1);
                 self.retries.push(test.clone());
             }
-            let relaxations =
-                if self.can_take_relaxations { space.relaxations(test) } else { Relaxations::NONE };
+            let relaxations = if self.can_take_relaxations {
+                space.relaxations_of_run(test, trace.failed_steps)
+            } else {
+                Relaxations::NONE
+            };
             let mut run = FinishedRun::new(space, test, relaxations, trace);
             archive.judge(&mut run, hits, self.rng.one_in(DRIFT_SHARE));
         }

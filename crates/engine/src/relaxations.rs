@@ -1,6 +1,8 @@
 //! The relaxations that a test takes, and those that could be to blame for a fault.
 
-use casewright_model::{DomainId, FaultKind, Field, Relaxation, Relaxations, Shape, TestCase, Value};
+use casewright_model::{
+    DomainId, FaultKind, Field, Relaxation, Relaxations, Shape, StepSet, TestCase, Value,
+};
 
 use crate::Space;
 
@@ -46,6 +48,15 @@ impl Space {
         }
         if self.has_dependencies && (self.first_unprepared(test).is_some() || self.initialises_twice(test)) {
             relaxations.add(Relaxation::SkippedInit);
+        }
+        relaxations
+    }
+
+    /// The relaxations of a test that has run, in which these steps have `failed`.
+    pub fn relaxations_of_run(&self, test: &TestCase, failed: StepSet) -> Relaxations {
+        let mut relaxations = self.relaxations(test);
+        if self.builds_on_failure(&test.steps, failed) {
+            relaxations.add(Relaxation::FailedSetup);
         }
         relaxations
     }

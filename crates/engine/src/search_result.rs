@@ -14,6 +14,7 @@ use crate::fitness::{Miss, nearest};
 use crate::kept::KeptTest;
 use crate::lane::{Lane, MAX_FUEL};
 use crate::runner::Runner;
+use crate::success::{Attempt, Attempts};
 
 /// What the lanes found, merged.
 pub struct SearchResult {
@@ -37,6 +38,8 @@ pub struct SearchResult {
     failed_takers: BTreeMap<Outcome, Arc<KeptTest>>,
     /// For each outcome, the runs that it took to reach it.
     first_taken: Vec<Option<u64>>,
+    /// For each goal of success that was missed, the call that got furthest.
+    attempts: BTreeMap<Outcome, Attempt>,
 }
 
 impl SearchResult {
@@ -86,6 +89,7 @@ impl SearchResult {
             Some((Outcome(index as u32), Arc::clone(&taker.kept)))
         };
         Self {
+            attempts: Attempts::furthest_of(archives.iter().map(|archive| &archive.attempts)),
             failed_takers: (0..outcomes).filter_map(failed_taker).collect(),
             first_taken: (0..outcomes).map(first_taken).collect(),
             iterations,
@@ -111,7 +115,9 @@ impl SearchResult {
         for test in tests {
             let options = RunOptions { find_leaks: true, ..RunOptions::with_fuel(MAX_FUEL) };
             let trace = &runner.run_one(test, options)?.traces[0];
-            if let Ending::Fault(fault) = trace.ending {
+            if let Ending::Fault(fault) = trace.ending
+                && !space.builds_on_failure(&test.steps, trace.failed_steps)
+            {
                 let kept = KeptTest::new(space, test, space.relaxations_to_blame(test, fault.kind), trace);
                 // Among equals the earlier reproducer stays, so that its file does not change.
                 if self.faults.get(&fault).is_none_or(|found| kept.relaxations() <= found.relaxations()) {
@@ -157,6 +163,16 @@ impl SearchResult {
     /// The runs that it took to reach an outcome. It is exact for a search with one lane.
     pub fn runs_to_reach(&self, outcome: Outcome) -> Option<u64> {
         self.first_taken[outcome.index()]
+    }
+
+    /// Whether a call was seen to miss this goal of success, by a bad status or an assertion.
+    pub fn has_tried(&self, goal: Outcome) -> bool {
+        self.attempts.get(&goal).is_some_and(Attempt::is_made)
+    }
+
+    /// The outcome whose lack kept a call from its goal of success, if one is known.
+    pub fn obstacle(&self, space: &Space, goal: Outcome) -> Option<Outcome> {
+        self.attempts.get(&goal)?.obstacle(&space.program, |outcome| self.reached(outcome))
     }
 
     /// How close the search came to an outcome that no test reached.

@@ -134,6 +134,7 @@ impl Space {
             floats: Vec::new(),
             words: Vec::new(),
             samples: Vec::new(),
+            call_orders: Vec::new(),
             ..Program::clone(&self.program)
         };
         for domain in &mut program.domains {

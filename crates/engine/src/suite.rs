@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::io;
 
 use casewright_model::{
-    Aim, Executor, Executors, MutantExecutor, MutantId, Outcome, RunOptions, SuiteTest, TestCase, Traces,
-    Want,
+    Aim, Executor, Executors, MutantExecutor, MutantId, Outcome, Relaxation, Relaxations, RunOptions,
+    SuiteTest, TestCase, Traces, Want,
 };
 
 use crate::cleanup::free_objects;
@@ -14,6 +14,7 @@ use crate::enrich::enrich;
 use crate::kept::KeptTest;
 use crate::kills::{Credits, MUTANT_FUEL_PER_TEST, affordable_mutants, infected};
 use crate::lane::MAX_FUEL;
+use crate::round_trip::find_round_trip;
 use crate::runner::Runner;
 use crate::shrink::{FirstServing, Shrinker};
 use crate::suite_test::{observe_twice, observed_test, options_for, returned_and_took};
@@ -49,11 +50,19 @@ fn needed_outcomes(space: &Space, search_result: &SearchResult) -> BTreeSet<Outc
     needed
 }
 
+/// How much a test with these relaxations is preferred: an ordinary one most, and then one that keeps to the interface.
+fn preference(relaxations: Relaxations) -> u8 {
+    u8::from(relaxations.is_empty()) + u8::from(!relaxations.reaches_inside())
+}
+
 /// A suite that is being put together.
 struct SuiteBuilder<'a> {
     runner: Runner<'a>,
     search_result: &'a SearchResult,
     needed: BTreeSet<Outcome>,
+    success_goals: BTreeSet<Outcome>,
+    /// So many tests at the start of the suite are round trips, which stay whatever else covers their goals.
+    round_trips: usize,
     /// For each outcome, how many tests count as covering it.
     cover_counts: Vec<u32>,
     credits: Credits,
@@ -70,6 +79,8 @@ pub fn build_suite<E: MutantExecutor>(
         runner: Runner::with_mutants(space, executors),
         search_result,
         needed: needed_outcomes(space, search_result),
+        success_goals: space.success_goals().collect(),
+        round_trips: 0,
         cover_counts: vec![0; search_result.covering.len()],
         credits: Credits {
             best: search_result
@@ -82,18 +93,21 @@ pub fn build_suite<E: MutantExecutor>(
         },
         suite: Vec::new(),
     };
+    builder.add_round_trips()?;
     builder.cover()?;
     builder.kill()?;
     builder.without_redundant_tests()
 }
 
 impl SuiteBuilder<'_> {
-    /// The needed outcomes that a test counts as covering. One with relaxations does not stand in for one without.
+    /// The needed outcomes that a test counts as covering. One with relaxations does not stand in for one without,
+    /// and a call's success is shown by a test that is about just that.
     fn counted(&self, test: &SuiteTest) -> Vec<Outcome> {
         let counts = |outcome: &Outcome| {
             let best = self.search_result.covering[outcome.index()].as_ref();
             self.needed.contains(outcome)
-                && best.is_some_and(|best| test.relaxations.is_empty() || !best.relaxations().is_empty())
+                && best.is_some_and(|best| test.relaxations.can_stand_in_for(best.relaxations()))
+                && (!self.success_goals.contains(outcome) || test.aim == Aim::Goal(*outcome))
         };
         test.outcomes.iter().copied().filter(counts).collect()
     }
@@ -116,13 +130,51 @@ impl SuiteBuilder<'_> {
         let space = self.runner.space;
         let least = MIN_REDUCTION_RUNS * (u64::from(kept.fuel) + space.pace().run_surcharge());
         let deadline = self.runner.spent + allowance.max(least);
+        let may_build_on_failure = kept.relaxations().contains(Relaxation::FailedSetup);
+        let first_sound = |runner: &mut Runner, tests: &[TestCase]| {
+            let mut start = 0;
+            while let Some(found) = first_serving(runner, &tests[start..])? {
+                let index = start + found;
+                if may_build_on_failure || !runner.builds_on_failure(&tests[index], options_for(kept))? {
+                    return Ok(Some(index));
+                }
+                start = index + 1;
+                if start == tests.len() {
+                    break;
+                }
+            }
+            Ok(None)
+        };
         Shrinker {
             deadline,
             runner: &mut self.runner,
-            first_serving,
+            first_serving: &first_sound,
             relaxations: &|test| space.relaxations(test),
         }
         .shrink(kept.test.clone())
+    }
+
+    /// Adds a test for each inverse pair whose second call no earlier suite has covered.
+    fn add_round_trips(&mut self) -> io::Result<()> {
+        let space = self.runner.space;
+        let end = self.runner.reduction_deadline(REDUCTION_BUDGET / 4);
+        let pairs = &space.program.inverse_pairs;
+        for (index, &pair) in pairs.iter().enumerate() {
+            let Some(goal) = space.main_goal(pair.backward).filter(|goal| self.needed.contains(goal)) else {
+                continue;
+            };
+            let allowance = end.saturating_sub(self.runner.spent) / (pairs.len() - index) as u64;
+            let options = RunOptions::with_fuel(MAX_FUEL / 8);
+            let corpus = &self.search_result.corpus;
+            if let Some(found) = find_round_trip(&mut self.runner, pair, corpus, options, allowance)?
+                && let Some(mut test) = finish(&mut self.runner, found, Aim::Goal(goal), options)?
+            {
+                test.hit.step = test.cleanup as u8 - 1;
+                self.add(test, &[])?;
+                self.round_trips += 1;
+            }
+        }
+        Ok(())
     }
 
     /// Adds a test for each needed outcome that no earlier test takes.
@@ -130,8 +182,10 @@ impl SuiteBuilder<'_> {
         let covering = &self.search_result.covering;
         let mut order: Vec<_> =
             self.needed.iter().filter_map(|&goal| Some((goal, covering[goal.index()].as_ref()?))).collect();
-        // The hardest goal comes first, because its test covers many easier ones on the way.
-        order.sort_by_key(|(goal, kept)| Reverse((kept.relaxations().is_empty(), kept.rank, *goal)));
+        // After the successes the hardest goal comes first, because its test covers many easier ones on the way.
+        order.sort_by_key(|(goal, kept)| {
+            Reverse((preference(kept.relaxations()), self.success_goals.contains(goal), kept.rank, *goal))
+        });
         let mut budget = self.runner.space.pace().reduction_budget(REDUCTION_BUDGET);
         for (index, &(goal, kept)) in order.iter().enumerate() {
             if self.cover_counts[goal.index()] > 0 {
@@ -183,7 +237,7 @@ impl SuiteBuilder<'_> {
             .zip(&self.search_result.kills)
             .filter_map(|(mutant, kill)| Some((mutant, kill.as_ref()?)))
             .collect();
-        order.sort_by_key(|(mutant, kept)| Reverse((kept.relaxations().is_empty(), kept.rank, *mutant)));
+        order.sort_by_key(|(mutant, kept)| Reverse((preference(kept.relaxations()), kept.rank, *mutant)));
         let end = self.runner.reduction_deadline(REDUCTION_BUDGET);
         for (index, &(mutant, kept)) in order.iter().enumerate() {
             let is_open = |mutant: MutantId| !self.credits.is_credited[mutant as usize];
@@ -206,7 +260,7 @@ impl SuiteBuilder<'_> {
     /// Leaves out each test that adds neither a goal nor a kill.
     fn without_redundant_tests(mut self) -> io::Result<Vec<SuiteTest>> {
         let mut is_left_out = vec![false; self.suite.len()];
-        for index in 0..self.suite.len() {
+        for index in self.round_trips..self.suite.len() {
             let counted = self.counted(&self.suite[index]);
             is_left_out[index] = counted.iter().all(|outcome| self.cover_counts[outcome.index()] > 1)
                 && self.credits.hand_over(&mut self.runner, &mut self.suite, &is_left_out, index)?;

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use casewright_model::{Aim, Ending, Hit, Observe, Origin, Outcome, RunOptions, SuiteTest, TestCase, Traces};
+use casewright_model::{
+    Aim, Ending, Hit, Observe, Origin, Outcome, Relaxation, RunOptions, SuiteTest, TestCase, Traces,
+};
 
 use crate::Space;
 use crate::checks::choose_checks;
@@ -27,10 +29,15 @@ pub fn observed_test(
         first.hits.iter().copied().find(|hit| matches!(aim, Aim::Goal(goal) if hit.site == goal.site()));
     let mut hit = own.unwrap_or(Hit { step: u8::MAX, ..Hit::default() });
     hit.step = hit.step.min(cleanup.saturating_sub(1) as u8);
+    let failed_steps = first.traces[0].failed_steps;
+    let mut relaxations = space.relaxations(&test);
+    if space.builds_on_failure(&test.steps[..cleanup], failed_steps) {
+        relaxations.add(Relaxation::FailedSetup);
+    }
     SuiteTest {
         checks: choose_checks(space, &test, runs.each_ref().map(|run| &run.traces[0].readings[..cleanup])),
-        relaxations: space.relaxations(&test),
-        failed_steps: first.traces[0].failed_steps,
+        relaxations,
+        failed_steps,
         test,
         aim,
         hit,

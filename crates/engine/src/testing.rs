@@ -15,6 +15,8 @@ use crate::{SearchSettings, Space};
 
 /// One new test in this many may relax contracts, once any may.
 const RELAXING_SHARE: usize = 4;
+/// A goal that a set-up's success waits for gets so many times the effort of another.
+const URGENCY: u64 = 8;
 /// The most variants that are made of one parent in a row.
 const MAX_SIBLINGS: u64 = 16;
 /// A parent gets one more variant in a row for each so many runs that the search has made for each corpus entry.
@@ -305,7 +307,11 @@ impl Problem for Testing<'_> {
             return self.mutants.staleness(goal);
         }
         let effort = &self.archive.efforts[goal as usize];
-        let discount = if effort.is_lacking { 1 } else { Standing::MINOR_DISCOUNT };
+        let discount = match (effort.is_lacking, effort.is_urgent) {
+            (true, true) => 1,
+            (true, false) => URGENCY,
+            (false, _) => URGENCY * Standing::MINOR_DISCOUNT,
+        };
         // The coming run counts too, so that quick leads go first.
         (effort.spent.get() + effort.next_run) * discount
     }

@@ -37,6 +37,8 @@ pub struct Catalog {
     pub exclusive_sites: Vec<Range<SiteId>>,
     /// The functions that stubs stand in for.
     pub stubs: Vec<String>,
+    /// For each function that other calls build on, a fixture that the user could fill in if it never succeeds.
+    pub fixture_templates: BTreeMap<String, String>,
     /// The keys of the user's contracts that applied, each with those of its parameters that did.
     pub used_contracts: BTreeMap<String, BTreeSet<String>>,
     /// What the user should know about how the unit was read.
@@ -87,6 +89,8 @@ pub enum Role {
     /// The start of a function. Every tested function has one, whatever the criteria. Its text is the function's name,
     /// and its true outcome is a goal.
     Entry,
+    /// A test's own call of a function has succeeded. Its text is the function's name. No criterion counts it.
+    Success,
     Condition,
     Case,
     Default,
@@ -142,7 +146,9 @@ impl Role {
             Self::Edge(_) => Criterion::Boundary,
             Self::Path(_) => Criterion::Path,
             Self::Flow => Criterion::Dataflow,
-            Self::Entry | Self::Condition | Self::Case | Self::Default | Self::Guide => Criterion::Branch,
+            Self::Entry | Self::Success | Self::Condition | Self::Case | Self::Default | Self::Guide => {
+                Criterion::Branch
+            }
         }
     }
 }
@@ -168,6 +174,7 @@ impl SiteInfo {
     pub fn goal_name(&self, holds: bool) -> String {
         match self.role {
             Role::Entry => format!("{} is called", self.text),
+            Role::Success => format!("{} {}", self.text, if holds { "succeeds" } else { "fails" }),
             Role::Case | Role::Default => {
                 format!("{} is {}taken", self.text, if holds { "" } else { "not " })
             }

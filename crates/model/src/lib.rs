@@ -19,6 +19,7 @@ mod success;
 mod suite_test;
 mod test_case;
 mod trace;
+mod usage;
 
 pub use catalog::{
     Catalog, Comparison, DecisionInfo, FunctionInfo, Label, MutantInfo, Role, SiteInfo, Vector,
@@ -43,3 +44,4 @@ pub use success::{Predicate, StepSet, Success};
 pub use suite_test::{Aim, Check, Origin, SuiteTest, TestText};
 pub use test_case::{DescribedBuffer, MAX_STEPS, Reference, Step, TestCase, Value};
 pub use trace::{Ending, Hit, Operands, Stop, Trace, Traces};
+pub use usage::{InversePair, KnownCall};

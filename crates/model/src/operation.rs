@@ -2,7 +2,7 @@
 //!
 //! Calling a function, scripting a stub and setting a global are all operations, so the search treats them alike.
 
-use crate::{Field, Path, ReadingKind, Relaxation, Success};
+use crate::{Field, Outcome, Path, ReadingKind, Relaxation, Success};
 
 /// An index into [`crate::Program::operations`].
 pub type OperationId = usize;
@@ -53,6 +53,10 @@ pub struct Operation {
     pub observables: Vec<Observable>,
     /// How a step shows that it succeeded. Without this, every step that returns has succeeded.
     pub success: Option<Success>,
+    /// The outcome that a run takes when a step of this operation succeeds, if that deserves a test of its own.
+    pub success_goal: Option<Outcome>,
+    /// It is the user's own code for making an object, which beats any other way to make one.
+    pub is_fixture: bool,
 }
 
 /// An object that exists once a step has run.

@@ -1,8 +1,8 @@
 //! The code under test, as the search sees it.
 
 use crate::{
-    CostModel, Decision, Domain, DomainId, Mutant, MutantId, Operation, Outcome, PointerDomain, Purpose,
-    Shape, Site, Want,
+    CostModel, Decision, Domain, DomainId, InversePair, KnownCall, Mutant, MutantId, Operation, Outcome,
+    PointerDomain, Purpose, Shape, Site, Want,
 };
 
 /// Everything that the search knows about the code under test.
@@ -23,6 +23,9 @@ pub struct Program {
     pub words: Vec<Vec<u8>>,
     /// Whole inputs that the user supplied.
     pub samples: Vec<Vec<u8>>,
+    /// Sequences of calls that the project makes, for the search to start from.
+    pub call_orders: Vec<Vec<KnownCall>>,
+    pub inverse_pairs: Vec<InversePair>,
     pub cost_model: CostModel,
 }
 

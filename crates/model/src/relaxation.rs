@@ -11,19 +11,21 @@ pub enum Relaxation {
     OddEnum,
     Null,
     SkippedInit,
+    FailedSetup,
     FalseLength,
     ForgedState,
     PrivateCall,
 }
 
 impl Relaxation {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::OddStub,
         Self::GuessedSize,
         Self::SharedObjects,
         Self::OddEnum,
         Self::Null,
         Self::SkippedInit,
+        Self::FailedSetup,
         Self::FalseLength,
         Self::ForgedState,
         Self::PrivateCall,
@@ -38,6 +40,7 @@ impl Relaxation {
             Self::OddEnum => "a value outside its enumeration",
             Self::Null => "a null pointer that the function does not test for",
             Self::SkippedInit => "initialisation that is skipped or repeated",
+            Self::FailedSetup => "a call after a set-up that failed",
             Self::FalseLength => "a length that does not match its buffer",
             Self::ForgedState => "state that was not built through the API",
             Self::PrivateCall => "a direct call to an internal function",
@@ -60,6 +63,17 @@ impl Relaxations {
 
     pub fn contains(self, relaxation: Relaxation) -> bool {
         self.0 & (1 << relaxation as u16) != 0
+    }
+
+    /// Whether a test with these goes behind the unit's interface, so that a refactoring may break it.
+    pub fn reaches_inside(self) -> bool {
+        self.contains(Relaxation::ForgedState) || self.contains(Relaxation::PrivateCall)
+    }
+
+    /// Whether a test with these will do for a goal that is known to need only the `best`. An ordinary test is always
+    /// preferred, and then one that keeps to the interface.
+    pub fn can_stand_in_for(self, best: Self) -> bool {
+        self.is_empty() || (!best.is_empty() && (best.reaches_inside() || !self.reaches_inside()))
     }
 
     /// A number that orders like the set.

@@ -83,6 +83,9 @@ pub struct Unit {
     pub total_seconds: f64,
     pub warnings: Vec<String>,
     pub stubs: Vec<String>,
+    /// The functions that other calls build on, and that no test got to succeed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_setups: Vec<FailedSetup>,
     pub functions: Vec<Function>,
     pub tests: Vec<Test>,
     pub goals: Vec<Goal>,
@@ -147,6 +150,18 @@ impl Unit {
             .cloned()
             .collect()
     }
+}
+
+/// A function that sets something up, and that never succeeded.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct FailedSetup {
+    pub function: String,
+    /// The line of the condition that stopped it, or else the function's own.
+    pub line: u32,
+    /// What would have had to happen there, such as "id != CHIP_ID is false", if that is known.
+    pub condition: Option<String>,
+    /// The text of a fixture for the user to fill in.
+    pub fixture: String,
 }
 
 /// One point of the timeline of a search.

@@ -207,8 +207,9 @@ impl Varier<'_> {
                 .any(|parameter| space.kinds_of(parameter.domain).contains(&kind))
         };
         let drawn: Vec<_> = (0..4).filter_map(|_| self.rng.pick(producers).copied()).collect();
-        let &(operation, product) =
-            drawn.iter().min_by_key(|(id, _)| (!self.allows(*id), needs_objects(*id)))?;
+        let &(operation, product) = drawn.iter().min_by_key(|(id, _)| {
+            (!self.allows(*id), needs_objects(*id), !space.operation(*id).is_fixture)
+        })?;
         let id = self.insert(test, position, operation)?;
         if let Some(index) = space.operation(operation).products[usize::from(product)].parameter {
             let argument = &mut test.step_mut(position).arguments[index];

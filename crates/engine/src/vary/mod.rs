@@ -23,6 +23,8 @@ pub use spares::Spares;
 
 /// The most values that one candidate gets at random. Recursive types would otherwise give values of any size.
 const NEW_VALUES: u32 = 120;
+/// One new test in this many starts as one of the project's own callers does.
+const KNOWN_ORDER_SHARE: usize = 3;
 
 /// Other tests to borrow from.
 pub trait Donors {
@@ -96,6 +98,13 @@ impl<'a> Varier<'a> {
     /// A new test, whose last call is one that can reach the function `toward`.
     pub fn random_test(&mut self, toward: Option<u32>) -> TestCase {
         let mut test = self.spares.empty_test();
+        if !self.space.program.call_orders.is_empty() && self.rng.one_in(KNOWN_ORDER_SHARE) {
+            self.follow_known_order(&mut test);
+            if !test.steps.is_empty() && self.rng.one_in(2) {
+                self.repair(&mut test);
+                return test;
+            }
+        }
         for left in (0..=self.rng.magnitude(3)).rev() {
             let end = test.steps.len();
             self.insert_any(&mut test, end, if left == 0 { toward } else { None });

@@ -76,6 +76,23 @@ impl Varier<'_> {
         }
     }
 
+    /// Appends the first calls of an order that the project uses, with the constants that it gives them.
+    pub fn follow_known_order(&mut self, test: &mut TestCase) {
+        let Some(order) = self.rng.pick(&self.space.program.call_orders) else { return };
+        let count = if self.rng.one_in(2) { order.len() } else { 1 + self.rng.below(order.len()) };
+        for call in order.iter().take(count) {
+            let position = test.steps.len();
+            if !self.allows(call.operation) || self.insert(test, position, call.operation).is_none() {
+                continue;
+            }
+            for (argument, known) in test.step_mut(position).arguments.iter_mut().zip(&call.arguments) {
+                if let Some(known) = known {
+                    argument.clone_from(known);
+                }
+            }
+        }
+    }
+
     /// Inserts, before a step, something that can change what it does.
     pub fn insert_setup(&mut self, test: &mut TestCase, position: usize) -> bool {
         let Some(step) = test.steps.get(position) else { return false };

@@ -8,7 +8,7 @@ mod subject;
 mod units;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use casewright_exec::Scratch;
 use casewright_subject::{
@@ -19,6 +19,7 @@ use crate::infer::Wishes;
 use crate::read::Code;
 use crate::read::flags::Flags;
 use crate::read::toolchain::Toolchain;
+use crate::read::usage::{Routine, routines_in};
 use crate::worker::Unit;
 use crate::worker::mutation::Operators;
 use crate::write::{Framework, SuiteText, fragment_path};
@@ -62,6 +63,8 @@ pub struct CFrontEnd {
     shared: Arc<Shared>,
     plan: UnitPlan,
     units: Vec<UnitFiles>,
+    /// The routines of the project's files, which are read once for all units.
+    routines: OnceLock<Arc<Vec<Routine>>>,
 }
 
 impl CFrontEnd {
@@ -73,7 +76,7 @@ impl CFrontEnd {
             path: unit.file.path.clone(),
             linked: unit.links.iter().map(|linked| linked.path.clone()).collect(),
         });
-        Ok(Self { units: files.collect(), shared, plan })
+        Ok(Self { units: files.collect(), shared, plan, routines: OnceLock::new() })
     }
 }
 
@@ -111,7 +114,11 @@ impl FrontEnd for CFrontEnd {
         let Shared { toolchain, settings, scratch } = &*self.shared;
         let planned = &self.plan.units[request.unit];
         let work = tempfile::Builder::new().prefix("unit-").tempdir_in(&scratch.path)?;
-        let code = Code::read(toolchain, &planned.file, &planned.links, work.path())?;
+        let mut code =
+            Code::read(toolchain, &planned.file, &planned.links, &settings.wishes.fixtures, work.path())?;
+        let read_routines =
+            || self.plan.user_files(settings).iter().flat_map(|path| routines_in(path)).collect();
+        code.project_routines = Arc::clone(self.routines.get_or_init(|| Arc::new(read_routines())));
         let unit = Unit::new(code, &settings.wishes, request.question)?;
         Ok(Box::new(CSubject { unit, _work: work, shared: Arc::clone(&self.shared) }))
     }

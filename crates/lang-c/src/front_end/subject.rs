@@ -112,7 +112,7 @@ pub fn try_worker(toolchain: Toolchain) -> Result<Confinement> {
     let work = Scratch::new()?;
     let file = SourceFile { path: work.path.join("sample.c"), flags: Flags::default() };
     std::fs::write(&file.path, "int is_negative(int n) { return n < 0; }\n")?;
-    let code = Code::read(&Arc::new(toolchain), &file, &[], &work.path)?;
+    let code = Code::read(&Arc::new(toolchain), &file, &[], &[], &work.path)?;
     let unit = Unit::new(
         code,
         &Wishes::default(),

@@ -50,14 +50,28 @@ impl UnitPlan {
         // Two links to one file are two units, as each has the headers beside itself.
         let mut seen = BTreeSet::new();
         plan.units.retain(|unit| seen.insert(located(&unit.file.path)));
+        // A fixture that the project builds too is no unit.
+        plan.units.retain(|unit| {
+            settings.project.is_none()
+                || !settings.wishes.fixtures.iter().any(|path| is_same_file(path, &unit.file.path))
+        });
         for PlannedUnit { file, links } in &mut plan.units {
-            for path in settings.links.iter().flatten() {
+            for path in settings.links.iter().flatten().chain(&settings.wishes.fixtures) {
                 if !links.iter().chain([&*file]).any(|known| is_same_file(&known.path, path)) {
                     links.push(SourceFile { path: path.clone(), flags: file.flags.clone() });
                 }
             }
         }
         Ok(plan)
+    }
+
+    /// The files that may show how units are used: all of a project's, and those that the user gave to link.
+    pub(super) fn user_files(&self, settings: &CSettings) -> BTreeSet<PathBuf> {
+        let mut files: Vec<&PathBuf> = settings.links.iter().flatten().chain(&self.other_files).collect();
+        if settings.project.is_some() {
+            files.extend(self.units.iter().map(|unit| &unit.file.path));
+        }
+        files.into_iter().map(|path| located(path)).collect()
     }
 
     fn of_files(settings: &CSettings) -> Self {

@@ -4,6 +4,9 @@
 
 mod constants;
 pub mod contract;
+mod fixture_template;
+mod public_view;
+mod seeds;
 pub mod settings;
 pub mod stubs;
 
@@ -15,8 +18,12 @@ use casewright_subject::{Result, glob_set};
 
 use crate::read::Code;
 use crate::read::syntax::Function;
+use crate::read::usage::{Routine, routines_in};
 use constants::collect_constants;
 use contract::{Interface, Premises};
+pub use fixture_template::fixture_templates;
+use public_view::PublicView;
+use seeds::add_seeds;
 use settings::{Contracts, Resolved, resolve};
 
 /// What the user says about the code, beside the code itself.
@@ -61,8 +68,13 @@ impl Inference {
             (wanted.is_empty() || wanted.is_match(&function.name)) && !excluded.is_match(&function.name)
         };
         let contracts = resolve(&wishes.contracts, &code.tree, &|expressions| code.evaluate(expressions))?;
+        let view = wishes.is_public_only.then(|| PublicView::new(code));
+        let nothing = BTreeSet::new();
         let premises = Premises {
-            tree: &code.tree,
+            tree: view.as_ref().map_or(&code.tree, |view| &view.tree),
+            hidden: view.as_ref().map_or(&nothing, |view| &view.hidden),
+            fixtures: &code.fixtures,
+            inline_functions: &code.inline_functions().map(|function| function.name.clone()).collect(),
             facts: &code.facts,
             is_target: &is_target,
             linked: &code.linked_names,
@@ -74,6 +86,10 @@ impl Inference {
         let (mut program, interface) = contract::infer(&premises)?;
         program.samples = wishes.samples.clone();
         collect_constants(&code.tree, &code.facts, &mut program);
+        let headers = code.project_files.iter().filter(|path| code.is_own_header(path));
+        let examples: Vec<Routine> = headers.flat_map(|header| routines_in(header)).collect();
+        let routines: Vec<&Routine> = examples.iter().chain(code.project_routines.iter()).collect();
+        add_seeds(code, &routines, &interface, &mut program);
         let targets = code.tree.own_functions().into_iter().filter(|function| is_target(function));
         Ok(Self {
             program,

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use casewright_subject::{Error, Result, digest_of_files, suggestion};
+use casewright_subject::{Error, Result, digest_of_files, is_same_file, suggestion};
 use rayon::prelude::*;
 
 use super::facts::Facts;
+use super::fixtures::{import_functions, prototype};
 use super::halts::with_traps_for_halts;
 use super::limits::MAX_OPTIMISED_BYTES;
 use super::macros::Macros;
@@ -18,6 +19,7 @@ use super::symbols::{Symbols, missing_from_libraries, symbols};
 use super::syntax::{Function, Kind, Node, Number, Tree, TypeId};
 use super::toolchain::{Compiler, Toolchain};
 use super::tools::run;
+use super::usage::Routine;
 
 /// A file that runs with the unit and is not tested.
 pub struct Linked {
@@ -59,6 +61,10 @@ pub struct Code {
     pub links: Vec<Linked>,
     /// What the linked files define.
     pub linked_names: BTreeSet<String>,
+    /// The functions of the user's fixtures that tests may call. The tree declares them.
+    pub fixtures: Vec<String>,
+    /// The routines of the project's other files. Reading a unit alone gives none.
+    pub project_routines: Arc<Vec<Routine>>,
     /// What nothing defines, each with its size if it is a variable.
     pub undefined: BTreeMap<String, Option<u32>>,
     /// Inline functions that no file gives an external definition.
@@ -196,23 +202,34 @@ impl Gathered {
 }
 
 impl Code {
-    /// `work` is an empty folder for temporary files.
+    /// `fixtures` are among the `links`. `work` is an empty folder for temporary files.
     pub fn read(
         toolchain: &Arc<Toolchain>,
         file: &SourceFile,
         links: &[SourceFile],
+        fixtures: &[PathBuf],
         work: &Path,
     ) -> Result<Self> {
-        let unit = ReadFile::new(toolchain, file, work.join("unit"), true)?;
+        let mut unit = ReadFile::new(toolchain, file, work.join("unit"), true)?;
         let mut all = Gathered { warnings: unit.prepared.warnings.clone(), ..Gathered::default() };
         all.add(&unit, symbols(&unit.prepared.tree), true);
+        let mut fixture_functions = Vec::new();
         for chunk in links.chunks(rayon::current_num_threads() * 2) {
             let first = all.links.len();
             let read = |(index, file)| {
                 ReadFile::new(toolchain, file, work.join(format!("link{}", first + index)), false)
             };
             for linked in chunk.par_iter().enumerate().map(read).collect::<Vec<_>>() {
-                all.add_linked(linked?)?;
+                let linked = linked?;
+                let Prepared { file, tree, .. } = &linked.prepared;
+                if fixtures.iter().any(|fixture| is_same_file(fixture, &file.path)) {
+                    fixture_functions.extend(import_functions(
+                        &mut unit.prepared.tree,
+                        tree,
+                        &mut all.warnings,
+                    ));
+                }
+                all.add_linked(linked)?;
             }
         }
         let Gathered { mut facts, symbols, mut side_effects, links, linked_names, refusal, mut warnings } =
@@ -254,6 +271,8 @@ impl Code {
             project_files,
             links,
             linked_names,
+            fixtures: fixture_functions,
+            project_routines: Arc::default(),
             undefined,
             facts,
             side_effects,
@@ -265,6 +284,29 @@ impl Code {
     /// The unit, the linked files and the headers of both, without the system's.
     pub fn all_project_files(&self) -> BTreeSet<&PathBuf> {
         self.links.iter().flat_map(|linked| &linked.project_files).chain(&self.project_files).collect()
+    }
+
+    /// The declarations of those of the fixtures' functions that are used, each on a line.
+    pub fn fixture_prototypes(&self, is_used: impl Fn(&str) -> bool) -> String {
+        let used = self.fixtures.iter().filter(|name| is_used(name));
+        used.map(|name| prototype(&self.tree, &self.tree.functions[name]) + ";\n").collect()
+    }
+
+    /// Whether a file is the unit's own header, which has the same name but for its extension.
+    pub fn is_own_header(&self, path: &Path) -> bool {
+        path.file_stem() == self.file.path.file_stem()
+            && path.extension().is_some_and(|extension| extension == "h")
+    }
+
+    /// The functions that the unit's own header defines for its callers.
+    pub fn inline_functions(&self) -> impl Iterator<Item = &Function> {
+        self.tree.functions.values().filter(|function| {
+            function.body.is_some()
+                && !function.is_own
+                && !function.in_system_header
+                && !function.name.starts_with('_')
+                && self.is_own_header(Path::new(&function.header))
+        })
     }
 
     /// Whether it is so large that optimising it would take minutes.

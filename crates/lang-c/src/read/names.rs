@@ -10,8 +10,14 @@ fn has_word(name: &str, test: impl Fn(&str) -> bool) -> bool {
 /// Whether a function's name says that it sets something up, as `uart_init` does.
 pub fn initialises(name: &str) -> bool {
     has_word(name, |word| {
-        word.starts_with("init") || matches!(word, "setup" | "create" | "open" | "construct" | "begin")
-    })
+        word.starts_with("init")
+            || matches!(word, "setup" | "create" | "open" | "construct" | "begin" | "mount")
+    }) && !undoes_init(name)
+}
+
+/// Whether a name has a "deinit" that its capitals split in two, as `Uart_DeInit` does.
+fn undoes_init(name: &str) -> bool {
+    format!("_{}", name.to_snake_case()).contains("_de_init")
 }
 
 /// Whether a function's name says that it makes an object, in any way.
@@ -44,8 +50,10 @@ pub fn releases(name: &str) -> bool {
                     | "release"
                     | "fini"
                     | "cleanup"
+                    | "unmount"
+                    | "umount"
             )
-    })
+    }) || undoes_init(name)
 }
 
 /// Whether the last word of a name is "end", as it is in `deflateEnd` and is not in `suspend`.
@@ -57,6 +65,36 @@ pub fn ends(name: &str) -> bool {
 pub fn frees(name: &str) -> bool {
     let letters = name.to_lowercase().replace("freez", "").replace("freertos", "");
     letters.contains("free") || letters.contains("dealloc")
+}
+
+/// Whether a constant's name says that all went well, as `HAL_OK` and `ERROR_NONE` do.
+pub fn means_success(name: &str) -> bool {
+    let words = format!("_{}_", name.to_snake_case());
+    let good =
+        ["_ok_", "_success_", "_eok_", "_noerror_", "_no_error_", "_no_err_", "_error_none_", "_err_none_"];
+    good.iter().any(|end| words.ends_with(end)) && !words.contains("_not_")
+}
+
+/// Whether a constant's name says that something went wrong, as `BUS_E_TIMEOUT` and `EINVAL` do.
+pub fn means_error(name: &str) -> bool {
+    let words = "e err* fail* invalid einval enomem eio ebusy enoent enotsup etimeout etimedout eagain ebad*";
+    has_word(name, |word| is_among(words, word)) && !means_success(name)
+}
+
+/// Whether a type's name says that it holds a status.
+pub fn is_status(name: &str) -> bool {
+    has_word(name, |word| matches!(word, "status" | "err" | "error"))
+}
+
+/// Whether a member's name says that it marks its record as made, or is otherwise not the caller's business.
+pub fn is_mark(name: &str) -> bool {
+    let words = "magic cookie signature version reserved private internal initiali* valid";
+    name.starts_with('_') || has_word(name, |word| is_among(words, word))
+}
+
+/// How many words of one name are in another.
+pub fn shared_words(name: &str, other: &str) -> usize {
+    identifier(name).split('_').filter(|&word| has_word(other, |known| known == word)).count()
 }
 
 /// Whether a name is that of a length or a count.

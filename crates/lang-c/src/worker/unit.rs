@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use casewright_model::{Catalog, Criterion, FunctionInfo, Mutant, Program};
+use casewright_model::{Catalog, Criterion, FunctionInfo, Mutant, Outcome, Program};
 use casewright_subject::{Focus, Question, Result, located};
 
 use super::instrument::{CostCounters, Instrumented};
@@ -11,7 +11,7 @@ use super::mutation::{self, Mutation, Operators};
 use super::question::UnitBuilder;
 use super::question::property::Property;
 use crate::infer::contract::Interface;
-use crate::infer::{Inference, Wishes};
+use crate::infer::{Inference, Wishes, fixture_templates};
 use crate::read::Code;
 use crate::read::limits::{self, MAX_MUTANTS};
 
@@ -73,6 +73,7 @@ fn catalog_of(builder: &UnitBuilder, criteria: &[Criterion], mutants: &[Mutation
         mutants: mutants.iter().map(|mutant| mutant.describe(&code.tree.source)).collect(),
         exclusive_sites: instrumented.wide_switches.clone(),
         stubs: interface.stubs.iter().map(|stub| stub.name.clone()).collect(),
+        fixture_templates: fixture_templates(code, &builder.program),
         used_contracts: builder.contracts.used.clone(),
         warnings: builder.warnings.clone(),
     }
@@ -92,6 +93,8 @@ impl Unit {
         let mut property = None;
         let focus = match question {
             Question::Suite { operators, .. } => {
+                builder.add_success_goals();
+                builder.add_inline_goals();
                 if criteria.contains(&Criterion::Mutation) {
                     mutants = find_mutants(&builder, operators)?;
                 }
@@ -128,6 +131,13 @@ impl Unit {
             property,
             declarations,
         })
+    }
+
+    /// The name of the header that a goal is in, unless it is in the unit's own file.
+    pub fn header_with(&self, goal: Outcome) -> Option<&str> {
+        let function =
+            self.code.tree.functions.get(self.catalog.function_name(self.program.function_of(goal)))?;
+        function.header.rsplit('/').next().filter(|_| !function.is_own)
     }
 
     /// Whether one test can leave something behind for the next, in the code or in a register.

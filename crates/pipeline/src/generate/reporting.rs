@@ -6,7 +6,9 @@ use casewright_engine::{Miss, Space, proven_pair};
 use casewright_model::{
     Aim, Catalog, Criterion, DecisionInfo, Hit, Operands, Outcome, Role, SuiteTest, Want,
 };
-use casewright_report::{Condition, Decision, EXISTING_SUITE, Function, Goal, Row, Test, Unit, text_of};
+use casewright_report::{
+    Condition, Decision, EXISTING_SUITE, FailedSetup, Function, Goal, Row, Test, Unit, text_of,
+};
 use casewright_subject::Subject;
 
 use super::search::Searched;
@@ -196,6 +198,34 @@ fn tally_functions(
     functions
 }
 
+/// The set-up functions whose success was wanted and that no test got to succeed, each with what stopped it.
+///
+/// One that only a set-up before it kept from being called at all is left out.
+fn failed_setups(catalog: &Catalog, space: &Space, searched: &Searched) -> Vec<FailedSetup> {
+    let mut failed = Vec::new();
+    for operation in &space.program.operations {
+        if let Some(fixture) = catalog.fixture_templates.get(&operation.name)
+            && let Some(goal) = operation.success_goal
+            && space.program.want(goal) == Want::Extra
+            && !searched.result.reached(goal)
+            && searched.result.has_tried(goal)
+        {
+            let obstacle = searched.result.obstacle(space, goal);
+            // Where nothing is left in its way, a fixture has got it to succeed.
+            if obstacle.is_none() && space.program.operations.iter().any(|other| other.is_fixture) {
+                continue;
+            }
+            failed.push(FailedSetup {
+                function: operation.name.clone(),
+                line: catalog.site(obstacle.unwrap_or(goal).site()).line,
+                condition: obstacle.map(|outcome| catalog.site(outcome.site()).goal_name(outcome.holds())),
+                fixture: fixture.clone(),
+            });
+        }
+    }
+    failed
+}
+
 /// A unit's functions, goals, decisions and tests, as the report has them.
 pub fn describe(subject: &dyn Subject, space: &Space, searched: &Searched, coverage: CoveringTests) -> Unit {
     let program = subject.program();
@@ -232,6 +262,7 @@ pub fn describe(subject: &dyn Subject, space: &Space, searched: &Searched, cover
         file,
         depends_on: dependencies_of(catalog),
         stubs: catalog.stubs.clone(),
+        failed_setups: failed_setups(catalog, space, searched),
         functions: functions.into_values().collect(),
         tests,
         goals,

@@ -2,7 +2,7 @@
 
 use super::shown;
 use crate::diagnostics::{Diagnostic, DiagnosticKind, diagnostics};
-use crate::format::{BehaviourChange, EXISTING_SUITE, Finding, Mutant, Status, Tally, Unit};
+use crate::format::{BehaviourChange, EXISTING_SUITE, FailedSetup, Finding, Mutant, Status, Tally, Unit};
 use crate::scores::{ScoreColumn, columns, percent};
 
 /// The most lines of one list. The report has the rest.
@@ -148,8 +148,27 @@ fn section(title: &str, lines: &[String]) -> String {
     text
 }
 
+/// What stopped each set-up that never succeeded, and a fixture for the first. Most other misses follow from these.
+fn failed_setups(unit: &Unit) -> String {
+    let Some(first) = unit.failed_setups.first() else { return String::new() };
+    let mut text = String::from("Set-up never succeeded, so the tests show little of what comes after it:\n");
+    for FailedSetup { function, line, condition, .. } in &unit.failed_setups {
+        let cause = match condition {
+            Some(condition) => format!("needs `{}`", shown(condition)),
+            None => "never returned its good status".into(),
+        };
+        text += &format!("  {}:{line}  {function} {cause}\n", unit.file);
+    }
+    text += "Fill in this fixture, and give it with --fixture FILE:\n\n";
+    for line in first.fixture.lines() {
+        text += format!("    {}", line.replace(char::is_control, " ")).trim_end();
+        text += "\n";
+    }
+    text + "\n"
+}
+
 pub fn summary(unit: &Unit) -> String {
-    let mut text = format!("{}\n{}{}", unit.file, table(unit), notes(unit));
+    let mut text = format!("{}\n{}{}{}", unit.file, failed_setups(unit), table(unit), notes(unit));
     text += &section("Not reached", &missed_goals(unit));
     text += &section("Surviving mutants", &survivors(unit));
     text += &section("Wrong justifications", &unit.wrong_justifications);

@@ -7,11 +7,11 @@ use casewright_model::{
 use super::builder::{ProgramBuilder, field};
 use super::explanation::explain;
 use super::interface::Form;
-use super::objects::{PLAIN_MEMORY, released_parameter};
+use super::objects::{PLAIN_MEMORY, released_parameter, starts_by_initialising};
 use super::slots::Slot;
-use crate::read::facts::{Holder, variadic_type};
+use crate::read::facts::variadic_type;
 use crate::read::names;
-use crate::read::syntax::{Function, Record, TypeKind};
+use crate::read::syntax::{Function, TypeKind};
 
 /// How many arguments a variadic function gets beyond its named ones.
 const VARIADIC_ARGUMENTS: usize = 3;
@@ -22,7 +22,7 @@ impl ProgramBuilder<'_> {
         let tree = self.tree;
         for function in tree.own_functions() {
             let is_wanted = (self.premises.is_target)(function);
-            if function.is_static && !is_wanted {
+            if (function.is_static && !is_wanted) || self.premises.hidden.contains(&function.name) {
                 continue;
             }
             let is_subject = is_wanted || self.reaches_target(function);
@@ -31,7 +31,21 @@ impl ProgramBuilder<'_> {
                 self.interface.skipped.insert(function.name.clone(), reason);
             }
         }
+        let inline = self.premises.inline_functions.iter().map(|name| &tree.functions[name]);
+        for function in inline.filter(|function| (self.premises.is_target)(function)) {
+            if let Err(reason) = self.add_call(function, Purpose::Tested) {
+                self.interface.skipped.insert(function.name.clone(), reason);
+            }
+        }
+        for name in self.premises.fixtures {
+            if let Err(reason) = self.add_call(&tree.functions[name], Purpose::Support) {
+                self.interface.warnings.push(format!("no test calls the fixture `{name}`, as {reason}"));
+            }
+        }
         for helper in self.objects.helpers.clone() {
+            if self.program.operations.iter().any(|operation| operation.name == helper) {
+                continue;
+            }
             // A helper that cannot be called is only one way fewer to make an object.
             let _ = self.add_call(&tree.functions[&helper], Purpose::Support);
         }
@@ -69,6 +83,11 @@ impl ProgramBuilder<'_> {
                 domains[index] = self.uninitialised_object(name, &slots[index], domains[index]);
             }
         }
+        for index in 0..named {
+            if products.is_empty() && starts_by_initialising(self.premises, &self.objects, function, index) {
+                domains[index] = self.object_or_raw_memory(name, &slots[index], domains[index]);
+            }
+        }
         for (index, (slot, &domain)) in slots.iter().zip(&domains).enumerate() {
             let Shape::Pointer(pointer) = self.program.shape(domain) else { continue };
             let can_be_made =
@@ -99,6 +118,7 @@ impl ProgramBuilder<'_> {
             releases,
             may_free: self.can_run_destructor(name),
             is_destructor: releases.is_some() && !function.is_private() && !name.contains("realloc"),
+            is_fixture: self.premises.is_fixture(name),
             relaxation: relaxation_of_call(function),
             ..Operation::default()
         };
@@ -142,6 +162,19 @@ impl ProgramBuilder<'_> {
         closure[1..].iter().any(|callee| names::releases(callee) && self.facts.effects.contains_key(*callee))
     }
 
+    /// The domain of what a function initialises for its own use. It may be an object already, unless the function
+    /// can end that object's life.
+    fn object_or_raw_memory(&mut self, function: &str, slot: &Slot, ordinary: DomainId) -> DomainId {
+        let domain = self.uninitialised_object(function, slot, ordinary);
+        if !self.can_run_destructor(function)
+            && let Shape::Pointer(object) = self.program.shape(ordinary).clone()
+            && let Shape::Pointer(pointer) = &mut self.program.domains[domain].shape
+        {
+            pointer.kinds = object.kinds;
+        }
+        domain
+    }
+
     /// The domain of what an init function is given: the caller's memory, with only the members set that the
     /// function reads first. It is the `ordinary` domain if the parameter is no pointer to a record.
     fn uninitialised_object(&mut self, function: &str, slot: &Slot, ordinary: DomainId) -> DomainId {
@@ -149,7 +182,7 @@ impl ProgramBuilder<'_> {
         let TypeKind::Record(index) = self.types()[item].kind else { return ordinary };
         let Shape::Pointer(pointer) = self.program.shape(ordinary).clone() else { return ordinary };
         let configured = self.configured_members(function, &self.types().records[index]);
-        let fresh = if configured.is_empty() {
+        let fresh = if configured.is_empty() || self.premises.is_fixture(function) {
             Fresh { direction: Direction::Output, ..Fresh::single(self.add_domain(item, None, Shape::Blank)) }
         } else {
             let shape = self.record_shape(index, &|holder| configured.contains(holder));
@@ -157,22 +190,6 @@ impl ProgramBuilder<'_> {
         };
         let pointer = PointerDomain { fresh: Some(fresh), kinds: Vec::new(), ..pointer };
         self.add_domain(slot.ty, slot.holder.clone(), Shape::Pointer(pointer))
-    }
-
-    /// The members that the caller sets before an init function runs: those that the function only reads, and
-    /// callbacks that get a default if they are null.
-    fn configured_members(&self, function: &str, record: &Record) -> Vec<Holder> {
-        let Some(effects) = self.facts.effects.get(function) else { return Vec::new() };
-        let mut configured = Vec::new();
-        for member in &record.members {
-            let holder = Holder::member(record, member);
-            let has_default =
-                self.types().signature(member.ty).is_some() && self.facts.of(&holder).null_tested;
-            if effects.reads.contains(&holder) && (!effects.writes.contains(&holder) || has_default) {
-                configured.push(holder);
-            }
-        }
-        configured
     }
 }
 

@@ -4,19 +4,21 @@
 //! before it in this list:
 //!
 //! - the data: `interface`, `premises` and `slots`;
-//! - what is read off the code: `buffers`, `call_sites`, `memory`, `objects`, `reach` and `validation`;
-//! - the builder and its inputs: `builder`, `stubbing`, `domains` and `explanation`;
+//! - what is read off the code: `buffers`, `call_sites`, `memory`, `objects`, `reach`, `status` and `validation`;
+//! - the builder and its inputs: `builder`, `stubbing`, `domains`, `configuration` and `explanation`;
 //! - the operations: `calls`, `builtins`, `requirements`, `setups`, `scripts` and `registers`;
-//! - what a test can check: `observables`, `stub_logs` and `success`.
+//! - what a test can check: `observables`, `stub_logs`, `success` and `inverses`.
 
 mod buffers;
 mod builder;
 mod builtins;
 mod call_sites;
 mod calls;
+mod configuration;
 mod domains;
 mod explanation;
 mod interface;
+mod inverses;
 mod memory;
 mod objects;
 mod observables;
@@ -27,6 +29,7 @@ mod requirements;
 mod scripts;
 mod setups;
 mod slots;
+mod status;
 mod stub_logs;
 mod stubbing;
 mod success;
@@ -58,5 +61,6 @@ pub fn infer(premises: &Premises) -> Result<(Program, Interface)> {
     builder.add_observables();
     builder.add_stub_logs();
     builder.add_success();
+    builder.add_inverse_pairs();
     Ok(builder.finish())
 }

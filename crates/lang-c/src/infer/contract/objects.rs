@@ -1,12 +1,14 @@
 //! Which pointers are objects, and which functions make and free them.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use casewright_model::{ObjectKind, Product};
 
 use super::premises::Premises;
+use crate::read::facts::Holder;
 use crate::read::names;
-use crate::read::syntax::{Function, TypeId, Types};
+use crate::read::syntax::{Function, Kind, Node, TypeId, Types};
 
 /// Memory that a function returned or that a test put on the heap, of no particular type.
 pub const PLAIN_MEMORY: &str = "void *";
@@ -85,7 +87,7 @@ fn offers(premises: &Premises, function: &Function) -> Vec<Offer> {
     let types = &premises.tree.types;
     let Function { name, signature, .. } = function;
     let mut offers = Vec::new();
-    let is_constructor = names::constructs(name);
+    let is_constructor = names::constructs(name) || premises.is_fixture(name);
     let is_new = is_constructor || premises.facts.returns_new(name);
     let returns_new_numbers = is_new
         && types.pointee(signature.result).is_some_and(|item| !types[item].is_const && types.is_number(item));
@@ -96,9 +98,9 @@ fn offers(premises: &Premises, function: &Function) -> Vec<Offer> {
     }
 
     // A function initialises at most one object, and none if it returns one or is a stub.
-    let mut may_initialise = names::initialises(name)
-        && !premises.undefined.contains(name)
-        && offers.iter().all(|offer| offer.kind == PLAIN_MEMORY);
+    let may_initialise =
+        !premises.undefined.contains(name) && offers.iter().all(|offer| offer.kind == PLAIN_MEMORY);
+    let initialised = initialised_parameter(premises, function).filter(|_| may_initialise);
     for (index, &ty) in signature.parameters.iter().enumerate() {
         let Some(pointee) = types.pointee(ty).filter(|&pointee| !types[pointee].is_const) else { continue };
         let uses = premises.facts.of_parameter(name, index);
@@ -106,20 +108,80 @@ fn offers(premises: &Premises, function: &Function) -> Vec<Offer> {
             && (is_constructor || (uses.written && !uses.read))
         {
             offers.push(Offer { kind, delivery: Delivery::Stored(index), is_new: is_constructor });
-        } else if may_initialise
+        } else if initialised == Some(index)
             && let Some(record) = types.record(pointee)
-            && types[pointee].size > 0
-            && (uses.written || uses.escapes)
         {
             offers.push(Offer {
                 kind: record.name.clone(),
                 delivery: Delivery::Initialised(index),
                 is_new: true,
             });
-            may_initialise = false;
         }
     }
     offers
+}
+
+/// The parameter in whose memory a function makes an object. Of several, it is the one whose type the function is
+/// named after, as `file` is in `fs_file_open(fs, file)`.
+fn initialised_parameter(premises: &Premises, function: &Function) -> Option<usize> {
+    let types = &premises.tree.types;
+    let name = &function.name;
+    let candidates = function.signature.parameters.iter().enumerate().filter_map(|(index, &ty)| {
+        let pointee = types.pointee(ty).filter(|&pointee| !types[pointee].is_const && types[pointee].size > 0)?;
+        let record = types.record(pointee)?;
+        let uses = premises.facts.of_parameter(name, index);
+        let is_made = if premises.is_fixture(name) {
+            // A fixture's name tells nothing. One that only passes its object to other calls prepares one that exists.
+            let is_maker = |target: &Holder| {
+                matches!(target, Holder::Parameter(callee, _) if names::initialises(callee) || callee == "memset")
+            };
+            (uses.dereferenced_here && uses.written) || uses.flows_to.iter().any(is_maker)
+        } else {
+            names::initialises(name) && (uses.written || uses.escapes)
+        };
+        is_made.then(|| (Reverse(names::shared_words(&record.name, name)), index))
+    });
+    candidates.min().map(|(_, index)| index)
+}
+
+/// Whether the first thing that a function does with a parameter is to run the `init` that the constructors of its
+/// kind run, as a function does that formats a disk which is not mounted.
+pub fn starts_by_initialising(
+    premises: &Premises,
+    objects: &Objects,
+    function: &Function,
+    index: usize,
+) -> bool {
+    let kind = kind_name(&premises.tree.types, function.signature.parameters[index]);
+    let Some(constructors) = kind.and_then(|kind| objects.initialisers.get(&kind)) else { return false };
+    let mut current = (function, index);
+    for _ in 0..MAX_HELPER_DEPTH {
+        let Some((callee, index)) = current.0.body.as_ref().and_then(|body| first_receiver(body, current.1))
+        else {
+            break;
+        };
+        let Some(callee) = premises.tree.functions.get(callee) else { break };
+        if names::identifier(&callee.name).ends_with("_init") {
+            let is_shared =
+                |constructor: &String| premises.facts.closure(constructor).contains(&callee.name.as_str());
+            return initialised_parameter(premises, callee) == Some(index)
+                && constructors.iter().all(is_shared);
+        }
+        current = (callee, index);
+    }
+    false
+}
+
+/// The function and the index of the argument that a parameter is first used for, if its first use is such.
+fn first_receiver(code: &Node, parameter: usize) -> Option<(&str, usize)> {
+    let is_parameter = |node: &Node| node.kind == Kind::Parameter(parameter);
+    let (position, child) = code.children.iter().enumerate().find(|(_, child)| child.any(&is_parameter))?;
+    match code.callee() {
+        Some(callee) if is_parameter(child.uncast()) => Some((callee, position.checked_sub(1)?)),
+        // What a condition guards is not done first every time.
+        _ if code.condition().is_some() && position > 0 => None,
+        _ => first_receiver(child, parameter),
+    }
 }
 
 /// The kinds of object that a function takes: directly, through a pointer to a pointer, or as a `void *` that it casts.
@@ -145,7 +207,11 @@ fn can_be_helper(premises: &Premises, function: &Function) -> bool {
     let is_available = premises.linked.contains(name)
         || (function.body.is_some() && function.is_static)
         || (premises.undefined.contains(name) && returns_opaque_record);
-    is_available && !function.is_own && !function.signature.variadic && !premises.stub_names.contains(name)
+    is_available
+        && !premises.is_fixture(name)
+        && !function.is_own
+        && !function.signature.variadic
+        && !premises.stub_names.contains(name)
 }
 
 impl Objects {
@@ -156,6 +222,10 @@ impl Objects {
 
         // The makers are the unit's own functions, and the outsiders that construct what a maker takes.
         let mut makers = tree.own_functions();
+        makers.retain(|maker| !premises.hidden.contains(&maker.name));
+        makers.extend(
+            premises.fixtures.iter().chain(premises.inline_functions).map(|name| &tree.functions[name]),
+        );
         let mut wanted = BTreeSet::new();
         for _ in 0..MAX_HELPER_DEPTH {
             wanted.extend(makers.iter().flat_map(|maker| kinds_taken_by(premises, maker)));
@@ -179,6 +249,7 @@ impl Objects {
                 objects.add_product(&tree.types, maker, offer);
             }
         }
+        objects.lend_fixtures(premises);
         let constructors = makers.into_iter().filter(|maker| !maker.is_own);
         let destructors =
             outsiders.into_iter().filter(|outsider| objects.is_linked_destructor(premises, outsider));
@@ -216,6 +287,24 @@ impl Objects {
             borrowed: !is_new,
         };
         self.products.entry(maker.name.clone()).or_default().push(product);
+    }
+
+    /// Marks as borrowed what a fixture returns from its static memory, if the unit could pass that to `free`.
+    fn lend_fixtures(&mut self, premises: &Premises) {
+        let mut freed = Vec::new();
+        for function in premises.tree.own_functions() {
+            if let Some(index) = released_parameter(premises, function)
+                && premises.facts.of_parameter(&function.name, index).freed
+                && let Some(kind) = kind_name(&premises.tree.types, function.signature.parameters[index])
+            {
+                freed.extend(self.known(&kind));
+            }
+        }
+        for fixture in premises.fixtures.iter().filter(|fixture| !premises.facts.returns_new(fixture)) {
+            for product in self.products.get_mut(fixture).into_iter().flatten() {
+                product.borrowed |= product.parameter.is_none() && freed.contains(&product.kind);
+            }
+        }
     }
 
     /// Whether a function of a linked file frees a kind of object that tests construct.

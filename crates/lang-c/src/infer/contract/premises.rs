@@ -14,6 +14,12 @@ pub struct Premises<'a> {
     pub is_target: &'a dyn Fn(&Function) -> bool,
     /// The public functions that linked files define.
     pub linked: &'a BTreeSet<String>,
+    /// The functions of the user's fixtures that tests may call.
+    pub fixtures: &'a [String],
+    /// The functions that the unit's own header defines.
+    pub inline_functions: &'a BTreeSet<String>,
+    /// The unit's functions and variables that no test may name.
+    pub hidden: &'a BTreeSet<String>,
     /// Functions and variables that nothing defines.
     pub undefined: &'a BTreeSet<String>,
     pub contracts: &'a Contracts,
@@ -26,6 +32,11 @@ pub struct Premises<'a> {
 impl Premises<'_> {
     /// Whether a test has the variable in its own file: the unit defines it, or nothing does and so the test will.
     pub(super) fn test_defines(&self, variable: &str) -> bool {
-        self.tree.variables[variable].is_defined || self.undefined.contains(variable)
+        (self.tree.variables[variable].is_defined || self.undefined.contains(variable))
+            && !self.hidden.contains(variable)
+    }
+
+    pub(super) fn is_fixture(&self, function: &str) -> bool {
+        self.fixtures.iter().any(|fixture| fixture == function)
     }
 }

@@ -18,6 +18,36 @@ impl ProgramBuilder<'_> {
         for id in calls {
             self.require_given_setup(id);
         }
+        self.require_fixtures();
+    }
+
+    /// Puts the fixtures that take and make nothing before every other call. They can only be there to prepare a device.
+    fn require_fixtures(&mut self) {
+        let operations = &mut self.program.operations;
+        let prepares_all = |operation: &Operation| {
+            let is_helper = |fixture| {
+                self.facts
+                    .effects
+                    .get(fixture)
+                    .is_some_and(|effects| effects.functions.contains(&operation.name))
+            };
+            operation.is_fixture
+                && operation.parameters.is_empty()
+                && operation.products.is_empty()
+                && !names::releases(&operation.name)
+                && !self.premises.fixtures.iter().any(is_helper)
+        };
+        let fixtures: Vec<OperationId> =
+            (0..operations.len()).filter(|&id| prepares_all(&operations[id])).collect();
+        for (id, operation) in operations.iter_mut().enumerate() {
+            if !fixtures.is_empty()
+                && !fixtures.contains(&id)
+                && matches!(operation.purpose, Purpose::Tested | Purpose::Support)
+            {
+                operation.requires.splice(0..0, fixtures.iter().copied());
+                operation.requirements_inferred = false;
+            }
+        }
     }
 
     /// Makes a call require an init function if it reads globals that the init function writes.
@@ -57,6 +87,8 @@ impl ProgramBuilder<'_> {
         let is_available =
             (function.is_own && !function.is_static) || self.premises.linked.contains(&function.name);
         is_available
+            && !self.premises.hidden.contains(&function.name)
+            && !self.premises.is_fixture(&function.name)
             && names::initialises(&function.name)
             && !names::releases(&function.name)
             && self.types().pointee(function.signature.result).is_none()

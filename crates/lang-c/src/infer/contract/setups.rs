@@ -118,11 +118,11 @@ impl ProgramBuilder<'_> {
 
     /// Adds a set-up for each member that the code reads. A buffer and its size are set together.
     ///
-    /// A buffer that the init functions leave alone is the caller's to set. To set anything else is to forge state.
+    /// A buffer that the init functions leave alone is the caller's to set, and so is an option. To set anything else is to forge state.
     fn add_setups_of_record(&mut self, record: &Record, kind: ObjectKind, object: DomainId) {
         let initialisers = self.objects.initialisers.get(&record.name).cloned().unwrap_or_default();
         let initialising: Vec<&str> = initialisers.iter().flat_map(|name| self.facts.closure(name)).collect();
-        let is_cleared = initialising.iter().any(|name| name.contains("memset") || name.contains("zero"));
+        let is_cleared = Self::clears_memory(&initialising);
 
         let slots = Slot::of_members(record);
         for (slot, pairing) in slots.iter().zip(pair(self.types(), self.facts, "", &slots)) {
@@ -139,7 +139,8 @@ impl ProgramBuilder<'_> {
                 || self.facts.effects_within(&initialising).any(|effects| effects.writes.contains(holder));
             let is_left_to_caller =
                 matches!(pairing, BufferPairing::Buffer(_)) && !initialisers.is_empty() && !is_initialised;
-            let relaxation = (!is_left_to_caller).then_some(Relaxation::ForgedState);
+            let relaxation = (!is_left_to_caller && !self.is_option(record, &slot.name))
+                .then_some(Relaxation::ForgedState);
 
             let lvalues = members.iter().map(|member| Lvalue::plain(&member.name)).collect();
             let parameters = self.member_parameters(object, members);

@@ -3,6 +3,8 @@
 use casewright_model::{Observable, OperationId, Path, Predicate, ReadingKind, Root, Success};
 
 use super::builder::ProgramBuilder;
+use super::interface::Form;
+use super::status::good_status;
 
 impl ProgramBuilder<'_> {
     pub fn add_success(&mut self) {
@@ -11,19 +13,22 @@ impl ProgramBuilder<'_> {
         }
     }
 
-    /// How to tell that a call succeeded. A function that returns the object that it makes has succeeded if that is
-    /// not null.
+    /// How to tell that a call succeeded: the object that it makes is not null, or its status is the good one.
     fn success_of(&self, id: OperationId) -> Option<Success> {
-        let operation = &self.program.operations[id];
-        if !operation.products.iter().any(|product| product.parameter.is_none() && !product.borrowed) {
-            return None;
-        }
-        let is_result = |observable: &Observable| {
-            observable.path == Path::at(Root::Result) && observable.kind == ReadingKind::Pointer
+        let operations = &self.program.operations;
+        let operation = &operations[id];
+        let Form::Call(name) = &self.interface.bindings[id].form else { return None };
+        let mut made = operation.products.iter().filter(|product| !product.borrowed);
+        let (kind, predicate) = if made.clone().any(|product| product.parameter.is_none()) {
+            (ReadingKind::Pointer, Predicate::NotNull)
+        } else {
+            let sets_up =
+                made.next().is_some() || operations.iter().any(|other| other.requires.contains(&id));
+            let good = good_status(self.premises, self.tree.functions.get(name)?, sets_up)?;
+            (ReadingKind::Int, Predicate::Within(good))
         };
-        Some(Success {
-            observable: operation.observables.iter().position(is_result)?,
-            predicate: Predicate::NotNull,
-        })
+        let is_result =
+            |observable: &Observable| observable.path == Path::at(Root::Result) && observable.kind == kind;
+        Some(Success { observable: operation.observables.iter().position(is_result)?, predicate })
     }
 }

@@ -132,7 +132,7 @@ impl<'a> Instrumenter<'a> {
         self.out.sites.push(Site { function, wants: wants.map(demoted), parents: self.control.clone() });
         let influence = match role {
             // These depend on more of the function than their node and what leads to it.
-            Role::Entry | Role::Path(_) | Role::Flow => None,
+            Role::Entry | Role::Success | Role::Path(_) | Role::Flow => None,
             Role::Condition
             | Role::Case
             | Role::Default

@@ -60,7 +60,7 @@ impl<'a> UnitBuilder<'a> {
             targets,
             instrumented,
             cost_counters: None,
-            declarations: String::new(),
+            declarations: code.fixture_prototypes(|_| true),
             warnings,
         })
     }

@@ -9,5 +9,6 @@ mod focus;
 mod inputs;
 mod instructions;
 pub mod property;
+mod suite_goals;
 
 pub use builder::UnitBuilder;
