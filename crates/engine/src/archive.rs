@@ -95,6 +95,8 @@ pub struct GoalEffort {
     pub is_lacking: bool,
     /// Whether it is in a set-up function that has not yet succeeded, so that much else waits for it.
     pub is_urgent: bool,
+    /// Whether it is a goal that only tests take which go behind the unit's interface.
+    pub lacks_public_test: bool,
 }
 
 /// All that one lane has found, apart from kills.
@@ -135,6 +137,7 @@ impl Archive {
             spent: Cell::new(0),
             next_run: 0,
             is_urgent: false,
+            lacks_public_test: false,
             is_lacking: matches!(want, Want::Goal | Want::Vector),
         };
         let count = program.sites.len() * 2;
@@ -285,7 +288,10 @@ impl Archive {
                 }
             }
             self.first_taken[index].get_or_insert(self.runs);
-            self.efforts[index].is_lacking = false;
+            let effort = &mut self.efforts[index];
+            effort.lacks_public_test =
+                (effort.is_lacking || effort.lacks_public_test) && relaxations.reaches_inside();
+            effort.is_lacking = false;
             let outdone: &[RunKind] =
                 if relaxations.is_empty() { &RunKind::ALL } else { &[RunKind::Relaxed, RunKind::Failed] };
             self.close(outcome, outdone);

@@ -310,6 +310,7 @@ impl Problem for Testing<'_> {
         let discount = match (effort.is_lacking, effort.is_urgent) {
             (true, true) => 1,
             (true, false) => URGENCY,
+            (false, _) if effort.lacks_public_test => URGENCY,
             (false, _) => URGENCY * Standing::MINOR_DISCOUNT,
         };
         // The coming run counts too, so that quick leads go first.

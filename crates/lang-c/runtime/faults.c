@@ -109,6 +109,9 @@ static void on_signal(int number, siginfo_t *info, void *untyped_context)
         ending = ENDING_FAULT + FAULT_STACK_OVERFLOW;
     else if (address < PAGE && info->si_code != SI_KERNEL)
         ending = ENDING_FAULT + FAULT_NULL_DEREFERENCE;
+    /* A call through a null pointer has left the unit, but its return address is on top of the stack. */
+    if (place < PAGE && test.running)
+        place = return_into_unit((uintptr_t *)stack);
     end_test(ending, place, frame, stack);
 }
 

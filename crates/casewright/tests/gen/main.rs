@@ -32,6 +32,7 @@ mod second_runs;
 mod steadiness;
 mod stores;
 mod studies;
+mod success;
 mod support;
 mod watching;
 mod worst;

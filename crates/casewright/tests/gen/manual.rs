@@ -64,6 +64,7 @@ followed! {
     firmware: "docs/firmware.md",
     gen_reference: "docs/gen.md",
     stubs: "docs/stubs.md",
+    fixtures: "docs/fixtures.md",
     compilers: "docs/compilers.md",
     criteria: "docs/criteria.md",
     mutation: "docs/mutation.md",

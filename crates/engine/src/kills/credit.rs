@@ -52,7 +52,7 @@ fn add_killing_check(test: &mut SuiteTest, effect: MutantEffect) -> bool {
 impl Credits {
     /// Whether a test may get a kill. One with relaxations does not stand in for one without.
     fn may_go_to(&self, test: &SuiteTest, mutant: MutantId) -> bool {
-        test.relaxations.is_empty() || self.best[mutant as usize].is_none_or(|best| !best.is_empty())
+        self.best[mutant as usize].is_none_or(|best| test.relaxations.can_stand_in_for(best))
     }
 
     /// Finds what a new test infects, and credits it with every kill that no other test has.

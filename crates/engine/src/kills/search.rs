@@ -224,7 +224,8 @@ impl MutantSearch {
             if trace.ending != Ending::Returned || hits.is_empty() {
                 continue;
             }
-            let mut run = FinishedRun::new(space, test, space.relaxations(test), trace);
+            let mut run =
+                FinishedRun::new(space, test, space.relaxations_of_run(test, trace.failed_steps), trace);
             for hit in hits {
                 self.offer(&mut run, hit, rng);
             }
@@ -259,7 +260,10 @@ impl MutantSearch {
         if trace.ending != Ending::Returned {
             return Ok(false);
         }
-        let kill = FoundKill { mutant, killer: KeptTest::new(space, test, space.relaxations(test), trace) };
+        let kill = FoundKill {
+            mutant,
+            killer: KeptTest::new(space, test, space.relaxations_of_run(test, trace.failed_steps), trace),
+        };
         if self.accept(runner, &kill) {
             self.discoveries.push(kill);
         }

@@ -29,6 +29,17 @@ fn major_of(version: &str) -> Option<u32> {
     version.split_once("clang version ")?.1.split('.').next()?.parse().ok()
 }
 
+impl Toolchain {
+    /// The flags with which clang starts every local variable at zero. Before version 16 it has to be asked twice.
+    pub(crate) fn zeroed_locals(&self) -> Vec<String> {
+        let mut flags = vec!["-ftrivial-auto-var-init=zero".into()];
+        if major_of(&self.clang_version).is_some_and(|major| major < 16) {
+            flags.push("-enable-trivial-auto-var-init-zero-knowing-it-will-be-removed-from-clang".into());
+        }
+        flags
+    }
+}
+
 /// What clang says that it would run to build a program with sanitizers. Starting clang takes long, and this one
 /// answer holds all that has to be known of it.
 struct Clang {

@@ -8,6 +8,7 @@ mod discovery;
 pub mod extents;
 pub mod facts;
 pub mod fingerprint;
+pub mod fixtures;
 pub mod flags;
 mod halts;
 pub mod includes;
@@ -28,6 +29,7 @@ pub mod syntax;
 mod target;
 pub mod toolchain;
 pub mod tools;
+pub mod usage;
 
 pub use code::{Code, Linked};
 pub use discovery::diagnose;

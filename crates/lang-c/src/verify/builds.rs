@@ -129,16 +129,17 @@ impl Verifier<'_> {
 
     /// Builds a source that needs only the unit's linked files. clang's builds use the linker directly, which saves
     /// two starts of clang.
-    pub(super) fn build_plainly(&self, build: Build, source: &Path) -> Result<Built> {
+    pub(super) fn build_plainly(&self, build: Build, more_flags: &[String], source: &Path) -> Result<Built> {
         let objects = self.plain_objects()?;
         let mut inputs = match build {
             Build::Sanitized => self.workers.sanitizers.clone(),
             Build::Unoptimised => Vec::new(),
-            _ => return self.build_with(build, &[], source, &objects),
+            _ => return self.build_with(build, more_flags, source, &objects),
         };
         let program = self.program_path(build, source);
         let object = program.with_extension("o");
-        let mut output = run(self.compiler_command(build, &[]).arg("-c").arg(source).arg("-o").arg(&object))?;
+        let mut output =
+            run(self.compiler_command(build, more_flags).arg("-c").arg(source).arg("-o").arg(&object))?;
         if output.success() {
             inputs.push(LINKED_HIGH.into());
             inputs.extend(self.inputs(build, &object, &objects)?);

@@ -283,7 +283,12 @@ impl Verifier<'_> {
         suite: &SuiteText,
         patience: Patience,
     ) -> Result<Failures> {
-        let path = match self.build_plainly(build, source)? {
+        // A worker has run each new test with a pattern in its unset locals. One that reads them may go astray with zeros.
+        let flags = match (build, patience) {
+            (Build::Sanitized, Patience::Short) => self.unit.code.toolchain.zeroed_locals(),
+            _ => Vec::new(),
+        };
+        let path = match self.build_plainly(build, &flags, source)? {
             Ok(path) => path,
             Err(messages) => return self.unbuilt(&messages, source, suite, build),
         };

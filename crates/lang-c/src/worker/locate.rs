@@ -42,13 +42,19 @@ pub fn locate(code: &Code, worker: &WorkerBinary, faults: &[Fault]) -> Vec<Optio
     let place = |index: usize| {
         // A fault has two addresses.
         let mut frames = stacks.iter().skip(2 * index).take(2).flatten();
-        frames.find(|place| place.file.canonicalize().ok() == unit).map(|place| {
+        let in_header = |place: &Location| {
+            let function = code.inline_functions().find(|function| function.name == place.function)?;
+            Some(Location { file: function.header.trim_start_matches("./").into(), ..place.clone() })
+        };
+        let inline = frames.clone().find_map(in_header);
+        let own = frames.find(|place| place.file.canonicalize().ok() == unit).map(|place| {
             // Code that the optimiser merged from several lines has none.
             let function = code.tree.functions.get(&place.function).filter(|function| function.is_own);
             let line =
                 if place.line == 0 { function.map_or(0, |function| function.line) } else { place.line };
             Location { file: code.file.path.clone(), line, ..place.clone() }
-        })
+        });
+        own.or(inline)
     };
     (0..faults.len()).map(place).collect()
 }

@@ -264,6 +264,7 @@ impl Writer<'_> {
         let site = self.unit.catalog.site(goal.site());
         match site.role {
             Role::Entry if site.text == subject => None,
+            Role::Success => Some("on_success".into()),
             Role::Entry => Some(format!("through_{}", words(&site.text))),
             Role::Statement => Some(format!("reaching_{}", words(&site.text))),
             Role::Path(number) => Some(format!("on_path_{number}")),

@@ -45,6 +45,7 @@ fn what_happens(catalog: &Catalog, goal: Outcome, hit: &Hit) -> String {
     let holds = goal.holds();
     match site.role {
         Role::Entry => format!("{} runs", site.text),
+        Role::Success => format!("{} succeeds", site.text),
         Role::Statement => format!("{code} runs"),
         Role::Edge(side) => format!("In {code}, the left side is {}", side_name(side)),
         Role::Path(_) => format!("Takes the path {code}"),
@@ -96,6 +97,7 @@ impl Writer<'_> {
             |relaxation: &Relaxation| !matches!(relaxation, Relaxation::PrivateCall | Relaxation::Null);
         let hidden = test.relaxations.iter().filter(is_hidden).last();
         let caveat = hidden.map_or(String::new(), |relaxation| format!(" It takes {}.", relaxation.need()));
-        in_comment(&format!("{}:{line_and_sentence}.{caveat}", self.file_name()))
+        let header = if let Aim::Goal(goal) = test.aim { self.unit.header_with(goal) } else { None };
+        in_comment(&format!("{}:{line_and_sentence}.{caveat}", header.unwrap_or(&self.file_name())))
     }
 }

@@ -72,6 +72,10 @@ impl Writer<'_> {
         before += &pieces;
         before += &guards.before_tests;
         before += &defined(&given_up);
+        let fixtures = self.unit.code.fixture_prototypes(|name| uses(test_code, name));
+        if !fixtures.is_empty() {
+            before += &format!("\n/* Fixtures */\n\n{fixtures}");
+        }
         if !stub_text.is_empty() {
             before += &format!("\n/* Stubs */\n{stub_text}");
         }

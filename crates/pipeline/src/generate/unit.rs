@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use casewright_engine::Space;
-use casewright_model::{Executors, Program, SuiteTest};
+use casewright_model::{Executors, Outcome, Program, Role, SuiteTest};
 use casewright_report::Unit;
 use casewright_subject::{Error, Occasion, Result, Subject, is_same_file, suggestion};
 
@@ -127,7 +127,12 @@ impl GenRun<'_> {
                 .measure(&[subject], true, &|_, _| true)?
                 .remove(0)?;
             let is_killed = |mutant| existing.fate(mutant as usize).is_some_and(Fate::is_kill);
-            program = Arc::new(program.without(|outcome| existing.covered.contains(&outcome), is_killed));
+            // Only a test's own call shows success, so it cannot be measured in the project's suite.
+            let is_covered = |outcome: Outcome| {
+                existing.covered.contains(&outcome)
+                    || subject.catalog().site(outcome.site()).role == Role::Success
+            };
+            program = Arc::new(program.without(is_covered, is_killed));
         }
         Ok(Wanted { program: selection.narrow(program, subject.catalog()), selection, existing })
     }

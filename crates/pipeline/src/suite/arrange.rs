@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use casewright_model::{Catalog, Origin, SuiteTest};
+use casewright_model::{Aim, Catalog, Origin, Role, SuiteTest};
 use casewright_subject::{Draft, Harness};
 
 /// The written tests of a suite, in its order and under their final names.
@@ -54,7 +54,14 @@ impl Arrangement {
         let mut ordered: Vec<(usize, Draft)> = drafts.into_iter().enumerate().collect();
         ordered.sort_by_cached_key(|(index, draft)| {
             let test = &tests[*index];
-            (sections[&draft.section], test.origin.earlier_position().unwrap_or(usize::MAX), test.aim)
+            let is_success =
+                matches!(test.aim, Aim::Goal(goal) if catalog.site(goal.site()).role == Role::Success);
+            (
+                sections[&draft.section],
+                test.origin.earlier_position().unwrap_or(usize::MAX),
+                !is_success,
+                test.aim,
+            )
         });
 
         let is_kept = |index: usize| tests[index].origin.is_kept();

@@ -13,7 +13,7 @@ impl ProgramBuilder<'_> {
 
     /// The members that the caller sets before an init function runs:
     ///
-    /// - those that the function reads and does not write, and callbacks that get a default if they are null;
+    /// - those that it or its callees read and do not write, and callbacks that get a default if they are null;
     /// - those that only other functions read, if nothing in the unit ever gives them a value.
     pub fn configured_members(&self, function: &str, record: &Record) -> Vec<Holder> {
         let Some(own) = self.facts.effects.get(function) else { return Vec::new() };
@@ -26,13 +26,14 @@ impl ProgramBuilder<'_> {
             let is_callback = self.types().signature(member.ty).is_some();
             let has_default = is_callback && self.facts.of(&holder).null_tested;
             let is_read_first = own.reads.contains(&holder) && (!own.writes.contains(&holder) || has_default);
-            let is_needed = effects().any(|effects| effects.reads.contains(&holder))
-                || ((is_callback || self.types().is_number(member.ty)) && self.read.contains(&holder));
-            let is_never_set =
-                || !self.facts.effects.values().any(|effects| effects.writes.contains(&holder));
-            // An object is seldom cleared after its caller has filled it in, but a callback that is tested proves that.
-            let survives = !is_cleared || has_default;
-            if is_read_first || (is_needed && survives && is_never_set()) {
+            let is_read_by_callee = effects().any(|effects| effects.reads.contains(&holder))
+                && !effects().any(|effects| effects.writes.contains(&holder));
+            let is_for_later = (is_callback || self.types().is_number(member.ty))
+                && self.read.contains(&holder)
+                && !self.facts.effects.values().any(|effects| effects.writes.contains(&holder));
+            // A function that clears memory may clear the object, unless it tests a callback in there.
+            let survives = !is_cleared || (has_default && is_read_by_callee);
+            if is_read_first || ((is_read_by_callee || is_for_later) && survives) {
                 configured.push(holder);
             }
         }

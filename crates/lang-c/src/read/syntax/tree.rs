@@ -53,7 +53,7 @@ pub struct Function {
 impl Function {
     /// Whether it is a static function of the file itself, which only a test that includes the file can call.
     pub fn is_private(&self) -> bool {
-        self.is_own && self.is_static
+        self.is_own && self.is_static && !self.header.ends_with(".h")
     }
 }
 
