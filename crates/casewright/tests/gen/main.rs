@@ -34,6 +34,7 @@ mod steadiness;
 mod stores;
 mod stubs;
 mod studies;
+mod success;
 mod support;
 mod tables;
 mod target;

@@ -224,7 +224,8 @@ impl MutantSearch {
             if trace.ending != Ending::Returned || hits.is_empty() {
                 continue;
             }
-            let mut run = FinishedRun::new(space, test, space.relaxations(test), trace);
+            let mut run =
+                FinishedRun::new(space, test, space.relaxations_of_run(test, trace.failed_steps), trace);
             for hit in hits {
                 self.offer(&mut run, hit, rng);
             }

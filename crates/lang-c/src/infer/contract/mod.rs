@@ -5,11 +5,12 @@
 //!
 //! - the data: `interface`, `premises` and `slots`;
 //! - what is read off the code: `accesses`, `buffers`, `call_sites`, `clearing`, `families`, `memory`,
-//!   `objects`, `reach` and `validation`;
-//! - the builder and its inputs: `builder`, `devices`, `stubbing`, `logged_arguments`, `domains` and `explanation`;
+//!   `objects`, `reach`, `status` and `validation`;
+//! - the builder and its inputs: `builder`, `devices`, `stubbing`, `logged_arguments`, `domains`, `configuration` and
+//!   `explanation`;
 //! - the operations: `calls`, `builtins`, `requirements`, `setups`, `scripts`, `stub_devices`, `registers` and
 //!   `library_duties`;
-//! - what a test can check: `observables`, `stub_logs` and `success`.
+//! - what a test can check: `observables`, `stub_logs`, `success` and `inverses`.
 
 mod accesses;
 mod buffers;
@@ -20,12 +21,14 @@ mod calls;
 mod clearing;
 mod devices;
 mod stub_devices;
+mod configuration;
 mod domains;
 mod explanation;
 mod families;
 mod interface;
 mod logged_arguments;
 mod library_duties;
+mod inverses;
 mod memory;
 mod objects;
 mod observables;
@@ -36,6 +39,7 @@ mod requirements;
 mod scripts;
 mod setups;
 mod slots;
+mod status;
 mod stub_logs;
 mod stubbing;
 mod success;
@@ -70,5 +74,6 @@ pub fn infer(premises: &Premises) -> Result<(Program, Interface)> {
     builder.add_observables();
     builder.add_stub_logs();
     builder.add_success();
+    builder.add_inverse_pairs();
     Ok(builder.finish())
 }
