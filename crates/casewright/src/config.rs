@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use casewright_lang_c::{Contracts, Framework, Wishes};
+use casewright_pipeline::generate::GivenInput;
 use casewright_pipeline::{FileJustification, Settings};
 use casewright_report::{Justification, JustifiedKind};
 use casewright_search::Strategy;
@@ -39,7 +40,7 @@ pub struct Config {
     /// C files whose functions make ready objects or fake devices for tests.
     fixtures: Vec<PathBuf>,
     /// Write suites that include only the unit's header, and link the unit.
-    public_only: bool,
+    pub public_only: bool,
     /// The command that runs a program of the target, such as an emulator. Suites are verified under it too.
     pub run_with: Option<String>,
     /// The test framework to write for.
@@ -148,6 +149,15 @@ impl Config {
             fixtures: self.fixtures.iter().map(|path| self.folder.join(path)).collect(),
             is_public_only: self.public_only,
         })
+    }
+
+    /// The samples, as inputs that a suite keeps whole.
+    pub fn given_samples(&self) -> Result<Vec<GivenInput>> {
+        let sample = |(path, contents): (&PathBuf, Vec<u8>)| GivenInput::Sample {
+            file_name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            contents,
+        };
+        Ok(self.samples.iter().zip(self.read_samples()?).map(sample).collect())
     }
 
     fn read_samples(&self) -> Result<Vec<Vec<u8>>> {

@@ -64,15 +64,20 @@ impl StoredTest {
     }
 
     fn to_json(&self) -> String {
-        let fields = [
-            ("name", compact(&self.name)),
-            ("section", compact(&self.section)),
+        let mut fields = vec![("name", compact(&self.name)), ("section", compact(&self.section))];
+        if self.private {
+            fields.push(("private", compact(&true)));
+        }
+        if let Some(digest) = &self.given {
+            fields.push(("given", compact(digest)));
+        }
+        fields.extend([
             ("comment", compact(&self.comment)),
             ("body", list(3, &self.body)),
             ("reason", compact(&self.reason)),
             ("steps", list(3, &self.steps)),
             ("checksum", compact(&self.true_checksum())),
-        ];
+        ]);
         object(2, fields)
     }
 }
@@ -122,16 +127,21 @@ impl Store {
     }
 
     pub fn to_json(&self) -> String {
-        let fields = [
-            ("store_version", VERSION.to_string()),
-            ("source", compact(&self.source)),
-            ("tested", list(1, &self.tested)),
+        let mut fields = vec![("store_version", VERSION.to_string()), ("source", compact(&self.source))];
+        if self.public_only {
+            fields.push(("public_only", compact(&true)));
+        }
+        fields.push(("tested", list(1, &self.tested)));
+        if !self.searched.is_empty() {
+            fields.push(("searched", table(&self.searched)));
+        }
+        fields.extend([
             ("signatures", table(&self.signatures)),
             ("constants", table(&self.constants)),
             ("members", table(&self.members)),
             ("tests", block(['[', ']'], 1, self.tests.iter().map(StoredTest::to_json))),
             ("findings", block(['[', ']'], 1, self.findings.iter().map(|steps| list(2, steps)))),
-        ];
+        ]);
         object(0, fields) + "\n"
     }
 }

@@ -1,4 +1,4 @@
-//! The fields of a store. A change to any of them needs a new [`crate::VERSION`].
+//! The fields of a store. A change to any of them needs a new [`crate::VERSION`], unless it adds an optional one.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,8 +13,14 @@ pub struct Store {
     /// The tested file, as seen from the store's folder. Version 1 does not say.
     #[serde(default)]
     pub source: Option<String>,
+    /// Whether the suite uses only the unit's public interface.
+    #[serde(default)]
+    pub public_only: bool,
     /// The functions that the suite is for.
     pub tested: BTreeSet<String>,
+    /// How each function was when it was last searched.
+    #[serde(default)]
+    pub searched: BTreeMap<String, SearchedFunction>,
     /// The parameters of each function that a step calls.
     pub signatures: BTreeMap<String, Vec<Parameter>>,
     /// The value of each constant that a test names, as a string of digits.
@@ -27,6 +33,16 @@ pub struct Store {
     pub tests: Vec<StoredTest>,
     /// The steps of each reproducer.
     pub findings: Vec<Vec<StoredStep>>,
+}
+
+/// What tells a later run whether a function needs another search.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SearchedFunction {
+    /// A digest of its code and of the criteria.
+    pub digest: String,
+    /// How many of its outcomes the suite covered.
+    pub covered: usize,
 }
 
 /// A parameter's name, and as much of its type as the text of a call relies on.
@@ -50,6 +66,12 @@ pub struct StoredTest {
     pub name: String,
     /// The function under whose heading it stands.
     pub section: String,
+    /// Whether it stands in the group of tests that rely on private parts of the unit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub private: bool,
+    /// For a test of an input that the user gave, a digest of that input. Such a test is never pruned.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub given: Option<String>,
     pub comment: String,
     /// Its lines, in the plain framework.
     pub body: Vec<String>,

@@ -15,6 +15,6 @@ mod spell;
 
 pub use file::{Error, VERSION};
 pub use fit::{Fitted, Fitter, Misfit};
-pub use format::{CheckSlot, Parameter, Reason, Store, StoredStep, StoredTest};
+pub use format::{CheckSlot, Parameter, Reason, SearchedFunction, Store, StoredStep, StoredTest};
 pub use names::{Names, spell_reading};
 pub use spell::spell;

@@ -16,6 +16,12 @@ pub trait Names {
     /// The parameters of the function that an operation calls. One that calls no function has none.
     fn signature(&self, operation: OperationId) -> Option<Vec<Parameter>>;
 
+    /// A function's code, without what leaves its meaning alone, such as comments, layout and its place in the file.
+    /// Without it, the function counts as changed in every run.
+    fn code_of(&self, _function: &str) -> Option<String> {
+        None
+    }
+
     /// The path of an observable.
     fn observable(&self, operation: OperationId, observable: usize) -> String {
         self.program().operations[operation].observables[observable].path.to_string()

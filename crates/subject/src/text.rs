@@ -27,6 +27,8 @@ pub struct Draft {
     pub name: String,
     /// The function under whose heading it stands, by its name in the catalog.
     pub section: String,
+    /// Whether it relies on private parts of the unit. Such tests stand in a group of their own, after the others.
+    pub is_private: bool,
     pub comment: String,
     pub statements: Vec<Statement>,
 }
@@ -43,6 +45,7 @@ impl From<&TestText> for Draft {
         Self {
             name: text.name.clone(),
             section: text.section.clone(),
+            is_private: false,
             comment: text.comment.clone(),
             statements,
         }

@@ -115,6 +115,12 @@ impl Names for Unit {
         self.code.functions[operation].name.into()
     }
 
+    /// A closure cannot be read, so only the function's conditions count.
+    fn code_of(&self, function: &str) -> Option<String> {
+        let function = self.code.functions.iter().find(|own| own.name == function)?;
+        Some(function.conditions.iter().map(|condition| format!("{}\n", condition.comparison)).collect())
+    }
+
     fn signature(&self, operation: OperationId) -> Option<Vec<Parameter>> {
         let type_of = |input: &Input| match input {
             Input::Int(_) => "int",

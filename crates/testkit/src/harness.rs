@@ -113,7 +113,7 @@ impl Harness for ClosureHarness {
         let section = catalog.function_name(function).to_string();
         let suffix = if test.failed_steps.is_empty() { "" } else { "_fails" };
         let statements = script::write_steps(&self.0, &test.test, &test.checks);
-        Draft { name: format!("test_{section}{suffix}"), section, comment, statements }
+        Draft { name: format!("test_{section}{suffix}"), section, is_private: false, comment, statements }
     }
 
     fn assemble(&self, drafts: &[Draft], path: &Path) -> Result<SuiteFiles> {

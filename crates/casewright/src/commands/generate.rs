@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use casewright_lang_c::Framework;
 use casewright_model::Criterion;
-use casewright_pipeline::generate::{self, Options, StoredTests};
+use casewright_pipeline::generate::{self, GivenInput, Options, StoredTests};
 use casewright_pipeline::{Commands, ResultsFolder, Verdict};
 use casewright_subject::Result;
 
@@ -50,12 +50,18 @@ pub struct Arguments {
     #[arg(long, value_name = "CMD")]
     run_with: Option<String>,
 
-    /// Rewrite the stored tests whose results have changed, instead of exiting with 1
+    /// Rewrite the stored tests whose results have changed, instead of exiting with 1. Only changed code is searched
     #[arg(long)]
     accept: bool,
     /// Ignore the stored tests, and replace them
     #[arg(long, conflicts_with = "accept")]
     fresh: bool,
+    /// Remove the stored tests that cover and kill nothing that the others do not
+    #[arg(long, conflicts_with = "fresh")]
+    prune: bool,
+    /// Add a test for this call and keep it whole, as in 'parse("a=1", _, @input.bin)'. _ leaves an argument open
+    #[arg(long, value_name = "CALL", value_parser = GivenInput::read_call)]
+    add: Vec<GivenInput>,
     /// Search only in the functions that differ from this git revision. All stored tests are still checked
     #[arg(long, value_name = "REV")]
     in_diff: Option<String>,
@@ -68,9 +74,9 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    fn options(&self, config: &Config) -> Options {
+    fn options(&self, config: &Config) -> Result<Options> {
         let commands = self.build.clone().zip(self.test.clone());
-        Options {
+        Ok(Options {
             search: self.searching.options(config),
             criteria: self.criteria.clone(),
             operators: self.operators.names.clone(),
@@ -87,15 +93,18 @@ impl Arguments {
             } else {
                 StoredTests::Check
             },
+            prunes: self.prune,
+            given: [config.given_samples()?, self.add.clone()].concat(),
+            is_public_only: self.public_only || config.public_only,
             in_diff: self.in_diff.clone(),
             gate: self.gates.gate(),
-        }
+        })
     }
 
     fn generate(&self, folder: &ResultsFolder) -> Result<Verdict> {
         let sources = &self.sources;
         let config = &Config::load(sources.config.as_deref())?;
-        let options = &self.options(config);
+        let options = &self.options(config)?;
         options.check(sources.shard.is_some())?;
         let mut settings = c_settings(sources, config, &self.searching.link, &self.searching.stub)?;
         settings.framework = self.framework.unwrap_or(settings.framework);

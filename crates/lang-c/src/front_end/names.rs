@@ -6,6 +6,7 @@ use casewright_model::{Check, DomainId, OperationId, Program, Reading, Root};
 use casewright_store::{Names, Parameter, spell_reading};
 
 use crate::infer::contract::Form;
+use crate::read::meaning::meaning_of;
 use crate::read::syntax::{TypeId, TypeKind, Types};
 use crate::worker::Unit;
 use crate::write::{follow, spell_integer};
@@ -56,6 +57,10 @@ impl Names for Unit {
             }
             Form::Segment => String::new(),
         }
+    }
+
+    fn code_of(&self, function: &str) -> Option<String> {
+        meaning_of(&self.code, function)
     }
 
     fn is_optional(&self, operation: &str) -> bool {

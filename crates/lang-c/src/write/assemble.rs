@@ -9,6 +9,14 @@ use super::framework::Framework;
 use super::literals::in_comment;
 use super::suite_text::{CheckLine, PlacedTest, SuiteText};
 
+/// The comment that opens the group of private tests.
+const PRIVATE_HEADING: &str = "\
+/* Tests of private parts
+ *
+ * These forge state, call static functions or check static variables, so a harmless refactoring may break them. */
+
+";
+
 /// What one file of tests is made of.
 pub struct FileParts<'a> {
     /// The comment that opens the file.
@@ -19,6 +27,8 @@ pub struct FileParts<'a> {
     pub framework: Framework,
     /// Whether stubs write through all their pointers even if no test scripts that, as some stored tests expect.
     pub stubs_always_write: bool,
+    /// Whether the runner has to go on after a test that crashes.
+    pub outlasts_crashes: bool,
 }
 
 impl<'a> FileParts<'a> {
@@ -30,13 +40,14 @@ impl<'a> FileParts<'a> {
             drafts,
             framework: Framework::Plain,
             stubs_always_write: false,
+            outlasts_crashes: false,
         }
     }
 }
 
 /// A test that has no comment and stands under no heading.
 pub fn bare_draft(name: String, statements: Vec<Statement>) -> Draft {
-    Draft { section: String::new(), comment: String::new(), name, statements }
+    Draft { name, statements, ..Draft::default() }
 }
 
 /// Text that knows the number of the line that comes next.
@@ -55,26 +66,30 @@ impl NumberedText {
 impl Writer<'_> {
     /// The file as it goes to `path`.
     pub(super) fn assemble(&self, parts: FileParts, path: &Path) -> SuiteText {
-        let FileParts { header, helpers, drafts, framework, stubs_always_write } = parts;
+        let FileParts { ref header, ref helpers, drafts, framework, .. } = parts;
         let checks = self.checks_for(framework);
         let statements = drafts.iter().flat_map(|draft| &draft.statements);
         let mut test_code: String =
             statements.map(|statement| checks.translate(&statement.code) + "\n").collect();
-        test_code += &helpers;
-        let names: Vec<&str> = drafts.iter().map(|draft| draft.name.as_str()).collect();
+        test_code += helpers;
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let support =
-            self.support(&self.include_path(folder), &test_code, &names, framework, stubs_always_write);
+        let support = self.support(folder, &test_code, &parts);
 
         let mut file = NumberedText { text: String::new(), next_line: 1 };
-        file.push(&header);
+        file.push(header);
         file.push(&support.before_tests);
-        file.push(&helpers);
+        file.push(helpers);
         let mut tests = Vec::new();
         let mut section = "";
+        let mut is_private = false;
         for draft in drafts {
             let first_line = file.next_line;
             file.push("\n");
+            if draft.is_private && !is_private {
+                is_private = true;
+                section = "";
+                file.push(PRIVATE_HEADING);
+            }
             if draft.section != section {
                 section = &draft.section;
                 file.push(&format!("/* {} */\n\n", in_comment(section)));

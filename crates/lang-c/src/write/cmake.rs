@@ -6,7 +6,7 @@ use casewright_subject::identifier_of;
 
 use super::Writer;
 use super::framework::Framework;
-use super::paths::Viewpoint;
+use super::paths::{CompiledFile, Viewpoint};
 use crate::read::flags::{Word, words_of_flags};
 
 const HERE: &str = "${CMAKE_CURRENT_LIST_DIR}";
@@ -27,12 +27,6 @@ pub fn fragment_path(suite: &Path) -> PathBuf {
 /// Text as it stands between CMake's double quotes.
 fn escaped(text: &str) -> String {
     text.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$")
-}
-
-/// One C file of a suite's program.
-struct CompiledFile {
-    path: PathBuf,
-    flags: Vec<String>,
 }
 
 /// What the CMake file of one suite has to build.
@@ -133,9 +127,7 @@ impl Writer<'_> {
     pub fn cmake_fragment(&self, path: &Path, framework: Framework) -> String {
         let unit = self.unit;
         let mut sources = vec![CompiledFile { path: path.into(), flags: self.unit_flags() }];
-        for linked in &unit.code.links {
-            sources.push(CompiledFile { path: linked.file.path.clone(), flags: self.linked_flags(linked) });
-        }
+        sources.extend(self.linked_files());
         let fragment = CmakeFragment {
             view: Viewpoint::new(self.output, unit, self.output),
             target: identifier_of(&path.file_stem().unwrap_or_default().to_string_lossy()),
@@ -155,7 +147,9 @@ impl Writer<'_> {
         if framework == Framework::Gtest {
             text += "enable_language(CXX)\n";
         }
-        if fragment.is_plain(&Vec::from_iter(unit.code.all_project_files())) {
+        // CMake keeps one set of flags for each source, and another suite may link this unit without its stubs.
+        let has_own_flags = self.unit_prelude().is_some_and(|prelude| !prelude.is_empty());
+        if !has_own_flags && fragment.is_plain(&Vec::from_iter(unit.code.all_project_files())) {
             text += &fragment.ordinary_executable();
         } else {
             text += &fragment.scripted_executable();

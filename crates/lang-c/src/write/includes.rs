@@ -3,8 +3,8 @@
 use super::Writer;
 use super::framework::Framework;
 use super::literals::uses;
+use super::paths::CompiledFile;
 use super::renaming::{Alias, defined, undefined};
-use crate::read::Linked;
 
 /// Each header, with the names that call for it.
 const NEEDS: [(&str, &str); 11] = [
@@ -68,10 +68,10 @@ impl Writer<'_> {
 
     /// The lines that tell Ceedling which other sources to link. Older releases of Unity lack their macro.
     fn source_directives(&self) -> String {
-        let directive = |linked: &Linked| {
-            format!("TEST_SOURCE_FILE(\"{}\")\n", linked.file.path.file_name().unwrap_or_default().display())
+        let directive = |linked: &CompiledFile| {
+            format!("TEST_SOURCE_FILE(\"{}\")\n", linked.path.file_name().unwrap_or_default().display())
         };
-        match self.unit.code.links.iter().map(directive).collect::<String>() {
+        match self.linked_files().iter().map(directive).collect::<String>() {
             directives if directives.is_empty() => directives,
             directives => format!("#ifdef TEST_SOURCE_FILE\n{directives}#endif\n"),
         }

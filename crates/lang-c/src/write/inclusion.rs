@@ -26,14 +26,25 @@ pub struct UnitInclusion<'a> {
     pub member_aliases: Vec<Alias<'a>>,
 }
 
+/// The lines that go before the unit's text, and send its calls to stubs.
+pub struct Redirection<'a> {
+    pub text: String,
+    aliases: Vec<Alias<'a>>,
+}
+
 impl Writer<'_> {
-    /// Includes the unit at `path`. `given_up` are the unit's names that the runner or the framework needs for itself.
-    pub(super) fn unit_inclusion<'a>(
-        &self,
-        path: &str,
-        stubs: &[&'a Stub],
-        given_up: &[Alias],
-    ) -> UnitInclusion<'a> {
+    /// The aliases of the stubs that also rename a type. They have to hold from the first header on.
+    pub(super) fn tag_aliases<'a>(&self, stubs: &[&'a Stub]) -> Vec<Alias<'a>> {
+        let renaming = stubs.iter().filter(|stub| stub.renames_a_tag(&self.unit.interface.types));
+        renaming.map(|stub| Alias { name: &stub.name, replacement: stub.function() }).collect()
+    }
+
+    pub(super) fn without_tag_stubs<'a>(&self, stubs: &[&'a Stub]) -> Vec<&'a Stub> {
+        stubs.iter().copied().filter(|stub| !stub.renames_a_tag(&self.unit.interface.types)).collect()
+    }
+
+    /// Sends the unit's calls to these stubs. `place` says in a comment where they are.
+    pub(super) fn redirection<'a>(&self, stubs: &[&'a Stub], place: &str) -> Redirection<'a> {
         let code = &self.unit.code;
         let types = &self.unit.interface.types;
         let mut headers = BTreeSet::new();
@@ -55,7 +66,7 @@ impl Writer<'_> {
         text.extend(headers.iter().map(|header| format!("#include <{header}>\n")));
         text += &code.prelude;
         if !aliases.is_empty() {
-            text += "\n/* Within the unit, these calls go to the stubs below. */\n";
+            text += &format!("\n/* Within the unit, these calls go to the stubs {place}. */\n");
         }
         text += &prototypes;
         if code.tree.functions.get("main").is_some_and(|main| main.body.is_some()) {
@@ -67,14 +78,32 @@ impl Writer<'_> {
             }
             text += &format!("#define {name} {replacement}\n");
         }
+        Redirection { text, aliases }
+    }
+
+    /// The lines that end those macros of the unit and its prelude which would break the rest of a test file.
+    pub(super) fn after_unit(&self) -> String {
+        let mut text: String = self.shadowing.iter().map(|name| format!("#undef {name}\n")).collect();
+        if self.unit.code.prelude.contains("target_assembly") {
+            text += "#undef __asm__\n#undef __asm\n";
+        }
+        text
+    }
+
+    /// Includes the unit at `path`. `given_up` are the unit's names that the runner or the framework needs for itself.
+    pub(super) fn unit_inclusion<'a>(
+        &self,
+        path: &str,
+        stubs: &[&'a Stub],
+        given_up: &[Alias],
+    ) -> UnitInclusion<'a> {
+        let types = &self.unit.interface.types;
+        let Redirection { mut text, mut aliases } = self.redirection(stubs, "below");
         text += &defined(given_up);
         text += &format!("#include \"{path}\"\n");
         text += &undefined(given_up);
         text += &undefined(&aliases);
-        text.extend(self.shadowing.iter().map(|name| format!("#undef {name}\n")));
-        if code.prelude.contains("target_assembly") {
-            text += "#undef __asm__\n#undef __asm\n";
-        }
+        text += &self.after_unit();
 
         let is_member = |name: &str| {
             let own_records = types.records.iter().filter(|record| !record.in_system_header);
@@ -86,7 +115,7 @@ impl Writer<'_> {
 
     /// The unit's feature macros, for a file that includes a system header before the unit. They count only before the
     /// first such header.
-    fn feature_macros(&self) -> String {
+    pub(super) fn feature_macros(&self) -> String {
         let code = &self.unit.code;
         let source = String::from_utf8_lossy(&code.tree.source);
         let mut text = String::new();

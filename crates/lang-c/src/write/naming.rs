@@ -1,139 +1,51 @@
 //! A test's name: the function, what it does and when, as in `test_charger_step_returns_done_when_level_is_full`.
+//!
+//! A name says only what is certain. A part that would make it too long is left out, as a cut could make it untrue.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 
-use casewright_model::{Aim, Comparison, Outcome, Reading, Role, Root, Segment, SiteInfo, SuiteTest, Target};
+use casewright_model::{
+    Aim, Check, Comparison, Outcome, Purpose, Reading, Role, Root, Segment, Shape, SiteInfo, Step, SuiteTest,
+    Target, Value,
+};
 
 use super::Writer;
 use super::constants::spell_integer;
+use super::name_words::{without_prefix, words};
 use super::reasons::evaluated_conditions;
-use crate::read::names::identifier;
-use crate::worker::mutation::Operator;
 
-/// The most words that one side of a comparison adds to a name.
-const MAX_WORDS_OF_A_SIDE: usize = 5;
+/// The longest name, unless the function's own is longer. It leaves room for a number that tells equal names apart.
+const MAX_NAME_LEN: usize = 68;
+/// The most arguments that a name gives.
+const MAX_NAMED_ARGUMENTS: usize = 2;
+/// The words that tell a test's variables of one name apart.
+const ORDINALS: [&str; 4] = ["second", "third", "fourth", "fifth"];
 
-/// The word for each character literal that cannot stand in a name.
-const PUNCTUATION: [(&str, &str); 42] = [
-    (" ", "space"),
-    ("\\t", "tab"),
-    ("\\n", "lf"),
-    ("\\r", "cr"),
-    ("\\015", "cr"),
-    ("\\012", "lf"),
-    ("\\0", "nul"),
-    ("\\\\", "backslash"),
-    ("\\'", "apostrophe"),
-    ("\"", "quote"),
-    ("\\\"", "quote"),
-    (",", "comma"),
-    (".", "dot"),
-    (":", "colon"),
-    (";", "semicolon"),
-    ("-", "minus"),
-    ("+", "plus"),
-    ("*", "star"),
-    ("/", "slash"),
-    ("=", "equals"),
-    ("?", "question"),
-    ("|", "bar"),
-    ("^", "caret"),
-    ("$", "dollar"),
-    ("#", "hash"),
-    ("%", "percent"),
-    ("_", "underscore"),
-    ("!", "bang"),
-    ("\\f", "form_feed"),
-    ("\\v", "vertical_tab"),
-    ("@", "at"),
-    ("&", "ampersand"),
-    ("~", "tilde"),
-    ("`", "backtick"),
-    ("<", "open_angle"),
-    (">", "close_angle"),
-    ("[", "open_bracket"),
-    ("]", "close_bracket"),
-    ("{", "open_brace"),
-    ("}", "close_brace"),
-    ("(", "open_paren"),
-    (")", "close_paren"),
-];
-
-/// The names and literals that carry an expression's meaning, each once.
-fn terms(expression: &str) -> Vec<String> {
-    let literal = expression.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
-    if let Some((_, name)) = PUNCTUATION.iter().find(|(mark, _)| Some(*mark) == literal) {
-        return vec![(*name).into()];
-    }
-    let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let mut kept = Vec::new();
-    if expression.starts_with('-') {
-        kept.push("minus".to_string());
-    }
-    let mut rest = expression;
-    let mut previous = "";
-    while let Some(start) = rest.find(is_word) {
-        let (word, after) =
-            rest[start..].split_at(rest[start..].find(|c| !is_word(c)).unwrap_or(rest.len() - start));
-        let is_number = word.starts_with(|c: char| c.is_ascii_digit());
-        let is_owner_of_member =
-            after.trim_start_matches(')').starts_with("->") || (after.starts_with('.') && !is_number);
-        let is_tag = |word: &str| matches!(word, "enum" | "struct" | "union");
-        let says_nothing = word.ends_with("_t")
-            || is_tag(word)
-            || is_tag(previous)
-            || word.ends_with("likely")
-            || matches!(
-                word,
-                "int" | "unsigned" | "char" | "long" | "const" | "void" | "double" | "float" | "sizeof"
-            );
-        if !is_owner_of_member && !says_nothing {
-            kept.push(if is_number {
-                word.trim_end_matches(['u', 'U', 'l', 'L']).to_lowercase()
-            } else if word.contains('_') {
-                word.to_lowercase()
-            } else {
-                identifier(word)
-            });
-        }
-        rest = after;
-        previous = word;
-        // A call is known by its function, and a comparison of strings by its literal.
-        if after.trim_start().starts_with('(') && word != "return" && !says_nothing {
-            if word.contains("cmp")
-                && let Some(literal) = after.split('"').nth(1)
-            {
-                kept.push(identifier(literal));
-            }
-            break;
-        }
-    }
-    kept.dedup();
-    kept
+/// The names to try for a variable that should be called `stem`, in a test that has `declared` these already.
+pub fn variable_names<'a>(
+    stem: &'a str,
+    declared: &BTreeSet<String>,
+) -> impl Iterator<Item = String> + use<'a> {
+    // The first is `the_state` where `state` itself means something else.
+    let other = (!declared.contains(stem)).then(|| format!("the_{stem}"));
+    let worded = ORDINALS.iter().map(move |ordinal| format!("{ordinal}_{stem}"));
+    let numbered = (ORDINALS.len() + 2..).map(move |number| format!("{stem}_{number}"));
+    [stem.to_string()].into_iter().chain(other).chain(worded).chain(numbered)
 }
 
-/// The first words of some terms, joined into a part of a name.
-fn shortened(terms: &[String]) -> String {
-    let words = terms.iter().flat_map(|term| term.split('_')).filter(|word| !word.is_empty());
-    words.take(MAX_WORDS_OF_A_SIDE).collect::<Vec<_>>().join("_")
+/// The parts of a name as one identifier.
+fn joined(parts: &[&str]) -> String {
+    let words = parts.iter().flat_map(|part| part.split(|c: char| !c.is_ascii_alphanumeric()));
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
 }
 
-/// An expression as a part of a name: `dev->regs.status & READY` gives `status_ready`.
-fn words(expression: &str) -> String {
-    shortened(&terms(expression))
-}
-
-/// A constant without the prefix that it shares with the tested function: `CHARGER_DONE` is just `done` in a test
-/// of `charger_step`, and so is `CHG_STEP_DONE`.
-fn without_prefix(constant: &str, function: &str) -> String {
-    let own = identifier(function);
-    let all: Vec<String> = terms(constant).join("_").split('_').map(String::from).collect();
-    let is_shared = |word: &String| own.split('_').any(|own| own == word);
-    let is_named = !constant.contains(|c: char| c.is_lowercase() || c == ' ');
-    let first = all.iter().take(2).position(is_shared).filter(|&first| first == 0 || is_named);
-    let prefix =
-        first.map_or(0, |first| first + all[first..].iter().take_while(|word| is_shared(word)).count());
-    shortened(if prefix < all.len() { &all[prefix..] } else { &all })
+/// The fullest name that is short enough. `circumstances` are alternatives, the best first.
+fn fitting_name(function: &str, effect: &str, circumstances: &[String]) -> String {
+    let both = circumstances.iter().map(|when| joined(&["test", function, effect, when]));
+    let without_effect = circumstances.iter().map(|when| joined(&["test", function, when]));
+    let mut names = both.chain(without_effect).chain([joined(&["test", function, effect])]);
+    names.find(|name| name.len() <= MAX_NAME_LEN).unwrap_or_else(|| joined(&["test", function]))
 }
 
 /// An outcome of a condition as a part of a name, such as `level_is_below_limit`.
@@ -173,90 +85,158 @@ fn circumstance(site: &SiteInfo, holds: bool, function: &str) -> String {
         let [subject, value] = [subject, value].map(|side| words(&side.replace("->", " ").replace('.', " ")));
         return format!("{subject}_{relation}_{value}");
     }
-    let value = if !is_constant(value) {
-        words(value)
-    } else if site.tests_pointer {
+    let value = if site.tests_pointer && (is_constant(value) || words(value) == "0") {
         "null".into()
+    } else if !is_constant(value) {
+        words(value)
     } else {
         without_prefix(value, function)
     };
     format!("{}_{relation}_{value}", words(subject))
 }
 
-/// The part of a name that says what a test for a mutant holds in place. The test's comment quotes all the code, so
-/// the first name in it will do here.
-fn pinned(operator: Operator, code: &str) -> String {
-    let (what, link) = match operator {
-        Operator::Relational => ("at_edge", "_of"),
-        Operator::Deletion => ("needs", ""),
-        Operator::Arithmetic => ("pins_arithmetic", "_on"),
-        Operator::Logical | Operator::Negation => ("pins_condition", "_on"),
-        Operator::Bitwise => ("pins_bits", "_of"),
-        Operator::Assignment => ("pins_update", "_of"),
-        Operator::Constant => ("pins_constant", "_beside"),
-        Operator::Unary | Operator::Absolute => ("pins_sign", "_of"),
-        Operator::Variable => ("pins_use", "_of"),
-        Operator::Return => return "pins_result".into(),
-        Operator::Narrowing => ("pins_width", "_of"),
-    };
-    let is_name = |term: &String| term != "minus" && !term.starts_with(|first: char| first.is_ascii_digit());
-    let name = terms(code).into_iter().find(is_name);
-    name.map_or(what.into(), |name| format!("{what}{link}_{}", shortened(&[name])))
-}
-
 impl Writer<'_> {
-    /// The part of a name that says what the call is seen to do: return something, or else set something.
-    fn effect(&self, test: &SuiteTest) -> Option<String> {
-        let position = usize::from(test.hit.step);
-        let id = test.test.steps[position].operation;
+    /// Whether a check expects a value that the memory cannot have held before its call: the call gets fresh memory,
+    /// and the value is neither zero nor among the call's inputs.
+    fn is_surely_new(&self, test: &SuiteTest, check: &Check) -> bool {
+        let program = &self.unit.program;
+        let step = &test.test.steps[check.position];
+        let Root::Parameter(index) =
+            program.operations[step.operation].observables[check.observable].path.root
+        else {
+            return false;
+        };
+        let mut is_shared = false;
+        step.arguments[index].for_each_reference(&mut |_| is_shared = true);
+        let inputs = program.inputs_of(&test.test);
+        let own = inputs.iter().filter(|(input, _)| {
+            input.position == check.position && input.path.root == Root::Parameter(index)
+        });
+        let mut given = own.map(|(_, reading)| reading);
+        let is_set = |byte: &u8| *byte != 0;
+        let differs = match &check.expected {
+            Reading::Int(0) | Reading::Float(0.0) => false,
+            Reading::Int(_) | Reading::Float(_) => {
+                given.all(|input| *input != check.expected && !matches!(input, Reading::Bytes(_)))
+            }
+            Reading::Bytes(bytes) => {
+                let is_blank =
+                    |input: &Reading| matches!(input, Reading::Bytes(old) if !old.iter().any(is_set));
+                bytes.iter().any(is_set) && given.all(is_blank)
+            }
+            _ => false,
+        };
+        differs && !is_shared && step.arguments[index].buffer_len().is_some()
+    }
+
+    /// What a stub's count of calls says about the step that it is checked after. An earlier step may have made them.
+    fn calls_of_stub(&self, test: &SuiteTest, check: &Check, stub: &str) -> Option<String> {
+        let observables = |step: &Step| &self.unit.program.operations[step.operation].observables;
+        let count = &observables(&test.test.steps[check.position])[check.observable].path;
+        let may_call = |step: &Step| observables(step).iter().any(|other| other.path == *count);
+        if check.expected == Reading::Int(0) {
+            Some(format!("does_not_call_{}", words(stub)))
+        } else if test.test.steps[..check.position].iter().any(|step| may_call(step)) {
+            None
+        } else {
+            Some(format!("calls_{}", words(stub)))
+        }
+    }
+
+    /// The part of a name that says what one check sees a call do.
+    fn effect(&self, test: &SuiteTest, check: &Check) -> Option<String> {
+        let id = test.test.steps[check.position].operation;
         let operation = &self.unit.program.operations[id];
-        let binding = &self.unit.interface.bindings[id];
-        let check = test.checks.iter().find(|check| check.position == position)?;
         let path = &operation.observables[check.observable].path;
-        let watched = &binding.watched[check.observable];
-        let root = path.root;
-        Some(match (root, &check.expected) {
-            (Root::Exit, _) => "does_not_return".into(),
-            (Root::Result, Reading::Int(value)) if path.segments.is_empty() => {
+        let watched = &self.unit.interface.bindings[id].watched[check.observable];
+        let value = match &check.expected {
+            Reading::Int(value) => {
                 let spelling = spell_integer(self.unit, watched.ty, watched.holder.as_ref(), *value, false);
-                format!("returns_{}", without_prefix(&spelling, &operation.name))
+                Some(without_prefix(&spelling, &operation.name))
             }
-            (Root::Result, Reading::Pointer(Target::Null)) if path.segments.is_empty() => {
-                "returns_null".into()
-            }
-            (Root::Result, _) => return None,
-            _ => {
-                let named = path.segments.iter().rev().find_map(|segment| match segment {
-                    Segment::Named(name) | Segment::Member(name) => Some(name),
-                    Segment::Item(_) => None,
-                });
-                let parameter = if let Root::Parameter(index) = root {
-                    Some(&operation.parameters[index].name)
-                } else {
-                    None
-                };
-                let name = named.or(parameter)?;
-                name.strip_suffix("_stub.calls")
-                    .map_or(format!("sets_{}", words(name)), |stub| format!("calls_{}", words(stub)))
-            }
-        })
+            Reading::Pointer(Target::Null) => Some("null".into()),
+            _ => None,
+        };
+        let parameter = match path.root {
+            Root::Exit => return Some("does_not_return".into()),
+            Root::Result if path.segments.is_empty() => return Some(format!("returns_{}", value?)),
+            Root::Result => return None,
+            Root::Parameter(index) => Some(&operation.parameters[index].name),
+            Root::State => None,
+        };
+        let named = path.segments.iter().rev().find_map(|segment| match segment {
+            Segment::Named(name) | Segment::Member(name) => Some(name),
+            Segment::Item(_) => None,
+        });
+        let name = named.or(parameter)?;
+        if let Some(stub) = name.strip_suffix("_stub.calls") {
+            return self.calls_of_stub(test, check, stub);
+        } else if path.to_string().contains("_stub.") {
+            return None;
+        }
+        // "Leaves" is true whether or not the call changed the value.
+        match (self.is_surely_new(test, check), value) {
+            (true, Some(value)) => Some(format!("sets_{}_to_{value}", words(name))),
+            (true, None) => Some(format!("sets_{}", words(name))),
+            (false, value) => Some(format!("leaves_{}_at_{}", words(name), value?)),
+        }
+    }
+
+    /// A few words for each argument of a step that has a short description, such as `level_5`. Zeros come last.
+    fn arguments_in_words(&self, step: &Step) -> Vec<String> {
+        let program = &self.unit.program;
+        let operation = &program.operations[step.operation];
+        let mut described = Vec::new();
+        for (parameter, argument) in operation.parameters.iter().zip(&step.arguments) {
+            let name = words(&parameter.name);
+            let typed = &self.unit.interface.typed[parameter.domain];
+            let text = match (program.shape(parameter.domain), argument) {
+                _ if name.is_empty() => continue,
+                (Shape::Int(_), _) => {
+                    let spelling =
+                        spell_integer(self.unit, typed.ty, typed.holder.as_ref(), argument.as_int(), false);
+                    format!("{name}_{}", without_prefix(&spelling, &operation.name))
+                }
+                (Shape::Pointer(_), Value::Zero) => format!("null_{name}"),
+                (Shape::Pointer(_), Value::Bytes { len: 0, .. }) => format!("empty_{name}"),
+                (Shape::Pointer(_), Value::Bytes { len, .. }) => format!("{len}_byte_{name}"),
+                _ => continue,
+            };
+            described.push((*argument == Value::Zero, text));
+        }
+        described.sort_by_key(|(is_zero, _)| *is_zero);
+        described.into_iter().take(MAX_NAMED_ARGUMENTS).map(|(_, text)| text).collect()
+    }
+
+    /// The ways to say what a call is given, the fullest first. They name a test that has no goal to be named after.
+    fn situations(&self, test: &SuiteTest, position: usize) -> Vec<String> {
+        let steps = &test.test.steps;
+        let arguments = self.arguments_in_words(&steps[position]);
+        let mut situations: Vec<String> = (1..=arguments.len())
+            .rev()
+            .map(|count| format!("with_{}", arguments[..count].join("_and_")))
+            .collect();
+        let operations = &self.unit.program.operations;
+        let mut earlier = steps[..position].iter().rev().map(|step| &operations[step.operation]);
+        if let Some(call) = earlier.find(|own| own.purpose != Purpose::Setup && !own.name.is_empty()) {
+            situations.push(format!(
+                "after_{}",
+                without_prefix(&call.name, &operations[steps[position].operation].name)
+            ));
+        }
+        situations
     }
 
     pub(super) fn test_name(&self, test: &SuiteTest) -> String {
-        let operation = &self.unit.program.operations[test.test.steps[usize::from(test.hit.step)].operation];
-        let when = match test.aim {
-            Aim::Goal(goal) => self.when(goal, &operation.name),
-            Aim::Kill(mutant) => {
-                let mutant = &self.unit.mutants[mutant as usize];
-                Some(pinned(mutant.operator, &mutant.before))
-            }
+        let position = usize::from(test.hit.step);
+        let function = &self.unit.program.operations[test.test.steps[position].operation].name;
+        let mut checks = test.checks.iter().filter(|check| check.position == position);
+        let effect = checks.find_map(|check| self.effect(test, check)).unwrap_or_default();
+        let circumstances = match test.aim {
+            Aim::Goal(goal) => Vec::from_iter(self.when(goal, function)),
+            Aim::Kill(_) => self.situations(test, position),
         };
-        let parts = [Some("test".to_string()), Some(operation.name.clone()), self.effect(test), when];
-        let name = parts.into_iter().flatten().collect::<Vec<_>>().join("_");
-        name.split(|c: char| !c.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .collect::<Vec<_>>()
-            .join("_")
+        fitting_name(function, &effect, &circumstances)
     }
 
     /// The part of a name that says which goal a test of the function `subject` reaches.
@@ -283,24 +263,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_mutant_is_named_by_its_kind_and_its_first_name() {
-        assert_eq!(pinned(Operator::Constant, "eraJd2cal (dj, 1.5)"), "pins_constant_beside_era_jd2cal");
-        assert_eq!(pinned(Operator::Arithmetic, "2 * p->width + 1"), "pins_arithmetic_on_width");
-        assert_eq!(pinned(Operator::Constant, "-1"), "pins_constant");
+    fn a_long_name_loses_whole_parts() {
+        let name =
+            |function| fitting_name(function, "returns_error_null", &["when_level_exceeds_limit".into()]);
+        assert_eq!(name("step"), "test_step_returns_error_null_when_level_exceeds_limit");
+        assert_eq!(
+            name("charger_advance_one_step"),
+            "test_charger_advance_one_step_when_level_exceeds_limit"
+        );
     }
 
     #[test]
-    fn a_constant_loses_the_prefix_of_its_library() {
-        let constants = ["CHARGER_DONE", "CHG_STEP_ERROR_NULL", "CHARGER_STEP", "FULL_MV", "-1"];
-        let names = constants.map(|constant| without_prefix(constant, "charger_step"));
-        assert_eq!(names, ["done", "error_null", "charger_step", "full_mv", "minus_1"]);
-    }
-
-    #[test]
-    fn an_expression_is_named_by_its_telling_words() {
-        let expressions =
-            ["dev->regs.status & READY", "(size_t)count", "'\\n'", "-1", "strcmp(a, b)", "0xA5u"];
-        assert_eq!(expressions.map(words), ["status_ready", "count", "lf", "minus_1", "strcmp", "0xa5"]);
-        assert_eq!(["(enum code) p->code", "sizeof(t) / sizeof(t)", "'@'"].map(words), ["code", "t", "at"]);
+    fn variables_of_one_name_are_told_apart_by_words() {
+        let second = |declared: &[&str]| {
+            variable_names("state", &declared.iter().map(|name| name.to_string()).collect()).nth(1).unwrap()
+        };
+        assert_eq!([second(&[]), second(&["state"])], ["the_state", "second_state"]);
     }
 }

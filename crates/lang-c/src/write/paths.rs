@@ -6,9 +6,9 @@ use casewright_subject::{located, relative};
 use sha2::{Digest, Sha256};
 
 use super::Writer;
-use crate::read::Linked;
 use crate::read::flags::{Word, words_of_flags};
 use crate::read::names::identifier;
+use crate::read::source::SourceFile;
 use crate::worker::Unit;
 
 /// A word as a shell has to be told it, in a spelling that can also stand in a C comment.
@@ -77,24 +77,45 @@ impl Viewpoint {
     }
 }
 
-impl Linked {
-    /// Where its prelude goes, if it has one. A suite holds the unit's own, but cannot reach into a linked file.
+/// One C file of a written program.
+pub struct CompiledFile {
+    pub path: PathBuf,
+    pub flags: Vec<String>,
+}
+
+/// A file that written programs link. It gets its prelude through a flag, as a suite cannot reach into it.
+struct LinkedSource<'a> {
+    file: &'a SourceFile,
+    prelude: String,
+}
+
+impl LinkedSource<'_> {
+    /// Where its prelude goes, if it has one.
     fn prelude_path(&self, output: &Path) -> Option<PathBuf> {
         let digest: String = hex::encode(&Sha256::digest(&self.prelude)[..4]);
         (!self.prelude.is_empty()).then(|| output.join(format!("prelude_{digest}.h")))
     }
 }
 
-/// The headers that written build commands put before linked files, each with its text.
-pub fn preludes(unit: &Unit, output: &Path) -> Vec<(PathBuf, String)> {
-    let header = |linked: &Linked| {
-        let title = "/* Lets linked files compile on the host. Written by casewright. */";
-        Some((linked.prelude_path(output)?, format!("{title}\n{}", linked.prelude)))
-    };
-    unit.code.links.iter().filter_map(header).collect()
-}
-
 impl Writer<'_> {
+    /// The unit, unless written files include it, and the files that run with it.
+    fn linked_sources(&self) -> Vec<LinkedSource<'_>> {
+        let code = &self.unit.code;
+        let unit = self.unit_prelude().map(|prelude| LinkedSource { file: &code.file, prelude });
+        let others =
+            code.links.iter().map(|own| LinkedSource { file: &own.file, prelude: own.prelude.clone() });
+        unit.into_iter().chain(others).collect()
+    }
+
+    /// The headers that written build commands put before linked files, each with its text.
+    pub fn preludes(&self) -> Vec<(PathBuf, String)> {
+        let header = |linked: &LinkedSource| {
+            let title = "/* Lets linked files compile on the host. Written by casewright. */";
+            Some((linked.prelude_path(self.output)?, format!("{title}\n{}", linked.prelude)))
+        };
+        self.linked_sources().iter().filter_map(header).collect()
+    }
+
     /// The unit's path for an `#include` in `folder`.
     pub(crate) fn include_path(&self, folder: &Path) -> String {
         let folder = folder.canonicalize().unwrap_or_else(|_| located(folder));
@@ -106,14 +127,17 @@ impl Writer<'_> {
         self.unit.code.compiler.spelling_of(&self.unit.code.file.flags)
     }
 
-    /// The flags of a linked file, with its prelude.
-    pub(super) fn linked_flags(&self, linked: &Linked) -> Vec<String> {
-        let mut flags = Vec::new();
-        if let Some(prelude) = linked.prelude_path(self.output) {
-            flags.extend(["-include".into(), prelude.to_string_lossy().into_owned()]);
-        }
-        flags.extend(self.unit.code.compiler.spelling_of(&linked.file.flags));
-        flags
+    /// The files that a written program links, each with its flags and its prelude.
+    pub(super) fn linked_files(&self) -> Vec<CompiledFile> {
+        let compiled = |linked: &LinkedSource| {
+            let mut flags = Vec::new();
+            if let Some(prelude) = linked.prelude_path(self.output) {
+                flags.extend(["-include".into(), prelude.to_string_lossy().into_owned()]);
+            }
+            flags.extend(self.unit.code.compiler.spelling_of(&linked.file.flags));
+            CompiledFile { path: linked.file.path.clone(), flags }
+        };
+        self.linked_sources().iter().map(compiled).collect()
     }
 
     /// The line of a comment that says how to build `file`. `cc` in `compiler` stands for the user's own.
@@ -160,14 +184,9 @@ impl Writer<'_> {
                 vec![compile(&folders.collect::<Vec<_>>(), cpp), object_of(&unit_flags, file)]
             }
         };
-        for linked in &unit.code.links {
-            let flags = self.linked_flags(linked);
+        for CompiledFile { path, flags } in self.linked_files() {
             let shares_command = flags == unit_flags && cpp.is_none();
-            words.push(if shares_command {
-                view.word(&linked.file.path)
-            } else {
-                object_of(&flags, &linked.file.path)
-            });
+            words.push(if shares_command { view.word(&path) } else { object_of(&flags, &path) });
         }
         words.extend(view.flags(&unit.code.file.flags.link));
         words.extend(libraries.iter().chain(&["-lm"]).map(|word| word.to_string()));

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::framework::Framework;
+use super::linking::LINK_COMMENT;
 use super::suite_text::{PlacedTest, SuiteText};
 use crate::read::includes::included_name;
 
@@ -50,11 +51,13 @@ impl SuiteText {
         (Self { text, tests }, framework)
     }
 
-    /// The path by which a written suite includes the file that it tests.
+    /// The path by which a written suite includes or links the file that it tests.
     pub fn source_named_in(text: &str) -> Option<&str> {
         if !text.lines().next()?.ends_with("written by casewright.") {
             return None;
         }
-        included_name(text.lines().find(|line| line.starts_with("#include \""))?)
+        let [before, after] = LINK_COMMENT;
+        let linked = text.lines().find_map(|line| line.strip_prefix(before)?.strip_suffix(after));
+        linked.or_else(|| included_name(text.lines().find(|line| line.starts_with("#include \""))?))
     }
 }

@@ -1,6 +1,7 @@
 //! The end of a test file: what runs the tests, in each framework. Its C stands in `support/runners.c`.
 
 use super::Writer;
+use super::assemble::FileParts;
 use super::framework::Framework;
 use super::template::{fill_lines, section};
 
@@ -38,10 +39,12 @@ fn listing(framework: Framework, test: &str) -> String {
 }
 
 impl Writer<'_> {
-    /// The code that runs the tests of these names. `stub_resets` are the statements that clear the stubs.
-    pub(super) fn runner(&self, tests: &[&str], framework: Framework, stub_resets: Vec<String>) -> String {
-        let forks = self.unit.has_state();
-        let sections = sections_of_runner(framework, tests, forks);
+    /// The code that runs the tests of a file. `stub_resets` are the statements that clear the stubs.
+    pub(super) fn runner(&self, parts: &FileParts, stub_resets: Vec<String>) -> String {
+        let framework = parts.framework;
+        let tests: Vec<&str> = parts.drafts.iter().map(|draft| draft.name.as_str()).collect();
+        let forks = self.unit.has_state() || parts.outlasts_crashes;
+        let sections = sections_of_runner(framework, &tests, forks);
         let mut text: String = sections.iter().map(|name| format!("\n{}", section(RUNNERS, name))).collect();
         if framework == Framework::Gtest {
             text = text.replace("RUN_ONE", &self.gtest_entry());

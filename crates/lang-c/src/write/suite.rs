@@ -16,11 +16,13 @@ impl Writer<'_> {
     /// A test's text. Its section is the function whose call reaches its aim.
     pub fn draft(&self, test: &SuiteTest) -> Draft {
         let step = &test.test.steps[usize::from(test.hit.step)];
+        let statements = Body::new(self.unit, &test.test, &test.checks, test.cleanup).write();
         Draft {
             section: self.unit.program.operations[step.operation].name.clone(),
+            is_private: self.is_private(test, &statements),
             comment: self.reason(test),
             name: self.test_name(test),
-            statements: Body::new(self.unit, &test.test, &test.checks, test.cleanup).write(),
+            statements,
         }
     }
 
@@ -33,7 +35,9 @@ impl Writer<'_> {
             in_comment(&self.file_name()),
             framework.build_line(self, path)
         );
-        self.assemble(FileParts { header, framework, ..FileParts::plain(drafts) }, path)
+        // The other frameworks have their own ways with a crash.
+        let outlasts_crashes = framework == Framework::Plain;
+        self.assemble(FileParts { header, framework, outlasts_crashes, ..FileParts::plain(drafts) }, path)
     }
 
     /// A program of stored tests, with today's stubs and checks around them.

@@ -1,6 +1,9 @@
 //! The order of all that surrounds the tests in a file: the unit, headers, helpers, stubs and the runner.
 
+use std::path::Path;
+
 use super::Writer;
+use super::assemble::FileParts;
 use super::framework::Framework;
 use super::literals::uses;
 use super::pieces::pieces_for;
@@ -29,18 +32,13 @@ pub struct SupportCode {
 }
 
 impl Writer<'_> {
-    /// The code around the tests of these `names`, whose statements and helpers are `test_code`.
-    pub(super) fn support(
-        &self,
-        unit_path: &str,
-        test_code: &str,
-        names: &[&str],
-        framework: Framework,
-        stubs_always_write: bool,
-    ) -> SupportCode {
+    /// The code around the tests of a file in `folder`. Their statements and helpers are `test_code`.
+    pub(super) fn support(&self, folder: &Path, test_code: &str, parts: &FileParts) -> SupportCode {
+        let framework = parts.framework;
+        let stub_users = [test_code, &self.stubs_of_linked_unit()].concat();
         let FileStubs { stubs, text: stub_text, resets } =
-            FileStubs::new(self.unit, test_code, stubs_always_write);
-        let runner = self.runner(names, framework, resets);
+            FileStubs::new(self.unit, &stub_users, parts.stubs_always_write);
+        let runner = self.runner(parts, resets);
         let pieces =
             pieces_for(&[test_code, &stub_text, &runner].concat(), framework, self.checks_for(framework));
         let pieces = self.with_free_helper_names(pieces);
@@ -48,11 +46,16 @@ impl Writer<'_> {
         let guards = self.name_guards(framework, &[pieces.as_str(), &runner].concat());
 
         let given_up = self.given_up_names(framework);
-        let (tag_stubs, other_stubs): (Vec<&Stub>, Vec<&Stub>) =
-            stubs.iter().partition(|stub| stub.renames_a_tag(&self.unit.interface.types));
-        let tag_aliases: Vec<Alias> =
-            tag_stubs.iter().map(|stub| Alias { name: &stub.name, replacement: stub.function() }).collect();
-        let inclusion = self.unit_inclusion(unit_path, &other_stubs, &given_up);
+        let stubs: Vec<&Stub> = stubs.iter().collect();
+        let tag_aliases = self.tag_aliases(&stubs);
+        let inclusion = match &self.unit.headers {
+            Some(headers) => {
+                self.header_inclusion(headers, folder, &[test_code, &stub_text].concat(), &given_up)
+            }
+            None => {
+                self.unit_inclusion(&self.include_path(folder), &self.without_tag_stubs(&stubs), &given_up)
+            }
+        };
 
         let mut before = String::new();
         if uses(test_code, "READS") {
@@ -84,10 +87,15 @@ impl Writer<'_> {
     }
 
     /// Other names for those of the unit's own that the runner or the framework needs for itself.
-    fn given_up_names(&self, framework: Framework) -> Vec<Alias<'static>> {
+    pub(super) fn given_up_names(&self, framework: Framework) -> Vec<Alias<'static>> {
         let mut names = self.runner_calls();
         names.retain(|name| self.clashing.iter().any(|own| own == name));
-        names.extend(self.names_needed_by(framework));
+        // A linked unit is compiled in one way for all frameworks.
+        names.extend(self.names_needed_by(if self.unit.headers.is_some() {
+            Framework::Unity
+        } else {
+            framework
+        }));
         names.into_iter().map(|name| Alias { name, replacement: format!("unit_{name}") }).collect()
     }
 

@@ -58,8 +58,10 @@ impl Reviewed<'_> {
         }
     }
 
+    /// An input that the user gave may be longer than any that a search makes.
     pub fn can_be_rewritten(&self) -> bool {
-        matches!(&self.fit, Ok(Refitted { fitted, ending: Ending::Returned }) if fitted.is_typical)
+        let Ok(Refitted { fitted, ending: Ending::Returned }) = &self.fit else { return false };
+        fitted.is_typical || self.stored.given.is_some()
     }
 
     /// A sentence on how it ends, unless it returns.

@@ -14,12 +14,13 @@ use casewright_subject::{Draft, Error, FileOutcome, Occasion, Result, TestFailur
 
 use super::UnitRun;
 use super::disposition::{Disposition, NO_LONGER_COMPILES, Refitted, Reviewed, TextResult};
-use super::results::{differences, reason_of, without_names};
+use super::labels::{TodaysReasons, aim_at};
+use super::results::{differences, reason_of};
 use super::selection::tested_functions;
 use super::stored::{text_of, words_in};
 use crate::owned_files;
 use crate::settings::criteria_of;
-use crate::suite::{Arrangement, try_suite, verify};
+use crate::suite::{try_suite, verify};
 
 /// A note names so many tests, and counts the rest.
 const MAX_NAMED: usize = 3;
@@ -42,6 +43,8 @@ pub struct Earlier {
     /// Test cases that ended in a fault, then or now.
     pub reproducers: Vec<TestCase>,
     pub changes: Vec<BehaviourChange>,
+    /// The functions that need another search. Without a store, nothing tells.
+    pub changed_functions: Option<BTreeSet<String>>,
     /// Sentences on the tests that were dropped or written again.
     pub notes: Vec<String>,
 }
@@ -71,7 +74,8 @@ impl Earlier {
     }
 }
 
-fn note(what: &str, names: &[&str]) -> String {
+/// A sentence that says what became of the tests of these names.
+pub fn note(what: &str, names: &[&str]) -> String {
     let shown = names[..names.len().min(MAX_NAMED)].join(", ");
     match names.len().saturating_sub(MAX_NAMED) {
         0 => format!("{what}: {shown}"),
@@ -246,7 +250,7 @@ impl UnitRun<'_> {
     }
 
     /// Whether today's criteria have goals or mutants of the kind that a test was written for.
-    fn is_measured(&self, reason: &Reason) -> bool {
+    pub fn is_measured(&self, reason: &Reason) -> bool {
         let kind = if reason.name.contains(" -> ") { JustifiedKind::Mutant } else { JustifiedKind::Goal };
         criteria_of(kind, &reason.name).iter().any(|criterion| self.run.options.criteria.contains(criterion))
     }
@@ -258,10 +262,9 @@ impl UnitRun<'_> {
         store: &Store,
         reviews: &[Reviewed],
         tests: &[SuiteTest],
-        aims: &BTreeMap<Reason, Vec<Aim>>,
+        reasons: &TodaysReasons,
     ) -> Vec<BehaviourChange> {
-        let reasons: BTreeSet<Reason> = aims.keys().map(without_names).collect();
-        let arrangement = Arrangement::new(self.subject.catalog(), self.harness, tests);
+        let arrangement = self.arranger(&store.tests).arrange(tests);
         let mut changes = Vec::new();
         for (&index, draft) in arrangement.tests.iter().zip(&arrangement.drafts) {
             let Origin::Rewritten { position } = tests[index].origin else { continue };
@@ -277,7 +280,7 @@ impl UnitRun<'_> {
                 differences(self.subject.names(), fitted, &tests[index])
             };
             let reason = &reviewed.stored.reason;
-            if self.is_measured(reason) && !reasons.contains(&without_names(reason)) {
+            if self.is_measured(reason) && !reasons.has(reason) {
                 differences.push(format!(
                     "it was written for `{}`, and that code has changed by more than its names",
                     reason.name
@@ -288,6 +291,21 @@ impl UnitRun<'_> {
             }
         }
         changes
+    }
+
+    /// Has those tests written again that pass, but whose names and comments cite code that is gone.
+    fn outdate_labels(&self, reviews: &mut [Reviewed], reasons: &TodaysReasons) {
+        for reviewed in reviews {
+            let StoredTest { reason, given, .. } = reviewed.stored;
+            if reviewed.text_result == TextResult::Holds
+                && reviewed.can_be_rewritten()
+                && given.is_none()
+                && self.is_measured(reason)
+                && reasons.cites_removed_code(reason)
+            {
+                reviewed.text_result = TextResult::Outdated("the name cited code that is gone");
+            }
+        }
     }
 
     fn review_store(&self, store: &Store, space: &Space) -> Result<Earlier> {
@@ -311,6 +329,8 @@ impl UnitRun<'_> {
         }
 
         let aims = self.aims_by_reason();
+        let reasons = TodaysReasons::new(self.subject, &aims);
+        self.outdate_labels(&mut reviews, &reasons);
         let recollections: Vec<Recollection> = reviews
             .iter()
             .enumerate()
@@ -319,10 +339,16 @@ impl UnitRun<'_> {
         let mut unsteady: Vec<usize> =
             recollections.iter().filter_map(|own| own.origin.earlier_position()).collect();
         let mut tests = recall(space, executors, recollections)?;
+        for test in &mut tests {
+            if let Origin::Rewritten { position } = test.origin {
+                aim_at(self.subject, test, &store.tests[position].section);
+            }
+        }
         // The search is about to rely on those that are written again.
-        if tests.iter().any(|test| !test.origin.is_kept()) {
-            verify(self.subject.catalog(), self.harness, &mut tests, Occasion::New)?;
-            changes.extend(self.changes_in_rewritten(store, &reviews, &tests, &aims));
+        let has_rewritten = tests.iter().any(|test| !test.origin.is_kept());
+        if has_rewritten {
+            verify(self.arranger(&store.tests), &mut tests, Occasion::New)?;
+            changes.extend(self.changes_in_rewritten(store, &reviews, &tests, &reasons));
         }
         if !changes.is_empty() && !self.run.accepts_changes() {
             return Ok(Earlier::of_changes(changes));
@@ -330,9 +356,18 @@ impl UnitRun<'_> {
         let remaining: BTreeSet<usize> =
             tests.iter().filter_map(|test| test.origin.earlier_position()).collect();
         unsteady.retain(|position| !remaining.contains(position));
+        let mut notes = notes(&reviews, &unsteady);
+        let changed_functions = self.changed_functions(store, &tests);
+        if has_rewritten {
+            notes.extend(self.remove_duplicates(&mut tests));
+        }
+        if self.run.options.prunes {
+            notes.extend(self.prune(&mut tests));
+        }
 
-        let typical =
+        let returning =
             reviews.iter().filter(|reviewed| reviewed.can_be_rewritten()).flat_map(|reviewed| &reviewed.fit);
+        let typical = returning.filter(|refitted| refitted.fitted.is_typical);
         let seeds = typical
             .map(|Refitted { fitted, .. }| TestCase { steps: fitted.test.steps[..fitted.cleanup].to_vec() });
         let goals =
@@ -343,7 +378,8 @@ impl UnitRun<'_> {
             seeds: seeds.collect(),
             reproducers: reproducers(store, &fitter, &reviews, space),
             changes,
-            notes: notes(&reviews, &unsteady),
+            changed_functions: Some(changed_functions),
+            notes,
         })
     }
 

@@ -1,9 +1,14 @@
 //! `gen`: from units to verified test suites.
 
+mod changed;
 mod disposition;
 mod earlier;
+mod given;
+mod given_input;
+mod labels;
 mod outputs;
 mod ownership;
+mod pruning;
 mod reporting;
 mod results;
 mod search;
@@ -14,13 +19,15 @@ mod unit;
 use casewright_engine::Quest;
 use casewright_model::Criterion;
 use casewright_report::Report;
-use casewright_store::Store;
+use casewright_store::{Store, StoredTest};
 use casewright_subject::{Error, Harness, Question, Result, Subject};
 
 use crate::existing::Commands;
 use crate::gate::{Gate, Verdict};
 use crate::searching::{Effort, SearchOptions};
 use crate::session::{Results, Session, UnitJob};
+use crate::suite::Arranger;
+pub use given_input::GivenInput;
 
 /// What becomes of the tests that an earlier run stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,6 +52,12 @@ pub struct Options {
     /// With the project's own suite, only what that misses gets tests.
     pub existing_suite: Option<Commands>,
     pub stored_tests: StoredTests,
+    /// Whether to remove the stored tests that add nothing to the others.
+    pub prunes: bool,
+    /// The inputs that the user wants to have as tests, just as they are.
+    pub given: Vec<GivenInput>,
+    /// Whether the front end writes suites that use only a unit's public interface.
+    pub is_public_only: bool,
     /// A git revision. Only the functions that differ from it are searched.
     pub in_diff: Option<String>,
     pub gate: Gate,
@@ -80,10 +93,23 @@ struct UnitRun<'a> {
     store: Option<&'a Store>,
 }
 
+impl UnitRun<'_> {
+    fn stored_tests(&self) -> &[StoredTest] {
+        self.store.map_or(&[], |store| &store.tests)
+    }
+
+    fn arranger<'a>(&'a self, entries: &'a [StoredTest]) -> Arranger<'a> {
+        Arranger { catalog: self.subject.catalog(), harness: self.harness, entries }
+    }
+}
+
 /// Writes a suite for each unit, and the report.
 pub fn run(session: &Session, options: &Options) -> Result<Verdict> {
     let run = GenRun { session, options };
     let mut jobs = session.jobs();
+    if jobs.len() > 1 && options.given.iter().any(GivenInput::is_call) {
+        return Err(Error::input("--add is for one file at a time; name the file that defines the function"));
+    }
     for warning in run.assign_suites(&mut jobs) {
         session.warn(warning);
     }
@@ -135,6 +161,11 @@ impl GenRun<'_> {
         self.options.stored_tests == StoredTests::Accept
     }
 
+    /// Whether the run is there to maintain a suite, so that its diff should show little else.
+    fn maintains_suites(&self) -> bool {
+        self.accepts_changes() || self.options.prunes || self.options.given.iter().any(GivenInput::is_call)
+    }
+
     fn ignores_stores(&self) -> bool {
         self.options.stored_tests == StoredTests::Ignore
     }
@@ -147,7 +178,7 @@ impl GenRun<'_> {
             Effort::Time(budget) => format!("--budget {budget:?}"),
         };
         let commands = existing_suite.as_ref();
-        vec![
+        let mut options = vec![
             ("the effort", effort),
             ("--operators", operators.join(",")),
             ("--stub", stubs.join(" ")),
@@ -156,7 +187,15 @@ impl GenRun<'_> {
             ("--in-diff", in_diff.clone().unwrap_or_default()),
             ("--accept", self.accepts_changes().to_string()),
             ("--fresh", self.ignores_stores().to_string()),
-        ]
+        ];
+        for (flag, is_given) in
+            [("--prune", self.options.prunes), ("--public-only", self.options.is_public_only)]
+        {
+            if is_given {
+                options.push((flag, true.to_string()));
+            }
+        }
+        options
     }
 
     /// The jobs of this part. The settings may be meant for the files of the other parts too.

@@ -1,5 +1,6 @@
 //! The files that `gen` leaves in its folder.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use casewright_model::{Finding, SuiteTest};
@@ -108,18 +109,18 @@ impl UnitRun<'_> {
         make_folder(&run.findings_folder())?;
         let mut stale = run.reproducers_of(&self.job.name);
         let mut written = Vec::new();
+        let mut counts: BTreeMap<PathBuf, usize> = BTreeMap::new();
         for confirmed in findings {
             let Finding { kind, location, relaxations, .. } = &confirmed.finding;
             let folder = if relaxations.is_empty() { run.findings_folder() } else { run.hints_folder() };
             make_folder(&folder)?;
-            let path = folder.join(format!(
-                "{}.{}-{}-{}.{}",
-                self.job.name,
-                location.function.replace(['.', '?'], ""),
-                location.line,
-                kind.name().replace(' ', "-"),
-                run.session.front_end.extension()
-            ));
+            // A name holds no line, so that it outlasts edits. Faults of one kind in one function are numbered.
+            let function = location.function.replace(['.', '?'], "");
+            let stem = format!("{}.{function}-{}", self.job.name, kind.name().replace(' ', "-"));
+            let count = counts.entry(folder.join(&stem)).or_default();
+            *count += 1;
+            let number = if *count == 1 { String::new() } else { format!("-{count}") };
+            let path = folder.join(format!("{stem}{number}.{}", run.session.front_end.extension()));
             run.write_companion(&self.harness.reproducer(confirmed, &path)?)?;
             stale.retain(|old| *old != path);
             written.push(report::Finding {

@@ -1,4 +1,4 @@
-//! The functions that a run searches, where `--function` or `--in-diff` choose fewer than its suite is for.
+//! The functions that a run searches, where its options choose fewer than its suite is for.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -41,6 +41,16 @@ impl ChosenFunctions {
             searched = &searched & changed;
         }
         Ok(Self { is_whole: searched.len() == count, searched, is_callable, has_subjects })
+    }
+
+    pub fn contains(&self, function: &str) -> bool {
+        self.searched.contains(function)
+    }
+
+    /// Searches only those of its functions that are among these.
+    pub fn limit_to(&mut self, functions: &BTreeSet<String>) {
+        self.is_whole &= self.searched.is_subset(functions);
+        self.searched = &self.searched & functions;
     }
 
     pub fn is_empty(&self) -> bool {

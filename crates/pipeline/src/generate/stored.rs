@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use casewright_model::{Origin, SuiteTest, TestText};
+use casewright_model::{SuiteTest, TestText};
 use casewright_store::{Names, Store, StoredStep, StoredTest, spell};
 use casewright_subject::{Confirmed, Error, Result, Subject, located, relative, words_of};
 
@@ -67,6 +67,22 @@ impl GenRun<'_> {
         self.suite_path(name).with_extension("cases.json")
     }
 
+    /// Refuses to turn a suite of the public interface into one that includes the unit, or back, without being told to.
+    pub(super) fn check_mode(&self, job: &UnitJob, store: &Store) -> Result<()> {
+        if store.public_only == self.options.is_public_only || self.accepts_changes() {
+            return Ok(());
+        }
+        let how = if store.public_only {
+            "with --public-only. Give that flag again, or set `public_only = true` in casewright.toml"
+        } else {
+            "without --public-only, so its tests may rely on private parts. Leave that setting out"
+        };
+        Err(Error::input(format!(
+            "{} was written {how}.\nTo convert the suite, add --accept. To replace it, add --fresh.",
+            self.suite_path(&job.name).display()
+        )))
+    }
+
     pub(super) fn read_store(&self, job: &UnitJob) -> Result<Option<Store>> {
         if self.ignores_stores() {
             return Ok(None);
@@ -94,9 +110,11 @@ impl GenRun<'_> {
 }
 
 impl UnitRun<'_> {
-    fn todays_store(
+    /// The store for these tests. `entries` are those that the tests' origins refer to.
+    pub fn todays_store(
         &self,
         tests: &[SuiteTest],
+        entries: &[StoredTest],
         arrangement: &Arrangement,
         findings: &[Confirmed],
     ) -> Result<Store> {
@@ -104,16 +122,19 @@ impl UnitRun<'_> {
         let source = relative(&self.run.session.folder.path.canonicalize()?, &located(&self.job.path));
         let mut store = Store {
             source: Some(source.to_string_lossy().into_owned()),
+            public_only: self.run.options.is_public_only,
             tested: tested_functions(self.subject),
             ..Store::default()
         };
         for (&index, draft) in arrangement.tests.iter().zip(&arrangement.drafts) {
             let test = &tests[index];
-            store.tests.push(match (&test.origin, self.store) {
-                (Origin::Kept { position, .. }, Some(earlier)) => {
-                    kept_entry(names, test, &earlier.tests[*position])
-                }
-                _ => new_entry(self.subject, test, draft.into()),
+            store.tests.push(match self.arranger(entries).entry_of(test) {
+                Some(entry) if test.origin.is_kept() => kept_entry(names, test, entry),
+                entry => StoredTest {
+                    private: draft.is_private,
+                    given: entry.and_then(|entry| entry.given.clone()),
+                    ..new_entry(self.subject, test, draft.into())
+                },
             });
         }
         let reproducers = findings.iter().map(|confirmed| &confirmed.finding.test);
@@ -133,16 +154,22 @@ impl UnitRun<'_> {
         Ok(store)
     }
 
-    pub fn write_store(
-        &self,
-        tests: &[SuiteTest],
-        arrangement: &Arrangement,
-        findings: &[Confirmed],
-    ) -> Result<()> {
+    /// Writes the store, unless the earlier one says the same, even in another layout as after `jq`.
+    pub fn write_store(&self, mut store: Store) -> Result<()> {
         let path = self.run.store_path(&self.job.name);
-        let text = self.todays_store(tests, arrangement, findings)?.to_json();
-        // A store that says the same in another layout, as after `jq`, is left as it is.
-        let is_same = |old: &Store| old.store_version == casewright_store::VERSION && old.to_json() == text;
-        if path.exists() && self.store.is_some_and(is_same) { Ok(()) } else { write_text(&path, &text) }
+        let text = store.to_json();
+        if let Some(old) = self.store
+            && old.store_version == casewright_store::VERSION
+            && path.exists()
+        {
+            // A run that only checks a suite should leave a clean checkout, so new digests alone are not worth a write.
+            if !self.run.maintains_suites() {
+                store.searched = old.searched.clone();
+            }
+            if old.to_json() == store.to_json() {
+                return Ok(());
+            }
+        }
+        write_text(&path, &text)
     }
 }

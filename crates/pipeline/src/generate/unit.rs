@@ -7,6 +7,7 @@ use std::time::Instant;
 use casewright_engine::Space;
 use casewright_model::{Executors, Program, SuiteTest};
 use casewright_report::Unit;
+use casewright_store::StoredTest;
 use casewright_subject::{Error, Occasion, Result, Subject, is_same_file, suggestion};
 
 use super::earlier::Earlier;
@@ -19,7 +20,7 @@ use crate::mutants::{self, Fate};
 use crate::owned_files;
 use crate::searching::{Launched, program_to_search};
 use crate::session::{UnitJob, Warnings};
-use crate::suite::{Arrangement, judge_mutants, verify};
+use crate::suite::{judge_mutants, verify};
 
 /// What is wanted of one unit.
 struct Wanted {
@@ -36,6 +37,9 @@ impl GenRun<'_> {
         let started = Instant::now();
         self.check_suite_path(job)?;
         let store = self.read_store(job)?;
+        if let Some(store) = &store {
+            self.check_mode(job, store)?;
+        }
         // The functions that have stored tests stay part of the suite, whatever `--function` says.
         let mut functions = self.session.options.functions.clone();
         if let Some(store) = &store
@@ -49,7 +53,7 @@ impl GenRun<'_> {
 
         let Launched { harness, lanes, mut warnings } = self.session.launch(subject, &self.options.search)?;
         let unit_run = UnitRun { run: *self, job, subject, harness: &*harness, store: store.as_ref() };
-        let Some(unit) = unit_run.make_suite(&wanted, lanes, &mut warnings)? else { return Ok(None) };
+        let Some(unit) = unit_run.make_suite(wanted, lanes, &mut warnings)? else { return Ok(None) };
         Ok(Some(Unit { warnings: warnings.all, total_seconds: started.elapsed().as_secs_f64(), ..unit }))
     }
 
@@ -137,12 +141,13 @@ impl UnitRun<'_> {
     /// Gives none if the run was interrupted before the search.
     fn make_suite(
         &self,
-        wanted: &Wanted,
+        mut wanted: Wanted,
         lanes: Vec<Executors>,
         warnings: &mut Warnings,
     ) -> Result<Option<Unit>> {
         let session = self.run.session;
         let catalog = self.subject.catalog();
+        self.check_given_inputs()?;
         let earlier = self.review_earlier_tests(&wanted.program)?;
         if earlier.has_unaccepted_changes() {
             let file = catalog.file.display().to_string();
@@ -151,6 +156,12 @@ impl UnitRun<'_> {
             return Ok(None);
         }
         warnings.add(earlier.notes.clone());
+        if self.run.maintains_suites()
+            && let Some(changed) = &earlier.changed_functions
+        {
+            wanted.selection.limit_to(changed);
+            wanted.program = wanted.selection.narrow(wanted.program, catalog);
+        }
 
         let space = Space::new(Arc::new(earlier.remainder_of(&wanted.program)));
         let searched = self.search(&space, lanes, &earlier, wanted.selection.is_empty())?;
@@ -159,12 +170,16 @@ impl UnitRun<'_> {
         session.observer.stage("verifying");
         let Earlier { mut tests, changes, .. } = earlier;
         tests.extend(reduced.tests);
-        self.verify(&mut tests, warnings)?;
+        let mut entries = self.stored_tests().to_vec();
+        self.add_given_inputs(&mut tests, &mut entries, warnings)?;
+        self.verify(&mut tests, &entries, warnings)?;
         let findings = self.harness.confirm(reduced.findings, &mut |warning| warnings.add([warning]))?;
 
         // The store comes first: if nothing else is written, the next run makes the suite from it.
-        let arrangement = Arrangement::new(catalog, self.harness, &tests);
-        self.write_store(&tests, &arrangement, &findings)?;
+        let arrangement = self.arranger(&entries).arrange(&tests);
+        let mut store = self.todays_store(&tests, &entries, &arrangement, &findings)?;
+        store.searched = self.searched_functions(&tests, &wanted.selection);
+        self.write_store(store)?;
         let written = self.write_suite(&tests, &arrangement)?;
         self.run.remove_former_suite(self.job)?;
 
@@ -203,16 +218,22 @@ impl UnitRun<'_> {
     }
 
     /// Keeps what holds in every build, and in the very text that is handed over.
-    fn verify(&self, tests: &mut Vec<SuiteTest>, warnings: &mut Warnings) -> Result<()> {
-        let catalog = self.subject.catalog();
+    fn verify(
+        &self,
+        tests: &mut Vec<SuiteTest>,
+        entries: &[StoredTest],
+        warnings: &mut Warnings,
+    ) -> Result<()> {
+        let arranger = self.arranger(entries);
+        let is_stored = |test: &SuiteTest| self.arranger(self.stored_tests()).entry_of(test).is_some();
         let mut dropped = Vec::new();
         // Earlier tests have been verified when they were reviewed.
-        if tests.is_empty() || tests.iter().any(|test| test.origin.earlier_position().is_none()) {
-            dropped = verify(catalog, self.harness, tests, Occasion::New)?;
+        if tests.is_empty() || !tests.iter().all(is_stored) {
+            dropped = verify(arranger, tests, Occasion::New)?;
         }
         warnings.add(self.harness.framework_warning()?);
         let path = self.run.suite_path(&self.job.name);
-        dropped.extend(verify(catalog, self.harness, tests, Occasion::Handover(&path))?);
+        dropped.extend(verify(arranger, tests, Occasion::Handover(&path))?);
         warnings.add(match &dropped[..] {
             [] => None,
             [only] => Some(format!("1 test was left out, because it did not pass in every build: {only}")),

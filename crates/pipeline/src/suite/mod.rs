@@ -4,6 +4,6 @@ mod arrange;
 mod judge;
 mod verify;
 
-pub use arrange::Arrangement;
+pub use arrange::{Arrangement, Arranger};
 pub use judge::judge_mutants;
 pub use verify::{try_suite, verify};

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use casewright_model::{Catalog, Check, OperationId, Reading, SuiteTest, Target};
+use casewright_model::{Check, OperationId, Reading, SuiteTest, Target};
 use casewright_subject::{Draft, Error, Harness, Occasion, Result, TestFailure, TestOutcome};
 
-use super::Arrangement;
+use super::Arranger;
 
 const MAX_ROUNDS: usize = 6;
 /// Once so many checks of one value have varied, the other checks of it are taken to have been lucky.
@@ -67,16 +67,11 @@ pub fn try_suite(harness: &dyn Harness, drafts: &[Draft], occasion: Occasion) ->
 }
 
 /// Removes the checks and the tests that fail. Gives a sentence on how each test that went had failed.
-pub fn verify(
-    catalog: &Catalog,
-    harness: &dyn Harness,
-    tests: &mut Vec<SuiteTest>,
-    occasion: Occasion,
-) -> Result<Vec<String>> {
+pub fn verify(arranger: Arranger, tests: &mut Vec<SuiteTest>, occasion: Occasion) -> Result<Vec<String>> {
     let mut dropped = Vec::new();
     for _ in 0..MAX_ROUNDS {
-        let arrangement = Arrangement::new(catalog, harness, tests);
-        let outcomes = arrangement.by_test(try_suite(harness, &arrangement.drafts, occasion)?);
+        let arrangement = arranger.arrange(tests);
+        let outcomes = arrangement.by_test(try_suite(arranger.harness, &arrangement.drafts, occasion)?);
         if outcomes.iter().all(is_clean) {
             return Ok(dropped);
         }
@@ -90,6 +85,6 @@ pub fn verify(
     }
     Err(Error::Tool(format!(
         "the tests for {} keep failing in new ways; its behaviour varies from run to run",
-        catalog.file.display()
+        arranger.catalog.file.display()
     )))
 }

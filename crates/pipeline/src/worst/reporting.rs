@@ -13,7 +13,7 @@ use super::{FoundAtSize, WorstRun};
 use crate::files::write_atomically;
 use crate::owned_files;
 use crate::searching::program_to_search;
-use crate::suite::verify;
+use crate::suite::{Arranger, verify};
 
 const HOT_LINES: usize = 5;
 
@@ -198,7 +198,7 @@ impl WorstRun<'_> {
         for costly in fronts.iter().filter(|costly| !costly.is_unfinished) {
             checked.extend(with_checks(space, executor, costly.test.clone(), self.focus.entry)?);
         }
-        verify(self.subject.catalog(), self.harness, &mut checked, Occasion::New)?;
+        verify(Arranger::of_new_tests(self.subject.catalog(), self.harness), &mut checked, Occasion::New)?;
 
         let mut drafts = Vec::new();
         for (input, costly) in worst.sizes.iter().flat_map(|at| &at.inputs).zip(fronts) {
@@ -210,6 +210,7 @@ impl WorstRun<'_> {
             drafts.push(Draft {
                 name: input.test.clone(),
                 section: String::new(),
+                is_private: false,
                 comment: format!("The call of {} costs {}{remark}.", self.function, costs.join(", ")),
                 statements: match checked
                     .iter()

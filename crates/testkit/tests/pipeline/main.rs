@@ -5,6 +5,7 @@ mod examples;
 mod falsify;
 mod findings;
 mod gates;
+mod maintenance;
 mod mutants;
 mod project;
 mod reduction;

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use casewright_model::Criterion;
-use casewright_pipeline::generate::{self, StoredTests};
+use casewright_pipeline::generate::{self, GivenInput, StoredTests};
 use casewright_pipeline::{
     Effort, Gate, Observer, Options, ResultsFolder, SearchOptions, Session, Settings, Verdict, falsify, worst,
 };
@@ -121,6 +121,9 @@ pub struct Project {
     pub search: SearchOptions,
     pub criteria: Vec<Criterion>,
     pub stored_tests: StoredTests,
+    pub prunes: bool,
+    pub given: Vec<GivenInput>,
+    pub is_public_only: bool,
     pub gate: Gate,
     pub interrupts: fn(&Message) -> bool,
 }
@@ -147,6 +150,9 @@ impl Project {
             },
             criteria: vec![Criterion::Branch, Criterion::Mutation],
             stored_tests: StoredTests::Check,
+            prunes: false,
+            given: Vec::new(),
+            is_public_only: false,
             gate: Gate::default(),
             interrupts: |_| false,
         };
@@ -218,6 +224,9 @@ impl Project {
             stubs: Vec::new(),
             existing_suite: None,
             stored_tests: self.stored_tests,
+            prunes: self.prunes,
+            given: self.given.clone(),
+            is_public_only: self.is_public_only,
             in_diff: None,
             gate: self.gate.clone(),
         };
