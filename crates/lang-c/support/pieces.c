@@ -276,7 +276,7 @@ static void skip_exit_handlers(void)
 }
 
 //: any child_passed
-/* The code under test keeps state that this file cannot reset, so each test gets a process of its own. */
+/* Each test gets a process of its own, so it starts from the initial state, and its crash ends no other test. */
 static int child_passed(int child)
 {
     int status;

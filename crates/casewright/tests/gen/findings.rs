@@ -32,7 +32,7 @@ fn each_kind_of_fault_is_found_once_and_reproduced() {
             .ok();
         assert_ne!(folder.run(folder.path("faulty"), &[]).status, Some(0), "{reproducer}");
     }
-    assert!(folder.read("out/findings/unit.share-2-division-by-zero.c").contains("share(0, 1234);"));
+    assert!(folder.read("out/findings/unit.share-division-by-zero.c").contains("share(0, 1234);"));
 }
 
 #[test]

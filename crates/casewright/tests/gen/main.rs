@@ -15,6 +15,7 @@ mod frameworks;
 mod fuzzed;
 mod gates;
 mod handover;
+mod history;
 mod hostile_units;
 mod installation;
 mod instrumentation;

@@ -18,7 +18,7 @@ use super::first_stores::differences_in_text;
 use crate::verify::{Kit, Verifier};
 use crate::worker::locate::{describe_stops, locate};
 use crate::worker::{Confinement, Unit, Worker, WorkerBinary, Workers};
-use crate::write::{Framework, Writer, c_file, fragment_path, preludes};
+use crate::write::{Framework, Writer, c_file, fragment_path};
 
 pub struct CHarness<'a> {
     unit: &'a Unit,
@@ -86,10 +86,7 @@ impl Harness for CHarness<'_> {
     }
 
     fn support_files(&self) -> Vec<OutputFile> {
-        preludes(self.unit, &self.settings.output)
-            .into_iter()
-            .map(|(path, text)| c_file(&path, text))
-            .collect()
+        self.writer.preludes().into_iter().map(|(path, text)| c_file(&path, text)).collect()
     }
 
     fn locate(&self, faults: &[Fault]) -> Vec<Option<Location>> {

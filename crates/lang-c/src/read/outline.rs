@@ -54,7 +54,7 @@ fn words_of_conditions(open: &[OpenCondition]) -> impl Iterator<Item = String> {
 }
 
 /// The length of the comment or the literal that a text starts with, if it starts with one.
-fn comment_or_literal_len(text: &str) -> Option<usize> {
+pub fn comment_or_literal_len(text: &str) -> Option<usize> {
     if let Some(comment) = text.strip_prefix("/*") {
         return Some(comment.find("*/").map_or(text.len(), |end| end + "/**/".len()));
     }
@@ -74,7 +74,7 @@ fn comment_or_literal_len(text: &str) -> Option<usize> {
 }
 
 /// The same lines, with a space in place of each comment and each literal.
-fn code_of(source: &str) -> String {
+pub fn code_of(source: &str) -> String {
     let mut code = String::new();
     let mut rest = source;
     while let Some(first) = rest.chars().next() {

@@ -123,6 +123,7 @@ impl Verifier<'_> {
             command.args(["-no-pie", LINKED_HIGH]);
         }
         command.args(self.inputs(build, source, objects)?);
+        command.args(self.linked_unit(build, source)?);
         let output = run(command.args([GNU_LINKER, "-lm", "-o"]).arg(&program))?;
         Ok(if output.success() { Ok(program) } else { Err(output.stderr) })
     }
@@ -132,6 +133,7 @@ impl Verifier<'_> {
     pub(super) fn build_plainly(&self, build: Build, source: &Path) -> Result<Built> {
         let objects = self.plain_objects()?;
         let mut inputs = match build {
+            _ if self.unit.headers.is_some() => return self.build_with(build, &[], source, &objects),
             Build::Sanitized => self.workers.sanitizers.clone(),
             Build::Unoptimised => Vec::new(),
             _ => return self.build_with(build, &[], source, &objects),

@@ -35,7 +35,11 @@ impl Verifier<'_> {
         let inclusion = format!("#include \"{}\"\n", self.writer.include_path(work));
         let (before, after) = suite.text.split_once(&inclusion).unwrap_or_default();
         let mutated = schemata(code, &self.unit.mutants);
-        std::fs::write(source, [before.as_bytes(), SWITCH, &mutated, after.as_bytes()].concat())?;
+        if self.unit.headers.is_some() {
+            self.write_with_changed_unit(suite, source, &[SWITCH, &mutated].concat())?;
+        } else {
+            std::fs::write(source, [before.as_bytes(), SWITCH, &mutated, after.as_bytes()].concat())?;
+        }
         let key = Key::new(&[JUDGE.as_bytes(), toolchain.cc.version.as_bytes()], ".o");
         let server = toolchain.cache.file(&key, work, |object| {
             std::fs::write(work.join("judge.c"), JUDGE)?;

@@ -6,6 +6,7 @@ mod disguises;
 mod guard;
 mod handover;
 mod judge;
+mod linked_unit;
 mod outcomes;
 mod replay;
 mod runs;

@@ -13,6 +13,7 @@ use super::question::property::Property;
 use crate::infer::contract::Interface;
 use crate::infer::{Inference, Wishes};
 use crate::read::Code;
+use crate::read::headers::UnitHeaders;
 use crate::read::limits::{self, MAX_MUTANTS};
 
 /// All that building workers and writing tests start from.
@@ -33,6 +34,8 @@ pub struct Unit {
     pub property: Option<Property>,
     /// What a worker's thunks need besides the unit.
     pub declarations: String,
+    /// The headers through which tests see the unit, if they link it and do not include it.
+    pub headers: Option<UnitHeaders>,
 }
 
 /// The mutants of the functions that are tested.
@@ -80,6 +83,8 @@ fn catalog_of(builder: &UnitBuilder, criteria: &[Criterion], mutants: &[Mutation
 
 impl Unit {
     pub fn new(code: Code, wishes: &Wishes, question: Question) -> Result<Self> {
+        let is_linked = wishes.is_public_only && matches!(question, Question::Suite { .. });
+        let headers = is_linked.then(|| UnitHeaders::of(&code)).transpose()?;
         let (inference, criteria) = match question {
             Question::Suite { functions, criteria, .. } => {
                 (Inference::new(&code, wishes, functions, &wishes.excluded)?, criteria)
@@ -127,6 +132,7 @@ impl Unit {
             cost_counters,
             property,
             declarations,
+            headers,
         })
     }
 

@@ -18,6 +18,7 @@ fn constant_name<'a>(unit: &'a Unit, holder: &Holder, value: i128, depth: u32) -
         && unit.code.is_constant(name)
         && name != "NULL"
         && !is_suite_macro(name)
+        && unit.can_name(name)
     {
         return Some(name);
     }
@@ -47,7 +48,8 @@ pub fn spell_integer(
     let may_be_neighbour = is_input && value.abs() > 2 && !PAST_A_TYPE.contains(&value);
     match &types[ty].kind {
         TypeKind::Enum { enumerators, .. } => match enumerators.iter().find(|(_, known)| *known == value) {
-            Some((name, _)) => name.clone(),
+            Some((name, _)) if unit.can_name(name) => name.clone(),
+            Some(_) => plain,
             None if is_input && types.is_nameable(ty) => format!("({}){plain}", types.declare(ty, "")),
             None => plain,
         },

@@ -19,10 +19,13 @@ mod framework_names;
 mod gtest;
 mod includes;
 mod inclusion;
+mod linking;
 mod literals;
+mod name_words;
 mod naming;
 mod paths;
 mod pieces;
+mod privacy;
 mod reading;
 mod reasons;
 mod renaming;
@@ -54,7 +57,6 @@ pub use constants::spell_integer;
 pub use framework::Framework;
 pub(crate) use gtest::gtest_name;
 pub(crate) use literals::integer;
-pub use paths::preludes;
 pub use suite_text::SuiteText;
 
 /// Writes the tests of one unit.

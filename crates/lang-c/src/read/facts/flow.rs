@@ -24,6 +24,8 @@ impl Uses {
             self.escapes = true;
         }
         for (value, name) in theirs.constants.iter().take(MAX_INHERITED_CONSTANTS) {
+            // What another caller passes to a shared function is of that caller's family.
+            let name = if theirs.passed_constants.contains(value) { &None } else { name };
             self.constants.entry(*value).or_insert_with(|| name.clone());
         }
     }

@@ -58,6 +58,8 @@ pub struct Uses {
     pub cast_to: BTreeSet<String>,
     /// The constants that it, or what it points at, is compared with or set to, each with its name if it has one.
     pub constants: BTreeMap<i128, Option<String>>,
+    /// Those of the constants whose names come only from what some caller passes for it.
+    pub passed_constants: BTreeSet<i128>,
     /// The holders that its value is passed or assigned to.
     pub flows_to: BTreeSet<Holder>,
 }

@@ -116,10 +116,19 @@ impl<'a> Walker<'a> {
     }
 
     fn note_constant(&mut self, holders: Vec<Holder>, constant: &Node) {
+        self.note_constant_as(holders, constant, false);
+    }
+
+    fn note_constant_as(&mut self, holders: Vec<Holder>, constant: &Node, is_passed: bool) {
         let Some(value) = constant.bare().int().or(constant.int()) else { return };
         let name = self.tree.constant_name(constant).map(String::from);
         self.update(holders, |uses| {
             let known = uses.constants.entry(value).or_default();
+            if name.is_some() && !is_passed && uses.passed_constants.remove(&value) {
+                *known = None;
+            } else if name.is_some() && is_passed && known.is_none() {
+                uses.passed_constants.insert(value);
+            }
             *known = known.take().or(name.clone());
         });
     }
@@ -289,7 +298,7 @@ impl<'a> Walker<'a> {
         for (index, argument) in arguments.iter().enumerate() {
             let target = Holder::Parameter(name.to_string(), index);
             self.note(argument, |uses| uses.flows_to.extend([target.clone()]));
-            self.note_constant(vec![target], argument);
+            self.note_constant_as(vec![target], argument, true);
         }
     }
 

@@ -154,6 +154,6 @@ impl<'a> Instrumenter<'a> {
             node.origin.range.start == context.origin.range.start && node.range.start != context.range.start;
         let text =
             if is_hidden || starts_hidden { self.tree.expanded(node) } else { self.tree.written(node) };
-        text.replace("((void*)0)", "NULL").replace("((void *)0)", "NULL")
+        crate::read::library_macros::with_library_macros(&text)
     }
 }
