@@ -19,7 +19,7 @@ pub enum Relaxation {
 }
 
 impl Relaxation {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::OddStub,
         Self::GuessedSize,
         Self::GuessedArguments,

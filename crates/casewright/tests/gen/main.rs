@@ -16,6 +16,7 @@ mod frameworks;
 mod fuzzed;
 mod gates;
 mod handover;
+mod history;
 mod hostile_units;
 mod installation;
 mod instrumentation;

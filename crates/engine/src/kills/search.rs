@@ -270,6 +270,9 @@ impl MutantSearch {
         if trace.ending != Ending::Returned {
             return Ok(false);
         }
+        if space.builds_on_failure(&test.steps, trace.failed_steps) {
+            relaxations.add(Relaxation::FailedSetup);
+        }
         let kill = FoundKill { mutant, killer: KeptTest::new(space, test, relaxations, trace) };
         if self.accept(runner, &kill) {
             self.discoveries.push(kill);

@@ -20,7 +20,7 @@ use crate::verify::{Kit, Target, Verifier};
 use crate::worker::locate::{describe_stops, locate};
 use crate::worker::mutation::tables_in;
 use crate::worker::{Confinement, Unit, Worker, WorkerBinary, Workers};
-use crate::write::{Framework, Writer, c_file, fragment_path, preludes};
+use crate::write::{Framework, Writer, c_file, fragment_path};
 
 pub struct CHarness<'a> {
     unit: &'a Unit,
@@ -38,13 +38,14 @@ pub struct CHarness<'a> {
 impl<'a> CHarness<'a> {
     pub fn new(unit: &'a Unit, settings: &'a CSettings) -> Result<Self> {
         let command = unit.code.file.flags.cross_build.as_ref().and(settings.run_with.as_deref());
-        let target = command.map(|command| Target::new(unit, command)).transpose()?;
         let (workers, writer) = rayon::join(|| Workers::build(unit), || Writer::new(unit, &settings.output));
+        let writer = writer?;
+        let target = command.map(|command| Target::new(unit, &writer, command)).transpose()?;
         Ok(Self {
             unit,
             settings,
             workers: workers?,
-            writer: writer?,
+            writer,
             confinement: OnceLock::new(),
             kit: OnceLock::new(),
             target,
@@ -93,10 +94,7 @@ impl Harness for CHarness<'_> {
     }
 
     fn support_files(&self) -> Vec<OutputFile> {
-        preludes(self.unit, &self.settings.output)
-            .into_iter()
-            .map(|(path, text)| c_file(&path, text))
-            .collect()
+        self.writer.preludes().into_iter().map(|(path, text)| c_file(&path, text)).collect()
     }
 
     fn locate(&self, faults: &[Fault]) -> Vec<Option<Location>> {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use casewright_model::Program;
 
-use super::stubs::library::{ERRNO_FUNCTION, failing_texts};
 use super::contract::option_words;
+use super::stubs::library::{ERRNO_FUNCTION, failing_texts};
 use crate::read::facts::Facts;
 use crate::read::syntax::{Kind, Node, Number, Tree, assertion};
 

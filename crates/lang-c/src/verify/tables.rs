@@ -29,7 +29,7 @@ impl Verifier<'_> {
         let suite = &self.writer.suite(&drafts, Framework::Plain, source);
         std::fs::write(source, &suite.text)?;
         let build = Build::Sanitized;
-        let Ok(path) = &self.build_plainly(build, source)? else { return Ok(vec![None; loops.len()]) };
+        let Ok(path) = &self.build_plainly(build, &[], source)? else { return Ok(vec![None; loops.len()]) };
         let mut failures = Failures::default();
         BuiltSuite { verifier: self, path, build, source, suite, patience: Patience::Short }
             .run_all(&mut failures)?;

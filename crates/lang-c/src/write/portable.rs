@@ -1,6 +1,7 @@
 //! Makes a suite build on a target too, which may have no operating system. Its C stands in `support/portable.c`.
 
 use super::Writer;
+use super::assemble::FileParts;
 use super::framework::Framework;
 use super::runner::REPRODUCER_TEST;
 use super::template::sections;
@@ -46,12 +47,13 @@ fn with_conditional_headers(text: &str) -> String {
 }
 
 impl Writer<'_> {
-    /// The headers, helpers or runner of a file with these `tests`, in a form that also builds on the target.
+    /// The headers, helpers or runner of a file with these `parts`, in a form that also builds on the target.
     ///
     /// Only a plain suite that is verified on a target needs that form. Any other file keeps its `text`.
-    pub(super) fn portable(&self, text: String, tests: &[&str], framework: Framework) -> String {
+    pub(super) fn portable(&self, text: String, parts: &FileParts) -> String {
         let has_target = self.unit.code.file.flags.cross_build.is_some();
-        if has_target && framework == Framework::Plain && tests != [REPRODUCER_TEST] {
+        let is_reproducer = matches!(parts.drafts, [only] if only.name == REPRODUCER_TEST);
+        if has_target && parts.framework == Framework::Plain && !is_reproducer {
             with_conditional_headers(&with_alternatives(text))
         } else {
             text

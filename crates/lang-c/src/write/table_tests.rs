@@ -83,11 +83,13 @@ impl Writer<'_> {
             String::new(),
             lines.join("\n"),
         ];
+        let statements: Vec<Statement> = statements.map(Statement::new).into();
         let draft = Draft {
             name: self.free_name(&name),
             section: format!("The table {}", table.full_name()),
             comment,
-            statements: statements.map(Statement::new).into(),
+            is_private: self.names_a_static(&statements),
+            statements,
         };
         TableLoop { draft, checksum }
     }

@@ -45,7 +45,15 @@ impl TableTests {
         let entry = |test: &TableTest| {
             let TestText { name, section, comment, body } = TestText::from(&test.draft);
             let reason = Reason { function: String::new(), name: test.table.clone() };
-            StoredTest { name, section, comment, body, reason, ..StoredTest::default() }
+            StoredTest {
+                name,
+                section,
+                comment,
+                body,
+                reason,
+                private: test.draft.is_private,
+                ..StoredTest::default()
+            }
         };
         self.tests.iter().map(entry).collect()
     }
@@ -55,8 +63,10 @@ impl UnitRun<'_> {
     /// Runs the stored tests of tables, and keeps those that hold.
     pub fn review_table_tests(&self) -> Result<TableTests> {
         let stored = self.store.iter().flat_map(|store| &store.tests).filter(|test| is_table_test(test));
-        let stored =
-            stored.map(|test| TableTest { table: test.reason.name.clone(), draft: (&text_of(test)).into() });
+        let stored = stored.map(|test| TableTest {
+            table: test.reason.name.clone(),
+            draft: Draft { is_private: test.private, ..(&text_of(test)).into() },
+        });
         let mut open: Vec<TableTest> = stored.collect();
         let mut review = TableTests::default();
         while let Some(store) = self.store
@@ -146,7 +156,8 @@ impl UnitRun<'_> {
         }
         tables.tests.extend(self.passing(&[], new, Occasion::New, warnings)?);
         // In the order of the source, a test that is written again keeps its place.
-        tables.tests.sort_by_key(|test| all.iter().position(|table| table.name == test.table));
+        let place_of = |test: &TableTest| all.iter().position(|table| table.name == test.table);
+        tables.tests.sort_by_key(|test| (!test.draft.is_private, place_of(test)));
 
         let path = self.run.suite_path(&self.job.name);
         let tests = std::mem::take(&mut tables.tests);

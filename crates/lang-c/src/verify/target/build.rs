@@ -68,6 +68,13 @@ impl<'a> CrossCompiler<'a> {
         Ok(objects)
     }
 
+    /// Compiles a `source` that includes the unit, for a suite that links it.
+    pub fn unit_object(&self, source: &Path) -> Result<PathBuf> {
+        let file = SourceFile { path: source.into(), flags: self.code.file.flags.clone() };
+        let built = self.compile(&file, Command::new(self.path), source.with_extension("o"))?;
+        built.map_err(|messages| self.refusal(&self.code.file.path.display().to_string(), &messages))
+    }
+
     /// Builds the suite at `source`. With `only_test`, a program for bare metal runs just the test of that name.
     pub fn build(&self, source: &Path, only_test: Option<&str>, linked: &[PathBuf]) -> Result<Built> {
         let flags = &self.code.file.flags;

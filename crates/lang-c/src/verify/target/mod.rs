@@ -86,11 +86,16 @@ pub struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
-    pub fn new(unit: &'a Unit, command: &'a str) -> Result<Self> {
+    pub fn new(unit: &'a Unit, writer: &Writer, command: &'a str) -> Result<Self> {
         let compiler = CrossCompiler::new(&unit.code)?;
         let folder = unit.code.work.join("target");
         std::fs::create_dir_all(&folder)?;
-        let linked_objects = compiler.linked_objects(&folder)?;
+        let mut linked_objects = compiler.linked_objects(&folder)?;
+        if let Some(text) = writer.linked_unit_text(&writer.include_path(&folder)) {
+            let source = folder.join("unit.c");
+            std::fs::write(&source, text)?;
+            linked_objects.push(compiler.unit_object(&source)?);
+        }
         let command = RunCommand(command);
         Ok(Self { unit, compiler, command, folder, linked_objects, warnings: Mutex::default() })
     }
