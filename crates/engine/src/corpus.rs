@@ -68,6 +68,12 @@ impl Corpus {
         Some(&self.entries[index as usize].lead.kept)
     }
 
+    /// The entry for the fewest times that an outcome is taken.
+    pub fn lead_for(&self, outcome: Outcome) -> Option<&Lead> {
+        let index = self.indices[outcome.index()].iter().flatten().next()?;
+        Some(&self.entries[*index as usize].lead)
+    }
+
     /// Makes a test stand for an outcome and a bucket. It takes over the effort of the one that it replaces.
     pub fn set(&mut self, outcome: Outcome, bucket: usize, lead: Lead) {
         let index = &mut self.indices[outcome.index()][bucket];

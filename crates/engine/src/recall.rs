@@ -58,8 +58,12 @@ pub fn recall<E: MutantExecutor>(
     }
 
     let count = space.program.mutants.len();
-    let mut credits =
-        Credits { best: vec![None; count], is_credited: vec![false; count], runs: vec![0; count] };
+    let mut credits = Credits {
+        best: vec![None; count],
+        is_credited: vec![false; count],
+        runs: vec![0; count],
+        is_suite_complete: true,
+    };
     let mut suite = Vec::new();
     // A test that is written again should gain a check only for a kill that no kept test makes.
     seen.sort_by_key(|(recollection, _)| !recollection.origin.is_kept());

@@ -8,6 +8,7 @@ use casewright_model::{
 
 use crate::lottery::FieldLottery;
 use crate::pace::Pace;
+use crate::vary::configuration_behind;
 
 /// A reference that [`crate::vary::Varier::repair`] has yet to point at an object.
 pub const UNBOUND: Value = Value::Object(Reference { step: 63, product: u8::MAX });
@@ -39,6 +40,8 @@ pub struct Space {
     pub(crate) has_segments: bool,
     /// For each domain, whether a value of it, or any value within that, can relax a contract.
     pub(crate) can_be_relaxed: Vec<bool>,
+    /// For each domain that points at a large record of settings, the domain of that record.
+    pub(crate) configurations: Vec<Option<DomainId>>,
     /// For each domain, the lottery of its fields. It is empty unless the domain is a record.
     pub(crate) field_lotteries: Vec<FieldLottery>,
     /// For each operation, the lottery of its parameters.
@@ -66,6 +69,7 @@ impl Space {
             is_seeded: true,
             has_segments: program.operations.iter().any(|operation| operation.is_segment),
             can_be_relaxed: vec![false; count],
+            configurations: (0..count).map(|domain| configuration_behind(&program, domain)).collect(),
             field_lotteries: Vec::new(),
             parameter_lotteries: Vec::new(),
         };

@@ -91,6 +91,7 @@ pub fn build_suite<E: MutantExecutor>(
                 .collect(),
             is_credited: space.program.mutants.iter().map(|mutant| !mutant.is_wanted).collect(),
             runs: vec![0; space.program.mutants.len()],
+            is_suite_complete: false,
         },
         suite: Vec::new(),
     };
@@ -281,6 +282,7 @@ impl SuiteBuilder<'_> {
             .filter(|(_, is_left_out)| !is_left_out)
             .map(|(test, _)| test)
             .collect();
+        self.credits.is_suite_complete = true;
         for test in &mut suite {
             self.credits.admit(&mut self.runner, test, &[])?;
             // A test is named after something that it is needed for.

@@ -15,6 +15,8 @@ use crate::{SearchSettings, Space};
 
 /// One new test in this many may relax contracts, once any may.
 const RELAXING_SHARE: usize = 4;
+/// For a goal that only forged state reaches, one test in this many tries the calls of another test in its place.
+const REAL_HISTORY_SHARE: usize = 3;
 /// A goal that a set-up's success waits for gets so many times the effort of another.
 const URGENCY: u64 = 8;
 /// The most variants that are made of one parent in a row.
@@ -183,6 +185,17 @@ impl<'a> Testing<'a> {
         self.archive.efforts[goal as usize]
             .spent
             .update(|effort| effort + self.variants_per_parent * kept.cost);
+        if self.learns
+            && self.archive.efforts[goal as usize].lacks_public_test
+            && rng.one_in(REAL_HISTORY_SHARE)
+            && let Some(forged) = self.archive.corpus.lead_for(Outcome(goal))
+            && !forged.kept.relaxations().contains(Relaxation::PrivateCall)
+        {
+            let (test, hit) =
+                if rng.one_in(2) { (&forged.kept.test, &forged.hit) } else { (&kept.test, hit) };
+            let mut varier = Varier { may_relax: false, ..self.varier(None, rng) };
+            return varier.with_real_history(test, hit.step.into());
+        }
         // The closest test may be a dead end, so go on from another that reaches the site now and then.
         let mut parent = kept;
         if let Some(other) = &self.archive.covering[Outcome(goal).opposite().index()]

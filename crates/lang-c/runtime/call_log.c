@@ -275,11 +275,15 @@ CW_LINKAGE void stub_log_pointer(const char *label, size_t address)
 CW_LINKAGE void stub_log_handle(const char *label, const volatile void *handle)
 {
     int at = 0;
+    while (at < stub_log.handle_count && stub_log.handles[at] != handle)
+        at++;
+#ifdef CW_WORKER
+    if (handle && at == stub_log.handle_count && has_no_steady_number(handle))
+        return put_unknown(label);
+#endif
     stub_log_word(label, handle ? "#" : "NULL");
     if (!handle)
         return;
-    while (at < stub_log.handle_count && stub_log.handles[at] != handle)
-        at++;
     if (at == stub_log.handle_count && at < STUB_LOG_HANDLES)
         stub_log.handles[stub_log.handle_count++] = handle;
     stub_log_digits((unsigned)at + 1, 10, 1);

@@ -12,7 +12,7 @@ int cw_errno;
 
 /* What the log of this step holds that a written test could not repeat. */
 static struct {
-    int is_unreadable, is_checksum_unknown, line_has_wildcard;
+    int is_unreadable, is_checksum_unknown, line_has_wildcard, has_local_handle;
     u32 lines_with_wildcards;
 } doubts;
 
@@ -69,6 +69,14 @@ static int has_unset_byte(const volatile u8 *bytes, size_t first, size_t end, si
     return 0;
 }
 
+/* Whether a new handle may get another number in another build. Compilers differ on which of the unit's local
+ * variables share an address, and that shifts the numbers of all later handles. */
+static int has_no_steady_number(const volatile void *handle)
+{
+    doubts.has_local_handle |= (const char *)handle >= (char *)FRAME && (const char *)handle < test.stack_base;
+    return doubts.has_local_handle;
+}
+
 static void note_end_of_line(int line, int goes_into_checksum)
 {
     doubts.is_checksum_unknown |= goes_into_checksum && doubts.line_has_wildcard;
@@ -107,7 +115,7 @@ static int follow_step(void)
     if (serial != test.serial || step != test.step || !stub_log.is_on) {
         serial = test.serial;
         step = test.step;
-        doubts.is_unreadable = doubts.is_checksum_unknown = doubts.line_has_wildcard = 0;
+        doubts.is_unreadable = doubts.is_checksum_unknown = doubts.line_has_wildcard = doubts.has_local_handle = 0;
         stub_log_start();
     }
     return 1;

@@ -20,7 +20,7 @@ fn memory_behind_pointers_is_checked_and_a_lost_store_of_zero_is_noticed() {
         .covers_all()
         .finds(&[])
         .says(".owner->totals->done);")
-        .says("CHECK_INT(5, ((struct totals *)task")
+        .says("CHECK_INT(5, ((struct totals *)the_task")
         .says(".on_done == default_handler);");
 
     notices(&generated, "sink->bytes[1] = value;", "");

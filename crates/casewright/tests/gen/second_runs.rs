@@ -121,7 +121,6 @@ fn tests_outlast_edits_that_keep_their_meaning() {
     project.edit("len != 3", "len != FRAME_BYTES");
     project.edit("milliamps", "limit");
     project.edit("int millivolts", "long millivolts");
-    project.edit("    return c->mode;", "    hal_blink();\n    return c->mode;");
 
     let run = project.generate(&[]).ok();
 
@@ -192,7 +191,7 @@ fn a_crash_a_hang_and_a_lost_effect_are_changes_of_behaviour() {
     assert_eq!(project.generate(&["--criteria", "branch"]).status, Some(1));
 
     let told: Vec<String> = project.changes().into_values().collect();
-    let expected = ["assertion", "expected 4, got 0", "division by zero", "no longer called", "hang"];
+    let expected = ["assertion", "expected 4, got 0", "division by zero", "expected feed_watchdog", "hang"];
     assert!(
         told.len() == 5 && told.iter().zip(expected).all(|(told, cause)| told.contains(cause)),
         "{told:?}"

@@ -63,11 +63,14 @@ fn a_written_test_outlasts_a_pause_longer_than_its_limit() {
     folder.brief(&["unit.c"]).ok();
     folder.run("gcc", &["-DPAUSES", SUITE]).ok();
     let mut child = folder.command(folder.path("a.out"), &[]).spawn().unwrap();
-    let stat = format!("/proc/{}/stat", child.id());
-    wait_until("the test has stopped", || std::fs::read_to_string(&stat).unwrap().contains(") T "));
+    // The suite runs its test in a process of its own.
+    let children = format!("/proc/{0}/task/{0}/children", child.id());
+    let test = || std::fs::read_to_string(&children).unwrap().trim().parse::<i32>().ok();
+    let state = || std::fs::read_to_string(format!("/proc/{}/stat", test()?)).ok();
+    wait_until("the test has stopped", || state().is_some_and(|state| state.contains(") T ")));
 
     std::thread::sleep(Duration::from_millis(2200));
-    kill_process(Pid::from_child(&child), Signal::CONT).unwrap();
+    kill_process(Pid::from_raw(test().unwrap()).unwrap(), Signal::CONT).unwrap();
 
     assert!(child.wait().unwrap().success());
 }

@@ -3,14 +3,17 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use casewright_model::{Check, Ending, MutantId, Relaxations, SuiteTest};
+use casewright_model::{Check, Ending, MutantId, Reading, Relaxations, SuiteTest};
 
 use super::effect::{MutantEffect, MutantPairing, affordable_mutants, infected, is_private};
+use crate::Space;
 use crate::lane::MAX_FUEL;
 use crate::runner::Runner;
 
 /// A test with so many checks gets no further one.
 const MAX_CHECKS: usize = 20;
+/// The most bytes of text, such as a log of calls, that are checked after a step other than the last.
+const MAX_TEXT_AFTER_A_SETUP: usize = 200;
 /// How many tests are tried at once as the new owner of a kill.
 const HEIRS_AT_ONCE: usize = 8;
 
@@ -25,10 +28,19 @@ pub struct Credits {
     pub is_credited: Vec<bool>,
     /// For each mutant, how many tests of the suite have run on it.
     pub runs: Vec<u32>,
+    /// Whether no further test is to come, which might take a kill better.
+    pub is_suite_complete: bool,
+}
+
+/// Whether a check is of a long text after a step that only prepares the test's last call. It would bury that call.
+fn is_digression(test: &SuiteTest, check: &Check) -> bool {
+    check.position + 1 < test.cleanup
+        && matches!(&check.expected, Reading::Text(text) if text.len() > MAX_TEXT_AFTER_A_SETUP)
 }
 
 /// Gives a test the check that sees a mutant's effect, if it needs one. Gives whether the test then kills the mutant.
-fn add_killing_check(test: &mut SuiteTest, effect: MutantEffect) -> bool {
+/// A test `is_for_it` if it was made for this mutant.
+fn add_killing_check(test: &mut SuiteTest, effect: MutantEffect, is_for_it: bool) -> bool {
     let (MutantEffect::Differs(mut checks) | MutantEffect::DiffersInPrivate(mut checks)) = effect else {
         return effect == MutantEffect::Dies;
     };
@@ -43,6 +55,7 @@ fn add_killing_check(test: &mut SuiteTest, effect: MutantEffect) -> bool {
             return true;
         }
     }
+    checks.retain(|check| is_for_it || !is_digression(test, check));
     if checks.is_empty() || test.checks.len() >= MAX_CHECKS {
         return false;
     }
@@ -57,10 +70,23 @@ impl Credits {
         self.best[mutant as usize].is_none_or(|best| test.relaxations.can_stand_in_for(best))
     }
 
-    /// Whether a test may get a kill through a check of private state. It may not if another test is going to be made
-    /// for the mutant, which `is_target` says of this one, or if the search saw the mutant from outside.
-    fn may_kill_in_private(&self, test: &SuiteTest, mutant: MutantId, is_target: bool) -> bool {
-        test.origin.is_kept() || self.best[mutant as usize].is_none_or(|best| is_target && !best.is_empty())
+    /// Whether a test may get a kill through a check of private state. It may not if the search saw the mutant from
+    /// outside. Such checks gather in few tests: those that go behind the interface anyway, and those that are made
+    /// for the mutant, which `is_target` says.
+    fn may_kill_in_private(
+        &self,
+        space: &Space,
+        test: &SuiteTest,
+        mutant: MutantId,
+        is_target: bool,
+    ) -> bool {
+        let is_inside_anyway = test.relaxations.reaches_inside()
+            || test.checks.iter().any(|check| is_private(space, &test.test, check));
+        match self.best[mutant as usize] {
+            _ if test.origin.is_kept() => true,
+            Some(best) => (is_target && !best.is_empty()) || (is_inside_anyway && best.reaches_inside()),
+            None => is_inside_anyway || self.is_suite_complete,
+        }
     }
 
     /// Finds what a new test infects, and credits it with every kill that no other test has.
@@ -97,8 +123,8 @@ impl Credits {
                 test.undefined.insert(mutant);
             } else if self.may_go_to(test, mutant)
                 && (effect.is_outward_kill()
-                    || self.may_kill_in_private(test, mutant, targets.contains(&mutant)))
-                && add_killing_check(test, effect)
+                    || self.may_kill_in_private(runner.space, test, mutant, targets.contains(&mutant)))
+                && add_killing_check(test, effect, targets.first() == Some(&mutant))
             {
                 self.is_credited[mutant as usize] = true;
                 test.kills.push(mutant);
@@ -145,7 +171,7 @@ impl Credits {
                 let effects = runner.mutant_effects(&tests, &baseline, &pairings)?;
                 for (&heir, effect) in heirs.iter().zip(effects).filter(|(_, effect)| can_take_over(effect)) {
                     let mut test = changed.get(&heir).unwrap_or(&suite[heir]).clone();
-                    if add_killing_check(&mut test, effect) {
+                    if add_killing_check(&mut test, effect, false) {
                         test.kills.push(mutant);
                         changed.insert(heir, test);
                         continue 'kills;

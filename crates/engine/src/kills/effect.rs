@@ -291,7 +291,10 @@ impl Runner<'_> {
         let baseline = self.run_baseline(tests, options.fuel)?;
         for (index, (test, trace)) in tests.iter().zip(&baseline.traces).enumerate() {
             let infections = infected(baseline.hits_of(index)).filter(|mutant| mutants.contains(mutant));
-            if trace.ending != Ending::Returned || infections.count() != mutants.len() {
+            if trace.ending != Ending::Returned
+                || infections.count() != mutants.len()
+                || self.space.ends_with_setup(test)
+            {
                 continue;
             }
             let effects = self.effects_on_one(test, trace, mutants)?;

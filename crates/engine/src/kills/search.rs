@@ -259,6 +259,9 @@ impl MutantSearch {
     ) -> io::Result<bool> {
         let space = runner.space;
         let mut relaxations = space.relaxations(test);
+        if space.ends_with_setup(test) {
+            return Ok(false);
+        }
         if !effect.is_outward_kill() {
             // To read private state counts as much as to write it, so the search goes on for a kill that callers see.
             relaxations.add(Relaxation::ForgedState);

@@ -32,6 +32,11 @@ impl Space {
         operation.purpose != Purpose::Setup && operation.releases.is_none() && !self.leaves_no_trace(step)
     }
 
+    /// Whether a test ends by preparing a call that it never makes.
+    pub(crate) fn ends_with_setup(&self, test: &TestCase) -> bool {
+        test.steps.last().is_some_and(|step| self.operation(step.operation).purpose == Purpose::Setup)
+    }
+
     /// Whether a step cannot affect any other.
     fn leaves_no_trace(&self, step: &Step) -> bool {
         self.operation(step.operation).is_stateless && (!self.has_dependencies || step.needs() == 0)
@@ -234,6 +239,15 @@ impl Varier<'_> {
             if (step.needs() | 1 << step.id) & wanted != 0 {
                 wanted |= step.needs() | 1 << step.id;
             }
+        }
+        // What can fail may have succeeded only because of a script, or of a call that prepared a device.
+        let can_fail = |step: &Arc<Step>| {
+            wanted >> step.id & 1 == 1 && self.space.operation(step.operation).success.is_some()
+        };
+        for step in &history[..history.iter().rposition(can_fail).unwrap_or(0)] {
+            let is_preparation =
+                step.needs() == 0 && self.space.operation(step.operation).products.is_empty();
+            wanted |= u64::from(is_preparation && !self.space.required[step.operation]) << step.id;
         }
         let steps: Vec<_> = history.iter().filter(|step| wanted >> step.id & 1 == 1).cloned().collect();
         if !steps.iter().all(|step| self.allows(step.operation)) {

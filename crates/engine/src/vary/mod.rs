@@ -3,6 +3,7 @@
 mod arrays;
 mod boundaries;
 mod bytes;
+mod configurations;
 mod dependencies;
 mod genes;
 mod numbers;
@@ -19,6 +20,7 @@ use casewright_search::Rng;
 
 use crate::Space;
 use crate::scope::SiteScope;
+pub(crate) use configurations::configuration_behind;
 pub use spares::Spares;
 
 /// The most values that one candidate gets at random. Recursive types would otherwise give values of any size.

@@ -21,6 +21,16 @@ fn free_id(space: &Space, test: &TestCase) -> Option<u8> {
     (test.steps.len() < MAX_STEPS && id < 63).then_some(id)
 }
 
+impl Space {
+    /// The `steps` without those that others require and that `test` has already, as to repeat one is a relaxation.
+    fn without_repeated_inits(&self, steps: &[Arc<Step>], test: &TestCase) -> Vec<Arc<Step>> {
+        let is_repeated = |step: &Step| {
+            self.required[step.operation] && test.steps.iter().any(|own| own.operation == step.operation)
+        };
+        steps.iter().filter(|step| !is_repeated(step)).cloned().collect()
+    }
+}
+
 impl Varier<'_> {
     /// Whether a new step may have this operation.
     pub fn allows(&self, operation: OperationId) -> bool {
@@ -43,7 +53,8 @@ impl Varier<'_> {
         step.repeat = 1;
         step.arguments.resize_with(parameters.len(), Value::default);
         for (argument, parameter) in step.arguments.iter_mut().zip(parameters) {
-            *argument = self.new_value(parameter.domain, 0);
+            let known = self.known_configuration(test, parameter.domain);
+            *argument = known.unwrap_or_else(|| self.new_value(parameter.domain, 0));
         }
         test.steps.insert(position, spare);
         Some(id)
@@ -167,8 +178,33 @@ impl Varier<'_> {
         let steps = &donor.steps[first..];
         if steps.iter().all(|step| self.allows(step.operation)) {
             let at = position + self.rng.below(2);
-            self.graft(test, at, steps, StepSource::OtherTest);
+            self.graft(test, at, &self.space.without_repeated_inits(steps, test), StepSource::OtherTest);
         }
+    }
+
+    /// A test with the state that `parent` forges left out. In its place, before the step at `position`, come the
+    /// steps of another test. Those mostly get a further set-up, as the state may hold what a stub has answered.
+    pub fn with_real_history(&mut self, parent: &TestCase, position: usize) -> TestCase {
+        let space = self.space;
+        let is_real =
+            |step: &&Arc<Step>| space.operation(step.operation).relaxation != Some(Relaxation::ForgedState);
+        let mut test = self.spares.empty_test();
+        test.steps.extend(parent.steps.iter().filter(is_real).cloned());
+        let before = parent.steps.iter().take(position).filter(is_real);
+        // The call keeps the set-ups that stand right before it.
+        let setups =
+            before.clone().rev().take_while(|step| space.operation(step.operation).purpose == Purpose::Setup);
+        let at = before.count() - setups.count();
+        let donors = self.donors;
+        if let Some(donor) = donors.donor(self.rng).filter(|donor| space.relaxations(donor).is_empty()) {
+            let history = space.without_repeated_inits(&donor.steps, &test);
+            let inserted = self.graft(&mut test, at, &history, StepSource::OtherTest);
+            if inserted > 0 && !self.rng.one_in(4) {
+                self.insert_setup(&mut test, at + inserted - 1);
+            }
+        }
+        self.repair(&mut test);
+        test
     }
 
     /// The start of one test and the end of another, each cut at the same share of its length.

@@ -136,6 +136,9 @@ impl Varier<'_> {
         if is_unlimited && self.rng.one_in(16) && self.space.is_seeded && self.copy_number(test, position) {
             return;
         }
+        if self.space.configurations[parameters[index].domain].is_some() {
+            return self.change_configuration(test, position, index);
+        }
         let argument = &mut self.spares.step_mut(test, position).arguments[index];
         self.change_value(parameters[index].domain, argument, 0);
     }
@@ -167,7 +170,7 @@ impl Varier<'_> {
         false
     }
 
-    fn change_value(&mut self, domain: DomainId, value: &mut Value, depth: u32) {
+    pub(super) fn change_value(&mut self, domain: DomainId, value: &mut Value, depth: u32) {
         let space = self.space;
         match (space.program.shape(domain), &mut *value) {
             _ if depth > MAX_DEPTH => {}

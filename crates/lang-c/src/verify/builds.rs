@@ -170,8 +170,11 @@ impl Verifier<'_> {
         command.current_dir(&self.workers.plain.program.scratch).env_clear();
         // What only that check shows depends on what fresh memory holds, which `cc` leaves to chance.
         let strings = if build == Build::SanitizedByCc { ":strict_string_checks=0" } else { "" };
-        let checks =
-            format!("detect_leaks={}:symbolize=0:max_malloc_fill_size=1048576{strings}", u8::from(leaks));
+        // Newer releases of clang look for a use after return by default, which also moves local variables.
+        let checks = format!(
+            "detect_leaks={}:symbolize=0:max_malloc_fill_size=1048576:detect_stack_use_after_return=1{strings}",
+            u8::from(leaks)
+        );
         command.env("ASAN_OPTIONS", checks);
         command.env("MALLOC_PERTURB_", if build == Build::Unoptimised { "77" } else { "0" });
         command.envs(Some(("LD_LIBRARY_PATH", self.library_path())).filter(|(_, path)| !path.is_empty()));

@@ -1,34 +1,50 @@
 //! Integers by the names that the unit has for them: enumerators and macros.
 
+use std::collections::{BTreeSet, VecDeque};
+
 use super::literals;
 use super::pieces::is_suite_macro;
 use crate::read::facts::Holder;
+use crate::read::names;
 use crate::read::syntax::{TypeId, TypeKind};
 use crate::worker::Unit;
 
 /// The values that would overflow if they were spelt as `INT_MAX + 1` or the like.
 const PAST_A_TYPE: [i128; 4] = [i32::MIN as i128 - 1, 1 << 31, 1 << 32, 1 << 63];
 
-/// The most calls through which a result is followed to find its name. Recursion would otherwise never end the search.
-const MAX_CALL_DEPTH: u32 = 4;
+/// The name that the code itself gives to this value of a holder.
+fn own_name<'a>(unit: &'a Unit, holder: &Holder, value: i128) -> Option<&'a str> {
+    let name = unit.code.facts.of(holder).constants.get(&value)?.as_deref()?;
+    let is_usable = unit.code.is_constant(name) && name != "NULL" && !is_suite_macro(name);
+    (is_usable && unit.can_name(name)).then_some(name)
+}
 
 /// The macro or enumerator by which the code knows this value of a holder.
-fn constant_name<'a>(unit: &'a Unit, holder: &Holder, value: i128, depth: u32) -> Option<&'a str> {
-    if let Some(Some(name)) = unit.code.facts.of(holder).constants.get(&value)
-        && unit.code.is_constant(name)
-        && name != "NULL"
-        && !is_suite_macro(name)
-        && unit.can_name(name)
-    {
-        return Some(name);
+///
+/// A function may return what one that it calls returns. Of several, it most often passes on only the errors, so other
+/// names are taken only through plain wrappers.
+fn constant_name<'a>(unit: &'a Unit, holder: &Holder, value: i128) -> Option<&'a str> {
+    let Holder::Result(function) = holder else { return own_name(unit, holder, value) };
+    let facts = &unit.code.facts;
+    let is_status = |name: &str| names::means_error(name) || (value == 0 && names::means_success(name));
+    let mut seen = BTreeSet::from([function]);
+    let mut pending = VecDeque::from([(function, true)]);
+    while let Some((function, is_passed_on_whole)) = pending.pop_front() {
+        let result = Holder::Result(function.clone());
+        if let Some(name) =
+            own_name(unit, &result, value).filter(|name| is_passed_on_whole || is_status(name))
+        {
+            return Some(name);
+        }
+        let Some(callees) = facts.effects.get(function).map(|effects| &effects.returns_from) else {
+            continue;
+        };
+        let is_wrapper =
+            is_passed_on_whole && callees.len() == 1 && !facts.of(&result).constants.contains_key(&value);
+        pending
+            .extend(callees.iter().filter(|callee| seen.insert(callee)).map(|callee| (callee, is_wrapper)));
     }
-    // A function may return what one that it calls returns.
-    let Holder::Result(function) = holder else { return None };
-    if depth >= MAX_CALL_DEPTH {
-        return None;
-    }
-    let mut callees = unit.code.facts.effects.get(function)?.returns_from.iter();
-    callees.find_map(|callee| constant_name(unit, &Holder::Result(callee.clone()), value, depth + 1))
+    None
 }
 
 /// An integer of type `ty`, as a person who knows the unit would write it.
@@ -43,7 +59,7 @@ pub fn spell_integer(
     is_input: bool,
 ) -> String {
     let types = &unit.interface.types;
-    let named = |value| constant_name(unit, holder?, value, 0);
+    let named = |value| constant_name(unit, holder?, value);
     let plain = literals::integer(value, types.signedness(ty) == Some(true));
     let device = unit.interface.base_addresses.get(&value);
     let may_be_neighbour = is_input && value.abs() > 2 && !PAST_A_TYPE.contains(&value);

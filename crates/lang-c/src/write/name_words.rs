@@ -100,6 +100,9 @@ fn terms(expression: &str) -> Vec<String> {
             break;
         }
     }
+    if kept.is_empty() && expression.contains("sizeof") {
+        kept.push(identifier(expression).trim_end_matches("_t").into());
+    }
     kept.dedup();
     kept
 }
@@ -144,6 +147,7 @@ mod tests {
         let expressions =
             ["dev->regs.status & READY", "(size_t)count", "'\\n'", "-1", "strcmp(a, b)", "0xA5u"];
         assert_eq!(expressions.map(words), ["status_ready", "count", "lf", "minus_1", "strcmp", "0xa5"]);
+        assert_eq!(words("sizeof(frame_t)"), "sizeof_frame");
         assert_eq!(["(enum code) p->code", "sizeof(t) / sizeof(t)", "'@'"].map(words), ["code", "t", "at"]);
     }
 }

@@ -6,8 +6,8 @@ use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use casewright_model::{
-    Aim, Check, Comparison, Outcome, Purpose, Reading, Role, Root, Segment, Shape, SiteInfo, Step, SuiteTest,
-    Target, Value,
+    Aim, Check, Comparison, MutantId, Outcome, Purpose, Reading, Role, Root, Segment, Shape, SiteInfo, Step,
+    SuiteTest, Target, Value,
 };
 
 use super::Writer;
@@ -231,6 +231,25 @@ impl Writer<'_> {
         situations
     }
 
+    /// The last outcome before a mutant, within its function, that a test takes without ever taking the opposite.
+    /// Gives none if an earlier step may have taken it.
+    fn turn_before(&self, test: &SuiteTest, mutant: MutantId) -> Option<Outcome> {
+        let program = &self.unit.program;
+        let function = program.mutants[mutant as usize].function;
+        let earlier = &test.test.steps[..usize::from(test.hit.step)];
+        if earlier.iter().any(|step| program.operations[step.operation].reaches.contains(&function)) {
+            return None;
+        }
+        let site = |outcome: &Outcome| self.unit.catalog.site(outcome.site());
+        let is_turn = |outcome: &Outcome| {
+            (site(outcome).role == Role::Condition || (site(outcome).role == Role::Case && outcome.holds()))
+                && program.function_of(*outcome) == function
+                && site(outcome).line <= self.unit.mutants[mutant as usize].line
+                && !test.outcomes.contains(&outcome.opposite())
+        };
+        test.outcomes.iter().copied().filter(is_turn).max_by_key(|outcome| site(outcome).line)
+    }
+
     pub(super) fn test_name(&self, test: &SuiteTest) -> String {
         let position = usize::from(test.hit.step);
         let function = &self.unit.program.operations[test.test.steps[position].operation].name;
@@ -238,7 +257,12 @@ impl Writer<'_> {
         let effect = checks.find_map(|check| self.effect(test, check)).unwrap_or_default();
         let circumstances = match test.aim {
             Aim::Goal(goal) => Vec::from_iter(self.when(goal, function)),
-            Aim::Kill(_) => self.situations(test, position),
+            Aim::Kill(mutant) => {
+                // After a set-up the arguments say little, and the way that the call takes says more.
+                let turn = self.turn_before(test, mutant).filter(|_| position > 0);
+                let when = turn.and_then(|turn| self.when(turn, function));
+                when.into_iter().chain(self.situations(test, position)).collect()
+            }
         };
         fitting_name(function, &effect, &circumstances)
     }

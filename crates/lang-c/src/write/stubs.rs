@@ -129,7 +129,8 @@ fn cut_down(stub: &mut Stub, test_code: &str, mentioned: &BTreeSet<&str>, always
     let reads_device =
         stub.device.as_ref().is_some_and(|device| matches!(device.transfer, Transfer::Read { .. }));
     outputs.retain(|output| {
-        output.writing == Writing::Always || reads_device || names_member(&stub.output_member(output))
+        let is_needed = output.record.is_none() && (output.writing == Writing::Always || reads_device);
+        is_needed || names_member(&stub.output_member(output))
     });
     stub.outputs = outputs;
 }

@@ -155,7 +155,15 @@ impl Body<'_> {
                 aggregate(braced(&self.designated(members, std::slice::from_ref(value))))
             }
             (Shape::Array { item, .. }, Value::List(items)) => {
-                braced(&self.items(*item, items, name, siblings))
+                let mut spelt = self.items(*item, items, name, siblings);
+                // The constants that the code has for an array of bytes are mostly those of its first, such as a command.
+                if types.is_byte(unit.interface.typed[*item].ty) {
+                    let ty = unit.interface.typed[*item].ty;
+                    for (text, byte) in spelt.iter_mut().zip(items).skip(1) {
+                        *text = spell_integer(unit, ty, None, byte.as_int(), true);
+                    }
+                }
+                braced(&spelt)
             }
             (Shape::Pointer(pointer), Value::Bytes { .. } | Value::Items { .. })
                 if let Some(fresh) = &pointer.fresh =>

@@ -18,6 +18,9 @@ use super::reach::Reach;
 use crate::read::facts::{Facts, Holder};
 use crate::read::syntax::{Tree, TypeId, TypeKind, Types};
 
+/// No test spells out a larger value.
+const MAX_ASSIGNED_BYTES: u32 = 4096;
+
 /// A program and its C side while they are inferred, with what the steps need to know about the unit.
 pub struct ProgramBuilder<'a> {
     pub premises: &'a Premises<'a>,
@@ -83,6 +86,31 @@ impl<'a> ProgramBuilder<'a> {
 
     pub fn types(&self) -> &Types {
         &self.interface.types
+    }
+
+    /// Whether a test can assign a whole value of this type.
+    pub fn is_assignable(&self, ty: TypeId) -> bool {
+        let types = self.types();
+        (1..=MAX_ASSIGNED_BYTES).contains(&types[ty].size)
+            && types.is_nameable(ty)
+            && !self.holds_constant(ty)
+    }
+
+    fn holds_constant(&self, ty: TypeId) -> bool {
+        let types = self.types();
+        let mut members = types.record(ty).into_iter().flat_map(|record| &record.members);
+        types[ty].is_const
+            || members.any(|member| self.holds_constant(member.ty))
+            || matches!(types[ty].kind, TypeKind::Array(item, _) if self.holds_constant(item))
+    }
+
+    pub fn holds_only_numbers(&self, ty: TypeId) -> bool {
+        let types = self.types();
+        match (&types[ty].kind, types.record(ty)) {
+            (TypeKind::Array(item, _), _) => self.holds_only_numbers(*item),
+            (_, Some(record)) => record.members.iter().all(|member| self.holds_only_numbers(member.ty)),
+            _ => types.is_number(ty),
+        }
     }
 
     pub fn int_type(&mut self) -> TypeId {

@@ -128,6 +128,17 @@ impl<'a> CallSites<'a> {
         (objects.iter().all(is_alike) && types.is_nameable(first) && !types.is_array(first)).then_some(first)
     }
 
+    /// The types of the objects whose address some call passes, with their size as the argument at `length`.
+    pub fn objects_passed_whole(&self, callee: &str, index: usize, length: usize) -> Vec<TypeId> {
+        let object = |site: &CallSite| {
+            let address = site.call.children.get(index + 1)?.uncast();
+            let ty = address.children.first().filter(|_| address.kind == Kind::Unary("&"))?.ty;
+            let size = site.call.children.get(length + 1)?.int()?;
+            (size == self.tree.types[ty].size.into()).then_some(ty)
+        };
+        self.sites(callee).iter().filter_map(object).collect()
+    }
+
     /// The size of the smallest array that is passed, if every call passes a whole one.
     pub fn array_passed(&self, callee: &str, index: usize) -> Option<u32> {
         let types = &self.tree.types;

@@ -144,8 +144,9 @@ impl ProgramBuilder<'_> {
             let is_written = record.members.iter().any(|member| self.is_written(record, &member.name));
             // What the unit's callers hand in is a handle, unless the unit also makes one of its own.
             let is_handle = self.public_records.contains(&record.name) && !is_local;
+            let is_filled = is_received && stub.outputs.iter().any(|output| output.parameter == index);
             if is_device || is_handle || is_received || !(is_written || is_const || is_local) {
-                return if is_local { Notation::Pointer } else { Notation::Handle(named) };
+                return if is_local || is_filled { Notation::Pointer } else { Notation::Handle(named) };
             }
             return self.object_notation(object, &format!("{pointer}->"));
         }

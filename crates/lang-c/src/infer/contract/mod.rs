@@ -6,8 +6,8 @@
 //! - the data: `interface`, `premises` and `slots`;
 //! - what is read off the code: `accesses`, `buffers`, `call_sites`, `clearing`, `families`, `memory`,
 //!   `objects`, `reach`, `status` and `validation`;
-//! - the builder and its inputs: `builder`, `devices`, `stubbing`, `logged_arguments`, `domains`, `configuration` and
-//!   `explanation`;
+//! - the builder and its inputs: `builder`, `devices`, `stub_outputs`, `stubbing`, `logged_arguments`, `domains`,
+//!   `configuration` and `explanation`;
 //! - the operations: `calls`, `builtins`, `requirements`, `setups`, `scripts`, `stub_devices`, `registers` and
 //!   `library_duties`;
 //! - what a test can check: `observables`, `stub_logs`, `success` and `inverses`.
@@ -41,6 +41,7 @@ mod slots;
 mod status;
 mod stub_devices;
 mod stub_logs;
+mod stub_outputs;
 mod stubbing;
 mod success;
 mod validation;

@@ -12,8 +12,11 @@ use crate::read::facts::Holder;
 use crate::read::names::is_among;
 use crate::read::syntax::{Kind, Node, TypeId, TypeKind, Variable};
 
-/// The most observables of one result, parameter or global. A huge record has more members than any test would check.
+/// So many leaves of one result, parameter or global are observed whatever the call does. Beyond those, as many again
+/// are observed that it is seen to write.
 const MAX_PER_ROOT: usize = 96;
+/// The most leaves of one value that are looked at.
+const MAX_LEAVES: usize = 2048;
 /// How many items of an array are observed.
 const MAX_ARRAY_ITEMS: u32 = 8;
 /// How many items of a parameter's buffer are observed, if they are no numbers.
@@ -133,6 +136,7 @@ impl ProgramBuilder<'_> {
             let mut read_only = Observables::new();
             self.observe_call(id, &mut found, &mut read_only);
             self.observe_globals(id, &mut found, &mut read_only);
+            self.thin_out_large_values(id, &mut found);
             let behind_pointers = self.observe_behind_pointers(id, found.iter().chain(&read_only));
             found.extend(behind_pointers);
             for register in &registers_of[id] {
@@ -140,6 +144,24 @@ impl ProgramBuilder<'_> {
             }
             self.add_found(id, found);
         }
+    }
+
+    /// Keeps of each large value its first leaves, and those that an operation writes.
+    fn thin_out_large_values(&self, id: OperationId, found: &mut Observables) {
+        let effects = self.interface.closures[id].iter().filter_map(|name| self.facts.effects.get(name));
+        let written: BTreeSet<&Holder> = effects.flat_map(|effects| &effects.writes).collect();
+        let mut value = None;
+        let mut kept = 0;
+        found.retain(|(Observable { path, .. }, leaf)| {
+            let own = Some((path.root, path.segments.first().filter(|_| path.root != Root::Result).cloned()));
+            if own != value {
+                (value, kept) = (own, 0);
+            }
+            let is_written = leaf.holder.as_ref().is_some_and(|holder| written.contains(holder));
+            let is_kept = kept < MAX_PER_ROOT || (is_written && kept < 2 * MAX_PER_ROOT);
+            kept += usize::from(is_kept);
+            is_kept
+        });
     }
 
     /// Makes the public functions that the unit stores in pointers known, so that a check can name them.
@@ -366,18 +388,18 @@ impl ProgramBuilder<'_> {
         }
     }
 
-    /// Observes the first [`MAX_PER_ROOT`] leaves of a value.
+    /// Observes the first [`MAX_LEAVES`] leaves of a value.
     fn observe(&self, ty: TypeId, start: Descent, found: &mut Observables) {
         let mut leaves = Observables::new();
         self.add_leaves(ty, start, None, &mut leaves);
-        found.extend(leaves.into_iter().take(MAX_PER_ROOT));
+        found.extend(leaves);
     }
 
     /// Adds the numbers, pointers and arrays of bytes within a value.
     fn add_leaves(&self, ty: TypeId, mut at: Descent, bit_field: Option<BitField>, leaves: &mut Observables) {
         let types = self.types();
         let size = types[ty].size;
-        if size == 0 || types.is_jump_buffer(ty) || leaves.len() >= MAX_PER_ROOT {
+        if size == 0 || types.is_jump_buffer(ty) || leaves.len() >= MAX_LEAVES {
             return;
         }
         match types[ty].kind {

@@ -101,7 +101,7 @@ impl ProgramBuilder<'_> {
             let setup = self.program.operations.len();
             self.add_answers(stub, &member, &slot, output.max_answers(), &callers);
             // A script hides what a test preloads, so new tests get one only where answers have to change with time.
-            if output.length.is_some() && self.is_better_preloaded(stub) {
+            if output.is_bytes() && self.is_better_preloaded(stub) {
                 for &id in callers.iter().filter(|id| !pollers.contains(id)) {
                     self.program.operations[id].related.retain(|&related| related != setup);
                 }

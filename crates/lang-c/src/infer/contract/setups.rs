@@ -11,9 +11,6 @@ use super::slots::Slot;
 use crate::read::facts::Holder;
 use crate::read::syntax::{Record, TypeId, TypeKind};
 
-/// No test spells out a larger value.
-const MAX_ASSIGNED_BYTES: u32 = 4096;
-
 impl ProgramBuilder<'_> {
     /// Adds a set-up for each global that the code reads.
     ///
@@ -36,17 +33,6 @@ impl ProgramBuilder<'_> {
             let relaxation = (!is_input).then_some(Relaxation::ForgedState);
             self.add_setup(form, vec![field(name, domain)], relaxation, &self.reach.readers(&holder));
         }
-    }
-
-    fn is_assignable(&self, ty: TypeId) -> bool {
-        let types = self.types();
-        let has_const_member = types
-            .record(ty)
-            .is_some_and(|record| record.members.iter().any(|member| types[member.ty].is_const));
-        (1..=MAX_ASSIGNED_BYTES).contains(&types[ty].size)
-            && !types[ty].is_const
-            && !has_const_member
-            && types.is_nameable(ty)
     }
 
     /// Adds set-ups for the public variables that [`Self::add_global_setups`] leaves out: those of linked files, and
@@ -81,15 +67,6 @@ impl ProgramBuilder<'_> {
             let parameters = vec![field(&slot.name, self.domain(slot))];
             let setup = Operation { purpose: Purpose::Setup, parameters, ..Operation::default() };
             self.add_operation(setup, Form::assignment_to(Lvalue::plain(lvalue)), None);
-        }
-    }
-
-    pub fn holds_only_numbers(&self, ty: TypeId) -> bool {
-        let types = self.types();
-        match (&types[ty].kind, types.record(ty)) {
-            (TypeKind::Array(item, _), _) => self.holds_only_numbers(*item),
-            (_, Some(record)) => record.members.iter().all(|member| self.holds_only_numbers(member.ty)),
-            _ => types.is_number(ty),
         }
     }
 

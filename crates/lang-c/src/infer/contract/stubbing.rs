@@ -4,16 +4,14 @@ use std::collections::BTreeSet;
 
 use casewright_subject::{Error, Result, suggestion};
 
-use super::buffers::{BufferPairing, pair};
 use super::builder::ProgramBuilder;
 use super::call_sites::{is_place_in_source, key_of, literal_of};
 use super::slots::Slot;
 use crate::infer::stubs::streams::{Input, Printing};
-use crate::infer::stubs::verbs::Verb;
-use crate::infer::stubs::{Linkage, Output, Stub, StubBehaviour, Writing, library};
+use crate::infer::stubs::{Linkage, Stub, StubBehaviour, library};
 use crate::read::facts::Holder;
 use crate::read::names;
-use crate::read::syntax::{Function, Member, Node, Signature, TypeId};
+use crate::read::syntax::{Function, Node, Signature};
 
 /// The names that no parameter of a stub may have: the members that its state has anyway, and keywords of C and C++.
 const RESERVED: [&str; 10] = [
@@ -28,8 +26,6 @@ const RESERVED: [&str; 10] = [
     "signed",
     "long",
 ];
-/// A stub fills in no larger record.
-const MAX_OUTPUT_BYTES: u32 = 64;
 
 impl<'a> ProgramBuilder<'a> {
     /// Adds a stub for each function that nothing defines, that the user wants stubbed, or that tests must control.
@@ -252,74 +248,6 @@ impl<'a> ProgramBuilder<'a> {
                 && slots[..index].iter().all(|earlier| earlier.name != plain);
             slots[index].name = if is_usable { plain } else { format!("arg{}", index + 1) };
         }
-    }
-
-    /// The parameters that a stub can write through. A `void *` buffer is written in items of the type `byte`.
-    fn outputs_of(&self, stub: &Stub, slots: &[Slot], byte: TypeId) -> Vec<Output> {
-        let types = self.types();
-        let pairings = pair(types, self.facts, &stub.name, slots);
-        let callee = self.callee_key(stub);
-        // Only the unit's own calls can be looked at, so for any other the stub has to write.
-        let is_called_elsewhere = self.is_called_by_linked_code(stub);
-        let mut outputs = Vec::new();
-        for (parameter, slot) in slots.iter().enumerate() {
-            let Some(item) = types.pointee(slot.ty).filter(|&item| !types[item].is_const) else { continue };
-            if types.is_void(item) && pairings[parameter] == BufferPairing::Alone && !is_called_elsewhere {
-                outputs.extend(self.untyped_output(stub, parameter));
-                continue;
-            }
-            let is_filled_with_bytes =
-                (types.is_byte(item) || types.is_void(item)) && !names::sends(&stub.name);
-            let length = match pairings[parameter] {
-                BufferPairing::Buffer(length) if is_filled_with_bytes && types.is_int(slots[length].ty) => {
-                    Some(length)
-                }
-                BufferPairing::Alone if self.is_plain_output(item) => None,
-                _ => continue,
-            };
-            let item = if types.is_void(item) { byte } else { item };
-            let writing = if is_called_elsewhere {
-                Writing::Always
-            } else {
-                self.call_sites.writing(&callee, parameter)
-            };
-            outputs.push(Output { parameter, item, length, writing });
-        }
-        outputs
-    }
-
-    /// The output of a stub that receives through a `void *` without a length, as a queue does. The calls give its type.
-    fn untyped_output(&self, stub: &Stub, parameter: usize) -> Option<Output> {
-        let callee = self.callee_key(stub);
-        let item = self.call_sites.object_passed(&callee, parameter)?;
-        let is_unset = self.call_sites.passes_unset_locals(&callee, parameter);
-        let writing = if is_unset { Writing::Always } else { Writing::WhenScripted };
-        let is_received = Verb::of(&stub.name) == Some(Verb::Receives) && !self.types()[item].is_const;
-        (is_received && self.is_plain_output(item)).then_some(Output {
-            parameter,
-            item,
-            length: None,
-            writing,
-        })
-    }
-
-    pub fn is_called_by_linked_code(&self, stub: &Stub) -> bool {
-        self.facts.effects.iter().any(|(caller, effects)| {
-            let calls = effects.functions.contains(&stub.name)
-                || (stub.linkage == Linkage::Callback && effects.calls_indirectly);
-            calls && self.tree.functions.get(caller).is_none_or(|function| function.body.is_none())
-        })
-    }
-
-    /// Whether a type is a number, or a small record of numbers that is not one of the unit's own objects.
-    fn is_plain_output(&self, item: TypeId) -> bool {
-        let types = self.types();
-        let Some(record) = types.record(item) else { return types.is_number(item) && !types.is_char(item) };
-        let is_read = |member: &Member| self.read.contains(&Holder::member(record, member));
-        (1..=MAX_OUTPUT_BYTES).contains(&types[item].size)
-            && record.members.iter().all(|member| types.is_number(member.ty) && !types[member.ty].is_const)
-            && record.members.iter().any(is_read)
-            && !self.public_records.contains(&record.name)
     }
 }
 

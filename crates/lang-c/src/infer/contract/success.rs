@@ -4,6 +4,7 @@ use casewright_model::{Observable, OperationId, Path, Predicate, ReadingKind, Ro
 
 use super::builder::ProgramBuilder;
 use super::interface::Form;
+use super::objects::starts_by_initialising;
 use super::status::good_status;
 
 impl ProgramBuilder<'_> {
@@ -22,9 +23,12 @@ impl ProgramBuilder<'_> {
         let (kind, predicate) = if made.clone().any(|product| product.parameter.is_none()) {
             (ReadingKind::Pointer, Predicate::NotNull)
         } else {
-            let sets_up =
-                made.next().is_some() || operations.iter().any(|other| other.requires.contains(&id));
-            let good = good_status(self.premises, self.tree.functions.get(name)?, sets_up)?;
+            let function = self.tree.functions.get(name)?;
+            let prepares = |index| starts_by_initialising(self.premises, &self.objects, function, index);
+            let sets_up = made.next().is_some()
+                || operations.iter().any(|other| other.requires.contains(&id))
+                || (0..function.signature.parameters.len()).any(prepares);
+            let good = good_status(self.premises, function, sets_up)?;
             (ReadingKind::Int, Predicate::Within(good))
         };
         let is_result =

@@ -82,12 +82,19 @@ pub struct Output {
     pub item: TypeId,
     /// The parameter that gives the number of bytes, if it is a buffer.
     pub length: Option<usize>,
+    /// The name of the record that some calls pass as this buffer, if the answers are such records and not bytes.
+    pub record: Option<String>,
     pub writing: Writing,
 }
 
 impl Output {
+    /// Whether each answer is one byte of a buffer.
+    pub fn is_bytes(&self) -> bool {
+        self.length.is_some() && self.record.is_none()
+    }
+
     pub fn max_answers(&self) -> u32 {
-        if self.length.is_some() { MAX_BYTE_ANSWERS } else { MAX_ANSWERS }
+        if self.is_bytes() { MAX_BYTE_ANSWERS } else { MAX_ANSWERS }
     }
 }
 
@@ -144,7 +151,11 @@ impl Stub {
 
     /// The member of its state that holds the answers for an output.
     pub fn output_member(&self, output: &Output) -> String {
-        format!("sets_{}", self.parameter_names[output.parameter])
+        let parameter = &self.parameter_names[output.parameter];
+        match &output.record {
+            Some(record) => format!("sets_{parameter}_to_{record}"),
+            None => format!("sets_{parameter}"),
+        }
     }
 
     /// Whether a test can give it any answers.

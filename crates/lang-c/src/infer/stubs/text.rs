@@ -151,6 +151,12 @@ impl<'a> StubText<'a> {
         };
         if let Some(length) = output.length {
             let length = &stub.parameter_names[length];
+            if output.record.is_some() {
+                // The buffer need not be aligned as the record is.
+                self.add(format!("if ({name} && {answers}.count && (size_t){length} == sizeof({item}))"));
+                self.add(format!("    __builtin_memcpy({name}, &NEXT_ANSWER({answers}), sizeof({item}));"));
+                return;
+            }
             self.add("{");
             self.add("    size_t at_;");
             self.add(format!("    for (at_ = 0; {condition} && at_ < (size_t){length}; at_++)"));

@@ -26,6 +26,8 @@ pub struct Walker<'a> {
     effects: Effects,
     /// The holders that each local's value came from, by the local's name.
     local_sources: BTreeMap<String, BTreeSet<Holder>>,
+    /// The constants that are assigned to each local, with their names.
+    local_constants: BTreeMap<String, BTreeSet<(i128, String)>>,
     /// The members that are assigned to each parameter, by the parameter's index.
     parameter_sources: BTreeMap<usize, BTreeSet<Holder>>,
     is_in_assertion: bool,
@@ -46,6 +48,7 @@ impl<'a> Walker<'a> {
             assertion_handlers,
             effects: Effects::default(),
             local_sources: BTreeMap::new(),
+            local_constants: BTreeMap::new(),
             parameter_sources: BTreeMap::new(),
             is_in_assertion: false,
         }
@@ -58,6 +61,7 @@ impl<'a> Walker<'a> {
         self.visit(code, LvalueUse::Read);
         self.effects
     }
+
     /// The holders that an expression's value comes from.
     fn sources(&self, node: &Node) -> Vec<Holder> {
         let node = node.uncast();
@@ -131,6 +135,16 @@ impl<'a> Walker<'a> {
             }
             *known = known.take().or(name.clone());
         });
+    }
+
+    fn note_local_value(&mut self, local: &str, value: &Node) {
+        let sources = self.sources(value);
+        self.local_sources.entry(local.into()).or_default().extend(sources);
+        if let Some(number) = value.bare().int().or(value.int())
+            && let Some(name) = self.tree.constant_name(value)
+        {
+            self.local_constants.entry(local.into()).or_default().insert((number, name.into()));
+        }
     }
 
     /// Notes that a value is tested against zero, which for a pointer is a test for null.
@@ -211,8 +225,9 @@ impl<'a> Walker<'a> {
             }
             (Kind::Declaration { name, is_static }, _) => {
                 self.effects.has_static_locals |= *is_static && types.is_mutable(node.ty);
-                let sources: Vec<_> = children.iter().flat_map(|value| self.sources(value)).collect();
-                self.local_sources.entry(name.clone()).or_default().extend(sources);
+                for value in children {
+                    self.note_local_value(name, value);
+                }
             }
             (Kind::Subscript, [base, index]) => match index
                 .int()
@@ -267,7 +282,7 @@ impl<'a> Walker<'a> {
     fn note_assignment(&mut self, target: &Node, value: &Node) {
         let sources = self.sources(value);
         match &target.kind {
-            Kind::Local(name) => self.local_sources.entry(name.clone()).or_default().extend(sources),
+            Kind::Local(name) => self.note_local_value(name, value),
             Kind::Member { .. } | Kind::Global(_) => {
                 let targets = self.sources(target);
                 self.update(sources, |uses| uses.flows_to.extend(targets.iter().cloned()));
@@ -329,6 +344,12 @@ impl<'a> Walker<'a> {
         };
         for choice in choices {
             self.note_constant(vec![result.clone()], choice);
+            if let Kind::Local(local) = &choice.uncast().kind {
+                for (number, name) in self.local_constants.get(local).into_iter().flatten() {
+                    let known = self.uses.entry(result.clone()).or_default().constants.entry(*number);
+                    known.or_default().get_or_insert_with(|| name.clone());
+                }
+            }
         }
         let function = self.tree.functions.get(self.name);
         let returns_pointer =
