@@ -81,6 +81,8 @@ pub struct MutantInfo {
     pub lines: RangeInclusive<usize>,
     /// It may leave a variable without a value, which an executor fills in and a written test does not.
     pub may_leave_unset: bool,
+    /// It undoes the last change of its function. Such mutants come last, and no score counts them.
+    pub is_reversal: bool,
 }
 
 /// What kind of place in the code a site is.

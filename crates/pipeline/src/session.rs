@@ -147,8 +147,12 @@ impl<'a> Session<'a> {
     }
 
     pub(crate) fn read(&self, unit: usize, question: Question) -> Result<Box<dyn Subject>> {
+        self.read_as_requested(&Request { unit, question, earlier_bodies: &Default::default() })
+    }
+
+    pub(crate) fn read_as_requested(&self, request: &Request) -> Result<Box<dyn Subject>> {
         self.observer.stage("reading");
-        let subject = self.front_end.read(&Request { unit, question })?;
+        let subject = self.front_end.read(request)?;
         self.seen().add(subject.catalog());
         Ok(subject)
     }

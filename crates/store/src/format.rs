@@ -43,6 +43,9 @@ pub struct SearchedFunction {
     pub digest: String,
     /// How many of its outcomes the suite covered.
     pub covered: usize,
+    /// Its body, so that a later run can write a test that tells a new body from this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<String>,
 }
 
 /// A parameter's name, and as much of its type as the text of a call relies on.

@@ -22,6 +22,11 @@ pub trait Names {
         None
     }
 
+    /// A function's body as it is written, if the front end can later put it back in as a mutant.
+    fn body_of(&self, _function: &str) -> Option<String> {
+        None
+    }
+
     /// The path of an observable.
     fn observable(&self, operation: OperationId, observable: usize) -> String {
         self.program().operations[operation].observables[observable].path.to_string()

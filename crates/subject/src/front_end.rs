@@ -1,5 +1,6 @@
 //! A language's way into the pipeline.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use casewright_model::{Cost, Criterion};
@@ -39,6 +40,8 @@ pub struct Request<'a> {
     /// An index into [`FrontEnd::units`].
     pub unit: usize,
     pub question: Question<'a>,
+    /// The [bodies](casewright_store::Names::body_of) that functions had when they were last searched, by name.
+    pub earlier_bodies: &'a BTreeMap<String, String>,
 }
 
 /// Reads the units of one run, and knows the files of its language. It is made from the user's settings.

@@ -123,3 +123,23 @@ fn names_and_groups_stay_true_through_edits() {
     assert_eq!(untouched(&accepted), untouched(&suite));
     folder.holds("out/findings/unit.gauge_share-division-by-zero.c", "unit.c:16");
 }
+
+#[test]
+fn a_rerun_adds_a_test_that_fails_if_a_fix_is_undone() {
+    let buggy = "int is_leap(unsigned year) { return year % 4 == 0; }\nint one(void) { return 1; }";
+    let fixed = buggy.replace("year % 4 == 0", "(0x1111111111111101ull >> year % 64) & 1");
+    let folder = Folder::with(&[("unit.c", buggy)]);
+    let arguments = ["unit.c", "--runs", "8000", "--operators", "negation", "--accept"];
+    folder.search("gen", &arguments).ok();
+
+    folder.write("unit.c", &fixed);
+    folder.search("gen", &arguments).ok();
+
+    folder.holds(SUITE, "Fails if an earlier version of is_leap comes back");
+    assert!(!folder.read("out/report.json").contains("reversal"));
+    let suite = folder.read(SUITE);
+    folder.search("gen", &arguments).ok();
+    assert_eq!(folder.read(SUITE), suite);
+    folder.write("unit.c", buggy);
+    assert_eq!(folder.run_as_told(SUITE).status, Some(1));
+}

@@ -146,3 +146,23 @@ fn stubs_answer_like_devices() {
     .says("ANSWER(queue_receive_stub.sets_item, {.speed = 1001});")
     .says("is_ready_stub.returns.repeats_first = ");
 }
+
+#[test]
+fn a_struct_that_a_stub_receives_is_filled_in_and_no_state_is_forged() {
+    let generated = generate(
+        "#include <stdint.h>
+        struct command { uint32_t signature; uint8_t opcode; };
+        struct results { struct { int range, status; } zones[12]; };
+        void link_transfer(uint8_t *data, uint16_t size);
+        int get_results(struct results *results);
+        static struct command command;
+        void link_listen(void) { link_transfer((uint8_t *)&command, sizeof command); }
+        int link_done(void) { return command.signature != 0x43425355u ? -1 : command.opcode == 0x28 ? 1 : 0; }
+        int is_near(void) { struct results r; get_results(&r); return r.zones[1].status == 9 && r.zones[1].range < 50; }",
+    )
+    .covers_all()
+    .says("ANSWER(get_results_stub.sets_results, {.zones = ");
+
+    assert!(generated.suite.contains("link_transfer_stub.sets_data"), "{}", generated.suite);
+    assert!(!generated.suite.contains("command = ("), "{}", generated.suite);
+}

@@ -141,3 +141,36 @@ fn callers_show_the_way_in_and_inverse_pairs_get_round_trips() {
     assert!(decoding.contains("mask_encode(") && decoding.contains("\"rou"), "{decoding}");
     run.covers_all().says("turn(546372)");
 }
+
+#[test]
+fn calls_that_have_to_agree_on_their_settings_share_them() {
+    let source = "#include <string.h>
+        enum { DISK_OK, DISK_ERR_INVALID = -22, DISK_ERR_BLANK = -84 };
+        struct layout { int blocks, block_size, cache, cycles, names, files; };
+        struct disk { int blocks; };
+        static struct layout written;
+        static int is_valid(const struct layout *l) {
+            return l->blocks > 1 && l->block_size > 127 && l->cache > 7 && l->cycles > 99 && l->names > 31 && l->files > 3;
+        }
+        int disk_format(const struct layout *l) {
+            int status = DISK_ERR_INVALID;
+            if (is_valid(l)) { written = *l; status = DISK_OK; }
+            return status;
+        }
+        int disk_mount(struct disk *d, const struct layout *l) {
+            unsigned a = 0, b = 0;
+            for (unsigned i = 0; i < sizeof *l; i++) {
+                a = (a ^ ((const unsigned char *)l)[i]) * 2654435761u;
+                b = (b ^ ((const unsigned char *)&written)[i]) * 2654435761u;
+            }
+            if (!is_valid(l) || a != b) return DISK_ERR_BLANK;
+            d->blocks = l->blocks;
+            return DISK_OK;
+        }";
+
+    let run = generate_with(&[("unit.c", source)], &["--runs", "20000", "--criteria", "branch"], &[]);
+
+    let mounting = first_test(&run.suite, "test_disk_mount");
+    assert!(mounting.contains("(DISK_OK, disk_format(") && mounting.contains("(DISK_OK, disk_mount("), "{mounting}");
+    run.says("CHECK_INT(DISK_ERR_INVALID, disk_format(");
+}

@@ -119,7 +119,7 @@ impl FrontEnd for CFrontEnd {
         let read_routines =
             || self.plan.user_files(settings).iter().flat_map(|path| routines_in(path)).collect();
         code.project_routines = Arc::clone(self.routines.get_or_init(|| Arc::new(read_routines())));
-        let unit = Unit::new(code, &settings.wishes, request.question)?;
+        let unit = Unit::new(code, &settings.wishes, request)?;
         Ok(Box::new(CSubject { unit, _work: work, shared: Arc::clone(&self.shared) }))
     }
 

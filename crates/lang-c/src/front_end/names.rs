@@ -9,6 +9,7 @@ use crate::infer::contract::Form;
 use crate::read::meaning::meaning_of;
 use crate::read::syntax::{TypeId, TypeKind, Types};
 use crate::worker::Unit;
+use crate::worker::mutation::written_body;
 use crate::write::{follow, spell_integer};
 
 const SET: &str = "set ";
@@ -61,6 +62,12 @@ impl Names for Unit {
 
     fn code_of(&self, function: &str) -> Option<String> {
         meaning_of(&self.code, function)
+    }
+
+    fn body_of(&self, function: &str) -> Option<String> {
+        let tree = &self.code.tree;
+        // A checkout with other line ends gives the same store.
+        written_body(tree, tree.functions.get(function)?).map(|body| body.replace("\r\n", "\n"))
     }
 
     fn is_optional(&self, operation: &str) -> bool {

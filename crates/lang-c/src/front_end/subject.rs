@@ -8,7 +8,7 @@ use casewright_exec::Scratch;
 use casewright_model::{Catalog, MutantId, Program};
 use casewright_store::Names;
 use casewright_subject::{
-    AffectedFunctions, Error, FileDiff, Focus, Harness, Marks, Question, Result, Subject, SuiteMeter,
+    AffectedFunctions, Error, FileDiff, Focus, Harness, Marks, Question, Request, Result, Subject, SuiteMeter,
 };
 use tempfile::TempDir;
 
@@ -113,10 +113,8 @@ pub fn try_worker(toolchain: Toolchain) -> Result<Confinement> {
     let file = SourceFile { path: work.path.join("sample.c"), flags: Flags::default() };
     std::fs::write(&file.path, "int is_negative(int n) { return n < 0; }\n")?;
     let code = Code::read(&Arc::new(toolchain), &file, &[], &[], &work.path)?;
-    let unit = Unit::new(
-        code,
-        &Wishes::default(),
-        Question::Suite { functions: &[], criteria: &[], operators: &[] },
-    )?;
+    let question = Question::Suite { functions: &[], criteria: &[], operators: &[] };
+    let request = Request { unit: 0, question, earlier_bodies: &BTreeMap::new() };
+    let unit = Unit::new(code, &Wishes::default(), &request)?;
     Ok(Worker::start(Arc::clone(&unit.program), &Workers::build(&unit)?.plain)?.confinement())
 }

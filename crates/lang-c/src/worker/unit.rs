@@ -1,10 +1,10 @@
 //! A unit once it is read, understood and instrumented. It does not change from here on.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use casewright_model::{Catalog, Criterion, FunctionInfo, Mutant, Outcome, Program};
-use casewright_subject::{Focus, Question, Result, located};
+use casewright_subject::{Focus, Question, Request, Result, located};
 
 use super::instrument::{CostCounters, Instrumented};
 use super::mutation::{self, Mutation, Operators};
@@ -39,7 +39,7 @@ pub struct Unit {
 }
 
 /// The mutants of the functions that are tested.
-fn find_mutants(builder: &UnitBuilder, operators: &[String]) -> Result<Vec<Mutation>> {
+fn find_mutants(builder: &UnitBuilder, operators: &[String], earlier_bodies: &BTreeMap<String, String>) -> Result<Vec<Mutation>> {
     let code = builder.code;
     let mut functions = code.tree.own_functions();
     functions.retain(|function| builder.targets.contains(&function.name));
@@ -47,7 +47,11 @@ fn find_mutants(builder: &UnitBuilder, operators: &[String]) -> Result<Vec<Mutat
     let mut mutants = mutation::find(&code.tree, &functions, &code.macros, &operators);
     mutants.extend(mutation::find_in_tables(&code.tree, &functions, &operators));
     limits::require(&code.file.path, "mutants", mutants.len(), MAX_MUTANTS)?;
-    if mutants.is_empty() { Ok(mutants) } else { mutation::without_invalid(code, mutants) }
+    if !mutants.is_empty() {
+        mutants = mutation::without_invalid(code, mutants)?;
+    }
+    mutants.extend(mutation::find_reversals(code, &functions, earlier_bodies)?);
+    Ok(mutants)
 }
 
 fn catalog_of(builder: &UnitBuilder, criteria: &[Criterion], mutants: &[Mutation]) -> Catalog {
@@ -85,7 +89,8 @@ fn catalog_of(builder: &UnitBuilder, criteria: &[Criterion], mutants: &[Mutation
 }
 
 impl Unit {
-    pub fn new(code: Code, wishes: &Wishes, question: Question) -> Result<Self> {
+    pub fn new(code: Code, wishes: &Wishes, request: &Request) -> Result<Self> {
+        let question = request.question;
         let is_linked = wishes.is_public_only && matches!(question, Question::Suite { .. });
         let headers = is_linked.then(|| UnitHeaders::of(&code)).transpose()?;
         let (inference, criteria) = match question {
@@ -103,7 +108,7 @@ impl Unit {
                 builder.add_success_goals();
                 builder.add_inline_goals();
                 if criteria.contains(&Criterion::Mutation) {
-                    mutants = find_mutants(&builder, operators)?;
+                    mutants = find_mutants(&builder, operators, request.earlier_bodies)?;
                 }
                 Focus::Suite
             }

@@ -82,6 +82,10 @@ impl Writer<'_> {
             Aim::Goal(goal) => {
                 format!("{}  {}", catalog.site(goal.site()).line, what_happens(catalog, goal, &test.hit))
             }
+            Aim::Kill(mutant) if catalog.mutants[mutant as usize].is_reversal => {
+                let Mutation { line, function, .. } = &self.unit.mutants[mutant as usize];
+                format!("{line}  Fails if an earlier version of {function} comes back")
+            }
             Aim::Kill(mutant) => {
                 let Mutation { line, before, after, .. } = &self.unit.mutants[mutant as usize];
                 let change = if after.is_empty() {

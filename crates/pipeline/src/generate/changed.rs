@@ -21,7 +21,8 @@ impl UnitRun<'_> {
         for name in tested_functions(self.subject) {
             if let Some(code) = self.subject.names().code_of(&name) {
                 let digest = digest(question.iter().copied().chain([code.as_str()]));
-                functions.insert(name, SearchedFunction { digest, covered: 0 });
+                let body = self.subject.names().body_of(&name);
+                functions.insert(name, SearchedFunction { digest, covered: 0, body });
             }
         }
 

@@ -8,7 +8,7 @@ use casewright_engine::Space;
 use casewright_model::{Executors, Outcome, Program, Role, SuiteTest};
 use casewright_report::Unit;
 use casewright_store::StoredTest;
-use casewright_subject::{Error, Occasion, Result, Subject, is_same_file, suggestion};
+use casewright_subject::{Error, Occasion, Request, Result, Subject, is_same_file, suggestion};
 
 use super::earlier::Earlier;
 use super::reporting::{CoveringTests, describe};
@@ -47,7 +47,11 @@ impl GenRun<'_> {
         {
             functions.extend(store.tested.iter().cloned());
         }
-        let subject = &*self.session.read(job.unit, self.options.question(&functions))?;
+        let searched = store.iter().flat_map(|store| &store.searched);
+        let earlier_bodies =
+            &searched.filter_map(|(name, function)| Some((name.clone(), function.body.clone()?))).collect();
+        let request = Request { unit: job.unit, question: self.options.question(&functions), earlier_bodies };
+        let subject = &*self.session.read_as_requested(&request)?;
         let Some(selection) = self.select(job, subject, store.is_some())? else { return Ok(None) };
         let wanted = self.wanted(subject, selection)?;
 

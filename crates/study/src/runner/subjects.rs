@@ -88,7 +88,7 @@ fn function_goal(subject: &dyn Subject, function: &str, name: String) -> TrialGo
 }
 
 fn read(front_end: &dyn FrontEnd, question: Question) -> Result<Box<dyn Subject>> {
-    front_end.read(&Request { unit: 0, question })
+    front_end.read(&Request { unit: 0, question, earlier_bodies: &Default::default() })
 }
 
 fn check_globs(subject: &dyn Subject, globs: &[String]) -> Result<()> {

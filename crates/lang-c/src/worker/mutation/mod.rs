@@ -4,6 +4,7 @@ mod equivalence;
 mod expressions;
 mod find;
 mod operators;
+mod reversals;
 mod schemata;
 mod table_text;
 mod tables;
@@ -18,6 +19,7 @@ use crate::worker::instrument::ProbeFamily;
 pub use equivalence::prove_equivalent;
 pub use find::find;
 pub use operators::{Operator, Operators};
+pub use reversals::{find_reversals, written_body};
 pub use schemata::{ProbedCopy, schemata, schemata_with, sensing_schemata, without_invalid};
 pub use tables::{Table, find_in_tables};
 use text::{SourceEdit, one_line, patch};
@@ -116,6 +118,7 @@ impl Mutation {
             lines: self.line_at(source, bytes.start)..=self.line_at(source, bytes.end),
             bytes,
             may_leave_unset: self.operator == Operator::Deletion,
+            is_reversal: self.operator == Operator::Reversal,
         }
     }
 }

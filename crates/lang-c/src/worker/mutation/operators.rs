@@ -17,10 +17,12 @@ pub enum Operator {
     Variable,
     Return,
     Narrowing,
+    /// Undoes the last change of a function. Users do not choose it.
+    Reversal,
 }
 
 impl Operator {
-    /// All the operators. The default ones come first.
+    /// The operators that users can choose. The default ones come first.
     pub const ALL: [Self; 14] = [
         Self::Arithmetic,
         Self::Relational,
@@ -54,6 +56,7 @@ impl Operator {
             Self::Variable => "variable",
             Self::Return => "return",
             Self::Narrowing => "narrowing",
+            Self::Reversal => "reversal",
         }
     }
 }

@@ -263,7 +263,7 @@ pub fn sensing_schemata(code: &Code, mutants: &[Mutation]) -> Vec<u8> {
 }
 
 /// clang's messages, if the unit does not compile with these mutants.
-fn errors_of(code: &Code, mutants: &[Mutation]) -> Result<Option<String>> {
+pub(super) fn errors_of(code: &Code, mutants: &[Mutation]) -> Result<Option<String>> {
     let copy = code.file.copy_at(code.work.join("schemata.c"));
     let mut schemata = Schemata::sensing(&code.tree, mutants);
     schemata.add_tables(&code.tree, mutants);
