@@ -152,6 +152,7 @@ impl Config {
             samples: self.read_samples()?,
             fixtures: self.fixtures.iter().map(|path| self.folder.join(path)).collect(),
             is_public_only: self.public_only,
+            keeps_linked_code_real: false,
         })
     }
 

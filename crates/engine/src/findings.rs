@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::io;
 
 use casewright_model::{
-    CostModel, Ending, Executor, Fault, FaultKind, Finding, Location, OperationId, Relaxation, Relaxations,
+    Cause, CostModel, Ending, Executor, Fault, FaultKind, Finding, Location, OperationId, Relaxation, Relaxations,
     RunOptions, TestCase, Traces,
 };
 
+use crate::causes::causes_of;
 use crate::kept::{KeptTest, ample};
 use crate::lane::MAX_FUEL;
 use crate::runner::Runner;
@@ -55,6 +56,23 @@ fn last_call(test: &TestCase) -> Option<OperationId> {
     test.steps.last().map(|step| step.operation)
 }
 
+/// Whether a call has returned in a test that relaxes no contract.
+fn has_returned(search_result: &SearchResult, call: OperationId) -> bool {
+    let mut ordinary = search_result.corpus.iter().filter(|kept| kept.relaxations().is_empty());
+    ordinary.any(|kept| kept.test.steps.iter().any(|step| step.operation == call))
+}
+
+/// Whether two faults of one call come from the same numbers, with the same safe ranges or on the same line.
+fn has_same_cause(first: &Finding, second: &Finding) -> bool {
+    let is_same = |(a, b): (&Cause, &Cause)| {
+        a.domain == b.domain && (a.safe == b.safe || first.location == second.location)
+    };
+    !first.causes.is_empty()
+        && first.location.function == second.location.function
+        && first.causes.len() == second.causes.len()
+        && first.causes.iter().zip(&second.causes).all(is_same)
+}
+
 /// The credible faults that the search met, and the leaks of its corpus. The simplest tests come first.
 fn seen_faults<'a>(runner: &mut Runner, search_result: &'a SearchResult) -> io::Result<Vec<SeenFault<'a>>> {
     let space = runner.space;
@@ -74,8 +92,8 @@ fn seen_faults<'a>(runner: &mut Runner, search_result: &'a SearchResult) -> io::
     Ok(seen_faults)
 }
 
-/// The simplest test that shows a fault, or none if the fault does not hold up.
-fn reproducer(runner: &mut Runner, seen_fault: &SeenFault) -> io::Result<Option<TestCase>> {
+/// The simplest test that shows a fault, with its causes unless it is a hint. Gives none if the fault does not hold up.
+fn reproducer(runner: &mut Runner, seen_fault: &SeenFault) -> io::Result<Option<(TestCase, Vec<Cause>)>> {
     let space = runner.space;
     let &SeenFault { fault, kept, .. } = seen_fault;
     let is_hang = fault.kind == FaultKind::Hang;
@@ -99,7 +117,15 @@ fn reproducer(runner: &mut Runner, seen_fault: &SeenFault) -> io::Result<Option<
     let is_one_call = test.steps.iter().all(|step| step.repeat == 1);
     let confirming = if is_hang && is_one_call { RunOptions::with_fuel(HANG_FUEL) } else { options };
     let is_confirmed = serves(runner.run_one(&test, confirming)?, 0) && (!is_hang || is_one_call);
-    Ok(is_confirmed.then_some(test))
+    if !is_confirmed {
+        return Ok(None);
+    }
+    let mut causes = Vec::new();
+    if space.relaxations_to_blame(&test, fault.kind).is_empty() {
+        let deadline = runner.reduction_deadline(REDUCTION_BUDGET.max(u64::from(fuel) * 4));
+        causes = causes_of(runner, &test, options, deadline)?;
+    }
+    Ok(Some((test, causes)))
 }
 
 /// Gives a finding for each distinct fault of a search. `locate` gives the place of each fault that involves the unit.
@@ -140,9 +166,13 @@ pub fn reduce_findings(
             }
             hung_operations.push(operation);
         }
-        if let Some(test) = reproducer(&mut runner, seen_fault)? {
+        if let Some((test, causes)) = reproducer(&mut runner, seen_fault)? {
             let relaxations = space.relaxations_to_blame(&test, kind);
-            findings.insert((location.clone(), kind), Finding { kind, location, test, relaxations });
+            let is_call_usable = last_call(&test).is_some_and(|call| has_returned(search_result, call));
+            let finding = Finding { kind, location: location.clone(), test, relaxations, causes, is_call_usable };
+            if !findings.values().any(|known| has_same_cause(known, &finding)) {
+                findings.insert((location, kind), finding);
+            }
         }
     }
     Ok(findings.into_values().collect())

@@ -29,6 +29,8 @@ const GENEROUS_SHARE: usize = 16;
 const GENEROUS_FACTOR: u32 = 8;
 /// One run in this many replaces kept tests that are only as close as it is.
 const DRIFT_SHARE: usize = 32;
+/// At most one run in this many is of a test whose buffer has grown.
+const ROOMIER_SHARE: usize = 8;
 const MAX_RETRIES: usize = 16;
 const MAX_SEEN_WORDS: usize = 256;
 
@@ -55,6 +57,8 @@ pub struct Lane<'a> {
     spent_on_retries: u64,
     /// Tests that ran out of fuel somewhere new, and may only be slow.
     retries: Vec<TestCase>,
+    /// Tests that got somewhere new and then ran past a buffer, with that buffer made longer.
+    roomier: Vec<TestCase>,
     can_take_relaxations: bool,
     min_fuel: u32,
 }
@@ -79,6 +83,7 @@ impl<'a> Lane<'a> {
             spent: 0,
             spent_on_retries: 0,
             retries: Vec::new(),
+            roomier: Vec::new(),
             can_take_relaxations: space.can_take_relaxations(),
             min_fuel: settings.min_fuel.clamp(MIN_FUEL, MAX_FUEL),
         }
@@ -145,11 +150,25 @@ impl<'a> Lane<'a> {
             self.run_and_judge(&batch, fuel.saturating_mul(factor).min(MAX_FUEL))?;
             let scores = self.scorer.scores(&self.traces, GoalKind::Outcomes);
             self.coverage_algorithm.tell(&self.testing, &mut batch, &scores);
+            drop(scores);
+            left -= self.run_roomier_tests(left.min(batch_size / ROOMIER_SHARE + 1), fuel)?;
         }
         if self.testing.learns {
             self.learn_words();
         }
         Ok(())
+    }
+
+    /// Runs up to `most` tests whose buffers have grown, and those that grow from them. Gives how many.
+    fn run_roomier_tests(&mut self, most: usize, fuel: u32) -> io::Result<usize> {
+        let mut runs = 0;
+        while runs < most && !self.roomier.is_empty() {
+            let mut batch = std::mem::take(&mut self.roomier);
+            batch.truncate((most - runs).div_ceil(3));
+            self.run_and_judge(&batch, fuel.saturating_mul(GENEROUS_FACTOR).min(MAX_FUEL))?;
+            runs += batch.len();
+        }
+        Ok(runs)
     }
 
     /// Runs a test that ran out of fuel once more, with many times the usual fuel. It gets no third chance.
@@ -211,7 +230,7 @@ impl<'a> Lane<'a> {
         if self.strategy.fitness == FitnessFunction::Coverage {
             forget_distances(&mut self.traces);
         }
-        let Testing { space, archive, .. } = &mut self.testing;
+        let Testing { space, archive, learns, may_relax, .. } = &mut self.testing;
         let pace = space.pace();
         for (index, (test, trace)) in batch.iter().zip(&self.traces.traces).enumerate() {
             let hits = self.traces.hits_of(index);
@@ -219,6 +238,13 @@ impl<'a> Lane<'a> {
             if trace.ran_dry() && archive.shows_promise(hits) {
                 self.retries.truncate(MAX_RETRIES - 1);
                 self.retries.push(test.clone());
+            }
+            if let Some(overrun) = trace.stop.overrun
+                && *learns
+                && self.roomier.len() < MAX_RETRIES
+                && archive.shows_promise(hits)
+            {
+                self.roomier.extend(space.with_room_for(test, overrun, *may_relax));
             }
             let relaxations = if self.can_take_relaxations {
                 space.relaxations_of_run(test, trace.failed_steps)

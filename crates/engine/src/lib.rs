@@ -4,6 +4,7 @@
 
 mod archive;
 mod campaign;
+mod causes;
 mod checks;
 mod cleanup;
 mod corpus;
@@ -17,6 +18,7 @@ mod lane;
 mod lottery;
 mod niches;
 mod nodes;
+mod overruns;
 mod pace;
 mod presets;
 mod recall;

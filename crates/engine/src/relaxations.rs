@@ -134,7 +134,7 @@ impl Space {
             // A call that is marked like a script is a variadic one.
             if operation.relaxation == Some(Relaxation::OddStub) && operation.purpose != Purpose::Setup {
                 relaxations.add(Relaxation::GuessedArguments);
-            } else {
+            } else if !operation.is_outside_data {
                 relaxations.add(operation.relaxation);
             }
             // Code that waits for a device or a stub hangs only because that never answers.

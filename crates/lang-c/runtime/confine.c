@@ -31,9 +31,9 @@ static int filter_system_calls(void)
     return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
 }
 
-static int is_filtered, nowhere;
+static int nowhere;
 
-/* The libraries' constructors need more than the filter above allows, and the unit's may have any priority. */
+/* Constructors need more than the filter above allows, and the unit's may have any priority. */
 static void keep_harmless(int count, char **arguments, char **environment)
 {
     (void)count, (void)arguments, (void)environment;
@@ -63,5 +63,4 @@ __attribute__((constructor(101))) static void confine(void)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     signal(SIGXFSZ, SIG_IGN);
     catch_signals();
-    is_filtered = filter_system_calls();
 }

@@ -31,6 +31,10 @@ static void note_ending(u32 ending, uintptr_t place, void **frame)
     test.result[RESULT_ENDING] = ending;
     test.result[RESULT_PLACE] = place < (uintptr_t)_end ? (u32)place : 0;
     test.result[RESULT_UNIT_PLACE] = unit_place(place, frame);
+    /* Only a test that returns has readings. In their place comes any overrun. */
+    __builtin_memcpy(readings, &test.overrun, sizeof test.overrun);
+    test.reading_words = test.overrun.bytes ? sizeof test.overrun / sizeof *readings : 0;
+    test.overrun.bytes = 0;
     /* An abandoned test has the number of its forbidden system call, plus one, in the place of the address. */
     if (ending == ENDING_ABANDONED)
         test.result[RESULT_PLACE] = test.forbidden_call;

@@ -1,15 +1,20 @@
 /* Turns the sanitizers' verdicts and the kernel's signals into results.
  * The linker sends each report function to its __wrap_ twin here, before the slow and fatal report. */
 
-#define ACCESS_REPORT(name) \
-    void __wrap___asan_report_##name(void *address) { FAIL(fault_at_address(address)); }
-#define ACCESS_REPORTS(size) ACCESS_REPORT(load##size) ACCESS_REPORT(store##size)
+#define ACCESS_REPORT(name, size, ...) \
+    void __wrap___asan_report_##name(char *address, ##__VA_ARGS__) \
+    { \
+        note_overrun(address + size); \
+        FAIL(fault_at_address(address)); \
+    }
+#define ACCESS_REPORTS(size) ACCESS_REPORT(load##size, size) ACCESS_REPORT(store##size, size)
 ACCESS_REPORTS(1)
 ACCESS_REPORTS(2)
 ACCESS_REPORTS(4)
 ACCESS_REPORTS(8)
 ACCESS_REPORTS(16)
-ACCESS_REPORTS(_n)
+ACCESS_REPORT(load_n, size, size_t size)
+ACCESS_REPORT(store_n, size, size_t size)
 
 #define UNDEFINED(name, kind) \
     void __wrap___ubsan_handle_##name(void) { FAIL(kind); }
@@ -109,6 +114,8 @@ static void on_signal(int number, siginfo_t *info, void *untyped_context)
         ending = ENDING_FAULT + FAULT_STACK_OVERFLOW;
     else if (address < PAGE && info->si_code != SI_KERNEL)
         ending = ENDING_FAULT + FAULT_NULL_DEREFERENCE;
+    else if (nearest_island_block(info->si_addr))
+        ending = ENDING_FAULT + FAULT_OUT_OF_BOUNDS;
     /* A call through a null pointer has left the unit, but its return address is on top of the stack. */
     if (place < PAGE && test.running)
         place = return_into_unit((uintptr_t *)stack);

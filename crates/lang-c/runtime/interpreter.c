@@ -24,12 +24,12 @@ static inline u64 wide(const u32 *words)
 }
 
 /* The object that an earlier step made. One that was never made, or is gone, makes the test meaningless. */
-static const char *object(u32 step_id, u32 offset, u32 indirect)
+static const char *object(u32 step_id, u32 offset, u32 pointers)
 {
     if (!(test.finished_steps >> step_id & 1))
         abandon();
-    const char *pointer = pointer_at(test.frames[step_id] + offset);
-    if (indirect)
+    const char *pointer = pointers ? pointer_at(test.frames[step_id] + offset) : test.frames[step_id] + offset;
+    if (pointers > 1)
         pointer = is_readable(pointer, sizeof pointer) ? pointer_at(pointer) : NULL;
     const struct block *block = block_around(pointer);
     /* A written test passes on whatever a mutant made. */
@@ -90,7 +90,7 @@ static __attribute__((noinline)) void interpret(const u32 *code)
             code += 2 + (operand[0] + 3) / 4;
             break;
         case OP_ENTER: {
-            struct block *block = new_block(operand[1], operand[2] ? BLOCK_LIVE : BLOCK_INPUT, 0);
+            struct block *block = new_input(operand[1], operand[2] ? BLOCK_LIVE : BLOCK_INPUT);
             block->step_id = (u8)id;
             block->buffer = buffers++;
             store_scalar(memory + operand[0], sizeof(void *), (uintptr_t)block->start);
@@ -100,7 +100,7 @@ static __attribute__((noinline)) void interpret(const u32 *code)
             break;
         }
         case OP_ALIGN:
-            arena_top += -(uintptr_t)arena_top & (operand[0] - 1);
+            next_alignment = operand[0];
             code += 2;
             break;
         case OP_LEAVE:
@@ -185,7 +185,8 @@ int main(void)
 {
     set_up_memory();
     size_t largest_result = RESULT_WORDS + (size_t)cw_site_count * HIT_WORDS + MAX_READING_WORDS;
-    char byte = is_filtered ? READY_FILTERED : READY_UNFILTERED;
+    /* Constructors have run by now. They may do all that a written test's may. */
+    char byte = filter_system_calls() ? READY_FILTERED : READY_UNFILTERED;
     /* From here on nothing needs explaining, and a full log would make writes fail. */
     own_call(SYS_dup2, STDOUT_FILENO, STDERR_FILENO, 0);
     /* The socket closes when casewright ends, however it ends. */

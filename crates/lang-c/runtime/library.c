@@ -12,6 +12,8 @@ static inline void check_range(const void *start, size_t size, uintptr_t place)
     if (size && (uintptr_t)start < PAGE)
         FAIL_AT(FAULT_NULL_DEREFERENCE, place);
     const char *bad = first_poisoned(start, size);
+    if (bad && size <= MAX_BLOCK)
+        note_overrun((const char *)start + size);
     if (bad || size > ARENA_SIZE)
         FAIL_AT(bad ? fault_at_address(bad) : FAULT_OUT_OF_BOUNDS, place);
     test.fuel -= (long)(size / 32);
@@ -150,32 +152,13 @@ WRAP(char *, strdup, (const char *text), (text), return duplicate(text, LENGTH(t
 WRAP(char *, strndup, (const char *text, size_t limit), (text, limit),
      return duplicate(text, LENGTH(text, limit), CALLER);)
 
-static int format_into(char *to, size_t size, const char *format, va_list arguments, uintptr_t place)
-{
-    va_list copy;
-    va_copy(copy, arguments);
-    size_t needed = (size_t)vsnprintf(NULL, 0, format, copy) + 1;
-    va_end(copy);
-    check_range(to, needed < size ? needed : size, place);
-    test.fuel -= 100;
-    return vsnprintf(to, needed < size ? needed : size, format, arguments);
-}
-
-#define WRAP_FORMAT(name, parameters, size) \
-    int __wrap_##name parameters \
-    { \
-        va_list arguments; \
-        va_start(arguments, format); \
-        int written = format_into(to, size, format, arguments, CALLER); \
-        va_end(arguments); \
-        return written; \
-    }
-WRAP_FORMAT(sprintf, (char *to, const char *format, ...), SIZE_MAX)
-WRAP_FORMAT(snprintf, (char *to, size_t size, const char *format, ...), size)
-
 /* Linked files see a clock that stands still, so that runs repeat. */
 WRAP(time_t, time, (time_t *now), (now), return now ? *now = 1700000000 : 1700000000;)
 WRAP(clock_t, clock, (void), (), return 0;)
+
+/* No test has a second thread, so what it joins is none. Only newer sanitizers notice that. */
+WRAP(int, pthread_join, (unsigned long thread, void **result), (thread, result), abandon();)
+WRAP(int, pthread_detach, (unsigned long thread), (thread), abandon();)
 
 /* Streams live in memory, and those that a test leaves open are closed after it. */
 enum { MAX_STREAMS = 8, STREAM_SIZE = 1 << 14 };

@@ -1,12 +1,23 @@
-/* The arena that serves a test's inputs and its heap, with red zones kept in ASan's shadow memory. */
+/* The memory that serves a test's inputs and its heap, with red zones kept in ASan's shadow memory.
+ *
+ * An access can jump a red zone. So each of the first inputs has an island to itself, with gigabytes of nothing
+ * around it. The others and the heap lie side by side in the arena. */
 
 #define ARENA ((char *)0x200000000000)
+#define ISLANDS ((char *)0x1c0000000000)
+/* It is odd in pages, so that no round index leads from one island to another. */
+#define ISLAND_DISTANCE ((1ul << 34) + 1237 * PAGE)
 enum {
     ARENA_SIZE = 128 << 20,
     /* ASan aborts on far larger requests, and a test that needs this much is not worth keeping. */
     MAX_BLOCK = 16 << 20,
     MAX_BLOCKS = 1 << 16,
     POISON_AHEAD = 1 << 20,
+    MAX_ISLANDS = 64,
+    /* An island has a poisoned shore before its block, and at least as much after it. */
+    SHORE = 8 * PAGE,
+    MAX_ISLAND_BLOCK = 1 << 17,
+    ISLAND_SIZE = MAX_ISLAND_BLOCK + 3 * SHORE,
     /* A block that is shorter than this is set up with a few stores, whatever its size. */
     SMALL_BLOCK = 128,
     RED_ZONE = 0xFA,
@@ -23,6 +34,16 @@ static struct block {
     u32 places[2];
 } blocks[MAX_BLOCKS];
 static u32 block_count;
+/* The arena's blocks, in the order of their addresses. */
+static struct block *arena_blocks[MAX_BLOCKS];
+static u32 arena_block_count;
+/* Each island's block. The memory of one from an earlier test stays open until the island is used again. */
+static struct island {
+    struct block *block;
+    char *open;
+    size_t open_size;
+} islands[MAX_ISLANDS];
+static u32 island_count, next_alignment;
 static char *arena_top, *poisoned_up_to;
 static size_t shadow_offset;
 static char *initial_state;
@@ -81,17 +102,27 @@ static inline void open_block(char *start, size_t size, int fill)
     *shadow_of(start + size) = (int8_t)(size % 8 ? size % 8 : RED_ZONE);
 }
 
-static struct block *new_block(size_t size, enum block_state state, int fill)
+static void map_at(void *address, size_t size, int flags)
 {
-    size_t red_zone = size < 64 ? 64 : size < 2048 ? rounded(size) : 2048;
-    if (size > MAX_BLOCK || block_count == MAX_BLOCKS || arena_top + size + 2 * POISON_AHEAD > ARENA + ARENA_SIZE) {
-        note_refused_block(size);
-        abandon();
+    /* ASan's mmap would touch the shadow of the shadow. */
+    flags |= MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    if (syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE, flags, -1, 0) != (long)address) {
+        fprintf(stderr, "cannot map memory at %p: %s\n", address, strerror(errno));
+        leave_process(1);
     }
-    char *start = arena_top;
-    arena_top += rounded(size) + red_zone;
-    for (; poisoned_up_to < arena_top + POISON_AHEAD; poisoned_up_to += POISON_AHEAD)
-        raw_set(shadow_of(poisoned_up_to), RED_ZONE, POISON_AHEAD / 8);
+}
+
+/* The first address from `start` on that has the alignment which the next block was asked to have. */
+static inline char *aligned(char *start)
+{
+    if (next_alignment)
+        start += -(uintptr_t)start & (next_alignment - 1);
+    next_alignment = 0;
+    return start;
+}
+
+static inline struct block *add_block(char *start, size_t size, enum block_state state, int fill)
+{
     open_block(start, size, fill);
     test.fuel -= (long)(size / 128);
     if (state == BLOCK_LIVE) {
@@ -103,21 +134,75 @@ static struct block *new_block(size_t size, enum block_state state, int fill)
     return &blocks[block_count++];
 }
 
+static struct block *new_block(size_t size, enum block_state state, int fill)
+{
+    size_t red_zone = size < 64 ? 64 : size < 2048 ? rounded(size) : 2048;
+    /* A run with another fill has another layout too, so that a result which depends on either shows. */
+    if (test.fill == 0 && block_count < 1024)
+        red_zone += 2048 + 16;
+    if (size > MAX_BLOCK || block_count == MAX_BLOCKS || arena_top + size + 2 * POISON_AHEAD > ARENA + ARENA_SIZE) {
+        note_refused_block(size);
+        abandon();
+    }
+    char *start = aligned(arena_top);
+    arena_top = start + rounded(size) + red_zone;
+    for (; poisoned_up_to < arena_top + POISON_AHEAD; poisoned_up_to += POISON_AHEAD)
+        raw_set(shadow_of(poisoned_up_to), RED_ZONE, POISON_AHEAD / 8);
+    return arena_blocks[arena_block_count++] = add_block(start, size, state, fill);
+}
+
+/* A zeroed block for a buffer that the test provides. */
+static struct block *new_input(size_t size, enum block_state state)
+{
+    if (island_count == MAX_ISLANDS || size > MAX_ISLAND_BLOCK || block_count == MAX_BLOCKS)
+        return new_block(size, state, 0);
+    struct island *island = &islands[island_count];
+    char *shore = ISLANDS + island_count * ISLAND_DISTANCE;
+    /* Blocks at one offset of their pages would compete for the same lines of the cache. */
+    char *start = aligned(shore + SHORE + island_count * 192);
+    if (!island->open) {
+        map_at(shore, ISLAND_SIZE, MAP_FIXED_NOREPLACE);
+        raw_set(shadow_of(shore), RED_ZONE, ISLAND_SIZE / 8);
+    } else if (island->open != start || island->open_size >= SMALL_BLOCK || size >= SMALL_BLOCK) {
+        raw_set(shadow_of(island->open), RED_ZONE, rounded(island->open_size) / 8 + 1);
+    }
+    island_count++;
+    *island = (struct island){add_block(start, size, state, 0), start, size};
+    return island->block;
+}
+
+/* The block of the island that an address is on or nearest to, if this test uses that island. */
+static inline struct block *nearest_island_block(const char *address)
+{
+    size_t index = ((uintptr_t)address - (uintptr_t)ISLANDS + ISLAND_DISTANCE / 2) / ISLAND_DISTANCE;
+    return index < island_count ? islands[index].block : NULL;
+}
+
 /* The block that an address is in, or just past. */
 static struct block *block_around(const void *pointer)
 {
     const char *address = pointer;
-    if (address < ARENA || address >= arena_top || block_count == 0)
-        return NULL;
-    u32 low = 0, high = block_count;
-    while (high - low > 1) {
-        u32 middle = (low + high) / 2;
-        if (blocks[middle].start <= address)
-            low = middle;
-        else
-            high = middle;
+    struct block *block = nearest_island_block(address);
+    if (address >= ARENA && address < arena_top && arena_block_count) {
+        u32 low = 0, high = arena_block_count;
+        while (high - low > 1) {
+            u32 middle = (low + high) / 2;
+            if (arena_blocks[middle]->start <= address)
+                low = middle;
+            else
+                high = middle;
+        }
+        block = arena_blocks[low];
     }
-    return (size_t)(address - blocks[low].start) <= blocks[low].size ? &blocks[low] : NULL;
+    return block && (size_t)(address - block->start) <= block->size ? block : NULL;
+}
+
+/* Notes which input an access that ends at `end` has run over, and how long that would have had to be. */
+static void note_overrun(const char *end)
+{
+    const struct block *block = nearest_island_block(end);
+    if (block && block->state != BLOCK_FREED && end > block->start + block->size && end - block->start <= MAX_BLOCK)
+        test.overrun = (struct overrun){block->step_id, (u32)block->buffer, (u32)(end - block->start)};
 }
 
 static void *allocate(size_t size, int fill, uintptr_t place, void **frame)
@@ -220,16 +305,6 @@ static const struct block *find_leak(void)
     return NULL;
 }
 
-static void map_at(void *address, size_t size, int flags)
-{
-    /* ASan's mmap would touch the shadow of the shadow. */
-    flags |= MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-    if (syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE, flags, -1, 0) != (long)address) {
-        fprintf(stderr, "cannot map memory at %p: %s\n", address, strerror(errno));
-        leave_process(1);
-    }
-}
-
 static void set_up_memory(void)
 {
     size_t scale;
@@ -258,7 +333,7 @@ static void reset_memory(void)
     else
         raw_set(shadow_of(ARENA + PAGE), RED_ZONE, used / 8);
     arena_top = ARENA + PAGE;
-    block_count = 0;
+    block_count = arena_block_count = island_count = next_alignment = 0;
     raw_move(cw_state_start, initial_state, (size_t)(cw_state_end - cw_state_start));
     for (const unsigned long *page = cw_register_pages; *page; page++)
         raw_set((void *)*page, 0, PAGE);

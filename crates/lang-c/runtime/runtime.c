@@ -42,6 +42,7 @@
 #include "registers.c"
 #include "faults.c"
 #include "library.c"
+#include "formats.c"
 #include "stubs.c"
 #include "watch.c"
 #include "confine.c"

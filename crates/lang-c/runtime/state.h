@@ -29,6 +29,11 @@ static u32 header[HEADER_WORDS];
 /* The mutant that is on, plus one. The unit reads it. */
 u32 cw_mutant;
 
+/* An input that was too short: its step's id, its number within that step, and the bytes that were needed. */
+struct overrun {
+    u32 step_id, buffer, bytes;
+};
+
 /* The test that is running. */
 static struct {
     int running;
@@ -45,6 +50,7 @@ static struct {
     u64 finished_steps;
     u64 failed_steps; /* By their positions. */
     u32 new_edge_count;
+    struct overrun overrun; /* Its bytes are zero unless the test is about to end for it. */
     char *stack_base;
     void *way_out[5], *way_out_of_step[5];
 } test;

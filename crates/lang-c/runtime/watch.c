@@ -33,7 +33,8 @@ static int is_readable(const char *address, size_t size)
     /* The linker may leave a hole before the writable segment. */
     uintptr_t at = (uintptr_t)address, hole_end = (uintptr_t)__init_array_start;
     unsigned char resident;
-    int known = (address >= ARENA && address < arena_top) || (at >= hole_end && at + size <= (uintptr_t)_end);
+    int known = at >= hole_end && at + size <= (uintptr_t)_end;
+    known |= block_around(address) != NULL;
     if (address >= etext && at < hole_end)
         known = syscall(SYS_mincore, at & -(uintptr_t)PAGE, 1, &resident) == 0;
     for (const unsigned long *page = cw_register_pages; *page; page++)

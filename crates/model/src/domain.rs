@@ -120,6 +120,8 @@ pub struct PointerDomain {
     pub kinds: Vec<ObjectKind>,
     /// Indexes into the front end's table of known addresses, such as stub functions.
     pub addresses: Vec<u32>,
+    /// The callee gets a copy of the one item, and not the pointer. So an object can be passed by value.
+    pub is_by_value: bool,
 }
 
 impl PointerDomain {

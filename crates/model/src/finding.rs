@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{OperationId, Relaxations, SiteId, TestCase};
+use crate::{DomainId, OperationId, Relaxations, SiteId, TestCase};
 
 /// What can go wrong in a run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -95,6 +95,34 @@ pub struct Finding {
     pub test: TestCase,
     /// The relaxed contracts that could be to blame. With any, it is only a hint.
     pub relaxations: Relaxations,
+    /// The numbers that cause it. A hint has none, as it is not traced.
+    pub causes: Vec<Cause>,
+    /// Whether the last call has ever returned in a test that relaxes no contract.
+    pub is_call_usable: bool,
+}
+
+/// A number in a test without which a fault goes away.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Cause {
+    /// The position of its step, and the index of the parameter that it is or lies in.
+    pub position: usize,
+    pub parameter: usize,
+    pub domain: DomainId,
+    /// Whether it lies within the argument, as a member or an item does.
+    pub is_inner: bool,
+    /// Its value, if it is an integer.
+    pub value: Option<i128>,
+    /// The ends of a range in which the test ran without a fault, as far as bisection tells.
+    pub safe: Option<[i128; 2]>,
+}
+
+/// Why the input of a fault may not be legal, so that the fault is a precondition and no finding.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Objection {
+    /// The cause that it is about, as an index into [`Finding::causes`].
+    pub cause: Option<usize>,
+    /// A clause that gives the evidence. It names no function, so that equal objections can be told once.
+    pub evidence: String,
 }
 
 /// Which faults are the code's, and not the test's.

@@ -32,7 +32,7 @@ pub use domain::{
     PointerDomain, Shape, Storage,
 };
 pub use executor::{Executor, Executors, MutantExecutor, Observe, RunOptions};
-pub use finding::{Fault, FaultKind, FaultRules, Finding, Location};
+pub use finding::{Cause, Objection, Fault, FaultKind, FaultRules, Finding, Location};
 pub use goal::{Criterion, Decision, Outcome, Site, SiteId, Want};
 pub use mutant::{Death, Mutant, MutantId, MutantRun};
 pub use operation::{ObjectKind, Observable, Operation, OperationId, Product, Purpose};
@@ -43,5 +43,5 @@ pub use relaxation::{Relaxation, Relaxations};
 pub use success::{Predicate, StepSet, Success};
 pub use suite_test::{Aim, Check, Origin, SuiteTest, TestText};
 pub use test_case::{DescribedBuffer, MAX_STEPS, Reference, Step, TestCase, Value};
-pub use trace::{Ending, Hit, Operands, Stop, Trace, Traces};
+pub use trace::{Ending, Hit, Operands, Overrun, Stop, Trace, Traces};
 pub use usage::{InversePair, KnownCall};

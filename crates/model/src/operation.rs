@@ -42,6 +42,8 @@ pub struct Operation {
     /// It is a stretch of a scenario, and its first parameter is how many steps that lasts.
     pub is_segment: bool,
     pub relaxation: Option<Relaxation>,
+    /// It is a set-up that plays a device or a peer. The code has to survive whatever that sends.
+    pub is_outside_data: bool,
     /// Set-ups that can change what this operation does.
     pub related: Vec<OperationId>,
     /// Operations that have to come first.

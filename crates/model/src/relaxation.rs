@@ -13,13 +13,14 @@ pub enum Relaxation {
     Null,
     SkippedInit,
     FailedSetup,
+    FakedCall,
     FalseLength,
     ForgedState,
     PrivateCall,
 }
 
 impl Relaxation {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::OddStub,
         Self::GuessedSize,
         Self::GuessedArguments,
@@ -28,6 +29,7 @@ impl Relaxation {
         Self::Null,
         Self::SkippedInit,
         Self::FailedSetup,
+        Self::FakedCall,
         Self::FalseLength,
         Self::ForgedState,
         Self::PrivateCall,
@@ -44,6 +46,7 @@ impl Relaxation {
             Self::Null => "a null pointer that the function does not test for",
             Self::SkippedInit => "initialisation that is skipped or repeated",
             Self::FailedSetup => "a call after a set-up that failed",
+            Self::FakedCall => "a made-up result of a function from another file",
             Self::FalseLength => "a length that does not match its buffer",
             Self::ForgedState => "state that was not built through the API",
             Self::PrivateCall => "a direct call to an internal function",

@@ -191,6 +191,11 @@ impl Program {
         }
     }
 
+    /// Whether a domain stands for an object that is passed by value.
+    pub fn is_by_value(&self, domain: DomainId) -> bool {
+        matches!(self.shape(domain), Shape::Pointer(pointer) if pointer.is_by_value)
+    }
+
     /// The buffer that a field with this value leads to.
     pub fn described_buffer(&self, field: &Field, mut value: &Value) -> DescribedBuffer {
         let mut domain = field.domain;

@@ -58,6 +58,17 @@ impl Hit {
     }
 }
 
+/// An input that the code read or wrote past.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Overrun {
+    /// The [`crate::Step::id`] of the step that gave it.
+    pub step: u8,
+    /// Its number among that step's buffers, in the order of [`crate::Program::walk_step`].
+    pub buffer: u16,
+    /// The bytes that it would have needed.
+    pub bytes: u32,
+}
+
 /// Where a run stopped that did not return.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Stop {
@@ -65,6 +76,7 @@ pub struct Stop {
     pub address: u32,
     /// The number of the system call that it was not allowed to make.
     pub forbidden_call: Option<u16>,
+    pub overrun: Option<Overrun>,
 }
 
 /// What one run of a test case did. A front end leaves at their defaults the fields that mean nothing to it.

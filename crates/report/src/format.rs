@@ -92,6 +92,8 @@ pub struct Unit {
     pub decisions: Vec<Decision>,
     pub mutants: Vec<Mutant>,
     pub findings: Vec<Finding>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub preconditions: Vec<Precondition>,
     /// Justifications that a test disproves, or that name nothing in their function.
     pub wrong_justifications: Vec<String>,
     /// How the search went.
@@ -319,6 +321,23 @@ pub struct Finding {
     /// What it takes to cause the fault that an ordinary caller would not do. If there is anything, the fault
     /// is only a hint.
     pub needs: Vec<String>,
+}
+
+/// What callers have to keep to, as the code faults otherwise. Something speaks against such an input being legal.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Precondition {
+    pub functions: Vec<String>,
+    /// The parameter that causes the faults, if one does.
+    pub parameter: Option<String>,
+    pub evidence: String,
+    /// The kind and the place of the first fault.
+    pub kind: String,
+    pub file: String,
+    pub line: u32,
+    /// The least and the greatest value that was safe. They are text, as they may have 64 bits.
+    pub safe: Option<[String; 2]>,
+    /// Lines for `casewright.toml` that keep the parameter within that range.
+    pub contract: Option<String>,
 }
 
 /// What the suite made of a mutant.

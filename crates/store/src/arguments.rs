@@ -115,6 +115,10 @@ impl ArgumentFitter<'_> {
             (Shape::Blank, _) => Value::Zero,
             (Shape::End { .. }, _) => return Err(OTHER_TYPE.into()),
             (Shape::Length { .. }, Datum::Zero) => Value::Int(0),
+            // The test was stored before any call was known to make such an object.
+            (Shape::Pointer(pointer), Datum::Zero | Datum::Members(_)) if pointer.is_by_value => {
+                self.pointer(pointer, &Datum::Items(1, vec![datum.clone()]))?
+            }
             (_, Datum::Zero) => Value::Zero,
             (Shape::Length { range, .. }, _) => Value::Int(self.integer_within(datum, range)?),
             (Shape::Int(int), _) => match self.integer_within(datum, int)? {

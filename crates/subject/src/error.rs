@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::io::ErrorKind;
 
+const CURE_OF_FULL_DISK: &str = "TMPDIR names another folder";
+
 /// Why a job was not done. A fault in the code under test is a result, and never an error.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -27,7 +29,11 @@ impl Error {
     /// The error for a disk that is too full for temporary files. Results are written with errors of their own.
     pub fn full_disk(cause: impl Display) -> Self {
         let folder = std::env::temp_dir();
-        Self::Tool(format!("cannot write to {}: {cause}; TMPDIR names another folder", folder.display()))
+        Self::Tool(format!("cannot write to {}: {cause}; {CURE_OF_FULL_DISK}", folder.display()))
+    }
+
+    pub fn is_full_disk(&self) -> bool {
+        self.to_string().ends_with(CURE_OF_FULL_DISK)
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use casewright_model::{Cost, Criterion};
 
-use crate::{Claim, OutputFile, Result, Subject};
+use crate::{Claim, Error, OutputFile, Result, Subject};
 
 /// The files of one unit, which is what gets one suite.
 #[derive(Debug, Clone)]
@@ -59,6 +59,12 @@ pub trait FrontEnd: Sync {
 
     /// Reads a unit for a question. A criterion or a question that the language lacks is an [`crate::Error::Input`].
     fn read(&self, request: &Request) -> Result<Box<dyn Subject>>;
+
+    /// Leaves out of a unit the smallest part that may be to blame for an error, so that the unit can be tried again.
+    /// Gives a sentence on what is left out, or none if nothing more can be.
+    fn leave_out_culprit(&self, _unit: usize, _error: &Error) -> Option<String> {
+        None
+    }
 
     /// Whether a source text defines a function. It only has to be good enough to recognise a renamed file.
     fn defines(&self, source: &str, function: &str) -> bool;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use casewright_model::{Catalog, MutantId, Program};
+use casewright_model::{Catalog, Finding, MutantId, Objection, Program};
 use casewright_store::Names;
 
 use crate::{ClaimFocus, CostFocus, Harness, Result, SuiteMeter};
@@ -63,6 +63,11 @@ pub trait Subject: Sync {
 
     /// The inferred contracts, as settings that the user can correct.
     fn explain(&self) -> Result<String>;
+
+    /// What speaks against the input of a fault being legal. Without anything, the fault is a finding.
+    fn objection(&self, _finding: &Finding) -> Option<Objection> {
+        None
+    }
 
     /// A digest of the code, which is the same wherever its files lie.
     fn fingerprint(&self) -> Result<[u8; 32]>;

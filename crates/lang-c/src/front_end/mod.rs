@@ -4,15 +4,17 @@ mod definitions;
 mod first_stores;
 mod harness;
 mod names;
+mod objections;
+mod retreat;
 mod subject;
 mod units;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use casewright_exec::Scratch;
 use casewright_subject::{
-    CommentStyle, Error, FrontEnd, OutputFile, Question, Request, Result, Subject, UnitFiles,
+    CommentStyle, Error, FrontEnd, OutputFile, Question, Request, Result, Subject, UnitFiles, is_same_file,
 };
 
 use crate::infer::Wishes;
@@ -23,6 +25,7 @@ use crate::read::usage::{Routine, routines_in};
 use crate::worker::Unit;
 use crate::worker::mutation::Operators;
 use crate::write::{Framework, SuiteText, fragment_path};
+use retreat::Retreat;
 use subject::CSubject;
 pub use subject::try_worker;
 use units::UnitPlan;
@@ -65,6 +68,8 @@ pub struct CFrontEnd {
     units: Vec<UnitFiles>,
     /// The routines of the project's files, which are read once for all units.
     routines: OnceLock<Arc<Vec<Routine>>>,
+    /// What each unit goes without.
+    retreats: Vec<Mutex<Retreat>>,
 }
 
 impl CFrontEnd {
@@ -76,7 +81,12 @@ impl CFrontEnd {
             path: unit.file.path.clone(),
             linked: unit.links.iter().map(|linked| linked.path.clone()).collect(),
         });
-        Ok(Self { units: files.collect(), shared, plan, routines: OnceLock::new() })
+        let retreats = plan.units.iter().map(|_| Mutex::default()).collect();
+        Ok(Self { units: files.collect(), shared, plan, routines: OnceLock::new(), retreats })
+    }
+
+    fn retreat(&self, unit: usize) -> MutexGuard<'_, Retreat> {
+        self.retreats[unit].lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -114,13 +124,25 @@ impl FrontEnd for CFrontEnd {
         let Shared { toolchain, settings, scratch } = &*self.shared;
         let planned = &self.plan.units[request.unit];
         let work = tempfile::Builder::new().prefix("unit-").tempdir_in(&scratch.path)?;
+        let retreat = self.retreat(request.unit).clone();
+        let mut links = planned.links.clone();
+        links.retain(|linked| !retreat.unlinked.contains(&linked.path));
         let mut code =
-            Code::read(toolchain, &planned.file, &planned.links, &settings.wishes.fixtures, work.path())?;
+            Code::read(toolchain, &planned.file, &links, &settings.wishes.fixtures, work.path())?;
         let read_routines =
             || self.plan.user_files(settings).iter().flat_map(|path| routines_in(path)).collect();
         code.project_routines = Arc::clone(self.routines.get_or_init(|| Arc::new(read_routines())));
-        let unit = Unit::new(code, &settings.wishes, request)?;
+        let wishes = Wishes { keeps_linked_code_real: retreat.keeps_linked_code_real, ..settings.wishes.clone() };
+        let unit = Unit::new(code, &wishes, request)?;
         Ok(Box::new(CSubject { unit, _work: work, shared: Arc::clone(&self.shared) }))
+    }
+
+    fn leave_out_culprit(&self, unit: usize, error: &Error) -> Option<String> {
+        let settings = &self.shared.settings;
+        let given = || settings.links.iter().flatten().chain(&settings.wishes.fixtures);
+        let links = self.plan.units[unit].links.iter().map(|linked| linked.path.as_path());
+        let found: Vec<&Path> = links.filter(|path| !given().any(|own| is_same_file(own, path))).collect();
+        self.retreat(unit).go_further(&found, error)
     }
 
     fn defines(&self, source: &str, function: &str) -> bool {

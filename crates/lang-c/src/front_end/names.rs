@@ -84,6 +84,7 @@ impl Names for Unit {
         let types = &self.interface.types;
         let parameters = self.program.operations[operation].parameters.iter().map(|parameter| {
             let ty = self.interface.typed[parameter.domain].ty;
+            let ty = types.pointee(ty).filter(|_| self.program.is_by_value(parameter.domain)).unwrap_or(ty);
             // Numbers convert to each other.
             Parameter(
                 parameter.name.clone(),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use casewright_exec::Scratch;
-use casewright_model::{Catalog, MutantId, Program};
+use casewright_model::{Catalog, Finding, MutantId, Objection, Program};
 use casewright_store::Names;
 use casewright_subject::{
     AffectedFunctions, Error, FileDiff, Focus, Harness, Marks, Question, Request, Result, Subject, SuiteMeter,
@@ -65,6 +65,10 @@ impl Subject for CSubject {
             "# Contracts for {}. Correct them, and paste them into casewright.toml.\n{stubs}\n{settings}\n",
             file.display()
         ))
+    }
+
+    fn objection(&self, finding: &Finding) -> Option<Objection> {
+        self.unit.objection(finding)
     }
 
     fn fingerprint(&self) -> Result<[u8; 32]> {

@@ -5,6 +5,7 @@
 mod constants;
 pub mod contract;
 mod fixture_template;
+pub mod limits;
 mod public_view;
 mod seeds;
 pub mod settings;
@@ -43,6 +44,8 @@ pub struct Wishes {
     pub fixtures: Vec<PathBuf>,
     /// Tests use only what the unit's headers declare.
     pub is_public_only: bool,
+    /// Tests neither make up the results of linked functions nor set linked variables.
+    pub keeps_linked_code_real: bool,
 }
 
 /// What tests may do with a unit.
@@ -58,12 +61,14 @@ pub struct Inference {
 }
 
 impl Inference {
-    /// Infers the operations and contracts for the functions that match `wanted` and not `excluded`.
+    /// Infers the operations and contracts for the functions that are wanted and not excluded.
     ///
-    /// Both are lists of globs. If `wanted` is empty, every function is wanted.
-    pub fn new(code: &Code, wishes: &Wishes, wanted: &[String], excluded: &[String]) -> Result<Self> {
-        let wanted = glob_set(wanted)?;
-        let excluded = glob_set(excluded)?;
+    /// For a suite, `wanted` is a list of globs, which if it is empty wants every function. Any other question wants
+    /// all functions, and only what the code really does.
+    pub fn new(code: &Code, wishes: &Wishes, wanted: Option<&[String]>) -> Result<Self> {
+        let is_for_suite = wanted.is_some();
+        let excluded = glob_set(if is_for_suite { &wishes.excluded } else { &[] })?;
+        let wanted = glob_set(wanted.unwrap_or_default())?;
         let is_target = |function: &Function| {
             (wanted.is_empty() || wanted.is_match(&function.name)) && !excluded.is_match(&function.name)
         };
@@ -84,6 +89,8 @@ impl Inference {
             contracts: &contracts.by_function,
             setup: &wishes.setup,
             stub_names: &wishes.stubs,
+            is_for_suite,
+            may_fake_linked_code: is_for_suite && !wishes.is_public_only && !wishes.keeps_linked_code_real,
         };
         let (mut program, interface) = contract::infer(&premises)?;
         program.samples = wishes.samples.clone();

@@ -45,6 +45,11 @@ fn integer(code: &Code, text: &str, expansions: u32) -> Option<i128> {
     enumerated.map(|&(_, value)| value).or_else(|| part(code.macros.get(text)?.strip_prefix(' ')?))
 }
 
+/// The value of a constant that is written as `text`.
+pub(super) fn integer_in(code: &Code, text: &str) -> Option<i128> {
+    integer(code, text, MAX_EXPANSIONS)
+}
+
 /// The value that a caller's constant is in a domain, if the contract allows it. It becomes a hint for other tests too.
 fn learn(code: &Code, program: &mut Program, domain: DomainId, text: &str) -> Option<Value> {
     if text.len() > 2 && text.starts_with('"') && text.ends_with('"') {
@@ -61,7 +66,7 @@ fn learn(code: &Code, program: &mut Program, domain: DomainId, text: &str) -> Op
         return Some(Value::Bytes { head, len });
     }
     let number =
-        integer(code, text, MAX_EXPANSIONS).filter(|number| number.unsigned_abs() <= u64::MAX.into())?;
+        integer_in(code, text).filter(|number| number.unsigned_abs() <= u64::MAX.into())?;
     match &mut program.domains[domain].shape {
         Shape::Int(int)
             if int.clamp(number) == number && (int.choices.is_empty() || int.choices.contains(&number)) =>

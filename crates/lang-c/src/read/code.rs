@@ -244,7 +244,7 @@ impl Code {
             ));
             compiler = toolchain.clang_compiler();
         }
-        let Symbols { needed: mut undefined, offered: defined } = symbols;
+        let Symbols { needed: mut undefined, offered: defined, .. } = symbols;
         undefined.extend(needed_constructors(&tree).map(|maker| (maker.name.clone(), None)));
         undefined.retain(|name, _| !defined.contains(name));
         let missing =

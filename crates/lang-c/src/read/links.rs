@@ -33,7 +33,7 @@ fn scan(toolchain: &Toolchain, cache: &SourceCache, file: &SourceFile, stem: &Pa
     }
     let own_compiler = file.flags.ask_compiler(toolchain);
     let own_compiler = own_compiler.map(|macros| Sha256::digest(format!("{macros:?}")));
-    let question = format!("symbols {} {file:?} {own_compiler:?}", toolchain.clang_version);
+    let question = format!("symbols and helpers {} {file:?} {own_compiler:?}", toolchain.clang_version);
     let learn = || {
         let prepared = file.prepare(toolchain, stem, false);
         // It is only left behind for the folder's own removal.
@@ -68,14 +68,15 @@ impl<'a> ProjectSymbols<'a> {
         parts.take_while(|(a, b)| a == b).count()
     }
 
-    /// The indexes of the files that define what one file needs, and of those that they need.
+    /// The indexes of the files that define what one file and its tests need, and of those that they need.
     pub fn links_of(&self, unit: usize) -> Vec<usize> {
         let mut chosen = vec![unit];
         let mut defined: BTreeSet<&String> = self.tables[unit].offered.iter().collect();
         let mut next = 0;
         while let Some(&file) = chosen.get(next) {
             next += 1;
-            for name in self.tables[file].needed.keys() {
+            let wanted = self.tables[file].wanted.iter().filter(|_| file == unit);
+            for name in self.tables[file].needed.keys().chain(wanted) {
                 // Of several definitions, the nearest one that clashes with nothing is meant.
                 let fits =
                     |&other: &usize| self.tables[other].offered.iter().all(|name| !defined.contains(name));

@@ -126,6 +126,11 @@ pub fn is_output(name: &str) -> bool {
     has_word(name, |word| matches!(word, "out" | "output" | "dst" | "dest"))
 }
 
+/// Whether a name is that of a pointer which the code only keeps for its caller or its driver.
+pub fn is_context(name: &str) -> bool {
+    has_word(name, |word| is_among("context ctx opaque cookie priv private user userdata handle", word))
+}
+
 /// Whether a name is that of a position within a buffer, rather than of its size.
 pub fn is_offset(name: &str) -> bool {
     has_word(name, |word| {

@@ -7,7 +7,8 @@ use std::path::Path;
 use casewright_subject::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::syntax::{Kind, Node, Tree};
+use super::names;
+use super::syntax::{Function, Kind, Node, Tree, TypeId};
 use super::toolchain::Toolchain;
 use super::tools::run;
 
@@ -17,6 +18,36 @@ pub struct Symbols {
     /// Those that it needs from others, each with its size if it is a variable.
     pub needed: BTreeMap<String, Option<u32>>,
     pub offered: BTreeSet<String>,
+    /// The functions of other files that its tests need, to make and free the objects that it takes.
+    pub wanted: BTreeSet<String>,
+}
+
+/// The declared functions that make and free the records which a file's functions take and do not make themselves,
+/// and likewise for the records that those take.
+fn wanted_helpers(tree: &Tree) -> BTreeSet<String> {
+    let types = &tree.types;
+    let record_of = |ty: TypeId| {
+        let inner = types.pointee(ty).and_then(|item| types.pointed_record(item));
+        types.record(ty).or(types.pointed_record(ty)).or(inner).map(|record| &record.name)
+    };
+    let taken_by = |function: &Function| Vec::from_iter(function.signature.parameters.iter().copied().filter_map(record_of));
+    // The record that a function makes or frees.
+    let handled_by = |function: &Function| {
+        let taken = taken_by(function);
+        let is_named = names::constructs(&function.name) || names::releases(&function.name);
+        let returned = record_of(function.signature.result).filter(|record| !taken.contains(record));
+        returned.or(taken.first().copied().filter(|_| is_named))
+    };
+    let public = || tree.functions.values().filter(|function| !function.is_static && !function.in_system_header);
+    let own = || public().filter(|function| function.body.is_some());
+    let made: BTreeSet<&String> = own().filter(|function| names::constructs(&function.name)).filter_map(handled_by).collect();
+    let mut users: Vec<&Function> = own().collect();
+    for _ in 0..2 {
+        let taken: BTreeSet<&String> = users.iter().flat_map(|user| taken_by(user)).filter(|record| !made.contains(record)).collect();
+        let is_helper = |function: &&Function| handled_by(function).is_some_and(|record| taken.contains(record));
+        users = own().chain(public().filter(|function| function.body.is_none()).filter(is_helper)).collect();
+    }
+    users.into_iter().filter(|user| user.body.is_none()).map(|helper| helper.name.clone()).collect()
 }
 
 pub fn symbols(tree: &Tree) -> Symbols {
@@ -49,7 +80,7 @@ pub fn symbols(tree: &Tree) -> Symbols {
         .filter(|f| f.body.is_some() && !f.is_static && !f.is_inline_only)
         .map(|f| &f.name);
     let variables = tree.variables.iter().filter(|(_, v)| v.is_defined && !v.is_static).map(|(name, _)| name);
-    Symbols { needed, offered: functions.chain(variables).cloned().collect() }
+    Symbols { needed, offered: functions.chain(variables).cloned().collect(), wanted: wanted_helpers(tree) }
 }
 
 fn is_builtin(name: &str) -> bool {

@@ -26,7 +26,7 @@ macro_rules! runtime_files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../runtime/", $name)))),*] };
 }
 
-const RUNTIME: [(&str, &str); 21] = runtime_files!(
+const RUNTIME: [(&str, &str); 22] = runtime_files!(
     "filter.h",
     "harm.h",
     "probes.h",
@@ -42,6 +42,7 @@ const RUNTIME: [(&str, &str); 21] = runtime_files!(
     "registers.c",
     "faults.c",
     "library.c",
+    "formats.c",
     "stubs.c",
     "call_log.c",
     "device_memory.c",

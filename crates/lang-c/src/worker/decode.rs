@@ -1,7 +1,7 @@
 //! Reads a worker's results. The code under test can overwrite them, so every word is checked.
 
 use casewright_model::{
-    Ending, Fault, FaultKind, Hit, Reading, StepReadings, StepSet, Stop, Target, TestCase, Trace, Traces,
+    Ending, Fault, FaultKind, Hit, Overrun, Reading, StepReadings, StepSet, Stop, Target, TestCase, Trace, Traces,
 };
 
 use super::layout::Layout;
@@ -113,6 +113,11 @@ impl<'a> Decoder<'a> {
             return None;
         }
 
+        let overrun = (ending != Ending::Returned && !readings.is_empty()).then(|| Overrun {
+            step: word_at(readings, 0) as u8,
+            buffer: word_at(readings, 1) as u16,
+            bytes: word_at(readings, 2),
+        });
         let readings = if has_readings && ending == Ending::Returned {
             Self { rest: readings, ..*self }.steps(test)?
         } else {
@@ -124,7 +129,7 @@ impl<'a> Decoder<'a> {
         };
         traces.traces.push(Trace {
             ending,
-            stop: Stop { address: word(RESULT_UNIT_PLACE), forbidden_call },
+            stop: Stop { address: word(RESULT_UNIT_PLACE), forbidden_call, overrun },
             last_step: word(RESULT_STEP).min(last_step.into()) as u8,
             failed_steps: StepSet::from_bits(
                 u64::from(word(RESULT_FAILED_STEPS)) | u64::from(word(RESULT_FAILED_STEPS + 1)) << 32,

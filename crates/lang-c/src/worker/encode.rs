@@ -180,9 +180,12 @@ impl Encoder<'_> {
                 let Some(producer) = self.test.step_with_id(reference.step) else { return };
                 let operation = &program.operations[producer.operation];
                 let product = &operation.products[usize::from(reference.product)];
-                let arguments = &layout.frames[producer.operation].arguments;
-                let source = product.parameter.map_or(FRAME_RESULT, |index| arguments[index].byte_offset());
-                self.words([OP_OBJECT, offset, reference.step.into(), source, product.indirect.into()]);
+                let frame = &layout.frames[producer.operation];
+                let (source, pointers) = match product.parameter {
+                    Some(index) => (frame.arguments[index].byte_offset(), 1 + u32::from(product.indirect)),
+                    None => (FRAME_RESULT, u32::from(!frame.returns_record)),
+                };
+                self.words([OP_OBJECT, offset, reference.step.into(), source, pointers]);
             }
             (_, Value::Address(index)) => self.words([OP_ADDRESS, offset, *index]),
             _ => {}

@@ -64,6 +64,8 @@ pub struct Frame {
     pub alignment: u32,
     pub arguments: Vec<Placement>,
     pub observables: Vec<Cell>,
+    /// Whether the result is a record, so that an object which the step returns is the result itself.
+    pub returns_record: bool,
 }
 
 /// The layout of a whole program.
@@ -104,6 +106,7 @@ impl Layout {
                 size: FRAME_RESULT + result_bytes.max(MIN_SLOT_BYTES),
                 alignment: BLOCK_ALIGNMENT,
                 arguments: Vec::new(),
+                returns_record: binding.result.is_some_and(|ty| types.record(ty).is_some()),
                 observables: binding.watched.iter().map(|watched| watched.cell.clone()).collect(),
             };
             for parameter in &operation.parameters {

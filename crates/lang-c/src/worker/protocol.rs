@@ -58,7 +58,7 @@ constants! {
     /// offset, size, on the heap
     OP_ENTER = 6;
     OP_LEAVE = 7;
-    /// offset, step id, offset in its frame, indirect
+    /// offset, step id, offset in its frame, pointers to follow from there
     OP_OBJECT = 8;
     /// offset, offset of the buffer's pointer, pointers between, bytes
     OP_END_POINTER = 9;
@@ -96,7 +96,8 @@ constants! {
     /// the index of a known address
     READ_KNOWN = 7;
 
-    // A result: these words, the hits, then the readings.
+    // A result: these words, the hits, then the readings. A test that overran an input has in their place the
+    // step id, the buffer and the bytes that it needed.
     RESULT_ENDING = 0;
     RESULT_PLACE = 1;
     RESULT_UNIT_PLACE = 2;

@@ -162,13 +162,24 @@ impl Thunk<'_> {
         format!("(*(__typeof__({ty}) *)(cw_frame + {}))", self.frame.arguments[index].byte_offset())
     }
 
+    /// What the callee gets for an argument, and its type.
+    fn passed(&self, index: usize) -> (String, TypeId) {
+        let ty = self.type_of(index);
+        match self.unit.interface.types.pointee(ty) {
+            Some(item) if self.unit.program.is_by_value(self.operation.parameters[index].domain) => {
+                (format!("*{}", self.argument(index)), item)
+            }
+            _ => (self.argument(index), ty),
+        }
+    }
+
     /// Declarations that copy each argument into a variable with its parameter's name, for the user's C to refer to.
     fn named_arguments(&self) -> String {
         let mut text = String::new();
         for (index, parameter) in self.operation.parameters.iter().enumerate() {
             if !parameter.name.is_empty() {
-                let declaration = self.unit.interface.types.declare(self.type_of(index), &parameter.name);
-                text += &format!("{declaration} = {};", self.argument(index));
+                let (argument, ty) = self.passed(index);
+                text += &format!("{} = {argument};", self.unit.interface.types.declare(ty, &parameter.name));
             }
         }
         text
@@ -206,7 +217,7 @@ impl Thunk<'_> {
     /// The block that calls a function, stores its result and judges its success.
     fn call(&self, function: &str) -> String {
         let arguments: Vec<String> =
-            (0..self.operation.parameters.len()).map(|index| self.argument(index)).collect();
+            (0..self.operation.parameters.len()).map(|index| self.passed(index).0).collect();
         let mut call = format!("{function}({});", arguments.join(", "));
         if let Some(ty) = self.binding.result {
             call = format!(

@@ -11,6 +11,7 @@ use super::mutation::{self, Mutation, Operators};
 use super::question::UnitBuilder;
 use super::question::property::Property;
 use crate::infer::contract::Interface;
+use crate::infer::stubs::StubBehaviour;
 use crate::infer::{Inference, Wishes, fixture_templates};
 use crate::read::Code;
 use crate::read::headers::UnitHeaders;
@@ -81,7 +82,7 @@ fn catalog_of(builder: &UnitBuilder, criteria: &[Criterion], mutants: &[Mutation
         decisions: instrumented.decision_infos.clone(),
         mutants: mutants.iter().map(|mutant| mutant.describe(&code.tree.source)).collect(),
         exclusive_sites: instrumented.wide_switches.clone(),
-        stubs: interface.stubs.iter().map(|stub| stub.name.clone()).collect(),
+        stubs: interface.stubs.iter().filter(|stub| stub.behaviour != StubBehaviour::Overridable).map(|stub| stub.name.clone()).collect(),
         fixture_templates: fixture_templates(code, &builder.program),
         used_contracts: builder.contracts.used.clone(),
         warnings: builder.warnings.clone(),
@@ -95,10 +96,10 @@ impl Unit {
         let headers = is_linked.then(|| UnitHeaders::of(&code)).transpose()?;
         let (inference, criteria) = match question {
             Question::Suite { functions, criteria, .. } => {
-                (Inference::new(&code, wishes, functions, &wishes.excluded)?, criteria)
+                (Inference::new(&code, wishes, Some(functions))?, criteria)
             }
             // Every other function may prepare the call of the one that is asked about.
-            _ => (Inference::new(&code, wishes, &[], &[])?, &[Criterion::Branch][..]),
+            _ => (Inference::new(&code, wishes, None)?, &[Criterion::Branch][..]),
         };
         let mut builder = UnitBuilder::new(&code, inference, criteria)?;
         let mut mutants = Vec::new();

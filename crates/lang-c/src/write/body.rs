@@ -156,6 +156,9 @@ impl<'a> Body<'a> {
                 }
             }
         };
+        if product.parameter.is_none() && ty.is_some_and(|ty| types.record(ty).is_some()) {
+            return format!("&{text}");
+        }
         let Some(from) = ty.and_then(|ty| types.pointee(ty)) else { return text };
         let Some(to) = types.pointee(wanted) else { return text };
         let converts = (types.is_void(from) || types.is_void(to) || types[from].kind == types[to].kind)

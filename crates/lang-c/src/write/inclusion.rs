@@ -119,7 +119,9 @@ impl Writer<'_> {
     /// first such header.
     pub(super) fn feature_macros(&self) -> String {
         let code = &self.unit.code;
-        let source = String::from_utf8_lossy(&code.tree.source);
+        // A header of the project may define them, as autoconf's `config.h` does.
+        let files = code.project_files.iter().filter_map(|path| std::fs::read(path).ok());
+        let source = String::from_utf8_lossy(&files.collect::<Vec<_>>().join(&b'\n')).into_owned();
         let mut text = String::new();
         for name in FEATURE_MACROS {
             let Some(value) = code.macros.get(name) else { continue };

@@ -119,7 +119,14 @@ impl Body<'_> {
 
     /// Makes a call as often as its step repeats. Only the result of the last turn is looked at.
     fn call(&mut self, position: usize, step: &Step, callee: &str, arguments: Vec<String>) {
-        let mut call = format!("{callee}({})", literals::list(&arguments));
+        let program = &self.unit.program;
+        let mut passed = arguments.clone();
+        for (argument, parameter) in passed.iter_mut().zip(&program.operations[step.operation].parameters) {
+            if program.is_by_value(parameter.domain) {
+                *argument = argument.strip_prefix('&').map_or_else(|| format!("*{argument}"), String::from);
+            }
+        }
+        let mut call = format!("{callee}({})", literals::list(&passed));
         if self.unit.interface.option_parsers.contains(&step.operation) {
             // With zero, getopt also forgets how far it had come within a word.
             if step.repeat > 1 {

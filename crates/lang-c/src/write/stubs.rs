@@ -36,7 +36,7 @@ impl FileStubs {
         for stub in &stubs {
             if matches!(
                 (&stub.linkage, stub.behaviour),
-                (Linkage::Redirected(None), StubBehaviour::Failable(_))
+                (Linkage::Redirected(None), StubBehaviour::Failable(_) | StubBehaviour::Overridable)
             ) {
                 definitions += &format!("\n{};\n", stub.prototype_named(types, &stub.name));
             }
@@ -146,7 +146,7 @@ fn needed_stubs(unit: &Unit, test_code: &str, always_write: bool) -> Vec<Stub> {
         let is_scripted = mentioned.contains(stub.state().as_str());
         match (&stub.linkage, stub.behaviour) {
             (Linkage::Callback, _) => is_scripted || mentioned.contains(stub.name.as_str()),
-            (_, StubBehaviour::Failable(_) | StubBehaviour::Forwards) => {
+            (_, StubBehaviour::Failable(_) | StubBehaviour::Forwards | StubBehaviour::Overridable) => {
                 is_scripted || stub.printing.is_some() || stub.input.is_some()
             }
             _ => true,

@@ -8,6 +8,7 @@ mod given_input;
 mod labels;
 mod outputs;
 mod ownership;
+mod preconditions;
 mod pruning;
 mod reporting;
 mod results;

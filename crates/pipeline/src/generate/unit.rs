@@ -11,6 +11,7 @@ use casewright_store::StoredTest;
 use casewright_subject::{Error, Occasion, Request, Result, Subject, is_same_file, suggestion};
 
 use super::earlier::Earlier;
+use super::preconditions::set_apart;
 use super::reporting::{CoveringTests, describe};
 use super::selection::ChosenFunctions;
 use super::{GenRun, UnitRun};
@@ -33,7 +34,26 @@ struct Wanted {
 
 impl GenRun<'_> {
     /// Gives none if there is nothing to test, which is an error if the run has no other unit.
+    ///
+    /// Trouble with a part of the unit costs only that part, as far as the front end can tell which it is.
     pub(super) fn generate(&self, job: &UnitJob) -> Result<Option<Unit>> {
+        let mut left_out = Vec::new();
+        loop {
+            let error = match self.try_to_generate(job) {
+                Ok(unit) => return Ok(unit.map(|unit| Unit { warnings: [left_out, unit.warnings].concat(), ..unit })),
+                Err(error) => error,
+            };
+            let may_retry = !self.session.is_interrupted();
+            let Some(warning) = may_retry.then(|| self.session.front_end.leave_out_culprit(job.unit, &error)).flatten()
+            else {
+                return Err(error);
+            };
+            self.session.observer.warn(&warning);
+            left_out.push(warning);
+        }
+    }
+
+    fn try_to_generate(&self, job: &UnitJob) -> Result<Option<Unit>> {
         let started = Instant::now();
         self.check_suite_path(job)?;
         let store = self.read_store(job)?;
@@ -176,7 +196,8 @@ impl UnitRun<'_> {
 
         let space = Space::new(Arc::new(earlier.remainder_of(&wanted.program)));
         let searched = self.search(&space, lanes, &earlier, wanted.selection.is_empty())?;
-        let reduced = self.reduce(&space, &searched.result)?;
+        let mut reduced = self.reduce(&space, &searched.result)?;
+        let preconditions = set_apart(self.subject, &mut reduced.findings);
 
         session.observer.stage("verifying");
         let Earlier { mut tests, changes, .. } = earlier;
@@ -222,6 +243,7 @@ impl UnitRun<'_> {
             search_seconds: searched.seconds,
             timeline: searched.timeline,
             findings: self.write_findings(&findings)?,
+            preconditions,
             behaviour_changes: changes,
             kept_tests: tests.iter().filter(|test| test.origin.is_kept()).count() + tables.kept_count(),
             ..described

@@ -2,7 +2,7 @@
 
 use super::shown;
 use crate::diagnostics::{Diagnostic, DiagnosticKind, diagnostics};
-use crate::format::{BehaviourChange, EXISTING_SUITE, FailedSetup, Finding, Mutant, Status, Tally, Unit};
+use crate::format::{BehaviourChange, EXISTING_SUITE, FailedSetup, Finding, Mutant, Precondition, Status, Tally, Unit};
 use crate::scores::{ScoreColumn, columns, percent};
 
 /// The most lines of one list. The report has the rest.
@@ -125,6 +125,15 @@ fn describe_finding(finding: &Finding) -> String {
     format!("{file}:{line}  {kind} in {function}{needs}\n    {reproducer}")
 }
 
+fn describe_precondition(precondition: &Precondition) -> String {
+    let Precondition { functions, parameter, evidence, kind, file, line, safe, contract } = precondition;
+    let subject = parameter.as_ref().map_or(String::new(), |parameter| format!("`{parameter}` of "));
+    let range = safe.as_ref().map_or(String::new(), |[low, high]| format!("; safe from {low} to {high}"));
+    let mut text = format!("{file}:{line}  {kind} through {subject}{}: {evidence}{range}", functions.join(", "));
+    text.extend(contract.iter().flat_map(|contract| contract.lines()).map(|line| format!("\n    {line}")));
+    text
+}
+
 fn describe_change(change: &BehaviourChange) -> String {
     let mut text = change.test.clone();
     for difference in &change.differences {
@@ -175,6 +184,8 @@ pub fn summary(unit: &Unit) -> String {
 
     let findings = unit.findings.iter().filter(|finding| finding.needs.is_empty());
     text += &section("Findings", &Vec::from_iter(findings.map(describe_finding)));
+    let title = "Preconditions (faults on inputs that are probably not allowed)";
+    text += &section(title, &Vec::from_iter(unit.preconditions.iter().map(describe_precondition)));
     let hints = unit.findings.iter().filter(|finding| !finding.needs.is_empty());
     let title = "Hints (faults that need more than an ordinary caller does)";
     text += &section(title, &Vec::from_iter(hints.map(describe_finding)));

@@ -8,11 +8,11 @@ use super::builder::{ProgramBuilder, field};
 use super::clearing::always_cleared;
 use super::explanation::explain;
 use super::interface::Form;
-use super::objects::{PLAIN_MEMORY, released_parameter, starts_by_initialising};
+use super::objects::{PLAIN_MEMORY, handle_name, released_parameter, starts_by_initialising};
 use super::slots::Slot;
 use crate::read::facts::variadic_type;
 use crate::read::names;
-use crate::read::syntax::{Function, TypeKind};
+use crate::read::syntax::{Function, Type, TypeKind};
 
 /// How many arguments a variadic function gets beyond its named ones.
 const VARIADIC_ARGUMENTS: usize = 3;
@@ -64,6 +64,7 @@ impl ProgramBuilder<'_> {
         let mut slots = Slot::of_parameters(function, self.premises.contracts);
         self.check_types(function, &slots)?;
         let named = slots.len();
+        let handles = self.point_at_handles(&mut slots);
         if signature.variadic
             && let Some(ty) = variadic_type(self.types(), function)
         {
@@ -72,6 +73,11 @@ impl ProgramBuilder<'_> {
             );
         }
         let mut domains = self.sibling_domains(name, &slots);
+        for index in handles {
+            if let Shape::Pointer(pointer) = &mut self.program.domains[domains[index]].shape {
+                pointer.is_by_value = true;
+            }
+        }
         if signature.variadic
             && let Some(&last_named) = domains[..named].last()
         {
@@ -130,6 +136,20 @@ impl ProgramBuilder<'_> {
         Ok(id)
     }
 
+    /// Turns each parameter that takes a handle which calls make into a pointer to that handle. Gives their indexes.
+    fn point_at_handles(&mut self, slots: &mut [Slot]) -> Vec<usize> {
+        let mut handles = Vec::new();
+        for (index, slot) in slots.iter_mut().enumerate() {
+            if handle_name(self.premises, slot.ty).is_some_and(|kind| self.objects.constructed.contains(&kind)) {
+                let types = &mut self.interface.types;
+                types.all.push(Type { is_const: true, ..types[slot.ty].clone() });
+                *slot = Slot::new(&slot.name, types.pointer_to(types.all.len() - 1), None);
+                handles.push(index);
+            }
+        }
+        handles
+    }
+
     /// Checks that a test can declare everything that a function takes and returns.
     fn check_types(&self, function: &Function, slots: &[Slot]) -> Result<(), String> {
         let types = self.types();
@@ -151,7 +171,10 @@ impl ProgramBuilder<'_> {
 
     /// Keeps an integer just before `...` within the number of arguments that follow, as it probably counts them.
     fn limit_argument_count(&mut self, last_named: DomainId) {
-        if let Shape::Int(count) = &mut self.program.domains[last_named].shape {
+        // One that the code tells apart from other numbers is rather a command.
+        if let Shape::Int(count) = &mut self.program.domains[last_named].shape
+            && count.hints.iter().all(|hint| (0..=VARIADIC_ARGUMENTS as i128).contains(hint))
+        {
             count.min = count.clamp(0);
             count.max = count.clamp(VARIADIC_ARGUMENTS as i128);
         }

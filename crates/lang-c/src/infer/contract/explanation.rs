@@ -11,7 +11,7 @@ pub fn explain(program: &Program, slots: &[Slot], domains: &[DomainId]) -> Funct
     for (index, slot) in slots.iter().enumerate() {
         if let Shape::Pointer(pointer) = program.shape(domains[index]) {
             let size = domains.iter().position(|&other| gives_size_of(program, other, index));
-            if !slot.name.is_empty() {
+            if !slot.name.is_empty() && !pointer.is_by_value {
                 let said = explain_pointer(pointer, size.map(|size| &slots[size]));
                 contract.parameters.insert(slot.name.clone(), said);
             }

@@ -16,6 +16,8 @@ pub const PLAIN_MEMORY: &str = "void *";
 pub const STREAM: &str = "struct _IO_FILE";
 /// Helpers may need objects of their own, which need further helpers. They are followed this far.
 const MAX_HELPER_DEPTH: u32 = 3;
+/// The most outside functions that are taken to make one kind of object, unless more are named as constructors.
+const MAX_SOURCES: usize = 12;
 
 /// The kinds of object in a unit, and the functions that make them.
 #[derive(Default)]
@@ -45,11 +47,23 @@ pub fn kind_name(types: &Types, ty: TypeId) -> Option<String> {
     }
 }
 
+/// The name of the kind of object that a record is, if it is a handle that is passed by value.
+pub fn handle_name(premises: &Premises, ty: TypeId) -> Option<String> {
+    let types = &premises.tree.types;
+    let record = types.record(ty).filter(|record| premises.is_for_suite && !record.in_system_header)?;
+    types.leads_to_objects(ty).then(|| record.name.clone())
+}
+
+/// The name of the kind of object that a parameter takes, by pointer or by value.
+fn kind_of_parameter(premises: &Premises, ty: TypeId) -> Option<String> {
+    kind_name(&premises.tree.types, ty).or_else(|| handle_name(premises, ty))
+}
+
 /// The parameter that a function frees, if the function's name says that it frees one.
 pub fn released_parameter(premises: &Premises, function: &Function) -> Option<usize> {
     let name = &function.name;
     let parameters = &function.signature.parameters;
-    let is_object = |&index: &usize| kind_name(&premises.tree.types, parameters[index]).is_some();
+    let is_object = |&index: &usize| kind_of_parameter(premises, parameters[index]).is_some();
     let objects: Vec<usize> = (0..parameters.len()).filter(is_object).collect();
     let last = objects.last().copied();
     if names::releases(name) {
@@ -93,6 +107,10 @@ fn offers(premises: &Premises, function: &Function) -> Vec<Offer> {
         && types.pointee(signature.result).is_some_and(|item| !types[item].is_const && types.is_number(item));
     if let Some(kind) = kind_name(types, signature.result) {
         offers.push(Offer { kind, delivery: Delivery::Returned, is_new });
+    } else if let Some(kind) = handle_name(premises, signature.result) {
+        // A function that takes no such handle cannot have found this one in another.
+        let is_first = signature.parameters.iter().all(|&ty| kind_of_parameter(premises, ty).as_ref() != Some(&kind));
+        offers.push(Offer { kind, delivery: Delivery::Returned, is_new: is_first });
     } else if returns_new_numbers {
         offers.push(Offer { kind: PLAIN_MEMORY.into(), delivery: Delivery::Returned, is_new });
     }
@@ -144,6 +162,18 @@ fn initialised_parameter(premises: &Premises, function: &Function) -> Option<usi
     candidates.min().map(|(_, index)| index)
 }
 
+/// Whether a function leaves unset all the pointers of its object that other code follows, whatever its name says.
+fn is_mere_setter(premises: &Premises, function: &Function, index: usize) -> bool {
+    let Premises { tree, facts, .. } = *premises;
+    let Some(record) = tree.types.pointed_record(function.signature.parameters[index]) else { return false };
+    let closure = facts.closure(&function.name);
+    let members = record.members.iter().filter(|member| tree.types.pointee(member.ty).is_some());
+    let mut followed =
+        members.map(|member| Holder::member(record, member)).filter(|holder| facts.of(holder).dereferenced_here).peekable();
+    let is_set = |holder: Holder| facts.effects_within(&closure).any(|effects| effects.writes.contains(&holder));
+    followed.peek().is_some() && !followed.any(is_set) && !premises.is_fixture(&function.name)
+}
+
 /// Whether the first thing that a function does with a parameter is to run the `init` that the constructors of its
 /// kind run, as a function does that formats a disk which is not mounted.
 pub fn starts_by_initialising(
@@ -189,7 +219,7 @@ fn kinds_taken_by(premises: &Premises, function: &Function) -> BTreeSet<String> 
     let types = &premises.tree.types;
     let mut kinds = BTreeSet::new();
     for (index, &ty) in function.signature.parameters.iter().enumerate() {
-        kinds.extend(kind_name(types, ty));
+        kinds.extend(kind_of_parameter(premises, ty));
         kinds.extend(types.pointee(ty).and_then(|pointee| kind_name(types, pointee)));
         kinds.extend(premises.facts.of_parameter(&function.name, index).cast_to.iter().cloned());
     }
@@ -214,6 +244,14 @@ fn can_be_helper(premises: &Premises, function: &Function) -> bool {
         && !premises.stub_names.contains(name)
 }
 
+/// Whether a test would call a function from outside the unit to get what it offers.
+fn is_source_of(premises: &Premises, outsider: &Function, offer: &Offer) -> bool {
+    let takes_nothing = outsider.signature.parameters.is_empty();
+    names::constructs(&outsider.name)
+        || premises.undefined.contains(&outsider.name)
+        || (premises.is_for_suite && offer.delivery == Delivery::Returned && (offer.is_new || takes_nothing))
+}
+
 impl Objects {
     pub fn find(premises: &Premises) -> Self {
         let tree = premises.tree;
@@ -229,13 +267,17 @@ impl Objects {
         let mut wanted = BTreeSet::new();
         for _ in 0..MAX_HELPER_DEPTH {
             wanted.extend(makers.iter().flat_map(|maker| kinds_taken_by(premises, maker)));
-            for &outsider in &outsiders {
-                if (names::constructs(&outsider.name) || premises.undefined.contains(&outsider.name))
-                    && offers(premises, outsider).iter().any(|offer| wanted.contains(&offer.kind))
-                    && makers.iter().all(|maker| maker.name != outsider.name)
-                {
-                    makers.push(outsider);
-                }
+            for kind in &wanted {
+                let offers_it = |outsider: &&Function| {
+                    let is_maker = |offer: Offer| offer.kind == *kind && is_source_of(premises, outsider, &offer);
+                    offers(premises, outsider).into_iter().any(is_maker)
+                };
+                let mut sources: Vec<&Function> = outsiders.iter().copied().filter(offers_it).collect();
+                sources.sort_by_key(|source| (!names::constructs(&source.name), source.signature.parameters.len()));
+                let named = sources.iter().filter(|source| names::constructs(&source.name)).count();
+                sources.truncate(named.max(MAX_SOURCES));
+                sources.retain(|source| makers.iter().all(|maker| maker.name != source.name));
+                makers.extend(sources);
             }
         }
 
@@ -244,9 +286,18 @@ impl Objects {
             objects.kind(STREAM);
             objects.constructed.insert(STREAM.into());
         }
+        let all_offers = || makers.iter().flat_map(|maker| offers(premises, maker));
+        let returned: BTreeSet<String> =
+            all_offers().filter(|offer| offer.is_new && offer.delivery == Delivery::Returned).map(|offer| offer.kind).collect();
         for maker in &makers {
             for offer in offers(premises, maker) {
-                objects.add_product(&tree.types, maker, offer);
+                let Delivery::Initialised(index) = offer.delivery else {
+                    objects.add_product(&tree.types, maker, offer);
+                    continue;
+                };
+                if !(returned.contains(&offer.kind) && is_mere_setter(premises, maker, index)) {
+                    objects.add_product(&tree.types, maker, offer);
+                }
             }
         }
         objects.lend_fixtures(premises);
@@ -310,7 +361,7 @@ impl Objects {
     /// Whether a function of a linked file frees a kind of object that tests construct.
     fn is_linked_destructor(&self, premises: &Premises, function: &Function) -> bool {
         let kind = released_parameter(premises, function)
-            .and_then(|index| kind_name(&premises.tree.types, function.signature.parameters[index]));
+            .and_then(|index| kind_of_parameter(premises, function.signature.parameters[index]));
         kind.is_some_and(|kind| kind != PLAIN_MEMORY && self.constructed.contains(&kind))
             && premises.linked.contains(&function.name)
     }

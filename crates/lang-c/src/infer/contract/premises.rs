@@ -35,6 +35,10 @@ pub struct Premises<'a> {
     pub setup: &'a [String],
     /// The functions that the user wants stubbed.
     pub stub_names: &'a [String],
+    /// Whether the tests are for a suite. Any other question keeps to the plain shapes of its function's parameters.
+    pub is_for_suite: bool,
+    /// Whether tests may stand in for linked files: set their variables, and make up their functions' results.
+    pub may_fake_linked_code: bool,
 }
 
 impl Premises<'_> {

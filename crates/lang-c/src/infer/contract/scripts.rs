@@ -10,6 +10,7 @@ use super::interface::{Form, Lvalue};
 use super::slots::Slot;
 use crate::infer::stubs::library::ERRNO_FUNCTION;
 use crate::infer::stubs::streams::FEED_STDIN;
+use crate::infer::stubs::verbs::reads_outside_data;
 use crate::infer::stubs::{Linkage, MAX_ANSWERS, MAX_BYTE_ANSWERS, Stub, StubBehaviour, Writing};
 use crate::read::facts::Holder;
 use crate::read::syntax::{TypeId, TypeKind};
@@ -56,7 +57,9 @@ impl ProgramBuilder<'_> {
             ..PointerDomain::default()
         };
         let parameters = vec![field("text", self.add_domain(text, None, Shape::Pointer(pointer)))];
+        let setup = self.program.operations.len();
         self.add_setup(Form::Call(FEED_STDIN.into()), parameters, Some(Relaxation::OddStub), &callers);
+        self.mark_as_outside_data(setup);
     }
 
     /// The operations that can call a stub.
@@ -86,20 +89,49 @@ impl ProgramBuilder<'_> {
                 callers.iter().copied().filter(|id| users.contains(id)).collect();
             self.add_answers(stub, "sets_errno", &slot, MAX_ANSWERS, &affected);
         }
-        if stub.behaviour != StubBehaviour::Scripted {
+        if !stub.behaviour.takes_scripts() {
             return;
         }
-        let pollers = self.reach.runners(self.call_sites.pollers(&self.callee_key(stub)));
+        let first_script = self.program.operations.len();
+        self.add_answer_scripts(stub, &callers);
+        if stub.behaviour == StubBehaviour::Overridable {
+            for script in &mut self.program.operations[first_script..] {
+                script.relaxation = Some(Relaxation::FakedCall);
+            }
+        }
+    }
+
+    /// Marks the set-ups from the one with this id on as data from outside, which the code has to check.
+    pub(super) fn mark_as_outside_data(&mut self, first: OperationId) {
+        for setup in &mut self.program.operations[first..] {
+            setup.is_outside_data = true;
+        }
+    }
+
+    /// Adds the set-ups for what a stub returns and writes.
+    fn add_answer_scripts(&mut self, stub: &Stub, callers: &[OperationId]) {
+        let mut pollers = self.reach.runners(self.call_sites.pollers(&self.callee_key(stub)));
+        pollers.retain(|_| stub.behaviour == StubBehaviour::Scripted);
+        let is_reader = stub.behaviour == StubBehaviour::Scripted && reads_outside_data(&stub.name);
         if !self.types().is_void(stub.signature.result) {
             let slot = Slot::new("answer", stub.signature.result, Some(Holder::Result(stub.name.clone())));
-            self.add_answers(stub, "returns", &slot, MAX_ANSWERS, &callers);
+            let setup = self.program.operations.len();
+            self.add_answers(stub, "returns", &slot, MAX_ANSWERS, callers);
+            // Beside an output, the result is a status or a count, which follows rules.
+            let takes_pointer = stub.signature.parameters.iter().any(|&ty| self.types().pointee(ty).is_some());
+            if is_reader && !takes_pointer && self.types().is_number(slot.ty) {
+                self.mark_as_outside_data(setup);
+            }
             self.add_wait(stub, "returns", &pollers);
         }
         for output in stub.outputs.iter().filter(|output| output.writing != Writing::Never) {
             let member = stub.output_member(output);
             let slot = Slot::new("answer", output.item, None);
             let setup = self.program.operations.len();
-            self.add_answers(stub, &member, &slot, output.max_answers(), &callers);
+            self.add_answers(stub, &member, &slot, output.max_answers(), callers);
+            if is_reader && self.holds_only_numbers(output.item) {
+                self.mark_as_outside_data(setup);
+            }
             // A script hides what a test preloads, so new tests get one only where answers have to change with time.
             if output.is_bytes() && self.is_better_preloaded(stub) {
                 for &id in callers.iter().filter(|id| !pollers.contains(id)) {

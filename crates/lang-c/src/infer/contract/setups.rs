@@ -12,6 +12,15 @@ use crate::read::facts::Holder;
 use crate::read::syntax::{Record, TypeId, TypeKind};
 
 impl ProgramBuilder<'_> {
+    /// Whether a variable is that of a linked file, and tests may assign it.
+    fn may_set_linked(&self, name: &str) -> bool {
+        let variable = &self.tree.variables[name];
+        self.premises.may_fake_linked_code
+            && !variable.is_defined
+            && !variable.is_thread_local
+            && self.premises.linked.contains(name)
+    }
+
     /// Adds a set-up for each global that the code reads.
     ///
     /// A global is an input if only the caller can set it. To set any other is to forge state.
@@ -20,14 +29,17 @@ impl ProgramBuilder<'_> {
             self.facts.effects.values().flat_map(|effects| &effects.writes).collect();
         for (name, variable) in &self.tree.variables {
             let holder = Holder::Global(name.clone());
-            if !self.premises.test_defines(name)
+            let is_linked = self.may_set_linked(name);
+            if !(self.premises.test_defines(name) || is_linked)
                 || variable.in_system_header
                 || !self.read.contains(&holder)
                 || !self.is_assignable(variable.ty)
             {
                 continue;
             }
-            let is_input = !variable.is_defined || (!variable.is_static && !written.contains(&holder));
+            let has_linked_value = is_linked && self.facts.effects.contains_key(name);
+            let is_input = !(variable.is_defined || is_linked)
+                || (!variable.is_static && !has_linked_value && !written.contains(&holder));
             let domain = self.domain(&Slot::new(name, variable.ty, Some(holder.clone())));
             let form = Form::assignment_to(Lvalue::plain(name));
             let relaxation = (!is_input).then_some(Relaxation::ForgedState);
@@ -42,8 +54,7 @@ impl ProgramBuilder<'_> {
     pub fn add_spare_global_setups(&mut self) {
         for (name, variable) in &self.tree.variables {
             let is_linked = !variable.is_defined && self.premises.linked.contains(name);
-            let is_left_out =
-                is_linked || (self.premises.test_defines(name) && !self.is_assignable(variable.ty));
+            let is_left_out = (is_linked && !(self.may_set_linked(name) && self.is_assignable(variable.ty))) || (self.premises.test_defines(name) && !self.is_assignable(variable.ty));
             if is_left_out && !variable.is_static && !variable.in_system_header {
                 self.add_spare_setups(
                     name,

@@ -150,7 +150,9 @@ impl ProgramBuilder<'_> {
         let byte = self.domain(&byte);
         let mut parameters = self.script_parameters(byte, MAX_BYTE_ANSWERS);
         parameters.push(field("offset", offset));
+        let setup = self.program.operations.len();
         self.add_setup(Form::Answer(reader.name.clone()), parameters, Some(Relaxation::OddStub), callers);
+        self.mark_as_outside_data(setup);
     }
 
     /// The unit's constant subscripts that lie beyond what a script can fill.

@@ -108,7 +108,28 @@ impl<'a> ProgramBuilder<'a> {
         let is_linked_allocator = self.premises.linked.contains(name)
             && self.is_allocator(name, &function.signature)
             && !self.objects.helpers.contains(name);
-        is_linked_allocator.then_some((Linkage::Redirected(None), StubBehaviour::Failable("NULL")))
+        if is_linked_allocator {
+            return Some((Linkage::Redirected(None), StubBehaviour::Failable("NULL")));
+        }
+        self.is_overridable(function).then_some((Linkage::Redirected(None), StubBehaviour::Overridable))
+    }
+
+    /// Whether a test may make up the result of a function. The macro that redirects it must rename nothing else.
+    fn is_overridable(&self, function: &Function) -> bool {
+        let Function { name, signature, .. } = function;
+        let types = self.types();
+        let result = signature.result;
+        let is_member = || types.records.iter().flat_map(|record| &record.members).any(|member| member.name == *name);
+        self.premises.may_fake_linked_code
+            && self.premises.linked.contains(name)
+            && !function.in_system_header
+            && !signature.variadic
+            && self.reachable.contains(name.as_str())
+            && (types.is_number(result) || types.pointee(result).is_some())
+            && types.is_nameable(result)
+            && !self.premises.macros.contains_key(name)
+            && !types.is_tag(name)
+            && !is_member()
     }
 
     /// How a function of the library prints, unless the unit has it print addresses or places in the source.
@@ -223,7 +244,7 @@ impl<'a> ProgramBuilder<'a> {
                 && self.reachable.contains(library::ERRNO_FUNCTION),
             device: None,
         };
-        if behaviour == StubBehaviour::Scripted {
+        if behaviour.takes_scripts() {
             stub.outputs = self.outputs_of(&stub, &slots, byte);
         }
         if matches!(stub.linkage, Linkage::Redirected(Some(_)))

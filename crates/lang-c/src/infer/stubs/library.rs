@@ -3,18 +3,19 @@
 use crate::read::names::is_among;
 
 /// The functions that are replaced, by header. They vary from run to run, wait, or could do harm.
-const REPLACED: [(&str, &str); 17] = [
+const REPLACED: [(&str, &str); 22] = [
     ("time.h", "time clock clock_gettime nanosleep timespec_get clock_settime"),
     ("sys/time.h", "gettimeofday settimeofday setitimer utimes"),
     (
         "stdlib.h",
-        "rand srand random srandom drand48 lrand48 getenv setenv unsetenv putenv system exit _Exit atexit mkstemp mkdtemp",
+        "rand srand random srandom drand48 lrand48 getenv setenv unsetenv putenv system exit _Exit atexit mkstemp mkdtemp realpath",
     ),
     ("stdio.h", "remove rename fopen fopen64 freopen fdopen popen pclose tmpfile getchar"),
     (
         "unistd.h",
         "read write pread pwrite close lseek lseek64 unlink rmdir link symlink sleep usleep pause alarm fork vfork execv execve \
-        execvp execl execlp pipe dup dup2 chdir chown truncate ftruncate fsync access isatty getpid getuid geteuid setuid _exit",
+        execvp execl execlp pipe dup dup2 chdir chown truncate ftruncate fsync access isatty getpid getuid geteuid setuid _exit \
+        getcwd readlink pathconf gethostname getgid",
     ),
     ("fcntl.h", "open openat creat fcntl"),
     ("sys/stat.h", "mkdir chmod stat fstat lstat mkfifo umask"),
@@ -25,6 +26,11 @@ const REPLACED: [(&str, &str); 17] = [
     ),
     ("netdb.h", "getaddrinfo freeaddrinfo gethostbyname"),
     ("sys/ioctl.h", "ioctl"),
+    ("dirent.h", "opendir readdir closedir"),
+    ("dlfcn.h", "dlopen dlsym dlclose"),
+    ("pwd.h", "getpwuid getpwnam"),
+    ("sys/resource.h", "getrusage getrlimit"),
+    ("sys/utsname.h", "uname"),
     ("poll.h", "poll"),
     ("sys/select.h", "select"),
     ("sys/random.h", "getrandom"),
@@ -44,11 +50,18 @@ pub struct Failable {
     functions: &'static str,
 }
 
-static FAILABLE: [Failable; 4] = [
+static FAILABLE: [Failable; 6] = [
     Failable { header: "stdlib.h", failure: "NULL", functions: "malloc calloc realloc" },
     Failable { header: "string.h", failure: "NULL", functions: "strdup strndup" },
     Failable { header: "stdio.h", failure: "EOF", functions: "fprintf fputs fputc fflush fseek fgetc" },
     Failable { header: "stdio.h", failure: "0", functions: "fread fwrite fgets" },
+    Failable { header: "stdio.h", failure: "1", functions: "ferror" },
+    Failable {
+        header: "pthread.h",
+        failure: "1",
+        functions: "pthread_mutex_init pthread_mutexattr_init pthread_cond_init pthread_condattr_init pthread_attr_init \
+            pthread_rwlock_init",
+    },
 ];
 
 /// The header of a function that is replaced by default.

@@ -56,6 +56,8 @@ pub enum StubBehaviour {
     Scripted,
     /// It calls the real function, except on the call that is set to fail with this result.
     Failable(&'static str),
+    /// It calls the real function of a linked file, unless the test has answers for it.
+    Overridable,
     /// It calls the real function, and is there only for what that prints or reads.
     Forwards,
     /// It is an allocator, which takes its memory from `malloc` and can be told to fail.
@@ -69,6 +71,11 @@ pub enum StubBehaviour {
 }
 
 impl StubBehaviour {
+    /// Whether a test can say what such a stub returns, and what it writes through its parameters.
+    pub fn takes_scripts(self) -> bool {
+        matches!(self, Self::Scripted | Self::Overridable)
+    }
+
     /// Whether tests check how often such a stub was called, and with which arguments.
     pub fn logs_calls(self) -> bool {
         matches!(self, Self::Scripted | Self::Leaves)
@@ -107,6 +114,11 @@ pub enum Writing {
     WhenScripted,
     /// The code may go on to read memory that holds nothing yet, so without answers it gets zeros.
     Always,
+}
+
+/// Whether a pointer of this type may point at a placeholder.
+pub(super) fn takes_placeholder(types: &Types, pointer: TypeId) -> bool {
+    types.pointee(pointer).is_some_and(|item| types[item].size <= PLACEHOLDER_BYTES && types.signature(item).is_none())
 }
 
 impl Stub {
@@ -161,15 +173,14 @@ impl Stub {
     /// Whether a test can give it any answers.
     pub fn has_answers(&self, types: &Types) -> bool {
         let gives_values = !types.is_void(self.signature.result) || !self.outputs.is_empty();
-        self.sets_errno || (self.behaviour == StubBehaviour::Scripted && gives_values)
+        self.sets_errno || (self.behaviour.takes_scripts() && gives_values)
     }
 
     /// Whether it returns a placeholder when it has no answers. Null would be simpler, but few callers expect it.
     pub fn returns_placeholder(&self, types: &Types) -> bool {
-        let fits = |pointee| types[pointee].size <= PLACEHOLDER_BYTES && types.signature(pointee).is_none();
         self.behaviour == StubBehaviour::Scripted
             && !matches!(self.linkage, Linkage::Redirected(Some(_)))
-            && types.pointee(self.signature.result).is_some_and(fits)
+            && takes_placeholder(types, self.signature.result)
     }
 
     /// Whether its macro also renames a type, as that for `stat` does.

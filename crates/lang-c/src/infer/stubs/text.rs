@@ -4,7 +4,7 @@ use casewright_subject::words_of;
 
 use super::device::DEVICE_MACROS;
 use super::streams::{Input, STANDARD_INPUT};
-use super::stub::{MAX_ANSWERS, Output, Stub, StubBehaviour, Writing};
+use super::stub::{MAX_ANSWERS, Output, Stub, StubBehaviour, Writing, takes_placeholder};
 use crate::read::syntax::{TypeId, Types};
 
 /// The macros with which stubs and tests keep scripts of answers.
@@ -47,6 +47,10 @@ impl Stub {
         if self.can_leave {
             text.act_on_call("leaves_on_call", "LEAVE();");
         }
+        if self.behaviour == StubBehaviour::Overridable {
+            text.add(format!("if (!{}.returns.count)", text.state));
+            text.add(format!("    return {}({});", self.name, self.parameter_names.join(", ")));
+        }
         for output in &self.outputs {
             text.write_output(output);
         }
@@ -64,6 +68,7 @@ impl Stub {
                 text.act_on_call("fails_on_call", &format!("return {failure};"));
                 text.forward();
             }
+            StubBehaviour::Overridable => text.return_answer(),
             StubBehaviour::Forwards => text.forward(),
             StubBehaviour::Allocates => text.allocate(),
             StubBehaviour::Frees => text.free(),
@@ -166,7 +171,11 @@ impl<'a> StubText<'a> {
             self.add(format!("if ({condition})"));
             let is_untyped = self.types.is_void_pointer(stub.signature.parameters[output.parameter]);
             let cast = if is_untyped { format!("({item} *)") } else { String::new() };
-            self.add(format!("    *{cast}{name} = NEXT_ANSWER({answers});"));
+            let mut answer = format!("NEXT_ANSWER({answers})");
+            if output.writing == Writing::Always && takes_placeholder(self.types, output.item) {
+                answer = format!("{answers}.count ? {answer} : ({item})(void *)stub_placeholder[0]");
+            }
+            self.add(format!("    *{cast}{name} = {answer};"));
         }
     }
 

@@ -31,6 +31,11 @@ impl Verb {
     }
 }
 
+/// Whether a name says that a function reads from a device or a peer. A mere `get` may be of the program's own data.
+pub fn reads_outside_data(name: &str) -> bool {
+    identifier(name).split('_').any(|word| is_among("read rd receive recv rx", word))
+}
+
 /// A name without its verbs, which `flash_read` and `flash_erase` have in common.
 pub fn subject_of(name: &str) -> String {
     identifier(name).split('_').filter(|word| verb_of_word(word).is_none()).collect::<Vec<_>>().join("_")

@@ -17,6 +17,7 @@ impl Uses {
         self.constant_items = self.constant_items.max(theirs.constant_items);
         if let Holder::Parameter(..) = target {
             self.escapes |= theirs.escapes;
+            self.compared |= theirs.compared;
             self.compared_with_sizeof |= theirs.compared_with_sizeof;
             self.compared_with_local |= theirs.compared_with_local;
             self.cast_to.extend(theirs.cast_to.iter().cloned());

@@ -52,7 +52,9 @@ pub struct Uses {
     /// It is kept, or given to code that is not known.
     pub escapes: bool,
     pub compared_with_sizeof: bool,
-    /// It is an upper bound for a local, as a count is in a loop.
+    /// It is compared with anything, or chooses the case of a `switch`.
+    pub compared: bool,
+    /// It is an upper bound for a local within a loop, as a count is.
     pub compared_with_local: bool,
     /// The records that it is cast to a pointer to.
     pub cast_to: BTreeSet<String>,

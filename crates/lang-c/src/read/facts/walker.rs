@@ -31,6 +31,7 @@ pub struct Walker<'a> {
     /// The members that are assigned to each parameter, by the parameter's index.
     parameter_sources: BTreeMap<usize, BTreeSet<Holder>>,
     is_in_assertion: bool,
+    is_in_loop: bool,
 }
 
 impl<'a> Walker<'a> {
@@ -51,6 +52,7 @@ impl<'a> Walker<'a> {
             local_constants: BTreeMap::new(),
             parameter_sources: BTreeMap::new(),
             is_in_assertion: false,
+            is_in_loop: false,
         }
     }
 
@@ -163,6 +165,8 @@ impl<'a> Walker<'a> {
     fn visit(&mut self, node: &Node, access: LvalueUse) {
         let was_in_assertion = self.is_in_assertion;
         self.is_in_assertion |= assertion::failing_side(node).is_some();
+        let was_in_loop = self.is_in_loop;
+        self.is_in_loop |= node.is_loop();
         self.note_access(node, access);
         self.note_operands(node);
         for (index, child) in node.children.iter().enumerate() {
@@ -179,6 +183,7 @@ impl<'a> Walker<'a> {
             self.visit(child, access);
         }
         self.is_in_assertion = was_in_assertion;
+        self.is_in_loop = was_in_loop;
     }
 
     fn note_access(&mut self, node: &Node, access: LvalueUse) {
@@ -248,6 +253,7 @@ impl<'a> Walker<'a> {
             }
             (Kind::Switch, [value, body]) => body.for_each(&mut |case| {
                 if case.kind == Kind::Case {
+                    self.note(value, |uses| uses.compared = true);
                     self.note_constant([self.sources(value), self.bases(value)].concat(), &case.children[0]);
                 }
             }),
@@ -272,7 +278,9 @@ impl<'a> Walker<'a> {
         }
         self.note_constant([self.sources(side), self.bases(side.uncast())].concat(), other);
         let is_sizeof = other.uncast().kind == Kind::Unevaluated;
-        let is_local = matches!(other.bare().kind, Kind::Local(_));
+        let is_local = matches!(other.bare().kind, Kind::Local(_)) && self.is_in_loop;
+        // A sum or a product is checked as much as its terms are.
+        side.for_each(&mut |term| self.note(term, |uses| uses.compared = true));
         self.note(side, |uses| {
             uses.compared_with_sizeof |= is_sizeof;
             uses.compared_with_local |= is_local && is_bound;

@@ -10,4 +10,4 @@ mod types;
 pub use libclang::load_libclang;
 pub use read::{Original, evaluate_variables, parse, unescape};
 pub use tree::{Function, Kind, Node, Number, SourceSpan, Tree, Variable};
-pub use types::{Member, Record, Signature, TypeId, TypeKind, Types};
+pub use types::{Member, Record, Signature, Type, TypeId, TypeKind, Types};

@@ -194,6 +194,16 @@ impl Types {
         self.pointee(id).is_some_and(|pointee| self.is_void(pointee))
     }
 
+    /// Whether a value of this type holds a pointer to a record or to `void`, and so stands for more than it shows.
+    pub fn leads_to_objects(&self, id: TypeId) -> bool {
+        match self[id].kind {
+            TypeKind::Pointer(item) => self.is_void(item) || self.record(item).is_some(),
+            TypeKind::Array(item, _) => self.leads_to_objects(item),
+            TypeKind::Record(index) => self.records[index].members.iter().any(|member| self.leads_to_objects(member.ty)),
+            _ => false,
+        }
+    }
+
     /// Whether it is `jmp_buf` or `sigjmp_buf`, whose contents no test sets or checks.
     pub fn is_jump_buffer(&self, id: TypeId) -> bool {
         let TypeKind::Array(item, _) = self[id].kind else { return false };

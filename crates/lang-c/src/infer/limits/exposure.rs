@@ -1,0 +1,72 @@
+//! Whether a project keeps a function from its users, although it is not static.
+
+use std::path::Path;
+
+use casewright_subject::words_of;
+
+use crate::read::Code;
+use crate::read::names::{identifier, is_among};
+use crate::read::syntax::Function;
+
+/// The names of the folders that hold a library's public headers.
+const PUBLIC_FOLDERS: &str = "include inc api public";
+/// The words in the path of a header that is not for users.
+const PRIVATE_WORDS: &str = "priv private internal impl";
+
+/// Whether a word is a macro that exports a function, such as `ZEXPORT` or `LZMA_API`.
+fn is_export_macro(word: &str) -> bool {
+    let marks_export = word.contains("EXPORT") || word.split('_').any(|part| is_among("API PUBLIC", part));
+    marks_export && !word.contains(char::is_lowercase)
+}
+
+/// The words of a header's name and of its folder's.
+fn last_words(header: &Path) -> String {
+    let names = header.iter().rev().take(2).map(|name| identifier(&name.to_string_lossy()));
+    names.collect::<Vec<_>>().join("_")
+}
+
+/// Whether any of these texts exports a function by a macro in the head of its declaration.
+fn is_exported(texts: &[(&Path, String)], function: &str) -> bool {
+    texts.iter().any(|(_, text)| {
+        text.match_indices(function).any(|(at, _)| {
+            let head = text[..at].rsplit([';', '{', '}', '/', '#']).next().unwrap_or_default();
+            let is_whole = !text[at + function.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '_');
+            is_whole && words_of(head.as_bytes()).any(is_export_macro)
+        })
+    })
+}
+
+/// A clause that says why a function is not for the project's users. Gives none if it may be.
+pub fn why_internal(code: &Code, function: &Function) -> Option<&'static str> {
+    let name = function.name.as_str();
+    let read = |path| Some((path, String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned()));
+    let texts: Vec<(&Path, String)> = code.project_files.iter().map(|path| path.as_path()).filter_map(read).collect();
+    if is_exported(&texts, name) {
+        return None;
+    }
+    if name.starts_with('_') {
+        return Some("its name marks the function as internal");
+    }
+    if code.tree.own_functions().iter().any(|other| is_exported(&texts, &other.name)) {
+        return Some("the project exports other functions of this file, and not this one");
+    }
+
+    let is_header = |path: &Path| path.extension().is_some_and(|extension| extension == "h");
+    let is_private = |path: &Path| last_words(path).split('_').any(|word| is_among(PRIVATE_WORDS, word));
+    let is_in_public_folder = |path: &Path| {
+        path.iter().rev().take(4).any(|folder| is_among(PUBLIC_FOLDERS, &folder.to_string_lossy().to_lowercase()))
+    };
+    let is_published = |path: &Path| is_header(path) && is_in_public_folder(path) && !is_private(path);
+    let declaring = texts.iter().filter(|(path, text)| is_header(path) && words_of(text.as_bytes()).any(|word| word == name));
+    let declaring: Vec<&Path> = declaring.map(|(path, _)| *path).collect();
+    // Another library's public headers say nothing about this one, so the names have to start alike.
+    let prefix = identifier(name).split('_').next().unwrap_or_default().to_string();
+    let is_of_project = |word: &str| word.len() > prefix.len() && word.to_lowercase().starts_with(&prefix) && identifier(word).split('_').next() == Some(&prefix);
+    let has_public_headers = texts.iter().any(|(path, text)| is_published(path) && words_of(text.as_bytes()).any(is_of_project));
+    let is_kept_out = if has_public_headers {
+        !declaring.iter().any(|path| is_published(path))
+    } else {
+        !declaring.is_empty() && declaring.iter().all(|path| is_private(path))
+    };
+    is_kept_out.then_some("the project keeps the function out of its public headers")
+}
