@@ -9,6 +9,8 @@ use crate::runner::Runner;
 
 /// The most constants of the code that are tried as safe values of one number.
 const MAX_HINTS_TRIED: usize = 4;
+/// A step that keeps an address or a size aligned.
+const ALIGNED_STEP: i128 = 64;
 
 /// One number of a test that faults.
 struct Suspect<'a, 'r> {
@@ -22,7 +24,8 @@ struct Suspect<'a, 'r> {
 impl Suspect<'_, '_> {
     fn is_safe(&mut self, value: Value) -> io::Result<bool> {
         let mut test = self.test.clone();
-        if let Some((_, node)) = node_mut(&self.runner.space.program, test.step_mut(self.position), self.node) {
+        if let Some((_, node)) = node_mut(&self.runner.space.program, test.step_mut(self.position), self.node)
+        {
             *node = value;
         }
         Ok(self.runner.run_one(&test, self.options)?.traces[0].ending == Ending::Returned)
@@ -52,11 +55,19 @@ impl Suspect<'_, '_> {
     /// The safe range of an integer that has this `value`. Gives none if it does not cause the fault.
     fn safe_range(&mut self, int: &IntDomain, value: i128) -> io::Result<Option<[i128; 2]>> {
         let hints = int.choices.iter().chain(&int.hints).copied().take(MAX_HINTS_TRIED);
-        let others = [int.simplest(), 1, 2].into_iter().chain(hints).filter(|&other| other != value && int.clamp(other) == other);
-        let Some(safe) = self.first_safe(others.map(Value::Int))?.map(|safe| safe.as_int()) else { return Ok(None) };
+        let others = [int.simplest(), 1, 2]
+            .into_iter()
+            .chain(hints)
+            .filter(|&other| other != value && int.clamp(other) == other);
+        let Some(safe) = self.first_safe(others.map(Value::Int))?.map(|safe| safe.as_int()) else {
+            return Ok(None);
+        };
         // A number that only chooses the way to the fault, as a command does, is safe again just beyond its value.
-        let beyond = value + (value - safe).signum();
-        if value != 0 && int.clamp(beyond) == beyond && self.is_safe(Value::Int(beyond))? {
+        let mut only_chooses = value != 0;
+        for beyond in [1, ALIGNED_STEP].map(|step| int.clamp(value + step * (value - safe).signum())) {
+            only_chooses = only_chooses && beyond != value && self.is_safe(Value::Int(beyond))?;
+        }
+        if only_chooses {
             return Ok(None);
         }
         let [low, high] = if value < safe { [value, int.max] } else { [int.min, value] };
@@ -65,7 +76,12 @@ impl Suspect<'_, '_> {
 }
 
 /// The numbers that cause the fault of a test, as far as they are found before the runner has spent `deadline`.
-pub fn causes_of(runner: &mut Runner, test: &TestCase, options: RunOptions, deadline: u64) -> io::Result<Vec<Cause>> {
+pub fn causes_of(
+    runner: &mut Runner,
+    test: &TestCase,
+    options: RunOptions,
+    deadline: u64,
+) -> io::Result<Vec<Cause>> {
     let space = runner.space;
     let mut causes = Vec::new();
     for (position, step) in test.steps.iter().enumerate().rev() {

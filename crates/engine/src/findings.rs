@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::io;
 
 use casewright_model::{
-    Cause, CostModel, Ending, Executor, Fault, FaultKind, Finding, Location, OperationId, Relaxation, Relaxations,
-    RunOptions, TestCase, Traces,
+    Cause, CostModel, Ending, Executor, Fault, FaultKind, Finding, Location, OperationId, Relaxation,
+    Relaxations, RunOptions, TestCase, Traces,
 };
 
 use crate::causes::causes_of;
@@ -169,7 +169,8 @@ pub fn reduce_findings(
         if let Some((test, causes)) = reproducer(&mut runner, seen_fault)? {
             let relaxations = space.relaxations_to_blame(&test, kind);
             let is_call_usable = last_call(&test).is_some_and(|call| has_returned(search_result, call));
-            let finding = Finding { kind, location: location.clone(), test, relaxations, causes, is_call_usable };
+            let finding =
+                Finding { kind, location: location.clone(), test, relaxations, causes, is_call_usable };
             if !findings.values().any(|known| has_same_cause(known, &finding)) {
                 findings.insert((location, kind), finding);
             }

@@ -1,60 +1,116 @@
 //! Learns how long a buffer has to be from the accesses that ran past it.
 
-use casewright_model::{Overrun, Shape, Step, TestCase, Value};
+use casewright_model::{DomainId, Field, Fresh, Overrun, Shape, TestCase, Value};
 
 use crate::Space;
-use crate::nodes::node_mut;
 
-impl Space {
-    /// The number of the node that is the buffer with this number in a step.
-    fn node_of_buffer(&self, step: &Step, buffer: u16) -> Option<usize> {
-        let mut buffers = Vec::new();
-        let mut number = 0;
-        self.program.walk_step(step, &mut |_, value| {
-            buffers.extend(value.buffer_len().map(|_| number));
-            number += 1;
-        });
-        buffers.get(usize::from(buffer)).copied()
-    }
+/// No buffer grows beyond this, as a written test keeps it on its stack.
+const MAX_LEARNT_BYTES: u32 = 1 << 19;
 
-    /// Keeps the parameter that gives the length of the one at `index` at the number that it has now.
-    fn hold_length(&self, step: &mut Step, index: usize) -> Option<()> {
-        let parameters = &self.operation(step.operation).parameters;
-        let len = step.arguments[index].buffer_len()?;
-        parameters.iter().zip(&mut step.arguments).find_map(|(parameter, argument)| {
-            let Shape::Length { of, scale, ref range, always_true: false } = *self.program.shape(parameter.domain)
-            else {
-                return None;
-            };
-            if of == index && *argument == Value::Zero {
-                *argument = Value::Int(range.clamp(i128::from(len) * i128::from(scale)));
-            }
-            (of == index).then_some(())
-        })
-    }
+/// The way through a step's arguments to the buffer that was overrun.
+struct Growth<'a> {
+    space: &'a Space,
+    /// How many buffers are still to be passed.
+    buffers_before: u16,
+    bytes: u32,
+    may_relax: bool,
+}
 
-    /// The test with room for an access that ran past one of its buffers. A buffer whose length another parameter gives
-    /// grows only if the test `may_relax`, because that length is then no longer true.
-    pub(crate) fn with_room_for(&self, test: &TestCase, overrun: Overrun, may_relax: bool) -> Option<TestCase> {
-        let position = test.steps.iter().position(|step| step.id == overrun.step)?;
-        let node = self.node_of_buffer(&test.steps[position], overrun.buffer)?;
-        let mut roomier = test.clone();
-        let step = roomier.step_mut(position);
-        let (domain, buffer) = node_mut(&self.program, step, node)?;
-        let fresh = self.fresh_of(domain)?;
-        let old_len = buffer.buffer_len()?;
-        let needed = overrun.bytes.div_ceil(self.program.domains[fresh.item].size.max(1));
-        if needed > fresh.max_len {
-            return None;
-        }
-        if !fresh.is_size_guessed() {
-            let parameters = &self.operation(step.operation).parameters;
-            let index = parameters.iter().position(|parameter| parameter.domain == domain).filter(|_| may_relax)?;
-            self.hold_length(step, index)?;
+/// What became of the buffer.
+#[derive(Clone, Copy, PartialEq)]
+enum Grown {
+    /// It has room now.
+    Fully,
+    /// It has room now, and the sibling that gives its length has to keep this number.
+    FromLength(u32),
+    Not,
+}
+
+impl Growth<'_> {
+    fn grow(&self, fresh: &Fresh, buffer: &mut Value) -> Grown {
+        let space = self.space;
+        let item_size = space.program.domains[fresh.item].size.max(1);
+        let old_len = buffer.buffer_len().unwrap_or(0);
+        let needed = self.bytes.div_ceil(item_size);
+        if fresh.min_len == fresh.max_len || !(fresh.is_size_guessed() || self.may_relax) {
+            return Grown::Not;
         }
         // A loop runs past a buffer item by item, so the room at least doubles.
-        let (_, buffer) = node_mut(&self.program, step, node)?;
-        self.resize(fresh, buffer, needed.max(old_len * 2).next_power_of_two());
-        (buffer.buffer_len()? >= needed).then_some(roomier)
+        let wanted = needed.max(old_len * 2).next_power_of_two();
+        space.resize(fresh, buffer, wanted);
+        // Zeros take no room in a test's text, so a table of them may be longer than any that is drawn by chance.
+        if let Value::Bytes { len, .. } | Value::Items { len, .. } = buffer
+            && *len < needed
+            && space.zero_allowed[fresh.item]
+            && !fresh.is_terminated()
+        {
+            *len = wanted.min(MAX_LEARNT_BYTES / item_size).max(*len);
+        }
+        match buffer.buffer_len() {
+            Some(len) if len < needed => Grown::Not,
+            _ if fresh.is_size_guessed() => Grown::Fully,
+            _ => Grown::FromLength(old_len),
+        }
+    }
+
+    /// Gives none if the buffer is not within these parameters or members.
+    fn among(&mut self, fields: &[Field], values: &mut [Value]) -> Option<Grown> {
+        let mut within = fields.iter().zip(values.iter_mut()).enumerate();
+        let (index, grown) =
+            within.find_map(|(index, (field, value))| Some((index, self.within(field.domain, value)?)))?;
+        let Grown::FromLength(len) = grown else { return Some(grown) };
+        for (field, value) in fields.iter().zip(values) {
+            if let Shape::Length { of, scale, range, always_true: false } =
+                self.space.program.shape(field.domain)
+                && *of == index
+            {
+                if *value == Value::Zero {
+                    *value = Value::Int(range.clamp(i128::from(len) * i128::from(*scale)));
+                }
+                return Some(Grown::Fully);
+            }
+        }
+        Some(Grown::Not)
+    }
+
+    /// Gives none if the buffer is not this value or within it.
+    fn within(&mut self, domain: DomainId, value: &mut Value) -> Option<Grown> {
+        let program = &self.space.program;
+        if value.buffer_len().is_some() {
+            let Some(before) = self.buffers_before.checked_sub(1) else {
+                return Some(self.grow(self.space.fresh_of(domain)?, value));
+            };
+            self.buffers_before = before;
+        }
+        if let Shape::Record(fields) = program.shape(domain) {
+            return self.among(fields, value.children_mut());
+        }
+        let grown = (0..value.children().len()).find_map(|index| {
+            let child = program.child_domain(domain, value, index);
+            self.within(child, &mut value.children_mut()[index])
+        })?;
+        Some(if grown == Grown::Fully { grown } else { Grown::Not })
+    }
+}
+
+impl Space {
+    /// The test with room for an access that ran past one of its buffers. A buffer whose length a sibling gives grows
+    /// only if the test `may_relax`, because that length is then no longer true.
+    pub(crate) fn with_room_for(
+        &self,
+        test: &TestCase,
+        overrun: Overrun,
+        may_relax: bool,
+    ) -> Option<TestCase> {
+        let position = test.steps.iter().position(|step| step.id == overrun.step)?;
+        if overrun.bytes > MAX_LEARNT_BYTES {
+            return None;
+        }
+        let mut roomier = test.clone();
+        let step = roomier.step_mut(position);
+        let mut growth =
+            Growth { space: self, buffers_before: overrun.buffer, bytes: overrun.bytes, may_relax };
+        let grown = growth.among(&self.operation(step.operation).parameters, &mut step.arguments)?;
+        (grown == Grown::Fully).then_some(roomier)
     }
 }

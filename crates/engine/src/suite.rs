@@ -12,7 +12,7 @@ use casewright_model::{
 use crate::cleanup::free_objects;
 use crate::enrich::enrich;
 use crate::kept::KeptTest;
-use crate::kills::{Credits, MUTANT_FUEL_PER_TEST, affordable_mutants, infected};
+use crate::kills::{Credits, affordable_mutants, infected};
 use crate::lane::MAX_FUEL;
 use crate::presets::with_presets;
 use crate::round_trip::find_round_trip;
@@ -227,7 +227,7 @@ impl SuiteBuilder<'_> {
                 self.credits.best[other as usize].is_some_and(|best| best >= kept.relaxations());
             other != mutant && needs_as_many_relaxations && !self.credits.is_credited[other as usize]
         };
-        let affordable = affordable_mutants(self.runner.space, trace, MUTANT_FUEL_PER_TEST);
+        let affordable = affordable_mutants(self.runner.space, trace, self.runner.fuel_for_mutants());
         let others: Vec<MutantId> = infected(&baseline.hits).filter(is_open).take(affordable).collect();
         let effects = self.runner.effects_on_one(&kept.test, trace, &others)?;
         let killed =

@@ -62,5 +62,8 @@ __attribute__((constructor(101))) static void confine(void)
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 16, 1 << 16});
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     signal(SIGXFSZ, SIG_IGN);
+    /* The library reads a time zone once, which no test could. Written tests choose the same one. */
+    putenv("TZ=UTC0");
+    tzset();
     catch_signals();
 }

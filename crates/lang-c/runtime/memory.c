@@ -16,7 +16,7 @@ enum {
     MAX_ISLANDS = 64,
     /* An island has a poisoned shore before its block, and at least as much after it. */
     SHORE = 8 * PAGE,
-    MAX_ISLAND_BLOCK = 1 << 17,
+    MAX_ISLAND_BLOCK = 1 << 19,
     ISLAND_SIZE = MAX_ISLAND_BLOCK + 3 * SHORE,
     /* A block that is shorter than this is set up with a few stores, whatever its size. */
     SMALL_BLOCK = 128,

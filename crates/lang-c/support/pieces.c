@@ -262,6 +262,17 @@ static void clear_environment(void)
     *environ = NULL;
 }
 
+//: any use_utc
+/* The code under test works with local times, and its results were pinned in UTC. */
+static void use_utc(void)
+{
+    extern int putenv(char *);
+    extern void tzset(void);
+    static char setting[] = "TZ=UTC0";
+    putenv(setting);
+    tzset();
+}
+
 //: any skip_exit_handlers
 /* The code's destructors and exit handlers are for the end of its real program, and no test has prepared for them.
  * So this one leaves before they run, once the tools that measure coverage and leaks have had their turn. */

@@ -62,6 +62,9 @@ static void check_uint(int line, const char *what, unsigned long long expected, 
 //: clear_environment __linux__
 #define clear_environment() ((void)0)
 
+//: use_utc __linux__
+#define use_utc() ((void)0)
+
 //: skip_exit_handlers __linux__
 #define skip_exit_handlers() ((void)0)
 

@@ -32,7 +32,7 @@ pub use domain::{
     PointerDomain, Shape, Storage,
 };
 pub use executor::{Executor, Executors, MutantExecutor, Observe, RunOptions};
-pub use finding::{Cause, Objection, Fault, FaultKind, FaultRules, Finding, Location};
+pub use finding::{Cause, Fault, FaultKind, FaultRules, Finding, Location, Objection};
 pub use goal::{Criterion, Decision, Outcome, Site, SiteId, Want};
 pub use mutant::{Death, Mutant, MutantId, MutantRun};
 pub use operation::{ObjectKind, Observable, Operation, OperationId, Product, Purpose};

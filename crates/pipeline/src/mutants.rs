@@ -85,7 +85,11 @@ fn describe_one(catalog: &Catalog, index: usize, fate: Fate) -> Mutant {
 }
 
 /// Each mutant with its fate. Survivors are marked if they are `known` to be equivalent, or can be proved to be.
-pub fn describe(subject: &dyn Subject, mut fates: Vec<Fate>, known: &BTreeSet<MutantId>) -> Result<Vec<Mutant>> {
+pub fn describe(
+    subject: &dyn Subject,
+    mut fates: Vec<Fate>,
+    known: &BTreeSet<MutantId>,
+) -> Result<Vec<Mutant>> {
     fates.truncate(subject.catalog().mutants.iter().filter(|mutant| !mutant.is_reversal).count());
     let survivors = (0..).zip(&fates).filter(|(_, fate)| **fate == Fate::Survived).map(|(id, _)| id);
     let (known, open): (Vec<MutantId>, Vec<MutantId>) = survivors.partition(|id| known.contains(id));

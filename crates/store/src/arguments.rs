@@ -12,7 +12,7 @@ use crate::renames::Renames;
 use crate::siblings::SiblingValues;
 
 /// No search makes a longer buffer, unless a contract asks for it.
-const MAX_ITEMS: u32 = 1 << 16;
+const MAX_ITEMS: u32 = 1 << 19;
 const OTHER_TYPE: &str = "has another type now";
 
 /// A result whose error says why a datum does not fit. The message goes on from "an input of `f`".

@@ -144,7 +144,7 @@ impl Reader<'_> {
                 replacement: comparison.with(operator).into(),
                 lines: line..=line,
                 may_leave_unset: false,
- is_reversal: false,
+                is_reversal: false,
             });
         }
     }

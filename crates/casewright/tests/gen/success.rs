@@ -171,6 +171,9 @@ fn calls_that_have_to_agree_on_their_settings_share_them() {
     let run = generate_with(&[("unit.c", source)], &["--runs", "20000", "--criteria", "branch"], &[]);
 
     let mounting = first_test(&run.suite, "test_disk_mount");
-    assert!(mounting.contains("(DISK_OK, disk_format(") && mounting.contains("(DISK_OK, disk_mount("), "{mounting}");
+    assert!(
+        mounting.contains("(DISK_OK, disk_format(") && mounting.contains("(DISK_OK, disk_mount("),
+        "{mounting}"
+    );
     run.says("CHECK_INT(DISK_ERR_INVALID, disk_format(");
 }

@@ -18,7 +18,16 @@ const MAX_TEXT_AFTER_A_SETUP: usize = 200;
 const HEIRS_AT_ONCE: usize = 8;
 
 /// The fuel for running one test of the suite on mutants, which only a slow test uses up.
-pub const MUTANT_FUEL_PER_TEST: u64 = 60_000_000;
+const MUTANT_FUEL_PER_TEST: u64 = 60_000_000;
+/// A suite of many slow tests would take minutes. So that fuel halves each time that the runner has spent so much.
+const HALVING_FUEL: u64 = 2_000_000_000;
+
+impl Runner<'_> {
+    /// The fuel for running the next test of the suite on mutants.
+    pub fn fuel_for_mutants(&self) -> u64 {
+        MUTANT_FUEL_PER_TEST >> (self.spent / HALVING_FUEL).min(8)
+    }
+}
 
 /// Which mutants the tests of a suite are relied on to kill.
 pub struct Credits {
@@ -113,7 +122,7 @@ impl Credits {
         open.sort_by_key(|&mutant| {
             (!targets.contains(&mutant), self.runs[mutant as usize], self.best[mutant as usize].is_none())
         });
-        open.truncate(targets.len() + affordable_mutants(runner.space, trace, MUTANT_FUEL_PER_TEST));
+        open.truncate(targets.len() + affordable_mutants(runner.space, trace, runner.fuel_for_mutants()));
         let effects = runner.effects_on_one(&test.test, trace, &open)?;
         for (mutant, effect) in open.into_iter().zip(effects) {
             self.runs[mutant as usize] += 1;
@@ -159,7 +168,7 @@ impl Credits {
         let mut kills = donor.kills.clone();
         kills.sort_by_cached_key(|&mutant| heirs(mutant).len());
         let mut changed: BTreeMap<usize, SuiteTest> = BTreeMap::new();
-        let deadline = runner.spent + MUTANT_FUEL_PER_TEST;
+        let deadline = runner.spent + runner.fuel_for_mutants();
         'kills: for mutant in kills {
             for heirs in heirs(mutant).chunks(HEIRS_AT_ONCE) {
                 if runner.spent > deadline {

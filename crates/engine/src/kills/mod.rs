@@ -5,7 +5,7 @@ mod effect;
 mod score;
 mod search;
 
-pub use credit::{Credits, MUTANT_FUEL_PER_TEST};
+pub use credit::Credits;
 pub use effect::{affordable_mutants, infected};
 pub use score::first_killers;
 pub use search::{MutantSearch, Thoroughness};

@@ -253,6 +253,11 @@ impl Varier<'_> {
         }
         match buffer {
             _ if fresh.is_output() => {}
+            // One that has grown past its usual limit stays as long.
+            Value::Bytes { head, len } if *len > fresh.max_len => {
+                self.change_bytes(fresh, head);
+                head.truncate(fresh.max_len as usize);
+            }
             Value::Bytes { head, len } => {
                 let spare = *len - head.len() as u32;
                 self.change_bytes(fresh, head);

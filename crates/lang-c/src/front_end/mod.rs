@@ -127,12 +127,12 @@ impl FrontEnd for CFrontEnd {
         let retreat = self.retreat(request.unit).clone();
         let mut links = planned.links.clone();
         links.retain(|linked| !retreat.unlinked.contains(&linked.path));
-        let mut code =
-            Code::read(toolchain, &planned.file, &links, &settings.wishes.fixtures, work.path())?;
+        let mut code = Code::read(toolchain, &planned.file, &links, &settings.wishes.fixtures, work.path())?;
         let read_routines =
             || self.plan.user_files(settings).iter().flat_map(|path| routines_in(path)).collect();
         code.project_routines = Arc::clone(self.routines.get_or_init(|| Arc::new(read_routines())));
-        let wishes = Wishes { keeps_linked_code_real: retreat.keeps_linked_code_real, ..settings.wishes.clone() };
+        let wishes =
+            Wishes { keeps_linked_code_real: retreat.keeps_linked_code_real, ..settings.wishes.clone() };
         let unit = Unit::new(code, &wishes, request)?;
         Ok(Box::new(CSubject { unit, _work: work, shared: Arc::clone(&self.shared) }))
     }

@@ -6,6 +6,8 @@ use crate::infer::limits::{limits_of, why_internal};
 use crate::read::syntax::{Function, Node};
 use crate::worker::Unit;
 
+const MADE_UP: &str = "no call has made the object";
+
 fn is_memory_fault(kind: FaultKind) -> bool {
     use FaultKind::*;
     matches!(kind, OutOfBounds | UseAfterFree | BadFree | NullDereference | WildPointer | Misaligned | Crash)
@@ -23,7 +25,9 @@ impl Unit {
     /// The evidence that a number is not allowed.
     fn objection_to(&self, finding: &Finding, cause: &Cause) -> Option<String> {
         let function = self.function_called_by(&finding.test.steps[cause.position]);
-        if let Some(function) = function.filter(|function| !cause.is_inner && cause.parameter < function.parameter_names.len()) {
+        if let Some(function) =
+            function.filter(|function| !cause.is_inner && cause.parameter < function.parameter_names.len())
+        {
             let limits = limits_of(&self.code, function, cause.parameter);
             if let Some(limit) = limits.into_iter().find(|limit| limit.may_forbid(cause.value)) {
                 return Some(limit.evidence);
@@ -34,7 +38,10 @@ impl Unit {
         let evidence = match finding.kind {
             FaultKind::WildPointer | FaultKind::Misaligned => "it becomes an address",
             kind if is_memory_fault(kind) && cause.is_inner => "its members have to agree with each other",
-            kind if is_memory_fault(kind) && !is_checked => "the code takes it for an index or a size without any check",
+            kind if is_memory_fault(kind) && !is_checked => {
+                "the code takes it for an index or a size without any check"
+            }
+            _ if cause.is_inner && self.passes_made_up_object(&finding.test.steps[cause.position]) => MADE_UP,
             _ => return None,
         };
         Some(evidence.into())
@@ -50,9 +57,14 @@ impl Unit {
             program.walk(parameter.domain, argument, &mut |domain, value| {
                 let typed = &self.interface.typed[domain];
                 let types = &self.interface.types;
-                let is_cast = typed.holder.as_ref().is_some_and(|holder| !self.code.facts.of(holder).cast_to.is_empty());
+                let is_cast = typed
+                    .holder
+                    .as_ref()
+                    .is_some_and(|holder| !self.code.facts.of(holder).cast_to.is_empty());
                 is_made_up |= match (program.shape(domain), types.record(typed.ty)) {
-                    (Shape::Pointer(_), _) => matches!(value, Value::Bytes { .. }) && is_cast && types.is_void_pointer(typed.ty),
+                    (Shape::Pointer(_), _) => {
+                        matches!(value, Value::Bytes { .. }) && is_cast && types.is_void_pointer(typed.ty)
+                    }
                     (_, Some(_)) => !is_product && types.leads_to_objects(typed.ty),
                     _ => false,
                 };
@@ -65,7 +77,9 @@ impl Unit {
     fn may_wait_for_interrupt(&self, step: &Step) -> bool {
         let tree = &self.code.tree;
         let is_volatile = |node: &Node| tree.types[node.ty].is_volatile;
-        let waits = |node: &Node| node.is_loop() && node.condition().is_some_and(|condition| condition.any(&is_volatile));
+        let waits = |node: &Node| {
+            node.is_loop() && node.condition().is_some_and(|condition| condition.any(&is_volatile))
+        };
         let closure = self.interface.closures[step.operation].iter();
         closure.filter_map(|name| tree.functions.get(name)?.body.as_ref()).any(|body| body.any(&waits))
     }
@@ -76,7 +90,8 @@ impl Unit {
         let about_a_number = finding.causes.iter().enumerate().find_map(|(index, cause)| {
             Some(Objection { cause: Some(index), evidence: self.objection_to(finding, cause)? })
         });
-        let has_outside_data = steps.iter().any(|step| self.program.operations[step.operation].is_outside_data);
+        let has_outside_data =
+            steps.iter().any(|step| self.program.operations[step.operation].is_outside_data);
         let is_data_to_blame = has_outside_data && about_a_number.is_none();
         let internal = || {
             let mut own = steps.iter().filter_map(|step| self.function_called_by(step));
@@ -92,9 +107,11 @@ impl Unit {
         } else if !is_memory_fault(finding.kind) || is_data_to_blame {
             None
         } else if steps.iter().any(|step| self.passes_made_up_object(step)) {
-            Some(general("it gets an object that no call has made"))
+            Some(general(MADE_UP))
         } else if finding.kind == FaultKind::OutOfBounds && !finding.is_call_usable {
-            Some(general("no call with the inferred lengths returns, so a buffer has to be longer than those"))
+            Some(general(
+                "no call with the inferred lengths returns, so a buffer has to be longer than those",
+            ))
         } else {
             None
         }

@@ -22,13 +22,18 @@ impl Retreat {
     pub fn go_further(&mut self, found: &[&Path], error: &Error) -> Option<String> {
         let message = error.to_string();
         let cause = message.lines().take(2).collect::<Vec<_>>().join(" ");
-        let linked: Vec<&Path> = found.iter().copied().filter(|path| !self.unlinked.contains(*path)).collect();
+        let linked: Vec<&Path> =
+            found.iter().copied().filter(|path| !self.unlinked.contains(*path)).collect();
         let named = linked.iter().find(|path| message.contains(&*path.to_string_lossy()));
         if let Some(path) = named.filter(|_| self.unlinked.len() < MAX_SINGLE_FILES) {
             self.unlinked.insert(path.into());
-            return Some(format!("{} is not linked, and stubs stand in for it, because: {cause}", path.display()));
+            return Some(format!(
+                "{} is not linked, and stubs stand in for it, because: {cause}",
+                path.display()
+            ));
         }
-        if linked.is_empty() || error.is_full_disk() || !(named.is_some() || matches!(error, Error::Tool(_))) {
+        if linked.is_empty() || error.is_full_disk() || !(named.is_some() || matches!(error, Error::Tool(_)))
+        {
             return None;
         }
         if !self.keeps_linked_code_real && named.is_none() {
@@ -36,7 +41,9 @@ impl Retreat {
             return Some(format!("no test makes up a result of a linked file, because: {cause}"));
         }
         self.unlinked.extend(linked.into_iter().map(PathBuf::from));
-        Some(format!("the project's other files are not linked, and stubs stand in for them, because: {cause}"))
+        Some(format!(
+            "the project's other files are not linked, and stubs stand in for them, because: {cause}"
+        ))
     }
 }
 

@@ -65,8 +65,7 @@ fn learn(code: &Code, program: &mut Program, domain: DomainId, text: &str) -> Op
         }
         return Some(Value::Bytes { head, len });
     }
-    let number =
-        integer_in(code, text).filter(|number| number.unsigned_abs() <= u64::MAX.into())?;
+    let number = integer_in(code, text).filter(|number| number.unsigned_abs() <= u64::MAX.into())?;
     match &mut program.domains[domain].shape {
         Shape::Int(int)
             if int.clamp(number) == number && (int.choices.is_empty() || int.choices.contains(&number)) =>

@@ -21,6 +21,9 @@ use super::toolchain::{Compiler, Toolchain};
 use super::tools::run;
 use super::usage::Routine;
 
+/// The functions of the library whose results depend on the time zone.
+const LOCAL_TIME_CALLS: &str = "localtime localtime_r mktime ctime ctime_r strftime tzset timelocal";
+
 /// A file that runs with the unit and is not tested.
 pub struct Linked {
     pub file: SourceFile,
@@ -42,6 +45,8 @@ pub struct SideEffects {
     pub has_exit_handlers: bool,
     /// A linked file reads the environment, where no stub stands in for it.
     pub reads_environment: bool,
+    /// It works with local times.
+    pub needs_time_zone: bool,
 }
 
 /// All that reading tells of a unit and its linked files.
@@ -119,6 +124,14 @@ fn has_state(tree: &Tree) -> bool {
             .any(|body| body.any(&is_static_local))
 }
 
+/// Whether the linker defines a name, as the start or the end of a section into which the unit puts something.
+fn is_bound_of_section(tree: &Tree, name: &str) -> bool {
+    let section = name.strip_prefix("__start_").or(name.strip_prefix("__stop_"));
+    section.is_some_and(|section| {
+        memchr::memmem::find(&tree.text, format!("(\"{section}\")").as_bytes()).is_some()
+    })
+}
+
 /// The constructors of the opaque types that the unit takes. Tests need them, even if the unit never calls them.
 fn needed_constructors(tree: &Tree) -> impl Iterator<Item = &Function> {
     let makes_handle = |function: &Function| {
@@ -169,6 +182,8 @@ impl Gathered {
         self.facts.gather(tree);
         self.side_effects.has_state |= has_state(tree);
         self.side_effects.has_exit_handlers |= has_exit_handlers(tree, is_unit);
+        self.side_effects.needs_time_zone |=
+            symbols.needed.keys().any(|name| names::is_among(LOCAL_TIME_CALLS, name));
         self.symbols.needed.extend(symbols.needed);
         self.symbols.offered.extend(symbols.offered);
         self.refusal = self.refusal.take().or(file.refusal.clone());
@@ -246,7 +261,7 @@ impl Code {
         }
         let Symbols { needed: mut undefined, offered: defined, .. } = symbols;
         undefined.extend(needed_constructors(&tree).map(|maker| (maker.name.clone(), None)));
-        undefined.retain(|name, _| !defined.contains(name));
+        undefined.retain(|name, _| !defined.contains(name) && !is_bound_of_section(&tree, name));
         let missing =
             missing_from_libraries(toolchain, &Vec::from_iter(undefined.keys()), &file.flags.link, work)?;
         undefined.retain(|name, _| missing.contains(name));
@@ -298,14 +313,15 @@ impl Code {
             && path.extension().is_some_and(|extension| extension == "h")
     }
 
-    /// The functions that the unit's own header defines for its callers.
+    /// The functions for its callers that the unit takes in: from its own header, or from a template in another file.
     pub fn inline_functions(&self) -> impl Iterator<Item = &Function> {
-        self.tree.functions.values().filter(|function| {
+        let is_from_template = |function: &Function| !function.is_static && !function.header.ends_with(".h");
+        self.tree.functions.values().filter(move |function| {
             function.body.is_some()
                 && !function.is_own
                 && !function.in_system_header
                 && !function.name.starts_with('_')
-                && self.is_own_header(Path::new(&function.header))
+                && (self.is_own_header(Path::new(&function.header)) || is_from_template(function))
         })
     }
 

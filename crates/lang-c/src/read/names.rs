@@ -92,6 +92,11 @@ pub fn is_mark(name: &str) -> bool {
     name.starts_with('_') || has_word(name, |word| is_among(words, word))
 }
 
+/// A name without what it says of its input: `uri_init_from_options` makes a `uri`.
+pub fn without_source(name: &str) -> String {
+    identifier(name).split('_').take_while(|word| !is_among("from with", word)).collect::<Vec<_>>().join("_")
+}
+
 /// How many words of one name are in another.
 pub fn shared_words(name: &str, other: &str) -> usize {
     identifier(name).split('_').filter(|&word| has_word(other, |known| known == word)).count()

@@ -30,7 +30,9 @@ fn wanted_helpers(tree: &Tree) -> BTreeSet<String> {
         let inner = types.pointee(ty).and_then(|item| types.pointed_record(item));
         types.record(ty).or(types.pointed_record(ty)).or(inner).map(|record| &record.name)
     };
-    let taken_by = |function: &Function| Vec::from_iter(function.signature.parameters.iter().copied().filter_map(record_of));
+    let taken_by = |function: &Function| {
+        Vec::from_iter(function.signature.parameters.iter().copied().filter_map(record_of))
+    };
     // The record that a function makes or frees.
     let handled_by = |function: &Function| {
         let taken = taken_by(function);
@@ -38,13 +40,17 @@ fn wanted_helpers(tree: &Tree) -> BTreeSet<String> {
         let returned = record_of(function.signature.result).filter(|record| !taken.contains(record));
         returned.or(taken.first().copied().filter(|_| is_named))
     };
-    let public = || tree.functions.values().filter(|function| !function.is_static && !function.in_system_header);
+    let public =
+        || tree.functions.values().filter(|function| !function.is_static && !function.in_system_header);
     let own = || public().filter(|function| function.body.is_some());
-    let made: BTreeSet<&String> = own().filter(|function| names::constructs(&function.name)).filter_map(handled_by).collect();
+    let made: BTreeSet<&String> =
+        own().filter(|function| names::constructs(&function.name)).filter_map(handled_by).collect();
     let mut users: Vec<&Function> = own().collect();
     for _ in 0..2 {
-        let taken: BTreeSet<&String> = users.iter().flat_map(|user| taken_by(user)).filter(|record| !made.contains(record)).collect();
-        let is_helper = |function: &&Function| handled_by(function).is_some_and(|record| taken.contains(record));
+        let taken: BTreeSet<&String> =
+            users.iter().flat_map(|user| taken_by(user)).filter(|record| !made.contains(record)).collect();
+        let is_helper =
+            |function: &&Function| handled_by(function).is_some_and(|record| taken.contains(record));
         users = own().chain(public().filter(|function| function.body.is_none()).filter(is_helper)).collect();
     }
     users.into_iter().filter(|user| user.body.is_none()).map(|helper| helper.name.clone()).collect()

@@ -1,7 +1,8 @@
 //! Reads a worker's results. The code under test can overwrite them, so every word is checked.
 
 use casewright_model::{
-    Ending, Fault, FaultKind, Hit, Overrun, Reading, StepReadings, StepSet, Stop, Target, TestCase, Trace, Traces,
+    Ending, Fault, FaultKind, Hit, Overrun, Reading, StepReadings, StepSet, Stop, Target, TestCase, Trace,
+    Traces,
 };
 
 use super::layout::Layout;

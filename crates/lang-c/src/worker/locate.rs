@@ -32,12 +32,39 @@ fn inlining_stacks(worker: &WorkerBinary, faults: &[Fault]) -> Vec<Vec<Location>
     stacks
 }
 
+/// The line of a source that a `#line` in it has given the name and the number of this place.
+fn line_before_renumbering(source: &str, place: &Location) -> Option<u32> {
+    let mut presumed: Option<(u32, &str)> = None;
+    for (number, line) in (1..).zip(source.lines()) {
+        let mut words = line.trim_start().strip_prefix('#').unwrap_or_default().split_whitespace();
+        if words.next() == Some("line")
+            && let Some(first) = words.next().and_then(|word| word.parse().ok())
+        {
+            let name = words.next().map(|name| name.trim_matches('"')).or(presumed.map(|(_, name)| name));
+            presumed = Some((first, name.unwrap_or_default()));
+        } else if let Some((own, name)) = &mut presumed {
+            if *own == place.line && place.file.ends_with(name.trim_start_matches("./")) {
+                return Some(number);
+            }
+            *own += 1;
+        }
+    }
+    None
+}
+
 /// The innermost line of the unit on the way to each fault. There is none if a test only misused a helper.
 pub fn locate(code: &Code, worker: &WorkerBinary, faults: &[Fault]) -> Vec<Option<Location>> {
     if faults.is_empty() {
         return Vec::new();
     }
-    let stacks = inlining_stacks(worker, faults);
+    let mut stacks = inlining_stacks(worker, faults);
+    let source = String::from_utf8_lossy(&code.tree.source);
+    for place in stacks.iter_mut().flatten().filter(|_| source.contains("line ")) {
+        let function = code.tree.functions.get(&place.function).filter(|function| function.is_own);
+        if let Some(line) = function.and_then(|_| line_before_renumbering(&source, place)) {
+            (place.file, place.line) = (code.file.path.clone(), line);
+        }
+    }
     let unit = code.file.path.canonicalize().ok();
     let place = |index: usize| {
         // A fault has two addresses.

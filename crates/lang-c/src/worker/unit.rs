@@ -40,7 +40,11 @@ pub struct Unit {
 }
 
 /// The mutants of the functions that are tested.
-fn find_mutants(builder: &UnitBuilder, operators: &[String], earlier_bodies: &BTreeMap<String, String>) -> Result<Vec<Mutation>> {
+fn find_mutants(
+    builder: &UnitBuilder,
+    operators: &[String],
+    earlier_bodies: &BTreeMap<String, String>,
+) -> Result<Vec<Mutation>> {
     let code = builder.code;
     let mut functions = code.tree.own_functions();
     functions.retain(|function| builder.targets.contains(&function.name));
@@ -82,7 +86,12 @@ fn catalog_of(builder: &UnitBuilder, criteria: &[Criterion], mutants: &[Mutation
         decisions: instrumented.decision_infos.clone(),
         mutants: mutants.iter().map(|mutant| mutant.describe(&code.tree.source)).collect(),
         exclusive_sites: instrumented.wide_switches.clone(),
-        stubs: interface.stubs.iter().filter(|stub| stub.behaviour != StubBehaviour::Overridable).map(|stub| stub.name.clone()).collect(),
+        stubs: interface
+            .stubs
+            .iter()
+            .filter(|stub| stub.behaviour != StubBehaviour::Overridable)
+            .map(|stub| stub.name.clone())
+            .collect(),
         fixture_templates: fixture_templates(code, &builder.program),
         used_contracts: builder.contracts.used.clone(),
         warnings: builder.warnings.clone(),

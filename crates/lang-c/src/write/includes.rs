@@ -26,6 +26,11 @@ const RUNNER_CALLS: [&str; 5] = ["alarm", "exit", "fork", "setitimer", "waitpid"
 /// The functions that a runner also calls if the unit has exit handlers.
 const EXIT_CALLS: [&str; 2] = ["on_exit", "_exit"];
 
+/// Whether some runner calls the library's function of this name.
+pub fn is_runner_call(name: &str) -> bool {
+    RUNNER_CALLS.contains(&name) || EXIT_CALLS.contains(&name)
+}
+
 impl Writer<'_> {
     /// The library's functions that this unit's runner calls.
     pub(super) fn runner_calls(&self) -> Vec<&'static str> {

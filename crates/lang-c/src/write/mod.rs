@@ -52,6 +52,7 @@ use std::path::Path;
 
 use casewright_subject::{CommentStyle, OutputFile, Result, words_of};
 
+use crate::infer::stubs::library::replaced_header;
 use crate::read::standard_names::StandardNames;
 use crate::worker::Unit;
 pub(crate) use body::follow;
@@ -112,7 +113,12 @@ impl<'a> Writer<'a> {
         let tree = &unit.code.tree;
         let is_own = |name: &&String| {
             let is_library = |function: &crate::read::syntax::Function| {
-                function.body.is_none() && !unit.code.undefined.contains_key(&function.name)
+                let is_declared_as_own = !function.in_system_header
+                    && replaced_header(&function.name).is_some()
+                    && !includes::is_runner_call(&function.name);
+                function.body.is_none()
+                    && !unit.code.undefined.contains_key(&function.name)
+                    && !is_declared_as_own
             };
             let is_library_variable = tree.variables.get(*name).is_some_and(|variable| !variable.is_defined);
             !tree.functions.get(*name).is_some_and(is_library)

@@ -59,6 +59,9 @@ impl Writer<'_> {
         if self.unit.code.side_effects.reads_environment {
             preparation.push("clear_environment();".into());
         }
+        if self.unit.code.side_effects.needs_time_zone {
+            preparation.push("use_utc();".into());
+        }
         preparation.push(format!("limit_time({TIME_LIMIT});"));
         text = fill_lines(&text, "prepare", &preparation);
 

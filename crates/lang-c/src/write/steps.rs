@@ -126,6 +126,14 @@ impl Body<'_> {
                 *argument = argument.strip_prefix('&').map_or_else(|| format!("*{argument}"), String::from);
             }
         }
+        let function = self.unit.code.tree.functions.get(&program.operations[step.operation].name);
+        for (argument, &ty) in
+            passed.iter_mut().zip(function.iter().flat_map(|own| &own.signature.parameters))
+        {
+            if self.unit.interface.types.item_of_variable_rows(ty).is_some() {
+                *argument = format!("(void *){argument}");
+            }
+        }
         let mut call = format!("{callee}({})", literals::list(&passed));
         if self.unit.interface.option_parsers.contains(&step.operation) {
             // With zero, getopt also forgets how far it had come within a word.

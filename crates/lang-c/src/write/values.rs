@@ -109,6 +109,14 @@ impl Body<'_> {
         pointer.fresh.as_ref().filter(|fresh| fresh.is_single()).map(|fresh| fresh.item)
     }
 
+    /// Whether a domain is a struct that has items in an array without a length.
+    fn has_room_at_end(&self, domain: DomainId) -> bool {
+        let interface = &self.unit.interface;
+        let ty = interface.typed[domain].ty;
+        interface.types.record(ty).is_some()
+            && self.unit.program.domains[domain].size > interface.types[ty].size
+    }
+
     /// The initialiser for a value that has no siblings.
     pub fn lone_value(&mut self, domain: DomainId, value: &Value, name: &str) -> String {
         self.value(domain, value, name, &[], ValuePosition::Initialiser)
@@ -147,6 +155,17 @@ impl Body<'_> {
             },
             (_, Value::Int(number)) => spell_integer(unit, ty, typed.holder.as_ref(), *number, true),
             (_, Value::Float(number)) => literals::float(*number, types[ty].size == 4),
+            (Shape::Record(fields), Value::Zero) if self.has_room_at_end(domain) => {
+                aggregate(braced(&self.designated(fields, &vec![Value::Zero; fields.len()])))
+            }
+            // The last item gives an array without a length its room.
+            (Shape::Array { item, len }, _) if types[ty].size == 0 && *len > 0 => {
+                let mut spelt = self.items(*item, value.children(), name, siblings);
+                if spelt.len() < *len as usize {
+                    spelt.push(format!("[{}] = {}", len - 1, self.lone_value(*item, &Value::Zero, name)));
+                }
+                braced(&spelt)
+            }
             (Shape::Record(fields), Value::List(values)) => {
                 aggregate(braced(&self.designated(fields, values)))
             }
@@ -254,7 +273,8 @@ impl Body<'_> {
         let variable =
             if fresh.is_on_heap() { self.free_name(&format!("{name}_contents"), "") } else { name.clone() };
         let declaration = self.buffer_declaration(pointer, fresh, len, &format!("{variable}{dimension}"));
-        self.add_line(format!("{declaration} = {initialiser};"));
+        let storage = if self.has_room_at_end(fresh.item) { "static " } else { "" };
+        self.add_line(format!("{storage}{declaration} = {initialiser};"));
 
         let mut start = if dimension.is_empty() { format!("&{variable}") } else { variable.clone() };
         if fresh.is_on_heap() {

@@ -34,11 +34,17 @@ impl Group {
             safe: None,
             contract: None,
         };
-        Self { told, safe: cause.filter(|cause| !cause.is_inner && !operation.name.is_empty()).and_then(|cause| cause.safe) }
+        Self {
+            told,
+            safe: cause
+                .filter(|cause| !cause.is_inner && !operation.name.is_empty())
+                .and_then(|cause| cause.safe),
+        }
     }
 
     fn absorb(&mut self, other: Self) {
-        let both = self.safe.zip(other.safe).map(|([low, high], [least, most])| [low.max(least), high.min(most)]);
+        let both =
+            self.safe.zip(other.safe).map(|([low, high], [least, most])| [low.max(least), high.min(most)]);
         self.safe = both.filter(|[low, high]| low <= high);
         for function in other.told.functions {
             if !self.told.functions.contains(&function) {
@@ -51,7 +57,8 @@ impl Group {
         let Self { mut told, safe } = self;
         if let (Some([low, high]), Some(parameter)) = (safe, &told.parameter) {
             let range = format!("{parameter} = {{ range = [{}, {}] }}", bound(low), bound(high));
-            let tables = told.functions.iter().map(|function| format!("[functions.{function}.parameters]\n{range}\n"));
+            let tables =
+                told.functions.iter().map(|function| format!("[functions.{function}.parameters]\n{range}\n"));
             told.contract = Some(tables.collect());
             told.safe = Some([low, high].map(|end| end.to_string()));
         }

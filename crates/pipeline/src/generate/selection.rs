@@ -7,10 +7,11 @@ use casewright_model::{Catalog, Program, Purpose, Role, Want};
 use casewright_report::Unit;
 use casewright_subject::{Result, Subject, glob_set};
 
-/// The functions that have goals.
+/// The functions that have goals, whether or not a criterion counts those.
 pub fn tested_functions(subject: &dyn Subject) -> BTreeSet<String> {
     let program = subject.program();
-    let goals = program.outcomes().filter(|&outcome| program.want(outcome) == Want::Goal);
+    let goals =
+        program.outcomes().filter(|&outcome| matches!(program.want(outcome), Want::Goal | Want::Extra));
     let entries =
         goals.map(|goal| subject.catalog().site(goal.site())).filter(|site| site.role == Role::Entry);
     entries.map(|site| site.text.clone()).collect()

@@ -40,11 +40,14 @@ impl GenRun<'_> {
         let mut left_out = Vec::new();
         loop {
             let error = match self.try_to_generate(job) {
-                Ok(unit) => return Ok(unit.map(|unit| Unit { warnings: [left_out, unit.warnings].concat(), ..unit })),
+                Ok(unit) => {
+                    return Ok(unit.map(|unit| Unit { warnings: [left_out, unit.warnings].concat(), ..unit }));
+                }
                 Err(error) => error,
             };
             let may_retry = !self.session.is_interrupted();
-            let Some(warning) = may_retry.then(|| self.session.front_end.leave_out_culprit(job.unit, &error)).flatten()
+            let Some(warning) =
+                may_retry.then(|| self.session.front_end.leave_out_culprit(job.unit, &error)).flatten()
             else {
                 return Err(error);
             };

@@ -2,7 +2,9 @@
 
 use super::shown;
 use crate::diagnostics::{Diagnostic, DiagnosticKind, diagnostics};
-use crate::format::{BehaviourChange, EXISTING_SUITE, FailedSetup, Finding, Mutant, Precondition, Status, Tally, Unit};
+use crate::format::{
+    BehaviourChange, EXISTING_SUITE, FailedSetup, Finding, Mutant, Precondition, Status, Tally, Unit,
+};
 use crate::scores::{ScoreColumn, columns, percent};
 
 /// The most lines of one list. The report has the rest.
@@ -129,7 +131,8 @@ fn describe_precondition(precondition: &Precondition) -> String {
     let Precondition { functions, parameter, evidence, kind, file, line, safe, contract } = precondition;
     let subject = parameter.as_ref().map_or(String::new(), |parameter| format!("`{parameter}` of "));
     let range = safe.as_ref().map_or(String::new(), |[low, high]| format!("; safe from {low} to {high}"));
-    let mut text = format!("{file}:{line}  {kind} through {subject}{}: {evidence}{range}", functions.join(", "));
+    let mut text =
+        format!("{file}:{line}  {kind} through {subject}{}: {evidence}{range}", functions.join(", "));
     text.extend(contract.iter().flat_map(|contract| contract.lines()).map(|line| format!("\n    {line}")));
     text
 }

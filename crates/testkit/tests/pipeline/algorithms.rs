@@ -24,7 +24,8 @@ fn successes(function: Function, strategy: Strategy, runs: u64) -> Vec<u64> {
     let mut front_end = ClosureFrontEnd::default();
     front_end.add("unit.kit".into(), Code::new([function]));
     let question = Question::Suite { functions: &[], criteria: &[Criterion::Branch], operators: &[] };
-    let subject = front_end.read(&Request { unit: 0, question, earlier_bodies: &Default::default() }).unwrap();
+    let subject =
+        front_end.read(&Request { unit: 0, question, earlier_bodies: &Default::default() }).unwrap();
     let harness = subject.build().unwrap();
     let space = Space::new(program_to_search(&*subject));
     let runs_to_cover = |seed| {

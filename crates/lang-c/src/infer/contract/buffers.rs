@@ -166,7 +166,10 @@ impl PairingRules<'_> {
         // A parameter that is cast to a record may be a pool, in which the code builds that record.
         let is_context = names::is_context(&slot.name) || (slot.is_member() && !uses.cast_to.is_empty());
         let is_handle = types.is_void(item)
-            && ((is_context && !uses.indexed) || is_untouched_typedef || names::allocates(self.function) || names::releases(self.function));
+            && ((is_context && !uses.indexed)
+                || is_untouched_typedef
+                || names::allocates(self.function)
+                || names::releases(self.function));
         let is_many = uses.indexed
             || slot.is_command_line()
             || slot.declared_len == Some(0)

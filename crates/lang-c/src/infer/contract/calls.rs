@@ -65,6 +65,11 @@ impl ProgramBuilder<'_> {
         self.check_types(function, &slots)?;
         let named = slots.len();
         let handles = self.point_at_handles(&mut slots);
+        for slot in &mut slots {
+            if let Some(item) = self.types().item_of_variable_rows(slot.ty) {
+                (slot.ty, slot.declared_len) = (self.interface.types.pointer_to(item), Some(0));
+            }
+        }
         if signature.variadic
             && let Some(ty) = variadic_type(self.types(), function)
         {
@@ -140,7 +145,9 @@ impl ProgramBuilder<'_> {
     fn point_at_handles(&mut self, slots: &mut [Slot]) -> Vec<usize> {
         let mut handles = Vec::new();
         for (index, slot) in slots.iter_mut().enumerate() {
-            if handle_name(self.premises, slot.ty).is_some_and(|kind| self.objects.constructed.contains(&kind)) {
+            if handle_name(self.premises, slot.ty)
+                .is_some_and(|kind| self.objects.constructed.contains(&kind))
+            {
                 let types = &mut self.interface.types;
                 types.all.push(Type { is_const: true, ..types[slot.ty].clone() });
                 *slot = Slot::new(&slot.name, types.pointer_to(types.all.len() - 1), None);

@@ -196,13 +196,25 @@ impl<'a> ProgramBuilder<'a> {
                 self.add_register_of_base(None, access);
                 continue;
             };
-            for device in self.devices.of_bases.get(base).cloned().unwrap_or_default() {
+            let start = ranged.contains(base).then(|| self.start_of_range(base)).flatten();
+            for device in
+                self.devices.of_bases.get(base).cloned().unwrap_or_default().into_iter().chain(start)
+            {
                 self.map_registers(device.address, 1);
                 self.add_register_of_base(Some(&device), access);
                 self.interface.base_addresses.insert(device.address.into(), device.name);
             }
         }
         Ok(())
+    }
+
+    /// The lowest address that a holder is compared with. Of the memory that it may point into, tests map that page.
+    fn start_of_range(&self, base: &Holder) -> Option<Device> {
+        self.facts.of(base).constants.iter().find_map(|(&value, name)| {
+            let address = families::as_address(value)?;
+            let device = name.clone().map_or(Device::unnamed(address), |name| Device { name, address });
+            families::is_likely_address(&device).then_some(device)
+        })
     }
 
     /// Whether a holder is more than the parameter of a helper from a header.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use casewright_model::{
-    Direction, DomainId, FloatDomain, Fresh, IntDomain, Nullability, PointerDomain, Relaxation, Shape,
+    Direction, Domain, DomainId, FloatDomain, Fresh, IntDomain, Nullability, PointerDomain, Relaxation, Shape,
 };
 
 use super::buffers::{BufferPairing, pair};
@@ -23,6 +23,9 @@ const MAX_RECORD_DEPTH: usize = 12;
 const MAX_UNREAD_RECORD_BYTES: u32 = 64;
 /// A test cannot keep a larger object on its stack.
 const MAX_OBJECT_BYTES: u32 = 1 << 20;
+/// The items of an array without a length, which suffice for any count in one byte, and the most bytes that they take.
+const FLEXIBLE_ITEMS: u32 = 256;
+const FLEXIBLE_BYTES: u32 = 2048;
 /// How many bits beyond 64 an input of a 128-bit type uses. The rest is room for the search's own arithmetic.
 const EXTRA_WIDE_BITS: u32 = 48;
 
@@ -176,7 +179,28 @@ impl ProgramBuilder<'_> {
             needs_all_members || read.contains(holder) || cleared.contains(holder)
         });
         self.open_records.pop();
+        self.add_room_for_flexible_member(domain, index);
         domain
+    }
+
+    /// Gives items to the array without a length that ends a struct. C lets only a static variable have such items, so
+    /// the struct may hold nothing but numbers.
+    fn add_room_for_flexible_member(&mut self, domain: DomainId, index: usize) {
+        let record = &self.tree.types.records[index];
+        let Some((member, item)) = self.types().flexible_member(record) else { return };
+        let Shape::Record(fields) = self.program.shape(domain) else { return };
+        let Some(array) = fields.last().filter(|field| field.name == member.name).map(|field| field.domain)
+        else {
+            return;
+        };
+        if !self.premises.is_for_suite || !self.holds_only_numbers(self.interface.typed[domain].ty) {
+            return;
+        }
+        let item_size = self.types()[item].size.max(1);
+        let len = FLEXIBLE_ITEMS.min(FLEXIBLE_BYTES / item_size).max(1);
+        let item = self.domain(&Slot::new(&member.name, item, Some(Holder::member(record, member))));
+        self.program.domains[array] = Domain { size: len * item_size, shape: Shape::Array { item, len } };
+        self.program.domains[domain].size += len * item_size;
     }
 
     /// The shape of a record with its anonymous members and those that `matters` accepts. The others stay zero.
@@ -213,7 +237,7 @@ impl ProgramBuilder<'_> {
 
     /// Adds the domain of a pointer. `size` is given if a sibling holds the length or the end of what it points at.
     fn pointer(&mut self, slot: &Slot, size: Option<SizeHolder>) -> DomainId {
-        let pointer = if self.types().signature(self.pointee_or_own_type(slot)).is_some() {
+        let pointer = if matches!(self.types()[self.pointee_or_own_type(slot)].kind, TypeKind::Function(_)) {
             self.function_pointer(slot)
         } else {
             self.data_pointer(slot, size)

@@ -109,7 +109,8 @@ fn offers(premises: &Premises, function: &Function) -> Vec<Offer> {
         offers.push(Offer { kind, delivery: Delivery::Returned, is_new });
     } else if let Some(kind) = handle_name(premises, signature.result) {
         // A function that takes no such handle cannot have found this one in another.
-        let is_first = signature.parameters.iter().all(|&ty| kind_of_parameter(premises, ty).as_ref() != Some(&kind));
+        let is_first =
+            signature.parameters.iter().all(|&ty| kind_of_parameter(premises, ty).as_ref() != Some(&kind));
         offers.push(Offer { kind, delivery: Delivery::Returned, is_new: is_first });
     } else if returns_new_numbers {
         offers.push(Offer { kind: PLAIN_MEMORY.into(), delivery: Delivery::Returned, is_new });
@@ -157,7 +158,7 @@ fn initialised_parameter(premises: &Premises, function: &Function) -> Option<usi
         } else {
             names::initialises(name) && (uses.written || uses.escapes)
         };
-        is_made.then(|| (Reverse(names::shared_words(&record.name, name)), index))
+        is_made.then(|| (Reverse(names::shared_words(&record.name, &names::without_source(name))), index))
     });
     candidates.min().map(|(_, index)| index)
 }
@@ -168,9 +169,12 @@ fn is_mere_setter(premises: &Premises, function: &Function, index: usize) -> boo
     let Some(record) = tree.types.pointed_record(function.signature.parameters[index]) else { return false };
     let closure = facts.closure(&function.name);
     let members = record.members.iter().filter(|member| tree.types.pointee(member.ty).is_some());
-    let mut followed =
-        members.map(|member| Holder::member(record, member)).filter(|holder| facts.of(holder).dereferenced_here).peekable();
-    let is_set = |holder: Holder| facts.effects_within(&closure).any(|effects| effects.writes.contains(&holder));
+    let mut followed = members
+        .map(|member| Holder::member(record, member))
+        .filter(|holder| facts.of(holder).dereferenced_here)
+        .peekable();
+    let is_set =
+        |holder: Holder| facts.effects_within(&closure).any(|effects| effects.writes.contains(&holder));
     followed.peek().is_some() && !followed.any(is_set) && !premises.is_fixture(&function.name)
 }
 
@@ -269,11 +273,14 @@ impl Objects {
             wanted.extend(makers.iter().flat_map(|maker| kinds_taken_by(premises, maker)));
             for kind in &wanted {
                 let offers_it = |outsider: &&Function| {
-                    let is_maker = |offer: Offer| offer.kind == *kind && is_source_of(premises, outsider, &offer);
+                    let is_maker =
+                        |offer: Offer| offer.kind == *kind && is_source_of(premises, outsider, &offer);
                     offers(premises, outsider).into_iter().any(is_maker)
                 };
                 let mut sources: Vec<&Function> = outsiders.iter().copied().filter(offers_it).collect();
-                sources.sort_by_key(|source| (!names::constructs(&source.name), source.signature.parameters.len()));
+                sources.sort_by_key(|source| {
+                    (!names::constructs(&source.name), source.signature.parameters.len())
+                });
                 let named = sources.iter().filter(|source| names::constructs(&source.name)).count();
                 sources.truncate(named.max(MAX_SOURCES));
                 sources.retain(|source| makers.iter().all(|maker| maker.name != source.name));
@@ -287,8 +294,10 @@ impl Objects {
             objects.constructed.insert(STREAM.into());
         }
         let all_offers = || makers.iter().flat_map(|maker| offers(premises, maker));
-        let returned: BTreeSet<String> =
-            all_offers().filter(|offer| offer.is_new && offer.delivery == Delivery::Returned).map(|offer| offer.kind).collect();
+        let returned: BTreeSet<String> = all_offers()
+            .filter(|offer| offer.is_new && offer.delivery == Delivery::Returned)
+            .map(|offer| offer.kind)
+            .collect();
         for maker in &makers {
             for offer in offers(premises, maker) {
                 let Delivery::Initialised(index) = offer.delivery else {

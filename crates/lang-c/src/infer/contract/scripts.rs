@@ -118,7 +118,8 @@ impl ProgramBuilder<'_> {
             let setup = self.program.operations.len();
             self.add_answers(stub, "returns", &slot, MAX_ANSWERS, callers);
             // Beside an output, the result is a status or a count, which follows rules.
-            let takes_pointer = stub.signature.parameters.iter().any(|&ty| self.types().pointee(ty).is_some());
+            let takes_pointer =
+                stub.signature.parameters.iter().any(|&ty| self.types().pointee(ty).is_some());
             if is_reader && !takes_pointer && self.types().is_number(slot.ty) {
                 self.mark_as_outside_data(setup);
             }

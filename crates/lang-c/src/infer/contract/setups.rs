@@ -54,7 +54,8 @@ impl ProgramBuilder<'_> {
     pub fn add_spare_global_setups(&mut self) {
         for (name, variable) in &self.tree.variables {
             let is_linked = !variable.is_defined && self.premises.linked.contains(name);
-            let is_left_out = (is_linked && !(self.may_set_linked(name) && self.is_assignable(variable.ty))) || (self.premises.test_defines(name) && !self.is_assignable(variable.ty));
+            let is_left_out = (is_linked && !(self.may_set_linked(name) && self.is_assignable(variable.ty)))
+                || (self.premises.test_defines(name) && !self.is_assignable(variable.ty));
             if is_left_out && !variable.is_static && !variable.in_system_header {
                 self.add_spare_setups(
                     name,

@@ -21,7 +21,8 @@ impl ProgramBuilder<'_> {
         let pairings = pair(types, self.facts, &stub.name, slots);
         let callee = self.callee_key(stub);
         // Only the unit's own calls can be looked at, so for any other the stub has to write.
-        let is_called_elsewhere = stub.behaviour != StubBehaviour::Overridable && self.is_called_by_linked_code(stub);
+        let is_called_elsewhere =
+            stub.behaviour != StubBehaviour::Overridable && self.is_called_by_linked_code(stub);
         let mut outputs = Vec::new();
         for (parameter, slot) in slots.iter().enumerate() {
             let Some(item) = types.pointee(slot.ty).filter(|&item| !types[item].is_const) else { continue };
@@ -29,7 +30,10 @@ impl ProgramBuilder<'_> {
                 outputs.extend(self.untyped_output(stub, parameter));
                 continue;
             }
-            if self.premises.may_fake_linked_code && types.pointed_record(item).is_some() && !is_called_elsewhere {
+            if self.premises.may_fake_linked_code
+                && types.pointed_record(item).is_some()
+                && !is_called_elsewhere
+            {
                 // One that holds an object already is the unit's to keep.
                 let is_unset = self.call_sites.passes_unset_locals(&callee, parameter);
                 let writing = if is_unset { Writing::Always } else { Writing::WhenScripted };

@@ -105,6 +105,13 @@ impl<'a> ProgramBuilder<'a> {
                 return Some((Linkage::Redirected(Some("stdio.h".into())), StubBehaviour::Forwards));
             }
         }
+        // Firmware often has its own `sleep` or `write`, and then declares it itself.
+        if library::replaced_header(name).is_some()
+            && !function.in_system_header
+            && !self.premises.linked.contains(name)
+        {
+            return Some((Linkage::Redirected(None), replacement));
+        }
         let is_linked_allocator = self.premises.linked.contains(name)
             && self.is_allocator(name, &function.signature)
             && !self.objects.helpers.contains(name);
@@ -119,7 +126,8 @@ impl<'a> ProgramBuilder<'a> {
         let Function { name, signature, .. } = function;
         let types = self.types();
         let result = signature.result;
-        let is_member = || types.records.iter().flat_map(|record| &record.members).any(|member| member.name == *name);
+        let is_member =
+            || types.records.iter().flat_map(|record| &record.members).any(|member| member.name == *name);
         self.premises.may_fake_linked_code
             && self.premises.linked.contains(name)
             && !function.in_system_header

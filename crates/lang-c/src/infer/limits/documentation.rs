@@ -34,7 +34,10 @@ fn comment_before(text: &str, at: usize) -> Option<&str> {
     if let Some(end) = before.rfind("*/").filter(|&end| is_head(&before[end..])) {
         return Some(&before[before[..end].rfind("/*")?..end]);
     }
-    let end = before.rfind("//").and_then(|start| Some(start + before[start..].find('\n')?)).filter(|&end| is_head(&before[end..]))?;
+    let end = before
+        .rfind("//")
+        .and_then(|start| Some(start + before[start..].find('\n')?))
+        .filter(|&end| is_head(&before[end..]))?;
     let lines = before[..end].rsplit('\n').take_while(|line| line.trim_start().starts_with("//"));
     Some(&before[end.saturating_sub(lines.map(|line| line.len() + 1).sum::<usize>().saturating_sub(1))..end])
 }
@@ -48,7 +51,10 @@ fn comments_on(code: &Code, function: &str) -> Vec<String> {
             let is_whole = !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
             // A declaration starts in the first column, and a call does not.
             let line = &text[text[..at].rfind('\n').map_or(0, |end| end + 1)..];
-            if is_whole && text[at + function.len()..].trim_start().starts_with(['(', ')']) && !line.starts_with([' ', '\t']) {
+            if is_whole
+                && text[at + function.len()..].trim_start().starts_with(['(', ')'])
+                && !line.starts_with([' ', '\t'])
+            {
                 comments.extend(comment_before(&text, at).map(String::from));
             }
         }
@@ -61,17 +67,21 @@ fn passages_on(comment: &str, parameter: &str) -> Vec<String> {
     let words = comment.split_whitespace().filter(|word| !word.chars().all(|c| matches!(c, '*' | '/')));
     let text = words.collect::<Vec<_>>().join(" ").replace("\\param", "@param");
     let entries = text.split("@param").skip(1).map(|entry| entry.split("@ret").next().unwrap_or(entry));
-    let is_own = |entry: &&str| words_of(entry.as_bytes()).find(|word| !matches!(*word, "in" | "out")) == Some(parameter);
+    let is_own = |entry: &&str| {
+        words_of(entry.as_bytes()).find(|word| !matches!(*word, "in" | "out")) == Some(parameter)
+    };
     let prose = text.split("@param").next().unwrap_or_default().split(". ");
     // One letter may as well be a word of the sentence.
-    let names_it = |sentence: &&str| parameter != "a" && words_of(sentence.as_bytes()).any(|word| word == parameter);
+    let names_it =
+        |sentence: &&str| parameter != "a" && words_of(sentence.as_bytes()).any(|word| word == parameter);
     entries.filter(is_own).chain(prose.filter(names_it)).map(|passage| format!(" {passage} ")).collect()
 }
 
 /// The first range in a text, such as `0-15`, `1..40` or `2 to 9`.
 fn range_in(code: &Code, passage: &str) -> Option<[i128; 2]> {
     let spaced = passage.replace("...", " to ").replace("..", " to ").replace('-', " to ");
-    let words: Vec<&str> = spaced.split([' ', '(', ')', '[', ']', ',', '.', ';']).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> =
+        spaced.split([' ', '(', ')', '[', ']', ',', '.', ';']).filter(|word| !word.is_empty()).collect();
     words.windows(3).find_map(|three| {
         let is_number = |word: &str| word.starts_with(|first: char| first.is_ascii_digit());
         let [low, high] = [three[0], three[2]].map(|word| integer_in(code, word).filter(|_| is_number(word)));
@@ -95,14 +105,17 @@ pub(super) fn by_disabled_assertion(code: &Code, function: &Function, index: usi
     let body = function.body.as_ref()?;
     let parameter = &function.parameter_names[index];
     let is_enabled = |node: &Node| {
-        assertion::failing_side(node).is_some() && node.children[0].any(&|inner| inner.kind == Kind::Parameter(index))
+        assertion::failing_side(node).is_some()
+            && node.children[0].any(&|inner| inner.kind == Kind::Parameter(index))
     };
     let names_it = |statement: &str| {
-        let mut words = words_of(statement.as_bytes()).skip_while(|word| !word.to_lowercase().contains("assert"));
+        let mut words =
+            words_of(statement.as_bytes()).skip_while(|word| !word.to_lowercase().contains("assert"));
         words.any(|word| word == parameter)
     };
     let is_asserted = function.is_own && code.tree.written(body).split(';').any(names_it);
-    (is_asserted && !body.any(&is_enabled)).then(|| Limit { evidence: "a disabled assertion limits it".into(), range: None })
+    (is_asserted && !body.any(&is_enabled))
+        .then(|| Limit { evidence: "a disabled assertion limits it".into(), range: None })
 }
 
 #[cfg(test)]
@@ -111,8 +124,10 @@ mod tests {
 
     #[test]
     fn a_comment_belongs_only_to_the_declaration_right_after_it() {
-        let text = "/* One. */\nint first(void);\nint second(void);\n// Two,\n// three.\nstatic int\nthird(void);";
-        let comments = ["first", "second", "third"].map(|name| comment_before(text, text.find(name).unwrap()));
+        let text =
+            "/* One. */\nint first(void);\nint second(void);\n// Two,\n// three.\nstatic int\nthird(void);";
+        let comments =
+            ["first", "second", "third"].map(|name| comment_before(text, text.find(name).unwrap()));
         assert_eq!(comments, [Some("/* One. "), None, Some("// Two,\n// three.")]);
     }
 

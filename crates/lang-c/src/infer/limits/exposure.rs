@@ -1,5 +1,6 @@
 //! Whether a project keeps a function from its users, although it is not static.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use casewright_subject::words_of;
@@ -30,7 +31,8 @@ fn is_exported(texts: &[(&Path, String)], function: &str) -> bool {
     texts.iter().any(|(_, text)| {
         text.match_indices(function).any(|(at, _)| {
             let head = text[..at].rsplit([';', '{', '}', '/', '#']).next().unwrap_or_default();
-            let is_whole = !text[at + function.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '_');
+            let is_whole =
+                !text[at + function.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '_');
             is_whole && words_of(head.as_bytes()).any(is_export_macro)
         })
     })
@@ -40,7 +42,8 @@ fn is_exported(texts: &[(&Path, String)], function: &str) -> bool {
 pub fn why_internal(code: &Code, function: &Function) -> Option<&'static str> {
     let name = function.name.as_str();
     let read = |path| Some((path, String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned()));
-    let texts: Vec<(&Path, String)> = code.project_files.iter().map(|path| path.as_path()).filter_map(read).collect();
+    let texts: Vec<(&Path, String)> =
+        code.project_files.iter().map(|path| path.as_path()).filter_map(read).collect();
     if is_exported(&texts, name) {
         return None;
     }
@@ -54,15 +57,24 @@ pub fn why_internal(code: &Code, function: &Function) -> Option<&'static str> {
     let is_header = |path: &Path| path.extension().is_some_and(|extension| extension == "h");
     let is_private = |path: &Path| last_words(path).split('_').any(|word| is_among(PRIVATE_WORDS, word));
     let is_in_public_folder = |path: &Path| {
-        path.iter().rev().take(4).any(|folder| is_among(PUBLIC_FOLDERS, &folder.to_string_lossy().to_lowercase()))
+        path.iter()
+            .rev()
+            .take(4)
+            .any(|folder| is_among(PUBLIC_FOLDERS, &folder.to_string_lossy().to_lowercase()))
     };
     let is_published = |path: &Path| is_header(path) && is_in_public_folder(path) && !is_private(path);
-    let declaring = texts.iter().filter(|(path, text)| is_header(path) && words_of(text.as_bytes()).any(|word| word == name));
+    let declaring = texts
+        .iter()
+        .filter(|(path, text)| is_header(path) && words_of(text.as_bytes()).any(|word| word == name));
     let declaring: Vec<&Path> = declaring.map(|(path, _)| *path).collect();
     // Another library's public headers say nothing about this one, so the names have to start alike.
-    let prefix = identifier(name).split('_').next().unwrap_or_default().to_string();
-    let is_of_project = |word: &str| word.len() > prefix.len() && word.to_lowercase().starts_with(&prefix) && identifier(word).split('_').next() == Some(&prefix);
-    let has_public_headers = texts.iter().any(|(path, text)| is_published(path) && words_of(text.as_bytes()).any(is_of_project));
+    let first_word = |name: &str| identifier(name).split('_').next().unwrap_or_default().to_string();
+    let own = code.tree.own_functions().into_iter().filter(|own| !own.is_static);
+    let prefixes: BTreeSet<String> = own.map(|own| first_word(&own.name)).collect();
+    let is_of_project =
+        |word: &str| prefixes.contains(&first_word(word)) && word.len() > first_word(word).len();
+    let has_public_headers =
+        texts.iter().any(|(path, text)| is_published(path) && words_of(text.as_bytes()).any(is_of_project));
     let is_kept_out = if has_public_headers {
         !declaring.iter().any(|path| is_published(path))
     } else {

@@ -118,7 +118,9 @@ pub enum Writing {
 
 /// Whether a pointer of this type may point at a placeholder.
 pub(super) fn takes_placeholder(types: &Types, pointer: TypeId) -> bool {
-    types.pointee(pointer).is_some_and(|item| types[item].size <= PLACEHOLDER_BYTES && types.signature(item).is_none())
+    types
+        .pointee(pointer)
+        .is_some_and(|item| types[item].size <= PLACEHOLDER_BYTES && types.signature(item).is_none())
 }
 
 impl Stub {

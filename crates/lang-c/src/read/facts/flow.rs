@@ -42,6 +42,9 @@ impl Uses {
             || matches!(name, "puts" | "fputs" | "fopen" | "getenv" | "remove");
         if name == "free" || (name == "realloc" && index == 0) {
             self.freed = true;
+        } else if matches!((name, index), ("qsort" | "qsort_r", 0) | ("bsearch", 1)) {
+            (self.read, self.indexed) = (true, true);
+            self.written |= index == 0;
         } else if writes_first && index == 0 {
             self.written = true;
             // `memset` and `memcpy` are as often used on a single struct as on an array.

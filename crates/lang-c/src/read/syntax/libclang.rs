@@ -228,6 +228,16 @@ impl<'a> Cursor<'a> {
         line
     }
 
+    /// Whether its name stands in the parsed file itself, and in no macro.
+    pub fn is_in_main_file(self) -> bool {
+        ask!(clang_Location_isFromMainFile(clang_getCursorLocation(self.0))) != 0
+    }
+
+    /// The line that its name is on, whatever any `#line` says.
+    pub fn line(self) -> u32 {
+        file_location(ask!(clang_getCursorLocation(self.0))).line
+    }
+
     pub fn in_system_header(self) -> bool {
         ask!(clang_Location_isInSystemHeader(clang_getCursorLocation(self.0))) != 0
     }

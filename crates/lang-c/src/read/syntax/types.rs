@@ -199,9 +199,27 @@ impl Types {
         match self[id].kind {
             TypeKind::Pointer(item) => self.is_void(item) || self.record(item).is_some(),
             TypeKind::Array(item, _) => self.leads_to_objects(item),
-            TypeKind::Record(index) => self.records[index].members.iter().any(|member| self.leads_to_objects(member.ty)),
+            TypeKind::Record(index) => {
+                self.records[index].members.iter().any(|member| self.leads_to_objects(member.ty))
+            }
             _ => false,
         }
+    }
+
+    /// The innermost items, if a type points at rows whose length is a variable, as `int grid[n][m]` does. Tests pass
+    /// those items in one flat array.
+    pub fn item_of_variable_rows(&self, id: TypeId) -> Option<TypeId> {
+        let TypeKind::Array(mut item, None) = self[self.pointee(id)?].kind else { return None };
+        while let TypeKind::Array(inner, _) = self[item].kind {
+            item = inner;
+        }
+        Some(item)
+    }
+
+    /// The last member of a struct and the type of its items, if it is an array without a length.
+    pub fn flexible_member<'r>(&self, record: &'r Record) -> Option<(&'r Member, TypeId)> {
+        let last = record.members.last().filter(|_| !record.is_union)?;
+        if let TypeKind::Array(item, None | Some(0)) = self[last.ty].kind { Some((last, item)) } else { None }
     }
 
     /// Whether it is `jmp_buf` or `sigjmp_buf`, whose contents no test sets or checks.

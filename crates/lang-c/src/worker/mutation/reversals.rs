@@ -30,9 +30,13 @@ fn is_linkable(code: &Code, body: &str) -> bool {
         words_of(before.as_bytes()).last().filter(|word| before.ends_with(word))
     });
     let is_missing = |name: &str| {
-        let function = tree.functions.get(name).map(|function| function.body.is_none() && !function.in_system_header);
-        let variable = tree.variables.get(name).map(|variable| !variable.is_defined && !variable.in_system_header);
-        function.or(variable) == Some(true) && !code.linked_names.contains(name) && !code.undefined.contains_key(name)
+        let function =
+            tree.functions.get(name).map(|function| function.body.is_none() && !function.in_system_header);
+        let variable =
+            tree.variables.get(name).map(|variable| !variable.is_defined && !variable.in_system_header);
+        function.or(variable) == Some(true)
+            && !code.linked_names.contains(name)
+            && !code.undefined.contains_key(name)
     };
     called.all(|name| known.contains(name) || name == "defined") && !words_of(body.as_bytes()).any(is_missing)
 }
@@ -66,7 +70,8 @@ pub fn find_reversals(
     functions: &[&Function],
     earlier_bodies: &BTreeMap<String, String>,
 ) -> Result<Vec<Mutation>> {
-    let changed = functions.iter().filter_map(|function| reversal(code, function, earlier_bodies.get(&function.name)?));
+    let changed =
+        functions.iter().filter_map(|function| reversal(code, function, earlier_bodies.get(&function.name)?));
     let mut reversals = Vec::new();
     for mutant in changed.take(MAX_REVERSALS) {
         if errors_of(code, std::slice::from_ref(&mutant))?.is_none() {

@@ -23,6 +23,9 @@ impl TreeReader {
         if let Some(function) = self.tree.functions.get_mut(&cursor.name()) {
             function.body = Some(body);
             function.is_own = is_own;
+            if let Some(twin) = twin.filter(|twin| twin.is_in_main_file()) {
+                function.line = twin.line();
+            }
         }
     }
 

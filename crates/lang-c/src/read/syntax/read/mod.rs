@@ -49,9 +49,11 @@ pub fn parse(preprocessed: &Path, flags: &[OsString], original: Option<Original>
         reader.note_names(cursor);
         match cursor.kind() {
             CXCursor_FunctionDecl => {
-                let is_own = own_path.as_ref().is_some_and(|path| cursor.presumed_file() == *path);
-                let twin = if is_own { twins.get(&cursor.name()).copied() } else { None };
-                reader.define_function(cursor, is_own, twin);
+                let twin = twins.get(&cursor.name()).copied();
+                // After a `#line`, the file goes by another name.
+                let is_own = own_path.as_ref().is_some_and(|path| cursor.presumed_file() == *path)
+                    || twin.is_some_and(Cursor::is_in_main_file);
+                reader.define_function(cursor, is_own, twin.filter(|_| is_own));
             }
             CXCursor_VarDecl => reader.define_variable(cursor),
             _ => {}

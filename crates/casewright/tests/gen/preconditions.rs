@@ -1,0 +1,119 @@
+//! A fault is a finding only where nothing speaks against its input. Otherwise it is a precondition, told once.
+
+use crate::support::{Generated, generate_with, items};
+
+const BRIEF: [&str; 4] = ["--runs", "12000", "--criteria", "branch"];
+
+fn generate(source: &str) -> Generated {
+    generate_with(&[("unit.c", source)], &BRIEF, &[])
+}
+
+/// Each as `parameter of functions: evidence`.
+fn preconditions(generated: &Generated) -> Vec<String> {
+    let describe = |told: &serde_json::Value| {
+        let mut functions: Vec<&str> =
+            items(&told["functions"]).iter().map(|name| name.as_str().unwrap()).collect();
+        functions.sort();
+        let parameter = told["parameter"].as_str().unwrap_or("input");
+        format!("{parameter} of {}: {}", functions.join(" "), told["evidence"].as_str().unwrap())
+    };
+    let mut all: Vec<String> = items(&generated.unit["preconditions"]).iter().map(describe).collect();
+    all.sort();
+    all
+}
+
+#[test]
+fn an_unchecked_index_is_told_once_with_a_contract_that_ends_it() {
+    let generated = generate(
+        "static int levels[3];
+         int level_of(unsigned char tank) { return levels[tank]; }
+         void drain(unsigned char tank) { levels[tank] = 0; }
+         int last_level(unsigned char tank) { return tank <= 3 ? levels[tank] : -1; }",
+    )
+    .finds(&["4: out-of-bounds access"]);
+
+    let evidence = "the code takes it for an index or a size without any check";
+    assert_eq!(preconditions(&generated), [format!("tank of drain level_of: {evidence}")]);
+    let told = &generated.unit["preconditions"][0];
+    assert_eq!(told["safe"], serde_json::json!(["0", "2"]));
+
+    let folder = &generated.folder;
+    folder.write("casewright.toml", told["contract"].as_str().unwrap());
+    folder.generate(&[&["unit.c"], &BRIEF[..]].concat()).ok();
+    assert!(folder.report()["units"][0]["preconditions"].is_null());
+}
+
+#[test]
+fn comments_disabled_assertions_and_names_speak_against_an_input() {
+    let generated = generate(
+        "#define CHECK_ASSERT(condition)
+/** @param bit its number, 0..31 */
+unsigned mask_of(int bit) { return 1u << bit; }
+int share(int parts) { CHECK_ASSERT(parts != 0); return 100 / parts; }
+int _twice(int n) { return 2 * n; }
+/** @param bit its number, 0..40 */
+unsigned wide_mask_of(unsigned char bit) { return 1u << bit; }
+static volatile int is_done;
+void on_interrupt(void) { is_done = 1; }
+void wait_until_done(void) { while (!is_done) { } }",
+    )
+    .finds(&["7: invalid shift"]);
+
+    let expected = [
+        "bit of mask_of: the comment on the function limits it",
+        "input of _twice: its name marks the function as internal",
+        "input of wait_until_done: the loop waits for an interrupt or a device",
+        "parts of share: a disabled assertion limits it",
+    ];
+    assert_eq!(preconditions(&generated), expected);
+}
+
+#[test]
+fn a_function_outside_the_public_headers_gives_no_finding() {
+    let files = [
+        ("include/geo.h", "int geo_area(int side);"),
+        ("geo_parts.h", "int geo_step(int n);"),
+        (
+            "unit.c",
+            "#include \"include/geo.h\"\n#include \"geo_parts.h\"
+             int geo_area(int side) { return side * side; }
+             int geo_step(int n) { return 8 / n; }",
+        ),
+    ];
+    let generated = generate_with(&files, &BRIEF, &[]).finds(&["3: signed overflow"]);
+
+    assert_eq!(
+        preconditions(&generated),
+        ["input of geo_step: the project keeps the function out of its public headers"]
+    );
+}
+
+#[test]
+fn a_length_from_a_device_is_outside_data() {
+    generate(
+        "#include <string.h>
+         int bus_read(unsigned char *data, unsigned size);
+         int fetch_name(char name[8]) {
+             unsigned char frame[40];
+             if (bus_read(frame, sizeof frame) != 0 || frame[0] > 39) return -1;
+             memcpy(name, frame + 1, frame[0]);
+             return 0;
+         }",
+    )
+    .finds(&["6: out-of-bounds access"]);
+}
+
+#[test]
+fn one_cause_gives_one_finding() {
+    let generated = generate(
+        "int spread(int sum, int count) {
+             int mean = sum % 7 == 3 ? 9 / count : 0;
+             return mean + (sum > 5);
+         }
+         unsigned both(unsigned char bit) {
+             return (1u << bit) | (unsigned)(1 << bit);
+         }",
+    );
+
+    assert_eq!(generated.findings(), ["2: division by zero", "6: invalid shift"]);
+}
