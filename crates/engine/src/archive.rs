@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::hint::select_unpredictable;
 use std::sync::Arc;
 
-use casewright_model::{Ending, Fault, Hit, Outcome, Relaxation, TestCase, Want};
+use casewright_model::{Ending, Fault, FaultKind, Hit, Outcome, Relaxation, TestCase, Want};
 use casewright_search::Goal;
 
 use crate::Space;
@@ -196,8 +196,10 @@ impl Archive {
             self.discoveries.push(run.test.clone());
         }
         // To go on after a set-up has failed is the caller's mistake.
-        if let Ending::Fault(fault) = run.trace.ending
+        if let Some(fault) = run.trace.ending.possible_fault()
             && !run.rank.relaxations.contains(Relaxation::FailedSetup)
+            && (fault.kind != FaultKind::FailedAssertion
+                || run.test.steps.iter().any(|step| run.space.operation(step.operation).is_outside_data))
         {
             self.keep_fault(fault, run);
         }

@@ -44,12 +44,23 @@ impl<'a> SeenFault<'a> {
         let relaxations = self.relaxations;
         let is_own_leak = self.fault.kind == FaultKind::Leak
             && relaxations.iter().any(|relaxation| relaxation != Relaxation::OddStub);
-        !is_own_leak && !relaxations.contains(Relaxation::FalseLength) && relaxations.iter().count() <= 2
+        let is_rejection = self.fault.kind == FaultKind::FailedAssertion && !relaxations.is_empty();
+        !is_own_leak
+            && !is_rejection
+            && !relaxations.contains(Relaxation::FalseLength)
+            && relaxations.iter().count() <= 2
     }
 }
 
 fn fault_of(traces: &Traces, index: usize) -> Option<Fault> {
-    if let Ending::Fault(fault) = traces.traces[index].ending { Some(fault) } else { None }
+    traces.traces[index].ending.possible_fault()
+}
+
+/// Whether a test returns once the data from outside is taken out of it.
+fn is_outside_data_to_blame(runner: &mut Runner, test: &TestCase, options: RunOptions) -> io::Result<bool> {
+    let mut without = test.clone();
+    without.steps.retain(|step| !runner.space.operation(step.operation).is_outside_data);
+    Ok(runner.run_one(&without, options)?.traces[0].ending == Ending::Returned)
 }
 
 fn last_call(test: &TestCase) -> Option<OperationId> {
@@ -82,7 +93,7 @@ fn seen_faults<'a>(runner: &mut Runner, search_result: &'a SearchResult) -> io::
         search_result.corpus.iter().filter(|kept| kept.relaxations().is_empty() && kept.fuel < LEAK_FUEL);
     for kept in quick.take(space.pace().runs_within(CostModel::FUEL_PER_SECOND)) {
         let options = RunOptions { find_leaks: true, ..RunOptions::with_fuel(2 * LEAK_FUEL) };
-        if let Some(leak) = fault_of(runner.run_one(&kept.test, options)?, 0) {
+        if let Ending::Fault(leak) = runner.run_one(&kept.test, options)?.traces[0].ending {
             seen_faults.push(SeenFault::new(space, leak, kept));
         }
     }
@@ -119,6 +130,9 @@ fn reproducer(runner: &mut Runner, seen_fault: &SeenFault) -> io::Result<Option<
     let is_confirmed = serves(runner.run_one(&test, confirming)?, 0) && (!is_hang || is_one_call);
     if !is_confirmed {
         return Ok(None);
+    }
+    if fault.kind == FaultKind::FailedAssertion {
+        return Ok(is_outside_data_to_blame(runner, &test, options)?.then_some((test, Vec::new())));
     }
     let mut causes = Vec::new();
     if space.relaxations_to_blame(&test, fault.kind).is_empty() {

@@ -41,6 +41,7 @@ impl Growth<'_> {
         // Zeros take no room in a test's text, so a table of them may be longer than any that is drawn by chance.
         if let Value::Bytes { len, .. } | Value::Items { len, .. } = buffer
             && *len < needed
+            && !space.program.are_lengths_bounded
             && space.zero_allowed[fresh.item]
             && !fresh.is_terminated()
         {

@@ -33,7 +33,7 @@ pub struct Recollection {
 /// How a test ends today. One that is not allowed is rejected without a run.
 pub fn ending_of(space: &Space, executor: &mut dyn Executor, test: &TestCase) -> io::Result<Ending> {
     if !space.is_allowed(test) {
-        return Ok(Ending::Rejected);
+        return Ok(Ending::Rejected([0; 2]));
     }
     Ok(Runner::new(space, executor).run_one(test, RunOptions::with_fuel(FUEL))?.traces[0].ending)
 }

@@ -115,7 +115,7 @@ impl SearchResult {
         for test in tests {
             let options = RunOptions { find_leaks: true, ..RunOptions::with_fuel(MAX_FUEL) };
             let trace = &runner.run_one(test, options)?.traces[0];
-            if let Ending::Fault(fault) = trace.ending
+            if let Some(fault) = trace.ending.possible_fault()
                 && !space.builds_on_failure(&test.steps, trace.failed_steps)
             {
                 let kept = KeptTest::new(space, test, space.relaxations_to_blame(test, fault.kind), trace);
@@ -152,7 +152,8 @@ impl SearchResult {
 
     /// The kinds of fault that ended runs, except for running out of fuel.
     pub fn fault_kinds(&self) -> BTreeSet<FaultKind> {
-        self.faults.keys().map(|fault| fault.kind).filter(|&kind| kind != FaultKind::Hang).collect()
+        let kinds = self.faults.keys().map(|fault| fault.kind);
+        kinds.filter(|kind| !matches!(kind, FaultKind::Hang | FaultKind::FailedAssertion)).collect()
     }
 
     /// Whether some test that returned took an outcome.

@@ -142,7 +142,8 @@ impl Attempts {
         }
         for (test, trace) in batch.iter().zip(&traces.traces) {
             let mut failed = trace.failed_steps;
-            if trace.ending == Ending::Rejected && usize::from(trace.last_step) < test.steps.len() {
+            if matches!(trace.ending, Ending::Rejected(_)) && usize::from(trace.last_step) < test.steps.len()
+            {
                 failed.insert(trace.last_step.into());
             }
             for (position, step) in

@@ -103,6 +103,20 @@ fn the_helpers_of_stubs_compile_without_a_warning() {
 }
 
 #[test]
+fn the_template_of_a_fixture_compiles_without_a_warning() {
+    let mut text = include_str!("../support/fixture.c").to_string();
+    for (gap, filling) in [
+        ("$declarations", "void start(int speed);"),
+        ("$head", "void fixture_start(void)"),
+        ("$locals", "static int speed;"),
+        ("$ending", "start(speed);"),
+    ] {
+        text = text.replace(gap, filling);
+    }
+    compiles(&text, &[]);
+}
+
+#[test]
 fn every_support_file_is_compiled_here() {
     let mut folders = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("support")];
     while let Some(folder) = folders.pop() {

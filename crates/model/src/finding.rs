@@ -22,10 +22,12 @@ pub enum FaultKind {
     StackOverflow,
     Leak,
     Crash,
+    /// An assertion fails on data from outside, which no caller can rule out. A run ends as rejected all the same.
+    FailedAssertion,
 }
 
 impl FaultKind {
-    /// In the order of their numbers in a worker's results.
+    /// Those that end a run, in the order of their numbers in a worker's results.
     pub const ALL: [Self; 15] = [
         Self::OutOfBounds,
         Self::UseAfterFree,
@@ -66,6 +68,7 @@ impl FaultKind {
             Self::StackOverflow => "stack overflow",
             Self::Leak => "memory leak",
             Self::Crash => "crash",
+            Self::FailedAssertion => "failed assertion",
         }
     }
 }

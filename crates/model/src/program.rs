@@ -27,6 +27,8 @@ pub struct Program {
     pub call_orders: Vec<Vec<KnownCall>>,
     pub inverse_pairs: Vec<InversePair>,
     pub cost_model: CostModel,
+    /// Whether no buffer may grow beyond its domain, even if the code runs past it.
+    pub are_lengths_bounded: bool,
 }
 
 impl Program {
@@ -93,6 +95,7 @@ impl Program {
 
     /// Lets no input whose length is free have more items than `size`.
     pub fn bound_lengths(&mut self, size: u32) {
+        self.are_lengths_bounded = true;
         for domain in &mut self.domains {
             // Memory of unknown size that the code only works in has to stay large enough.
             if let Shape::Pointer(PointerDomain { fresh: Some(fresh), .. }) = &mut domain.shape

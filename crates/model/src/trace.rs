@@ -10,11 +10,22 @@ use crate::{Fault, FaultKind, Outcome, SiteId, StepReadings, StepSet};
 pub enum Ending {
     #[default]
     Returned,
-    /// The input is not allowed: an assertion failed, or the code decided to stop.
-    Rejected,
+    /// The input is not allowed: an assertion failed, or the code decided to stop. It has places as a fault does.
+    Rejected([u32; 2]),
     /// The test cannot go on here: a needed object is missing, it passes a limit, or it would do harm.
     Abandoned,
     Fault(Fault),
+}
+
+impl Ending {
+    /// The fault, or the one that a rejection is if data from outside has caused it.
+    pub fn possible_fault(self) -> Option<Fault> {
+        match self {
+            Self::Fault(fault) => Some(fault),
+            Self::Rejected(places) => Some(Fault { kind: FaultKind::FailedAssertion, places }),
+            Self::Returned | Self::Abandoned => None,
+        }
+    }
 }
 
 /// What one test did at one site, over all its evaluations there. A run has one hit for each site that it reached.

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::answers::{Falsification, Violation, Worst};
-use crate::format::{Finding, Mutant, Status, Unit};
+use crate::format::{Finding, Mutant, Precondition, Status, Unit};
 
 /// The kinds of diagnostic, with the gravest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -15,6 +15,7 @@ pub enum DiagnosticKind {
     Violation,
     Limit,
     WrongJustification,
+    Precondition,
     Hint,
     Survivor,
     MissedGoal,
@@ -31,13 +32,14 @@ pub struct KindDescription {
 }
 
 impl DiagnosticKind {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Failure,
         Self::Change,
         Self::Finding,
         Self::Violation,
         Self::Limit,
         Self::WrongJustification,
+        Self::Precondition,
         Self::Hint,
         Self::Survivor,
         Self::MissedGoal,
@@ -45,7 +47,7 @@ impl DiagnosticKind {
 
     /// Whether something is wrong, and not merely untested or doubtful.
     pub fn is_grave(self) -> bool {
-        self < Self::Hint
+        self < Self::Precondition
     }
 
     pub fn description(self) -> KindDescription {
@@ -79,6 +81,11 @@ impl DiagnosticKind {
                 id: "wrong-justification",
                 title: "Wrong justifications",
                 meaning: "A justification in the settings does not hold",
+            },
+            Self::Precondition => KindDescription {
+                id: "precondition",
+                title: "Preconditions",
+                meaning: "A fault on an input that is probably not allowed",
             },
             Self::Hint => KindDescription {
                 id: "hint",
@@ -161,6 +168,32 @@ fn of_finding(finding: &Finding) -> Diagnostic<'_> {
         function,
         name: format!("{kind} in {function}"),
         detail: format!("{needs}reproduced by {reproducer}"),
+    }
+}
+
+impl Precondition {
+    /// The fault, and the inputs through which it comes.
+    pub fn name(&self) -> String {
+        let parameter = self.parameter.as_ref().map_or(String::new(), |name| format!("`{name}` of "));
+        format!("{} through {parameter}{}", self.kind, self.functions.join(", "))
+    }
+
+    /// What speaks against the input, and which values were safe.
+    pub fn detail(&self) -> String {
+        let range = self.safe.as_ref().map(|[low, high]| format!("; safe from {low} to {high}"));
+        format!("{}{}", self.evidence, range.unwrap_or_default())
+    }
+}
+
+fn of_precondition(precondition: &Precondition) -> Diagnostic<'_> {
+    Diagnostic {
+        kind: DiagnosticKind::Precondition,
+        file: &precondition.file,
+        line: precondition.line,
+        column: 0,
+        function: precondition.functions.first().map_or("", String::as_str),
+        name: precondition.name(),
+        detail: precondition.detail(),
     }
 }
 
@@ -250,6 +283,7 @@ fn of_missed_goals(unit: &Unit) -> Vec<Diagnostic<'_>> {
 /// All the diagnostics of a unit. The gravest kind comes first, and each kind keeps the order of the report.
 pub fn diagnostics(unit: &Unit) -> Vec<Diagnostic<'_>> {
     let mut all: Vec<Diagnostic> = unit.findings.iter().map(of_finding).collect();
+    all.extend(unit.preconditions.iter().map(of_precondition));
     if let Some(error) = &unit.error {
         all.push(Diagnostic::new(unit, DiagnosticKind::Failure, "no result", error));
     }

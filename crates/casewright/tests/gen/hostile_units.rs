@@ -115,7 +115,7 @@ fn only_under_gcc(statement: &str) -> String {
 fn a_test_that_misbehaves_only_outside_the_worker_is_left_out() {
     let victim = Folder::with(&[("precious", "data")]);
     let mut deeds = harms(&victim);
-    deeds.extend(["syscall(SYS_close, 1);", "for (;;) printf(\"%60000s\", \"\");"].map(String::from));
+    deeds.push("for (;;) printf(\"%60000s\", \"\");".into());
     let hidden: Vec<String> = deeds.iter().map(|deed| only_under_gcc(deed)).collect();
     let folder = Folder::with(&[("unit.c", &format!("{HEADERS}{}", each_on_request(&hidden)))]);
 

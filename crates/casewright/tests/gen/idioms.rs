@@ -16,7 +16,7 @@ fn sizes_and_contexts_are_learnt_from_what_the_code_does() {
          struct disk { int is_worn; };
          struct frame { unsigned char length; unsigned char body[]; };
          struct item { int rank; };
-         int far_entry(unsigned long count, const unsigned *map) { return map[count % 2 + 200] == 9 ? 1 : 0; }
+         int far_entry(unsigned key, const unsigned *map) { return map[key % 2 + 2000] + key == 9 ? 1 : 0; }
          int is_worn(const struct volume *v) { const struct disk *d = v->context; return d->is_worn && v->sector_size ? 1 : 0; }
          int padding(const char *text, int width) { int n = 0; while (*text++) n++; return n < width ? 1 : 0; }
          int ends_in_seven(const struct frame *f) { return f->length > 0 && f->body[f->length - 1] == 7 ? 1 : 0; }

@@ -1,6 +1,6 @@
 //! A fault is a finding only where nothing speaks against its input. Otherwise it is a precondition, told once.
 
-use crate::support::{Generated, generate_with, items};
+use crate::support::{Folder, Generated, generate_with, items};
 
 const BRIEF: [&str; 4] = ["--runs", "12000", "--criteria", "branch"];
 
@@ -115,5 +115,42 @@ fn one_cause_gives_one_finding() {
          }",
     );
 
-    assert_eq!(generated.findings(), ["2: division by zero", "6: invalid shift"]);
+    assert_eq!(generated.findings(), ["2: division by zero", "5: invalid shift"]);
+}
+
+#[test]
+fn an_assertion_that_a_device_can_break_is_a_finding() {
+    generate(
+        "#include <assert.h>
+         #include <stdlib.h>
+         int bus_read(unsigned char *data, unsigned size);
+         int kind_of_frame(int channel) {
+             unsigned char frame[4];
+             assert(channel != 7);
+             if (bus_read(frame, sizeof frame) != 0) return -1;
+             if (frame[1] == 9) abort();
+             assert(frame[0] < 200);
+             return frame[0];
+         }",
+    )
+    .finds(&["9: failed assertion"]);
+}
+
+#[test]
+fn explain_gives_the_evidence() {
+    let source = "/** The API of @param gain 0..7 */
+int scale(int gain, const int *values, int count) { return values && count ? values[count - 1] << gain : 0; }
+int _step(int n) { return n; }";
+
+    let explained = Folder::with(&[("unit.c", source)]).generate(&["unit.c", "--explain"]).ok().stdout;
+
+    for line in [
+        "# _step is internal: its name marks the function as internal.\n",
+        "# Not every `gain` of scale is allowed: the comment on the function limits it (0 to 7).\n",
+        "nullable = true       # the code tests it for null\n",
+        "length = \"count\"      # that follows the buffer, and is named as a length or bounds a loop\n",
+    ] {
+        assert!(explained.contains(line), "{explained}");
+    }
+    assert!(!explained.contains("scale is internal"), "{explained}");
 }

@@ -152,18 +152,19 @@ fn calls_that_have_to_agree_on_their_settings_share_them() {
         static int is_valid(const struct layout *l) {
             return l->blocks > 1 && l->block_size > 127 && l->cache > 7 && l->cycles > 99 && l->names > 31 && l->files > 3;
         }
+        static unsigned digest(struct layout l) {
+            int members[] = {l.blocks, l.block_size, l.cache, l.cycles, l.names, l.files};
+            unsigned sum = 0;
+            for (int i = 0; i < 6; i++) sum = (sum ^ sum >> 15 ^ (unsigned)members[i]) * 2654435761u;
+            return sum;
+        }
         int disk_format(const struct layout *l) {
             int status = DISK_ERR_INVALID;
             if (is_valid(l)) { written = *l; status = DISK_OK; }
             return status;
         }
         int disk_mount(struct disk *d, const struct layout *l) {
-            unsigned a = 0, b = 0;
-            for (unsigned i = 0; i < sizeof *l; i++) {
-                a = (a ^ ((const unsigned char *)l)[i]) * 2654435761u;
-                b = (b ^ ((const unsigned char *)&written)[i]) * 2654435761u;
-            }
-            if (!is_valid(l) || a != b) return DISK_ERR_BLANK;
+            if (!is_valid(l) || digest(*l) != digest(written)) return DISK_ERR_BLANK;
             d->blocks = l->blocks;
             return DISK_OK;
         }";

@@ -146,7 +146,7 @@ pub fn is_private(space: &Space, test: &TestCase, check: &Check) -> bool {
 fn effect_of_ending(ending: Ending) -> MutantEffect {
     match ending {
         Ending::Fault(fault) if fault.kind.fails_every_build() => MutantEffect::Dies,
-        Ending::Rejected => MutantEffect::Dies,
+        Ending::Rejected(_) => MutantEffect::Dies,
         _ => MutantEffect::Undefined,
     }
 }

@@ -34,8 +34,16 @@ impl Unit {
             }
         }
         let holder = self.interface.typed[cause.domain].holder.as_ref();
-        let is_checked = holder.is_some_and(|holder| self.code.facts.of(holder).compared);
+        let uses = holder.map(|holder| self.code.facts.of(holder));
+        let is_checked =
+            uses.is_some_and(|uses| uses.compared || (uses.tested_for_zero && cause.value == Some(0)));
+        let types = &self.code.tree.types;
+        let parameters = function.iter().flat_map(|function| &function.signature.parameters);
+        let sizes_array = parameters.clone().any(|&ty| types.item_of_variable_rows(ty).is_some());
         let evidence = match finding.kind {
+            FaultKind::OtherUndefined if sizes_array && cause.value.is_some_and(|value| value <= 0) => {
+                "it is the size of an array parameter"
+            }
             FaultKind::WildPointer | FaultKind::Misaligned => "it becomes an address",
             kind if is_memory_fault(kind) && cause.is_inner => "its members have to agree with each other",
             kind if is_memory_fault(kind) && !is_checked => {
@@ -73,6 +81,12 @@ impl Unit {
         is_made_up && operation.purpose != Purpose::Setup
     }
 
+    fn passes_buffer(&self, step: &Step) -> bool {
+        let mut has_buffer = false;
+        self.program.walk_step(step, &mut |_, value| has_buffer |= value.buffer_len().is_some());
+        has_buffer
+    }
+
     /// Whether a function that a call can run has a loop on something `volatile`, which an interrupt would change.
     fn may_wait_for_interrupt(&self, step: &Step) -> bool {
         let tree = &self.code.tree;
@@ -108,7 +122,10 @@ impl Unit {
             None
         } else if steps.iter().any(|step| self.passes_made_up_object(step)) {
             Some(general(MADE_UP))
-        } else if finding.kind == FaultKind::OutOfBounds && !finding.is_call_usable {
+        } else if finding.kind == FaultKind::OutOfBounds
+            && !finding.is_call_usable
+            && self.passes_buffer(last)
+        {
             Some(general(
                 "no call with the inferred lengths returns, so a buffer has to be longer than those",
             ))

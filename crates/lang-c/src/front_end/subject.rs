@@ -8,13 +8,14 @@ use casewright_exec::Scratch;
 use casewright_model::{Catalog, Finding, MutantId, Objection, Program};
 use casewright_store::Names;
 use casewright_subject::{
-    AffectedFunctions, Error, FileDiff, Focus, Harness, Marks, Question, Request, Result, Subject, SuiteMeter,
+    AffectedFunctions, FileDiff, Focus, Harness, Marks, Question, Request, Result, Subject, SuiteMeter,
 };
 use tempfile::TempDir;
 
 use super::Shared;
 use super::harness::CHarness;
 use crate::infer::Wishes;
+use crate::infer::contract::with_evidence;
 use crate::read::Code;
 use crate::read::extents::affected_functions;
 use crate::read::fingerprint::fingerprint;
@@ -55,14 +56,12 @@ impl Subject for CSubject {
     }
 
     fn explain(&self) -> Result<String> {
-        let table = BTreeMap::from([("functions", &self.unit.interface.inferred)]);
-        let settings = toml::to_string(&table)
-            .map_err(|error| Error::Tool(format!("cannot spell the contracts: {error}")))?;
+        let settings = with_evidence(&self.unit.code, &self.unit.interface)?;
         let Catalog { file, stubs, .. } = &self.unit.catalog;
         let stubs =
             if stubs.is_empty() { String::new() } else { format!("# Stubbed: {}\n", stubs.join(", ")) };
         Ok(format!(
-            "# Contracts for {}. Correct them, and paste them into casewright.toml.\n{stubs}\n{settings}\n",
+            "# Contracts for {}. Correct them, and paste them into casewright.toml.\n{stubs}\n{settings}",
             file.display()
         ))
     }

@@ -67,6 +67,39 @@ pub fn frees(name: &str) -> bool {
     letters.contains("free") || letters.contains("dealloc")
 }
 
+/// Whether a name is that of an assertion or of its handler, as `configASSERT` and `xassert` are.
+pub fn asserts(name: &str) -> bool {
+    has_word(name, |word| {
+        word.ends_with("assert") && word != "deassert" || is_among("assertion assertf", word)
+    })
+}
+
+/// Whether a function's name says that it may fill memory with zeros, as `os_memset` and `bzero` do.
+pub fn clears(name: &str) -> bool {
+    has_word(name, |word| is_among("memset zero bzero memzero zmemzero zeroize zeroise", word))
+}
+
+/// Whether a function's name says that it moves a block to one of another size.
+pub fn reallocates(name: &str) -> bool {
+    has_word(name, |word| word.ends_with("realloc") || is_among("reallocate reallocarray reallocf", word))
+}
+
+/// Whether a length's name says that it counts bytes, and not items.
+pub fn counts_bytes(name: &str) -> bool {
+    has_word(name, |word| is_among("byte bytes nbyte nbytes numbytes bytelen bytecount", word))
+}
+
+/// Whether a name is that of the size of a stream's struct, which a library takes to check its caller's version.
+pub fn is_stream_size(name: &str) -> bool {
+    has_word(name, |word| word == "stream")
+}
+
+/// Whether a word is a macro that exports a function, such as `ZEXPORT` or `LZMA_API`.
+pub fn exports(name: &str) -> bool {
+    !name.contains(char::is_lowercase)
+        && has_word(name, |word| word.ends_with("export") || is_among("api public", word))
+}
+
 /// Whether a constant's name says that all went well, as `HAL_OK` and `ERROR_NONE` do.
 pub fn means_success(name: &str) -> bool {
     let words = format!("_{}_", name.to_snake_case());

@@ -44,14 +44,12 @@ fn sum_of(part: &[u8]) -> u64 {
 }
 
 fn ending_of(header: &[u8; HEADER_BYTES]) -> Option<Ending> {
+    let places = [word_at(header, RESULT_PLACE), word_at(header, RESULT_UNIT_PLACE)];
     Some(match word_at(header, RESULT_ENDING) {
         ENDING_RETURNED => Ending::Returned,
-        ENDING_REJECTED => Ending::Rejected,
+        ENDING_REJECTED => Ending::Rejected(places),
         ENDING_ABANDONED => Ending::Abandoned,
-        code => Ending::Fault(Fault {
-            kind: *FaultKind::ALL.get((code - ENDING_FAULT) as usize)?,
-            places: [word_at(header, RESULT_PLACE), word_at(header, RESULT_UNIT_PLACE)],
-        }),
+        code => Ending::Fault(Fault { kind: *FaultKind::ALL.get((code - ENDING_FAULT) as usize)?, places }),
     })
 }
 

@@ -3,9 +3,11 @@
 use std::process::Command;
 
 use casewright_model::{Ending, Fault, FaultKind, Location, Stop};
+use casewright_subject::words_of;
 
 use super::WorkerBinary;
 use crate::read::Code;
+use crate::read::names;
 use crate::read::tools::run;
 
 /// The lines that each address of each fault stands for, the innermost first. An address in inlined code has several.
@@ -81,6 +83,13 @@ pub fn locate(code: &Code, worker: &WorkerBinary, faults: &[Fault]) -> Vec<Optio
                 if place.line == 0 { function.map_or(0, |function| function.line) } else { place.line };
             Location { file: code.file.path.clone(), line, ..place.clone() }
         });
+        if faults[index].kind == FaultKind::FailedAssertion {
+            // To stop in any other way is how the code means to handle the data.
+            let text = |place: &Location| source.lines().nth(place.line.checked_sub(1)? as usize);
+            return own.filter(|place| {
+                text(place).is_some_and(|text| words_of(text.as_bytes()).any(names::asserts))
+            });
+        }
         own.or(inline)
     };
     (0..faults.len()).map(place).collect()
@@ -137,7 +146,7 @@ pub fn describe_stops(code: &Code, worker: &WorkerBinary, stops: &[(Ending, Stop
     let describe = |((ending, stop), place): (&(Ending, Stop), Option<Location>)| {
         let what = match (ending, stop.forbidden_call) {
             (Ending::Fault(fault), _) => format!("end in a fault ({})", fault.kind.name()),
-            (Ending::Rejected, _) => "fail an assertion or stop the program".into(),
+            (Ending::Rejected(_), _) => "fail an assertion or stop the program".into(),
             (_, Some(number)) => match SYSTEM_CALLS.iter().find(|(known, _)| *known == number) {
                 Some((_, name)) => format!("make the forbidden system call `{name}`"),
                 None => format!("make the forbidden system call number {number}"),

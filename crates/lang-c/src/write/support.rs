@@ -40,8 +40,9 @@ impl Writer<'_> {
         let FileStubs { stubs, text: stub_text, resets } =
             FileStubs::new(self.unit, &stub_users, parts.stubs_always_write, &failure);
         let runner = self.runner(parts, resets);
-        let pieces =
-            pieces_for(&[test_code, &stub_text, &runner].concat(), framework, self.checks_for(framework));
+        // A function of the unit may have a helper's name, and a call of it needs no piece.
+        let users = self.with_free_helper_names(test_code.into()) + &stub_text + &runner;
+        let pieces = pieces_for(&users, framework, self.checks_for(framework));
         let pieces = self.with_free_helper_names(self.portable(pieces, parts));
         let runner = self.with_free_helper_names(runner);
         let guards = self.name_guards(framework, &[pieces.as_str(), &runner].concat());

@@ -68,7 +68,7 @@ impl Reviewed<'_> {
     fn how_it_stops(&self) -> Vec<String> {
         match self.ending() {
             None | Some(Ending::Returned) => vec![],
-            Some(Ending::Rejected) => vec!["it now fails an assertion, or stops the program".into()],
+            Some(Ending::Rejected(_)) => vec!["it now fails an assertion, or stops the program".into()],
             Some(Ending::Abandoned) => {
                 vec!["it can no longer run to its end within the limits of a test".into()]
             }
@@ -104,7 +104,7 @@ impl Reviewed<'_> {
         match (&self.text_result, ending) {
             (TextResult::NotRun | TextResult::Fails(_), _)
             | (_, Ending::Fault(_))
-            | (TextResult::DoesNotCompile, Ending::Rejected) => Disposition::Changed(self.how_it_stops()),
+            | (TextResult::DoesNotCompile, Ending::Rejected(_)) => Disposition::Changed(self.how_it_stops()),
             (TextResult::Holds, Ending::Returned) => Disposition::Kept,
             (TextResult::Holds, _) => Disposition::Dropped("today's contracts do not allow the calls"),
             (TextResult::DoesNotCompile, _) => rewritten(NO_LONGER_COMPILES),

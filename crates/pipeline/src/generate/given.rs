@@ -246,7 +246,7 @@ fn best_of(
     };
     let why = match ending_of(space, &mut executors.plain, &plainest.test)? {
         Ending::Fault(fault) => format!("it ends in a fault: {}. Mend the code first", fault.kind.name()),
-        Ending::Rejected => "it fails an assertion, or breaks a contract".into(),
+        Ending::Rejected(_) => "it fails an assertion, or breaks a contract".into(),
         Ending::Returned | Ending::Abandoned => {
             "it does not run to its end within the limits of a test".into()
         }

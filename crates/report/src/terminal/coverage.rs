@@ -128,11 +128,8 @@ fn describe_finding(finding: &Finding) -> String {
 }
 
 fn describe_precondition(precondition: &Precondition) -> String {
-    let Precondition { functions, parameter, evidence, kind, file, line, safe, contract } = precondition;
-    let subject = parameter.as_ref().map_or(String::new(), |parameter| format!("`{parameter}` of "));
-    let range = safe.as_ref().map_or(String::new(), |[low, high]| format!("; safe from {low} to {high}"));
-    let mut text =
-        format!("{file}:{line}  {kind} through {subject}{}: {evidence}{range}", functions.join(", "));
+    let Precondition { file, line, contract, .. } = precondition;
+    let mut text = format!("{file}:{line}  {}: {}", precondition.name(), precondition.detail());
     text.extend(contract.iter().flat_map(|contract| contract.lines()).map(|line| format!("\n    {line}")));
     text
 }

@@ -19,10 +19,10 @@ fn counted(element: XmlElement) -> XmlElement {
     element.with("tests", tests).with("failures", failures).with("errors", errors).with("skipped", skipped)
 }
 
-/// The case for a diagnostic. A hint is no failure, so its case counts as skipped.
+/// The case for a diagnostic. A precondition or a hint is no failure, so its case counts as skipped.
 fn failed(diagnostic: &Diagnostic) -> XmlElement {
     let outcome = match diagnostic.kind {
-        DiagnosticKind::Hint => XmlElement::new("skipped"),
+        DiagnosticKind::Precondition | DiagnosticKind::Hint => XmlElement::new("skipped"),
         DiagnosticKind::Failure => XmlElement::new("error"),
         kind => XmlElement::new("failure").with("type", kind.description().id),
     };
@@ -33,7 +33,7 @@ fn failed(diagnostic: &Diagnostic) -> XmlElement {
     ));
     // Viewers fold cases of one name into one.
     let name = match diagnostic.kind {
-        DiagnosticKind::Finding | DiagnosticKind::Hint => {
+        DiagnosticKind::Finding | DiagnosticKind::Precondition | DiagnosticKind::Hint => {
             format!("{}, line {}", diagnostic.name, diagnostic.line)
         }
         DiagnosticKind::WrongJustification => diagnostic.detail.clone(),

@@ -28,6 +28,9 @@ fn advice(kind: DiagnosticKind) -> &'static str {
             "Build and run the test that the message names. It shows the input."
         }
         DiagnosticKind::WrongJustification => "Correct or remove the entry in casewright.toml.",
+        DiagnosticKind::Precondition => {
+            "State the contract in casewright.toml, or make the code check its input."
+        }
         DiagnosticKind::Hint => "Read the reproducer, and decide whether a real caller can do the same.",
         DiagnosticKind::Survivor => {
             "Add a test that fails with this change, or justify the mutant in casewright.toml."
@@ -41,7 +44,7 @@ fn advice(kind: DiagnosticKind) -> &'static str {
 fn level(kind: DiagnosticKind) -> &'static str {
     match kind {
         DiagnosticKind::Survivor | DiagnosticKind::WrongJustification => "warning",
-        DiagnosticKind::Hint | DiagnosticKind::MissedGoal => "note",
+        DiagnosticKind::Precondition | DiagnosticKind::Hint | DiagnosticKind::MissedGoal => "note",
         _ => "error",
     }
 }

@@ -31,16 +31,7 @@ pub fn pair(types: &Types, facts: &Facts, function: &str, slots: &[Slot]) -> Vec
         }
     }
 
-    // The surest rule goes first, so that a weaker one cannot take a length away.
-    for rule in [
-        PairingRules::is_end_pointer,
-        PairingRules::is_capacity_named_after_buffer,
-        PairingRules::is_length_named_after_buffer,
-        PairingRules::is_length_in_group_of_four,
-        PairingRules::is_length_just_after,
-        PairingRules::is_length_just_before,
-        PairingRules::is_length_two_after,
-    ] {
+    for (rule, _) in PairingRules::ALL {
         for buffer in 0..slots.len() {
             for size in 0..slots.len() {
                 let are_alone =
@@ -54,6 +45,20 @@ pub fn pair(types: &Types, facts: &Facts, function: &str, slots: &[Slot]) -> Vec
     pairings
 }
 
+/// A clause that says why the slot at the index `size` is taken for the size of the slot at the index `buffer`.
+pub fn why_paired(
+    types: &Types,
+    facts: &Facts,
+    function: &str,
+    slots: &[Slot],
+    [buffer, size]: [usize; 2],
+) -> Option<&'static str> {
+    let rules = PairingRules { types, facts, function, slots };
+    PairingRules::ALL.into_iter().find(|(rule, _)| rule(&rules, buffer, size)).map(|(_, evidence)| evidence)
+}
+
+type Rule<'a> = fn(&PairingRules<'a>, usize, usize) -> bool;
+
 /// The rules that say whether the slot at the index `size` gives the size of the slot at the index `buffer`.
 struct PairingRules<'a> {
     types: &'a Types,
@@ -62,7 +67,18 @@ struct PairingRules<'a> {
     slots: &'a [Slot],
 }
 
-impl PairingRules<'_> {
+impl<'a> PairingRules<'a> {
+    /// Each rule with its evidence. The surest goes first, so that a weaker one cannot take a length away.
+    const ALL: [(Rule<'a>, &'static str); 7] = [
+        (Self::is_end_pointer, "that is a pointer to like items, and is named as an end"),
+        (Self::is_capacity_named_after_buffer, "that is named as the capacity of this buffer"),
+        (Self::is_length_named_after_buffer, "that is named as the length of this buffer"),
+        (Self::is_length_in_group_of_four, "two lengths follow two buffers"),
+        (Self::is_length_just_after, "that follows the buffer, and is named as a length or bounds a loop"),
+        (Self::is_length_just_before, "that is named as a length, and stands just before the buffer"),
+        (Self::is_length_two_after, "that is named as a length, and the code indexes this buffer"),
+    ];
+
     fn join(&self, pairings: &mut [BufferPairing], buffer: usize, size: usize) {
         let types = self.types;
         let slot = &self.slots[size];
@@ -179,6 +195,7 @@ impl PairingRules<'_> {
         slot.contract.length.is_none()
             && is_many
             && !is_handle
+            && !slot.has_variable_rows
             && (types[item].size > 0 || types.is_void(item))
     }
 
@@ -190,7 +207,7 @@ impl PairingRules<'_> {
             && uses.read
             && !uses.indexed;
         // zlib's `stream_size` is there to check the size of a struct, and describes no buffer.
-        let is_struct_size = uses.compared_with_sizeof && slot.name.contains("stream");
+        let is_struct_size = uses.compared_with_sizeof && names::is_stream_size(&slot.name);
         let is_number = types.is_int(slot.ty) && !is_struct_size && slot.bit_width.is_none();
         (is_number || is_in_out) && slot.contract.range.is_none() && !names::is_offset(&slot.name)
     }

@@ -75,7 +75,11 @@ impl<'a> ProgramBuilder<'a> {
             within_endless_loops: facts.closure_of_all(endless.collect()).into_iter().collect(),
             public_records: public_records.map(|record| &record.name).collect(),
             program: Program::default(),
-            interface: Interface { types: tree.types.clone(), ..Interface::default() },
+            interface: Interface {
+                types: tree.types.clone(),
+                given: premises.contracts.clone(),
+                ..Interface::default()
+            },
             objects: Objects::find(premises),
             reach: Reach::default(),
             record_domains: BTreeMap::new(),

@@ -68,6 +68,7 @@ impl ProgramBuilder<'_> {
         for slot in &mut slots {
             if let Some(item) = self.types().item_of_variable_rows(slot.ty) {
                 (slot.ty, slot.declared_len) = (self.interface.types.pointer_to(item), Some(0));
+                slot.has_variable_rows = true;
             }
         }
         if signature.variadic
@@ -129,7 +130,7 @@ impl ProgramBuilder<'_> {
             products,
             releases,
             may_free: self.can_run_destructor(name),
-            is_destructor: releases.is_some() && !function.is_private() && !name.contains("realloc"),
+            is_destructor: releases.is_some() && !function.is_private() && !names::reallocates(name),
             is_fixture: self.premises.is_fixture(name),
             relaxation: relaxation_of_call(function),
             ..Operation::default()

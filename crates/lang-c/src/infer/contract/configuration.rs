@@ -8,7 +8,7 @@ use crate::read::syntax::Record;
 impl ProgramBuilder<'_> {
     /// Whether any of these functions may clear a whole object, which names none of its members.
     pub fn clears_memory(closure: &[&str]) -> bool {
-        closure.iter().any(|name| name.contains("memset") || name.contains("zero"))
+        closure.iter().any(|name| names::clears(name))
     }
 
     /// The members that the caller sets before an init function runs:

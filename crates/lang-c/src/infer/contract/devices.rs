@@ -13,6 +13,9 @@ use super::interface::Lvalue;
 use crate::read::facts::Holder;
 use crate::read::syntax::{Function, Kind, Node, TypeId, TypeKind, Types};
 
+/// The least bound of a range that is taken for an address, whatever its name.
+const LEAST_FLASH_ADDRESS: u64 = 0x0100_0000;
+
 /// The base address of a device that no macro names. It is where the peripherals of a Cortex-M start.
 const STAND_IN_ADDRESS: u64 = 0x4000_0000;
 /// A shorter start of a function's name says nothing about its family.
@@ -213,7 +216,8 @@ impl<'a> ProgramBuilder<'a> {
         self.facts.of(base).constants.iter().find_map(|(&value, name)| {
             let address = families::as_address(value)?;
             let device = name.clone().map_or(Device::unnamed(address), |name| Device { name, address });
-            families::is_likely_address(&device).then_some(device)
+            // The code reads through the holder, so a bound that is too large for an offset is an address too.
+            (families::is_likely_address(&device) || address >= LEAST_FLASH_ADDRESS).then_some(device)
         })
     }
 

@@ -88,7 +88,7 @@ impl ProgramBuilder<'_> {
     fn length(&mut self, slot: &Slot, of: usize, buffer: &Slot) -> DomainId {
         let counter = self.pointee_or_own_type(slot);
         let item_size = self.types().pointee(buffer.ty).map_or(1, |item| self.types()[item].size.max(1));
-        let scale = if slot.name.to_lowercase().contains("byte") { item_size } else { 1 };
+        let scale = if names::counts_bytes(&slot.name) { item_size } else { 1 };
         let range = self.int_domain(&Slot { ty: counter, ..slot.clone() });
         let shape = Shape::Length { of, scale, range, always_true: false };
         let length = self.add_domain(counter, slot.holder.clone(), shape);

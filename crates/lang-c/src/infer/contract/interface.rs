@@ -39,6 +39,8 @@ pub struct Interface {
     pub skipped: BTreeMap<String, String>,
     /// The contracts of the public functions, in the form that the settings have, for users to read and overrule.
     pub inferred: Contracts,
+    /// The contracts that the user gave.
+    pub given: Contracts,
     pub warnings: Vec<String>,
 }
 

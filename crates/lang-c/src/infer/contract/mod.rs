@@ -22,6 +22,7 @@ mod clearing;
 mod configuration;
 mod devices;
 mod domains;
+mod evidence;
 mod explanation;
 mod families;
 mod interface;
@@ -50,6 +51,7 @@ use casewright_model::Program;
 use casewright_subject::Result;
 
 use builder::ProgramBuilder;
+pub use evidence::with_evidence;
 pub use interface::{Binding, Cell, Form, Interface, Landing, Leaf, Lvalue, Typed};
 pub use library_duties::option_words;
 pub use premises::Premises;

@@ -72,7 +72,7 @@ pub fn released_parameter(premises: &Premises, function: &Function) -> Option<us
             return None;
         }
         objects.into_iter().rfind(|&index| premises.facts.of_parameter(name, index).freed).or(last)
-    } else if (names::ends(name) && parameters.len() == 1) || name.contains("realloc") {
+    } else if (names::ends(name) && parameters.len() == 1) || names::reallocates(name) {
         last
     } else {
         None

@@ -14,6 +14,8 @@ pub struct Slot {
     /// The `N` of `T name[N]`, or zero for `T name[]`.
     pub declared_len: Option<u32>,
     pub bit_width: Option<u32>,
+    /// Whether it is declared as `T name[rows][columns]` with a variable for the columns, so no one length gives its size.
+    pub has_variable_rows: bool,
     /// Whether the code frees it through the pointer that points at it.
     pub is_freed: bool,
     /// What the user's settings say about it.
@@ -28,6 +30,7 @@ impl Slot {
             holder,
             declared_len: None,
             bit_width: None,
+            has_variable_rows: false,
             is_freed: false,
             contract: ParameterContract::default(),
         }

@@ -4,8 +4,8 @@ use casewright_subject::words_of;
 
 use super::Limit;
 use crate::infer::seeds::integer_in;
-use crate::read::Code;
 use crate::read::syntax::{Function, Kind, Node, assertion};
+use crate::read::{Code, names};
 
 /// The phrases with which a comment says that not every value will do.
 const LIMITING_PHRASES: [&str; 14] = [
@@ -109,8 +109,7 @@ pub(super) fn by_disabled_assertion(code: &Code, function: &Function, index: usi
             && node.children[0].any(&|inner| inner.kind == Kind::Parameter(index))
     };
     let names_it = |statement: &str| {
-        let mut words =
-            words_of(statement.as_bytes()).skip_while(|word| !word.to_lowercase().contains("assert"));
+        let mut words = words_of(statement.as_bytes()).skip_while(|word| !names::asserts(word));
         words.any(|word| word == parameter)
     };
     let is_asserted = function.is_own && code.tree.written(body).split(';').any(names_it);

@@ -6,19 +6,14 @@ use std::path::Path;
 use casewright_subject::words_of;
 
 use crate::read::Code;
-use crate::read::names::{identifier, is_among};
+use crate::read::names::{exports, identifier, is_among};
+use crate::read::outline::without_comments;
 use crate::read::syntax::Function;
 
 /// The names of the folders that hold a library's public headers.
 const PUBLIC_FOLDERS: &str = "include inc api public";
 /// The words in the path of a header that is not for users.
 const PRIVATE_WORDS: &str = "priv private internal impl";
-
-/// Whether a word is a macro that exports a function, such as `ZEXPORT` or `LZMA_API`.
-fn is_export_macro(word: &str) -> bool {
-    let marks_export = word.contains("EXPORT") || word.split('_').any(|part| is_among("API PUBLIC", part));
-    marks_export && !word.contains(char::is_lowercase)
-}
 
 /// The words of a header's name and of its folder's.
 fn last_words(header: &Path) -> String {
@@ -30,10 +25,13 @@ fn last_words(header: &Path) -> String {
 fn is_exported(texts: &[(&Path, String)], function: &str) -> bool {
     texts.iter().any(|(_, text)| {
         text.match_indices(function).any(|(at, _)| {
-            let head = text[..at].rsplit([';', '{', '}', '/', '#']).next().unwrap_or_default();
+            let lines = text[..at].rsplit([';', '{', '}']).next().unwrap_or_default().rsplit('\n');
+            let head: Vec<&str> = lines.take_while(|line| !line.trim_start().starts_with('#')).collect();
+            let head = head.join(" ");
+            let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
             let is_whole =
-                !text[at + function.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '_');
-            is_whole && words_of(head.as_bytes()).any(is_export_macro)
+                !text[..at].ends_with(is_in_word) && !text[at + function.len()..].starts_with(is_in_word);
+            is_whole && words_of(head.as_bytes()).any(exports)
         })
     })
 }
@@ -41,7 +39,7 @@ fn is_exported(texts: &[(&Path, String)], function: &str) -> bool {
 /// A clause that says why a function is not for the project's users. Gives none if it may be.
 pub fn why_internal(code: &Code, function: &Function) -> Option<&'static str> {
     let name = function.name.as_str();
-    let read = |path| Some((path, String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned()));
+    let read = |path| Some((path, without_comments(&String::from_utf8_lossy(&std::fs::read(path).ok()?))));
     let texts: Vec<(&Path, String)> =
         code.project_files.iter().map(|path| path.as_path()).filter_map(read).collect();
     if is_exported(&texts, name) {

@@ -5,6 +5,7 @@ use casewright_subject::words_of;
 use super::device::DEVICE_MACROS;
 use super::streams::{Input, STANDARD_INPUT};
 use super::stub::{MAX_ANSWERS, Output, Stub, StubBehaviour, Writing, takes_placeholder};
+use crate::read::names;
 use crate::read::syntax::{TypeId, Types};
 
 /// The macros with which stubs and tests keep scripts of answers.
@@ -228,7 +229,7 @@ impl<'a> StubText<'a> {
         // With a block and a size it reallocates; a pointer before those is only a context.
         if let Some(block) = pointers.last()
             && let Some(size) = sizes.last()
-            && (pointers.len() > 1 || self.stub.name.contains("realloc"))
+            && (pointers.len() > 1 || names::reallocates(&self.stub.name))
         {
             self.reallocate(block, size);
             return;

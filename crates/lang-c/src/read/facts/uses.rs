@@ -54,6 +54,8 @@ pub struct Uses {
     pub compared_with_sizeof: bool,
     /// It is compared with anything, or chooses the case of a `switch`.
     pub compared: bool,
+    /// It is a number that stands as a condition.
+    pub tested_for_zero: bool,
     /// It is an upper bound for a local within a loop, as a count is.
     pub compared_with_local: bool,
     /// The records that it is cast to a pointer to.

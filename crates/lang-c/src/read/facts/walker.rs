@@ -159,6 +159,8 @@ impl<'a> Walker<'a> {
             } else {
                 self.note(node, |uses| uses.null_tested = true);
             }
+        } else if self.tree.types.is_int(node.ty) && is_exact {
+            self.note(node, |uses| uses.tested_for_zero = true);
         }
     }
 

@@ -90,6 +90,12 @@ function findingCard(unit, finding, place) {
   return card(isHint ? 'excused' : 'missed', title, place, needed(finding.needs), reproducer);
 }
 
+function preconditionCard({ kind, parameter, functions, evidence, safe, contract }, place) {
+  const title = [el('b', `Precondition: ${kind}`), ' through ', el('code', `${parameter ? `${parameter} of ` : ''}${functions.join(', ')}`)];
+  const range = safe ? ` It was safe from ${safe[0]} to ${safe[1]}.` : '';
+  return card('excused', title, place, el('p', `The input is probably not allowed, as ${evidence}.${range}`), contract && el('pre', contract));
+}
+
 function changeCard(unit, change) {
   const title = [el('code', change.test), change.accepted ? ' changed, and that was accepted' : ' no longer holds'];
   return card(change.accepted ? 'excused' : 'missed', title, null, el('ul', change.differences.map((text) => el('li', text))));

@@ -73,7 +73,8 @@ function mutantsTab(unit) {
 function findingsTab(unit) {
   const place = ({ file, line }) => (file === unit.file ? lineLink(unit, line) : el('code', `${file}:${line}`));
   const inOrder = [...unit.findings].sort((a, b) => (a.needs.length > 0) - (b.needs.length > 0));
-  return inOrder.map((finding) => findingCard(unit, finding, place(finding)));
+  const preconditions = (unit.preconditions ?? []).map((precondition) => preconditionCard(precondition, place(precondition)));
+  return [...inOrder.map((finding) => findingCard(unit, finding, place(finding))), ...preconditions];
 }
 
 function testsTab(unit) {
@@ -110,7 +111,7 @@ function tabsOf(unit) {
       make: () => byState(unit, decisions, decisionState, ['Incomplete', 'Justified', 'Complete'], decisionCard),
     },
     mutants.length && { name: 'mutants', title: 'Mutants', missed: missed(mutants, mutantState), make: mutantsTab },
-    findings.length && { name: 'findings', title: 'Findings', missed: findings.filter(({ needs }) => !needs.length).length, make: findingsTab },
+    (findings.length || unit.preconditions) && { name: 'findings', title: 'Findings', missed: findings.filter(({ needs }) => !needs.length).length, make: findingsTab },
     tests.length && { name: 'tests', title: 'Tests', make: testsTab },
   ].filter(Boolean);
 }
