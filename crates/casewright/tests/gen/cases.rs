@@ -34,9 +34,11 @@ fn a_callback_in_a_table_gets_a_scripted_stub() {
 }
 
 #[test]
-fn missing_variables_are_defined_and_an_unchecked_index_is_a_precondition() {
-    let generated = generate(case!("extern_table")).covers_all().says("trim_enabled = 1;").finds(&[]);
-    assert_eq!(generated.unit["preconditions"][0]["safe"], serde_json::json!(["0", "3"]));
+fn missing_variables_are_defined_and_a_bad_index_is_a_finding() {
+    generate(case!("extern_table"))
+        .covers_all()
+        .says("trim_enabled = 1;")
+        .finds(&["10: out-of-bounds access"]);
 }
 
 #[test]

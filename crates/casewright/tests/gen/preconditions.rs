@@ -154,3 +154,33 @@ int _step(int n) { return n; }";
     }
     assert!(!explained.contains("scale is internal"), "{explained}");
 }
+
+#[test]
+fn misuse_of_objects_keys_and_stubs_is_no_finding() {
+    let generated = generate(
+        "struct node { struct node *next; int size; };
+typedef unsigned long key;
+int page_size(void);
+
+void node_init(struct node *node) { node->next = 0; node->size = 1; }
+int chain_size(struct node *node) { int size = node->size; while (node) node = node->next; return size; }
+int first_letter(key name) { return *(const char *)name; }
+unsigned pages(unsigned bytes) { return bytes / (unsigned)page_size(); }
+/** @param channels each is 0..15 */
+int packed(const unsigned char *channels, unsigned count) { return count ? channels[0] << 27 : 0; }
+int room(int size) { return size > 99 ? 0 : 99 - size; }
+int size_of(struct node *node, int is_needed) { if (!node && !is_needed) return 0; return node->size; }",
+    )
+    .finds(&["12: null dereference"]);
+
+    let told = preconditions(&generated).join("\n");
+    for expected in [
+        "chain_size: the code does not start by testing the pointer for null",
+        "first_letter: it becomes an address",
+        "pages: the divisor may be the zero that a stub gives without a script",
+        "packed: the comment on the function limits the items of a buffer",
+        "size of room: a size or an offset is not negative",
+    ] {
+        assert!(told.contains(expected), "{told}");
+    }
+}

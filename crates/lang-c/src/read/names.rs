@@ -94,6 +94,12 @@ pub fn is_stream_size(name: &str) -> bool {
     has_word(name, |word| word == "stream")
 }
 
+/// Whether a type's name says no more than its width, as `uint32_t` and `u8` do, or that it is a size.
+pub fn is_plain_integer(name: &str) -> bool {
+    let mut words = name.split(['_', ' ']).map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()));
+    words.all(|word| is_among("int uint u s i t size ssize long short char signed unsigned const", word))
+}
+
 /// Whether a word is a macro that exports a function, such as `ZEXPORT` or `LZMA_API`.
 pub fn exports(name: &str) -> bool {
     !name.contains(char::is_lowercase)

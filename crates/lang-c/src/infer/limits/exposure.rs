@@ -65,14 +65,26 @@ pub fn why_internal(code: &Code, function: &Function) -> Option<&'static str> {
         .iter()
         .filter(|(path, text)| is_header(path) && words_of(text.as_bytes()).any(|word| word == name));
     let declaring: Vec<&Path> = declaring.map(|(path, _)| *path).collect();
-    // Another library's public headers say nothing about this one, so the names have to start alike.
+    // Another library's public headers say nothing about this one, so their names have to start alike, or their
+    // folder has to lie beside the unit's.
     let first_word = |name: &str| identifier(name).split('_').next().unwrap_or_default().to_string();
     let own = code.tree.own_functions().into_iter().filter(|own| !own.is_static);
     let prefixes: BTreeSet<String> = own.map(|own| first_word(&own.name)).collect();
     let is_of_project =
         |word: &str| prefixes.contains(&first_word(word)) && word.len() > first_word(word).len();
-    let has_public_headers =
-        texts.iter().any(|(path, text)| is_published(path) && words_of(text.as_bytes()).any(is_of_project));
+    let unit = code.file.path.canonicalize().unwrap_or_default();
+    let lies_beside_unit = |header: &Path| {
+        let header = header.canonicalize().unwrap_or_default();
+        let public = header.ancestors().find(|folder| folder.ends_with("include"));
+        public
+            .and_then(Path::parent)
+            .is_some_and(|project| unit.ancestors().take(3).any(|folder| folder == project))
+    };
+    let is_function = |word: &str| code.tree.functions.contains_key(word);
+    let has_public_headers = texts.iter().filter(|(path, _)| is_published(path)).any(|(path, text)| {
+        words_of(text.as_bytes()).any(is_of_project)
+            || (lies_beside_unit(path) && words_of(text.as_bytes()).any(is_function))
+    });
     let is_kept_out = if has_public_headers {
         !declaring.iter().any(|path| is_published(path))
     } else {

@@ -1,0 +1,83 @@
+//! What speaks against the input of a fault being legal. A fault is a finding only where nothing does.
+
+mod numbers;
+mod objects;
+
+use casewright_model::{FaultKind, Finding, Objection, Step};
+
+use crate::infer::limits::why_internal;
+use crate::read::syntax::{Function, Node};
+use crate::worker::Unit;
+
+const MADE_UP: &str = "no call has made the object";
+
+fn is_memory_fault(kind: FaultKind) -> bool {
+    use FaultKind::*;
+    matches!(kind, OutOfBounds | UseAfterFree | BadFree | NullDereference | WildPointer | Misaligned | Crash)
+}
+
+impl Unit {
+    fn function_called_by(&self, step: &Step) -> Option<&Function> {
+        self.code.tree.functions.get(&self.program.operations[step.operation].name)
+    }
+
+    /// Whether a function that a call can run has a loop on something `volatile`, which an interrupt would change.
+    fn may_wait_for_interrupt(&self, step: &Step) -> bool {
+        let tree = &self.code.tree;
+        let is_volatile = |node: &Node| tree.types[node.ty].is_volatile;
+        let waits = |node: &Node| {
+            node.is_loop() && node.condition().is_some_and(|condition| condition.any(&is_volatile))
+        };
+        let closure = self.interface.closures[step.operation].iter();
+        closure.filter_map(|name| tree.functions.get(name)?.body.as_ref()).any(|body| body.any(&waits))
+    }
+
+    /// What speaks against the calls of a test, apart from the numbers that the fault was traced to.
+    fn objection_to_calls(&self, finding: &Finding) -> Option<&'static str> {
+        let Finding { kind, test, causes, .. } = finding;
+        let last = test.steps.last()?;
+        let any_step =
+            |is_suspect: fn(&Self, &Step) -> bool| test.steps.iter().any(|step| is_suspect(self, step));
+        Some(match kind {
+            FaultKind::Hang if self.may_wait_for_interrupt(last) => {
+                "the loop waits for an interrupt or a device"
+            }
+            FaultKind::Hang | FaultKind::UseAfterFree | FaultKind::BadFree if self.hands_in_twice(test) => {
+                "an earlier call may have taken the object over"
+            }
+            FaultKind::DivisionByZero if causes.is_empty() && self.may_divide_by_stub(finding) => {
+                "the divisor may be the zero that a stub gives without a script"
+            }
+            FaultKind::NullDereference if any_step(Self::passes_unexpected_null) => {
+                "the code does not start by testing the pointer for null"
+            }
+            _ if !is_memory_fault(*kind) => {
+                let is_limited = causes.is_empty() && self.passes_limited_items(last);
+                return is_limited.then_some("the comment on the function limits the items of a buffer");
+            }
+            _ if any_step(Self::passes_made_up_object) => MADE_UP,
+            _ if any_step(Self::passes_address_as_integer) => numbers::BECOMES_ADDRESS,
+            FaultKind::OutOfBounds if !finding.is_call_usable && self.passes_buffer(last) => {
+                "no call with the inferred lengths returns, so a buffer has to be longer than those"
+            }
+            _ => return None,
+        })
+    }
+
+    pub(super) fn objection(&self, finding: &Finding) -> Option<Objection> {
+        let steps = &finding.test.steps;
+        let general = |evidence: &str| Objection { cause: None, evidence: evidence.into() };
+        let about_a_number = finding.causes.iter().enumerate().find_map(|(index, cause)| {
+            Some(Objection { cause: Some(index), evidence: self.objection_to(finding, cause)? })
+        });
+        let has_outside_data =
+            steps.iter().any(|step| self.program.operations[step.operation].is_outside_data);
+        if has_outside_data && about_a_number.is_none() {
+            let waits = finding.kind == FaultKind::Hang;
+            return self.objection_to_calls(finding).filter(|_| waits).map(general);
+        }
+        let mut called = steps.iter().filter_map(|step| self.function_called_by(step));
+        let internal = called.find_map(|function| why_internal(&self.code, function));
+        internal.map(general).or(about_a_number).or_else(|| self.objection_to_calls(finding).map(general))
+    }
+}

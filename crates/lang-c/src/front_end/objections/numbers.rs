@@ -1,0 +1,110 @@
+//! What speaks against the numbers in a test that faults.
+
+use casewright_model::{Cause, FaultKind, Finding, Step};
+
+use super::{MADE_UP, is_memory_fault};
+use crate::infer::limits::limits_of;
+use crate::read::names;
+use crate::read::syntax::{Function, Kind, Node, TypeId};
+use crate::worker::Unit;
+
+pub(super) const BECOMES_ADDRESS: &str = "it becomes an address";
+
+impl Unit {
+    /// The evidence that a number is not allowed.
+    pub(super) fn objection_to(&self, finding: &Finding, cause: &Cause) -> Option<String> {
+        let function = self.function_called_by(&finding.test.steps[cause.position]);
+        if let Some(function) =
+            function.filter(|function| !cause.is_inner && cause.parameter < function.parameter_names.len())
+        {
+            let limits = limits_of(&self.code, function, cause.parameter);
+            if let Some(limit) = limits.into_iter().find(|limit| limit.may_forbid(cause.value)) {
+                return Some(limit.evidence);
+            }
+        }
+        let holder = self.interface.typed[cause.domain].holder.as_ref();
+        let uses = holder.map(|holder| self.code.facts.of(holder));
+        let is_checked =
+            uses.is_some_and(|uses| uses.compared || (uses.tested_for_zero && cause.value == Some(0)));
+        let types = &self.code.tree.types;
+        let mut parameters = function.iter().flat_map(|function| &function.signature.parameters);
+        let sizes_array = parameters.any(|&ty| types.item_of_variable_rows(ty).is_some());
+        let name = function.and_then(|function| function.parameter_names.get(cause.parameter));
+        let is_negative_size = !cause.is_inner
+            && cause.value.is_some_and(|value| value < 0)
+            && name.is_some_and(|name| names::is_length(name) || names::is_offset(name));
+        let evidence = match finding.kind {
+            FaultKind::OtherUndefined if sizes_array && cause.value.is_some_and(|value| value <= 0) => {
+                "it is the size of an array parameter"
+            }
+            FaultKind::WildPointer | FaultKind::Misaligned => BECOMES_ADDRESS,
+            _ if is_negative_size => "a size or an offset is not negative",
+            kind if is_memory_fault(kind) && cause.is_inner => "its members have to agree with each other",
+            kind if is_memory_fault(kind) && !is_checked && self.is_left_to_callers(function, cause) => {
+                "the code takes it for an index or a size without any check"
+            }
+            _ if cause.is_inner && self.passes_made_up_object(&finding.test.steps[cause.position]) => MADE_UP,
+            _ => return None,
+        };
+        Some(evidence.into())
+    }
+
+    /// Whether a number that the code does not check is by custom its caller's duty: a size, a negative index, or an
+    /// index that other public functions take unchecked too.
+    fn is_left_to_callers(&self, function: Option<&Function>, cause: &Cause) -> bool {
+        let Some((function, name)) =
+            function.and_then(|own| Some((own, own.parameter_names.get(cause.parameter)?)))
+        else {
+            return true;
+        };
+        let takes_unchecked = |other: &&Function| {
+            let index = other.parameter_names.iter().position(|other| other == name);
+            other.name != function.name
+                && !other.is_static
+                && index.is_some_and(|index| !self.code.facts.of_parameter(&other.name, index).compared)
+        };
+        names::is_length(name)
+            || cause.value.is_some_and(|value| value < 0)
+            || self.code.tree.own_functions().iter().any(takes_unchecked)
+    }
+
+    /// Whether a step passes an integer of a named type that the unit casts to or from pointers, such as a table's key.
+    pub(super) fn passes_address_as_integer(&self, step: &Step) -> bool {
+        let tree = &self.code.tree;
+        let types = &tree.types;
+        let holds_addresses = |&ty: &TypeId| {
+            let is_same = |other: TypeId| types[other].name == types[ty].name;
+            let converts = |node: &Node| {
+                let [operand] = &node.children[..] else { return false };
+                let sides = [[node.ty, operand.ty], [operand.ty, node.ty]];
+                node.kind == Kind::Cast
+                    && sides
+                        .iter()
+                        .any(|&[number, pointer]| is_same(number) && types.pointee(pointer).is_some())
+            };
+            let is_named = types[ty].name.as_ref().is_some_and(|name| !names::is_plain_integer(name));
+            is_named && types.is_int(ty) && tree.code().any(|code| code.any(&converts))
+        };
+        self.function_called_by(step)
+            .is_some_and(|function| function.signature.parameters.iter().any(holds_addresses))
+    }
+
+    /// Whether a step passes a buffer for whose items the function's comment gives a range.
+    pub(super) fn passes_limited_items(&self, step: &Step) -> bool {
+        let Some(function) = self.function_called_by(step) else { return false };
+        let mut arguments = step.arguments.iter().take(function.parameter_names.len()).enumerate();
+        arguments.any(|(index, argument)| {
+            argument.buffer_len().is_some_and(|len| len > 0)
+                && limits_of(&self.code, function, index).iter().any(|limit| limit.range.is_some())
+        })
+    }
+
+    /// Whether the function of a fault calls a stub, whose default answer is a zero that no device may ever give.
+    pub(super) fn may_divide_by_stub(&self, finding: &Finding) -> bool {
+        let function = self.code.tree.functions.get(&finding.location.function);
+        let calls_stub = |node: &Node| {
+            node.callee().is_some_and(|name| self.catalog.stubs.iter().any(|stub| stub == name))
+        };
+        function.and_then(|function| function.body.as_ref()).is_some_and(|body| body.any(&calls_stub))
+    }
+}

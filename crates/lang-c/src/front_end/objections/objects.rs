@@ -1,0 +1,108 @@
+//! What speaks against the objects and pointers in a test that faults.
+
+use std::collections::BTreeSet;
+
+use casewright_model::{Purpose, Shape, Step, TestCase, Value};
+
+use crate::read::syntax::{Function, Kind, Node, Tree};
+use crate::worker::Unit;
+
+/// How many calls a pointer is followed through.
+const MAX_CALL_DEPTH: u32 = 4;
+
+/// The first place in `node` that uses a parameter: the node around it, and its position there.
+fn first_use(node: &Node, parameter: usize) -> Option<(&Node, usize)> {
+    node.children.iter().enumerate().find_map(|(position, child)| {
+        let is_parameter = child.uncast().kind == Kind::Parameter(parameter);
+        if is_parameter { Some((node, position)) } else { first_use(child, parameter) }
+    })
+}
+
+/// Whether the first thing that a function does with a pointer is to test it, which says that it may be null.
+fn starts_by_testing(tree: &Tree, function: &Function, parameter: usize, depth: u32) -> bool {
+    let Some((user, position)) = function.body.as_ref().and_then(|body| first_use(body, parameter)) else {
+        return true;
+    };
+    if let Some(callee) = user.callee().and_then(|name| tree.functions.get(name)).filter(|_| position > 0) {
+        return depth > 0 && starts_by_testing(tree, callee, position - 1, depth - 1);
+    }
+    let is_condition =
+        user.condition().is_some_and(|condition| std::ptr::eq(condition, &user.children[position]));
+    is_condition || user.is_logical() || user.is_comparison() || user.kind == Kind::Unary("!")
+}
+
+impl Unit {
+    /// Whether a step passes an object that no call made, and whose pointers only the code's own rules can make valid.
+    pub(super) fn passes_made_up_object(&self, step: &Step) -> bool {
+        let program = &self.program;
+        let operation = &program.operations[step.operation];
+        let mut is_made_up = false;
+        for (index, (parameter, argument)) in operation.parameters.iter().zip(&step.arguments).enumerate() {
+            let is_product = operation.products.iter().any(|product| product.parameter == Some(index));
+            program.walk(parameter.domain, argument, &mut |domain, value| {
+                let typed = &self.interface.typed[domain];
+                let types = &self.interface.types;
+                let is_cast = typed
+                    .holder
+                    .as_ref()
+                    .is_some_and(|holder| !self.code.facts.of(holder).cast_to.is_empty());
+                is_made_up |= match (program.shape(domain), types.record(typed.ty)) {
+                    (Shape::Pointer(_), _) => {
+                        matches!(value, Value::Bytes { .. }) && is_cast && types.is_void_pointer(typed.ty)
+                    }
+                    (_, Some(_)) => !is_product && types.leads_to_objects(typed.ty),
+                    _ => false,
+                };
+            });
+        }
+        is_made_up && operation.purpose != Purpose::Setup
+    }
+
+    pub(super) fn passes_buffer(&self, step: &Step) -> bool {
+        let mut has_buffer = false;
+        self.program.walk_step(step, &mut |_, value| has_buffer |= value.buffer_len().is_some());
+        has_buffer
+    }
+
+    /// Whether a step passes null for an object, to a function that uses or keeps it before any test.
+    pub(super) fn passes_unexpected_null(&self, step: &Step) -> bool {
+        let Some(function) = self.function_called_by(step) else { return false };
+        let tree = &self.code.tree;
+        let parameters = &self.program.operations[step.operation].parameters;
+        function.signature.parameters.iter().zip(&step.arguments).enumerate().any(
+            |(index, (&ty, argument))| {
+                *argument == Value::Zero
+                    && tree.types.pointed_record(ty).is_some()
+                    && matches!(self.program.shape(parameters[index].domain), Shape::Pointer(_))
+                    && !starts_by_testing(tree, function, index, MAX_CALL_DEPTH)
+            },
+        )
+    }
+
+    /// Whether a test hands an object in again, where the first call may have taken it over. Any call may take over
+    /// a handle that is passed by value. Otherwise it takes the same function, as in adding a node to a list twice.
+    pub(super) fn hands_in_twice(&self, test: &TestCase) -> bool {
+        let mut handed_in = BTreeSet::new();
+        test.steps.iter().any(|step| {
+            let parameters = &self.program.operations[step.operation].parameters;
+            let mut objects = Vec::new();
+            let mut is_by_value = false;
+            for (parameter, argument) in parameters.iter().zip(&step.arguments) {
+                argument.for_each_reference(&mut |object| objects.push((object.step, object.product)));
+                is_by_value |= self.program.is_by_value(parameter.domain);
+            }
+            let is_kept = self.function_called_by(step).is_some_and(|function| {
+                (0..function.parameter_names.len()).any(|index| {
+                    matches!(step.arguments.get(index), Some(Value::Object(_)))
+                        && self.code.facts.of_parameter(&function.name, index).escapes
+                })
+            });
+            let is_again = if is_by_value {
+                objects.iter().any(|&object| !handed_in.insert((None, vec![object])))
+            } else {
+                !handed_in.insert((Some(step.operation), objects.clone()))
+            };
+            !objects.is_empty() && (is_by_value || is_kept) && (is_again || step.repeat > 1)
+        })
+    }
+}
