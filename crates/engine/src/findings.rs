@@ -34,8 +34,8 @@ struct SeenFault<'a> {
 }
 
 impl<'a> SeenFault<'a> {
-    fn new(space: &Space, fault: Fault, kept: &'a KeptTest) -> Self {
-        Self { fault, kept, relaxations: space.relaxations_to_blame(&kept.test, fault.kind) }
+    fn new(runner: &mut Runner, fault: Fault, kept: &'a KeptTest) -> io::Result<Self> {
+        Ok(Self { fault, kept, relaxations: blame(runner, &kept.test, fault.kind, kept.fuel)? })
     }
 
     /// Whether the fault may say something of the code. Calls to internal functions with made-up state fault all the
@@ -50,6 +50,22 @@ impl<'a> SeenFault<'a> {
             && !relaxations.contains(Relaxation::FalseLength)
             && relaxations.iter().count() <= 2
     }
+}
+
+/// The relaxations that could be to blame for the fault of a test that takes this much fuel.
+fn blame(runner: &mut Runner, test: &TestCase, kind: FaultKind, fuel: u32) -> io::Result<Relaxations> {
+    let space = runner.space;
+    let suspects = space.relaxations_to_blame(test, kind);
+    if kind != FaultKind::OutOfBounds || !suspects.contains(Relaxation::GuessedSize) {
+        return Ok(suspects);
+    }
+    let overrun = runner.run_one(test, RunOptions::with_fuel(ample(fuel)))?.traces[0].stop.overrun;
+    let is_certain = overrun.is_some_and(|overrun| space.is_certain_overrun(test, overrun));
+    let mut blamed = Relaxations::NONE;
+    for suspect in suspects.iter().filter(|&suspect| !is_certain || suspect != Relaxation::GuessedSize) {
+        blamed.add(suspect);
+    }
+    Ok(blamed)
 }
 
 fn fault_of(traces: &Traces, index: usize) -> Option<Fault> {
@@ -87,14 +103,14 @@ fn has_same_cause(first: &Finding, second: &Finding) -> bool {
 /// The credible faults that the search met, and the leaks of its corpus. The simplest tests come first.
 fn seen_faults<'a>(runner: &mut Runner, search_result: &'a SearchResult) -> io::Result<Vec<SeenFault<'a>>> {
     let space = runner.space;
-    let mut seen_faults: Vec<SeenFault> =
-        search_result.faults.iter().map(|(&fault, kept)| SeenFault::new(space, fault, kept)).collect();
+    let faults = search_result.faults.iter().map(|(&fault, kept)| SeenFault::new(runner, fault, kept));
+    let mut seen_faults: Vec<SeenFault> = faults.collect::<io::Result<_>>()?;
     let quick =
         search_result.corpus.iter().filter(|kept| kept.relaxations().is_empty() && kept.fuel < LEAK_FUEL);
     for kept in quick.take(space.pace().runs_within(CostModel::FUEL_PER_SECOND)) {
         let options = RunOptions { find_leaks: true, ..RunOptions::with_fuel(2 * LEAK_FUEL) };
         if let Ending::Fault(leak) = runner.run_one(&kept.test, options)?.traces[0].ending {
-            seen_faults.push(SeenFault::new(space, leak, kept));
+            seen_faults.push(SeenFault::new(runner, leak, kept)?);
         }
     }
     seen_faults.retain(SeenFault::is_credible);
@@ -135,7 +151,7 @@ fn reproducer(runner: &mut Runner, seen_fault: &SeenFault) -> io::Result<Option<
         return Ok(is_outside_data_to_blame(runner, &test, options)?.then_some((test, Vec::new())));
     }
     let mut causes = Vec::new();
-    if space.relaxations_to_blame(&test, fault.kind).is_empty() {
+    if blame(runner, &test, fault.kind, kept.fuel)?.is_empty() {
         let deadline = runner.reduction_deadline(REDUCTION_BUDGET.max(u64::from(fuel) * 4));
         causes = causes_of(runner, &test, options, deadline)?;
     }
@@ -181,7 +197,7 @@ pub fn reduce_findings(
             hung_operations.push(operation);
         }
         if let Some((test, causes)) = reproducer(&mut runner, seen_fault)? {
-            let relaxations = space.relaxations_to_blame(&test, kind);
+            let relaxations = blame(&mut runner, &test, kind, seen_fault.kept.fuel)?;
             let is_call_usable = last_call(&test).is_some_and(|call| has_returned(search_result, call));
             let finding =
                 Finding { kind, location: location.clone(), test, relaxations, causes, is_call_usable };

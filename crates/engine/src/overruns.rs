@@ -95,6 +95,22 @@ impl Growth<'_> {
 }
 
 impl Space {
+    /// Whether an overrun would be a fault with any guess about sizes: its buffer's size is known, or the code has read
+    /// past the end of a string, where more room would hold nothing.
+    pub(crate) fn is_certain_overrun(&self, test: &TestCase, overrun: Overrun) -> bool {
+        let mut buffers = Vec::new();
+        if let Some(step) = test.step_with_id(overrun.step) {
+            self.program
+                .walk_step(step, &mut |domain, value| buffers.extend(value.buffer_len().map(|_| domain)));
+        }
+        let fresh = buffers.get(usize::from(overrun.buffer)).and_then(|&domain| self.fresh_of(domain));
+        fresh.is_some_and(|fresh| match fresh.is_size_guessed() {
+            true => fresh.is_terminated() && overrun.is_load,
+            // A single item may be the first of an array that nothing has told of.
+            false => !fresh.is_single(),
+        })
+    }
+
     /// The test with room for an access that ran past one of its buffers. A buffer whose length a sibling gives grows
     /// only if the test `may_relax`, because that length is then no longer true.
     pub(crate) fn with_room_for(

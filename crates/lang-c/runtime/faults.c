@@ -1,20 +1,20 @@
 /* Turns the sanitizers' verdicts and the kernel's signals into results.
  * The linker sends each report function to its __wrap_ twin here, before the slow and fatal report. */
 
-#define ACCESS_REPORT(name, size, ...) \
+#define ACCESS_REPORT(name, is_load, size, ...) \
     void __wrap___asan_report_##name(char *address, ##__VA_ARGS__) \
     { \
-        note_overrun(address + size); \
+        note_overrun(address + size, is_load); \
         FAIL(fault_at_address(address)); \
     }
-#define ACCESS_REPORTS(size) ACCESS_REPORT(load##size, size) ACCESS_REPORT(store##size, size)
+#define ACCESS_REPORTS(size) ACCESS_REPORT(load##size, 1, size) ACCESS_REPORT(store##size, 0, size)
 ACCESS_REPORTS(1)
 ACCESS_REPORTS(2)
 ACCESS_REPORTS(4)
 ACCESS_REPORTS(8)
 ACCESS_REPORTS(16)
-ACCESS_REPORT(load_n, size, size_t size)
-ACCESS_REPORT(store_n, size, size_t size)
+ACCESS_REPORT(load_n, 1, size, size_t size)
+ACCESS_REPORT(store_n, 0, size, size_t size)
 
 #define UNDEFINED(name, kind) \
     void __wrap___ubsan_handle_##name(void) { FAIL(kind); }

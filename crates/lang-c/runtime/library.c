@@ -13,7 +13,7 @@ static inline void check_range(const void *start, size_t size, uintptr_t place)
         FAIL_AT(FAULT_NULL_DEREFERENCE, place);
     const char *bad = first_poisoned(start, size);
     if (bad && size <= MAX_BLOCK)
-        note_overrun((const char *)start + size);
+        note_overrun((const char *)start + size, 0);
     if (bad || size > ARENA_SIZE)
         FAIL_AT(bad ? fault_at_address(bad) : FAULT_OUT_OF_BOUNDS, place);
     test.fuel -= (long)(size / 32);

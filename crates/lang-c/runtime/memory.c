@@ -198,11 +198,11 @@ static struct block *block_around(const void *pointer)
 }
 
 /* Notes which input an access that ends at `end` has run over, and how long that would have had to be. */
-static void note_overrun(const char *end)
+static void note_overrun(const char *end, u32 is_load)
 {
     const struct block *block = nearest_island_block(end);
     if (block && block->state != BLOCK_FREED && end > block->start + block->size && end - block->start <= MAX_BLOCK)
-        test.overrun = (struct overrun){block->step_id, (u32)block->buffer, (u32)(end - block->start)};
+        test.overrun = (struct overrun){block->step_id, (u32)block->buffer, (u32)(end - block->start), is_load};
 }
 
 static void *allocate(size_t size, int fill, uintptr_t place, void **frame)

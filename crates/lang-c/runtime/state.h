@@ -31,7 +31,7 @@ u32 cw_mutant;
 
 /* An input that was too short: its step's id, its number within that step, and the bytes that were needed. */
 struct overrun {
-    u32 step_id, buffer, bytes;
+    u32 step_id, buffer, bytes, is_load;
 };
 
 /* The test that is running. */

@@ -78,6 +78,8 @@ pub struct Overrun {
     pub buffer: u16,
     /// The bytes that it would have needed.
     pub bytes: u32,
+    /// Whether the access is known to be a read.
+    pub is_load: bool,
 }
 
 /// Where a run stopped that did not return.

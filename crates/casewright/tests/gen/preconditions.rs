@@ -184,3 +184,16 @@ int size_of(struct node *node, int is_needed) { if (!node && !is_needed) return 
         assert!(told.contains(expected), "{told}");
     }
 }
+
+#[test]
+fn a_read_past_a_string_is_a_finding_and_a_write_may_need_more_room() {
+    generate(
+        "void strip_escapes(char *text) {
+             char *into = text;
+             while (*text) { if (*text == '%') text += 2; else *into++ = *text++; }
+             *into = 0;
+         }
+         void end_line(char *text) { while (*text) text++; text[0] = 10; text[1] = 0; }",
+    )
+    .finds(&["3: out-of-bounds access"]);
+}

@@ -48,6 +48,10 @@ impl Verifier<'_> {
             command.arg(&test.name);
             shown.push(if finding.kind == FaultKind::Hang {
                 run_for(&mut command, HANG_TIME)?.status.is_none()
+            } else if finding.kind == FaultKind::FailedAssertion {
+                // Each handler has its own words, and some have none.
+                let output = run_for(&mut command, FAULT_TIME)?;
+                output.status.is_some() && !output.success()
             } else {
                 let output = run_for(&mut command, FAULT_TIME)?;
                 !output.success()

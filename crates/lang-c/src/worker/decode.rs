@@ -116,6 +116,7 @@ impl<'a> Decoder<'a> {
             step: word_at(readings, 0) as u8,
             buffer: word_at(readings, 1) as u16,
             bytes: word_at(readings, 2),
+            is_load: word_at(readings, 3) != 0,
         });
         let readings = if has_readings && ending == Ending::Returned {
             Self { rest: readings, ..*self }.steps(test)?
