@@ -59,8 +59,9 @@ fn blame(runner: &mut Runner, test: &TestCase, kind: FaultKind, fuel: u32) -> io
     if kind != FaultKind::OutOfBounds || !suspects.contains(Relaxation::GuessedSize) {
         return Ok(suspects);
     }
-    let overrun = runner.run_one(test, RunOptions::with_fuel(ample(fuel)))?.traces[0].stop.overrun;
-    let is_certain = overrun.is_some_and(|overrun| space.is_certain_overrun(test, overrun));
+    let stop = runner.run_one(test, RunOptions::with_fuel(ample(fuel)))?.traces[0].stop;
+    let is_certain =
+        stop.is_in_own_memory || stop.overrun.is_some_and(|overrun| space.is_certain_overrun(test, overrun));
     let mut blamed = Relaxations::NONE;
     for suspect in suspects.iter().filter(|&suspect| !is_certain || suspect != Relaxation::GuessedSize) {
         blamed.add(suspect);

@@ -23,7 +23,6 @@ UNDEFINED(sub_overflow_abort, FAULT_SIGNED_OVERFLOW)
 UNDEFINED(mul_overflow_abort, FAULT_SIGNED_OVERFLOW)
 UNDEFINED(negate_overflow_abort, FAULT_SIGNED_OVERFLOW)
 UNDEFINED(shift_out_of_bounds_abort, FAULT_BAD_SHIFT)
-UNDEFINED(out_of_bounds_abort, FAULT_OUT_OF_BOUNDS)
 UNDEFINED(float_cast_overflow_abort, FAULT_BAD_CONVERSION)
 UNDEFINED(nonnull_arg_abort, FAULT_NULL_DEREFERENCE)
 UNDEFINED(nonnull_return_v1_abort, FAULT_OTHER_UNDEFINED)
@@ -32,6 +31,13 @@ UNDEFINED(load_invalid_value_abort, FAULT_OTHER_UNDEFINED)
 UNDEFINED(invalid_builtin_abort, FAULT_OTHER_UNDEFINED)
 UNDEFINED(alignment_assumption_abort, FAULT_MISALIGNED)
 UNDEFINED(builtin_unreachable, FAULT_OTHER_UNDEFINED)
+
+/* The array has a size in its type, whoever gave the memory. */
+void __wrap___ubsan_handle_out_of_bounds_abort(void)
+{
+    test.overrun = OWN_OVERRUN;
+    FAIL(FAULT_OUT_OF_BOUNDS);
+}
 
 void __wrap___ubsan_handle_divrem_overflow_abort(void *data, uintptr_t dividend, uintptr_t divisor)
 {

@@ -203,6 +203,8 @@ static void note_overrun(const char *end, u32 is_load)
     const struct block *block = nearest_island_block(end);
     if (block && block->state != BLOCK_FREED && end > block->start + block->size && end - block->start <= MAX_BLOCK)
         test.overrun = (struct overrun){block->step_id, (u32)block->buffer, (u32)(end - block->start), is_load};
+    else if (!block && !(end >= ARENA && end <= ARENA + ARENA_SIZE))
+        test.overrun = OWN_OVERRUN;
 }
 
 static void *allocate(size_t size, int fill, uintptr_t place, void **frame)

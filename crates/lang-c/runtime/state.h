@@ -34,6 +34,9 @@ struct overrun {
     u32 step_id, buffer, bytes, is_load;
 };
 
+/* Stands for an overrun of the code's own memory, as no step has this id. */
+#define OWN_OVERRUN ((struct overrun){NO_STEP, 0, 1, 0})
+
 /* The test that is running. */
 static struct {
     int running;

@@ -90,6 +90,8 @@ pub struct Stop {
     /// The number of the system call that it was not allowed to make.
     pub forbidden_call: Option<u16>,
     pub overrun: Option<Overrun>,
+    /// Whether it ran past memory whose size the code itself has chosen.
+    pub is_in_own_memory: bool,
 }
 
 /// What one run of a test case did. A front end leaves at their defaults the fields that mean nothing to it.

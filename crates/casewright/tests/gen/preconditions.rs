@@ -193,7 +193,8 @@ fn a_read_past_a_string_is_a_finding_and_a_write_may_need_more_room() {
              while (*text) { if (*text == '%') text += 2; else *into++ = *text++; }
              *into = 0;
          }
-         void end_line(char *text) { while (*text) text++; text[0] = 10; text[1] = 0; }",
+         void end_line(char *text) { while (*text) text++; text[0] = 10; text[1] = 0; }
+         int count_of(const unsigned char *table) { int counts[4] = {0}; if (table[0] <= 4) counts[table[0]]++; return counts[table[1] % 4]; }",
     )
-    .finds(&["3: out-of-bounds access"]);
+    .finds(&["3: out-of-bounds access", "7: out-of-bounds access"]);
 }

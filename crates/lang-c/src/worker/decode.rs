@@ -112,7 +112,9 @@ impl<'a> Decoder<'a> {
             return None;
         }
 
-        let overrun = (ending != Ending::Returned && !readings.is_empty()).then(|| Overrun {
+        let has_overrun = ending != Ending::Returned && !readings.is_empty();
+        let is_in_own_memory = has_overrun && word_at(readings, 0) == NO_STEP;
+        let overrun = (has_overrun && !is_in_own_memory).then(|| Overrun {
             step: word_at(readings, 0) as u8,
             buffer: word_at(readings, 1) as u16,
             bytes: word_at(readings, 2),
@@ -129,7 +131,7 @@ impl<'a> Decoder<'a> {
         };
         traces.traces.push(Trace {
             ending,
-            stop: Stop { address: word(RESULT_UNIT_PLACE), forbidden_call, overrun },
+            stop: Stop { address: word(RESULT_UNIT_PLACE), forbidden_call, overrun, is_in_own_memory },
             last_step: word(RESULT_STEP).min(last_step.into()) as u8,
             failed_steps: StepSet::from_bits(
                 u64::from(word(RESULT_FAILED_STEPS)) | u64::from(word(RESULT_FAILED_STEPS + 1)) << 32,

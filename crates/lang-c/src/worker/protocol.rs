@@ -122,6 +122,9 @@ constants! {
     /// A fault is this, plus its kind's index in `FaultKind::ALL`.
     ENDING_FAULT = 3;
 
+    /// In the place of a step's id, which is always lower.
+    NO_STEP = 255;
+
     /// The offset of the result within a step's frame.
     FRAME_RESULT = 16;
     /// The worker's first byte on the socket.
