@@ -198,3 +198,32 @@ fn a_read_past_a_string_is_a_finding_and_a_write_may_need_more_room() {
     )
     .finds(&["3: out-of-bounds access", "7: out-of-bounds access"]);
 }
+
+#[test]
+fn a_register_that_the_host_cannot_give_is_no_finding() {
+    let source = "void aim(void *buffer) { *(volatile unsigned *)0x40026008 = 1; *(void *volatile *)0x4002600C = buffer; }";
+
+    let told = preconditions(&generate(source).finds(&[]));
+
+    assert_eq!(told, ["input of aim: the address may be that of a register which the host cannot give"]);
+}
+
+#[test]
+fn a_public_header_of_settings_makes_no_function_internal() {
+    let files = [
+        ("include/geo_conf.h", "#define GEO_SCALE 8"),
+        ("geo.h", "#include \"include/geo_conf.h\"\nint geo_step(int n);"),
+        ("unit.c", "#include \"geo.h\"\nint geo_step(int n) { return GEO_SCALE / n; }"),
+    ];
+    generate_with(&files, &BRIEF, &[]).finds(&["2: division by zero"]);
+}
+
+#[test]
+fn a_fault_in_a_linked_function_is_found_at_its_call() {
+    let unit =
+        "int months(int year);\nint is_early(int year) { return months(year) == 5 ? 3 : months(1) > 0; }";
+    let files = [("unit.c", unit), ("months.c", "int months(int year) { return 12 * year; }")];
+
+    generate_with(&files, &[&BRIEF[..], &["--link", "months.c"]].concat(), &["months.c"])
+        .finds(&["2: signed overflow"]);
+}

@@ -9,6 +9,7 @@ use casewright_model::{Operation, OperationId, Predicate};
 use casewright_subject::words_of;
 
 use crate::infer::contract::{Binding, Form, Landing, Lvalue};
+use crate::infer::stubs::StubBehaviour;
 use crate::infer::stubs::{ANSWER_MACROS, Linkage, device, shared_definitions};
 use crate::read::syntax::{TypeId, TypeKind, Variable};
 use crate::worker::protocol::FRAME_RESULT;
@@ -36,6 +37,11 @@ pub fn worker_source(unit: &Unit, text: &[u8], sites: usize, recording: WorkerRe
     tail += &placeholder_definition();
     tail += &missing_definitions(unit);
     tail += &shared_definitions(&interface.stubs);
+    // A fault in a linked function is placed at the innermost call within the unit, so the stubs between them lie outside.
+    let overridable = interface.stubs.iter().filter(|stub| stub.behaviour == StubBehaviour::Overridable);
+    tail.extend(overridable.map(|stub| {
+        format!("__attribute__((section(\"cw_forwarding\"))) {};\n", stub.prototype(&interface.types))
+    }));
     tail.extend(interface.stubs.iter().map(|stub| stub.definition(&interface.types)));
     tail += &macros_for_settings(unit);
     tail += &unit.declarations;

@@ -51,6 +51,9 @@ impl Unit {
             FaultKind::NullDereference if any_step(Self::passes_unexpected_null) => {
                 "the code does not start by testing the pointer for null"
             }
+            FaultKind::WildPointer | FaultKind::Misaligned if !self.interface.register_pages.is_empty() => {
+                "the address may be that of a register which the host cannot give"
+            }
             _ if !is_memory_fault(*kind) => {
                 let is_limited = causes.is_empty() && self.passes_limited_items(last);
                 return is_limited.then_some("the comment on the function limits the items of a buffer");

@@ -32,7 +32,9 @@ impl Unit {
         let name = function.and_then(|function| function.parameter_names.get(cause.parameter));
         let is_negative_size = !cause.is_inner
             && cause.value.is_some_and(|value| value < 0)
-            && name.is_some_and(|name| names::is_length(name) || names::is_offset(name));
+            && name.is_some_and(|name| {
+                names::is_offset(name) || (names::is_length(name) && !names::is_capacity(name))
+            });
         let evidence = match finding.kind {
             FaultKind::OtherUndefined if sizes_array && cause.value.is_some_and(|value| value <= 0) => {
                 "it is the size of an array parameter"

@@ -8,9 +8,8 @@ use crate::read::syntax::{Function, Kind, Node, assertion};
 use crate::read::{Code, names};
 
 /// The phrases with which a comment says that not every value will do.
-const LIMITING_PHRASES: [&str; 14] = [
+const LIMITING_PHRASES: [&str; 15] = [
     " must ",
-    " should ",
     " between ",
     " at most ",
     " at least ",
@@ -21,6 +20,8 @@ const LIMITING_PHRASES: [&str; 14] = [
     " one of ",
     " in the range ",
     " in range ",
+    " requires ",
+    " <= ",
     "non-zero",
     "@ref ",
 ];
@@ -109,7 +110,9 @@ pub(super) fn by_disabled_assertion(code: &Code, function: &Function, index: usi
             && node.children[0].any(&|inner| inner.kind == Kind::Parameter(index))
     };
     let names_it = |statement: &str| {
-        let mut words = words_of(statement.as_bytes()).skip_while(|word| !names::asserts(word));
+        // The assertion's message is prose.
+        let code: String = statement.split('"').step_by(2).collect();
+        let mut words = words_of(code.as_bytes()).skip_while(|word| !names::asserts(word));
         words.any(|word| word == parameter)
     };
     let is_asserted = function.is_own && code.tree.written(body).split(';').any(names_it);

@@ -80,10 +80,10 @@ pub fn why_internal(code: &Code, function: &Function) -> Option<&'static str> {
             .and_then(Path::parent)
             .is_some_and(|project| unit.ancestors().take(3).any(|folder| folder == project))
     };
-    let is_function = |word: &str| code.tree.functions.contains_key(word);
+    // A header of settings publishes no function.
     let has_public_headers = texts.iter().filter(|(path, _)| is_published(path)).any(|(path, text)| {
-        words_of(text.as_bytes()).any(is_of_project)
-            || (lies_beside_unit(path) && words_of(text.as_bytes()).any(is_function))
+        let mut functions = words_of(text.as_bytes()).filter(|word| code.tree.functions.contains_key(*word));
+        functions.any(|function| is_of_project(function) || lies_beside_unit(path))
     });
     let is_kept_out = if has_public_headers {
         !declaring.iter().any(|path| is_published(path))
