@@ -96,7 +96,7 @@ fn a_goal_that_only_failing_runs_reach_says_how_they_fail() {
         closest(&Project::of(Code::new([body.int("n").condition("n == 9")])), "n == 9 is true")
     };
     assert_eq!(ends_in(|fault| fault), "reached only by runs that then end in a fault: out-of-bounds access");
-    assert_eq!(ends_in(|_| Ending::Rejected), "reached only by runs that then stop");
+    assert_eq!(ends_in(|_| Ending::Rejected([0; 2])), "reached only by runs that then stop");
 }
 
 #[test]

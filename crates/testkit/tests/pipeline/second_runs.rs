@@ -121,7 +121,7 @@ fn a_new_fault_is_a_change_of_behaviour() {
 
 #[test]
 fn a_new_assertion_is_a_change_of_behaviour() {
-    let differences = differences_when_sign_ends_in(|_| Ending::Rejected);
+    let differences = differences_when_sign_ends_in(|_| Ending::Rejected([0; 2]));
     assert_eq!(differences, ["it now fails an assertion, or stops the program"]);
 }
 

@@ -58,6 +58,6 @@ fn an_interrupted_search_does_not_pass_a_limit() {
 
 #[test]
 fn a_function_that_never_returns_gets_that_as_the_cause() {
-    let stop = Function::new("stop", |_| Err(casewright_model::Ending::Rejected)).int("n");
+    let stop = Function::new("stop", |_| Err(casewright_model::Ending::Rejected([0; 2]))).int("n");
     Project::of(Code::new([stop])).worst("stop", &[4], None).refused("no call of stop returned");
 }

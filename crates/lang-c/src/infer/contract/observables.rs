@@ -126,7 +126,7 @@ impl ProgramBuilder<'_> {
             }
         }
 
-        for id in 0..count {
+        for (id, written_registers) in registers_of.iter().enumerate() {
             if matches!(self.program.operations[id].purpose, Purpose::Setup | Purpose::Cleanup) {
                 continue;
             }
@@ -139,7 +139,7 @@ impl ProgramBuilder<'_> {
             self.thin_out_large_values(id, &mut found);
             let behind_pointers = self.observe_behind_pointers(id, found.iter().chain(&read_only));
             found.extend(behind_pointers);
-            for register in &registers_of[id] {
+            for register in written_registers {
                 self.observe_lvalue(&register.lvalue, register.ty, register.holder.clone(), &mut found);
             }
             self.add_found(id, found);
