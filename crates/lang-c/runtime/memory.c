@@ -257,6 +257,35 @@ void *__wrap_calloc(size_t count, size_t size)
     return allocate(__builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total, 0, CALLER, FRAME);
 }
 
+void *__real_aligned_alloc(size_t alignment, size_t size);
+int __real_posix_memalign(void **result, size_t alignment, size_t size);
+
+/* Whether a test is running and the arena can give this alignment. */
+static int can_align(size_t alignment)
+{
+    /* ASan takes time in proportion to the alignment, and no fuel counts that. */
+    if (test.running && alignment > 16 * PAGE)
+        abandon();
+    return test.running && alignment >= sizeof(void *) && alignment <= PAGE && !(alignment & (alignment - 1));
+}
+
+void *__wrap_aligned_alloc(size_t alignment, size_t size)
+{
+    if (!can_align(alignment) || size % alignment)
+        return __real_aligned_alloc(alignment, size);
+    next_alignment = (u32)alignment;
+    return allocate(size, test.fill, CALLER, FRAME);
+}
+
+int __wrap_posix_memalign(void **result, size_t alignment, size_t size)
+{
+    if (!can_align(alignment))
+        return __real_posix_memalign(result, alignment, size);
+    next_alignment = (u32)alignment;
+    *result = allocate(size, test.fill, CALLER, FRAME);
+    return 0;
+}
+
 void __wrap_free(void *pointer)
 {
     if (is_foreign(pointer))

@@ -94,3 +94,19 @@ fn a_feature_macro_may_come_from_a_header_and_local_time_is_utc() {
     folder.holds("out/test_unit.c", "CHECK_INT(0, hour_now());");
     folder.run("sh", &["-c", "cc -std=c99 out/test_unit.c && TZ=XYZ-9 ./a.out"]).ok();
 }
+
+#[test]
+fn aligned_memory_is_tracked_as_any_other_is() {
+    generate(
+        "#include <stdlib.h>
+         int is_aligned(int keeps) {
+             void *block;
+             if (posix_memalign(&block, 64, 100) != 0) return -1;
+             int is_good = (unsigned long)block % 64 == 0;
+             if (keeps != 3) free(block);
+             return is_good;
+         }",
+    )
+    .says("CHECK_INT(1, is_aligned(0));")
+    .finds(&["4: memory leak"]);
+}
