@@ -110,3 +110,18 @@ fn aligned_memory_is_tracked_as_any_other_is() {
     .says("CHECK_INT(1, is_aligned(0));")
     .finds(&["4: memory leak"]);
 }
+
+#[test]
+fn what_only_a_header_or_a_linked_file_uses_is_declared_and_defined() {
+    let unit = "#include <stdlib.h>\n#include \"noise.h\"\nint last_error(void);
+        int is_set(void) { return getenv(\"MODE\") ? last_error() : -1; }";
+    let folder = Folder::with(&[
+        ("noise.h", "extern volatile char noise;\nstatic char scrambled(char c) { return c ^ noise; }"),
+        ("errors.c", "#include <errno.h>\nint last_error(void) { return errno; }"),
+        ("unit.c", unit),
+    ]);
+
+    folder.brief(&["unit.c", "--link", "errors.c"]).ok();
+
+    folder.run_as_told("out/test_unit.c").ok();
+}

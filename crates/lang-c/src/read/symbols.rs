@@ -57,7 +57,9 @@ fn wanted_helpers(tree: &Tree) -> BTreeSet<String> {
 }
 
 pub fn symbols(tree: &Tree) -> Symbols {
-    let roots = tree.functions.values().filter(|function| function.is_own || !function.is_static);
+    // Without optimisation, gcc also emits a header's unused static function, unless that is inline.
+    let is_emitted = |function: &&Function| function.is_own || !function.is_static || !function.is_inline;
+    let roots = tree.functions.values().filter(is_emitted);
     let mut pending: Vec<&Node> = roots.filter_map(|function| function.body.as_ref()).collect();
     pending.extend(tree.variables.values().filter_map(|variable| variable.initialiser.as_ref()));
     let mut needed = BTreeMap::new();

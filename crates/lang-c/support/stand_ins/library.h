@@ -9,6 +9,7 @@
 #define temporary_stream_of cw_open_stream
 #define LEAVE() cw_leave()
 #define ASSERTION_FAILED() cw_reject()
+int *__errno_location(void);
 #define errno (*__errno_location())
 
 /* What they take from the runtime. */

@@ -36,6 +36,7 @@ pub struct Function {
     /// The `N` of parameters declared as `T name[N]`, or zero for `T name[]`.
     pub parameter_lengths: Vec<Option<u32>>,
     pub is_static: bool,
+    pub is_inline: bool,
     /// Every declaration says `inline` and none says `extern`, so its body gives the linker nothing.
     pub is_inline_only: bool,
     /// It is declared `extern inline`, which under GNU's rules also gives the linker nothing.

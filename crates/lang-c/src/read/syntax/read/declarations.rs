@@ -60,6 +60,7 @@ impl TreeReader {
             in_system_header: cursor.in_system_header(),
             header: cursor.presumed_file(),
             is_inline_only,
+            is_inline: cursor.is_inline(),
             is_extern_inline: cursor.is_inline() && cursor.storage() == CX_SC_Extern,
             is_own: false,
             line: cursor.presumed_line(),
