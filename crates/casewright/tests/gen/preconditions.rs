@@ -209,6 +209,22 @@ fn a_register_that_the_host_cannot_give_is_no_finding() {
 }
 
 #[test]
+fn a_function_that_lacks_the_export_macro_of_its_neighbours_is_internal() {
+    let files = [
+        ("api.h", "#define GEO_EXPORT\nGEO_EXPORT int geo_area(int side);"),
+        ("steps.h", "#include \"api.h\"\nint geo_step(int n);"),
+        ("unit.c", "#include \"steps.h\"\nint geo_step(int n) { return 8 / n; }"),
+    ];
+
+    let told = preconditions(&generate_with(&files, &BRIEF, &[]).finds(&[]));
+
+    assert_eq!(
+        told,
+        ["input of geo_step: the headers beside its own export other functions, and not this one"]
+    );
+}
+
+#[test]
 fn a_public_header_of_settings_makes_no_function_internal() {
     let files = [
         ("include/geo_conf.h", "#define GEO_SCALE 8"),

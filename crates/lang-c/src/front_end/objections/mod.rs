@@ -58,7 +58,7 @@ impl Unit {
                 let is_limited = causes.is_empty() && self.passes_limited_items(last);
                 return is_limited.then_some("the comment on the function limits the items of a buffer");
             }
-            _ if any_step(Self::passes_made_up_object) => MADE_UP,
+            _ if any_step(Self::passes_made_up_object) || self.passes_bytes_as_object(test) => MADE_UP,
             _ if any_step(Self::passes_address_as_integer) => numbers::BECOMES_ADDRESS,
             FaultKind::OutOfBounds if !finding.is_call_usable && self.passes_buffer(last) => {
                 "no call with the inferred lengths returns, so a buffer has to be longer than those"

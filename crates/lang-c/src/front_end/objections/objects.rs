@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use casewright_model::{Purpose, Shape, Step, TestCase, Value};
+use casewright_model::{Purpose, Reference, Shape, Step, TestCase, Value};
 
 use crate::read::syntax::{Function, Kind, Node, Tree};
 use crate::worker::Unit;
@@ -56,6 +56,23 @@ impl Unit {
             });
         }
         is_made_up && operation.purpose != Purpose::Setup
+    }
+
+    /// Whether a test passes plain bytes that it gave an earlier call as a `void *`, which may stand for any type.
+    pub(super) fn passes_bytes_as_object(&self, test: &TestCase) -> bool {
+        let is_bytes = |object: &Reference| {
+            test.step_with_id(object.step).is_some_and(|giver| {
+                let product = &self.program.operations[giver.operation].products[usize::from(object.product)];
+                product.parameter.is_some_and(|index| matches!(giver.arguments[index], Value::Bytes { .. }))
+            })
+        };
+        test.steps.last().is_some_and(|step| {
+            let parameters = &self.program.operations[step.operation].parameters;
+            parameters.iter().zip(&step.arguments).any(|(parameter, argument)| {
+                self.interface.types.is_void_pointer(self.interface.typed[parameter.domain].ty)
+                    && matches!(argument, Value::Object(object) if is_bytes(object))
+            })
+        })
     }
 
     pub(super) fn passes_buffer(&self, step: &Step) -> bool {

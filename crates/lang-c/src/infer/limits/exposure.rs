@@ -65,6 +65,16 @@ pub fn why_internal(code: &Code, function: &Function) -> Option<&'static str> {
         .iter()
         .filter(|(path, text)| is_header(path) && words_of(text.as_bytes()).any(|word| word == name));
     let declaring: Vec<&Path> = declaring.map(|(path, _)| *path).collect();
+    let exports_a_function = |text: &(&Path, String)| {
+        let mut functions =
+            words_of(text.1.as_bytes()).filter(|word| code.tree.functions.contains_key(*word));
+        functions.any(|function| is_exported(std::slice::from_ref(text), function))
+    };
+    let mut neighbours =
+        texts.iter().filter(|(path, _)| declaring.iter().any(|own| own.parent() == path.parent()));
+    if neighbours.any(exports_a_function) {
+        return Some("the headers beside its own export other functions, and not this one");
+    }
     // Another library's public headers say nothing about this one, so their names have to start alike, or their
     // folder has to lie beside the unit's.
     let first_word = |name: &str| identifier(name).split('_').next().unwrap_or_default().to_string();
