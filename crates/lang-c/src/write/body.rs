@@ -122,7 +122,7 @@ impl<'a> Body<'a> {
                 && !RESERVED_NAMES.split_whitespace().any(|keyword| keyword == name)
                 && !unit.interface.types.all.iter().any(|ty| ty.name.as_ref() == Some(name))
         };
-        let name = super::naming::variable_names(stem, &self.names).find(is_free).unwrap_or_default();
+        let name = super::variable_names::variable_names(stem, &self.names).find(is_free).unwrap_or_default();
         self.names.insert(name.clone());
         name
     }

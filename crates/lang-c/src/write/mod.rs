@@ -44,6 +44,7 @@ mod template;
 mod temporal;
 pub mod trace;
 mod values;
+mod variable_names;
 mod violation;
 mod wrapper;
 

@@ -3,7 +3,6 @@
 //! A name says only what is certain. A part that would make it too long is left out, as a cut could make it untrue.
 
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
 
 use casewright_model::{
     Aim, Check, Comparison, MutantId, Outcome, Purpose, Reading, Role, Root, Segment, Shape, SiteInfo, Step,
@@ -20,21 +19,6 @@ use super::reasons::evaluated_conditions;
 const MAX_NAME_LEN: usize = 68;
 /// The most arguments that a name gives.
 const MAX_NAMED_ARGUMENTS: usize = 2;
-/// The words that tell a test's variables of one name apart.
-const ORDINALS: [&str; 4] = ["second", "third", "fourth", "fifth"];
-
-/// The names to try for a variable that should be called `stem`, in a test that has `declared` these already.
-pub fn variable_names<'a>(
-    stem: &'a str,
-    declared: &BTreeSet<String>,
-) -> impl Iterator<Item = String> + use<'a> {
-    // The first is `the_state` where `state` itself means something else.
-    let other = (!declared.contains(stem)).then(|| format!("the_{stem}"));
-    let worded = ORDINALS.iter().map(move |ordinal| format!("{ordinal}_{stem}"));
-    let numbered = (ORDINALS.len() + 2..).map(move |number| format!("{stem}_{number}"));
-    [stem.to_string()].into_iter().chain(other).chain(worded).chain(numbered)
-}
-
 /// The parts of a name as one identifier.
 fn joined(parts: &[&str]) -> String {
     let words = parts.iter().flat_map(|part| part.split(|c: char| !c.is_ascii_alphanumeric()));

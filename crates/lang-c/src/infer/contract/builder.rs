@@ -10,7 +10,7 @@ use casewright_model::{
 
 use super::call_sites::CallSites;
 use super::clearing::cleared_holders;
-use super::devices::Devices;
+use super::device_table::Devices;
 use super::interface::{Binding, Form, Interface, Typed};
 use super::objects::Objects;
 use super::premises::Premises;

@@ -8,6 +8,7 @@ use casewright_subject::Result;
 
 use super::accesses::{Access, Accesses, Traffic};
 use super::builder::ProgramBuilder;
+use super::device_table::Register;
 use super::families::{self, Device};
 use super::interface::Lvalue;
 use crate::read::facts::Holder;
@@ -23,37 +24,6 @@ const MIN_STEM_LEN: usize = 3;
 const PAGE: u64 = 4096;
 /// No more memory than this is mapped for the registers of one device.
 const MAX_DEVICE_BYTES: u32 = 1 << 16;
-
-/// A number at a fixed address.
-#[derive(Clone)]
-pub struct Register {
-    pub lvalue: Lvalue,
-    pub ty: TypeId,
-    pub holder: Option<Holder>,
-    pub traffic: Traffic,
-    /// The functions that use it.
-    pub users: Vec<String>,
-}
-
-/// The devices that inputs may stand for.
-#[derive(Default)]
-pub struct Devices {
-    /// The devices for a pointer, by the name of the record that holds their registers.
-    pub of_records: BTreeMap<String, Vec<Device>>,
-    /// The devices for each integer that is a base address.
-    pub of_bases: BTreeMap<Holder, Vec<Device>>,
-    /// The registers of all these that the code uses, by their expanded text.
-    pub registers: BTreeMap<String, Register>,
-}
-
-impl Devices {
-    fn add_use(&mut self, register: Register, user: &str) {
-        let traffic = register.traffic;
-        let known = self.registers.entry(register.lvalue.expanded.clone()).or_insert(register);
-        known.traffic.add(traffic);
-        known.users.push(user.into());
-    }
-}
 
 /// A use of a register through a pointer that is not constant.
 struct PointerAccess<'a> {

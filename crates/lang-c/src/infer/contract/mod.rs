@@ -20,6 +20,7 @@ mod call_sites;
 mod calls;
 mod clearing;
 mod configuration;
+mod device_table;
 mod devices;
 mod domains;
 mod evidence;

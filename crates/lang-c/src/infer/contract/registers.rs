@@ -6,7 +6,7 @@ use casewright_model::{Relaxation, Shape};
 
 use super::accesses::Traffic;
 use super::builder::{ProgramBuilder, field};
-use super::devices::Register;
+use super::device_table::Register;
 use super::families::MAPPABLE;
 use super::interface::{Form, Lvalue};
 use super::slots::Slot;

@@ -5,16 +5,7 @@ use std::process::Command;
 
 use casewright_subject::{Error, Result};
 
-use super::host::Flags;
-
-/// What the user says about building for the target, beyond what a compilation database tells.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct CrossBuild {
-    /// The flags that the user named with the compiler.
-    compile: Vec<String>,
-    /// The flags and files for linking, such as specs, a linker script and start-up code.
-    link: Vec<String>,
-}
+use super::host::{CrossBuild, Flags};
 
 fn words_of_option(option: &str, value: Option<&str>) -> Result<Vec<String>> {
     shlex::split(value.unwrap_or_default())

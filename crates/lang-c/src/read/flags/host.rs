@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::cross::CrossBuild;
 use super::headers;
 use super::known::{Meaning, meaning_of};
 use super::target::TargetProcessor;
@@ -60,6 +59,15 @@ pub fn words_of_flags(flags: &[String]) -> Vec<Word<'_>> {
         previous = flag;
     }
     words
+}
+
+/// What the user says about building for the target, beyond what a compilation database tells.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct CrossBuild {
+    /// The flags that the user named with the compiler.
+    pub compile: Vec<String>,
+    /// The flags and files for linking, such as specs, a linker script and start-up code.
+    pub link: Vec<String>,
 }
 
 impl Flags {
