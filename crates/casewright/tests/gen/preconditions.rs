@@ -225,6 +225,18 @@ fn a_function_that_lacks_the_export_macro_of_its_neighbours_is_internal() {
 }
 
 #[test]
+fn the_head_of_a_larger_struct_is_no_whole_object() {
+    let generated = generate(
+        "struct id { unsigned char kind; };
+         struct long_id { struct id head; unsigned char digits[7]; };
+         int last_digit(const struct id *id) { return id->kind == 8 ? ((const struct long_id *)id)->digits[6] : 0; }",
+    )
+    .finds(&[]);
+
+    assert_eq!(preconditions(&generated).len(), 1);
+}
+
+#[test]
 fn a_public_header_of_settings_makes_no_function_internal() {
     let files = [
         ("include/geo_conf.h", "#define GEO_SCALE 8"),

@@ -274,6 +274,7 @@ impl Writer<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::write::variable_names::variable_names;
 
     #[test]
     fn a_long_name_loses_whole_parts() {

@@ -38,6 +38,8 @@ impl Unit {
         let last = test.steps.last()?;
         let any_step =
             |is_suspect: fn(&Self, &Step) -> bool| test.steps.iter().any(|step| is_suspect(self, step));
+        let effects = self.code.facts.effects.get(&finding.location.function);
+        let calls_indirectly = effects.is_some_and(|effects| effects.calls_indirectly);
         Some(match kind {
             FaultKind::Hang if self.may_wait_for_interrupt(last) => {
                 "the loop waits for an interrupt or a device"
@@ -50,6 +52,12 @@ impl Unit {
             }
             FaultKind::NullDereference if any_step(Self::passes_unexpected_null) => {
                 "the code does not start by testing the pointer for null"
+            }
+            FaultKind::NullDereference if calls_indirectly && any_step(Self::leaves_methods_null) => {
+                "no call has set the object's function pointers"
+            }
+            FaultKind::OutOfBounds if self.passes_head_of_record(last) => {
+                "the object is only the head of a larger struct"
             }
             FaultKind::WildPointer | FaultKind::Misaligned if !self.interface.register_pages.is_empty() => {
                 "the address may be that of a register which the host cannot give"

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use casewright_model::{Purpose, Reference, Shape, Step, TestCase, Value};
 
-use crate::read::syntax::{Function, Kind, Node, Tree};
+use crate::read::facts::Holder;
+use crate::read::syntax::{Function, Kind, Member, Node, Tree, TypeId};
 use crate::worker::Unit;
 
 /// How many calls a pointer is followed through.
@@ -72,6 +73,59 @@ impl Unit {
                 self.interface.types.is_void_pointer(self.interface.typed[parameter.domain].ty)
                     && matches!(argument, Value::Object(object) if is_bytes(object))
             })
+        })
+    }
+
+    /// Whether a step takes an object as made, although it sets none of its function pointers and the test left them null.
+    pub(super) fn leaves_methods_null(&self, step: &Step) -> bool {
+        let Some(function) = self.function_called_by(step) else { return false };
+        let (types, facts) = (&self.code.tree.types, &self.code.facts);
+        let closure = facts.closure(&function.name);
+        let mut made =
+            self.program.operations[step.operation].products.iter().filter_map(|product| product.parameter);
+        made.any(|index| {
+            let parameter = function.signature.parameters.get(index);
+            let Some(record) = parameter.and_then(|&ty| types.pointed_record(ty)) else { return false };
+            let is_method = |member: &&Member| {
+                types.pointee(member.ty).is_some_and(|item| types.signature(item).is_some())
+            };
+            let methods: Vec<Holder> = record
+                .members
+                .iter()
+                .filter(is_method)
+                .map(|member| Holder::member(record, member))
+                .collect();
+            let is_set = |method: &Holder| {
+                facts.effects_within(&closure).any(|effects| effects.writes.contains(method))
+            };
+            let mut is_blank = true;
+            let domain = self.program.operations[step.operation].parameters[index].domain;
+            self.program.walk(domain, &step.arguments[index], &mut |_, value| {
+                is_blank &= !matches!(value, Value::Address(_))
+            });
+            is_blank && !methods.is_empty() && !methods.iter().any(is_set)
+        })
+    }
+
+    /// Whether a step passes a record that the unit casts to a larger one, of which it is then only the head.
+    pub(super) fn passes_head_of_record(&self, step: &Step) -> bool {
+        let Some(function) = self.function_called_by(step) else { return false };
+        let tree = &self.code.tree;
+        let types = &tree.types;
+        let described = |ty: TypeId| Some((&types.pointed_record(ty)?.name, types[types.pointee(ty)?].size));
+        function.signature.parameters.iter().zip(&step.arguments).any(|(&ty, argument)| {
+            let Some((name, size)) = described(ty).filter(|_| argument.buffer_len().is_some()) else {
+                return false;
+            };
+            let widens = |node: &Node| {
+                node.kind == Kind::Cast
+                    && node
+                        .children
+                        .iter()
+                        .any(|operand| described(operand.ty).is_some_and(|(own, _)| own == name))
+                    && described(node.ty).is_some_and(|(_, larger)| larger > size)
+            };
+            tree.code().any(|code| code.any(&widens))
         })
     }
 
