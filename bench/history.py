@@ -140,7 +140,7 @@ def main() -> None:
         for commit, subject in commits.items():
             before = replay.suite()
             if failure := replay.generate(commit):
-                print(f"{commit[:8]}  gen failed: {failure.splitlines()[0]}", flush=True)
+                print(f"{commit[:8]}  gen failed: {failure}", flush=True)
                 continue
             rerun = Rerun(changed_lines(before, replay.suite()), replay.try_revert(commit) if commit in fixes else None)
             reruns.append(rerun)

@@ -143,3 +143,17 @@ fn a_rerun_adds_a_test_that_fails_if_a_fix_is_undone() {
     folder.write("unit.c", buggy);
     assert_eq!(folder.run_as_told(SUITE).status, Some(1));
 }
+
+#[test]
+fn a_harmless_change_to_an_early_function_is_judged_beside_a_later_one() {
+    let before =
+        "unsigned twice(unsigned n) { return n * 2; }\nint least(int a, int b) { return a < b ? a : b; }";
+    let folder = Folder::with(&[("unit.c", before)]);
+    let arguments = ["unit.c", "--runs", "30000"];
+    folder.search("gen", &arguments).ok();
+
+    folder.write("unit.c", before.replace("n * 2", "n + n").replace("a < b ? a : b", "a > b ? b : a"));
+    folder.search("gen", &arguments).ok();
+
+    folder.run_as_told(SUITE).ok();
+}

@@ -24,13 +24,15 @@ impl Unit {
         }
         let holder = self.interface.typed[cause.domain].holder.as_ref();
         let uses = holder.map(|holder| self.code.facts.of(holder));
-        let is_checked =
-            uses.is_some_and(|uses| uses.compared || (uses.tested_for_zero && cause.value == Some(0)));
+        let is_switch = cause.value == Some(0) || cause.safe == Some([0, 0]);
+        let is_checked = uses.is_some_and(|uses| uses.compared || (uses.tested_for_zero && is_switch));
         let types = &self.code.tree.types;
         let mut parameters = function.iter().flat_map(|function| &function.signature.parameters);
         let sizes_array = parameters.any(|&ty| types.item_of_variable_rows(ty).is_some());
         let name = function.and_then(|function| function.parameter_names.get(cause.parameter));
+        // A name of one letter may be that of any number.
         let is_negative_size = !cause.is_inner
+            && name.is_some_and(|name| name.len() > 1)
             && cause.value.is_some_and(|value| value < 0)
             && name.is_some_and(|name| {
                 names::is_offset(name) || (names::is_length(name) && !names::is_capacity(name))

@@ -65,7 +65,7 @@ fn copy_of(code: &Code, function: &Function, name: &str, edits: &[SourceEdit]) -
     is_nameable.then(|| [head, patch(&code.tree.source, origin.range.clone(), edits)].concat())
 }
 
-/// `candidates` are in order. Each function's copies follow it, where its macros mean the same.
+/// `candidates` are in the order of their functions. Each function's copies follow it, where its macros mean the same.
 fn same_code(
     code: &Code,
     mutants: &[Mutation],
@@ -152,7 +152,12 @@ pub fn prove_equivalent(
         let count = parts.len();
         parts[index % count].push(id);
     }
-    parts.iter_mut().for_each(|part| part.sort());
+    // The mutants that undo a change are numbered after all others, so the ids do not follow the source.
+    let place = |&id: &MutantId| {
+        let body = code.tree.functions[&mutants[id as usize].function].body.as_ref();
+        (body.map(|body| body.origin.range.end), id)
+    };
+    parts.iter_mut().for_each(|part| part.sort_by_key(place));
     let proved = parts
         .par_iter()
         .enumerate()
