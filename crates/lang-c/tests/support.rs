@@ -103,6 +103,12 @@ fn the_helpers_of_stubs_compile_without_a_warning() {
 }
 
 #[test]
+fn the_checks_for_a_target_compile_without_a_warning() {
+    let checks = sections(include_str!("../support/portable.c"), &["CHECK_INT __linux__"]);
+    compiles(&after_headers(&format!("int failed_checks;\n{checks}")), &[]);
+}
+
+#[test]
 fn the_template_of_a_fixture_compiles_without_a_warning() {
     let mut text = include_str!("../support/fixture.c").to_string();
     for (gap, filling) in [

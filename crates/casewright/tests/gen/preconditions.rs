@@ -201,7 +201,10 @@ fn a_read_past_a_string_is_a_finding_and_a_write_may_need_more_room() {
 
 #[test]
 fn a_register_that_the_host_cannot_give_is_no_finding() {
-    let source = "void aim(unsigned stream, void *buffer) { *(volatile unsigned *)0x40026008 = 1; *(void *volatile *)(0x4002600Cul + 24 * (stream & 1)) = buffer; }";
+    let source = "void aim(unsigned stream) {
+        *(volatile unsigned *)0x40026008 = 1;
+        *(volatile unsigned *)(0x40026000ul + 0x100000 * (stream % 2 + 1)) = 1;
+    }";
 
     let told = preconditions(&generate(source).finds(&[]));
 
