@@ -73,18 +73,6 @@ pub fn comment_or_literal_len(text: &str) -> Option<usize> {
     Some(text.len())
 }
 
-/// C text with a space in the place of each comment.
-pub fn without_comments(text: &str) -> String {
-    let mut code = String::new();
-    let mut rest = text;
-    while let Some(first) = rest.chars().next() {
-        let len = comment_or_literal_len(rest).unwrap_or(first.len_utf8());
-        code += if first == '/' && len > 1 { " " } else { &rest[..len] };
-        rest = &rest[len..];
-    }
-    code
-}
-
 /// The same lines, with a space in place of each comment and each literal.
 pub fn code_of(source: &str) -> String {
     let mut code = String::new();

@@ -7,7 +7,7 @@ use casewright_subject::words_of;
 
 use crate::read::Code;
 use crate::read::names::{exports, identifier, is_among};
-use crate::read::outline::without_comments;
+use crate::read::outline::code_of;
 use crate::read::syntax::Function;
 
 /// The names of the folders that hold a library's public headers.
@@ -39,7 +39,7 @@ fn is_exported(texts: &[(&Path, String)], function: &str) -> bool {
 /// A clause that says why a function is not for the project's users. Gives none if it may be.
 pub fn why_internal(code: &Code, function: &Function) -> Option<&'static str> {
     let name = function.name.as_str();
-    let read = |path| Some((path, without_comments(&String::from_utf8_lossy(&std::fs::read(path).ok()?))));
+    let read = |path| Some((path, code_of(&String::from_utf8_lossy(&std::fs::read(path).ok()?))));
     let texts: Vec<(&Path, String)> =
         code.project_files.iter().map(|path| path.as_path()).filter_map(read).collect();
     if is_exported(&texts, name) {
